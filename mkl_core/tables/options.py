@@ -1,0 +1,95 @@
+"""What a user can override when a file is read, and the record of what was guessed instead."""
+
+from dataclasses import dataclass, field
+
+from mkl_core.errors import InputError
+from mkl_core.tables.wording import quoted
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    """Overrides for `read_table`. None means "guess".
+
+    Attributes
+    ----------
+    sheet : str, optional
+        The sheet of a workbook.
+    encoding : str, optional
+        Any text encoding that Python knows.
+    separator : str, optional
+        One character; " " stands for runs of white space.
+    decimal : {".", ","}, optional
+    thousands : {"", ",", ".", " ", "'"}, optional
+        The empty string means that digits are not grouped.
+    header : bool, optional
+        Whether the first row of the table holds column names.
+    skip_rows : int, optional
+        Rows of the file above the table, blank ones included.
+    missing : tuple of str
+        Further cell values that mean "missing".
+    text_columns : tuple of str
+        Columns kept as written: only blank cells and those in `missing` are gaps. Unknown names are ignored.
+    """
+
+    sheet: str | None = None
+    encoding: str | None = None
+    separator: str | None = None
+    decimal: str | None = None
+    thousands: str | None = None
+    header: bool | None = None
+    skip_rows: int | None = None
+    missing: tuple[str, ...] = ()
+    text_columns: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        # JSON brings lists, which cannot be hashed.
+        for name in ("missing", "text_columns"):
+            given = getattr(self, name) or ()
+            values = [given] if isinstance(given, str | int | float) else given
+            object.__setattr__(self, name, tuple(map(str, values)))
+        if self.separator in ("\\t", "tab"):
+            object.__setattr__(self, "separator", "\t")
+        self._check()
+
+    def _check(self) -> None:
+        separator = self.separator
+        if separator is not None and not (len(separator) == 1 and separator.isascii() and separator not in '"\r\n\0'):
+            raise InputError(f"The separator {quoted(separator)} cannot be used. Give one character, such as “;”.")
+        if self.decimal not in (None, ".", ","):
+            raise InputError(f"The decimal mark {quoted(self.decimal)} cannot be used. Choose “.” or “,”.")
+        if self.thousands not in (None, "", ",", ".", " ", "'"):
+            raise InputError(
+                f"The thousands separator {quoted(self.thousands)} cannot be used. "
+                "Choose a comma, a point, a space, an apostrophe or none."
+            )
+        if self.decimal is not None and self.decimal == self.thousands:
+            raise InputError(
+                f"{quoted(self.decimal)} cannot be both the decimal mark and the thousands separator. Change one."
+            )
+        if self.header not in (None, True, False):
+            raise InputError(f"The header option is {quoted(self.header)}. Give true or false.")
+        if self.skip_rows is not None and not (isinstance(self.skip_rows, int) and self.skip_rows >= 0):
+            raise InputError(f"The number of rows to skip is {quoted(self.skip_rows)}. Give a whole number from 0 up.")
+
+
+@dataclass(frozen=True)
+class Guess:
+    """One thing the reader decided. Passing `value` as the override `option` has the same effect."""
+
+    option: str
+    value: str | int | bool
+    shown: str
+    reason: str
+
+
+@dataclass
+class Findings:
+    """What the steps of reading have to tell the user."""
+
+    guesses: list[Guess] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+    sheets: tuple[str, ...] = ()
+
+    def guess(self, option: str, value: str | int | bool, shown: str, reason: str) -> None:
+        self.guesses.append(Guess(option, value, shown, reason))
