@@ -1,0 +1,181 @@
+"""A whole dictionary as one matrix, in which linear kernels share their columns."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from mkl_core.arrays import Array
+from mkl_core.kernels.dictionary import KernelSpec
+from mkl_core.kernels.encoding import Encoder
+from mkl_core.kernels.factors import FeatureMap, factorise
+from mkl_core.kernels.rows import Rows
+from mkl_core.progress import track
+from mkl_core.resources import EXACT_ROWS, memory_budget, require_memory
+
+_BIG_TABLE_FEATURES = 3_000
+_BIG_TABLE_RANKS = (20, 500)
+_LEAST_RANK = 5
+
+
+@dataclass(frozen=True)
+class Layout:
+    """Which features make up each kernel.
+
+    An *entry* is one column of one Φ_j: entry e belongs to kernel ``owner[e]`` and equals ``scale[e]`` times feature
+    ``feature[e]``. A kernel's entries are adjacent.
+    """
+
+    owner: Array
+    feature: Array
+    scale: Array
+    n_kernels: int
+    n_features: int
+
+    @cached_property
+    def starts(self) -> Array:
+        return np.searchsorted(self.owner, np.arange(self.n_kernels + 1))
+
+    @cached_property
+    def scale2(self) -> Array:
+        return self.scale**2
+
+    def entries(self, kernel: int) -> slice:
+        return slice(self.starts[kernel], self.starts[kernel + 1])
+
+    def by_kernel(self, values: Array) -> Array:
+        return np.bincount(self.owner, values, self.n_kernels)
+
+    def by_feature(self, values: Array) -> Array:
+        return np.bincount(self.feature, values, self.n_features)
+
+    def norms(self, coefs: Array) -> Array:
+        """‖β_j‖ for coefficients of shape (outputs, entries)."""
+        return np.sqrt(self.by_kernel((coefs * coefs).sum(axis=0)))
+
+    def slopes(self, coefs: Array) -> Array:
+        """Coefficients on the entries, gathered onto the features: (outputs, features)."""
+        return np.array([self.by_feature(self.scale * output) for output in coefs])
+
+
+@dataclass(frozen=True)
+class Design:
+    """Centred features, of shape (features, rows), and the kernels that they make."""
+
+    basis: Array
+    layout: Layout
+
+    def factor(self, kernel: int) -> Array:
+        """Φ_jᵀ, of shape (rank, rows)."""
+        entries = self.layout.entries(kernel)
+        return self.basis[self.layout.feature[entries]] * self.layout.scale[entries, None]
+
+    def subset(self, kernels: Array) -> tuple["Design", Array]:
+        """The design of the kernels in a Boolean mask, and the mask of their entries."""
+        layout = self.layout
+        entries = kernels[layout.owner]
+        features, feature = np.unique(layout.feature[entries], return_inverse=True)
+        owner = (np.cumsum(kernels) - 1)[layout.owner[entries]]
+        part = Layout(owner, feature, layout.scale[entries], int(kernels.sum()), len(features))
+        return Design(self.basis if len(features) == len(self.basis) else self.basis[features], part), entries
+
+
+@dataclass(frozen=True)
+class FactoredDictionary:
+    """What it takes to give new rows the features of a `Design`."""
+
+    specs: list[KernelSpec]
+    encoder: Encoder
+    layout: Layout
+    linear_positions: Array
+    linear_centre: Array
+    maps: dict[int, FeatureMap]
+
+    def basis(self, rows: Rows) -> Array:
+        points = self.encoder(rows)
+        basis = np.zeros((self.layout.n_features, len(rows)))
+        basis[: len(self.linear_positions)] = (points[:, self.linear_positions] - self.linear_centre).T
+        for kernel, feature_map in self.maps.items():
+            own = points[:, self.encoder.positions(self.specs[kernel].columns)]
+            basis[self.layout.feature[self.layout.entries(kernel)]] = feature_map(own).T
+        return basis
+
+    def keeping(self, kernels: Array) -> "FactoredDictionary":
+        """Forget the maps outside a Boolean mask. Their features then read as 0."""
+        return replace(self, maps={kernel: kept for kernel, kept in self.maps.items() if kernels[kernel]})
+
+    @property
+    def notes(self) -> list[str]:
+        notes = []
+        if capped := [m for m in self.maps.values() if m.unexplained > 1e-4]:
+            notes.append(
+                f"To fit this table, {len(capped):,} of the kernels are low-rank approximations (rank at most "
+                f"{max(m.rank for m in capped)}), leaving out up to {max(m.unexplained for m in capped):.2%} of a "
+                "kernel's variation."
+            )
+        if negative := [m.negative_share for m in self.maps.values() if m.negative_share > 1e-4]:
+            notes.append(
+                f"{len(negative):,} of the kernels are indefinite. Their negative directions, up to "
+                f"{max(negative):.0%} of a kernel's spectrum, were dropped."
+            )
+        return notes
+
+
+def rank_cap(specs: list[KernelSpec], encoder: Encoder, n_rows: int) -> int:
+    """The highest rank that each curved kernel can be given. Refuses a dictionary that cannot fit at all."""
+    curved = sum(not spec.kernel.linear for spec in specs)
+    bytes_a_feature = 32.0 * n_rows  # the basis and the solver's working copies
+    affordable = int((memory_budget() / bytes_a_feature - encoder.width) / max(curved, 1))
+    require_memory(
+        bytes_a_feature * (encoder.width + curved * _LEAST_RANK),
+        f"{len(specs):,} kernels on {n_rows:,} rows",
+        "Use fewer columns, linear pairs in place of curved ones, or fewer rows.",
+    )
+    if n_rows <= EXACT_ROWS:
+        return min(n_rows, affordable)
+    return min(affordable, int(np.clip(_BIG_TABLE_FEATURES // max(curved, 1), *_BIG_TABLE_RANKS)))
+
+
+def build_design(
+    specs: list[KernelSpec], encoder: Encoder, rows: Rows, random_state: int = 0
+) -> tuple[FactoredDictionary, Design]:
+    """Prepare and factor every kernel: centred in feature space, positive semidefinite, with mean diagonal 1."""
+    count, cap = len(rows), rank_cap(specs, encoder, len(rows))
+    points = encoder(rows)
+    sample = points
+    if count > EXACT_ROWS:
+        sample = points[np.random.default_rng(random_state).choice(count, EXACT_ROWS, replace=False)]
+    maps, features = {}, {}
+    for kernel in track([j for j, spec in enumerate(specs) if not spec.kernel.linear], "Preparing the kernels"):
+        own = sample[:, encoder.positions(specs[kernel].columns)]
+        maps[kernel], features[kernel] = factorise(specs[kernel].kernel.resolved(own), own, cap)
+
+    linear = encoder.positions({name: 0 for spec in specs if spec.kernel.linear for name in spec.columns})
+    linear_positions = np.array([p for p, span in zip(linear, np.ptp(points, axis=0)[linear], strict=True) if span], int)
+    total = len(linear_positions) + sum(feature_map.rank for feature_map in maps.values())
+    require_memory(16.0 * total * count, f"{len(specs):,} kernels on {count:,} rows", "Use fewer kernels or rows.")
+    basis = np.empty((total, count))
+    shared = basis[: len(linear_positions)]
+    shared[:] = points[:, linear_positions].T
+    linear_centre = shared.mean(axis=1)
+    shared -= linear_centre[:, None]
+
+    feature_of = {position: feature for feature, position in enumerate(linear_positions.tolist())}
+    members: list[list[int] | range] = []
+    start = len(shared)
+    for kernel, spec in enumerate(specs):
+        if kernel not in maps:
+            members.append([feature_of[p] for p in encoder.positions(spec.columns) if p in feature_of])
+            continue
+        members.append(range(start, start + maps[kernel].rank))
+        block = basis[start : start + maps[kernel].rank].T
+        on_sample = features.pop(kernel)
+        block[:] = on_sample if sample is points else maps[kernel](points[:, encoder.positions(spec.columns)])
+        maps[kernel] = maps[kernel].normalised(block)
+        start += maps[kernel].rank
+
+    owner = np.repeat(np.arange(len(specs)), [len(own) for own in members])
+    feature = np.array([index for own in members for index in own], dtype=int)
+    sizes = np.bincount(owner, (np.einsum("ij,ij->i", basis, basis) / count)[feature], len(specs))
+    layout = Layout(owner, feature, np.maximum(sizes[owner], 1e-300) ** -0.5, len(specs), total)
+    return FactoredDictionary(specs, encoder, layout, linear_positions, linear_centre, maps), Design(basis, layout)

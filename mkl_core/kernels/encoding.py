@@ -1,0 +1,149 @@
+"""The one fitted step from a table to numbers: fill gaps, code categories and text, scale."""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+from sklearn.feature_extraction.text import CountVectorizer
+
+from mkl_core.arrays import Array
+from mkl_core.kernels.rows import Rows, Schema
+from mkl_core.resources import require_memory
+
+MAX_LEVELS = 100
+MAX_TERMS = 1_000
+
+
+@dataclass(frozen=True)
+class CategoryCoder:
+    """One-hot codes, scaled together so that the column counts as one unit. A new or very rare level is all zeros."""
+
+    levels: tuple[str, ...]
+    centre: Array
+    gain: float
+
+    @classmethod
+    def fit(cls, words: Array, standardize: bool) -> "CategoryCoder":
+        counts = Counter(words)
+        gaps = counts.pop("", 0)
+        levels = tuple(sorted(counts, key=lambda word: (-counts[word], word))[:MAX_LEVELS]) or ("",)
+        shares = np.array([counts[word] for word in levels], dtype=float)
+        shares[0] += gaps
+        shares /= len(words)
+        variance = float(shares @ (1 - shares))
+        if not standardize:
+            return cls(levels, np.zeros(len(levels)), 1.0)
+        return cls(levels, shares, variance**-0.5 if variance > 1e-12 else 0.0)
+
+    @property
+    def width(self) -> int:
+        return len(self.levels)
+
+    def __call__(self, words: Array) -> Array:
+        codes = np.where(words == "", 0, pd.Index(self.levels, dtype=object).get_indexer(words))
+        return ((codes[:, None] == np.arange(self.width)) - self.centre) * self.gain
+
+
+@dataclass(frozen=True)
+class TextCoder:
+    """TF-IDF over the commonest terms, with each row at unit length."""
+
+    terms: tuple[str, ...]
+    rarity: Array
+
+    @classmethod
+    def fit(cls, words: Array) -> "TextCoder":
+        split = CountVectorizer().build_analyzer()
+        documents = Counter(term for text in words for term in set(split(text)))
+        terms = tuple(sorted(documents, key=lambda term: (-documents[term], term))[:MAX_TERMS]) or ("",)
+        return cls(terms, 1 + np.log((1 + len(words)) / (1 + np.array([documents[term] for term in terms]))))
+
+    @property
+    def width(self) -> int:
+        return len(self.terms)
+
+    def __call__(self, words: Array) -> Array:
+        weighted = CountVectorizer(vocabulary=self.terms).transform(words).toarray() * self.rarity
+        return weighted / np.maximum(np.linalg.norm(weighted, axis=1, keepdims=True), 1e-300)
+
+
+@dataclass(frozen=True)
+class Encoder:
+    """Turns `Rows` into an array (rows, width): the number columns first, then each word column's codes."""
+
+    schema: Schema
+    fill: Array
+    centre: Array
+    gain: Array
+    coders: list[CategoryCoder | TextCoder]
+
+    @classmethod
+    def fit(cls, schema: Schema, rows: Rows, standardize: bool = True) -> "Encoder":
+        gaps = np.isnan(rows.numbers)
+        fill = np.median(rows.numbers, axis=0)
+        for column in np.flatnonzero(gaps.any(axis=0)):
+            present = rows.numbers[~gaps[:, column], column]
+            fill[column] = np.median(present) if present.size else 0.0
+        centre, gain = np.zeros_like(fill), np.ones_like(fill)
+        if standardize:
+            filled = np.where(gaps, fill, rows.numbers)
+            mean, spread = filled.mean(axis=0), filled.std(axis=0)
+            varies = np.ptp(filled, axis=0) > 1e-14 * np.abs(mean)
+            measured = np.array([name not in schema.ids for name in schema.number_columns], dtype=bool)
+            centre[measured] = mean[measured]
+            gain[measured] = np.divide(1, spread, out=np.zeros_like(spread), where=varies & (spread > 0))[measured]
+        coders = [
+            TextCoder.fit(words) if schema.kinds[name] == "text" else CategoryCoder.fit(words, standardize)
+            for name, words in zip(schema.word_columns, rows.words.T, strict=True)
+        ]
+        return cls(schema, fill, centre, gain, coders)
+
+    @cached_property
+    def slots(self) -> dict[str, range]:
+        """Where each table column lies in the encoded array."""
+        slots = {name: range(i, i + 1) for i, name in enumerate(self.schema.number_columns)}
+        start = len(slots)
+        for name, coder in zip(self.schema.word_columns, self.coders, strict=True):
+            slots[name] = range(start, start + coder.width)
+            start += coder.width
+        return slots
+
+    @property
+    def width(self) -> int:
+        return len(self.fill) + sum(coder.width for coder in self.coders)
+
+    def positions(self, columns: Iterable[str]) -> list[int]:
+        return [position for name in columns for position in self.slots[name]]
+
+    def __call__(self, rows: Rows) -> Array:
+        if self.coders:
+            require_memory(
+                24.0 * len(rows) * self.width,
+                f"Coding {len(rows):,} rows as {self.width:,} numbers each",
+                "Use fewer rows, or leave out text columns and those with many categories.",
+            )
+        numbers = np.where(np.isnan(rows.numbers), self.fill, rows.numbers)
+        numbers -= self.centre
+        numbers *= self.gain
+        coded = [coder(words) for coder, words in zip(self.coders, rows.words.T, strict=True)]
+        return np.hstack([numbers, *coded]) if coded else numbers
+
+
+@dataclass(frozen=True)
+class RankCoder:
+    """Each value's mid-rank among the rows it was fitted on, within [0, 1]."""
+
+    ordered: Array
+
+    @classmethod
+    def fit(cls, points: Array) -> "RankCoder":
+        return cls(np.sort(points.T, axis=1))
+
+    def __call__(self, points: Array) -> Array:
+        ranks = np.empty_like(points)
+        for column, (known, values) in enumerate(zip(self.ordered, points.T, strict=True)):
+            ranks[:, column] = known.searchsorted(values, "left") + known.searchsorted(values, "right")
+        return ranks / (2 * self.ordered.shape[1])

@@ -1,0 +1,89 @@
+"""A kernel that the user brings as a matrix labelled by row ids."""
+
+import hashlib
+from collections.abc import Iterable
+from functools import cached_property
+from typing import ClassVar
+
+import numpy as np
+import pandas as pd
+
+from mkl_core.arrays import Array
+from mkl_core.errors import InputError
+from mkl_core.kernels.families import Kernel
+from mkl_core.kernels.rows import as_words
+from mkl_core.phrases import quoted
+
+
+class Precomputed(Kernel):
+    """Similarities looked up by id. Apply it to the id column: ``on_each(Precomputed(matrix), columns=["id"])``.
+
+    Parameters
+    ----------
+    matrix : DataFrame of shape (ids, ids)
+        Symmetric, with the same ids as its index and its columns, in any order. It must hold every row that will be
+        fitted or predicted, and must not have been made from the labels.
+    """
+
+    reads: ClassVar[str] = "id"
+    ids: tuple[str, ...]
+    values: Array
+
+    def __init__(self, matrix: pd.DataFrame) -> None:
+        if not isinstance(matrix, pd.DataFrame):
+            raise InputError("A kernel matrix must be a DataFrame whose index and columns are the row ids.")
+        if matrix.shape[0] != matrix.shape[1] or matrix.empty:
+            raise InputError(
+                f"The kernel matrix has {matrix.shape[0]:,} rows and {matrix.shape[1]:,} columns. It must be square."
+            )
+        rows, columns = (pd.Index(as_words(axis.to_series())) for axis in (matrix.index, matrix.columns))
+        if repeated := [*rows[rows.duplicated()], *columns[columns.duplicated()]]:
+            raise InputError(f"The kernel matrix repeats the ids {quoted(dict.fromkeys(repeated))}. Give each once.")
+        if unmatched := list(rows.symmetric_difference(columns)):
+            raise InputError(f"The ids {quoted(unmatched)} label a row or a column of the kernel matrix, but not both.")
+        ids = sorted(rows)
+        values = matrix.apply(pd.to_numeric, errors="coerce").to_numpy(dtype=float)
+        values = values[np.ix_(rows.get_indexer(ids), columns.get_indexer(ids))]
+        if not np.isfinite(values).all():
+            i, j = np.argwhere(~np.isfinite(values))[0]
+            raise InputError(f"The kernel matrix has no number for “{ids[i]}” with “{ids[j]}”. Fill every cell.")
+        lopsided = np.abs(values - values.T)
+        if lopsided.max() > 1e-6 * np.abs(values).max():
+            i, j = np.unravel_index(lopsided.argmax(), lopsided.shape)
+            raise InputError(
+                f"The kernel matrix is not symmetric: “{ids[i]}” with “{ids[j]}” is {values[i, j]:g}, "
+                f"but {values[j, i]:g} the other way round."
+            )
+        self.ids, self.values = tuple(ids), (values + values.T) / 2
+
+    @property
+    def matrix(self) -> pd.DataFrame:
+        return pd.DataFrame(self.values, index=self.ids, columns=self.ids)
+
+    @cached_property
+    def digest(self) -> str:
+        return hashlib.sha256(repr(self.ids).encode() + self.values.tobytes()).hexdigest()
+
+    @cached_property
+    def definite(self) -> bool:
+        spectrum = np.linalg.eigvalsh(self.values)
+        return bool(spectrum[0] >= -1e-10 * abs(spectrum[-1]))
+
+    def restricted_to(self, ids: Iterable[str]) -> "Precomputed":
+        kept = sorted(ids)
+        return self if tuple(kept) == self.ids else Precomputed(self.matrix.loc[kept, kept])
+
+    def __call__(self, left: Array, right: Array) -> Array:
+        return self.values[np.ix_(left[:, 0].astype(int), right[:, 0].astype(int))]
+
+    def diagonal(self, points: Array) -> Array:
+        return self.values.diagonal()[points[:, 0].astype(int)]
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Precomputed) and self.digest == other.digest
+
+    def __hash__(self) -> int:
+        return hash(self.digest)
+
+    def __repr__(self) -> str:
+        return f"Precomputed(<{len(self.ids)} ids>)"

@@ -1,0 +1,103 @@
+"""One kernel, centred and scaled, for the methods that work on whole matrices."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.spatial.distance import cdist
+
+from mkl_core.arrays import Array
+from mkl_core.kernels.factors import FeatureMap, factorise
+from mkl_core.kernels.families import Kernel
+
+
+@dataclass(frozen=True)
+class ExplicitKernel:
+    """A kernel held as features: a linear one, or the positive part of an indefinite one."""
+
+    feature_map: FeatureMap | None
+    centre: Array
+    gain: float
+    anchors: Array
+
+    def features(self, points: Array) -> Array:
+        return ((self.feature_map(points) if self.feature_map else points) - self.centre) * self.gain
+
+    def against_anchors(self, points: Array) -> tuple[Array, Array]:
+        """K(x, anchors) of shape (rows, anchors), and K(x, x)."""
+        features = self.features(points)
+        return features @ self.features(self.anchors).T, np.einsum("ij,ij->i", features, features)
+
+    def squared_distances(self, left: Array, right: Array) -> Array:
+        if self.feature_map is None:
+            return cdist(left, right, "sqeuclidean") * self.gain**2
+        squared = cdist(self.features(left), self.features(right), "sqeuclidean")
+        squared[cdist(left, right, "chebyshev") == 0] = 0
+        return squared
+
+
+@dataclass(frozen=True)
+class ImplicitKernel:
+    """gain · (K(x,x′) − m(x) − m(x′) + m̄), where m(x) is K(x, anchors) · averaging."""
+
+    kernel: Kernel
+    anchors: Array
+    averaging: Array
+    anchor_means: Array
+    gain: float
+
+    def against_anchors(self, points: Array) -> tuple[Array, Array]:
+        """K(x, anchors) of shape (rows, anchors), and K(x, x)."""
+        values = self.kernel(points, self.anchors)
+        means = values @ self.averaging
+        diagonal = self.kernel.diagonal(points) - 2 * means + self.anchor_means @ self.averaging
+        return self.centred(values, means), self.gain * diagonal
+
+    def centred(self, values: Array, means: Array) -> Array:
+        values -= means[:, None]
+        values -= self.anchor_means - self.anchor_means @ self.averaging
+        values *= self.gain
+        return values
+
+    def squared_distances(self, left: Array, right: Array) -> Array:
+        return self.gain * self.kernel.squared_distances(left, right)
+
+
+PreparedKernel = ExplicitKernel | ImplicitKernel
+
+
+def prepare(
+    kernel: Kernel, points: Array, learn_from: Array | None = None, normalize: str = "variance"
+) -> tuple[PreparedKernel, Array]:
+    """Prepare a kernel with ``points`` as its anchors.
+
+    Parameters
+    ----------
+    learn_from : Boolean array of shape (rows,), optional
+        The rows that set the width, the centre and the scale. By default, all.
+    normalize : {"variance", "trace"}
+        Centred with mean diagonal 1, or uncentred with trace 1.
+
+    Returns
+    -------
+    The prepared kernel, and its values on the anchors: features (rows, rank) if it is explicit, else (rows, rows).
+    """
+    teaching = np.ones(len(points), dtype=bool) if learn_from is None else learn_from
+    teachers, centred = points[teaching], normalize == "variance"
+    target = 1.0 if centred else 1 / len(teachers)
+    kernel = kernel.resolved(teachers)
+    if kernel.linear or not kernel.definite:
+        feature_map, features = (None, teachers) if kernel.linear else factorise(kernel, teachers, len(points), centred)
+        centre = features.mean(axis=0) if centred else np.zeros(features.shape[1])
+        gain = _gain(((features - centre) ** 2).sum(axis=1).mean(), 1e-12 * centre @ centre, target) ** 0.5
+        explicit = ExplicitKernel(feature_map, centre, gain, points)
+        return explicit, explicit.features(points)
+    gram = kernel(points, points)
+    averaging = teaching / len(teachers) if centred else np.zeros(len(points))
+    means, diagonal = gram @ averaging, gram.diagonal()[teaching].mean()
+    implicit = ImplicitKernel(kernel, points, averaging, means, _gain(diagonal - means @ averaging, diagonal, target))
+    return implicit, implicit.centred(gram, means)
+
+
+def _gain(size: float, uncentred_size: float, target: float) -> float:
+    """What scales a kernel's mean diagonal to ``target``. A constant kernel is scaled to nothing."""
+    return float(target / size) if size > 1e-13 * uncentred_size and size > 0 else 0.0

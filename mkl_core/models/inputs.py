@@ -1,0 +1,125 @@
+"""What every estimator does first: take a DataFrame or an array, labels and groups, and check them."""
+
+from collections.abc import Collection
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator
+from sklearn.utils import Tags
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d, validate_data
+
+from mkl_core.arrays import Array
+from mkl_core.errors import InputError
+from mkl_core.phrases import quoted
+
+
+class TableEstimator(BaseEstimator):
+    """An estimator that reads tables with gaps and categories, and finds its columns again by name."""
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        return tags
+
+    def _training_frame(self, X: Any) -> pd.DataFrame:
+        frame = as_frame(X)
+        validate_data(self, X if hasattr(X, "shape") else frame.to_numpy(), skip_check_array=True)
+        self._columns = list(frame.columns)
+        return frame
+
+    def _new_frame(self, X: Any) -> pd.DataFrame:
+        check_is_fitted(self)
+        frame = as_frame(X)
+        if isinstance(X, pd.DataFrame) and (hasattr(self, "feature_names_in_") or set(self._columns) <= set(frame)):
+            return frame
+        if frame.shape[1] != self.n_features_in_:
+            raise InputError(
+                f"X has {frame.shape[1]} features, but {type(self).__name__} is expecting {self.n_features_in_} "
+                "features as input."
+            )
+        return frame.set_axis(self._columns, axis=1)
+
+
+def as_frame(X: Any) -> pd.DataFrame:
+    """A DataFrame with text column names. An array's columns are called x0, x1 and so on."""
+    if not isinstance(X, pd.DataFrame):
+        values = check_array(X, dtype=np.float64, ensure_all_finite="allow-nan")
+        return pd.DataFrame(values, columns=[f"x{position}" for position in range(values.shape[1])])
+    if X.empty:
+        raise InputError(f"The table has {X.shape[0]} rows and {X.shape[1]} columns. It needs at least one of each.")
+    frame = X.set_axis([str(name) for name in X.columns], axis=1)
+    if frame.columns.has_duplicates:
+        raise InputError(f"Column names repeat: {quoted(frame.columns[frame.columns.duplicated()])}. Rename them.")
+    return frame
+
+
+def class_codes(y: Any, n_rows: int) -> tuple[Array, Array]:
+    """The sorted classes, and each row's position among them."""
+    labels = _one_per_row(y, n_rows)
+    if labels.dtype == object and not isinstance(labels[0], str):
+        labels = pd.Series(labels).infer_objects().to_numpy()
+    if not (labels.dtype == object and all(isinstance(label, str) for label in labels)):
+        check_classification_targets(labels)
+    classes, codes = np.unique(labels, return_inverse=True)
+    if len(classes) < 2:
+        raise InputError(f"The target has only one class, “{classes[0]}”. At least two are needed.")
+    return classes, codes
+
+
+def numeric_target(y: Any, n_rows: int) -> Array:
+    return check_array(_one_per_row(y, n_rows), dtype=np.float64, ensure_2d=False, input_name="y")
+
+
+def group_codes(groups: Any, n_rows: int) -> Array | None:
+    """A code for each row's group. A row with a blank group is a group of its own."""
+    if groups is None:
+        return None
+    codes = pd.factorize(pd.Series(np.asarray(groups, dtype=object).ravel()))[0]
+    if len(codes) != n_rows:
+        raise InputError(f"There are {n_rows:,} rows but {len(codes):,} groups. Give one for each row.")
+    codes[codes < 0] = codes.max() + 1 + np.arange(np.count_nonzero(codes < 0))
+    return codes
+
+
+def signs(codes: Array, n_classes: int) -> Array:
+    """±1 targets of shape (outputs, rows): one output for two classes, else each class against the rest."""
+    outputs = np.array([1]) if n_classes == 2 else np.arange(n_classes)
+    return np.where(codes == outputs[:, None], 1.0, -1.0)
+
+
+def winning_codes(decisions: Array) -> Array:
+    return (decisions > 0).astype(int) if decisions.ndim == 1 else decisions.argmax(axis=1)
+
+
+def check_choice(name: str, value: object, allowed: Collection[str]) -> None:
+    if not isinstance(value, str) or value not in allowed:
+        raise InputError(f"{name} is “{value}”. Use {quoted(allowed, 'or')}.")
+
+
+def check_number(name: str, value: Any, least: float, *, above: bool = False, whole: bool = False) -> None:
+    fits = isinstance(value, Integral if whole else Real) and not isinstance(value, bool)
+    if not fits or not np.isfinite(value) or value < least or (above and value == least):
+        kind = "a whole number" if whole else "a number"
+        raise InputError(f"{name} is “{value}”. Use {kind} {'above' if above else 'of at least'} {least:g}.")
+
+
+def seed_of(random_state: Any) -> int:
+    """An integer seed from any of scikit-learn's forms, so that every split of one fit can be repeated."""
+    if isinstance(random_state, Integral):
+        check_number("random_state", random_state, 0, whole=True)
+        return int(random_state)
+    return int(np.random.default_rng(random_state).integers(2**31))
+
+
+def _one_per_row(y: Any, n_rows: int) -> Array:
+    if y is None:
+        raise InputError("This estimator requires y to be passed, but the target y is None.")
+    values = column_or_1d(y.to_numpy() if isinstance(y, pd.Series) else y, warn=True)
+    if len(values) != n_rows:
+        raise InputError(f"There are {n_rows:,} rows but {len(values):,} labels. Give one for each row.")
+    if (blank := np.flatnonzero(pd.isna(values))).size:
+        raise InputError(f"The target is blank (NaN) in row {blank[0] + 1}. Set the rows without a label aside.")
+    return values

@@ -1,0 +1,177 @@
+"""Margin MKL with class tightening (Balasubramanian, Chakraborty and Panchanathan)."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.base import ClassifierMixin
+
+from mkl_core.arrays import Array
+from mkl_core.kernels.dictionary import Dictionary, KernelSpec, as_dictionary, margin_default
+from mkl_core.kernels.encoding import Encoder
+from mkl_core.kernels.prepared import ExplicitKernel, PreparedKernel, prepare
+from mkl_core.kernels.rows import Rows, Schema
+from mkl_core.kernels.tightening import tighten, tightening, within_class_residuals
+from mkl_core.models import inputs
+from mkl_core.models.splits import at_most
+from mkl_core.progress import track
+from mkl_core.resources import chunks, memory_budget, one_thread, require_memory
+from mkl_core.solvers.level import KernelStack, level_method
+
+MAX_ROWS = 1_500
+_LEAST_ROWS = 100
+
+
+@dataclass(frozen=True)
+class WeightedKernel:
+    """One kernel of a learned metric, on its own tightened columns."""
+
+    weight: float
+    positions: list[int]
+    axes: Array
+    shrink: Array
+    prepared: PreparedKernel
+
+    def view(self, points: Array) -> Array:
+        return tighten(points[:, self.positions], self.axes, self.shrink)
+
+
+@dataclass(frozen=True)
+class KernelMetric:
+    """d(x,x′)² = K(x,x) + K(x′,x′) − 2K(x,x′) for K = Σ p_j K_j."""
+
+    encoder: Encoder
+    parts: list[WeightedKernel]
+
+    def views(self, rows: Rows) -> list[Array]:
+        points = self.encoder(rows)
+        return [part.view(points) for part in self.parts]
+
+    def distances(self, left: list[Array], right: list[Array]) -> Array:
+        squared = np.zeros((len(left[0]), len(right[0])))
+        for part, own_left, own_right in zip(self.parts, left, right, strict=True):
+            squared += part.weight * part.prepared.squared_distances(own_left, own_right)
+        return np.sqrt(squared, out=squared)
+
+
+class MarginMKLClassifier(ClassifierMixin, inputs.TableEstimator):
+    """The kernel weights that give a support vector machine its widest margin, after the classes are tightened.
+
+    Parameters
+    ----------
+    kernels : Dictionary, optional
+        By default, seven Gaussian widths and three polynomial degrees on all columns.
+    lam : float
+        Class tightening λ: each kernel sees x̂ = (I + λ·S_w/n)^(−½)x on its own columns, where S_w is the
+        within-class scatter. It has no effect on a kernel of one column.
+    C : float
+        The soft margin.
+    normalize : {"variance", "trace"}
+        Kernels centred with mean diagonal 1, or uncentred with trace 1.
+
+    Attributes
+    ----------
+    weights_ : Series in dictionary order, summing to 1
+    objective_ : float
+    dual_gap_ : float
+        The gap between the bounds, relative to the objective.
+    bounds_ : array of shape (steps, 2)
+        The lower and the upper bound after each step of the level method.
+    notes_ : list of str
+        Says so if the fit used a sample of the rows.
+    """
+
+    def __init__(
+        self,
+        kernels: Dictionary | None = None,
+        *,
+        lam: float = 1.0,
+        C: float = 1.0,
+        normalize: str = "variance",
+        tol: float = 1e-3,
+        standardize: bool = True,
+        random_state: int | None = 0,
+    ) -> None:
+        self.kernels = kernels
+        self.lam = lam
+        self.C = C
+        self.normalize = normalize
+        self.tol = tol
+        self.standardize = standardize
+        self.random_state = random_state
+
+    def resolve(self, frame: pd.DataFrame) -> tuple[list[KernelSpec], Schema]:
+        return as_dictionary(self.kernels or margin_default()).resolve(frame)
+
+    @one_thread()
+    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+        """Fit to X of shape (rows, columns). Nothing is split, so ``groups`` changes nothing."""
+        inputs.check_number("lam", self.lam, 0)
+        inputs.check_number("C", self.C, 0, above=True)
+        inputs.check_number("tol", self.tol, 0, above=True)
+        inputs.check_choice("normalize", self.normalize, ("variance", "trace"))
+        frame = self._training_frame(X)
+        self.classes_, codes = inputs.class_codes(y, len(frame))
+        specs, schema = self.resolve(frame)
+        sample = at_most(len(frame), _row_limit(specs, len(frame)), inputs.seed_of(self.random_state), codes)
+        self.notes_ = []
+        if len(sample) < len(frame):
+            self.notes_.append(f"Margin MKL learned from a random {len(sample):,} of {len(frame):,} rows.")
+        rows, codes = schema.read(frame)[sample], codes[sample]
+        encoder = Encoder.fit(schema, rows, self.standardize)
+        parts, stack = self._prepare(specs, encoder, encoder(rows), codes)
+        found = level_method(stack, inputs.signs(codes, len(self.classes_)), self.C, self.tol)
+        weights = found.machine.weights
+        kept = np.flatnonzero(weights) if weights.any() else [0]
+        self.metric_ = KernelMetric(encoder, [WeightedKernel(float(weights[j]), *parts[j]) for j in kept])
+        self.weights_ = pd.Series(weights, index=pd.Index([spec.name for spec in specs], name="kernel"), name="weight")
+        self.objective_, self.dual_gap_, self.bounds_ = found.machine.primal, found.gap, found.bounds
+        self._coefs, self._intercepts = found.machine.coefs, found.machine.intercepts
+        return self
+
+    def _prepare(
+        self, specs: list[KernelSpec], encoder: Encoder, points: Array, codes: Array
+    ) -> tuple[list[tuple[list[int], Array, Array, PreparedKernel]], KernelStack]:
+        residuals = within_class_residuals(points, codes)
+        whole = [j for j, spec in enumerate(specs) if spec.kernel.definite and not spec.kernel.linear]
+        grams, slots = np.empty((len(whole), len(points), len(points))), iter(range(len(whole)))
+        parts, features, owner = [], [points[:, :0]], list[int]()
+        projections: dict[tuple[str, ...], tuple[Array, Array]] = {}
+        for kernel, spec in enumerate(track(specs, "Preparing the kernels")):
+            positions = encoder.positions(spec.columns)
+            if spec.columns not in projections:
+                # One column would only be rescaled, and an id is no measurement.
+                projections[spec.columns] = tightening(residuals[:, positions], self.lam if len(positions) > 1 else 0)
+            view = tighten(points[:, positions], *projections[spec.columns])
+            prepared, values = prepare(spec.kernel, view, normalize=self.normalize)
+            parts.append((positions, *projections[spec.columns], prepared))
+            if isinstance(prepared, ExplicitKernel):
+                features.append(values)
+                owner += [kernel] * values.shape[1]
+            else:
+                grams[next(slots)] = values
+        return parts, KernelStack(len(specs), np.array(whole, int), grams, np.hstack(features), np.array(owner, int))
+
+    @one_thread()
+    def decision_function(self, X: Any) -> Array:
+        """Shape (rows,) for two classes, positive for the second, else (rows, classes)."""
+        frame = self._new_frame(X)
+        rows = self.metric_.encoder.schema.read(frame)
+        decisions = np.tile(self._intercepts, (len(rows), 1))
+        for batch in chunks(len(rows), self._coefs.shape[1]):
+            for part, view in zip(self.metric_.parts, self.metric_.views(rows[batch]), strict=True):
+                decisions[batch] += part.weight * part.prepared.against_anchors(view)[0] @ self._coefs.T
+        return decisions[:, 0] if len(self._coefs) == 1 else decisions
+
+    def predict(self, X: Any) -> Array:
+        codes = inputs.winning_codes(self.decision_function(X))
+        return self.classes_[codes]
+
+
+def _row_limit(specs: list[KernelSpec], n_rows: int) -> int:
+    """The most rows whose kernel matrices fit in a quarter of the memory budget."""
+    bytes_a_cell = 8.0 * (4 + sum(not spec.kernel.linear for spec in specs))
+    limit = int(np.clip(np.sqrt(memory_budget() / 4 / bytes_a_cell), _LEAST_ROWS, MAX_ROWS))
+    require_memory(bytes_a_cell * min(limit, n_rows) ** 2, f"Margin MKL on {len(specs):,} kernels", "Use fewer kernels.")
+    return limit

@@ -1,0 +1,171 @@
+"""Sparse MKL at many values of ε, and the choice among them by cross-validation."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from mkl_core.arrays import Array
+from mkl_core.kernels.design import Design, FactoredDictionary, build_design
+from mkl_core.kernels.dictionary import KernelSpec
+from mkl_core.kernels.encoding import Encoder
+from mkl_core.kernels.rows import Rows, Schema
+from mkl_core.models.parallel import run_each
+from mkl_core.models.splits import fold_numbers
+from mkl_core.resources import chunks, one_thread
+from mkl_core.solvers.losses import row_losses
+from mkl_core.solvers.path import PathSolver
+from mkl_core.solvers.ties import TieBreaker
+
+N_FOLDS = 5
+_DEPTH = 100
+
+
+@dataclass(frozen=True)
+class SparsePath:
+    """Fits along ε.
+
+    Attributes
+    ----------
+    epsilons, objectives, gaps : arrays of shape (points,)
+    weights : DataFrame of shape (points, kernels)
+        A row for each ε, summing to 1 unless every kernel is dropped.
+    shares : DataFrame of shape (points, kernels)
+        Each kernel's share of the prediction, from ‖f_j‖_n. Under the double penalty these are the weights.
+    tied : Boolean array of shape (points,)
+        Where other weightings of overlapping linear kernels fit exactly as well.
+    epsilon_max : float
+        The least ε that drops every kernel.
+    """
+
+    epsilons: Array
+    weights: pd.DataFrame
+    shares: pd.DataFrame
+    objectives: Array
+    gaps: Array
+    tied: Array
+    epsilon_max: float
+    factored: FactoredDictionary
+    coefs: Array
+    intercepts: Array
+
+    def decisions(self, rows: Rows) -> Array:
+        """f(x) at every point, of shape (points, outputs, rows)."""
+        layout = self.factored.layout
+        slopes = np.array([layout.slopes(coefs) for coefs in self.coefs])
+        parts = [slopes @ self.factored.basis(rows[part]) for part in chunks(len(rows), layout.n_features)]
+        return np.concatenate(parts, axis=2) + self.intercepts[:, :, None]
+
+    def component(self, point: int, kernel: int, rows: Rows) -> Array:
+        """f_j(x) at one point, of shape (outputs, rows)."""
+        layout = self.factored.layout
+        basis = self.factored.keeping(np.arange(layout.n_kernels) == kernel).basis(rows)
+        return self.coefs[point][:, layout.entries(kernel)] @ Design(basis, layout).factor(kernel)
+
+
+@dataclass(frozen=True)
+class CrossValidation:
+    """Held-out loss at each ε, largest ε first, with its standard error over the folds."""
+
+    epsilons: Array
+    losses: Array
+    errors: Array
+
+    @property
+    def best(self) -> int:
+        return int(self.losses.argmin())
+
+    @property
+    def chosen(self) -> int:
+        """The sparsest point within one standard error of the best."""
+        return int(np.argmax(self.losses <= self.losses[self.best] + self.errors[self.best]))
+
+
+@dataclass(frozen=True)
+class SparseTask:
+    """Rows, targets (outputs, rows) and options: all that a fit needs, before anything is learned."""
+
+    specs: list[KernelSpec]
+    schema: Schema
+    rows: Rows
+    targets: Array
+    codes: Array | None
+    loss: str
+    penalty: str
+    solver: str
+    tol: float
+    standardize: bool
+    seed: int
+
+    def on(self, rows: Array) -> "SparseTask":
+        codes = None if self.codes is None else self.codes[rows]
+        return replace(self, rows=self.rows[rows], targets=self.targets[:, rows], codes=codes)
+
+    def design(self) -> tuple[FactoredDictionary, Design]:
+        return build_design(self.specs, Encoder.fit(self.schema, self.rows, self.standardize), self.rows, self.seed)
+
+    def cross_validate(self, epsilons: Array, groups: Array | None) -> CrossValidation:
+        """Refit everything, the preparation included, inside each fold."""
+        folds = fold_numbers(len(self.rows), N_FOLDS, self.seed, self.codes, groups)
+        held_out = [folds == fold for fold in np.unique(folds)]
+        losses = np.array(run_each(_held_out_losses, [(self, own, epsilons) for own in held_out], "Choosing ε"))
+        return CrossValidation(epsilons, losses.mean(axis=0), losses.std(axis=0, ddof=1) / np.sqrt(len(losses)))
+
+
+class PathFitter:
+    """A task's prepared kernels, ready to be solved at any ε."""
+
+    def __init__(self, task: SparseTask) -> None:
+        self._task = task
+        self._factored, self._design = task.design()
+        self._solver = PathSolver(self._design, task.targets, task.loss, task.penalty, task.solver, task.tol)
+
+    def grid(self) -> Array:
+        """From ε_max down to a hundredth of it: 50 points, or 12 where each is a conic programme."""
+        count = 12 if self._task.loss == "hinge" or self._task.solver == "cvxpy" else 50
+        return (self._solver.epsilon_max or 1.0) * np.geomspace(1, 1 / _DEPTH, count)
+
+    def path(self, epsilons: Array, describe: bool = True) -> SparsePath:
+        """Solve at each ε. Without ``describe``, only the predictions are wanted, so the weights are left rough."""
+        solutions, layout = self._solver.solve(list(epsilons)), self._design.layout
+        coefs, tied = np.array([solution.coefs for solution in solutions]), np.zeros(len(epsilons), dtype=bool)
+        lasso = self._task.penalty == "lasso"
+        if lasso and describe:
+            breaker = TieBreaker(layout)
+            for point in np.flatnonzero(epsilons > 0):
+                coefs[point], tied[point] = breaker.even_out(coefs[point])
+        norms = np.array([layout.norms(own) for own in coefs])
+        used = norms.any(axis=0)
+        sizes = self._empirical_norms(coefs, used) if describe else norms
+        names = pd.Index([spec.name for spec in self._task.specs], name="kernel")
+        weights, shares = (
+            pd.DataFrame(_as_shares(values), index=pd.Index(epsilons, name="epsilon"), columns=names)
+            for values in (norms if lasso else sizes, sizes)
+        )
+        objectives, gaps = np.array([(solution.objective, solution.gap) for solution in solutions]).T
+        intercepts = np.array([solution.intercepts for solution in solutions])
+        factored, epsilon_max = self._factored.keeping(used), self._solver.epsilon_max
+        return SparsePath(epsilons, weights, shares, objectives, gaps, tied, epsilon_max, factored, coefs, intercepts)
+
+    @property
+    def notes(self) -> list[str]:
+        return self._factored.notes
+
+    def _empirical_norms(self, coefs: Array, used: Array) -> Array:
+        layout = self._design.layout
+        squares = np.zeros((len(coefs), layout.n_kernels))
+        for kernel in np.flatnonzero(used):
+            factor, own = self._design.factor(kernel), coefs[..., layout.entries(kernel)]
+            flat = own.reshape(-1, len(factor))
+            squares[:, kernel] = ((flat @ (factor @ factor.T)) * flat).reshape(len(coefs), -1).sum(axis=1)
+        return np.sqrt(np.maximum(squares, 0))
+
+
+def _as_shares(values: Array) -> Array:
+    return values / np.maximum(values.sum(axis=1, keepdims=True), 1e-300)
+
+
+@one_thread()
+def _held_out_losses(task: SparseTask, held_out: Array, epsilons: Array) -> Array:
+    path = PathFitter(task.on(~held_out)).path(epsilons, describe=False)
+    return row_losses(task.loss, task.targets[:, held_out], path.decisions(task.rows[held_out])).mean(axis=1)

@@ -1,0 +1,33 @@
+"""Numbers and names as they read in a sentence."""
+
+from collections.abc import Iterable
+
+
+def percent(share: float) -> str:
+    """A share as a percentage that is never rounded to none or to all."""
+    if 0 < share < 0.001:
+        return "under 0.1%"
+    if 0.999 < share < 1:
+        return "over 99.9%"
+    digits = 1 if share < 0.1 or share > 0.99 else 0
+    return f"{100 * share:.{digits}f}".removesuffix(".0") + "%"
+
+
+def level(confidence_level: float) -> str:
+    return f"{100 * confidence_level:.6g}%"
+
+
+def listing(names: Iterable[object], joiner: str = "and", most: int = 6) -> str:
+    """``a, b and c``, cut short with a count when there are many."""
+    words = [str(name) for name in names]
+    if len(words) > most:
+        words = [*words[: most - 1], f"{len(words) - most + 1:,} more"]
+    return f"{', '.join(words[:-1])} {joiner} {words[-1]}" if len(words) > 1 else "".join(words)
+
+
+def quoted(names: Iterable[object], joiner: str = "and") -> str:
+    return listing((f"“{name}”" for name in names), joiner)
+
+
+def counted(count: int, singular: str, plural: str = "") -> str:
+    return f"{count:,} {singular if count == 1 else plural or singular + 's'}"

@@ -1,0 +1,76 @@
+"""One answer where the lasso has many.
+
+Linear kernels that share columns can be reweighted without changing their sum: (a+b) + (c+d) is (a+c) + (b+d). The
+fit and the objective are then the same, and a solver's choice among them would be an accident of column order. So
+the weight is spread as evenly as the sum allows: the weighting of least Euclidean norm, which is unique.
+"""
+
+import numpy as np
+from scipy.linalg import lapack
+
+from mkl_core.arrays import Array
+from mkl_core.kernels.design import Layout
+
+_MAX_CELLS = 20_000_000
+
+
+class TieBreaker:
+    """Evens out the coefficients of successive path points, each starting from the one before."""
+
+    def __init__(self, layout: Layout) -> None:
+        self.layout = layout
+        shared = np.bincount(layout.feature, minlength=layout.n_features) > 1
+        self._sharing = layout.by_kernel(shared[layout.feature]) > 0
+        self._prices = np.zeros(layout.n_features)
+
+    def even_out(self, coefs: Array) -> tuple[Array, bool]:
+        """Coefficients with the same fit and no greater penalty, and whether there was a choice to make."""
+        layout = self.layout
+        if not self._sharing.any():
+            return coefs, False
+        sizes = layout.norms(coefs)
+        totals = layout.by_feature((sizes * self._sharing)[layout.owner] * layout.scale2)
+        used = totals > 0
+        candidates = self._sharing & (layout.by_kernel(~used[layout.feature]) == 0)
+        shape = (np.count_nonzero(candidates), np.count_nonzero(used))
+        if shape[0] < 2 or shape[0] * shape[1] > _MAX_CELLS:
+            return coefs, False
+        entries = candidates[layout.owner]
+        owner, feature = layout.owner[entries], layout.feature[entries]
+        shares = np.zeros(shape)
+        shares[(candidates.cumsum() - 1)[owner], (used.cumsum() - 1)[feature]] = layout.scale2[entries]
+        solved = _least_norm(shares, totals[used], self._prices[used])
+        if solved is None:
+            return coefs, False
+        even, self._prices[used] = solved
+        even[even < 1e-8 * even.sum()] = 0
+        had_choice = bool(np.abs(even - sizes[candidates]).max() > 1e-5 * even.sum())
+        sizes[candidates] = even
+        evened = coefs.copy()
+        evened[:, entries] = layout.slopes(coefs)[:, feature] * (sizes[owner] * layout.scale[entries] / totals[feature])
+        return evened, had_choice
+
+
+def _least_norm(shares: Array, totals: Array, prices: Array) -> tuple[Array, Array] | None:
+    """The least ‖v‖ with sharesᵀv = totals and v ≥ 0, which is v = (shares·prices)₊, by Newton on the prices."""
+
+    def dual(at: Array) -> tuple[float, Array]:
+        sizes = np.maximum(shares @ at, 0)
+        return float(sizes @ sizes / 2 - totals @ at), sizes
+
+    scale, identity = float(totals.max()), np.eye(len(totals))
+    value, sizes = dual(prices)
+    for _ in range(100):
+        excess = sizes @ shares - totals
+        error = float(np.abs(excess).max()) / scale
+        if error < 1e-11:
+            return sizes, prices
+        support = shares[sizes > 0]
+        step = lapack.dposv(support.T @ support + (1e-10 + 1e-3 * error) * identity, excess)[1]
+        for _ in range(50):
+            trial, trial_sizes = dual(prices - step)
+            if trial <= value - 1e-4 * (excess @ step) + 1e-14 * abs(value):
+                break
+            step /= 4
+        prices, value, sizes = prices - step, trial, trial_sizes
+    return None
