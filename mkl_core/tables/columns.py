@@ -8,7 +8,15 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from mkl_core.tables.numerals import MARK_NAMES, MISSING, UNIT_SIGNS, NumberStyle, allowed_styles, looks_numeric
+from mkl_core.tables.numerals import (
+    MARK_NAMES,
+    MISSING,
+    UNIT_SIGNS,
+    NumberStyle,
+    allowed_styles,
+    looks_numeric,
+    plain_spelling,
+)
 from mkl_core.tables.options import Findings, ReadOptions
 from mkl_core.tables.wording import counted, listed, quoted, row_list
 
@@ -52,6 +60,8 @@ class ColumnReader:
         present = ~is_gap.to_numpy(zero_copy_only=False)
         values = self.style.parse(cells)
         if np.isnan(values[present]).any():
+            cells, values = self._respelt(name, cells, values)
+        if np.isnan(values[present]).any():
             values = self._in_another_form(name, cells, values)
         strays = present & np.isnan(values)
         if self._holds_codes(name, cells, values, strays):
@@ -74,6 +84,21 @@ class ColumnReader:
             example = quoted(cells.filter(fragile)[0].as_py())
             self.findings.notes.append(f"Kept {quoted(name)} as text, so that codes such as {example} stay as written.")
         return bool(fragile.true_count)
+
+    def _respelt(self, name: str, cells: pa.Array, values: np.ndarray) -> tuple[pa.Array, np.ndarray]:
+        """Read ledger negatives and full-width digits, in a column that has ordinary fractions or many numbers."""
+        # Among a few whole numbers, "1-" is more likely a grade than a debt.
+        if not _is_varied(values[~np.isnan(values)]):
+            return cells, values
+        unread = pc.unique(cells.filter(pa.array(np.isnan(values))).drop_null())
+        plain = pa.array([plain_spelling(cell) for cell in unread.to_pylist()], cells.type)
+        readable = pa.array(~np.isnan(self.style.parse(plain)))
+        unread, plain = unread.filter(readable), plain.filter(readable)
+        if not len(unread):
+            return cells, values
+        self.findings.notes.append(f"In {quoted(name)}, read cells like {quoted(unread[0])} as {plain[0]}.")
+        cells = pc.coalesce(plain.take(pc.index_in(cells, unread)), cells)
+        return cells, self.style.parse(cells)
 
     def _in_another_form(self, name: str, cells: pa.Array, values: np.ndarray) -> np.ndarray:
         """Read a column that carries a unit sign, or is written in another style than the rest of the file."""
@@ -111,7 +136,7 @@ class ColumnReader:
         if not len(numbers):
             return False
         words = _text(cells)[strays]
-        varied = len(pd.unique(numbers)) > FEW_VALUES or bool((numbers != np.rint(numbers)).any())
+        varied = _is_varied(numbers)
         # Beside a few whole numbers, "none" is one more level.
         is_gap = words.str.lower().isin(GAPS_AMONG_NUMBERS if varied else GAPS_AMONG_NUMBERS - {"none"})
         gaps, words = words[is_gap], words[~is_gap]
@@ -144,6 +169,11 @@ class ColumnReader:
                 f"{quoted(name)} is infinite in {row_list(self.file_rows[infinite])}, which was read as missing."
             )
         return values
+
+
+def _is_varied(numbers: np.ndarray) -> bool:
+    """Whether the numbers look like measurements rather than a few codes."""
+    return bool((numbers != np.rint(numbers)).any()) or len(pd.unique(numbers)) > FEW_VALUES
 
 
 def _text(cells: pa.Array) -> pd.Series:

@@ -28,6 +28,7 @@ ENCODINGS = {
 }
 # In order of preference where two fit equally well: a tab is rarely an accident, a space often.
 SEPARATORS = {"\t": "tab", ";": "semicolon", "|": "vertical bar", ",": "comma", " ": "spaces"}
+CHUNK_CELLS = 200_000
 SAMPLE_LINES = 200
 SAMPLE_CHARACTERS = 2_000_000
 _DECLARATION = re.compile(r'"?sep=(.)"?[,;\t ]*\n', re.IGNORECASE)
@@ -85,25 +86,42 @@ def split_cells(text: str, options: ReadOptions, findings: Findings) -> Grid:
             text = _single_spaced(text)
         widths = np.fromiter(map(len, _records(io.StringIO(text), separator)), dtype=np.int64)
         check_shape(len(widths), int(widths.max()), roughly=True)
-        cells = pd.read_csv(
+        parts = pd.read_csv(
             io.BytesIO(text.encode()),
             sep=separator,
             header=None,
             names=range(max(widths.max(), 1)),
-            dtype="str",
+            dtype=object,
             na_filter=False,
             skip_blank_lines=False,
             skipinitialspace=True,
-            low_memory=False,
+            chunksize=max(CHUNK_CELLS // max(widths.max(), 1), 100),
         )
+        # Each part is packed into one array at once, which keeps Python strings few and short-lived.
+        cells = pa.concat_arrays([pa.array(part.to_numpy().ravel(), pa.large_string()) for part in parts])
     except (csv.Error, pd.errors.ParserError) as error:
         raise InputError(_unclosed_quote(text)) from error
-    columns = [pa.chunked_array(column).combine_chunks() for _, column in cells.items()]
-    return Grid([pc.utf8_trim_whitespace(column.fill_null("")) for column in columns], widths, separator)
+    if text.count("\n") > len(widths):
+        _point_out_swallowed_rows(cells, widths, separator, findings)
+    by_column = np.arange(len(cells)).reshape(len(widths), -1).T.ravel()
+    cells = pc.utf8_trim_whitespace(cells).take(by_column)
+    return Grid([cells.slice(start, len(widths)) for start in range(0, len(cells), len(widths))], widths, separator)
 
 
 def _records(lines: Iterable[str], separator: str) -> Iterator[list[str]]:
     return csv.reader(lines, delimiter=separator, skipinitialspace=True)
+
+
+def _point_out_swallowed_rows(cells: pa.Array, widths: np.ndarray, separator: str, findings: Findings) -> None:
+    """Two stray quotation marks make one cell of all the rows between them."""
+    has_line_end = pc.match_substring(cells, "\n").to_numpy(zero_copy_only=False)
+    separators = pc.count_substring(cells, separator).to_numpy()
+    suspects = np.flatnonzero(has_line_end & (separators >= max(np.median(widths) - 1, 1)))
+    if len(suspects):
+        findings.warnings.append(
+            f"A quoted cell in row {suspects[0] // widths.max() + 1} runs over several lines and may have swallowed "
+            f"other rows: {quoted(cells[int(suspects[0])])}. Check its quotation marks."
+        )
 
 
 def _unclosed_quote(text: str) -> str:
@@ -162,6 +180,7 @@ def _fit(lines: list[str], separator: str) -> tuple[float, int]:
         return 0.0, 1
     others = "".join(mark for mark in "\t;|," if mark != separator and (mark != "," or separator == " "))
     # Cells that still hold a separator, a loose quotation mark or two numbers were cut in the wrong places.
-    miscut = re.compile(rf'[{others}]|^[^"]*"$|^[-+\d.]+ +[-+\d.]+$' + (r"|,.*," if separator != "," else ""))
+    commas = "" if separator == "," else "|,.*,"
+    miscut = re.compile(rf'[{others}]{commas}|^[^"]*"$|^[-+\d.]+ +([-+\d.]+|\?|NA)( |$)')
     clean = 1 - sum(miscut.search(word) is not None for word in words) / len(cells)
     return (1 + even) * (0.1 + clean) * (0.9 if separator == " " else 1), width

@@ -100,6 +100,19 @@ class Top:
             return False, "The values in the first row come up again below it.", False
         return True, "The first row is text that does not come up again below it.", not novel and len(below) > 5
 
+    def has_units_under(self, header: _Row) -> bool:
+        """Whether the next row has only words where numbers belong, and too little else to be a case."""
+        below = [row for row in self.rows if row.position > header.position]
+        if len(below) < 3 or below[0].numbers or not below[1].numbers:
+            return False
+        row = below[0]
+        # "m2" is a unit, whereas "<2" is a measurement.
+        units = [row.cells[j] for j in self.numeric if row.cells[j] not in self.gaps]
+        units = [unit for unit in units if not any(map(str.isdigit, unit[:2])) or unit[0].isalpha()]
+        if not units or self._recurrence(row, below[1:])[0]:
+            return False
+        return len(set(units)) > 1 or len(units) == row.filled or units[0][0] in "(["
+
     def _is_scale(self, row: _Row) -> bool:
         cells = pa.array([row.cells[j].replace(",", ".") for j in self.numeric], pa.string())
         values = NumberStyle().parse(cells)
@@ -155,8 +168,4 @@ def find_start(grid: Grid, positions: np.ndarray, options: ReadOptions, findings
                 f"Row {first.position + 1}, {quoted(', '.join(first.cells))}, could be column names or data, and "
                 f"was read as {'names' if has_header else 'data'}. Set the header option if that is wrong."
             )
-    below = [row for row in top.rows if row.position > first.position]
-    has_units = (
-        has_header and len(below) > 2 and below[0].numbers == 0 and below[0].words >= max(2, len(top.numeric) / 2)
-    )
-    return first.position, has_header, has_units and below[1].numbers > 0
+    return first.position, has_header, has_header and top.has_units_under(first)

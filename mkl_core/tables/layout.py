@@ -41,7 +41,7 @@ def cut_table(grid: Grid, options: ReadOptions, findings: Findings) -> Body:
         names = list(grid.rows(np.array([start]))[0])
         rows = _without_repeated_header(grid, names, rows, findings)
     if has_units and len(rows) > 1 and rows[0] == start + 1:
-        findings.warnings.append(f"Left out row {rows[0] + 1}, which has words, perhaps units, where numbers belong.")
+        findings.warnings.append(f"Left out row {rows[0] + 1}, which seems to hold units rather than a case.")
         rows = rows[1:]
     rows = _without_footer(grid, filled, rows, findings)
 
@@ -107,11 +107,13 @@ def _is_footer_row(grid: Grid, filled: np.ndarray, rows: np.ndarray, usual: floa
     if _TOTAL.fullmatch(label):
         return True
     if _AVERAGE.fullmatch(label):  # "average" may also be a category
-        return numbers_above or len(set(above)) == len(above) > LONGEST_FOOTER
+        set_apart = np.diff(rows[-4:]).max() > 1 == rows[1] - rows[0]
+        return numbers_above or set_apart or len(set(above)) == len(above) > LONGEST_FOOTER
     if grid.separator == " " and grid.widths is not None and grid.widths[last] != grid.widths[rows[0]]:
         return not any(map(looks_numeric, grid.rows(rows[-1:])[0][1:2])) and numbers_above
     alone = filled[last].sum() == 1 < usual
-    return bool(alone and (usual > 2 or " " in label) and (numbers_above or " " in label))
+    is_sentence = ": " in label or label.count(" ") > max((cell.count(" ") for cell in above), default=0) + 1
+    return bool(alone and (is_sentence or (numbers_above and usual > 2)))
 
 
 def _lacks_row_name_heading(names: list[str], first: pa.Array, filled: np.ndarray, separator: str | None) -> bool:
@@ -124,7 +126,7 @@ def _lacks_row_name_heading(names: list[str], first: pa.Array, filled: np.ndarra
     labels = first[:200].to_pylist()
     # With commas, a number split at its decimal comma would look the same.
     counts_up = labels == [str(number + 1) for number in range(len(labels))]
-    return separator != "," or counts_up or not any(map(looks_numeric, labels))
+    return separator != "," or counts_up or labels == names[:200] or not any(map(looks_numeric, labels))
 
 
 def _check_widths(

@@ -53,7 +53,16 @@ class NumberStyle:
 STYLES = tuple(NumberStyle(decimal, gap) for decimal in ".," for gap in ("", *_GROUPING) if gap != decimal)
 _MATCHERS = {style: re.compile(style.pattern) for style in STYLES}
 _ANY_STYLE = re.compile("|".join(style.pattern for style in STYLES))
+_FULL_WIDTH = str.maketrans("０１２３４５６７８９．，－＋％", "0123456789.,-+%")
+_LEDGER_NEGATIVE = re.compile(r"\((.*[0-9].*)\)|(.*[0-9])-")
 _BARE = f"{UNIT_SIGNS} \u00a0\u202f"
+
+
+def plain_spelling(cell: str) -> str:
+    """The cell with full-width digits made plain, and "(5)" or "5-" from a ledger written "-5"."""
+    cell = cell.translate(_FULL_WIDTH)
+    negative = _LEDGER_NEGATIVE.fullmatch(cell)
+    return f"-{negative[1] or negative[2]}" if negative else cell
 
 
 def looks_numeric(cell: str) -> bool:
@@ -97,4 +106,6 @@ def guess_style(sample: Iterable[str], separator: str | None, options: ReadOptio
             evidence = next(shown_by, None) if mark else None
             reason = f"Numbers are written like {quoted(evidence)}." if evidence else "No number seen has one."
             findings.guess(option, mark, MARK_NAMES[mark], reason)
+            if option == "thousands" and mark == "." and evidence:
+                findings.notes.append(f"Took the point in numbers like {quoted(evidence)} for a thousands separator.")
     return best

@@ -17,8 +17,8 @@ FEATURE_KINDS = ("number", "category")
 MAX_CATEGORIES = 200
 FEW_VALUES = 20
 # In order of how surely each names a target.
-_TARGET_NAMES = ("target", "label", "class", "outcome", "diagnosis", "response", "y")
-_LIKELY_TARGET_NAMES = ("labels", "classification", "status", "result", "survived", "churn", "species")
+_TARGET_NAMES = ("target", "label", "outcome", "diagnosis", "survived", "churn", "class", "response", "y")
+_LIKELY_TARGET_NAMES = ("labels", "classification", "status", "result", "species")
 _ID_WORDS = {"id", "ids", "identifier", "uuid", "guid"}
 _ID_NAME = re.compile(
     r"index|idx|key|row|name|no|nr|unnamed 0|"

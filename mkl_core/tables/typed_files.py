@@ -42,7 +42,12 @@ def read_parquet(data: bytes) -> Body:
     order = sorted(range(len(schema)), key=lambda j: schema.names[j] not in index)
     names = [re.sub(r"^__index_level_\d+__$", "", schema.names[j]) for j in order]
     columns = [_numbers_or_text(table.column(j).combine_chunks()) for j in order]
-    return Body(names, columns, np.arange(1, len(table) + 1), style=NumberStyle())
+    text_names = frozenset(field.name for field in schema if _is_text(field.type))
+    return Body(names, columns, np.arange(1, len(table) + 1), style=NumberStyle(), declared_text=text_names)
+
+
+def _is_text(kind: pa.DataType) -> bool:
+    return pa.types.is_dictionary(kind) or kind in (pa.string(), pa.large_string(), pa.string_view())
 
 
 def _numbers_or_text(column: pa.Array) -> pa.Array:
