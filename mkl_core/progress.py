@@ -1,6 +1,6 @@
 """Progress of nested loops, as one fraction. A callback that raises stops the work."""
 
-from collections.abc import Callable, Iterable, Iterator, Sized
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
@@ -18,7 +18,6 @@ class _Span:
     start: float = 0.0
     width: float = 1.0
     label: str = ""
-    reached: float = 0.0
 
 
 _span: ContextVar[_Span | None] = ContextVar("progress", default=None)
@@ -37,17 +36,16 @@ def reporting(callback: Callback) -> Iterator[None]:
 def checkpoint() -> None:
     """Give the callback a chance to stop a loop whose length is unknown."""
     if span := _span.get():
-        span.reached = max(span.reached, span.start)
-        span.callback(span.reached, span.label)
+        span.callback(span.start, span.label)
 
 
-def track(items: Iterable[T], label: str = "", total: int | None = None) -> Iterator[T]:
+def track(items: Collection[T], label: str = "") -> Iterator[T]:
     """Yield the items, giving each an equal part of the current step. The outermost label is shown."""
     span = _span.get()
     if span is None:
         yield from items
         return
-    count = len(items) if isinstance(items, Sized) else total or 1
+    count = len(items)
     start, width, outer_label = span.start, span.width, span.label
     try:
         for done, item in enumerate(items):

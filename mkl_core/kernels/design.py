@@ -151,7 +151,9 @@ def build_design(
         maps[kernel], features[kernel] = factorise(specs[kernel].kernel.resolved(own), own, cap)
 
     linear = encoder.positions({name: 0 for spec in specs if spec.kernel.linear for name in spec.columns})
-    linear_positions = np.array([p for p, span in zip(linear, np.ptp(points, axis=0)[linear], strict=True) if span], int)
+    linear_positions = np.array(
+        [p for p, span in zip(linear, np.ptp(points, axis=0)[linear], strict=True) if span], int
+    )
     total = len(linear_positions) + sum(feature_map.rank for feature_map in maps.values())
     require_memory(16.0 * total * count, f"{len(specs):,} kernels on {count:,} rows", "Use fewer kernels or rows.")
     basis = np.empty((total, count))

@@ -60,6 +60,11 @@ class Dictionary:
     def named_columns(self) -> list[str]:
         return list(dict.fromkeys(str(column) for block in self.blocks for column in block.columns or ()))
 
+    def on(self, columns: Iterable[Column] | None) -> "Dictionary":
+        """The same kernels and scopes on other columns."""
+        chosen = None if columns is None else _as_tuple(columns)
+        return Dictionary(tuple(replace(block, columns=chosen) for block in self.blocks))
+
     def without(self, columns: Collection[str]) -> "Dictionary":
         """The dictionary for a table that lacks ``columns``."""
         blocks = []
@@ -134,8 +139,7 @@ def as_dictionary(kernels: Dictionary | Kernel) -> Dictionary:
 
 
 def _on(scope: str, kernels: Sequence[Kernel], columns: Iterable[Column] | None) -> Dictionary:
-    chosen = None if columns is None else _as_tuple(columns)
-    return Dictionary(tuple(Block(kernel, scope, chosen) for kernel in kernels))
+    return Dictionary(tuple(Block(kernel, scope) for kernel in kernels)).on(columns)
 
 
 def _as_tuple(columns: Iterable[Column]) -> tuple[Column, ...]:

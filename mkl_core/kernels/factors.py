@@ -33,10 +33,10 @@ class FeatureMap:
         return self.projection.shape[1]
 
     def __call__(self, points: Array) -> Array:
-        features = np.zeros((len(points), self.rank))
-        if self.rank:
+        features = np.tile(-self.centre, (len(points), 1))
+        if len(self.landmarks):
             for part in chunks(len(points), 8 * len(self.landmarks)):
-                features[part] = self.kernel(points[part], self.landmarks) @ self.projection - self.centre
+                features[part] += self.kernel(points[part], self.landmarks) @ self.projection
         return features
 
     def normalised(self, features: Array) -> "FeatureMap":

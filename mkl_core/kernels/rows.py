@@ -49,7 +49,9 @@ class Schema:
     def read(self, frame: pd.DataFrame) -> Rows:
         """Take the columns by name, in any order."""
         if absent := [name for name in self.kinds if name not in frame.columns]:
-            raise InputError(f"The new rows lack {counted(len(absent), 'column')} that the model uses: {quoted(absent)}.")
+            raise InputError(
+                f"The new rows lack {counted(len(absent), 'column')} that the model uses: {quoted(absent)}."
+            )
         names = self.number_columns
         block = frame[names]
         for name, dtype in zip(names, block.dtypes, strict=True):

@@ -173,5 +173,7 @@ def _row_limit(specs: list[KernelSpec], n_rows: int) -> int:
     """The most rows whose kernel matrices fit in a quarter of the memory budget."""
     bytes_a_cell = 8.0 * (4 + sum(not spec.kernel.linear for spec in specs))
     limit = int(np.clip(np.sqrt(memory_budget() / 4 / bytes_a_cell), _LEAST_ROWS, MAX_ROWS))
-    require_memory(bytes_a_cell * min(limit, n_rows) ** 2, f"Margin MKL on {len(specs):,} kernels", "Use fewer kernels.")
+    require_memory(
+        bytes_a_cell * min(limit, n_rows) ** 2, f"Margin MKL on {len(specs):,} kernels", "Use fewer kernels."
+    )
     return limit

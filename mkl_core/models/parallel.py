@@ -10,6 +10,8 @@ from mkl_core.errors import InputError
 from mkl_core.progress import track
 
 T = TypeVar("T")
+JOBS_VARIABLE = "KERNELSCOPE_JOBS"
+SCHEDULER_VARIABLE = "KERNELSCOPE_SCHEDULER"
 
 
 def run_each(function: Callable[..., T], calls: Sequence[tuple[Any, ...]], label: str) -> list[T]:

@@ -11,7 +11,8 @@ from sklearn.utils.metaestimators import available_if
 
 from mkl_core.arrays import Array
 from mkl_core.errors import InputError
-from mkl_core.kernels.dictionary import Dictionary, as_dictionary, sparse_default
+from mkl_core.kernels.dictionary import Dictionary, KernelSpec, as_dictionary, sparse_default
+from mkl_core.kernels.rows import Schema
 from mkl_core.models import inputs
 from mkl_core.models.sparse_path import PathFitter, SparsePath, SparseTask
 from mkl_core.resources import one_thread
@@ -48,6 +49,9 @@ class _SparseMKL(inputs.TableEstimator):
         """Targets (outputs, rows), class codes if any, and the fitted attributes that undo the coding."""
         raise NotImplementedError
 
+    def resolve(self, frame: pd.DataFrame) -> tuple[list[KernelSpec], Schema]:
+        return as_dictionary(self.kernels or sparse_default()).resolve(frame)
+
     def task(self, X: Any, y: Any) -> SparseTask:
         """The checked data and options of a fit, for studies that solve it many times."""
         inputs.check_choice("loss", self.loss, self._losses)
@@ -58,7 +62,7 @@ class _SparseMKL(inputs.TableEstimator):
             raise InputError("Newton's method needs a smooth loss. For hinge loss, use the solver “auto” or “cvxpy”.")
         frame = inputs.as_frame(X)
         targets, codes, _ = self._encode_target(y, len(frame))
-        specs, schema = as_dictionary(self.kernels or sparse_default()).resolve(frame)
+        specs, schema = self.resolve(frame)
         options = (self.loss, self.penalty, self.solver, self.tol, self.standardize, inputs.seed_of(self.random_state))
         return SparseTask(specs, schema, schema.read(frame), targets, codes, *options)
 

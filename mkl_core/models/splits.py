@@ -6,7 +6,9 @@ from mkl_core.arrays import Array
 from mkl_core.errors import InputError
 
 
-def fold_numbers(n_rows: int, n_folds: int, seed: int, codes: Array | None = None, groups: Array | None = None) -> Array:
+def fold_numbers(
+    n_rows: int, n_folds: int, seed: int, codes: Array | None = None, groups: Array | None = None
+) -> Array:
     """A fold for each row, dealt out class by class when ``codes`` are given. Few rows or groups make fewer folds."""
     units = _units(n_rows, groups)
     folds = np.empty(units.max() + 1, dtype=int)

@@ -1,0 +1,225 @@
+"""The commands. Results go to standard output, progress and notes to standard error, and bad input exits 2."""
+
+import io
+import json
+import os
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated, Any
+
+import pandas as pd
+import typer
+from rich.console import Console
+from rich.progress import Progress
+
+from mkl_core.analysis.calibration import calibration_study
+from mkl_core.analysis.data import dataset_of
+from mkl_core.analysis.prediction import fit_predictor, predict_cases, reading_for
+from mkl_core.analysis.relevance import TIE_NOTE, relevance_study
+from mkl_core.analysis.results import GUARANTEES
+from mkl_core.analysis.settings import Settings
+from mkl_core.cli.options import FileOptions, StudyOptions, taking
+from mkl_core.errors import InputError
+from mkl_core.export.files import write_atomically
+from mkl_core.export.model_file import HOLDS_ROWS, load, save
+from mkl_core.export.spreadsheet import csv_bytes, csv_text
+from mkl_core.models.parallel import JOBS_VARIABLE, SCHEDULER_VARIABLE, workers
+from mkl_core.phrases import counted, quoted
+from mkl_core.progress import reporting
+from mkl_core.tables import Table, read_table
+
+app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
+AsJson = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
+Output = Annotated[Path, typer.Option("--output", "-o", help="The file to write.")]
+
+
+@app.callback(invoke_without_command=True)
+def dashboard(
+    context: typer.Context,
+    port: Annotated[int | None, typer.Option(help="The dashboard's port.")] = None,
+    browser: Annotated[bool, typer.Option(help="Open the dashboard in a browser.")] = True,
+    jobs: Annotated[int, typer.Option(help="Local worker processes for the dashboard's studies.")] = 1,
+    scheduler: Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run them on this Dask cluster.")] = None,
+) -> None:
+    """Which measurements matter, and how far each prediction can be trusted. With no command, start the dashboard."""
+    if context.invoked_subcommand:
+        if jobs != 1 or scheduler:
+            raise InputError(f"Put --jobs and --scheduler after “{context.invoked_subcommand}”.")
+        return
+    package = Path(__file__).parents[1]
+    script = package / "_app" / "app.py" if (package / "_app").is_dir() else package.parent / "app.py"
+    flags = [*(["--server.port", str(port)] if port else []), *([] if browser else ["--server.headless", "true"])]
+    environment = {**os.environ, JOBS_VARIABLE: str(jobs), SCHEDULER_VARIABLE: scheduler or ""}
+    os.execve(sys.executable, [sys.executable, "-m", "streamlit", "run", str(script), *flags], environment)
+
+
+@app.command()
+@taking(StudyOptions)
+def relevance(options: StudyOptions, as_json: AsJson = False) -> None:
+    """Find which kernels matter."""
+    with _studying(options) as (table, settings):
+        study = relevance_study(table.frame, settings)
+    _tell([*study.notes, *[TIE_NOTE] * bool(study.path.tied[study.point])])
+    if not as_json:
+        print(f"{study.finding}\nε = {study.epsilon:.4g}\n\n{_aligned(study.table)}")
+        return
+    fit = {"objective": study.path.objectives[study.point], "dual_gap": study.path.gaps[study.point]}
+    chosen = {"epsilon": study.epsilon, "epsilon_max": study.path.epsilon_max, **fit}
+    weights = {"weights": study.weights.to_dict(), "by_feature": study.totals("feature").to_dict()}
+    print(json.dumps({"finding": study.finding, "rows": len(study.dataset.y), **chosen, **weights}, indent=2))
+
+
+@app.command()
+@taking(StudyOptions)
+def calibrate(options: StudyOptions, as_json: AsJson = False) -> None:
+    """Test the promise on held-out rows, and count the multiple predictions."""
+    with _studying(options) as (table, settings):
+        study = calibration_study(table.frame, settings)
+    _tell(study.notes)
+    level = settings.confidence_level
+    if not as_json:
+        for result in study.results.values():
+            print(f"{result.label}. {result.verdict(level)}")
+            if (short := result.by_stratum(level).query("short")).size:
+                print(f"  Clearly less than the promise for {quoted(short['class'])}.")
+        print(f"\n{_aligned(study.readable_table)}")
+        return
+    methods = {
+        key: {
+            "label": result.label,
+            "guarantee": result.guarantee,
+            "test_rows": result.n_test,
+            "levels": _records(result.counts(study.levels)),
+            "by_class": _records(result.by_stratum(level)),
+        }
+        for key, result in study.results.items()
+    }
+    print(json.dumps({"confidence_level": level, "methods": methods}, indent=2))
+
+
+@app.command()
+@taking(StudyOptions)
+def fit(options: StudyOptions, output: Output) -> None:
+    """Fit a predictor on every labelled row, and save it."""
+    _check_output(output, options.file)
+    with _studying(options) as (table, settings):
+        model = fit_predictor(table.frame, settings)
+    try:
+        save(model, output)
+    except TypeError as error:
+        raise InputError(f"{error} Choose another --method.") from None
+    _tell([*model.notes_, GUARANTEES[model.guarantee_], f"Saved “{output}”. {HOLDS_ROWS}"])
+
+
+@app.command()
+@taking(FileOptions)
+def predict(
+    model: Annotated[Path, typer.Argument(help="A model file.", show_default=False)],
+    options: FileOptions,
+    output: Annotated[Path | None, typer.Option("--output", "-o", help="The CSV file to write.")] = None,
+    confidence_level: Annotated[
+        float | None,
+        typer.Option("--confidence", "--confidence-level", help="By default, the level it was fitted for."),
+    ] = None,
+) -> None:
+    """Answer for new rows."""
+    if output:
+        _check_output(output, options.file, model)
+    predictor = load(model)
+    table = read_table(options.file, **asdict(options.reading(reading_for(predictor))))
+    _tell([*table.notes, *table.warnings])
+    with _progress():
+        predictions = predict_cases(predictor, table.frame, confidence_level)
+    _tell(predictions.notes)
+    if output:
+        write_atomically(output, csv_bytes(predictions.table))
+    else:
+        print(csv_text(predictions.table).replace("\r\n", "\n"), end="")
+
+
+@app.command()
+@taking(StudyOptions)
+def report(
+    options: StudyOptions,
+    output: Output,
+    story: Annotated[bool, typer.Option("--story", help="Add the story for a non-technical audience.")] = False,
+    row: Annotated[str, typer.Option(help="What the story calls a row, such as “patient”.")] = "case",
+) -> None:
+    """Write one self-contained HTML report."""
+    from mkl_core.export.report import html_report
+
+    _check_output(output, options.file)
+    with _studying(options) as (table, settings):
+        page = html_report(table.frame, settings, options.file.name, story=story, row=row, warnings=table.warnings)
+    write_atomically(output, page.encode())
+    _tell([f"Saved “{output}”."])
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8")
+    try:
+        app()
+    except InputError as error:
+        _tell([f"Error: {error}"])
+        sys.exit(2)
+    except MemoryError:
+        _tell(["Error: the machine ran out of memory. Use fewer rows, columns or kernels."])
+        sys.exit(2)
+
+
+@contextmanager
+def _studying(options: StudyOptions) -> Iterator[tuple[Table, Settings]]:
+    table, settings = options.study()
+    dataset = dataset_of(table.frame, settings)
+    aside = [
+        f"Set aside “{name}”. {role.reason}"
+        for name, role in dataset.roles.items()
+        if name not in (*dataset.X, dataset.target)
+    ]
+    filled = [
+        f"{counted(sum(dataset.missing.values()), 'gap')} in {quoted(dataset.missing)} will be filled from training rows."
+    ]
+    guesses = ", ".join(f"{guess.option.replace('_', ' ')}: {guess.shown}" for guess in table.guesses)
+    read = f"Read {counted(len(table.frame), 'row')} and {counted(table.frame.shape[1], 'column')}" + (
+        f" ({guesses})." if guesses else "."
+    )
+    _tell([read, *table.notes, *dataset.notes, *aside[:20], *filled * bool(dataset.missing)])
+    _tell(f"Warning: {warning}" for warning in (*table.warnings, *dataset.warnings))
+    with workers(options.jobs, options.scheduler), _progress():
+        yield table, settings
+
+
+@contextmanager
+def _progress() -> Iterator[None]:
+    console = Console(stderr=True)
+    with Progress(console=console, transient=True, disable=not console.is_terminal) as bar:
+        job = bar.add_task("", total=1)
+        with reporting(lambda done, label: bar.update(job, completed=done, description=label)):
+            yield
+
+
+def _check_output(output: Path, *inputs: Path) -> None:
+    if any(output.resolve() == source.resolve() for source in inputs):
+        raise InputError(f"“{output}” is also an input, and would be overwritten. Choose another path.")
+    if output.is_dir() or not output.parent.is_dir():
+        raise InputError(
+            f"“{output}” cannot be written: it is a folder, or its folder does not exist. Choose another path."
+        )
+
+
+def _tell(notes: Iterable[str]) -> None:
+    for note in notes:
+        print(note, file=sys.stderr)
+
+
+def _aligned(table: pd.DataFrame) -> str:
+    return table.to_string(index=False, float_format="{:.4g}".format) if len(table) else ""
+
+
+def _records(table: pd.DataFrame) -> Any:
+    return json.loads(table.to_json(orient="records", double_precision=15))

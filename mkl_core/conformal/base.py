@@ -1,0 +1,68 @@
+"""What the conformal classifiers share."""
+
+import zlib
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.base import ClassifierMixin
+
+from mkl_core.arrays import Array
+from mkl_core.conformal.pvalues import p_values, prediction_sets
+from mkl_core.conformal.reference import Reference
+from mkl_core.models.inputs import TableEstimator
+from mkl_core.resources import one_thread
+
+
+class ConformalClassifier(ClassifierMixin, TableEstimator):
+    """A classifier that ranks each candidate label among known rows.
+
+    Attributes
+    ----------
+    classes_ : array of shape (classes,)
+    n_ranked_ : array of shape (classes,)
+        The rows that each candidate label is ranked among. Level a needs at least 1/a − 1.
+    guarantee_ : {"full", "cross", "none"}
+        Error at most a; at most about 2a, and near a in practice; or no promise.
+    notes_ : list of str
+        How the rows were used, where that is not the plain way.
+    """
+
+    per_class: bool
+    smooth: bool
+    classes_: Array
+    n_ranked_: Array
+    guarantee_: str
+    notes_: list[str]
+    reference_: Reference
+    _seed: int
+
+    def _rank_counts(self, frame: pd.DataFrame) -> Array:
+        """`rank_counts` for each row and label, of shape (rows, classes, 3)."""
+        raise NotImplementedError
+
+    def _count_ranked(self, codes: Array) -> Array:
+        sizes = np.bincount(codes, minlength=len(self.classes_))
+        return sizes if self.per_class else np.full(len(sizes), len(codes))
+
+    @one_thread()
+    def predict_p(self, X: Any) -> Array:
+        """p-values of shape (rows, classes), in the order of ``classes_``. A row's do not depend on its batch."""
+        frame = self._new_frame(X)
+        counts = self._rank_counts(frame)
+        if not self.smooth:
+            return p_values(counts)
+        # Seeding by a row's content keeps its p-values the same in any batch.
+        rows = self.reference_.schema.read(frame)
+        contents = map(repr, zip(rows.numbers.tolist(), rows.words.tolist(), strict=True))
+        shares = [np.random.default_rng([self._seed, zlib.crc32(text.encode())]).random() for text in contents]
+        return p_values(counts, np.array(shares)[:, None])
+
+    def predict_set(self, X: Any, confidence_level: float = 0.95) -> Array:
+        """A Boolean array of shape (rows, classes): the labels whose p-value is above 1 − ``confidence_level``."""
+        return prediction_sets(self.predict_p(X), confidence_level)
+
+    def predict(self, X: Any) -> Array:
+        """The label with the largest p-value."""
+        codes = self.predict_p(X).argmax(axis=1)
+        return self.classes_[codes]

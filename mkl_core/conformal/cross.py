@@ -1,0 +1,138 @@
+"""Cross-conformal prediction around any classifier (Vovk, 2015)."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.base import clone
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import Pipeline
+
+from mkl_core.arrays import Array
+from mkl_core.conformal.base import ConformalClassifier
+from mkl_core.conformal.pvalues import held_out_counts, margin_scores
+from mkl_core.conformal.reference import Reference
+from mkl_core.errors import InputError
+from mkl_core.kernels.encoding import Encoder
+from mkl_core.kernels.rows import Schema, column_kinds
+from mkl_core.models import inputs
+from mkl_core.models.margin import MarginMKLClassifier
+from mkl_core.models.parallel import run_each
+from mkl_core.models.sparse import SparseMKLClassifier
+from mkl_core.models.splits import fold_numbers
+from mkl_core.resources import one_thread
+
+
+@dataclass(frozen=True)
+class FoldModel:
+    """A classifier fitted without one fold. ``estimator`` is None if the other folds held a single class."""
+
+    estimator: Any
+    encoder: Encoder | None
+    seen: Array
+    n_classes: int
+
+    def scores(self, frame: pd.DataFrame) -> Array:
+        """Each label's strangeness, of shape (classes, rows). A label that was never seen is strangest of all."""
+        scores = np.full((self.n_classes, len(frame)), np.inf)
+        X = self.encoder(self.encoder.schema.read(frame)) if self.encoder else frame
+        if self.estimator is None:
+            scores[self.seen] = 0
+        elif hasattr(self.estimator, "predict_proba"):
+            scores[self.seen] = 1 - self.estimator.predict_proba(X).T
+        else:
+            scores[self.seen] = margin_scores(np.atleast_2d(self.estimator.decision_function(X).T))
+        return scores
+
+
+@dataclass(frozen=True)
+class Fold:
+    model: FoldModel
+    scores: Array
+    codes: Array
+
+
+class CrossConformalClassifier(ConformalClassifier):
+    """Refit a classifier without each fold, rank the new row among that fold's rows, and pool the counts.
+
+    The proven bound on the error is about 2a. In practice it is about a.
+
+    Parameters
+    ----------
+    estimator : scikit-learn classifier, optional
+        It needs ``predict_proba`` or ``decision_function``. By default, logistic regression. Kernelscope's estimators
+        and pipelines get the table as it is. For others, gaps are filled, categories coded and columns scaled inside
+        each fold.
+    cv : int
+        The number of folds.
+    per_class, smooth : bool
+        As in `ConformalKNNClassifier`.
+    """
+
+    def __init__(
+        self,
+        estimator: Any = None,
+        *,
+        cv: int = 5,
+        per_class: bool = False,
+        smooth: bool = False,
+        standardize: bool = True,
+        random_state: int | None = 0,
+    ) -> None:
+        self.estimator = estimator
+        self.cv = cv
+        self.per_class = per_class
+        self.smooth = smooth
+        self.standardize = standardize
+        self.random_state = random_state
+
+    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+        """Fit to X of shape (rows, columns). ``groups`` keeps each group within one fold."""
+        inputs.check_number("cv", self.cv, 2, whole=True)
+        estimator = LogisticRegression(max_iter=2_000) if self.estimator is None else self.estimator
+        if not (hasattr(estimator, "predict_proba") or hasattr(estimator, "decision_function")):
+            raise InputError(f"{type(estimator).__name__} has no predict_proba or decision_function to rank rows by.")
+        frame = self._training_frame(X)
+        self.classes_, codes = inputs.class_codes(y, len(frame))
+        units, self._seed = inputs.group_codes(groups, len(frame)), inputs.seed_of(self.random_state)
+        folds = fold_numbers(len(frame), self.cv, self._seed, codes, units)
+        reads_tables = isinstance(estimator, inputs.TableEstimator | Pipeline)
+        schema = Schema(dict(column_kinds(frame)), {})
+        if isinstance(estimator, SparseMKLClassifier | MarginMKLClassifier):
+            schema = estimator.resolve(frame)[1]
+        self.reference_ = Reference.of(schema, schema.read(frame))
+        shared = (estimator, None if reads_tables else schema, self.standardize, frame, self.classes_, codes, units)
+        self._folds = run_each(_fit_fold, [(*shared, folds == fold) for fold in np.unique(folds)], "Fitting the folds")
+        self.n_ranked_, self.guarantee_ = self._count_ranked(codes), "cross"
+        self.notes_ = list(getattr(self._folds[0].model.estimator, "notes_", []))
+        return self
+
+    def _rank_counts(self, frame: pd.DataFrame) -> Array:
+        if isinstance(self.estimator, Pipeline):
+            frame = frame[self._columns]
+        counts = [held_out_counts(f.scores, f.codes, f.model.scores(frame), self.per_class) for f in self._folds]
+        return np.sum(counts, axis=0)
+
+
+@one_thread()
+def _fit_fold(
+    template: Any,
+    schema: Schema | None,
+    standardize: bool,
+    frame: pd.DataFrame,
+    classes: Array,
+    codes: Array,
+    groups: Array | None,
+    held_out: Array,
+) -> Fold:
+    X, seen, encoder = frame[~held_out], np.unique(codes[~held_out]), None
+    if schema:
+        rows = schema.read(X)
+        encoder = Encoder.fit(schema, rows, standardize)
+        X = encoder(rows)
+    ours = isinstance(template, inputs.TableEstimator)
+    options = {"groups": groups[~held_out]} if ours and groups is not None else {}
+    estimator = clone(template).fit(X, classes[codes[~held_out]], **options) if len(seen) > 1 else None
+    model, own = FoldModel(estimator, encoder, seen, len(classes)), codes[held_out]
+    return Fold(model, model.scores(frame[held_out])[own, np.arange(len(own))], own)

@@ -1,0 +1,71 @@
+"""From scores to p-values, and from p-values to sets."""
+
+from math import ceil
+from numbers import Real
+
+import numpy as np
+
+from mkl_core.arrays import Array
+from mkl_core.errors import InputError
+
+TOLERANCE = 1e-9
+
+
+def rank_counts(scores: Array, new_scores: Array, ranked: Array) -> Array:
+    """How many ranked rows are stranger than each new row, how many tie with it, and how many there are.
+
+    ``scores`` has shape (new rows, rows) or (rows,), ``new_scores`` (new rows,), and ``ranked`` is a mask of rows.
+    Returns shape (new rows, 3).
+    """
+    own = scores[..., ranked]
+    low, high = _tie_range(new_scores)
+    if own.ndim == 1:
+        own = np.sort(own)
+        stranger, at_least = len(own) - own.searchsorted(high, "right"), len(own) - own.searchsorted(low, "left")
+    else:
+        stranger, at_least = (own > high[:, None]).sum(axis=1), (own >= low[:, None]).sum(axis=1)
+    return np.column_stack([stranger, at_least - stranger, np.full(len(new_scores), own.shape[-1])])
+
+
+def p_values(counts: Array, tie_share: Array | float = 1.0) -> Array:
+    """(1 + the rows at least as strange) / (ranked rows + 1). A uniform ``tie_share`` smooths it."""
+    return (counts[..., 0] + tie_share * (counts[..., 1] + 1)) / (counts[..., 2] + 1)
+
+
+def prediction_sets(p: Array, confidence_level: float) -> Array:
+    """The labels with p > a, where a = 1 − confidence level."""
+    check_level(confidence_level)
+    return p > 1 - confidence_level + TOLERANCE
+
+
+def rows_needed(confidence_level: float) -> int:
+    """The fewest ranked rows with which a label can be ruled out: 1/a − 1."""
+    return ceil(1 / (1 - confidence_level) - 1 - 1e-6)
+
+
+def check_level(confidence_level: float) -> None:
+    if not isinstance(confidence_level, Real) or not 0 < confidence_level < 1:
+        raise InputError(f"The confidence level is {confidence_level}. Use a share between 0 and 1, such as 0.95.")
+
+
+def margin_scores(outputs: Array) -> Array:
+    """Each label's strangeness, from outputs (..., outputs, rows): how far it trails the best other label.
+
+    One output stands for two classes, and gives −y·f. Returns shape (..., classes, rows).
+    """
+    if outputs.shape[-2] == 1:
+        return np.concatenate([outputs, -outputs], axis=-2)
+    ordered = np.sort(outputs, axis=-2)
+    best, second = ordered[..., -1:, :], ordered[..., -2:-1, :]
+    return np.where(outputs == best, second, best) - outputs
+
+
+def held_out_counts(scores: Array, codes: Array, new_scores: Array, per_class: bool) -> Array:
+    """`rank_counts` for every label, against fixed calibration scores. ``new_scores`` is (classes, new rows)."""
+    ranked = [(codes == code) | (not per_class) for code in range(len(new_scores))]
+    return np.stack([rank_counts(scores, own, mask) for own, mask in zip(new_scores, ranked, strict=True)], axis=1)
+
+
+def _tie_range(scores: Array) -> tuple[Array, Array]:
+    slack = TOLERANCE * np.maximum(1, np.abs(np.nan_to_num(scores, posinf=0, neginf=0)))
+    return scores - slack, scores + slack

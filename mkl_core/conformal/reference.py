@@ -1,0 +1,65 @@
+"""The training rows as a yardstick: which past cases a new one resembles, and whether it is unlike them all."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy.spatial.distance import cdist
+
+from mkl_core.arrays import Array
+from mkl_core.kernels.encoding import Encoder
+from mkl_core.kernels.rows import Rows, Schema
+from mkl_core.models.splits import at_most
+from mkl_core.resources import EXACT_ROWS, chunks
+
+_FAR = 1.5
+
+
+@dataclass(frozen=True)
+class Reference:
+    """Up to 2,500 training rows, their places in the training table, and every category that was seen."""
+
+    schema: Schema
+    rows: Rows
+    places: Array
+    categories: dict[str, list[str]]
+
+    @classmethod
+    def of(cls, schema: Schema, rows: Rows) -> "Reference":
+        places = at_most(len(rows), EXACT_ROWS, 0)
+        words = zip(schema.word_columns, rows.words.T, strict=True)
+        categories = {name: sorted(set(own) - {""}) for name, own in words if schema.kinds[name] == "category"}
+        return cls(schema, rows if len(places) == len(rows) else rows[places], places, categories)
+
+    @cached_property
+    def _encoder(self) -> Encoder:
+        return Encoder.fit(self.schema, self.rows)
+
+    def _points(self, rows: Rows) -> Array:
+        measured = (name for name, kind in self.schema.kinds.items() if kind != "id")
+        return self._encoder(rows)[:, self._encoder.positions(measured)]
+
+    @cached_property
+    def _usual_reach(self) -> float:
+        """The distance within which 99% of the distinct training rows have a neighbour."""
+        points = self._points(self.rows)
+        distances = cdist(points, points)
+        distances[distances == 0] = np.inf
+        return float(np.quantile(distances.min(axis=1), 0.99, method="higher"))
+
+    def nearest(self, new: Rows, count: int) -> Array:
+        """The places of the training rows nearest to the first new row, in standardised columns."""
+        distances = cdist(self._points(new[:1]), self._points(self.rows))[0]
+        return self.places[np.argsort(distances, kind="stable")[:count]]
+
+    def far(self, new: Rows) -> Array:
+        """Which new rows are half as far again from every training row as is usual. Credibility cannot tell this."""
+        known = self._points(self.rows)
+        reach = [cdist(self._points(new[part]), known).min(axis=1) for part in chunks(len(new), len(known))]
+        return np.concatenate(reach) > _FAR * self._usual_reach
+
+    def new_categories(self, new: Rows) -> dict[str, Array]:
+        """For each category column, a mask of the new rows whose value was never seen."""
+        words = dict(zip(self.schema.word_columns, new.words.T, strict=True))
+        known = {name: {"", *seen} for name, seen in self.categories.items()}
+        return {name: np.array([word not in seen for word in words[name]]) for name, seen in known.items()}

@@ -1,0 +1,161 @@
+"""A chart with its finding, and the colours and labels that all charts share."""
+
+import html
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+import plotly.graph_objects as go
+
+from mkl_core.kernels.dictionary import KernelSpec
+
+# After Okabe and Ito, in tones that hold on both white and near-black.
+BLUE, AMBER, GREEN, PINK, RUST, SKY, GREY = "#2B7FC3", "#E69F00", "#009E73", "#CC79A7", "#D55E00", "#56B4E9", "#8A8F98"
+PALETTE = (BLUE, AMBER, GREEN, PINK, RUST, SKY, "#9A7BDB", "#A6962B", GREY)
+SYMBOLS = ("circle", "diamond", "square", "triangle-up", "x", "star", "triangle-down", "cross", "hexagon")
+BAND = "rgba(138,143,152,0.22)"
+FAMILY_COLOURS = dict(
+    zip(("Linear", "Gaussian", "Laplace", "Polynomial", "Sigmoid", "Text", "Precomputed"), PALETTE, strict=False)
+)
+OUTCOME_COLOURS = {"right": GREEN, "not sure": AMBER, "wrong": "#C8372D", "no answer": GREY}
+_METHOD_PLACES = {"blend": 0, "curved": 0, "margin": 3, "sparse": 6, "own_blend": 5, "knn": 8, "line": 8, "logistic": 7}
+_METHOD_PLACES |= {"forest": 2, "gaussian_knn": 1, "gaussian_mixture": 1, "polynomial_knn": 4, "polynomial_mixture": 4}
+LEGEND = {"orientation": "h", "x": 0, "y": 1.02, "yanchor": "bottom", "traceorder": "normal", "itemsizing": "constant"}
+
+Trace = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Chart:
+    """``title`` states the finding and ``reading`` says how to read it, both as plain text. ``table`` holds the numbers."""
+
+    title: str
+    reading: str
+    traces: list[Trace]
+    layout: dict[str, Any]
+    table: pd.DataFrame
+    frames: Sequence[dict[str, Any]] = ()
+
+    @property
+    def figure(self) -> go.Figure:
+        base = {"height": 340, "margin": {"l": 8, "r": 16, "t": 30, "b": 8}, "legend": LEGEND, "hovermode": "closest"}
+        layout = base | {"template": {"layout": {}}, "showlegend": any("name" in t for t in self.traces)} | self.layout
+        traces = [{"showlegend": "name" in trace, **trace} for trace in self.traces]
+        return go.Figure(traces, layout, list(self.frames) or None)
+
+
+def literal(text: object, most: int = 0) -> str:
+    """A user's text, safe for Plotly, which reads HTML and TeX. With ``most``, long text loses its middle."""
+    text = " ".join(str(text).split())
+    if most and len(text) > most:
+        text = f"{text[: most // 2]}…{text[len(text) - (most - most // 2 - 1) :]}"
+    return html.escape(text, quote=False).replace("$", "&#36;")
+
+
+def hover(texts: Iterable[str]) -> Trace:
+    """Hover text that is shown as given. A hovertemplate would expand a user's %{...}."""
+    return {"hovertext": [literal(text, 160) for text in texts], "hoverinfo": "text"}
+
+
+def axis(title: str = "", **options: Any) -> dict[str, Any]:
+    return {"title": {"text": literal(title, 70), "standoff": 8}, "automargin": True, "zeroline": False, **options}
+
+
+def named_axis(labels: Sequence[str], title: str = "", **options: Any) -> dict[str, Any]:
+    """Positions 0, 1, ... under labels that are already literal. Equal labels or numerals then cannot merge or sort."""
+    ticks = {"tickvals": list(range(len(labels))), "ticktext": list(labels), "showgrid": False}
+    return axis(title, **ticks | {"range": [-0.5, len(labels) - 0.5]} | options)
+
+
+def rows_axis(labels: Sequence[str]) -> dict[str, Any]:
+    return named_axis(labels, range=[len(labels) - 0.5, -0.5], fixedrange=True)
+
+
+def line(x: Any, y: Any, colour: str, dash: str = "solid", width: float = 2.5, **options: Any) -> Trace:
+    return {
+        "type": "scatter",
+        "mode": "lines",
+        "x": x,
+        "y": y,
+        "line": {"color": colour, "dash": dash, "width": width},
+        **options,
+    }
+
+
+def band(x: Sequence[float], low: Sequence[float], high: Sequence[float], **options: Any) -> Trace:
+    outline = line([*x, *x[::-1]], [*high, *low[::-1]], BAND, width=0)
+    return outline | {"fill": "toself", "fillcolor": BAND, "hoverinfo": "skip", **options}
+
+
+def dots(x: Any, y: Any, place: int, size: Any = 8, opacity: float = 1.0, **options: Any) -> Trace:
+    """Markers in the colour and shape of number ``place``, so that colour is never the only cue."""
+    marker = {
+        "color": PALETTE[place % len(PALETTE)],
+        "symbol": SYMBOLS[(place + place // 9) % 9],
+        "size": size,
+        "opacity": opacity,
+    }
+    return {"type": "scatter", "mode": "markers", "x": x, "y": y, "marker": marker, **options}
+
+
+def bars(values: Any, colour: Any, texts: Sequence[str], places: Any = None, **options: Any) -> Trace:
+    """Horizontal bars with their values written beside them."""
+    trace = {
+        "type": "bar",
+        "orientation": "h",
+        "x": list(values),
+        "y": list(range(len(texts)) if places is None else places),
+    }
+    return trace | {
+        "marker": {"color": colour},
+        "text": texts,
+        "textposition": "outside",
+        "cliponaxis": False,
+        **options,
+    }
+
+
+def method_place(key: str) -> int:
+    return _METHOD_PLACES[key]
+
+
+def method_colour(key: str) -> str:
+    return PALETTE[method_place(key)]
+
+
+def kernel_labels(specs: Sequence[KernelSpec], chosen: Iterable[int], starred: Sequence[int] = ()) -> list[str]:
+    """Short literal labels: whatever every kernel of the dictionary shares is left out."""
+    one_kernel, one_subject = len({s.kernel for s in specs}) == 1, len({s.subject for s in specs}) == 1
+    labels = []
+    for j in chosen:
+        spec = specs[j]
+        paired = len(spec.columns) == 2 and not spec.source
+        subject = " + ".join(literal(name, 24) for name in spec.columns) if paired else literal(spec.subject, 36)
+        label = subject if one_kernel else spec.kernel.label if one_subject else f"{spec.kernel.label}: {subject}"
+        labels.append(f"★ {label}" if j in starred else label)
+    return labels
+
+
+def side_by_side(titles: Sequence[str], **options: Any) -> dict[str, Any]:
+    """Layout for panels that share their rows. Panel i's traces go on the axis ``x{i + 1}``."""
+    width, layout, headings = 1 / len(titles), {}, []
+    for panel, title in enumerate(titles):
+        domain = [panel * width, (panel + 0.93) * width]
+        layout[f"xaxis{panel + 1 if panel else ''}"] = {"domain": domain, "anchor": "y", "automargin": True, **options}
+        place = {"x": domain[0], "y": 1, "xref": "paper", "yref": "paper", "xanchor": "left", "yanchor": "bottom"}
+        headings.append({"text": title, "showarrow": False, "align": "left", **place})
+    return {**layout, "annotations": headings}
+
+
+def marker_line(x: float, text: str = "", dash: str = "dot") -> dict[str, Any]:
+    shape = {
+        "type": "line",
+        "x0": x,
+        "x1": x,
+        "y0": 0,
+        "y1": 1,
+        "yref": "paper",
+        "line": {"color": GREY, "dash": dash, "width": 2},
+    }
+    return shape | {"label": {"text": text, "textposition": "end", "textangle": 0, "yanchor": "bottom"}}
