@@ -8,7 +8,7 @@ import pandas as pd
 
 from mkl_core.analysis.data import ONE_SPLIT_ABOVE, Split, dataset_of, splits_of
 from mkl_core.analysis.methods import STANDARD, method_of
-from mkl_core.analysis.results import GUARANTEES, LEVELS, IntervalResult, MethodResult, SetResult
+from mkl_core.analysis.results import LEVELS, IntervalResult, MethodResult, SetResult
 from mkl_core.analysis.settings import Settings
 from mkl_core.arrays import Array
 from mkl_core.models.parallel import run_each
@@ -53,7 +53,7 @@ class CalibrationStudy:
     def notes(self) -> list[str]:
         promise = self.settings.confidence_level
         notes = [note for result in self.results.values() for note in (*result.notes, result.too_few(promise)) if note]
-        weaker = [f"{r.label}. {GUARANTEES[r.guarantee]}" for r in self.results.values() if r.guarantee != "full"]
+        weaker = [result.weakness for result in self.results.values() if result.weakness]
         return list(dict.fromkeys([*weaker, *notes]))
 
 

@@ -100,7 +100,7 @@ class CaseCard:
 def case_card(fitted: FittedSplit, case: pd.DataFrame, confidence_level: float) -> CaseCard:
     """Explain a one-row table."""
     model, reference, dataset = fitted.model, fitted.model.reference_, fitted.dataset
-    answer = predict_cases(model, case, confidence_level).table.iloc[0]
+    answer = predict_cases(model, case).at(confidence_level).table.iloc[0]
     similar = fitted.split.train[reference.nearest(reference.schema.read(case), _SIMILAR)]
     training, names = dataset.X.iloc[fitted.split.train], _most_unusual(reference, case)
     variants = case[list(reference.schema.kinds)].iloc[[0] * (len(names) + 1)].astype(object).reset_index(drop=True)
@@ -135,6 +135,11 @@ def _most_unusual(reference: Any, case: pd.DataFrame) -> list[str]:
     known = pd.DataFrame(reference.rows.numbers, columns=schema.number_columns)
     distance = ((schema.read(case).numbers[0] - known.median()) / known.std()).abs().drop(list(schema.ids))
     return [*schema.word_columns, *distance.sort_values(ascending=False).index][:_MEASUREMENTS_TRIED]
+
+
+def typical_case(X: pd.DataFrame) -> pd.Series:
+    """Each column's median or commonest value, as text."""
+    return pd.Series({name: _typical(X[name]) for name in X})
 
 
 def _typical(column: pd.Series) -> str:

@@ -25,6 +25,10 @@ class Split:
     test: Array
     seed: int
 
+    @classmethod
+    def everything(cls, dataset: Dataset, seed: int = 0) -> "Split":
+        return cls(np.arange(len(dataset.y)), np.arange(0), seed)
+
 
 def dataset_of(frame: pd.DataFrame, settings: Settings) -> Dataset:
     """Features and target. A column that a kernel names is used even if it would be set aside."""

@@ -31,6 +31,10 @@ class Cost:
     pace: str
     approximate: bool
 
+    @property
+    def quick(self) -> bool:
+        return self.pace == "under a second"
+
 
 @dataclass(frozen=True)
 class Likeness:
@@ -101,6 +105,12 @@ def likeness_study(frame: pd.DataFrame, settings: Settings, priority: tuple[int,
     alignment = alignments(design, compared, settings.seed)
     groups = alike_groups(alignment, LOOK_ALIKE_ALIGNMENT)
     return Likeness(task.specs, spectra, table, compared, groups, _plane(alignment), notes)
+
+
+def weightiest(weights: pd.DataFrame) -> tuple[int, ...]:
+    """From a path's weights, the kernels to compare first. Empty if there is room for all."""
+    order = np.argsort(-weights.to_numpy().max(axis=0), kind="stable")
+    return tuple(order[:MAX_COMPARED].tolist()) if len(order) > MAX_COMPARED else ()
 
 
 def _task(frame: pd.DataFrame, settings: Settings) -> SparseTask:

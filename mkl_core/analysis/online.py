@@ -9,6 +9,7 @@ from mkl_core.analysis.calibration import all_p_values
 from mkl_core.analysis.chance import running_band
 from mkl_core.analysis.data import Split, dataset_of
 from mkl_core.analysis.methods import method_of
+from mkl_core.analysis.results import weakness
 from mkl_core.analysis.settings import Settings
 from mkl_core.arrays import Array
 from mkl_core.conformal.pvalues import prediction_sets
@@ -26,7 +27,7 @@ class OnlineRun:
     """The p-value of each case's true label, in the order of arrival."""
 
     label: str
-    guarantee: str
+    weakness: str | None
     true_p: Array
 
     def run(self, confidence_level: float) -> tuple[Array, Array, Array]:
@@ -53,7 +54,7 @@ def online_study(frame: pd.DataFrame, settings: Settings) -> OnlineRun:
         )
     steps = run_each(_true_p, [(dataset, settings, split) for split in splits], "Playing the cases in")
     label = method_of(settings.method, dataset.task).label
-    return OnlineRun(label, steps[-1][1], np.concatenate([p for p, _ in steps]))
+    return OnlineRun(label, weakness(label, steps[-1][1]), np.concatenate([p for p, _ in steps]))
 
 
 @one_thread()

@@ -12,8 +12,8 @@ from mkl_core.analysis.results import GUARANTEES
 from mkl_core.analysis.settings import Settings
 from mkl_core.arrays import Array
 from mkl_core.conformal.pvalues import check_level, prediction_sets, rows_needed
-from mkl_core.phrases import counted, level
-from mkl_core.tables import ReadOptions, as_labels, suggest_roles
+from mkl_core.phrases import counted, level, listing
+from mkl_core.tables import Dataset, ReadOptions, as_labels, suggest_roles
 
 
 @dataclass(frozen=True)
@@ -28,16 +28,59 @@ class Origin:
 
 @dataclass(frozen=True)
 class Predictions:
+    """A row for each case: its id, the set with p-values, confidence and credibility (or an interval), and any flags."""
+
     table: pd.DataFrame
     notes: list[str]
+    summary: str
+
+
+@dataclass(frozen=True)
+class Answers:
+    """A model's p-values or estimates for new cases, from which any confidence level can be read."""
+
+    model: Any
+    id_name: str
+    ids: Array
+    values: Array
+    flags: list[str]
+    notes: list[str]
+
+    def at(self, confidence_level: float | None = None) -> Predictions:
+        """By default, at the level that the model was fitted for."""
+        model, notes = self.model, list(self.notes)
+        promise = _origin(model).confidence_level if confidence_level is None else confidence_level
+        check_level(promise)
+        columns: dict[str, Any] = {"prediction": self.values}
+        summary = f"{counted(len(self.ids), 'case')} predicted."
+        if hasattr(model, "predict_p"):
+            columns = _sets(self.values, model.classes_, promise)
+            kinds = pd.Series(columns["answer"]).value_counts()
+            summary = f"{listing(f'{count:,} {kind}' for kind, count in kinds.items())}."
+        elif hasattr(model, "half_widths"):
+            reach = model.half_widths([promise])[0]
+            columns |= {"lower": self.values - reach, "upper": self.values + reach}
+            summary = f"{counted(len(self.ids), 'case')}, each to within ± {reach:.3g}."
+        if hasattr(model, "reference_"):
+            columns["flags"] = self.flags
+            if (ranked := np.min(model.n_ranked_)) < (needed := rows_needed(promise)):
+                notes.append(
+                    f"A {level(promise)} promise needs at least {needed} rows to rank against, and this model has as "
+                    f"few as {ranked}, so some outcomes cannot be ruled out. Add rows or lower the level."
+                )
+        name = f"{self.id_name} (id)" if self.id_name in columns else self.id_name
+        return Predictions(pd.DataFrame({name: self.ids, **columns}), notes, summary)
+
+
+def origin_of(dataset: Dataset, settings: Settings) -> Origin:
+    return Origin(dataset.target, dataset.id_column, settings.confidence_level, settings.reading.missing)
 
 
 def fit_predictor(frame: pd.DataFrame, settings: Settings) -> Any:
     """``settings.method`` fitted on every labelled row."""
     dataset = dataset_of(frame, settings)
-    everything = Split(np.arange(len(dataset.y)), np.arange(0), settings.seed)
-    model, _ = method_of(settings.method, dataset.task).fit(dataset, settings, everything)
-    model.origin_ = Origin(dataset.target, dataset.id_column, settings.confidence_level, settings.reading.missing)
+    model, _ = method_of(settings.method, dataset.task).fit(dataset, settings, Split.everything(dataset, settings.seed))
+    model.origin_ = origin_of(dataset, settings)
     return model
 
 
@@ -47,51 +90,31 @@ def reading_for(model: Any) -> ReadOptions:
     return ReadOptions(missing=origin.missing, text_columns=(origin.id_column,) if origin.id_column else ())
 
 
-def predict_cases(model: Any, frame: pd.DataFrame, confidence_level: float | None = None) -> Predictions:
-    """A row for each case: its id, the set with p-values, confidence and credibility (or an interval), and any flags."""
-    confidence_level = _origin(model).confidence_level if confidence_level is None else confidence_level
-    check_level(confidence_level)
-    X = model._new_frame(frame)
-    if not hasattr(model, "reference_"):
-        answers, notes = {"prediction": model.predict(X)}, ["This model is not conformal, so it makes no promise."]
-    else:
-        answers = (
-            _intervals(model, X, confidence_level)
-            if hasattr(model, "half_widths")
-            else _sets(model, X, confidence_level)
-        )
-        answers["flags"], notes = _flags(model.reference_, X)
-        if model.guarantee_ != "full":
-            notes.append(GUARANTEES[model.guarantee_])
-        if (ranked := np.min(model.n_ranked_)) < (needed := rows_needed(confidence_level)):
-            notes.append(
-                f"A {level(confidence_level)} promise needs at least {needed} rows to rank against, and this model has "
-                f"as few as {ranked}, so some outcomes cannot be ruled out. Add rows or lower the level."
-            )
-    name, ids = _ids(model, frame)
-    return Predictions(pd.DataFrame({f"{name} (id)" if name in answers else name: ids, **answers}), notes)
+def predict_cases(model: Any, frame: pd.DataFrame) -> Answers:
+    """Columns are matched by name, and others are ignored."""
+    X, flags = model._new_frame(frame), list[str]()
+    values = model.predict_p(X) if hasattr(model, "predict_p") else model.predict(X)
+    notes = ["This model is not conformal, so it makes no promise."]
+    if hasattr(model, "reference_"):
+        flags, notes = _flags(model.reference_, X)
+        notes += [GUARANTEES[model.guarantee_]] * (model.guarantee_ != "full")
+    return Answers(model, *_ids(model, frame), values, flags, notes)
 
 
 def _origin(model: Any) -> Origin:
     return getattr(model, "origin_", Origin("", None, 0.95, ()))
 
 
-def _sets(model: Any, X: pd.DataFrame, confidence_level: float) -> dict[str, Any]:
-    p, labels = model.predict_p(X), model.classes_.astype(str)
-    sets, ordered = prediction_sets(p, confidence_level), np.sort(p, axis=1)
+def _sets(p: Array, classes: Array, confidence_level: float) -> dict[str, Any]:
+    sets, ordered, labels = prediction_sets(p, confidence_level), np.sort(p, axis=1), classes.astype(str)
     return {
         "answer": np.array(["no answer", "clear", "not sure"])[np.minimum(sets.sum(axis=1), 2)],
         "set": [" | ".join(labels[own]) for own in sets],
-        "prediction": model.classes_[p.argmax(axis=1)],
+        "prediction": classes[p.argmax(axis=1)],
         "confidence": 1 - ordered[:, -2],
         "credibility": ordered[:, -1],
         **{f"p({label})": p[:, code] for code, label in enumerate(labels)},
     }
-
-
-def _intervals(model: Any, X: pd.DataFrame, confidence_level: float) -> dict[str, Any]:
-    lower, upper = model.predict_interval(X, confidence_level).T
-    return {"prediction": model.predict(X), "lower": lower, "upper": upper}
 
 
 def _flags(reference: Any, X: pd.DataFrame) -> tuple[list[str], list[str]]:
@@ -121,4 +144,4 @@ def _ids(model: Any, frame: pd.DataFrame) -> tuple[str, Array]:
     for name in spare:
         if roles[name].kind == "id" or str(name).strip().lower() == "id":
             return name, as_labels(frame[name]).to_numpy()
-    return "row", np.arange(1, len(frame) + 1)
+    return "row", frame.index.to_numpy() + 1 if frame.index.dtype.kind == "i" else np.arange(1, len(frame) + 1)

@@ -137,7 +137,10 @@ def path_study(frame: pd.DataFrame, settings: Settings) -> RelevanceStudy:
     grid = fitter.grid()
     extra = [e for e in (*settings.panels, chosen, 0.0) if not np.isclose(grid, e, rtol=1e-5, atol=0).any()]
     path = fitter.path(np.unique([*grid, *extra])[::-1])
-    return RelevanceStudy(settings, dataset, task, path, grid, _stand_ins(task, path), fitter.notes).at(chosen)
+    notes = fitter.notes
+    if path.gaps.max() > task.tol * path.objectives[0] + 1e-14:
+        notes.append(f"Some fits stopped up to {path.gaps.max():.1e} short of the optimum, so their weights are rough.")
+    return RelevanceStudy(settings, dataset, task, path, grid, _stand_ins(task, path), notes).at(chosen)
 
 
 def validation_study(study: RelevanceStudy) -> CrossValidation:

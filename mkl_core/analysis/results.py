@@ -21,6 +21,11 @@ GUARANTEES = {
 }
 
 
+def weakness(label: str, guarantee: str) -> str | None:
+    """What must be said of a method whose guarantee is less than full."""
+    return None if guarantee == "full" else f"{label}. {GUARANTEES[guarantee]}"
+
+
 @dataclass(frozen=True)
 class MethodResult:
     """``truth`` has one array for each split. ``strata`` sorts the same rows into ``stratum_names``."""
@@ -46,6 +51,13 @@ class MethodResult:
     def outcome_codes(self, confidence_level: float) -> Array:
         """Each held-out prediction's place in `OUTCOMES`, over all splits."""
         return 2 * np.concatenate(self.misses(confidence_level))
+
+    def usefulness(self, confidence_level: float) -> str:
+        raise NotImplementedError
+
+    @property
+    def weakness(self) -> str | None:
+        return weakness(self.label, self.guarantee)
 
     @property
     def n_test(self) -> int:
@@ -130,6 +142,10 @@ class SetResult(MethodResult):
     def vagueness(self, confidence_level: float) -> list[Array]:
         return [(sets.sum(axis=1) > 1).astype(float) for sets in self.sets(confidence_level)]
 
+    def usefulness(self, confidence_level: float) -> str:
+        share = self.cost(confidence_level)
+        return f"It was “not sure” of {percent(share) if share else 'none'}."
+
     def sizes(self, confidence_level: float) -> Array:
         return np.concatenate(self.sets(confidence_level)).sum(axis=1)
 
@@ -188,6 +204,10 @@ class IntervalResult(MethodResult):
             np.full(len(own), 2 * reach)
             for own, reach in zip(self.truth, self.half_widths(confidence_level), strict=True)
         ]
+
+    def usefulness(self, confidence_level: float) -> str:
+        width = self.cost(confidence_level)
+        return f"Its intervals are {f'about {width:.3g} wide' if np.isfinite(width) else 'infinite'}."
 
     def counts(self, levels: tuple[float, ...] = LEVELS) -> pd.DataFrame:
         records = [(own, self.cost(own), self.error(own), *self.band(own)) for own in levels]

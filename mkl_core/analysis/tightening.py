@@ -10,6 +10,7 @@ from mkl_core.analysis.settings import Settings
 from mkl_core.arrays import Array
 from mkl_core.errors import InputError
 from mkl_core.kernels.dictionary import KernelSpec
+from mkl_core.phrases import percent
 
 LAMBDAS = (0.0, 0.3, 1.0, 3.0, 10.0, 30.0, 100.0)
 
@@ -24,6 +25,13 @@ class TighteningStudy:
     bounds: Array
     notes: list[str]
 
+    @property
+    def finding(self) -> str:
+        if not self.weights.any():
+            return "Every kernel is constant on these rows, so none gets any weight."
+        leader = self.specs[int(self.weights.to_numpy().argmax())].name
+        return f"For the widest margin between the classes, “{leader}” counts most, with {percent(self.weights.max())} of the weight."
+
 
 def tightening_study(frame: pd.DataFrame, settings: Settings) -> TighteningStudy:
     dataset = dataset_of(frame, settings)
@@ -35,4 +43,6 @@ def tightening_study(frame: pd.DataFrame, settings: Settings) -> TighteningStudy
     if alone := sum(len(spec.columns) == 1 and schema.kinds[spec.columns[0]] in ("number", "id") for spec in specs):
         share = "every kernel here is one" if alone == len(specs) else f"{alone:,} of these {len(specs):,} are such"
         notes.append(f"λ has no effect on a single-column kernel, and {share}. Pairs and sources do respond to it.")
+    if model.dual_gap_ > model.tol:
+        notes.append(f"The bounds are still {model.dual_gap_:.2%} apart, so these weights are rough. Lower C.")
     return TighteningStudy(settings.lam, specs, model.weights_, model.bounds_, notes)

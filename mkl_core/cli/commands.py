@@ -132,7 +132,7 @@ def predict(
     table = read_table(options.file, **asdict(options.reading(reading_for(predictor))))
     _tell([*table.notes, *table.warnings])
     with _progress():
-        predictions = predict_cases(predictor, table.frame, confidence_level)
+        predictions = predict_cases(predictor, table.frame).at(confidence_level)
     _tell(predictions.notes)
     if output:
         write_atomically(output, csv_bytes(predictions.table))

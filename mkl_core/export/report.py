@@ -1,18 +1,19 @@
 """One self-contained HTML report."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from importlib.metadata import version
 
 import pandas as pd
 from plotly.offline import get_plotlyjs
 
+from mkl_core.analysis.audience import opening_level
 from mkl_core.analysis.calibration import CalibrationStudy, compared_methods, method_settings, method_study
 from mkl_core.analysis.data import digest
 from mkl_core.analysis.effects import effect_of
 from mkl_core.analysis.relevance import TIE_NOTE, RelevanceStudy, relevance_study
-from mkl_core.analysis.results import GUARANTEES, IntervalResult, SetResult
+from mkl_core.analysis.results import GUARANTEES, IntervalResult, MethodResult, SetResult
 from mkl_core.analysis.settings import Settings
 from mkl_core.export.markup import templates
 from mkl_core.export.story import STEPS, Run, Story
@@ -41,6 +42,7 @@ def html_report(
     story: bool = False,
     row: str = "case",
     class_names: Mapping[str, str] | None = None,
+    promise: float | None = None,
     warnings: tuple[str, ...] = (),
     run: Run | None = None,
 ) -> str:
@@ -50,7 +52,9 @@ def html_report(
     dataset = relevance.dataset
     keys = compared_methods(settings, dataset.task)
     results = {key: run(method_study, method_settings(settings, key, dataset.task)) for key in track(keys)}
-    teller = Story(dataset, settings, run, row, class_names or {})
+    chosen = results.get(settings.method or "", results[keys[0]])
+    told = replace(settings, method=chosen.key, confidence_level=promise or opening_level(chosen))
+    teller = Story(dataset, told, run, row, class_names or {})
     described = settings.to_json()
     if len(described) > _LONGEST_SETTINGS:
         described = described[:_LONGEST_SETTINGS] + "\n… cut short. Download the settings file for the whole."
@@ -59,7 +63,10 @@ def html_report(
         title=f"Kernelscope report: {name}",
         summary=f"Predicting “{dataset.target}” from {counted(dataset.X.shape[1], 'measurement')}, on {len(dataset.y):,} rows.",
         warnings=[*warnings, *dataset.warnings],
-        sections=[_relevance_section(relevance), _calibration_section(CalibrationStudy(settings, dataset, results))],
+        sections=[
+            _relevance_section(relevance),
+            _calibration_section(CalibrationStudy(settings, dataset, results), chosen),
+        ],
         slides=[teller.slide(step) for step in track(range(1, len(STEPS) + 1))] if story else [],
         guarantees=[f"{result.label}: {GUARANTEES[result.guarantee]}" for result in results.values()],
         settings=settings,
@@ -81,14 +88,13 @@ def _relevance_section(study: RelevanceStudy) -> _Section:
     return _Section("Which measurements matter", [study.finding], notes, charts, study.table.head(20))
 
 
-def _calibration_section(study: CalibrationStudy) -> _Section:
+def _calibration_section(study: CalibrationStudy, chosen: MethodResult) -> _Section:
     results, level = list(study.results.values()), study.settings.confidence_level
-    chosen = study.results.get(study.settings.method or "", results[0])
     charts = [calibration.calibration_curve(results), calibration.cost_by_level(results, level)]
     if isinstance(chosen, IntervalResult):
         charts.append(calibration.intervals(chosen, level, study.dataset.target))
     else:
         charts.append(calibration.set_counts([result for result in results if isinstance(result, SetResult)]))
     charts += [calibration.class_errors(chosen, level), calibration.running_errors(chosen)]
-    findings = [f"{chosen.label}. {chosen.verdict(level)}"]
+    findings = [f"{chosen.label}. {chosen.verdict(level)} {chosen.usefulness(level)}"]
     return _Section("How far each prediction can be trusted", findings, study.notes, charts, study.readable_table)

@@ -26,7 +26,7 @@ def _method_line(result: MethodResult, x: Sequence[float], y: Sequence[float], *
     return trace | {"mode": "lines+markers", "line": {"dash": dash, "width": 2}}
 
 
-def calibration_curve(results: Sequence[MethodResult]) -> Chart:
+def calibration_curve(results: Sequence[MethodResult], height: int = 340) -> Chart:
     promised, widest = [1 - own for own in _CURVE], min(results, key=lambda result: result.n_ranked)
     low, high = zip(*(widest.band(own) for own in _CURVE), strict=True)
     table = pd.DataFrame({"promised": promised, "chance, low": low, "chance, high": high})
@@ -46,7 +46,7 @@ def calibration_curve(results: Sequence[MethodResult]) -> Chart:
         "xaxis": c.axis("Error promised", range=[0, 0.31], **_PERCENT),
         "yaxis": c.axis("Error observed", rangemode="tozero", **_PERCENT),
     }
-    return Chart(title, reading, traces, layout | {"height": 380}, table)
+    return Chart(title, reading, traces, layout | {"height": height}, table)
 
 
 def cost_by_level(results: Sequence[MethodResult], confidence_level: float) -> Chart:
@@ -67,7 +67,7 @@ def cost_by_level(results: Sequence[MethodResult], confidence_level: float) -> C
     reading = "Lower is more useful. A stricter promise costs " + (
         "more answers of “not sure”." if sets else "wider intervals."
     )
-    return Chart(_standing(results, confidence_level), reading, traces, layout | {"height": 380}, table.reset_index())
+    return Chart(_standing(results, confidence_level), reading, traces, layout, table.reset_index())
 
 
 def _standing(results: Sequence[MethodResult], confidence_level: float) -> str:
@@ -137,7 +137,7 @@ def class_errors(result: MethodResult, confidence_level: float) -> Chart:
         "xaxis": c.axis("Error", range=[0, 1.25 * max(worst["error"], allowed)], tickformat=".1~%"),
         "yaxis": c.rows_axis([c.literal(name, 26) for name in table["class"]]),
         "shapes": [c.marker_line(allowed, "promise", "dash")],
-        "height": max(220, 90 + 28 * len(table)),
+        "height": max(340, 90 + 28 * len(table)),
     }
     title = f"No {kind} gets clearly less than the promise"
     if table["short"].any():
@@ -252,7 +252,7 @@ def running_errors(run: OnlineRun | MethodResult, levels: Sequence[float] = (0.8
         {"x": len(x), "y": int(own[-1]), "text": name.split()[-1], "showarrow": False, "xanchor": "left"}
         for name, own in table.items()
     ]
-    layout = {"xaxis": c.axis("Cases so far"), "yaxis": c.axis("Errors so far"), "annotations": ends, "height": 380}
+    layout = {"xaxis": c.axis("Cases so far"), "yaxis": c.axis("Errors so far"), "annotations": ends}
     reading = (
         f"“{run.label}” against its promised (dashed) lines. Each band holds along the whole run, 95 times in 100."
     )

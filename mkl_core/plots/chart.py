@@ -20,7 +20,14 @@ FAMILY_COLOURS = dict(
 )
 OUTCOME_COLOURS = {"right": GREEN, "not sure": AMBER, "wrong": "#C8372D", "no answer": GREY}
 _METHOD_PLACES = {"blend": 0, "curved": 0, "margin": 3, "sparse": 6, "own_blend": 5, "knn": 8, "line": 8, "logistic": 7}
-_METHOD_PLACES |= {"forest": 2, "gaussian_knn": 1, "gaussian_mixture": 1, "polynomial_knn": 4, "polynomial_mixture": 4}
+_METHOD_PLACES |= {
+    "published": 4,
+    "forest": 2,
+    "gaussian_knn": 1,
+    "gaussian_mixture": 1,
+    "polynomial_knn": 4,
+    "polynomial_mixture": 4,
+}
 LEGEND = {"orientation": "h", "x": 0, "y": 1.02, "yanchor": "bottom", "traceorder": "normal", "itemsizing": "constant"}
 
 Trace = dict[str, Any]

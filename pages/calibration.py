@@ -1,0 +1,70 @@
+import streamlit as st
+
+from mkl_core.analysis.calibration import compared_methods
+from mkl_core.analysis.methods import method_of
+from mkl_core.analysis.results import IntervalResult, SetResult
+from mkl_core.phrases import percent
+from mkl_core.plots import calibration as plots
+from pages.common import choices, controls, shell, show, workspace
+from pages.sections import conformal
+
+shell.heading("Does 95% mean 95%?")
+ws = workspace.current()
+answer = st.container()
+slider, method, per_class, expert = st.columns([4, 4, 3, 2], vertical_alignment="center")
+with slider:
+    promise = controls.confidence()
+with method:
+    controls.method(ws)
+if ws.classifying:
+    with per_class:
+        controls.per_class()
+with expert, st.popover("More", icon=":material/tune:", width="stretch"):
+    conformal.expert_settings(ws)
+
+with st.container():
+    chosen = ws.result()
+    with answer:
+        show.lead(f"{chosen.verdict(promise)} {chosen.usefulness(promise)}")
+    classes = chosen.by_stratum(promise)
+    if ws.classifying and classes["short"].any() and not ws.settings.per_class:
+        worst = classes.loc[classes["error"].where(classes["short"]).idxmax()]
+        with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+            show.notes(
+                [f"The average hides “{worst['class']}”: {percent(worst['error'])} of that class are missed."],
+                "warning",
+            )
+            st.button("Calibrate each class", type="primary", on_click=choices.put, args=("per_class", True))
+    results = []
+    for key in compared_methods(ws.settings, ws.dataset.task):
+        with shell.guarded():
+            results.append(ws.result(key))
+    show.notes([text for result in results for text in (result.weakness, result.too_few(promise))], "warning")
+
+left, right = st.columns(2, gap="medium")
+with right:
+    show.chart(plots.cost_by_level(results, promise), "cost")
+with left:
+    show.chart(plots.calibration_curve(results), "calibration")
+left, right = st.columns(2, gap="medium")
+with left:
+    show.chart(plots.class_errors(chosen, promise), "class-errors")
+with right:
+    show.chart(plots.running_errors(chosen, [promise]), "running-errors")
+
+if isinstance(chosen, IntervalResult):
+    show.chart(plots.intervals(chosen, promise, ws.dataset.target), "intervals")
+elif isinstance(chosen, SetResult):
+    show.chart(plots.set_counts([result for result in results if isinstance(result, SetResult)]), "set-counts")
+    if len(ws.dataset.classes) > 2:
+        left, right = st.columns(2, gap="medium")
+        with left:
+            show.chart(plots.set_sizes(chosen, promise), "set-sizes")
+        with right:
+            show.chart(plots.confusion(chosen, promise), "confusion")
+show.notes(note for result in results for note in result.notes)
+show.aside(*(f"{result.label}: {method_of(result.key, ws.dataset.task).summary}" for result in results))
+
+st.header("Look closer", anchor=False)
+conformal.tabs(ws)
+show.next_step("present", "explain it to an audience")

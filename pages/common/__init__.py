@@ -1,0 +1,1 @@
+"""What the pages share: choices, the loaded data, the cache and the widgets."""

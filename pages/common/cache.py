@@ -1,0 +1,108 @@
+"""Each visitor's own results: computed once, with progress and a way to stop, and bounded in number."""
+
+import os
+import time
+from collections.abc import Callable, Hashable
+from typing import Any, TypeVar
+
+import streamlit as st
+
+from mkl_core import InputError
+from mkl_core.models.parallel import JOBS_VARIABLE, SCHEDULER_VARIABLE, workers
+from mkl_core.progress import reporting
+from pages.common import show
+
+T = TypeVar("T")
+_QUIET_SECONDS = 0.7
+_UPDATE_SECONDS = 0.15
+_ROOM = {"method_study": 32, "tightening_study": 16, "path_study": 4, "validation_study": 8}
+_USUAL_ROOM = 2
+
+
+class Stopped(InputError):
+    """The visitor stopped this work. ``key`` lets it be started again."""
+
+    def __init__(self, key: Hashable) -> None:
+        super().__init__("You stopped this computation. Earlier results are kept.")
+        self.key = key
+
+
+def _shelf(name: str) -> dict[tuple[str, Hashable], Any]:
+    return st.session_state.setdefault("results", {}).setdefault(name, {})
+
+
+def _marked(mark: str) -> set[Hashable]:
+    return st.session_state.setdefault(mark, set())
+
+
+def compute(name: str, digest: str, key: Hashable, work: Callable[[], T]) -> T:
+    """The result of ``work`` for the table with this digest. Raises `Stopped` or another `InputError`."""
+    shelf, entry = _shelf(name), (digest, key)
+    if entry in shelf:
+        shelf[entry] = shelf.pop(entry)
+        return shelf[entry]
+    if (name, entry) in _marked("stopped"):
+        raise Stopped((name, entry))
+    slot = st.empty()
+    try:
+        jobs, scheduler = int(os.environ.get(JOBS_VARIABLE, 1)), os.environ.get(SCHEDULER_VARIABLE)
+        with workers(jobs, scheduler), reporting(_progress_bar(slot, (name, entry))):
+            result = shelf[entry] = work()
+    except MemoryError:
+        slot.empty()
+        raise InputError("The machine ran out of memory. Use fewer rows, columns or kernels.") from None
+    except InputError:
+        slot.empty()
+        raise
+    while len(shelf) > _ROOM.get(name, _USUAL_ROOM):
+        del shelf[next(iter(shelf))]
+    slot.empty()
+    return result
+
+
+def asked(label: str, name: str, key: Hashable) -> bool:
+    """A button for costly work. It stays pressed until ``key`` changes."""
+    requests = st.session_state.setdefault("requests", {})
+    if requests.get(name) != key:
+        st.button(label, f"ask-{name}", icon=":material/play_arrow:", on_click=requests.__setitem__, args=(name, key))
+    return requests.get(name) == key
+
+
+def latest(name: str, digest: str) -> Any:
+    """The last result of this kind for this table, or None."""
+    return next((result for (own, _), result in reversed(_shelf(name).items()) if own == digest), None)
+
+
+def forget(digest: str) -> None:
+    for shelf in st.session_state.get("results", {}).values():
+        for entry in [entry for entry in shelf if entry[0] == digest]:
+            del shelf[entry]
+
+
+def explain(error: InputError) -> None:
+    """Say why there is no result and, after a stop, offer to go on."""
+    if isinstance(error, Stopped):
+        show.notes([str(error)])
+        st.button("Run it again", f"resume-{hash(error.key)}", on_click=_marked("stopped").discard, args=(error.key,))
+    else:
+        show.problem(error)
+
+
+def _progress_bar(slot: Any, key: Hashable) -> Callable[[float, str], None]:
+    due, bar = time.monotonic() + _QUIET_SECONDS, None
+
+    def update(done: float, label: str) -> None:
+        nonlocal due, bar
+        if time.monotonic() < due:
+            return
+        if bar is None:
+            row = slot.container(horizontal=True, vertical_alignment="center")
+            bar = row.progress(0.0)
+            row.button(
+                "Stop", f"stop-{hash(key)}", icon=":material/stop:", on_click=_marked("stopped").add, args=(key,)
+            )
+        # Streamlit can interrupt a script only where the script calls it.
+        bar.progress(min(done, 1.0), f"{label or 'Working'}…")
+        due = time.monotonic() + _UPDATE_SECONDS
+
+    return update

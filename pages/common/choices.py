@@ -1,0 +1,108 @@
+"""The visitor's choices. They live outside the widgets, so they survive a change of page, and each table has its own."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import fields
+from typing import Any
+
+import streamlit as st
+
+from mkl_core import Settings
+from pages.common.samples import SAMPLES
+
+UPLOAD = "upload"
+SETTING_NAMES = tuple(entry.name for entry in fields(Settings) if entry.name not in ("kernels", "panels"))
+DEFAULTS: dict[str, Any] = {name: getattr(Settings(""), name) for name in SETTING_NAMES} | {
+    "preset": None,
+    "subset": "",
+    "columns": (),
+    "text_sources": (),
+    "matrices": {},
+    "row": "case",
+    "class_names": {},
+    "step": 1,
+    "promise": None,
+    "made_rows": 1_000,
+    "made_noise": 0.1,
+    "made_seed": 0,
+}
+# ε is not comparable across these, so a change to any of them hands it back to cross-validation.
+_EPSILON_DEPENDS_ON = {
+    "target",
+    "task",
+    "against_rest",
+    "preset",
+    "subset",
+    "columns",
+    "loss",
+    "penalty",
+    "standardize",
+}
+
+
+def source() -> str:
+    return st.session_state.get("source", next(iter(SAMPLES)))
+
+
+def open_source(key: str, afresh: bool = False) -> None:
+    st.session_state["source"] = key
+    if afresh:
+        made().clear()
+
+
+def made() -> dict[str, Any]:
+    """The choices made for the current table."""
+    return st.session_state.setdefault("choices", {}).setdefault(source(), {})
+
+
+def default(name: str, otherwise: Any = None) -> Any:
+    opening = SAMPLES[source()].choices if source() in SAMPLES else {}
+    found = opening.get(name, DEFAULTS.get(name))
+    return otherwise if found is None else found
+
+
+def get(name: str, otherwise: Any = None) -> Any:
+    return made().get(name, default(name, otherwise))
+
+
+def put(name: str, value: Any) -> None:
+    made()[name] = tuple(value) if isinstance(value, list) else value
+    if name in _EPSILON_DEPENDS_ON or name.startswith("hand_"):
+        made()["epsilon"] = "cv"
+    if name == "target":
+        made().update(task=None, positive=None, against_rest=False, class_names={})
+
+
+def kept(
+    widget: Callable[..., Any],
+    label: str,
+    name: str,
+    options: Sequence[Any] | None = None,
+    *,
+    showing: Any = None,
+    on_pick: Callable[[Any], None] | None = None,
+    **arguments: Any,
+) -> Any:
+    """Draw a widget for the choice called ``name``, and return its value.
+
+    ``showing`` stands in while no usable choice has been made. ``on_pick`` takes over the storing of a new value.
+    """
+    key, value = f"widget:{name}", showing if on_pick else get(name, showing)
+    if isinstance(value, tuple):
+        value = [item for item in value if options is None or item in options]
+    elif options is not None and value not in options:
+        value = showing if showing in options else options[0]
+    if options is not None:
+        arguments["options"] = options
+    st.session_state[key] = value
+
+    def store() -> None:
+        (on_pick or (lambda picked: put(name, picked)))(st.session_state[key])
+
+    return widget(label, key=key, on_change=store, **arguments)
+
+
+def tabs(name: str, labels: Sequence[str]) -> Sequence[Any]:
+    """Tabs that are remembered. Draw only the one whose ``open`` is true."""
+    key = f"widget:{name}"
+    st.session_state[key] = get(name) if get(name) in labels else labels[0]
+    return st.tabs(labels, key=key, on_change=lambda: put(name, st.session_state[key]))

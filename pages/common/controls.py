@@ -1,0 +1,55 @@
+"""Controls that appear on more than one page."""
+
+from typing import Any
+
+import streamlit as st
+
+from mkl_core.analysis.methods import METHODS
+from mkl_core.analysis.tightening import LAMBDAS
+from mkl_core.phrases import level
+from pages.common import choices
+from pages.common.workspace import Workspace
+
+_LEVELS = [step / 100 for step in range(70, 100)]
+
+
+def confidence(
+    name: str = "confidence_level", label: str = "Confidence promised", showing: float = 0.95, **options: Any
+) -> float:
+    levels = sorted({*_LEVELS, choices.get(name, showing)})
+    return choices.kept(st.select_slider, label, name, levels, showing=showing, format_func=level, **options)
+
+
+def method(ws: Workspace) -> None:
+    methods = METHODS[ws.dataset.task]
+    tip = "Calibration, Present and Predict all use this method."
+    labels = {key: own.label for key, own in methods.items()}
+    choices.kept(
+        st.selectbox, "Method", "method", list(methods), showing=ws.settings.method, format_func=labels.get, help=tip
+    )
+
+
+def per_class() -> None:
+    tip = "Keep the promise within each class, not only on average. It costs more answers of “not sure”."
+    choices.kept(st.toggle, "Promise for each class", "per_class", help=tip)
+
+
+def tightening() -> None:
+    tip = "Shrinks the directions in which each class is spread out, before the kernels see the rows."
+    values = sorted({*LAMBDAS, choices.get("lam")})
+    choices.kept(st.select_slider, "Class tightening (λ)", "lam", values, format_func="{:g}".format, help=tip)
+
+
+def whole_number(label: str, name: str, low: int, high: int, **options: Any) -> None:
+    """The range widens to hold a value that came from a settings file."""
+    now = choices.get(name)
+    choices.kept(st.number_input, label, name, min_value=min(low, now), max_value=max(high, now), **options)
+
+
+def experiment() -> None:
+    """The knobs of the synthetic sample."""
+    if choices.source() == "thirty":
+        with st.container(horizontal=True):
+            whole_number("Rows", "made_rows", 50, 2_500, step=100)
+            choices.kept(st.number_input, "Noise", "made_noise", min_value=0.0, max_value=10.0, step=0.05)
+            whole_number("Seed of the synthetic data", "made_seed", 0, 10**9)

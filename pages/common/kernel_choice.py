@@ -1,0 +1,106 @@
+"""From the choices on the Kernels and Data pages to a dictionary."""
+
+import re
+from collections.abc import Sequence
+
+import mkl_core as mkl
+from mkl_core.analysis.experiments import PAIR_PANELS, THIRTY_PANELS
+from mkl_core.analysis.presets import PRESETS, starting_preset
+from mkl_core.kernels.description import FAMILIES
+from mkl_core.kernels.dictionary import Dictionary
+from mkl_core.kernels.families import Kernel
+from mkl_core.tables import suggest_sources
+from pages.common import choices
+
+BY_HAND = "\0by hand"
+SCOPES = ("each", "pairs", "sources", "all together")
+PARAMETERS = {"Linear": "", "Gaussian": "σ²", "Laplace": "scale", "Polynomial": "degree", "Sigmoid": "r"}
+
+
+def offered() -> dict[str, tuple[str, str]]:
+    """Each preset's title and summary."""
+    presets = {key: (preset.title, preset.summary) for key, preset in PRESETS.items()}
+    if choices.source() == "wdbc":
+        summary = "Straight-line pairs, with panels at the slides' values of ε."
+        presets = {"slide_pairs": ("The slides' pair experiment", summary)} | presets
+    presets["hand"] = ("By hand", "Any families, scopes and parameters.")
+    if "loaded_kernels" in choices.made():
+        presets["file"] = ("From the settings file", "The kernels that came with the settings you loaded.")
+    return presets
+
+
+def preset(columns: Sequence[str]) -> str:
+    chosen = choices.get("preset")
+    return chosen if chosen in offered() else choices.default("preset", starting_preset(len(columns)))
+
+
+def sources(columns: Sequence[str]) -> dict[str, list[str]]:
+    """The visitor's sources, or those that the names suggest, cut to the columns in use."""
+    named, usable = choices.get("sources"), set(columns)
+    own = {
+        name: [c for c in members if c in usable]
+        for name, members in (suggest_sources(columns) if named is None else named).items()
+    }
+    return {name: members for name, members in own.items() if members}
+
+
+def dictionary(columns: Sequence[str]) -> Dictionary | None:
+    key, named, subset = preset(columns), sources(columns), choices.get("subset")
+    if key == "file":
+        return choices.get("loaded_kernels")
+    looked_at = named.get(subset)
+    if subset == BY_HAND:
+        looked_at = [name for name in choices.get("columns") if name in columns] or None
+    kernels = Dictionary()
+    if key == "hand":
+        kernels = _by_hand(looked_at, named)
+    elif columns:
+        kernels = PRESETS["pairs" if key == "slide_pairs" else key].build(looked_at, named)
+    for column in choices.get("text_sources"):
+        kernels += mkl.on_each(mkl.Text(), columns=[column])
+    for name, (id_column, matrix) in choices.get("matrices").items():
+        kernels += mkl.on_sources(matrix, sources={name: [id_column]})
+    if not kernels.blocks:
+        raise mkl.InputError("No kernel is chosen. Pick a preset, or give a family at least one scope.")
+    return kernels
+
+
+def panels(columns: Sequence[str]) -> tuple[float, ...]:
+    """The slides' values of ε, which mean something only with their loss and penalty."""
+    if preset(columns) == "file":
+        return choices.get("loaded_panels")
+    if (choices.get("loss"), choices.get("penalty")) != ("squared", "lasso"):
+        return ()
+    return {"slide_pairs": PAIR_PANELS, "thirty": THIRTY_PANELS}.get(preset(columns), ())
+
+
+def hand_scopes(family: str) -> tuple[str, ...]:
+    return choices.get(f"hand_{family}", ("each",) if family in ("Linear", "Gaussian") else ())
+
+
+def _by_hand(columns: Sequence[str] | None, named: dict[str, list[str]]) -> Dictionary:
+    kernels = Dictionary()
+    for family in PARAMETERS:
+        for scope in hand_scopes(family):
+            if scope == "sources":
+                PRESETS["sources"].build(None, named)  # refuses when there are none
+                kernels += mkl.on_sources(*_members(family), sources=named)
+            else:
+                on = {"each": mkl.on_each, "pairs": mkl.on_pairs}.get(scope, mkl.on_all)
+                kernels += on(*_members(family), columns=columns)
+    return kernels
+
+
+def _members(family: str) -> list[Kernel]:
+    typed = choices.get(f"hand_{family}_values", "")
+    try:
+        values = [float(word) for word in re.split(r"[;\s]+|,\s+", typed.strip(" ,;")) if word]
+    except ValueError:
+        raise mkl.InputError(
+            f"The {family} {PARAMETERS[family]} is “{typed}”. Write numbers with spaces between, as in 0.5 2."
+        ) from None
+    if family == "Polynomial":
+        return [
+            mkl.Polynomial(int(d) if d.is_integer() else d, choices.get("hand_offset", 0.0)) for d in values or [2.0]
+        ]  # type: ignore[arg-type]
+    return [FAMILIES[family](*parameter) for parameter in [(value,) for value in values] or [()]]

@@ -1,0 +1,125 @@
+"""The table in use: a sample, or the visitor's upload."""
+
+import gc
+import hashlib
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import streamlit as st
+
+from mkl_core import InputError, read_table
+from mkl_core.analysis.data import digest
+from mkl_core.analysis.experiments import thirty_kernel_table
+from mkl_core.tables import FILE_TYPES, ReadOptions, Table
+from pages.common import cache, choices, show
+from pages.common.samples import FOLDER, SAMPLES
+
+
+@dataclass(frozen=True)
+class Upload:
+    name: str
+    content: bytes
+    digest: str
+
+
+@dataclass(frozen=True)
+class Loaded:
+    file_name: str
+    table: Table
+    digest: str
+
+
+def loaded() -> Loaded:
+    key, reading = choices.source(), choices.get("reading")
+    if key == choices.UPLOAD:
+        return _read(st.session_state["upload"], reading)
+    if key == "thirty":
+        made = tuple(choices.get(name) for name in ("made_rows", "made_noise", "made_seed"))
+        return cache.compute("sample", key, made, lambda: _digested("thirty.csv", Table(thirty_kernel_table(*made))))
+    return cache.compute(
+        "sample", key, reading, lambda: _digested(f"{key}.csv", read_table(FOLDER / f"{key}.csv", **asdict(reading)))
+    )
+
+
+def file_box(label: str, name: str, types: tuple[str, ...] = FILE_TYPES, **options: Any) -> None:
+    """An uploader that hands its file to `taken` once, and then empties itself, which frees Streamlit's copy."""
+    turn = st.session_state.get(f"turn:{name}", 0)
+    key = f"file:{name}:{turn}"
+
+    def take() -> None:
+        if (file := st.session_state[key]) is not None:
+            content = file.getvalue()
+            st.session_state[f"arrived:{name}"] = Upload(file.name, content, hashlib.sha256(content).hexdigest())
+            st.session_state[f"turn:{name}"] = turn + 1
+            _release(file.file_id)
+
+    st.file_uploader(label, types, key=key, on_change=take, **options)
+
+
+def taken(name: str) -> Upload | None:
+    return st.session_state.pop(f"arrived:{name}", None)
+
+
+def accept_upload() -> None:
+    """Switch to a table that has just arrived, if it can be read. If not, everything stays as it was."""
+    if (upload := st.session_state.get("arrived:table")) is None:
+        return
+    reading = st.session_state.get("retry_reading", ReadOptions())
+    try:
+        with st.spinner("Reading the file…"):
+            _read(upload, reading)
+    except InputError as error:
+        st.session_state["refused"] = (upload, str(error))
+    else:
+        st.session_state.pop("refused", None)
+        if previous := st.session_state.get("upload_digest"):
+            cache.forget(previous)
+        st.session_state.update(upload=upload, upload_digest=_read(upload, reading).digest)
+        choices.open_source(choices.UPLOAD, afresh=True)
+        choices.put("reading", reading)
+        gc.collect()
+    for key in ("arrived:table", "retry_reading"):
+        st.session_state.pop(key, None)
+
+
+def refusal() -> None:
+    """Why the last upload was not opened, with a second try under another encoding."""
+    if "refused" not in st.session_state:
+        return
+    upload, reason = st.session_state["refused"]
+    show.problem(f"“{upload.name}” was not opened. {reason}")
+
+    def retry() -> None:
+        if encoding := st.session_state["retry_encoding"]:
+            st.session_state.update({"arrived:table": upload, "retry_reading": ReadOptions(encoding=encoding)})
+
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        if "encoding" in reason:
+            st.text_input(
+                "Try another encoding", key="retry_encoding", placeholder="such as cp1250", on_change=retry, width=240
+            )
+        st.button("Dismiss", on_click=st.session_state.pop, args=("refused", None))
+
+
+def titles() -> dict[str, str]:
+    own = {choices.UPLOAD: st.session_state["upload"].name} if "upload" in st.session_state else {}
+    return own | {key: sample.title for key, sample in SAMPLES.items()}
+
+
+def _read(upload: Upload, reading: ReadOptions) -> Loaded:
+    def work() -> Loaded:
+        return _digested(upload.name, read_table(upload.content, name=upload.name, **asdict(reading)))
+
+    return cache.compute("upload", upload.digest, (upload.name, reading), work)
+
+
+def _digested(file_name: str, table: Table) -> Loaded:
+    return Loaded(file_name, table, digest(table.frame))
+
+
+def _release(file_id: str) -> None:
+    """Streamlit keeps every upload until the visit ends, unless the browser asks it not to."""
+    from streamlit.runtime.scriptrunner import get_script_run_ctx
+
+    if (context := get_script_run_ctx()) and hasattr(context.uploaded_file_mgr, "remove_file"):
+        context.uploaded_file_mgr.remove_file(context.session_id, file_id)

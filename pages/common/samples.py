@@ -1,0 +1,41 @@
+"""The sample tables, and the choices that each one opens with."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+FOLDER = Path(__file__).parents[2] / "sample_data"
+
+
+@dataclass(frozen=True)
+class Sample:
+    title: str
+    summary: str
+    choices: dict[str, Any]
+
+
+SAMPLES = {
+    "wdbc": Sample(
+        "Breast cancer (WDBC)",
+        "569 biopsies, benign or malignant, described by the shapes of their cell nuclei.",
+        {"target": "diagnosis", "positive": "malignant", "preset": "slide_pairs", "subset": "mean", "row": "patient"},
+    ),
+    "spectf": Sample(
+        "Heart scans (SPECTF)",
+        "267 cardiac scans, normal or abnormal. A hard problem, where “not sure” is common.",
+        {"target": "diagnosis", "positive": "abnormal", "preset": "each", "row": "patient"},
+    ),
+    "wine": Sample(
+        "Wine", "178 wines from three cultivars, by their chemistry.", {"target": "cultivar", "row": "wine"}
+    ),
+    "diabetes": Sample(
+        "Diabetes",
+        "442 patients, and how far their disease had progressed a year later.",
+        {"target": "progression", "preset": "each", "row": "patient"},
+    ),
+    "thirty": Sample(
+        "30 kernels (synthetic)",
+        "Three kernels of thirty made the target. Does sparse MKL find them?",
+        {"target": "y", "preset": "thirty", "standardize": False, "epsilon": 0.05},
+    ),
+}

@@ -1,0 +1,72 @@
+"""What surrounds every page: the style, the URL, the heading, and the promise that no traceback gets through."""
+
+import logging
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache as once
+from pathlib import Path
+from typing import Any
+
+import streamlit as st
+
+from mkl_core import InputError
+from mkl_core.export.markup import stylesheet
+from pages.common import bookmark, cache, choices, loading, show
+from pages.common.workspace import DataProblem, KernelProblem
+
+
+class Halt(Exception):
+    """Ends a page that has already said why it cannot go on."""
+
+
+def run(page: Any) -> None:
+    st.html(_style())
+    with guarded():
+        with st.container(key="arrivals"):
+            loading.accept_upload()
+        bookmark.follow()
+        page.run()
+    # Tells a browser test or a benchmark that this run has been drawn to its end.
+    st.html(f'<span class="ks-done" data-run="{time.monotonic_ns()}"></span>')
+
+
+@contextmanager
+def guarded() -> Iterator[None]:
+    """Turn a failure inside the block into a sentence, and carry on after it."""
+    try:
+        yield
+    except Halt:
+        pass
+    except InputError as error:
+        cache.explain(error)
+        if isinstance(error, DataProblem):
+            show.link("data", "Put it right on the Data page")
+        elif isinstance(error, KernelProblem):
+            show.link("kernels", "Put it right on the Kernels page")
+    except Exception as error:
+        logging.getLogger("kernelscope").exception("A page failed")
+        show.problem(
+            f"Kernelscope failed here ({type(error).__name__}), and the details are in its terminal. "
+            "Your data and choices are kept: undo the last change, or try other settings."
+        )
+
+
+def heading(question: str) -> None:
+    """The page's question, and the table that it is asked of."""
+    with st.container(horizontal=True, vertical_alignment="center", key="heading"):
+        st.title(question, anchor=False)
+        table_picker()
+
+
+def table_picker() -> None:
+    titles = loading.titles()
+    look = {"format_func": titles.get, "label_visibility": "collapsed", "width": 260, "icon": ":material/database:"}
+    choices.kept(
+        st.selectbox, "Table", "source", list(titles), showing=choices.source(), on_pick=choices.open_source, **look
+    )
+
+
+@once
+def _style() -> str:
+    return f"<style>{stylesheet()}{Path(__file__).with_name('style.css').read_text(encoding='utf-8')}</style>"

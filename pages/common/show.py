@@ -1,0 +1,93 @@
+"""Text, charts and tables. Streamlit reads most labels as Markdown, so a user's text goes only through here."""
+
+import re
+from collections.abc import Callable, Iterable
+from html import escape
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+from mkl_core.export.markup import part
+from mkl_core.export.spreadsheet import csv_bytes
+from mkl_core.plots.chart import Chart
+
+_TOOLBAR = {
+    "displaylogo": False,
+    "modeBarButtonsToRemove": ["lasso2d", "select2d", "zoomIn2d", "zoomOut2d", "autoScale2d"],
+}
+
+
+def lead(text: str) -> None:
+    st.html(f'<p class="ks-lead">{escape(text)}</p>')
+
+
+def aside(*texts: str) -> None:
+    if any(texts):
+        st.html("".join(f'<p class="ks-aside">{escape(text)}</p>' for text in texts))
+
+
+def notes(texts: Iterable[str | None], kind: str = "note") -> None:
+    for text in filter(None, dict.fromkeys(texts)):
+        st.html(part("note", text, kind))
+
+
+def problem(error: object) -> None:
+    notes([str(error)], "problem")
+
+
+def code_span(text: str) -> str:
+    """For the rare label that must hold a user's text."""
+    fence = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
+    return f"{fence} {' '.join(text.split())} {fence}"
+
+
+def chart(own: Chart, key: str, on_click: Callable[[int], None] | None = None) -> None:
+    """The finding, the chart and its numbers. ``on_click`` gets the kernel of the bar or cell that was clicked."""
+
+    def clicked() -> None:
+        if on_click and (points := [p for p in st.session_state[key].selection.points if p.get("customdata")]):
+            data = points[0]["customdata"]
+            on_click(int(data[0] if isinstance(data, list) else data["0"]))
+
+    with st.container(key=f"chart-{key}", gap=None):
+        with st.container(horizontal=True, wrap=False):
+            st.html(part("caption", own.title, own.reading))
+            _download(own.table, key)
+        selection: dict[str, Any] = {"on_select": clicked, "selection_mode": "points"} if on_click else {}
+        config = _TOOLBAR | {"toImageButtonOptions": {"filename": key, "scale": 2}}
+        st.plotly_chart(own.figure, key=key, config=config, alt=own.title or None, **selection)
+
+
+def table(frame: pd.DataFrame, key: str, shown_rows: int | None = None, **options: Any) -> None:
+    with st.container(key=f"table-{key}", gap=None, horizontal_alignment="right"):
+        st.dataframe(frame if shown_rows is None else frame.head(shown_rows), hide_index=True, **options)
+        _download(frame, key)
+
+
+def percents(*names: str) -> dict[str, Any]:
+    return {name: st.column_config.NumberColumn(format="percent") for name in names}
+
+
+def link(page: str, label: str) -> None:
+    st.page_link(Path(__file__).parents[1] / f"{page}.py", label=label, icon=":material/arrow_forward:")
+
+
+def next_step(page: str, label: str) -> None:
+    with st.container(key="next-step", horizontal_alignment="right"):
+        link(page, f"Next: {label}")
+
+
+def _download(frame: pd.DataFrame, key: str) -> None:
+    icon = ":material/download:"
+    st.download_button(
+        "CSV",
+        lambda: csv_bytes(frame),
+        f"{key}.csv",
+        "text/csv",
+        f"csv-{key}",
+        on_click="ignore",
+        type="tertiary",
+        icon=icon,
+    )

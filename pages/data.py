@@ -1,0 +1,65 @@
+import streamlit as st
+
+from mkl_core import InputError
+from mkl_core.phrases import counted, quoted
+from mkl_core.plots.cases import target_balance
+from pages.common import choices, controls, loading, shell, show, workspace
+from pages.sections import columns, reading, sources
+
+shell.heading("Was the table read properly?")
+summary, upload = st.columns([3, 2], vertical_alignment="center")
+with upload:
+    loading.file_box("Upload a table", "table", label_visibility="collapsed")
+with st.container():
+    loading.refusal()
+    controls.experiment()
+
+try:
+    data = loading.loaded()
+except InputError as error:
+    show.problem(error)
+    reading.overrides(None)
+    raise shell.Halt from None
+
+ws, frame = None, data.table.frame
+with st.container():
+    try:
+        ws = workspace.without_kernels()
+    except InputError as error:
+        show.problem(error)
+    show.notes([*data.table.warnings, *(ws.dataset.warnings if ws else ())], "warning")
+with summary:
+    shape = f"{counted(len(frame), 'row')} and {counted(frame.shape[1], 'column')}."
+    if ws:
+        kind = f"one of {len(ws.dataset.classes)} classes" if ws.classifying else "a quantity"
+        shape += f" We predict “{ws.dataset.target}”, {kind}, from {counted(ws.dataset.X.shape[1], 'measurement')}."
+    show.lead(shape)
+
+columns.target_controls(data, ws)
+preview, roles, named_sources, guesses = choices.tabs("data_tab", ["Preview", "Columns", "Sources", "How it was read"])
+if preview.open:
+    rows, balance = preview.columns([2, 1])
+    with rows:
+        show.table(frame, "table", shown_rows=200, height=300, column_order=list(frame.columns[:300]))
+    if ws:
+        with balance:
+            show.chart(target_balance(ws.dataset), "balance")
+        gaps = ws.dataset.missing
+        filled = (
+            f"{counted(sum(gaps.values()), 'blank cell')} in {quoted(gaps)} will be filled from training rows only."
+        )
+        aside = [name for name in frame if name not in (*ws.dataset.X, ws.dataset.target)]
+        with preview:
+            show.notes([*data.table.notes, *ws.dataset.notes, filled if gaps else None])
+            show.notes([f"Set aside: {quoted(aside)}. The Columns tab says why."] if aside else [])
+if roles.open:
+    with roles:
+        columns.role_controls(data, ws)
+if named_sources.open:
+    with named_sources, shell.guarded():
+        sources.editor(ws.columns if ws else [])
+        sources.special(data)
+if guesses.open:
+    with guesses:
+        reading.overrides(data.table)
+show.next_step("kernels", "choose what the model may look at")

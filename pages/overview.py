@@ -1,0 +1,46 @@
+import streamlit as st
+
+from mkl_core.phrases import counted
+from mkl_core.plots.calibration import calibration_curve
+from mkl_core.plots.weights import relevance_bars
+from pages.common import choices, controls, loading, shell, show, workspace
+from pages.common.samples import SAMPLES
+
+shell.heading("Kernelscope")
+introduction, upload = st.columns([3, 2], vertical_alignment="center")
+introduction.markdown("Finds **which measurements matter** in a table, and **how far each prediction can be trusted**.")
+with upload:
+    loading.file_box("Analyse a table of your own", "table", label_visibility="collapsed")
+with st.container():
+    loading.refusal()
+    controls.experiment()
+answers = st.container()
+
+st.header("Or try another sample", anchor=False)
+for column, (key, sample) in zip(st.columns(len(SAMPLES), border=True), SAMPLES.items(), strict=True):
+    column.button(
+        sample.title, on_click=choices.open_source, args=(key,), disabled=key == choices.source(), width="stretch"
+    )
+    column.caption(sample.summary)
+show.next_step("data", "check how the table was read")
+
+with answers, shell.guarded():
+    ws = workspace.current()
+    with introduction:
+        about = SAMPLES[choices.source()].summary if choices.source() in SAMPLES else f"{len(ws.dataset.y):,} rows."
+        show.aside(f"{about} Predicting “{ws.dataset.target}” from {counted(ws.dataset.X.shape[1], 'measurement')}.")
+    show.notes([*ws.data.table.warnings, *ws.dataset.warnings], "warning")
+    matters, trust = st.columns(2, border=True)
+    with matters, shell.guarded():
+        st.subheader("What matters", anchor=False)
+        study = ws.relevance()
+        show.lead(study.finding)
+        show.chart(relevance_bars(study), "weights")
+        show.link("relevance", "Explore what matters")
+    with trust, shell.guarded():
+        st.subheader("How far to trust it", anchor=False)
+        result = ws.result()
+        show.lead(result.verdict(ws.settings.confidence_level))
+        show.notes([result.too_few(ws.settings.confidence_level), result.weakness], "warning")
+        show.chart(calibration_curve([result], height=320), "calibration")
+        show.link("calibration", "Examine the promise")

@@ -1,0 +1,36 @@
+import streamlit as st
+
+from mkl_core.analysis.prediction import fit_predictor
+from pages.common import choices, controls, shell, show, workspace
+from pages.sections import new_cases, take_away
+
+shell.heading("What about new cases?")
+with st.container(), shell.guarded():
+    take_away.load_settings()
+ws = workspace.current()
+answer = st.container()
+slider, method, per_class = st.columns([4, 4, 3], vertical_alignment="center")
+with slider:
+    controls.confidence()
+with method:
+    controls.method(ws)
+if ws.classifying:
+    with per_class:
+        controls.per_class()
+
+with st.container():
+    model = ws.run(fit_predictor, ws.for_method())
+    show.notes(model.notes_)
+many, one, downloads = choices.tabs("predict_tab", ["A file of cases", "Type one case", "Take it away"])
+for tab, draw in ((many, new_cases.from_file), (one, new_cases.typed), (downloads, take_away.downloads)):
+    if tab.open:
+        with tab, shell.guarded():
+            draw(ws, model, answer)
+if not downloads.open:
+    with st.container(horizontal_alignment="right"):
+        st.button(
+            "Next: download the model, report and settings",
+            icon=":material/arrow_forward:",
+            on_click=choices.put,
+            args=("predict_tab", "Take it away"),
+        )

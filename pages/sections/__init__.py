@@ -1,0 +1,1 @@
+"""The longer parts of the pages, one topic a file."""

@@ -1,0 +1,132 @@
+"""Relevance: the weights as ε moves."""
+
+from functools import partial
+from typing import Any
+
+import streamlit as st
+
+from mkl_core import InputError
+from mkl_core.analysis.effects import effect_of
+from mkl_core.analysis.experiments import against_the_slides, true_kernels
+from mkl_core.analysis.relevance import TIE_NOTE, RelevanceStudy
+from mkl_core.plots import pairs, weights
+from mkl_core.solvers.losses import LOSSES
+from pages.common import cache, choices, controls, kernel_choice, shell, show
+from pages.common.workspace import Workspace
+from pages.sections import defence
+
+_PENALTIES = {"lasso": "Lasso", "double": "Double: also charges each kernel for its roughness"}
+_TOTALS = {"feature": "By measurement", "family": "By family", "source": "By source"}
+
+
+def tab(ws: Workspace, answer: Any) -> None:
+    slider, reset, expert = st.columns([6, 2, 2], vertical_alignment="center")
+    with expert, st.popover("Loss and penalty", icon=":material/tune:", width="stretch"):
+        _expert_settings(ws)
+    with st.container():
+        study = _study(ws)
+    with answer:
+        show.lead(study.finding)
+    with slider:
+        _slider(study)
+    chosen = ws.settings.epsilon == "cv"
+    tip = "Five-fold cross-validation picks the sparsest model that predicts as well as any, within noise."
+    label = "ε chosen by the data" if chosen else "Let the data choose ε"
+    reset.button(label, on_click=choices.put, args=("epsilon", "cv"), disabled=chosen, help=tip, width="stretch")
+
+    starred = true_kernels(study) if choices.source() == "thirty" else []
+    left, right = st.columns(2, gap="medium")
+    focus = partial(_focus, study)
+    with left:
+        show.chart(weights.relevance_bars(study, starred), "weights", focus)
+    with right:
+        _component(study)
+    with left:
+        if grid := pairs.pair_map(study):
+            show.chart(grid, "pair-map", focus)
+        else:
+            _totals(ws, study)
+    with st.container():
+        show.notes([*study.notes, TIE_NOTE if study.path.tied[study.point] else None])
+    show.chart(weights.four_strengths(study, starred), "four-strengths")
+    with st.container():
+        if kernel_choice.preset(ws.columns) == "slide_pairs" and study.settings.panels:
+            show.notes([f"Against Koltchinskii's slides: {' '.join(against_the_slides(study))}"])
+        controls.experiment()
+    show.chart(weights.weight_path(study), "path")
+    with st.container():
+        if grid:
+            _totals(ws, study)
+    st.header("Can you defend it?", anchor=False)
+    with shell.guarded():
+        defence.tabs(ws, study, starred)
+
+
+def _study(ws: Workspace) -> RelevanceStudy:
+    try:
+        return ws.relevance()
+    except InputError as error:
+        if (earlier := cache.latest("path_study", ws.data.digest)) is None:
+            raise
+        cache.explain(error)
+        show.aside("Below is the last path that was finished.")
+        return earlier.at(
+            earlier.grid[len(earlier.grid) // 2] if isinstance(ws.settings.epsilon, str) else ws.settings.epsilon
+        )
+
+
+def _slider(study: RelevanceStudy) -> None:
+    def named(epsilon: float) -> str:
+        return f"{epsilon:.4g} ({epsilon / study.grid[0]:.0%} of the maximum)" if epsilon else "no sparsity"
+
+    choices.kept(
+        st.select_slider,
+        "Sparsity (ε). Looking for the lasso's λ? It is ε here.",
+        "epsilon",
+        study.path.epsilons[::-1].tolist(),
+        showing=study.epsilon,
+        on_pick=partial(choices.put, "epsilon"),
+        format_func=named,
+    )
+
+
+def _expert_settings(ws: Workspace) -> None:
+    if ws.classifying:
+        tip = "Hinge loss is slower, so its path has fewer points."
+        choices.kept(st.radio, "Loss", "loss", LOSSES, format_func=str.capitalize, horizontal=True, help=tip)
+    choices.kept(st.radio, "Penalty", "penalty", list(_PENALTIES), format_func=_PENALTIES.get)
+    solvers = {"auto": "Fastest", "cvxpy": "cvxpy, the slow reference"}
+    choices.kept(st.radio, "Solver", "solver", list(solvers), format_func=solvers.get, horizontal=True)
+    st.caption("ε is not comparable between losses or penalties, so a change here lets the data choose it again.")
+
+
+def _focus(study: RelevanceStudy, kernel: int) -> None:
+    choices.put("focus", study.specs[kernel].name)
+
+
+def _component(study: RelevanceStudy) -> None:
+    """The kernel that was clicked, or else the leading one."""
+    names, classes = [spec.name for spec in study.specs], study.dataset.classes
+    clicked = choices.get("focus") in names
+    kernel = names.index(choices.get("focus")) if clicked else study.leader or 0
+    towards = choices.get("towards") if choices.get("towards") in classes else None
+    with st.container(key="component-panel"):
+        effect = effect_of(study, kernel, towards)
+        show.chart(pairs.effect_chart(effect), "component")
+        with st.container(horizontal=True, vertical_alignment="bottom"):
+            if len(classes) > 2:
+                choices.kept(st.selectbox, "Push towards", "towards", classes, showing=effect.towards, width=220)
+            if clicked:
+                st.button("Follow the leader again", on_click=choices.put, args=("focus", None), type="tertiary")
+            else:
+                st.caption("This is the leading kernel. Click a bar to see another.")
+
+
+def _totals(ws: Workspace, study: RelevanceStudy) -> None:
+    named = kernel_choice.sources(ws.columns)
+    fused = any(spec.source for spec in study.specs)
+    options = [by for by in _TOTALS if by != "source" or named or fused]
+    usual = "source" if fused else "feature" if len({spec.columns for spec in study.specs}) > 1 else "family"
+    look = {"format_func": _TOTALS.get, "required": True, "label_visibility": "collapsed", "showing": usual}
+    by = choices.kept(st.segmented_control, "Add the weights up", "totals", options, **look)
+    show.chart(weights.totals_bars(study.totals(by, named)), "totals")

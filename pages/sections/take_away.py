@@ -1,0 +1,103 @@
+"""Predict: the model, the report, the settings and the script."""
+
+from copy import copy
+from dataclasses import replace
+from pathlib import PurePath
+from typing import Any
+
+import streamlit as st
+
+from mkl_core import InputError, Settings
+from mkl_core.analysis.data import dataset_of
+from mkl_core.analysis.prediction import origin_of
+from mkl_core.analysis.relevance import relevance_study
+from mkl_core.export.model_file import HOLDS_ROWS, model_bytes
+from mkl_core.export.report import html_report
+from mkl_core.export.script import python_script
+from pages.common import choices, loading, shell, show, workspace
+from pages.common.workspace import Workspace
+from pages.sections import wording
+
+_DOWNLOAD: dict[str, Any] = {"on_click": "ignore", "icon": ":material/download:"}
+
+
+def downloads(ws: Workspace, model: Any, answer: Any) -> None:
+    with answer:
+        show.lead("Take away the model, a report, or the settings that repeat this study exactly.")
+    stem = PurePath(ws.data.file_name).stem
+    saved, report, settings = st.columns(3, border=True)
+    with saved, shell.guarded():
+        st.subheader("The model", anchor=False)
+        st.caption("For `kernelscope predict`, or `mkl_core.load` in Python.")
+        content = ws.once("model_file", ws.settings, lambda: _model_file(ws, model))
+        st.download_button("Download the model", content, f"{stem}.kscope", "application/zip", **_DOWNLOAD)
+        show.notes([HOLDS_ROWS], "warning")
+    with settings:
+        st.subheader("The settings", anchor=False)
+        st.caption("For `--settings` on the command line, or to load here later.")
+        st.download_button(
+            "Download the settings", ws.settings.to_json, "settings.json", "application/json", **_DOWNLOAD
+        )
+        loading.file_box("Load settings", "settings", ("json",))
+    with st.expander("Show the Python"):
+        script = python_script(ws.settings, ws.data.file_name)
+        st.code(script, "python", wrap_lines=True)
+        st.download_button("Download the script", script, "study.py", "text/x-python", **_DOWNLOAD)
+        if choices.source() != choices.UPLOAD:
+            st.caption(
+                "The script reads the sample from a file: the CSV button under the Data page's preview downloads it."
+            )
+    with report, shell.guarded():
+        st.subheader("The report", anchor=False)
+        st.caption("One HTML file with the findings and charts. It opens offline, and prints.")
+        story = choices.kept(st.checkbox, "Include the story from Present", "report_story", showing=False)
+        key = (ws.settings, story, wording.row(), tuple(choices.get("class_names").items()), choices.get("promise"))
+        if ws.asked("Prepare the report", "report", key):
+            st.download_button(
+                "Download the report",
+                _report(ws, story, key),
+                f"{stem}-report.html",
+                "text/html",
+                type="primary",
+                **_DOWNLOAD,
+            )
+
+
+def load_settings() -> None:
+    """Adopt a settings file that has just arrived, unless it does not fit the table."""
+    if upload := loading.taken("settings"):
+        settings, before = Settings.from_json(upload.content), dict(choices.made())
+        workspace.adopt(settings)
+        try:
+            dataset = dataset_of(loading.loaded().table.frame, settings)
+            if settings.kernels:
+                settings.kernels.resolve(dataset.X)
+        except InputError as error:
+            choices.made().clear()
+            choices.made().update(before)
+            raise InputError(f"These settings do not fit this table, so nothing was changed. {error}") from None
+        show.notes([f"The settings of “{upload.name}” now apply on every page."])
+
+
+def _model_file(ws: Workspace, model: Any) -> bytes:
+    saved = copy(model)
+    saved.origin_ = origin_of(ws.dataset, ws.settings)
+    try:
+        return model_bytes(saved)
+    except TypeError as error:
+        raise InputError(f"{error} Choose another method to download.") from None
+
+
+def _report(ws: Workspace, story: bool, key: tuple) -> str:
+    def run(study: Any, settings: Settings) -> Any:
+        return replace(ws, settings=settings).relevance() if study is relevance_study else ws.run(study, settings)
+
+    told = {"row": wording.row(), "class_names": choices.get("class_names"), "promise": choices.get("promise")}
+    table = ws.data.table
+    return ws.once(
+        "report",
+        key,
+        lambda: html_report(
+            table.frame, ws.settings, ws.data.file_name, story=story, warnings=table.warnings, run=run, **told
+        ),
+    )
