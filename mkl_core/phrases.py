@@ -1,6 +1,7 @@
 """Numbers and names as they read in a sentence."""
 
 from collections.abc import Iterable
+from math import floor, log10
 
 
 def percent(share: float) -> str:
@@ -31,3 +32,9 @@ def quoted(names: Iterable[object], joiner: str = "and") -> str:
 
 def counted(count: int, singular: str, plural: str = "") -> str:
     return f"{count:,} {singular if count == 1 else plural or singular + 's'}"
+
+
+def round_values(low: float, high: float) -> list[float]:
+    """The numbers of the series 1, 2, 5, 10, 20, ... and its fractions that lie between two positive bounds."""
+    powers = range(floor(log10(low)), floor(log10(high)) + 1)
+    return [value for power in powers for digit in (1, 2, 5) if low <= (value := float(f"{digit}e{power}")) <= high]

@@ -9,7 +9,7 @@ from pages.sections import columns, reading, sources
 shell.heading("Was the table read properly?")
 summary, upload = st.columns([3, 2], vertical_alignment="center")
 with upload:
-    loading.file_box("Upload a table", "table", label_visibility="collapsed")
+    loading.file_box("Upload a table of your own", "table")
 with st.container():
     loading.refusal()
     controls.experiment()

@@ -15,7 +15,7 @@ presets, details = st.columns([2, 3], gap="large")
 
 with presets:
     offered, now = kernel_choice.offered(), kernel_choice.preset(bare.columns)
-    look = {"format_func": lambda key: offered[key][0], "captions": [summary for _, summary in offered.values()]}
+    look: dict = {"format_func": lambda key: offered[key][0], "captions": [summary for _, summary in offered.values()]}
     choices.kept(st.radio, "Preset", "preset", list(offered), showing=now, label_visibility="collapsed", **look)
 with details, st.container():
     if now not in ("sources", "file"):
@@ -49,11 +49,13 @@ except InputError as error:
 with answer:
     measurements = counted(len({name for spec in cost.specs for name in spec.columns}), "measurement")
     show.lead(
-        f"{counted(len(cost.specs), 'kernel')} on {measurements}. Weighing them should take {cost.pace}, and about {max(cost.megabytes, 1):,.0f} MB."
+        f"{counted(len(cost.specs), 'kernel')} on {measurements}. Weighing them should take {cost.pace}, "
+        f"and about {max(cost.megabytes, 1):,.0f} MB."
     )
     low_rank = " On a table this big, the curved ones are low-rank approximations." * cost.approximate
     show.aside(
-        f"A kernel is one way of saying how alike two rows are. The model weighs them, and drops those that it does not need.{low_rank}"
+        "A kernel is one way of saying how alike two rows are. The model weighs them, "
+        f"and drops those that it does not need.{low_rank}"
     )
 
 with details, shell.guarded():
@@ -70,7 +72,8 @@ with details, shell.guarded():
                     else "No two kernels are look-alikes."
                 )
                 show.aside(
-                    f"{found} Within a group, kernels are at least {LOOK_ALIKE_ALIGNMENT:.0%} aligned, and weight can move freely between them."
+                    f"{found} Within a group, kernels are at least {LOOK_ALIKE_ALIGNMENT:.0%} aligned, "
+                    "and weight can move freely between them."
                 )
                 if groups:
                     show.table(likeness.group_table(), "look-alikes", height=min(290, 38 + 35 * len(groups)))

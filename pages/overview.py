@@ -10,7 +10,7 @@ shell.heading("Kernelscope")
 introduction, upload = st.columns([3, 2], vertical_alignment="center")
 introduction.markdown("Finds **which measurements matter** in a table, and **how far each prediction can be trusted**.")
 with upload:
-    loading.file_box("Analyse a table of your own", "table", label_visibility="collapsed")
+    loading.file_box("Analyse a table of your own: CSV, Excel and more", "table")
 with st.container():
     loading.refusal()
     controls.experiment()
@@ -36,7 +36,8 @@ with answers, shell.guarded():
         study = ws.relevance()
         show.lead(study.finding)
         show.chart(relevance_bars(study), "weights")
-        show.link("relevance", "Explore what matters")
+        looked_at = len({name for spec in study.specs for name in spec.columns})
+        show.link("relevance", f"Explore these {len(study.specs):,} kernels on {counted(looked_at, 'measurement')}")
     with trust, shell.guarded():
         st.subheader("How far to trust it", anchor=False)
         result = ws.result()

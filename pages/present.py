@@ -29,15 +29,16 @@ with st.container(horizontal=True, vertical_alignment="center", key="stage-contr
         wording.controls(ws)
     shell.table_picker()
 
+stage = st.container()
 with st.container():
     opening = opening_level(ws.result()) if step >= 3 else ws.settings.confidence_level
     settings = replace(ws.settings, confidence_level=choices.get("promise", opening))
     story = Story(ws.dataset, settings, ws.run, wording.row(), choices.get("class_names"))
-    ids = story.fitted().test_ids[:500] if step == 8 else []
+    ids = list(story.fitted().test_ids[:500]) if step == 8 else []
     case = choices.get("story_case", 0)
     slide = replace(story, case=case if case < len(ids) else 0).slide(step)
 
-st.html(part("slide", slide))
+stage.html(part("slide", slide))
 with st.container():
     if slide.chart:
         show.chart(slide.chart, f"story-{step}")

@@ -1,6 +1,6 @@
 """Does 95% mean 95%, and how often is the answer useful? Measured on repeated held-out splits."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -77,7 +77,7 @@ def method_study(frame: pd.DataFrame, settings: Settings) -> MethodResult:
 def method_settings(settings: Settings, key: str | None, task: str) -> Settings:
     """Only what one method's `method_study` depends on, so that other changes need no refit."""
     method = method_of(key, task)
-    return Settings(**vars(settings.only(*method.fields, "repeats", "per_class")) | {"method": method.key})
+    return replace(settings.only(*method.fields, "repeats", "per_class"), method=method.key)
 
 
 def held_out(dataset: Dataset, settings: Settings, key: str | None, splits: list[Split] | None = None) -> MethodResult:
@@ -122,7 +122,7 @@ def _predict_split(dataset: Dataset, settings: Settings, key: str | None, split:
 
 
 def all_p_values(model: Any, X: pd.DataFrame, classes: tuple[str, ...]) -> Array:
-    """p-values for every class of the table. One that the training rows lacked is never offered, so it counts as missed."""
+    """p-values for every class. One that the training rows lacked is never offered, so it counts as missed."""
     p = np.zeros((len(X), len(classes)))
     p[:, pd.Index(classes).get_indexer(model.classes_)] = model.predict_p(X)
     return p

@@ -83,7 +83,7 @@ def neighbour_view(fitted: FittedSplit, case: int) -> NeighbourView:
 
 @dataclass(frozen=True)
 class CaseCard:
-    """``answer`` is the case's row from `predict_cases`, ``labels`` its set, and ``leaning`` its likeliest label or estimate.
+    """``answer`` is the case's row of predictions, ``labels`` its set, ``leaning`` its best label or estimate.
 
     A measurement's ``effect`` is how much the support for that label, or the estimate, would fall if the measurement
     were typical.

@@ -42,7 +42,7 @@ class Comparison:
     entries: list[tuple[int | None, MethodResult]]
 
     def table(self, confidence_level: float) -> pd.DataFrame:
-        """Multiple predictions in a split (mean ± spread) with the real error, and how each stands against the fewest."""
+        """Multiple predictions in a split (mean ± spread) with the real error, and each one's standing."""
         best, records = fewest([result for _, result in self.entries], confidence_level), []
         for k, result in self.entries:
             record = {"Method": result.label, "k": str(k or "")}

@@ -39,7 +39,8 @@ def dataset_of(frame: pd.DataFrame, settings: Settings) -> Dataset:
             f"A kernel looks at “{clash[0]}”, which is the target, the group or left out. Drop that kernel."
         )
     present = set(map(str, frame.columns))
-    return make_dataset(frame, **options | {"include": (*settings.include, *(n for n in named if n in present))})
+    options["include"] = (*settings.include, *(name for name in named if name in present))
+    return make_dataset(frame, **options)
 
 
 def plain_columns(dataset: Dataset, settings: Settings) -> list[str]:

@@ -21,7 +21,7 @@ _MAP_COLUMNS = 30
 class Effect:
     """``values`` is the component on the sampled rows. For one or two columns, ``surface`` is its value over ``axes``.
 
-    A positive value pushes towards the class ``towards``. For regression that is None, and values are in the target's unit.
+    A positive value pushes towards the class ``towards``. In regression, values are in the target's unit.
     """
 
     spec: KernelSpec

@@ -9,7 +9,7 @@ from mkl_core.errors import InputError
 from mkl_core.kernels.dictionary import on_all
 from mkl_core.kernels.factors import factorise
 from mkl_core.kernels.families import Gaussian, Polynomial, Sigmoid
-from mkl_core.phrases import percent
+from mkl_core.phrases import listing, percent
 from mkl_core.resources import EXACT_ROWS, one_thread
 
 THIRTY_KERNELS = on_all(*(family(step) for family in (Gaussian, Polynomial, Sigmoid) for step in range(1, 11)))
@@ -55,12 +55,12 @@ def against_the_slides(study: RelevanceStudy) -> list[str]:
         leads = own.index[(own > 0) & (own >= weights.max(axis=1))]
         if len(leads):
             sentences.append(
-                f"Agrees on {title}, but only for ε from {leads.min():.2g} to {leads.max():.2g}, where it leads."
+                f"This agrees on {title}, but only for ε from {leads.min():.2g} to {leads.max():.2g}, where it leads."
             )
         elif own.any():
-            sentences.append(f"Differs on {title}: it never leads, and weighs at most {percent(own.max())}.")
+            sentences.append(f"It differs on {title}: it never leads, and weighs at most {percent(own.max())}.")
         else:
-            sentences.append(f"Differs on {title}: it is never kept.")
-    shown = [study.at(study.path.epsilons[point]) for point in study.panel_points[1:]]
-    leaders = [f"ε = {at.epsilon:.2g}: {'none' if at.leader is None else at.specs[at.leader].subject}" for at in shown]
-    return [*sentences, f"The leaders at the panels' strengths are {'; '.join(leaders)}."]
+            sentences.append(f"It differs on {title}: it is never kept.")
+    leaders = [study.at(study.path.epsilons[point]).leader for point in study.panel_points[1:]]
+    subjects = dict.fromkeys(study.specs[leader].subject for leader in leaders if leader is not None)
+    return [*sentences, f"At the slides' own values of ε, the lead goes to {listing(subjects) or 'no pair'}."]

@@ -15,6 +15,7 @@ from mkl_core.kernels.dictionary import KernelSpec
 from mkl_core.kernels.encoding import Encoder
 from mkl_core.kernels.spectra import adaptive_epsilon, decay, principal_axes
 from mkl_core.models.sparse_path import SparseTask
+from mkl_core.phrases import listing
 from mkl_core.resources import EXACT_ROWS, one_thread
 
 LOOK_ALIKE_ALIGNMENT = 0.95
@@ -54,11 +55,21 @@ class Likeness:
         groups = [self.compared[self.groups == group].tolist() for group in np.unique(self.groups)]
         return sorted((group for group in groups if len(group) > 1), key=lambda group: (-len(group), group[0]))
 
+    def group_name(self, group: list[int]) -> str:
+        """Such as "Linear: radius, perimeter or area, with texture"."""
+        specs = [self.specs[j] for j in group]
+        labels, subjects = (
+            list(dict.fromkeys(own)) for own in zip(*((s.kernel.label, s.subject) for s in specs), strict=True)
+        )
+        subject, shared = listing(subjects, "or"), set.intersection(*(set(spec.columns) for spec in specs))
+        if len(shared) == 1 and all(len(spec.columns) == 2 and not spec.source for spec in specs):
+            others = dict.fromkeys(name for spec in specs for name in spec.columns if name not in shared)
+            subject = f"{listing(others, 'or')}, with {shared.pop()}"
+        return f"{listing(labels, 'or', most=10)}: {subject}"
+
     def group_table(self, weights: pd.Series | None = None) -> pd.DataFrame:
         groups = self.look_alikes
-        table = pd.DataFrame(
-            {"size": map(len, groups), "kernels": ["; ".join(self.specs[j].name for j in g) for g in groups]}
-        )
+        table = pd.DataFrame({"look-alikes": list(map(self.group_name, groups)), "kernels": list(map(len, groups))})
         if weights is None:
             return table
         table.insert(0, "weight together", [weights.iloc[group].sum() for group in groups])
@@ -73,8 +84,8 @@ def cost_study(frame: pd.DataFrame, settings: Settings) -> Cost:
         if not spec.kernel.linear:
             smooth = spec.kernel.family in ("Gaussian", "Polynomial")
             features += min(cap, _USUAL_GAUSSIAN_RANKS.get(len(spec.columns), cap) if smooth else cap)
-    work = n_rows * features * min(n_rows, features) * (1 if task.loss == "squared" else 4 * len(task.targets))
-    work += 2e5 * len(task.specs) + (1e4 * n_rows * features if task.loss == "hinge" or task.solver == "cvxpy" else 0)
+    work: float = n_rows * features * min(n_rows, features) * (1 if task.loss == "squared" else 4 * len(task.targets))
+    work += 2e5 * len(task.specs) + (1e4 * n_rows * features if task.conic else 0)
     pace = (
         "under a second" if work < 5e8 else "seconds" if work < 2e10 else "up to a minute" if work < 2e11 else "minutes"
     )

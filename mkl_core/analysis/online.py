@@ -1,6 +1,7 @@
 """A true online run: each case is predicted, and then joins the training rows."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
@@ -45,7 +46,7 @@ def online_study(frame: pd.DataFrame, settings: Settings) -> OnlineRun:
     starts = [*(np.flatnonzero(np.diff(arrival[order])) + 1).tolist(), len(order)]
     splits = [
         Split(order[:start], order[start:stop], settings.seed + start)
-        for start, stop in zip(starts, starts[1:], strict=False)
+        for start, stop in pairwise(starts)
         if start >= _HEAD_START and len(set(dataset.y[order[:start]])) > 1 and np.ptp(units[order[:start]])
     ]
     if not splits:

@@ -28,7 +28,7 @@ class Origin:
 
 @dataclass(frozen=True)
 class Predictions:
-    """A row for each case: its id, the set with p-values, confidence and credibility (or an interval), and any flags."""
+    """A row for each case: its id, the set with its p-values or an interval, and any flags."""
 
     table: pd.DataFrame
     notes: list[str]

@@ -50,7 +50,7 @@ PRESETS = {
         lambda columns, _: margin_default().on(columns),
     ),
     "thirty": Preset(
-        "The slides' 30 kernels",
+        "Koltchinskii's 30 kernels",
         "Gaussian σ² = 1…10, polynomial d = 1…10 and sigmoid r = 1…10.",
         lambda columns, _: THIRTY_KERNELS.on(columns),
     ),

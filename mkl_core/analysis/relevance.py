@@ -12,13 +12,14 @@ from mkl_core.arrays import Array
 from mkl_core.kernels.alignment import alike_groups
 from mkl_core.kernels.dictionary import KernelSpec
 from mkl_core.models.sparse_path import CrossValidation, PathFitter, SparsePath, SparseTask
-from mkl_core.phrases import listing, percent
+from mkl_core.phrases import listing, percent, round_values
 from mkl_core.resources import one_thread
 from mkl_core.tables import Dataset
 
 STAND_IN_CORRELATION = 0.95
 TIE_NOTE = (
-    "At this ε, other pairings of the same measurements fit exactly as well, so the weight is shared evenly among them. "
+    "At this ε, other pairings of the same measurements fit exactly as well, "
+    "so the weight is shared evenly among them. "
     "Trust the totals by measurement more than any one pair."
 )
 _PANEL_FRACTIONS = (0.05, 0.2, 0.6)
@@ -130,12 +131,13 @@ def relevance_study(frame: pd.DataFrame, settings: Settings) -> RelevanceStudy:
 
 @one_thread()
 def path_study(frame: pd.DataFrame, settings: Settings) -> RelevanceStudy:
-    """The path alone, with the settings' own values of ε among its points."""
+    """The path alone, with round values of ε and the settings' own among its points."""
     dataset = dataset_of(frame, settings)
     task = sparse_estimator(settings, dataset.task).task(dataset.X, dataset.y)
     fitter, chosen = PathFitter(task), 0.0 if settings.epsilon == "cv" else float(settings.epsilon)
     grid = fitter.grid()
-    extra = [e for e in (*settings.panels, chosen, 0.0) if not np.isclose(grid, e, rtol=1e-5, atol=0).any()]
+    readable = [] if task.conic else round_values(grid[-1], grid[0])
+    extra = [e for e in (*readable, *settings.panels, chosen, 0.0) if not np.isclose(grid, e, rtol=1e-5, atol=0).any()]
     path = fitter.path(np.unique([*grid, *extra])[::-1])
     notes = fitter.notes
     if path.gaps.max() > task.tol * path.objectives[0] + 1e-14:

@@ -30,7 +30,10 @@ class TighteningStudy:
         if not self.weights.any():
             return "Every kernel is constant on these rows, so none gets any weight."
         leader = self.specs[int(self.weights.to_numpy().argmax())].name
-        return f"For the widest margin between the classes, “{leader}” counts most, with {percent(self.weights.max())} of the weight."
+        return (
+            f"For the widest margin between the classes, “{leader}” counts most, "
+            f"with {percent(self.weights.max())} of the weight."
+        )
 
 
 def tightening_study(frame: pd.DataFrame, settings: Settings) -> TighteningStudy:

@@ -182,7 +182,8 @@ def _studying(options: StudyOptions) -> Iterator[tuple[Table, Settings]]:
         if name not in (*dataset.X, dataset.target)
     ]
     filled = [
-        f"{counted(sum(dataset.missing.values()), 'gap')} in {quoted(dataset.missing)} will be filled from training rows."
+        f"{counted(sum(dataset.missing.values()), 'gap')} in {quoted(dataset.missing)} "
+        "will be filled from training rows."
     ]
     guesses = ", ".join(f"{guess.option.replace('_', ' ')}: {guess.shown}" for guess in table.guesses)
     read = f"Read {counted(len(table.frame), 'row')} and {counted(table.frame.shape[1], 'column')}" + (

@@ -120,7 +120,7 @@ class FullBlend:
         for batch in track(batches, "Predicting"):
             size = batch.stop - batch.start
             base, slope = np.empty((size, n_outputs, n_machines, n_rows + 1)), np.empty((size, n_machines, n_rows + 1))
-            met = [(machine, *values) for machines, *values in self._meet(new[batch]) for machine in machines]
+            met = [(own, cross, diagonal) for machines, cross, diagonal in self._meet(new[batch]) for own in machines]
             for position, (machine, cross, diagonal) in enumerate(met):
                 machine.add_row(cross, diagonal, base[:, :, position], slope[:, position])
             weights = self.weights(base, slope, candidates)

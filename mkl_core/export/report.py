@@ -61,7 +61,10 @@ def html_report(
     page = templates().get_template("report.html")
     return page.render(
         title=f"Kernelscope report: {name}",
-        summary=f"Predicting “{dataset.target}” from {counted(dataset.X.shape[1], 'measurement')}, on {len(dataset.y):,} rows.",
+        summary=(
+            f"Predicting “{dataset.target}” from {counted(dataset.X.shape[1], 'measurement')}, "
+            f"on {len(dataset.y):,} rows."
+        ),
         warnings=[*warnings, *dataset.warnings],
         sections=[
             _relevance_section(relevance),

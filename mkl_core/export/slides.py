@@ -86,7 +86,10 @@ def hundred_in_words(grid: Grid, words: Words) -> str:
 
     right, unsure, wrong, silent = grid.counts
     if not words.sets:
-        return f"Of 100 {words.rows}, {told(right, 'falls', 'fall')} inside their range and {told(wrong, 'is', 'are')} missed."
+        return (
+            f"Of 100 {words.rows}, "
+            f"{told(right, 'falls', 'fall')} inside their range and {told(wrong, 'is', 'are')} missed."
+        )
     parts = [told(right, "gets", "get") + " a clear and right answer", told(unsure, "is", "are") + " referred"]
     parts += [told(wrong, "is", "are") + " wrong", *[told(silent, "gets", "get") + " no answer"] * bool(silent)]
     return f"Of 100 {words.rows}, {listing(parts)}."

@@ -4,7 +4,6 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from mkl_core.analysis.audience import SHIFTS, SURE, of_a_hundred, ordinary_study, shift_study
@@ -89,15 +88,16 @@ class Story:
     def _question(self) -> Slide:
         data, w = self.dataset, self._words
         lines = [
-            f"We have {len(data.y):,} past {w.rows}, with {counted(data.X.shape[1], 'measurement')} each and a known outcome."
+            f"We have {len(data.y):,} past {w.rows}, "
+            f"with {counted(data.X.shape[1], 'measurement')} each and a known outcome."
         ]
-        closing = f"For a new {w.row} we want an answer, and we want to know how far to trust it."
+        closing = "We want an answer, and we want to know how far to trust it."
         if not w.sets:
             spread = f"Their {data.target} ran from {data.y.min():.4g} to {data.y.max():.4g}."
             return Slide(f"What will this {w.row}'s {data.target} be?", [*lines, spread, closing])
         sizes = pd.Series(data.y).value_counts()
         order = sorted(sizes.index, key=lambda name: name != data.positive)
-        title = f"Is this {w.row} {listing(map(w.name, order), 'or')}?"
+        title = f"A new {w.row}: {listing(map(w.name, order), 'or')}?"
         figures = [(f"{sizes[name]:,}", w.name(name)) for name in order[:6]]
         return Slide(
             title if len(order) <= 4 else f"Which {data.target} is this {w.row}?", [*lines, closing], figures=figures
@@ -120,7 +120,8 @@ class Story:
             )
             lines = [
                 tried,
-                f"It is typically off by {study.typical_miss:.3g}. These were its worst misses, and it gave no warning.",
+                f"It is typically off by {study.typical_miss:.3g}. These were its worst misses, "
+                "and it gave no warning.",
             ]
             return Slide(title, lines, table=table, details=["The ordinary model is ridge regression."])
         lines, details = [tried], ["The ordinary model is logistic regression, and “sure” is its own probability."]
@@ -143,13 +144,16 @@ class Story:
         result, w = self.result(), self._words
         grid = self._grid(result)
         promise = f"Its promise: the truth is in its answer for {100 * self._level:.4g} of every 100 {w.rows}."
-        counted_from = f"Counted from {result.outcomes(self._level).sum():,} answers for held-out rows, over {counted(len(result.splits), 'split')}."
+        counted_from = (
+            f"Counted from {result.outcomes(self._level).sum():,} answers for held-out rows, "
+            f"over {counted(len(result.splits), 'split')}."
+        )
         if not w.sets:
             lines = [promise, hundred_in_words(grid, w), f"Each range is about {result.cost(self._level):.3g} wide."]
             return Slide("This one answers with a range", lines, [grid], details=[counted_from])
         lines = [
             promise,
-            f"When more than one outcome is plausible it says so, and the {w.row} is referred to a person.",
+            f"When more than one outcome is plausible it says so, and the {w.row} is referred for a closer look.",
         ]
         lines.append("A wrong answer counts against the promise, and so does no answer at all.")
         return Slide("This one may say “not sure”", lines, [grid], details=[counted_from])
@@ -167,7 +171,8 @@ class Story:
         errors, _, high = result.run(self._level)
         kept, allowed = not (errors > high).any(), (1 - self._level) * len(errors)
         lines = [
-            f"In {len(errors):,} new {w.rows} it made {counted(int(errors[-1]), 'mistake')}. The promise allows about {allowed:.1f}.",
+            f"In {len(errors):,} new {w.rows} it made {counted(int(errors[-1]), 'mistake')}. "
+            f"The promise allows about {allowed:.1f}.",
             "The count never climbs above the grey range that luck explains."
             if kept
             else "The count climbs above the grey range that luck explains.",
@@ -175,7 +180,9 @@ class Story:
         details = [
             "These are the first split's held-out rows, shuffled. The range holds along the whole run, 95 times in 100."
         ]
-        title = "Was the promise kept? " + ("Yes" if kept else "Not in this run")
+        title = "Was the promise kept? " + (
+            ("Yes" if errors[-1] <= allowed else "Yes, within luck") if kept else "Not in this run"
+        )
         return Slide(title, lines, chart=playback(result, self._level, w.rows), details=details)
 
     def _by_class(self) -> Slide:
@@ -201,7 +208,8 @@ class Story:
             for name, code in shown
         ]
         lines = [
-            f"Of 100 {w.rows} who are {w.name(names[0])}, {grids[0].mistakes} are missed under one promise for all, "
+            f"Of 100 {w.rows} whose outcome is {w.name(names[0])}, "
+            f"{grids[0].mistakes} are missed under one promise for all, "
             f"and {grids[len(shown)].mistakes} when each outcome has its own.",
             f"The cost: referrals go from {self._grid(overall).counts[1]} to {self._grid(each).counts[1]} in 100.",
         ]
@@ -256,17 +264,20 @@ class Story:
         w, errors = self._words, self.run(shift_study, self._own()).errors(self._level)
         luck = max(self.result().band(self._level)[1], 1 - self._level)
         lines = [
-            f"The promise is an average over {w.rows} like the past ones. It says nothing certain about any one of them."
+            f"The promise is an average over {w.rows} like the past ones. "
+            "It says nothing certain about any one of them."
         ]
         drift = "We made a copy of the data in which the instruments drift"
         if errors[1:].max() > luck:
             lines.append(
-                f"{drift}. Mistakes rise from {percent(errors[0])} to as much as {percent(errors[1:].max())}: the promise breaks."
+                f"{drift}. Mistakes rise from {percent(errors[0])} to as much as {percent(errors[1:].max())}: "
+                "the promise breaks."
             )
         else:
             lines.append(f"{drift}. Here the mistakes happened to stay low, but nothing guarantees that.")
         details = [
-            f"The copy is synthetic: every number moves by {listing(f'{s:g}' for s in SHIFTS[1:])} standard deviations, in the direction that misleads."
+            f"The copy is synthetic: every number moves by {listing(f'{s:g}' for s in SHIFTS[1:])} "
+            "standard deviations, in the direction that misleads."
         ]
         return Slide(
             "What the promise does not cover", lines, chart=shifted_errors(errors, self._level, luck), details=details

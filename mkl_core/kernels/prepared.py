@@ -88,7 +88,7 @@ def prepare(
     if kernel.linear or not kernel.definite:
         feature_map, features = (None, teachers) if kernel.linear else factorise(kernel, teachers, len(points), centred)
         centre = features.mean(axis=0) if centred else np.zeros(features.shape[1])
-        gain = _gain(((features - centre) ** 2).sum(axis=1).mean(), 1e-12 * centre @ centre, target) ** 0.5
+        gain = _gain(((features - centre) ** 2).sum(axis=1).mean(), 1e-12 * float(centre @ centre), target) ** 0.5
         explicit = ExplicitKernel(feature_map, centre, gain, points)
         return explicit, explicit.features(points)
     gram = kernel(points, points)

@@ -89,7 +89,7 @@ class _SparseMKL(inputs.TableEstimator):
             validation = task.cross_validate(fitter.grid(), group_codes)
             epsilon = validation.epsilons[validation.chosen]
         self._fit = path = fitter.path(np.array([epsilon], dtype=float))
-        vars(self).update(self._encode_target(y, len(frame))[2])
+        self.__dict__.update(self._encode_target(y, len(frame))[2])
         self.epsilon_, self.epsilon_max_ = float(epsilon), path.epsilon_max
         self.objective_, self.dual_gap_ = float(path.objectives[0]), float(path.gaps[0])
         self.weights_: pd.Series = path.weights.iloc[0].rename("weight")

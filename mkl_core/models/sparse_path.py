@@ -97,6 +97,11 @@ class SparseTask:
     standardize: bool
     seed: int
 
+    @property
+    def conic(self) -> bool:
+        """Whether each fit is a conic programme, and so is slow."""
+        return self.loss == "hinge" or self.solver == "cvxpy"
+
     def on(self, rows: Array) -> "SparseTask":
         codes = None if self.codes is None else self.codes[rows]
         return replace(self, rows=self.rows[rows], targets=self.targets[:, rows], codes=codes)
@@ -122,7 +127,7 @@ class PathFitter:
 
     def grid(self) -> Array:
         """From ε_max down to a hundredth of it: 50 points, or 12 where each is a conic programme."""
-        count = 12 if self._task.loss == "hinge" or self._task.solver == "cvxpy" else 50
+        count = 12 if self._task.conic else 50
         return (self._solver.epsilon_max or 1.0) * np.geomspace(1, 1 / _DEPTH, count)
 
     def path(self, epsilons: Array, describe: bool = True) -> SparsePath:
@@ -135,7 +140,7 @@ class PathFitter:
             for point in np.flatnonzero(epsilons > 0):
                 coefs[point], tied[point] = breaker.even_out(coefs[point])
         norms = np.array([layout.norms(own) for own in coefs])
-        used = norms.any(axis=0)
+        used = norms.max(axis=0) > 0
         sizes = self._empirical_norms(coefs, used) if describe else norms
         names = pd.Index([spec.name for spec in self._task.specs], name="kernel")
         weights, shares = (
@@ -154,7 +159,7 @@ class PathFitter:
     def _empirical_norms(self, coefs: Array, used: Array) -> Array:
         layout = self._design.layout
         squares = np.zeros((len(coefs), layout.n_kernels))
-        for kernel in np.flatnonzero(used):
+        for kernel in np.flatnonzero(used).tolist():
             factor, own = self._design.factor(kernel), coefs[..., layout.entries(kernel)]
             flat = own.reshape(-1, len(factor))
             squares[:, kernel] = ((flat @ (factor @ factor.T)) * flat).reshape(len(coefs), -1).sum(axis=1)

@@ -1,6 +1,7 @@
 """Promised against observed error, and what the promise costs."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -20,7 +21,7 @@ def _name(result: MethodResult) -> str:
     return result.label + (" (no guarantee)" if result.guarantee == "none" else "")
 
 
-def _method_line(result: MethodResult, x: Sequence[float], y: Sequence[float], **options: object) -> c.Trace:
+def _method_line(result: MethodResult, x: Sequence[float], y: Sequence[float], **options: Any) -> c.Trace:
     dash = "dot" if result.guarantee == "none" else "solid"
     trace = c.dots(x, y, c.method_place(result.key), 8, name=_name(result), **options)
     return trace | {"mode": "lines+markers", "line": {"dash": dash, "width": 2}}
@@ -41,7 +42,7 @@ def calibration_curve(results: Sequence[MethodResult], height: int = 340) -> Cha
     title = (
         f"{quoted(broken)} erred more than luck explains" if broken else "The promise holds at every level, within luck"
     )
-    reading = "On the dashed line, errors equal the promise. The grey band is what luck explains in one split."
+    reading = "Dashed is the promise. Grey is what luck explains in one split."
     layout = {
         "xaxis": c.axis("Error promised", range=[0, 0.31], **_PERCENT),
         "yaxis": c.axis("Error observed", rangemode="tozero", **_PERCENT),
@@ -73,9 +74,12 @@ def cost_by_level(results: Sequence[MethodResult], confidence_level: float) -> C
 def _standing(results: Sequence[MethodResult], confidence_level: float) -> str:
     best, sets = fewest(results, confidence_level), isinstance(results[0], SetResult)
     if not any(result.cost(confidence_level) for result in results):
-        return f"No multiple predictions at {level(confidence_level)}; at 99%, {percent(fewest(results, 0.99).cost(0.99))} or more"
+        return (
+            f"No multiple predictions at {level(confidence_level)}; at 99%, "
+            f"{percent(fewest(results, 0.99).cost(0.99))} or more"
+        )
     gaps = [difference(r, best, confidence_level) for r in results if r is not best and r.guarantee != "none"]
-    noise = ", within noise of another" if any(abs(gap) <= margin for gap, margin in gaps) else ""
+    noise = ", though a rival is within noise" if any(abs(gap) <= margin for gap, margin in gaps) else ""
     return f"At {level(confidence_level)}, “{best.label}” {'is least often unsure' if sets else 'is narrowest'}{noise}"
 
 
@@ -117,8 +121,14 @@ def set_counts(results: Sequence[SetResult]) -> Chart:
     }
     layout["legend"] = c.LEGEND | {"y": -0.02, "yanchor": "top"}
     first, counts = results[0], next(iter(tables.values()))["multiple"]
-    title = f"Of {first.n_test:,} held-out cases, “{first.label}” is not sure of {counts[3]:.0f} at 95% and {counts[4]:.0f} at 99%"
-    reading = f"Counts in a split, averaged over {counted(len(first.splits), 'split')}. An empty set is a borderline case, and counts as an error."
+    title = (
+        f"Of {first.n_test:,} held-out cases, "
+        f"“{first.label}” is not sure of {counts[3]:.0f} at 95% and {counts[4]:.0f} at 99%"
+    )
+    reading = (
+        f"Counts in a split, averaged over {counted(len(first.splits), 'split')}. "
+        "An empty set is a borderline case, and counts as an error."
+    )
     return Chart(title, reading, traces, layout, pd.concat(tables, names=["method"]).reset_index(level=0))
 
 
@@ -138,6 +148,7 @@ def class_errors(result: MethodResult, confidence_level: float) -> Chart:
         "yaxis": c.rows_axis([c.literal(name, 26) for name in table["class"]]),
         "shapes": [c.marker_line(allowed, "promise", "dash")],
         "height": max(340, 90 + 28 * len(table)),
+        "bargap": 0.6 if len(table) < 4 else 0.3,
     }
     title = f"No {kind} gets clearly less than the promise"
     if table["short"].any():
@@ -246,16 +257,14 @@ def running_errors(run: OnlineRun | MethodResult, levels: Sequence[float] = (0.8
     title = (
         f"Errors climb above luck's range at {', '.join(strayed)}"
         if strayed
-        else "Errors never climb above luck's range"
+        else f"The errors of “{run.label}” never climb above luck's range"
     )
     ends = [
         {"x": len(x), "y": int(own[-1]), "text": name.split()[-1], "showarrow": False, "xanchor": "left"}
         for name, own in table.items()
     ]
     layout = {"xaxis": c.axis("Cases so far"), "yaxis": c.axis("Errors so far"), "annotations": ends}
-    reading = (
-        f"“{run.label}” against its promised (dashed) lines. Each band holds along the whole run, 95 times in 100."
-    )
+    reading = "Dashed is the promise. Grey is what luck explains, along the whole run."
     return Chart(title, reading, traces, layout, pd.DataFrame(table, index=pd.Index(x, name="case")).reset_index())
 
 
@@ -282,7 +291,10 @@ def sweep_chart(sweep: Sweep, confidence_level: float) -> Chart:
             "textposition": "top right",
             "cliponaxis": False,
         }
-        title = f"{counted(table.loc[table['within noise of the best'], 'kernels kept'].min(), 'kernel')} can do as well as any number, within noise"
+        title = (
+            f"{counted(table.loc[table['within noise of the best'], 'kernels kept'].min(), 'kernel')} "
+            "can do as well as any number, within noise"
+        )
     elif table["within noise of the best"].all():
         title = f"{symbol} makes no difference beyond noise here"
     layout = {

@@ -22,18 +22,17 @@ def neighbours(view: NeighbourView) -> Chart:
     x, y = table["distance"] * np.sin(angles), table["distance"] * np.cos(angles)
     traces = []
     for place, (label, own) in enumerate(table.groupby("class", sort=False)):
-        ends = [[end for value in axis[own.index] for end in (0, value, None)] for axis in (x, y)]
-        traces.append(c.line(*ends, c.PALETTE[place % len(c.PALETTE)], "dot", 1.2, hoverinfo="skip"))
+        spoke_x, spoke_y = [[end for value in axis[own.index] for end in (0, value, None)] for axis in (x, y)]
+        traces.append(c.line(spoke_x, spoke_y, c.PALETTE[place % len(c.PALETTE)], "dot", 1.2, hoverinfo="skip"))
         tips = c.hover(
             f"{name}: distance {distance:.3g}" for name, distance in zip(own["id"], own["distance"], strict=True)
         )
         traces.append(c.dots(x[own.index], y[own.index], place, 13, name=c.literal(label, 24), **tips))
     traces.append(c.dots([0], [0], 5, 20, name="this case", hoverinfo="skip"))
-    bare = {"showticklabels": False, "showgrid": False}
     closest = view.steps.loc[view.steps["distance to own"].idxmin(), "label"]
     title = f"This case lies closest to “{closest}”, and is really “{view.truth}”"
     reading = f"Its {counted(view.k, 'nearest row')} of each class. A spoke's length is the true distance."
-    return Chart(title, reading, traces, {"xaxis": c.axis(**bare), "yaxis": c.axis(scaleanchor="x", **bare)}, table)
+    return Chart(title, reading, traces, {"xaxis": c.BARE_AXIS, "yaxis": c.BARE_AXIS | {"scaleanchor": "x"}}, table)
 
 
 def score_ranks(view: NeighbourView) -> Chart:
@@ -47,7 +46,7 @@ def score_ranks(view: NeighbourView) -> Chart:
             own | {"mode": "markers+text", "text": [f"p = {step['p-value']:.3f}"], "textposition": "top center"}
         )
     layout = {
-        "xaxis": c.axis("Score: distance to own class ÷ to the others", type="log", dtick="D2"),
+        "xaxis": c.log_axis("Score: distance to own class ÷ to the others", 0.02, 50),
         "yaxis": c.rows_axis([f"if {c.literal(label, 20)}" for label in view.steps["label"]]),
     }
     best = view.steps.loc[view.steps["p-value"].idxmax()]

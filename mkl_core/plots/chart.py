@@ -9,6 +9,7 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from mkl_core.kernels.dictionary import KernelSpec
+from mkl_core.phrases import round_values
 
 # After Okabe and Ito, in tones that hold on both white and near-black.
 BLUE, AMBER, GREEN, PINK, RUST, SKY, GREY = "#2B7FC3", "#E69F00", "#009E73", "#CC79A7", "#D55E00", "#56B4E9", "#8A8F98"
@@ -28,14 +29,16 @@ _METHOD_PLACES |= {
     "polynomial_knn": 4,
     "polynomial_mixture": 4,
 }
-LEGEND = {"orientation": "h", "x": 0, "y": 1.02, "yanchor": "bottom", "traceorder": "normal", "itemsizing": "constant"}
+LEGEND = {"orientation": "h", "x": 0, "y": 1.02, "yanchor": "bottom", "traceorder": "normal"}
+
+BARE_AXIS = {"showticklabels": False, "showgrid": False, "zeroline": False}
 
 Trace = dict[str, Any]
 
 
 @dataclass(frozen=True)
 class Chart:
-    """``title`` states the finding and ``reading`` says how to read it, both as plain text. ``table`` holds the numbers."""
+    """``title`` states the finding and ``reading`` how to read it, as plain text. ``table`` holds the numbers."""
 
     title: str
     reading: str
@@ -69,6 +72,12 @@ def axis(title: str = "", **options: Any) -> dict[str, Any]:
     return {"title": {"text": literal(title, 70), "standoff": 8}, "automargin": True, "zeroline": False, **options}
 
 
+def log_axis(title: str, low: float, high: float) -> dict[str, Any]:
+    """Plotly would label the ticks between powers of ten with a bare 2 and 5."""
+    ticks = round_values(low, high)
+    return axis(title, type="log", tickvals=ticks, ticktext=[f"{tick:g}" for tick in ticks])
+
+
 def named_axis(labels: Sequence[str], title: str = "", **options: Any) -> dict[str, Any]:
     """Positions 0, 1, ... under labels that are already literal. Equal labels or numerals then cannot merge or sort."""
     ticks = {"tickvals": list(range(len(labels))), "ticktext": list(labels), "showgrid": False}
@@ -95,7 +104,7 @@ def band(x: Sequence[float], low: Sequence[float], high: Sequence[float], **opti
     return outline | {"fill": "toself", "fillcolor": BAND, "hoverinfo": "skip", **options}
 
 
-def dots(x: Any, y: Any, place: int, size: Any = 8, opacity: float = 1.0, **options: Any) -> Trace:
+def dots(x: Any, y: Any, place: int, size: Any = 8, opacity: Any = 1.0, **options: Any) -> Trace:
     """Markers in the colour and shape of number ``place``, so that colour is never the only cue."""
     marker = {
         "color": PALETTE[place % len(PALETTE)],

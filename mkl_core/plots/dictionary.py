@@ -42,7 +42,7 @@ def spectra(likeness: Likeness) -> Chart:
         else " These ranks are too low to fit a decay β."
     )
     layout = {
-        "xaxis": c.axis("Rank", type="log", dtick="D2"),
+        "xaxis": c.log_axis("Rank", 1, max(likeness.table["rank"].max(), 1)),
         "yaxis": c.axis("Eigenvalue", type="log", exponentformat="power"),
     }
     return Chart(title, reading, traces, layout, likeness.table)
@@ -83,8 +83,13 @@ def aggregation_map(
         }
         for i, (x, y, label) in enumerate(zip(leaders["x"], leaders["y"], labels, strict=True))
     ]
-    bare = {"showticklabels": False, "showgrid": False}
-    layout = {"xaxis": c.axis(**bare), "yaxis": c.axis(**bare), "annotations": pins, "height": 420}
+    layout = {
+        "xaxis": c.BARE_AXIS,
+        "yaxis": c.BARE_AXIS,
+        "annotations": pins,
+        "legend": c.LEGEND | {"itemsizing": "constant"},
+        "height": 420,
+    }
     groups = table.loc[table["weight"] > 0, "group"].nunique()
     title = f"The weight falls in {groups:,} of {counted(table['group'].nunique(), 'group')} of look-alikes"
     return Chart(

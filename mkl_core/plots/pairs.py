@@ -19,7 +19,7 @@ def pair_map(study: RelevanceStudy) -> Chart | None:
     rows, columns = np.nonzero(kernels >= 0)
     if not (rows != columns).any():
         return None
-    scale = [[0, "rgba(138,143,152,0.12)"], [0.001, "rgba(43,127,195,0.25)"], [1, "rgb(23,97,165)"]]
+    scale = [[0, "rgba(138,143,152,0.12)"], [0.001, "rgb(190,216,240)"], [1, "rgb(23,97,165)"]]
     shade = np.where(kernels >= 0, np.sqrt(grid), np.nan)
     heat = {"type": "heatmap", "z": shade, "colorscale": scale, "zmin": 0, "zmax": float(np.sqrt(grid.max())) or 1}
     heat |= {"showscale": False, "xgap": 2, "ygap": 2, "hoverinfo": "skip"}
@@ -35,10 +35,10 @@ def pair_map(study: RelevanceStudy) -> Chart | None:
         }
         targets["textfont"] = {
             "size": 11,
-            "color": ["white" if shade[cell] > 0.6 * heat["zmax"] else c.GREY for cell in cells],
+            "color": ["white" if shade[cell] > 0.55 * np.sqrt(grid.max()) else "#111" for cell in cells],
         }
     labels, font = [c.literal(name, 22) for name in names], {"size": 12 if len(names) <= 14 else 9}
-    layout = {
+    layout: dict = {
         "xaxis": c.named_axis(labels, tickangle=-45 if len(names) <= 14 else -90, tickfont=font, fixedrange=True),
         "yaxis": c.rows_axis(labels) | {"tickfont": font},
         "height": 420 if len(names) <= 14 else 520,
@@ -72,7 +72,7 @@ def effect_chart(effect: Effect) -> Chart:
         axis=1,
     )
     if effect.surface is None:
-        layout = {"xaxis": c.axis(push), "yaxis": c.axis(effect.target)}
+        layout: dict = {"xaxis": c.axis(push), "yaxis": c.axis(effect.target)}
         heights = effect.outcomes
         if effect.classes:
             layout["yaxis"] = c.named_axis([c.literal(name, 20) for name in effect.classes])
@@ -111,7 +111,7 @@ def effect_chart(effect: Effect) -> Chart:
         }
         traces = [surface | shading, surface | zero]
     towards = f"towards “{effect.towards}”" if effect.towards else f"{effect.target} up"
-    reading = f"Each dot is a row. Amber ground pushes {towards}, blue the other way, and the dashed line neither."
+    reading = f"Each dot is a row. Amber ground pushes {towards}, and blue the other way."
     layout = {"xaxis": x_axis | {"showgrid": False}, "yaxis": y_axis | {"showgrid": False}, "height": 420}
     return Chart(title, reading if reach else "Each dot is a row.", [*traces, *_points(effect, x, y)], layout, table)
 

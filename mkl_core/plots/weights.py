@@ -1,6 +1,7 @@
 """Kernel weights: as bars, side by side, along their path, and added up."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -16,8 +17,8 @@ from mkl_core.plots import chart as c
 from mkl_core.plots.chart import Chart
 
 _BARS = 10
-_LINES = 6
-_DASHES = ("solid", "dash", "dot", "dashdot", "longdash", "longdashdot")
+_LINES = 4
+_DASHES = ("solid", "dash", "dot", "dashdot")
 
 
 def _heaviest(weights: Array, most: int) -> list[int]:
@@ -95,7 +96,7 @@ def _weight_lines(specs: Sequence[KernelSpec], x: Sequence[float], weights: Arra
     return traces
 
 
-_SIDE_LEGEND = {
+_SIDE_LEGEND: dict[str, Any] = {
     "legend": {"x": 1.01, "y": 1, "itemwidth": 45},
     "yaxis": c.axis("Weight", tickformat=".0%", rangemode="tozero"),
 }
@@ -105,7 +106,7 @@ def weight_path(study: RelevanceStudy) -> Chart:
     weights = study.path.weights[(study.path.epsilons > 0) & study.path.weights.any(axis=1)]
     leaders = weights.idxmax(axis=1).nunique()
     title = f"{leaders} kernels take turns in the lead as ε moves" if leaders > 1 else "One kernel leads at every ε"
-    layout = {"xaxis": c.axis("Sparsity (ε)", type="log", dtick="D2"), **_SIDE_LEGEND}
+    layout = {"xaxis": c.log_axis("Sparsity (ε)", study.grid[-1], study.grid[0]), **_SIDE_LEGEND}
     if study.epsilon:
         layout["shapes"] = [c.marker_line(study.epsilon, "now")]
     traces = _weight_lines(study.specs, weights.index.tolist(), weights.to_numpy(), "lines+markers")
@@ -141,12 +142,14 @@ def closing_bounds(study: TighteningStudy) -> Chart:
 
 
 def totals_bars(totals: pd.Series) -> Chart:
-    by, shown = totals.index.name, totals.iloc[:12]
+    by = {"feature": "measurement"}.get(totals.index.name, totals.index.name)
+    shown = totals.iloc[: np.clip(np.count_nonzero(totals) + 2, 8, 12)]
     colours = [c.FAMILY_COLOURS[name] for name in shown.index] if by == "family" else c.GREY
     tips = c.hover(f"{name} — {percent(weight)}" for name, weight in shown.items())
     layout = {
         "xaxis": c.axis("Weight", tickformat=".0%", range=[0, 1.25 * shown.max() or 1]),
         "yaxis": c.rows_axis([c.literal(name, 36) for name in shown.index]),
+        "height": 100 + 24 * max(len(shown), 4),
     }
     title = f"By {by}, “{shown.index[0]}” leads with {percent(shown.iloc[0])}" if shown.any() else "No weight to add up"
     reading = "A kernel on several columns gives each an equal part of its weight."
@@ -170,7 +173,7 @@ def validation_curve(validation: CrossValidation) -> Chart:
         c.dots([x[chosen]], [losses[chosen]], 1, 14, name="sparsest within noise"),
     ]
     title = f"The least loss is at ε = {x[best]:.3g}, and ε = {x[chosen]:.3g} is as good within noise"
-    layout = {"xaxis": c.axis("Sparsity (ε)", type="log", dtick="D2"), "yaxis": c.axis("Held-out loss")}
+    layout = {"xaxis": c.log_axis("Sparsity (ε)", x[-1], x[0]), "yaxis": c.axis("Held-out loss")}
     table = pd.DataFrame({"epsilon": x, "loss": losses, "standard error": errors})
     return Chart(title, "Lower is better. The band is one standard error over five folds.", traces, layout, table)
 

@@ -141,7 +141,7 @@ def _lowest_point(planes: Array) -> tuple[float, Array]:
 
 
 def _project(point: Array, planes: Array, level: float) -> Array | None:
-    """The nearest point of the simplex at which no plane is above ``level``, or None if that set is too thin to find."""
+    """The nearest point of the simplex at which no plane is above ``level``, or None if none is found."""
     count, width = planes.shape
     identity = sparse.eye_array(width, format="csc")
     constraints = sparse.vstack([sparse.csc_array(np.vstack([np.ones(width), planes - level])), -identity], "csc")

@@ -163,7 +163,7 @@ def _hessian(
             for system, outputs in zip(systems, own_outputs, strict=True)
         ]
     else:
-        parts = [(layout.entries(j), coefs) for kernels, coefs in moves for j in np.flatnonzero(kernels)]
+        parts = [(layout.entries(j), coefs) for kernels, coefs in moves for j in np.flatnonzero(kernels).tolist()]
         directions = [
             np.array([(c[outputs, e] * layout.scale[e]) @ _rows(system.basis, layout.feature[e]) for e, c in parts])
             for system, outputs in zip(systems, own_outputs, strict=True)

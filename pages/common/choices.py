@@ -1,4 +1,4 @@
-"""The visitor's choices. They live outside the widgets, so they survive a change of page, and each table has its own."""
+"""The visitor's choices. They live outside the widgets to survive a change of page, and each table has its own."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import fields

@@ -1,7 +1,7 @@
 """From the choices on the Kernels and Data pages to a dictionary."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import mkl_core as mkl
 from mkl_core.analysis.experiments import PAIR_PANELS, THIRTY_PANELS
@@ -21,8 +21,8 @@ def offered() -> dict[str, tuple[str, str]]:
     """Each preset's title and summary."""
     presets = {key: (preset.title, preset.summary) for key, preset in PRESETS.items()}
     if choices.source() == "wdbc":
-        summary = "Straight-line pairs, with panels at the slides' values of ε."
-        presets = {"slide_pairs": ("The slides' pair experiment", summary)} | presets
+        summary = "Straight-line pairs, with panels at the values of ε in his slides."
+        presets = {"slide_pairs": ("Koltchinskii's pair experiment", summary)} | presets
     presets["hand"] = ("By hand", "Any families, scopes and parameters.")
     if "loaded_kernels" in choices.made():
         presets["file"] = ("From the settings file", "The kernels that came with the settings you loaded.")
@@ -99,8 +99,7 @@ def _members(family: str) -> list[Kernel]:
         raise mkl.InputError(
             f"The {family} {PARAMETERS[family]} is “{typed}”. Write numbers with spaces between, as in 0.5 2."
         ) from None
+    make: Callable[..., Kernel] = FAMILIES[family]
     if family == "Polynomial":
-        return [
-            mkl.Polynomial(int(d) if d.is_integer() else d, choices.get("hand_offset", 0.0)) for d in values or [2.0]
-        ]  # type: ignore[arg-type]
-    return [FAMILIES[family](*parameter) for parameter in [(value,) for value in values] or [()]]
+        return [make(int(d) if d.is_integer() else d, choices.get("hand_offset", 0.0)) for d in values or [2.0]]
+    return [make(value) for value in values] or [make()]

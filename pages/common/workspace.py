@@ -76,7 +76,8 @@ def data_settings(data: loading.Loaded) -> Settings:
     others = set(frame.columns) - {values["target"]}
     for name in ("exclude", "include", "categorical"):
         values[name] = tuple(column for column in values[name] if column in others)
-    return Settings(**values | {"group": values["group"] if values["group"] in others else None})
+    values["group"] = values["group"] if values["group"] in others else None
+    return Settings(**values)
 
 
 def without_kernels() -> Workspace:

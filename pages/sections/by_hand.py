@@ -13,7 +13,7 @@ def families() -> None:
         name, scopes, values = st.columns([2, 8, 3], vertical_alignment="center")
         name.markdown(f"**{family}**")
         with scopes:
-            look = {
+            look: dict = {
                 "selection_mode": "multi",
                 "label_visibility": "collapsed",
                 "showing": kernel_choice.hand_scopes(family),

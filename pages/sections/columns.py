@@ -32,7 +32,7 @@ def target_controls(data: Loaded, ws: Workspace | None) -> None:
             tip = "The outcome that matters most, such as the disease. It is shown first."
             choices.kept(st.selectbox, "Positive class", "positive", classes, showing=now, help=tip)
             if len(classes) > 2:
-                merge = {"showing": settings.against_rest, "on_pick": lambda on: _set_against_rest(on, now)}
+                merge: dict = {"showing": settings.against_rest, "on_pick": lambda on: _set_against_rest(on, now)}
                 choices.kept(st.toggle, "This against the rest", "against_rest", **merge)
     with group:
         options = [_NO_GROUP, *(name for name in names if name != settings.target)]

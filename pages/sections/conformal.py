@@ -50,7 +50,8 @@ def _comparison(ws: Workspace) -> None:
         comparison = ws.run(comparison_study, own, ks)
         table, first = comparison.table(ws.settings.confidence_level), comparison.entries[0][1]
         show.aside(
-            f"Multiple predictions among {first.n_test:,} test rows: mean ± spread over the splits, with the real error "
+            f"Multiple predictions among {first.n_test:,} test rows: mean ± spread over the splits, "
+            "with the real error "
             f"in brackets. {WINNER_CAVEAT}"
         )
         show.table(table, "comparison", height="content")
@@ -104,7 +105,8 @@ def _neighbours(ws: Workspace) -> None:
 
 def _protocols(ws: Workspace) -> None:
     show.aside(
-        "The paper learns its distance from the same rows that it then scores. Those rows look better than new ones, so the guarantee is lost."
+        "The paper learns its distance from the same rows that it then scores. "
+        "Those rows look better than new ones, so the guarantee is lost."
     )
     if not ws.asked("Run both protocols", "protocols", ws.for_method("margin", protocol="valid")):
         return

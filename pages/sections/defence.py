@@ -47,7 +47,8 @@ def _look_alikes(ws: Workspace, study: RelevanceStudy, starred: Sequence[int]) -
     families = dict.fromkeys(study.stand_ins.values())
     stand_ins = "; ".join(listing(family, "or") for family in list(families)[:8])
     show.aside(
-        f"Measurements that stand in for each other, correlating at {STAND_IN_CORRELATION} or more: {stand_ins or 'none'}."
+        f"Measurements that stand in for each other, correlating at {STAND_IN_CORRELATION} or more: "
+        f"{stand_ins or 'none'}."
     )
     own = study.settings.only("kernels")
     if not (
@@ -74,7 +75,8 @@ def _look_alikes(ws: Workspace, study: RelevanceStudy, starred: Sequence[int]) -
 
 def _interaction(ws: Workspace, study: RelevanceStudy) -> None:
     show.aside(
-        "Does a leading pair do better than its two measurements added separately? The pairs are selected afresh on half "
+        "Does a leading pair do better than its two measurements added "
+        "separately? The pairs are selected afresh on half "
         "the rows, so they may differ from the bars above, and tested with curved kernels on the other half."
     )
     key = (study.settings, study.point)
@@ -85,7 +87,7 @@ def _interaction(ws: Workspace, study: RelevanceStudy) -> None:
 
 
 def _omission(ws: Workspace, study: RelevanceStudy) -> None:
-    candidates = {f"measurement: {name}": (name, (name,)) for name in study.totals("feature").index}
+    candidates: dict = {f"measurement: {name}": (name, (name,)) for name in study.totals("feature").index}
     candidates |= {f"source: {name}": (name, tuple(own)) for name, own in kernel_choice.sources(ws.columns).items()}
     name, columns = candidates[choices.kept(st.selectbox, "Leave out", "skipped", list(candidates), width=420)]
     own = ws.settings.only(
@@ -101,7 +103,8 @@ def _omission(ws: Workspace, study: RelevanceStudy) -> None:
         show.lead(omission.finding(promise))
         show.table(omission.table(promise), "omission")
         show.aside(
-            f"The loss is sparse MKL's. The second row is “{omission.results[0].label}” at {level(promise)}. The noise is a 95% margin."
+            f"The loss is sparse MKL's. The second row is “{omission.results[0].label}” at {level(promise)}. "
+            "The noise is a 95% margin."
         )
 
 

@@ -49,7 +49,8 @@ def from_file(ws: Workspace, model: Any, answer: Any) -> None:
     show.table(predictions.table, "predictions", shown_rows=5_000, height=min(300, 38 + 35 * len(frame)))
     if ws.classifying:
         show.aside(
-            "Confidence is 1 − the second largest p-value, and credibility is the largest. Neither is the probability of an outcome."
+            "Confidence is 1 − the second largest p-value, and credibility is the largest. "
+            "Neither is the probability of an outcome."
         )
     ids = predictions.table.iloc[:_CARDS_OFFERED, 0].astype(str).tolist()
     case = choices.kept(

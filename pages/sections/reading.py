@@ -38,12 +38,12 @@ def overrides(table: Table | None) -> None:
         names = {_GUESS: f"Guess: {guesses[name].shown}" if name in guesses else "Guess"} | names
         names |= {} if value is None or value in names else {value: str(value)}
         with cells[position % 3].container(gap="xsmall"):
-            picked = {"showing": _GUESS if value is None else value, "on_pick": partial(_override, name)}
+            picked: dict = {"showing": _GUESS if value is None else value, "on_pick": partial(_override, name)}
             choices.kept(st.selectbox, label, f"read_{name}", list(names), format_func=names.get, **picked)
             show.aside(guesses[name].reason if name in guesses else "Set by you.")
     if shown:
         tip = "Blank, ? and NA already count as missing. Add others, such as -999, with semicolons between them."
-        typed = {
+        typed: dict = {
             "showing": "; ".join(now.missing),
             "on_pick": lambda text: _override("missing", [m.strip() for m in text.split(";") if m.strip()]),
         }

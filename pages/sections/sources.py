@@ -81,7 +81,10 @@ def special(data: loading.Loaded) -> None:
         st.subheader("A kernel matrix as a source", anchor=False)
         candidates = sorted((name for name in frame if name != target), key=lambda name: roles[name].kind != "id")
         id_column = choices.kept(st.selectbox, "The column that holds its row ids", "matrix_ids", candidates)
-        tip = "A square, symmetric table of similarities, with the ids as its header and first column. It must not be made from the labels."
+        tip = (
+            "A square, symmetric table of similarities, with the ids as its header and first column. "
+            "It must not be made from the labels."
+        )
         loading.file_box("Upload the matrix", "matrix", help=tip)
         if upload := loading.taken("matrix"):
             with shell.guarded():

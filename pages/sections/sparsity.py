@@ -51,7 +51,7 @@ def tab(ws: Workspace, answer: Any) -> None:
     show.chart(weights.four_strengths(study, starred), "four-strengths")
     with st.container():
         if kernel_choice.preset(ws.columns) == "slide_pairs" and study.settings.panels:
-            show.notes([f"Against Koltchinskii's slides: {' '.join(against_the_slides(study))}"])
+            show.notes([f"Koltchinskii's slides name two pairs. {' '.join(against_the_slides(study))}"])
         controls.experiment()
     show.chart(weights.weight_path(study), "path")
     with st.container():
@@ -127,6 +127,6 @@ def _totals(ws: Workspace, study: RelevanceStudy) -> None:
     fused = any(spec.source for spec in study.specs)
     options = [by for by in _TOTALS if by != "source" or named or fused]
     usual = "source" if fused else "feature" if len({spec.columns for spec in study.specs}) > 1 else "family"
-    look = {"format_func": _TOTALS.get, "required": True, "label_visibility": "collapsed", "showing": usual}
+    look: dict = {"format_func": _TOTALS.get, "required": True, "label_visibility": "collapsed", "showing": usual}
     by = choices.kept(st.segmented_control, "Add the weights up", "totals", options, **look)
     show.chart(weights.totals_bars(study.totals(by, named)), "totals")
