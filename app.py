@@ -18,8 +18,8 @@ PAGES = {
 
 
 def main() -> None:
-    st.set_page_config("Kernelscope", ":material/center_focus_strong:", layout="wide")
     folder = Path(__file__).parent / "pages"
+    st.set_page_config("Kernelscope", folder / "common" / "icon.svg", layout="wide")
     pages = [st.Page(folder / f"{name}.py", title=name.capitalize(), icon=icon) for name, icon in PAGES.items()]
     shell.run(st.navigation(pages, position="top"))
 

@@ -1,7 +1,10 @@
 """Numbers and names as they read in a sentence."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from difflib import get_close_matches
 from math import floor, log10
+
+_LONGEST_QUOTE = 60
 
 
 def percent(share: float) -> str:
@@ -18,16 +21,22 @@ def level(confidence_level: float) -> str:
     return f"{100 * confidence_level:.6g}%"
 
 
-def listing(names: Iterable[object], joiner: str = "and", most: int = 6) -> str:
+def listing(names: Iterable[object], joiner: str = "and", most: int = 5) -> str:
     """``a, b and c``, cut short with a count when there are many."""
     words = [str(name) for name in names]
     if len(words) > most:
-        words = [*words[: most - 1], f"{len(words) - most + 1:,} more"]
+        words = [*words[:most], f"{len(words) - most:,} more"]
     return f"{', '.join(words[:-1])} {joiner} {words[-1]}" if len(words) > 1 else "".join(words)
 
 
+def quote(value: object) -> str:
+    """The user's text in curly quotes, on one line and cut short if it is long."""
+    text = " ".join(str(value).splitlines())
+    return f"“{text[: _LONGEST_QUOTE - 1]}…”" if len(text) > _LONGEST_QUOTE else f"“{text}”"
+
+
 def quoted(names: Iterable[object], joiner: str = "and") -> str:
-    return listing((f"“{name}”" for name in names), joiner)
+    return listing(map(quote, names), joiner)
 
 
 def counted(count: int, singular: str, plural: str = "") -> str:
@@ -38,3 +47,17 @@ def round_values(low: float, high: float) -> list[float]:
     """The numbers of the series 1, 2, 5, 10, 20, ... and its fractions that lie between two positive bounds."""
     powers = range(floor(log10(low)), floor(log10(high)) + 1)
     return [value for power in powers for digit in (1, 2, 5) if low <= (value := float(f"{digit}e{power}")) <= high]
+
+
+def row_list(rows: Iterable[object]) -> str:
+    """Such as "row 3" or "rows 3 and 8"."""
+    numbers = list(rows)
+    return f"row{'' if len(numbers) == 1 else 's'} {listing(numbers)}"
+
+
+def choices_for(wrong: str, known: Sequence[str]) -> str:
+    """A sentence offering the names closest to a mistyped one, or else the names there are."""
+    by_folded = {name.casefold(): name for name in known}
+    if close := get_close_matches(wrong.casefold(), by_folded, n=3):
+        return f"Did you mean {' or '.join(quote(by_folded[name]) for name in close)}?"
+    return f"Choose from {listing(map(quote, known), most=8)}."

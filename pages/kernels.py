@@ -21,7 +21,7 @@ with details, st.container():
     if now not in ("sources", "file"):
         named = kernel_choice.sources(bare.columns)
         subsets = {"": f"All {len(bare.columns):,}"} | {
-            name: f"The {len(own)} of source “{name}”" for name, own in named.items()
+            name: f"The “{name}” group ({len(own)} columns)" for name, own in named.items()
         }
         subsets[kernel_choice.BY_HAND] = "Those I choose"
         if (
@@ -76,7 +76,7 @@ with details, shell.guarded():
                     "and weight can move freely between them."
                 )
                 if groups:
-                    show.table(likeness.group_table(), "look-alikes", height=min(290, 38 + 35 * len(groups)))
+                    show.text_table(likeness.group_table(), "look-alikes", 290)
         if spectrum.open:
             with spectrum:
                 show.chart(spectra(likeness), "spectra")

@@ -1,5 +1,6 @@
 import streamlit as st
 
+from mkl_core.analysis.experiments import true_kernels
 from mkl_core.phrases import counted
 from mkl_core.plots.calibration import calibration_curve
 from mkl_core.plots.weights import relevance_bars
@@ -35,7 +36,7 @@ with answers, shell.guarded():
         st.subheader("What matters", anchor=False)
         study = ws.relevance()
         show.lead(study.finding)
-        show.chart(relevance_bars(study), "weights")
+        show.chart(relevance_bars(study, true_kernels(study) if choices.source() == "thirty" else []), "weights")
         looked_at = len({name for spec in study.specs for name in spec.columns})
         show.link("relevance", f"Explore these {len(study.specs):,} kernels on {counted(looked_at, 'measurement')}")
     with trust, shell.guarded():

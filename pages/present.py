@@ -42,7 +42,7 @@ stage.html(part("slide", slide))
 with st.container():
     if slide.chart:
         show.chart(slide.chart, f"story-{step}")
-    if step in (4, 7):
+    if step in (4, 6, 7):
         with st.container(key="dial"):
             controls.confidence("promise", "The promise: how often the truth must be in the answer", opening)
     if step == 4 and choices.source() == "wdbc":

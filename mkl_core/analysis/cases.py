@@ -104,8 +104,9 @@ def case_card(fitted: FittedSplit, case: pd.DataFrame, confidence_level: float) 
     similar = fitted.split.train[reference.nearest(reference.schema.read(case), _SIMILAR)]
     training, names = dataset.X.iloc[fitted.split.train], _most_unusual(reference, case)
     variants = case[list(reference.schema.kinds)].iloc[[0] * (len(names) + 1)].astype(object).reset_index(drop=True)
+    typical = {name: _typical(training[name]) for name in names}
     for row, name in enumerate(names, start=1):
-        variants.loc[row, name] = np.nan  # a gap is filled with the typical value
+        variants.loc[row, name] = typical[name]
     leaning: str | float
     labels = []
     if dataset.task == "regression":
@@ -119,7 +120,7 @@ def case_card(fitted: FittedSplit, case: pd.DataFrame, confidence_level: float) 
     strongest = [
         i for i in np.argsort(-np.abs(effects), kind="stable")[:_MEASUREMENTS_SHOWN] if abs(effects[i]) > 1e-12
     ]
-    records = [(names[i], _shown(case[names[i]].iloc[0]), _typical(training[names[i]]), effects[i]) for i in strongest]
+    records = [(names[i], _shown(case[names[i]].iloc[0]), _shown(typical[names[i]]), effects[i]) for i in strongest]
     return CaseCard(
         answer,
         labels,
@@ -139,11 +140,14 @@ def _most_unusual(reference: Any, case: pd.DataFrame) -> list[str]:
 
 def typical_case(X: pd.DataFrame) -> pd.Series:
     """Each column's median or commonest value, as text."""
-    return pd.Series({name: _typical(X[name]) for name in X})
+    return pd.Series({name: _shown(_typical(X[name])) for name in X})
 
 
-def _typical(column: pd.Series) -> str:
-    return _shown(column.median() if pd.api.types.is_numeric_dtype(column) else next(iter(column.mode()), np.nan))
+def _typical(column: pd.Series) -> Any:
+    """To the digits that are shown, so that a case typed in as typical is exactly that."""
+    if pd.api.types.is_numeric_dtype(column):
+        return float(f"{column.median():.5g}")
+    return next(iter(column.mode()), np.nan)
 
 
 def _shown(value: Any) -> str:

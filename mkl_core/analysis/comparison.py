@@ -53,7 +53,7 @@ class Comparison:
             gap, margin = difference(result, best, confidence_level)
             standing = "fewest" if result is best else "within noise" if abs(gap) <= margin else "clearly more"
             record[f"At {level(confidence_level)}"] = "no guarantee" if result.guarantee == "none" else standing
-            record["Guarantee"] = {"full": "yes", "cross": "about 2×", "none": "none"}[result.guarantee]
+            record["Guarantee"] = {"full": "yes", "cross": "weaker", "none": "none"}[result.guarantee]
             records.append(record)
         return pd.DataFrame(records)
 

@@ -5,24 +5,28 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 from scipy import stats
-from sklearn.linear_model import LogisticRegression, Ridge
-from sklearn.model_selection import GridSearchCV, PredefinedSplit
 
+from mkl_core.analysis.data import groups_of
 from mkl_core.analysis.relevance import RelevanceStudy
 from mkl_core.arrays import Array
 from mkl_core.errors import InputError
+from mkl_core.kernels.design import Design
 from mkl_core.kernels.dictionary import Dictionary, on_each, on_pairs
 from mkl_core.kernels.families import Gaussian, Linear
-from mkl_core.models.sparse_path import PathFitter, SparseTask
+from mkl_core.models.sparse_path import PathFitter
 from mkl_core.models.splits import at_most, fold_numbers, random_part
 from mkl_core.progress import track
 from mkl_core.resources import one_thread
+from mkl_core.solvers.certificate import Problem
+from mkl_core.solvers.losses import row_losses
+from mkl_core.solvers.mean_kernel import solve_mean_kernel
 
 _PAIRS_TESTED = 3
 _LEAST_GAIN = 0.02
 _MAX_ROWS = 3_000
 _LEAST_ROWS = 40
-_RIDGES = np.geomspace(30, 0.03, 4)
+_RIDGES = np.geomspace(30, 0.003, 7)
+RULE = "A gain counts as real if it is at least 2% of the loss, with a p-value under 0.025 ÷ the pairs tested."
 
 
 @dataclass(frozen=True)
@@ -30,14 +34,12 @@ class Interactions:
     """``table`` has a row for each pair, heaviest first, with held-out losses and whether the gain is real."""
 
     table: pd.DataFrame
-    n_selecting: int
-    n_testing: int
 
     @property
     def finding(self) -> str:
         real = self.table[self.table["real interaction"]]
         if real.empty:
-            return f"No interaction shown: {self.table['pair'].iloc[0]} does no clearly better than its parts added up."
+            return f"No interaction shown: {self.table['pair'].iloc[0]} is not clearly better than its parts added up."
         return (
             f"A real interaction: {real['pair'].iloc[0]} loses {real['gain'].iloc[0]:.0%} less together than added up."
         )
@@ -48,7 +50,8 @@ def interaction_study(study: RelevanceStudy) -> Interactions:
     """Select the leading pairs anew on half the rows, fit both models there, and compare them on the other half.
 
     Classes are compared by logistic loss: with squared loss, the mere bend of a probability would pass for an
-    interaction. A gain is real if it is at least 2% and passes a one-sided test at 2.5%, shared among the pairs.
+    interaction. The additive side is the best of 21 fits on the test rows themselves, so that a pair cannot win merely
+    by being better regularised.
     """
     task, groups = study.task, study.dataset.groups
     pairs = [j for j, spec in enumerate(task.specs) if len(spec.columns) == 2]
@@ -70,42 +73,34 @@ def interaction_study(study: RelevanceStudy) -> Interactions:
     train, test = (np.flatnonzero(side)[at_most(side.sum(), _MAX_ROWS, task.seed)] for side in (selecting, ~selecting))
     records = []
     for columns in track(leading, "Testing the pairs"):
-        apart = on_each(Linear(), Gaussian(), Gaussian(stretch=0.25), columns=columns)
-        together = apart + on_pairs(Gaussian(), columns=columns)
-        added, joint = (_row_losses(study, kernels, train, test) for kernels in (apart, together))
+        lines, smooth, rough = (on_each(k, columns=columns) for k in (Linear(), Gaussian(), Gaussian(stretch=0.25)))
+        rivals = [_row_losses(study, apart, train, test) for apart in (lines, lines + smooth, lines + smooth + rough)]
+        added = min(np.vstack(rivals), key=np.mean)
+        together = lines + smooth + on_pairs(Gaussian(), columns=columns)
+        joint = _row_losses(study, together, train, test)[_best_ridge(study, together, train)]
         gains = pd.Series(added - joint).groupby(test if groups is None else groups[test]).mean()
         p = float(stats.t.sf(gains.mean() / max(gains.sem(), 1e-300), len(gains) - 1))
         gain = 1 - joint.mean() / max(added.mean(), 1e-300)
         real = gain >= _LEAST_GAIN and p < 0.025 / len(leading)
         records.append((" + ".join(columns), added.mean(), joint.mean(), gain, p, real))
     names = ["pair", "loss, added up", "loss, together", "gain", "p-value", "real interaction"]
-    return Interactions(pd.DataFrame(records, columns=names), len(train), len(test))
+    return Interactions(pd.DataFrame(records, columns=names))
+
+
+def _best_ridge(study: RelevanceStudy, kernels: Dictionary, train: Array) -> int:
+    folds = fold_numbers(len(train), 3, study.task.seed, groups=groups_of(study.dataset, train))
+    losses = [_row_losses(study, kernels, train[folds != fold], train[folds == fold]) for fold in np.unique(folds)]
+    return int(np.hstack(losses).mean(axis=1).argmin())
 
 
 def _row_losses(study: RelevanceStudy, kernels: Dictionary, train: Array, test: Array) -> Array:
+    """Held-out losses of the machine on the kernels' sum, of shape (ridges, test rows)."""
     specs, schema = kernels.resolve(study.dataset.X)
-    task: SparseTask = replace(
-        study.task, specs=specs, schema=schema, rows=schema.read(study.dataset.X), standardize=True
-    )
+    task = replace(study.task, specs=specs, schema=schema, rows=schema.read(study.dataset.X), standardize=True)
     factored, design = task.on(train).design()
-    layout = design.layout
-    known, new = (basis[layout.feature].T * layout.scale for basis in (design.basis, factored.basis(task.rows[test])))
-    groups = None if study.dataset.groups is None else study.dataset.groups[train]
-    folds = fold_numbers(len(train), 4, task.seed, None if task.codes is None else task.codes[train], groups)
-    losses = np.zeros(len(test))
-    for target in task.targets:
-        if task.codes is None:
-            search = GridSearchCV(
-                Ridge(), {"alpha": _RIDGES}, cv=PredefinedSplit(folds), scoring="neg_mean_squared_error"
-            )
-            losses += (target[test] - search.fit(known, target[train]).predict(new)) ** 2 / 2
-        elif all(np.ptp(target[train][folds != fold]) for fold in set(folds)):
-            model = LogisticRegression(solver="newton-cholesky")
-            search = GridSearchCV(model, {"C": 1 / _RIDGES}, cv=PredefinedSplit(folds), scoring=_logistic_score)
-            losses += np.logaddexp(0, -target[test] * search.fit(known, target[train]).decision_function(new))
-    return losses
-
-
-def _logistic_score(model: LogisticRegression, X: Array, y: Array) -> float:
-    """Unlike scikit-learn's, it accepts a fold that holds one class."""
-    return -float(np.logaddexp(0, -y * model.decision_function(X)).mean())
+    loss, new, losses = "squared" if task.codes is None else "logistic", factored.basis(task.rows[test]), []
+    for ridge in _RIDGES:
+        layout = replace(design.layout, scale=design.layout.scale * (len(specs) / ridge) ** 0.5)
+        fit = solve_mean_kernel(Problem(Design(design.basis, layout), task.targets[:, train], loss), 1e-6)
+        losses.append(row_losses(loss, task.targets[:, test], layout.slopes(fit.coefs) @ new + fit.intercepts[:, None]))
+    return np.array(losses)

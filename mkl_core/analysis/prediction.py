@@ -15,6 +15,8 @@ from mkl_core.conformal.pvalues import check_level, prediction_sets, rows_needed
 from mkl_core.phrases import counted, level, listing
 from mkl_core.tables import Dataset, ReadOptions, as_labels, suggest_roles
 
+FAR = "far from every training row"
+
 
 @dataclass(frozen=True)
 class Origin:
@@ -62,7 +64,7 @@ class Answers:
             columns |= {"lower": self.values - reach, "upper": self.values + reach}
             summary = f"{counted(len(self.ids), 'case')}, each to within ± {reach:.3g}."
         if hasattr(model, "reference_"):
-            columns["flags"] = self.flags
+            columns = dict(list(columns.items())[:3]) | {"flags": self.flags} | columns  # where they will be seen
             if (ranked := np.min(model.n_ranked_)) < (needed := rows_needed(promise)):
                 notes.append(
                     f"A {level(promise)} promise needs at least {needed} rows to rank against, and this model has as "
@@ -121,7 +123,7 @@ def _flags(reference: Any, X: pd.DataFrame) -> tuple[list[str], list[str]]:
     rows, schema = reference.schema.read(X), reference.schema
     gaps = np.isnan(rows.numbers).sum(axis=1) + (rows.words == "").sum(axis=1)
     raised = {f"new category in “{name}”": mask for name, mask in reference.new_categories(rows).items()}
-    raised["far from every training row"] = reference.far(rows)
+    raised[FAR] = reference.far(rows)
     unusual = np.any(list(raised.values()), axis=0)
     flags = [
         "; ".join(flag for flag, mask in raised.items() if mask[row]) if own else "" for row, own in enumerate(unusual)

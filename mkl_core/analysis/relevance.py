@@ -12,7 +12,7 @@ from mkl_core.arrays import Array
 from mkl_core.kernels.alignment import alike_groups
 from mkl_core.kernels.dictionary import KernelSpec
 from mkl_core.models.sparse_path import CrossValidation, PathFitter, SparsePath, SparseTask
-from mkl_core.phrases import listing, percent, round_values
+from mkl_core.phrases import counted, listing, percent, round_values
 from mkl_core.resources import one_thread
 from mkl_core.tables import Dataset
 
@@ -87,7 +87,10 @@ class RelevanceStudy:
         return table[table["weight"] > 0].sort_values("weight", ascending=False, kind="stable").reset_index()
 
     def totals(self, by: str, sources: dict[str, list[str]] | None = None) -> pd.Series:
-        """Weights added up by "feature", "family" or "source". A kernel's weight is split evenly over its columns."""
+        """Weights added up by "feature", "family" or "source". A kernel's weight is split evenly over its columns.
+
+        A column that is in no source stands for itself.
+        """
         home = {column: name for name, columns in (sources or {}).items() for column in columns}
         totals: dict[str, float] = {}
         for spec, weight in zip(self.specs, self.weights, strict=True):
@@ -95,7 +98,7 @@ class RelevanceStudy:
             if by == "family":
                 owners = [spec.kernel.family]
             elif by == "source":
-                owners = [spec.source] if spec.source else [home.get(column, "no source") for column in owners]
+                owners = [spec.source] if spec.source else [home.get(column, column) for column in owners]
             for owner in owners:
                 totals[owner] = totals.get(owner, 0.0) + weight / len(owners)
         return pd.Series(totals, name="weight").rename_axis(by).sort_values(ascending=False, kind="stable")
@@ -110,15 +113,29 @@ class RelevanceStudy:
         return joiner.join(listing(side, "or", most=4) for side in sides)
 
     @property
+    def subjects(self) -> Array:
+        """A number for each kernel. Kernels share one if they look at the same measurements, or at stand-ins."""
+
+        def subject(spec: KernelSpec) -> object:
+            if spec.source or len(spec.columns) > 2:
+                return spec.source or spec.name
+            return tuple(sorted(self.stand_ins.get(name, (name,))[0] for name in spec.columns))
+
+        return pd.factorize(pd.Series(list(map(subject, self.specs))))[0]
+
+    @property
     def finding(self) -> str:
         kept, total = int((self.weights > 0).sum()), len(self.specs)
         if self.leader is None:
             if self.validation and self.point == self.nearest(self.validation.epsilons[self.validation.chosen]):
                 return "No kernel predicts held-out rows clearly better than a constant, so none is kept."
             return "At this sparsity every kernel is dropped."
+        together = self.weights.groupby(self.subjects).transform("sum").to_numpy()
+        named = int(np.lexsort((self.weights, together))[-1])
         return (
-            f"Most telling: {self.in_words(self.leader)}. "
-            f"It carries {percent(self.weights.max())} of the weight, and {kept:,} of {total:,} kernels are kept."
+            f"Most telling: {self.in_words(named)}. "
+            f"That carries {percent(min(together[named].round(9), 1))} of the weight, "
+            f"with {kept:,} of {counted(total, 'kernel')} kept."
         )
 
 

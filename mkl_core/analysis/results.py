@@ -144,7 +144,7 @@ class SetResult(MethodResult):
 
     def usefulness(self, confidence_level: float) -> str:
         share = self.cost(confidence_level)
-        return f"It was “not sure” of {percent(share) if share else 'none'}."
+        return f"It said “not sure” for {percent(share)}." if share else "It never had to say “not sure”."
 
     def sizes(self, confidence_level: float) -> Array:
         return np.concatenate(self.sets(confidence_level)).sum(axis=1)

@@ -26,10 +26,7 @@ class Stability:
     def table(self, study: RelevanceStudy) -> pd.DataFrame:
         """In dictionary order: the weight, how often the kernel is chosen, and how often it or a stand-in's is."""
         chosen = self.chosen[:, study.point]
-        twins = [
-            (spec.block, tuple(sorted(study.stand_ins.get(c, (c,))[0] for c in spec.columns))) for spec in study.specs
-        ]
-        either = pd.DataFrame(chosen.T).groupby(pd.factorize(pd.Series(twins))[0]).transform("any")
+        either = pd.DataFrame(chosen.T).groupby(study.subjects).transform("any")
         table = study.weights.reset_index()
         table["chosen"], table["it or a stand-in"] = chosen.mean(axis=0), either.mean(axis=1)
         return table

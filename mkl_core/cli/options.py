@@ -15,7 +15,7 @@ from mkl_core.analysis.settings import Settings
 from mkl_core.errors import InputError
 from mkl_core.export.files import read_limited
 from mkl_core.models.inputs import check_choice
-from mkl_core.tables import MAX_BYTES, ReadOptions, Table, read_table, suggest_sources, suggest_target
+from mkl_core.tables import ReadOptions, Table, read_table, suggest_sources, suggest_target
 
 T = TypeVar("T")
 
@@ -81,7 +81,7 @@ class StudyOptions(FileOptions):
     scheduler: Annotated[str | None, Option(metavar="ADDRESS", help="Run on this Dask cluster.")] = None
 
     def study(self) -> tuple[Table, Settings]:
-        base = Settings.from_json(read_limited(self.settings, MAX_BYTES)) if self.settings else Settings("")
+        base = Settings.from_json(read_limited(self.settings)) if self.settings else Settings("")
         changes = self.given({entry.name for entry in fields(Settings)})
         if self.epsilon not in (None, "cv"):
             try:

@@ -5,6 +5,7 @@ import secrets
 from pathlib import Path
 
 from mkl_core.errors import InputError
+from mkl_core.tables import MAX_BYTES, MEGABYTE
 
 
 def write_atomically(path: str | os.PathLike[str], content: bytes) -> None:
@@ -24,12 +25,13 @@ def write_atomically(path: str | os.PathLike[str], content: bytes) -> None:
             draft.unlink()
 
 
-def read_limited(path: str | os.PathLike[str], most: int) -> bytes:
-    """A file's bytes, refused unread if there are more than ``most``."""
+def read_limited(path: str | os.PathLike[str]) -> bytes:
+    """A file's bytes, refused unread if there are more than 200 MB."""
     try:
-        if (size := Path(path).stat().st_size) > most:
+        if (size := Path(path).stat().st_size) > MAX_BYTES:
             raise InputError(
-                f"“{path}” has {size / 1e6:,.0f} MB, and the limit is {most / 1e6:,.0f} MB. Use a smaller file."
+                f"“{path}” has {size / MEGABYTE:,.0f} MB, and the limit is {MAX_BYTES / MEGABYTE:,.0f} MB. "
+                "Use a smaller file."
             )
         return Path(path).read_bytes()
     except OSError as error:

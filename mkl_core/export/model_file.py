@@ -14,7 +14,7 @@ from sklearn.utils.validation import check_is_fitted
 from mkl_core.errors import InputError
 from mkl_core.export.files import read_limited, write_atomically
 from mkl_core.export.model_graph import ESTIMATORS, GraphWriter, decode
-from mkl_core.tables import MAX_BYTES
+from mkl_core.tables import MAX_BYTES, MEGABYTE
 
 FORMAT = "kernelscope-model"
 FORMAT_VERSION = 1
@@ -43,7 +43,7 @@ def save(model: Any, path: str | os.PathLike[str]) -> None:
 
 def load(path: str | os.PathLike[str]) -> Any:
     """Read a file that `save` wrote. The model predicts exactly as it did."""
-    return model_from(read_limited(path, MAX_BYTES), str(path))
+    return model_from(read_limited(path), str(path))
 
 
 def model_bytes(model: Any) -> bytes:
@@ -102,5 +102,6 @@ def model_from(content: bytes, name: str) -> Any:
 def _check_unpacked(size: int, remedy: str) -> None:
     if size > MAX_BYTES:
         raise InputError(
-            f"The model takes {size / 1e6:,.0f} MB unpacked, and the limit is {MAX_BYTES / 1e6:,.0f} MB. {remedy}"
+            f"The model takes {size / MEGABYTE:,.0f} MB unpacked, "
+            f"and the limit is {MAX_BYTES / MEGABYTE:,.0f} MB. {remedy}"
         )

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import pandas as pd
 
 from mkl_core.analysis.cases import CaseCard
+from mkl_core.analysis.prediction import FAR
 from mkl_core.analysis.results import OUTCOMES
 from mkl_core.phrases import level, listing
 from mkl_core.plots.chart import Chart
@@ -113,6 +114,8 @@ def card_for(
         lines.append(f"A borderline {words.row}, closest to {leaning}.")
     if truth is not None:
         lines.append(f"The real outcome was {words.name(truth)}.")
+    if FAR in answer["flags"]:
+        said, style = f"{said} (but unlike any past {words.row})", "not-sure"
     if answer["flags"]:
         lines.append(f"Take care: {answer['flags']}.")
     similar = pd.DataFrame(

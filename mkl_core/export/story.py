@@ -171,7 +171,7 @@ class Story:
         errors, _, high = result.run(self._level)
         kept, allowed = not (errors > high).any(), (1 - self._level) * len(errors)
         lines = [
-            f"In {len(errors):,} new {w.rows} it made {counted(int(errors[-1]), 'mistake')}. "
+            f"In one trial on {len(errors):,} new {w.rows} it made {counted(int(errors[-1]), 'mistake')}. "
             f"The promise allows about {allowed:.1f}.",
             "The count never climbs above the grey range that luck explains."
             if kept
@@ -188,36 +188,38 @@ class Story:
     def _by_class(self) -> Slide:
         w, overall = self._words, self.result(per_class=False)
         table = overall.by_stratum(self._level).sort_values("error", ascending=False)
-        names = sorted(table["class"], key=lambda name: name != self.dataset.positive)
-        shown = [(name, overall.stratum_names.index(name)) for name in names[:_GRIDS_SHOWN]]
         short = list(table.loc[table["short"], "class"])
-        verdict = f"Not for {listing(map(w.name, short))}" if short else "Yes, within luck"
+        doubtful = table["error"].max() > 1.5 * (1 - self._level)
+        verdict = "Too few to tell" if doubtful else "Yes, within luck"
+        if short:
+            verdict = f"Not for {'' if w.sets else 'the '}{listing(map(w.name, short))}"
+        names = sorted(table["class"], key=lambda name: name != self.dataset.positive)[:_GRIDS_SHOWN]
+        codes = {name: overall.stratum_names.index(name) for name in names}
+        before = {name: self._grid(overall, w.name(name), code) for name, code in codes.items()}
         if not w.sets:
-            grids = [
-                self._grid(overall, name.capitalize(), code) for name, code in sorted(shown, key=lambda own: own[1])
-            ]
-            worst = self._grid(overall, stratum=shown[0][1])
-            lines = [
-                f"The promise is an average. It misses most in the {shown[0][0]} of outcomes: {worst.mistakes} of 100."
-            ]
-            return Slide(f"Is it kept for low and high values alike? {verdict}", lines, grids)
+            worst = f"It misses most in the {names[0]} of outcomes: {before[names[0]].mistakes} of 100."
+            grids = [before[name] for name in sorted(names, key=codes.__getitem__)]
+            title = f"Is it kept for low and high values alike? {verdict}"
+            return Slide(title, [f"The promise is an average. {worst}"], grids)
         each = self.result(per_class=True)
-        grids = [
-            self._grid(r, f"{w.name(name)}: {how}", code)
-            for r, how in ((overall, "one promise"), (each, "own promise"))
-            for name, code in shown
+        after = {name: self._grid(each, f"{w.name(name)}, kept apart", code) for name, code in codes.items()}
+        changes = [
+            f"from {before[name].mistakes} to {after[name].mistakes} in 100 for {w.name(name)}"
+            for name in names
+            if name == names[0] or name in short
         ]
         lines = [
-            f"Of 100 {w.rows} whose outcome is {w.name(names[0])}, "
-            f"{grids[0].mistakes} are missed under one promise for all, "
-            f"and {grids[len(shown)].mistakes} when each outcome has its own.",
-            f"The cost: referrals go from {self._grid(overall).counts[1]} to {self._grid(each).counts[1]} in 100.",
+            f"We can keep the promise for each outcome apart. Mistakes then go {listing(changes)}.",
+            f"Referrals go from {self._grid(overall).counts[1]} to {self._grid(each).counts[1]} in 100.",
         ]
-        cautions = [
-            "Some outcomes have too few past examples for their own promise, so they are never ruled out."
-        ] * bool(each.too_few(self._level))
-        details = ["“Own promise” is per-class calibration: a label is ranked only among rows that have it."]
-        return Slide(f"Is it kept for every outcome? {verdict}", lines, grids, cautions=cautions, details=details)
+        scarce = "Some outcomes have too few past examples for so strict a promise. Turn the dial down."
+        return Slide(
+            f"Is it kept for every outcome? {verdict}",
+            lines,
+            [*before.values(), *after.values()],
+            cautions=[scarce] if each.too_few(self._level) else [],
+            details=["“Kept apart” is per-class calibration: a label is ranked only among rows that have it."],
+        )
 
     def _gain(self) -> Slide:
         w, (recommended, *_, plain_key) = self._words, STANDARD[self.dataset.task]
@@ -240,8 +242,8 @@ class Story:
             title = "Learning what matters buys " + ("fewer referrals" if w.sets else "narrower ranges")
         elif gap < 0:
             title, lines = (
-                "Learning what matters may help a little here",
-                [*lines, "The difference is small enough to be luck."],
+                "Learning what matters may help here",
+                [*lines, f"With this many {w.rows}, luck could explain the difference."],
             )
         else:
             title = "Learning what matters buys nothing on this data"
@@ -267,14 +269,14 @@ class Story:
             f"The promise is an average over {w.rows} like the past ones. "
             "It says nothing certain about any one of them."
         ]
-        drift = "We made a copy of the data in which the instruments drift"
+        drift = "We repeated that one trial with instruments that drift"
         if errors[1:].max() > luck:
             lines.append(
                 f"{drift}. Mistakes rise from {percent(errors[0])} to as much as {percent(errors[1:].max())}: "
                 "the promise breaks."
             )
         else:
-            lines.append(f"{drift}. Here the mistakes happened to stay low, but nothing guarantees that.")
+            lines.append(f"{drift}. Here the mistakes did not rise beyond luck, but nothing guarantees that.")
         details = [
             f"The copy is synthetic: every number moves by {listing(f'{s:g}' for s in SHIFTS[1:])} "
             "standard deviations, in the direction that misleads."

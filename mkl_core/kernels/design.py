@@ -40,6 +40,11 @@ class Layout:
     def scale2(self) -> Array:
         return self.scale**2
 
+    @cached_property
+    def sharing(self) -> Array:
+        """Which kernels have a feature in common with another."""
+        return self.by_kernel(np.bincount(self.feature, minlength=self.n_features)[self.feature] > 1) > 0
+
     def entries(self, kernel: int) -> slice:
         return slice(self.starts[kernel], self.starts[kernel + 1])
 
@@ -115,8 +120,9 @@ class FactoredDictionary:
             )
         if negative := [m.negative_share for m in self.maps.values() if m.negative_share > 1e-4]:
             notes.append(
-                f"{len(negative):,} of the kernels are indefinite. Their negative directions, up to "
-                f"{max(negative):.0%} of a kernel's spectrum, were dropped."
+                f"{len(negative):,} of the kernels are not true similarities (they are indefinite). "
+                "The part that is not, up to "
+                f"{max(negative):.0%} of a kernel's spectrum, was dropped."
             )
         return notes
 

@@ -40,10 +40,13 @@ def adaptive_epsilon(spectrum: Array, n_rows: int, n_kernels: int, floor_constan
     if len(spectrum) <= n_rows * floor**2:  # then γ(δ) ≤ floor·δ everywhere
         return floor
     ascending = np.sort(spectrum)
-    radii = np.concatenate([_RADII, np.sqrt(np.minimum(ascending, 1))])
-    below = np.searchsorted(ascending, radii**2)
-    gamma = np.sqrt((np.append(0, np.cumsum(ascending))[below] + (len(ascending) - below) * radii**2) / n_rows)
-    return max(floor, float(((np.sqrt(radii**2 + 4 * gamma) - radii) / 2).max()))
+    sums, radii = np.append(0, np.cumsum(ascending)), _RADII
+    for _ in range(2):  # the second pass looks closely around the first one's peak
+        below = np.searchsorted(ascending, radii**2)
+        gamma = np.sqrt((sums[below] + (len(ascending) - below) * radii**2) / n_rows)
+        needed = (np.sqrt(radii**2 + 4 * gamma) - radii) / 2
+        radii = np.minimum(radii[needed.argmax()] * np.linspace(0.95, 1.05, 2_000), 1)
+    return max(floor, float(needed.max()))
 
 
 def decay(spectrum: Array) -> float:

@@ -65,7 +65,7 @@ class SparsePath:
 
 @dataclass(frozen=True)
 class CrossValidation:
-    """Held-out loss at each ε, largest ε first, with its standard error over the folds."""
+    """Held-out loss at each ε, largest ε first, with its standard error."""
 
     epsilons: Array
     losses: Array
@@ -113,8 +113,11 @@ class SparseTask:
         """Refit everything, the preparation included, inside each fold."""
         folds = fold_numbers(len(self.rows), N_FOLDS, self.seed, self.codes, groups)
         held_out = [folds == fold for fold in np.unique(folds)]
-        losses = np.array(run_each(_held_out_losses, [(self, own, epsilons) for own in held_out], "Choosing ε"))
-        return CrossValidation(epsilons, losses.mean(axis=0), losses.std(axis=0, ddof=1) / np.sqrt(len(losses)))
+        losses = run_each(_held_out_losses, [(self, own, epsilons) for own in held_out], "Choosing ε")
+        by_fold, by_row = np.array([own.mean(axis=1) for own in losses]), np.hstack(losses)
+        # Five stratified folds understate the error, and rows in groups do too, so the larger estimate is taken.
+        errors = np.maximum(by_fold.std(axis=0, ddof=1) / len(by_fold) ** 0.5, by_row.std(axis=1) / len(folds) ** 0.5)
+        return CrossValidation(epsilons, by_row.mean(axis=1), errors)
 
 
 class PathFitter:
@@ -173,4 +176,4 @@ def _as_shares(values: Array) -> Array:
 @one_thread()
 def _held_out_losses(task: SparseTask, held_out: Array, epsilons: Array) -> Array:
     path = PathFitter(task.on(~held_out)).path(epsilons, describe=False)
-    return row_losses(task.loss, task.targets[:, held_out], path.decisions(task.rows[held_out])).mean(axis=1)
+    return row_losses(task.loss, task.targets[:, held_out], path.decisions(task.rows[held_out]))

@@ -65,6 +65,7 @@ def shifted_errors(errors: Array, confidence_level: float, luck: float) -> Chart
         "yaxis": c.rows_axis(labels) | _LARGE,
         "shapes": [c.marker_line(1 - confidence_level, "promised", "dash")],
         "height": 360,
+        "margin": {"l": 8, "r": 16, "t": 40, "b": 8},
     }
     table = pd.DataFrame({"drift in standard deviations": SHIFTS, "error": errors})
     return Chart("", "", [trace | {"textfont": {"size": 18}}], layout, table)

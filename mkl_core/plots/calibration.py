@@ -78,7 +78,12 @@ def _standing(results: Sequence[MethodResult], confidence_level: float) -> str:
             f"No multiple predictions at {level(confidence_level)}; at 99%, "
             f"{percent(fewest(results, 0.99).cost(0.99))} or more"
         )
-    gaps = [difference(r, best, confidence_level) for r in results if r is not best and r.guarantee != "none"]
+    rivals = [r for r in results if r is not best]
+    if tied := [r for r in rivals if r.cost(confidence_level) == best.cost(confidence_level)]:
+        return f"At {level(confidence_level)}, {quoted(r.label for r in (best, *tied))} are level"
+    if any(r.cost(confidence_level) < best.cost(confidence_level) for r in rivals):
+        return f"At {level(confidence_level)}, only a method with no guarantee beats “{best.label}”"
+    gaps = [difference(r, best, confidence_level) for r in rivals]
     noise = ", though a rival is within noise" if any(abs(gap) <= margin for gap, margin in gaps) else ""
     return f"At {level(confidence_level)}, “{best.label}” {'is least often unsure' if sets else 'is narrowest'}{noise}"
 
@@ -87,7 +92,7 @@ def set_counts(results: Sequence[SetResult]) -> Chart:
     kinds = {
         "single": (c.SKY, ""),
         "multiple": (c.OUTCOME_COLOURS["not sure"], "/"),
-        "empty": (c.OUTCOME_COLOURS["no answer"], "."),
+        "empty": (c.OUTCOME_COLOURS["no answer"], ""),
     }
     names = {"single": "single: one label", "multiple": "multiple: not sure", "empty": "empty: no answer"}
     tables, traces = {_name(result): result.counts() for result in results}, []
@@ -193,9 +198,10 @@ def confusion(result: SetResult, confidence_level: float) -> Chart:
         "ygap": 2,
         "hoverinfo": "z",
     }
-    heat |= {"colorscale": [[0, "rgba(138,143,152,0.1)"], [1, "rgba(43,127,195,0.75)"]]}
-    if len(table) <= 12:
-        heat |= {"texttemplate": "%{z:.0%}", "textfont": {"color": "#6f757e"}}
+    heat |= {"colorscale": [[0, "rgba(138,143,152,0.1)"], [1, "rgba(43,127,195,0.6)"]]}
+    rows, columns = np.indices(table.shape).reshape(2, -1)
+    texts = [f"{share:.0%}" if len(table) <= 12 else "" for share in table.to_numpy().ravel()]
+    numbers = {"type": "scatter", "mode": "text", "x": columns, "y": rows, "text": texts, "hoverinfo": "skip"}
     layout = {
         "xaxis": c.named_axis([c.literal(name, 18) for name in table.columns], "Label in the set"),
         "yaxis": c.rows_axis([c.literal(name, 18) for name in table.index]),
@@ -203,7 +209,7 @@ def confusion(result: SetResult, confidence_level: float) -> Chart:
     return Chart(
         title,
         "Each row is a true class: how often its sets hold each label.",
-        [heat],
+        [heat, numbers],
         layout,
         table.rename_axis("true class").reset_index(allow_duplicates=True),
     )
@@ -229,7 +235,7 @@ def intervals(result: IntervalResult, confidence_level: float, target: str) -> C
         {"prediction": predicted, "lower": predicted - reach, "upper": predicted + reach, "truth": truth}
     )
     layout = {"xaxis": c.axis("Held-out cases, by prediction", showticklabels=False), "yaxis": c.axis(target)}
-    title = f"{(~missed).sum():,} of {len(x):,} true values fall inside ± {reach:.3g}"
+    title = f"In the first split, {(~missed).sum():,} of {len(x):,} true values fall inside ± {reach:.3g}"
     return Chart(
         title, "The line is the prediction, the band its interval, and each dot the truth.", traces, layout, table
     )
@@ -264,7 +270,9 @@ def running_errors(run: OnlineRun | MethodResult, levels: Sequence[float] = (0.8
         for name, own in table.items()
     ]
     layout = {"xaxis": c.axis("Cases so far"), "yaxis": c.axis("Errors so far"), "annotations": ends}
-    reading = "Dashed is the promise. Grey is what luck explains, along the whole run."
+    reading = "Dashed is the promise. Grey is what luck explains along the whole run, 19 times in 20."
+    if isinstance(run, MethodResult):
+        title = f"In the first split, {title[0].lower()}{title[1:]}"
     return Chart(title, reading, traces, layout, pd.DataFrame(table, index=pd.Index(x, name="case")).reset_index())
 
 

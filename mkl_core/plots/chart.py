@@ -3,6 +3,8 @@
 import html
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import takewhile
+from operator import eq
 from typing import Any
 
 import pandas as pd
@@ -63,13 +65,28 @@ def literal(text: object, most: int = 0) -> str:
     return html.escape(text, quote=False).replace("$", "&#36;")
 
 
+def short_names(names: Iterable[str], most: int) -> dict[str, str]:
+    """Literal labels of about ``most`` characters. Where long names begin alike, the part that differs is kept."""
+    ordered, labels = sorted(set(names)), {}
+    for place, name in enumerate(ordered):
+        neighbours = [*ordered[max(place - 1, 0) : place], *ordered[place + 1 : place + 2]]
+        shared = max((sum(1 for _ in takewhile(bool, map(eq, name, other))) for other in neighbours), default=0)
+        start, head = max(name.rfind(" ", 0, shared) + 1, shared - 6), most // 3
+        if len(name) > most and shared >= most // 2 and start > head:
+            rest = name[start:]
+            labels[name] = literal(f"{name[:head]}…{rest[: most - head - 2]}{'…' * (len(rest) > most - head - 2)}")
+        else:
+            labels[name] = literal(name, most)
+    return labels
+
+
 def hover(texts: Iterable[str]) -> Trace:
     """Hover text that is shown as given. A hovertemplate would expand a user's %{...}."""
     return {"hovertext": [literal(text, 160) for text in texts], "hoverinfo": "text"}
 
 
 def axis(title: str = "", **options: Any) -> dict[str, Any]:
-    return {"title": {"text": literal(title, 70), "standoff": 8}, "automargin": True, "zeroline": False, **options}
+    return {"title": {"text": literal(title, 52), "standoff": 8}, "automargin": True, "zeroline": False, **options}
 
 
 def log_axis(title: str, low: float, high: float) -> dict[str, Any]:
@@ -143,11 +160,12 @@ def method_colour(key: str) -> str:
 def kernel_labels(specs: Sequence[KernelSpec], chosen: Iterable[int], starred: Sequence[int] = ()) -> list[str]:
     """Short literal labels: whatever every kernel of the dictionary shares is left out."""
     one_kernel, one_subject = len({s.kernel for s in specs}) == 1, len({s.subject for s in specs}) == 1
-    labels = []
+    halves = short_names((name for s in specs if len(s.columns) == 2 for name in s.columns), 24)
+    wholes, labels = short_names((s.subject for s in specs if len(s.columns) != 2 or s.source), 36), []
     for j in chosen:
         spec = specs[j]
         paired = len(spec.columns) == 2 and not spec.source
-        subject = " + ".join(literal(name, 24) for name in spec.columns) if paired else literal(spec.subject, 36)
+        subject = " + ".join(halves[name] for name in spec.columns) if paired else wholes[spec.subject]
         label = subject if one_kernel else spec.kernel.label if one_subject else f"{spec.kernel.label}: {subject}"
         labels.append(f"★ {label}" if j in starred else label)
     return labels
@@ -174,4 +192,4 @@ def marker_line(x: float, text: str = "", dash: str = "dot") -> dict[str, Any]:
         "yref": "paper",
         "line": {"color": GREY, "dash": dash, "width": 2},
     }
-    return shape | {"label": {"text": text, "textposition": "end", "textangle": 0, "yanchor": "bottom"}}
+    return shape | {"label": {"text": text, "textposition": "end", "textangle": 0, "yanchor": "bottom", "padding": 2}}

@@ -6,7 +6,7 @@ import pandas as pd
 from mkl_core.analysis.effects import Effect, pair_grid
 from mkl_core.analysis.relevance import RelevanceStudy
 from mkl_core.arrays import Array
-from mkl_core.phrases import percent
+from mkl_core.phrases import counted, percent
 from mkl_core.plots import chart as c
 from mkl_core.plots.chart import Chart
 
@@ -19,7 +19,7 @@ def pair_map(study: RelevanceStudy) -> Chart | None:
     rows, columns = np.nonzero(kernels >= 0)
     if not (rows != columns).any():
         return None
-    scale = [[0, "rgba(138,143,152,0.12)"], [0.001, "rgb(190,216,240)"], [1, "rgb(23,97,165)"]]
+    scale = [[0, "rgba(138,143,152,0.12)"], [0.001, "rgba(43,127,195,0.25)"], [1, "rgba(43,127,195,0.9)"]]
     shade = np.where(kernels >= 0, np.sqrt(grid), np.nan)
     heat = {"type": "heatmap", "z": shade, "colorscale": scale, "zmin": 0, "zmax": float(np.sqrt(grid.max())) or 1}
     heat |= {"showscale": False, "xgap": 2, "ygap": 2, "hoverinfo": "skip"}
@@ -33,11 +33,8 @@ def pair_map(study: RelevanceStudy) -> Chart | None:
             "mode": "markers+text",
             "text": [f"{100 * grid[cell]:.0f}" if grid[cell] >= 0.005 else "" for cell in cells],
         }
-        targets["textfont"] = {
-            "size": 11,
-            "color": ["white" if shade[cell] > 0.55 * np.sqrt(grid.max()) else "#111" for cell in cells],
-        }
-    labels, font = [c.literal(name, 22) for name in names], {"size": 12 if len(names) <= 14 else 9}
+    labels = list(map(c.short_names(names, 22).__getitem__, names))
+    font = {"size": 12 if len(names) <= 14 else 9}
     layout: dict = {
         "xaxis": c.named_axis(labels, tickangle=-45 if len(names) <= 14 else -90, tickfont=font, fixedrange=True),
         "yaxis": c.rows_axis(labels) | {"tickfont": font},
@@ -46,7 +43,7 @@ def pair_map(study: RelevanceStudy) -> Chart | None:
     partners = (grid - np.diag(grid.diagonal()) > 0).sum(axis=1)
     hub = max(range(len(names)), key=lambda i: (partners[i], grid[i].sum()))
     title = (
-        f"“{names[hub]}” is in {partners[hub]} of the {partners.sum() // 2} pairs kept"
+        f"“{names[hub]}” is in {partners[hub]} of {counted(partners.sum() // 2, 'pair')} kept"
         if partners.any()
         else "No pair is kept"
     )
@@ -62,11 +59,8 @@ def effect_chart(effect: Effect) -> Chart:
     """A pair's scatter over its component, a column's curve, or for a wider kernel the component's spread."""
     spec, names = effect.spec, effect.spec.columns
     push = f"Push towards “{effect.towards}”" if effect.towards else f"Effect on {effect.target}"
-    title = (
-        f"{spec.subject}: {percent(effect.weight)} of the weight"
-        if effect.weight
-        else f"{spec.subject}: dropped at this ε"
-    )
+    subject = spec.subject if effect.surface is not None and spec.kernel.linear else spec.name
+    title = f"{subject}: {percent(effect.weight)} of the weight" if effect.weight else f"{subject}: dropped at this ε"
     table = pd.concat(
         [effect.rows.reset_index(drop=True), pd.DataFrame({effect.target: effect.outcomes, push: effect.values})],
         axis=1,
@@ -84,8 +78,10 @@ def effect_chart(effect: Effect) -> Chart:
     )
     if not others:
         curve = c.line(x_grid, effect.surface, c.GREY, hoverinfo="skip")
-        traces = [curve, *_points(effect, x, effect.values + 0.15 * np.ptp(effect.surface) * _jitter(len(x)))]
-        reading = "The line is what this measurement adds to the prediction. The dots along it are the rows."
+        gap = 0.06 * (np.ptp(effect.surface) or 1)
+        lanes = pd.Index(effect.classes).get_indexer(effect.outcomes) if effect.classes else np.zeros(len(x))
+        traces = [curve, *_points(effect, x, effect.surface.min() - gap * (2 + lanes + _jitter(len(x))))]
+        reading = "The line is what this adds to the prediction. The marks beneath show only where the rows lie."
         return Chart(title, reading, traces, {"xaxis": x_axis, "yaxis": c.axis(push), "height": 420}, table)
     (y, y_grid, y_axis), traces = others[0], []
     if reach := float(np.abs(effect.values).max()):

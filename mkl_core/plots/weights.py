@@ -12,7 +12,7 @@ from mkl_core.analysis.tightening import TighteningStudy
 from mkl_core.arrays import Array
 from mkl_core.kernels.dictionary import KernelSpec
 from mkl_core.models.sparse_path import CrossValidation
-from mkl_core.phrases import counted, percent
+from mkl_core.phrases import counted, percent, quoted
 from mkl_core.plots import chart as c
 from mkl_core.plots.chart import Chart
 
@@ -29,6 +29,7 @@ def _kernel_bars(specs: Sequence[KernelSpec], weights: Array, shown: list[int], 
     colours = [c.FAMILY_COLOURS[specs[j].kernel.family] for j in shown]
     texts = [percent(weights[j]) if weights[j] else "" for j in shown]
     tips = c.hover(f"{specs[j].name} — {percent(weights[j])}" for j in shown)
+    tips["unselected"] = {"marker": {"opacity": 1}}
     return c.bars(weights[shown], colours, texts, customdata=[[j] for j in shown], **tips | options)
 
 
@@ -36,6 +37,8 @@ def weight_bars(specs: Sequence[KernelSpec], weights: pd.Series, title: str, sta
     values = weights.to_numpy()
     shown, kept = _heaviest(values, _BARS), np.count_nonzero(values)
     reading = "A longer bar is a larger share of the weight."
+    if starred:
+        reading += f" ★ marks the true kernels, which hold {percent(values[list(starred)].sum())} of it."
     if kept > len(shown):
         reading += f" The {kept - len(shown):,} not drawn share {percent(1 - values[shown].sum())}."
     labels = c.kernel_labels(specs, shown, starred) + [""] * (5 - len(shown))
@@ -83,14 +86,18 @@ def four_strengths(study: RelevanceStudy, starred: Sequence[int] = ()) -> Chart:
     return Chart(title, reading, traces, layout, table.T.add_prefix("weight at ε = ").reset_index())
 
 
-def _weight_lines(specs: Sequence[KernelSpec], x: Sequence[float], weights: Array, mode: str) -> list[c.Trace]:
-    shown = _heaviest(weights.sum(axis=0), _LINES)
+def _weight_lines(specs: Sequence[KernelSpec], x: Sequence[float], weights: Array, now: Array) -> list[c.Trace]:
+    """The kernels that weigh most along the way, and always the one that leads ``now``."""
+    shown = list(dict.fromkeys([*_heaviest(now, 1), *_heaviest(weights.sum(axis=0), _LINES)]))[:_LINES]
+    shown.sort(key=lambda j: -weights[:, j].sum())
     traces = []
     for place, (j, label) in enumerate(zip(shown, c.kernel_labels(specs, shown), strict=True)):
         tips = c.hover(f"{specs[j].name} — {percent(weight)}" for weight in weights[:, j])
         colour = c.FAMILY_COLOURS[specs[j].kernel.family]
         trace = c.line(x, weights[:, j], colour, _DASHES[place], 3.2 - 0.3 * place, name=label, **tips)
-        traces.append(trace | {"mode": mode, "marker": {"symbol": c.SYMBOLS[place], "size": 8, "maxdisplayed": 9}})
+        traces.append(
+            trace | {"mode": "lines+markers", "marker": {"symbol": c.SYMBOLS[place], "size": 8, "maxdisplayed": 9}}
+        )
     if (rest := np.delete(weights, shown, axis=1).sum(axis=1)).any():
         traces.append(c.line(x, rest, c.GREY, width=1.5, name="all others together", hoverinfo="y"))
     return traces
@@ -109,7 +116,7 @@ def weight_path(study: RelevanceStudy) -> Chart:
     layout = {"xaxis": c.log_axis("Sparsity (ε)", study.grid[-1], study.grid[0]), **_SIDE_LEGEND}
     if study.epsilon:
         layout["shapes"] = [c.marker_line(study.epsilon, "now")]
-    traces = _weight_lines(study.specs, weights.index.tolist(), weights.to_numpy(), "lines+markers")
+    traces = _weight_lines(study.specs, weights.index.tolist(), weights.to_numpy(), study.weights.to_numpy())
     reading = "Each line is one kernel's weight. Further right, fewer kernels are allowed."
     table = study.path.weights.assign(objective=study.path.objectives, duality_gap=study.path.gaps).reset_index()
     return Chart(title if leaders else "No kernel is kept at any ε", reading, traces, layout, table)
@@ -119,8 +126,9 @@ def tightening_path(studies: Sequence[TighteningStudy], lam: float) -> Chart:
     weights = pd.DataFrame([study.weights for study in studies], index=pd.Index([s.lam for s in studies], name="λ"))
     moved = float((weights.iloc[-1] - weights.iloc[0]).abs().sum() / 2)
     layout = {"xaxis": c.named_axis([f"{s.lam:g}" for s in studies], "Class tightening (λ)"), **_SIDE_LEGEND}
-    layout["shapes"] = [c.marker_line(int(np.abs(weights.index - lam).argmin()), "now")]
-    traces = _weight_lines(studies[0].specs, list(range(len(studies))), weights.to_numpy(), "lines+markers")
+    now = int(np.abs(weights.index - lam).argmin())
+    layout["shapes"] = [c.marker_line(now, "now")]
+    traces = _weight_lines(studies[0].specs, list(range(len(studies))), weights.to_numpy(), weights.to_numpy()[now])
     title = f"From λ = 0 to {studies[-1].lam:g}, {percent(round(moved, 3))} of the weight moves to other kernels"
     return Chart(title, "Each line is one kernel's weight in margin MKL.", traces, layout, weights.reset_index())
 
@@ -132,9 +140,12 @@ def closing_bounds(study: TighteningStudy) -> Chart:
         c.line(steps, upper, c.RUST, name="best so far"),
         c.line(steps, lower, c.BLUE, "dash", name="cannot be below"),
     ]
-    title = f"The bounds close to {percent(max(1 - lower[-1] / upper[-1], 0))} in {counted(len(steps), 'step')}"
+    title = (
+        f"The search closes in on the best weights to {percent(max(1 - lower[-1] / upper[-1], 0))} "
+        f"in {counted(len(steps), 'step')}"
+    )
     layout = {
-        "xaxis": c.axis("Step of the level method"),
+        "xaxis": c.axis("Step of the search (the level method)"),
         "yaxis": c.axis("Objective", range=[max(lower[0], 0), 1.02 * upper[0]]),
     }
     reading = "The best possible weights score between the two lines."
@@ -148,10 +159,14 @@ def totals_bars(totals: pd.Series) -> Chart:
     tips = c.hover(f"{name} — {percent(weight)}" for name, weight in shown.items())
     layout = {
         "xaxis": c.axis("Weight", tickformat=".0%", range=[0, 1.25 * shown.max() or 1]),
-        "yaxis": c.rows_axis([c.literal(name, 36) for name in shown.index]),
+        "yaxis": c.rows_axis(list(map(c.short_names(totals.index, 44).__getitem__, shown.index))),
         "height": 100 + 24 * max(len(shown), 4),
     }
-    title = f"By {by}, “{shown.index[0]}” leads with {percent(shown.iloc[0])}" if shown.any() else "No weight to add up"
+    leaders = shown.index[np.isclose(shown, shown.iloc[0])]
+    title = (
+        f"By {by}, the most weight goes to {quoted(leaders)}: {percent(shown.iloc[0])}{' each' * (len(leaders) > 1)}"
+    )
+    title = title if shown.any() else "No weight to add up"
     reading = "A kernel on several columns gives each an equal part of its weight."
     return Chart(
         title, reading, [c.bars(shown, colours, list(map(percent, shown)), **tips)], layout, totals.reset_index()
@@ -175,7 +190,7 @@ def validation_curve(validation: CrossValidation) -> Chart:
     title = f"The least loss is at ε = {x[best]:.3g}, and ε = {x[chosen]:.3g} is as good within noise"
     layout = {"xaxis": c.log_axis("Sparsity (ε)", x[-1], x[0]), "yaxis": c.axis("Held-out loss")}
     table = pd.DataFrame({"epsilon": x, "loss": losses, "standard error": errors})
-    return Chart(title, "Lower is better. The band is one standard error over five folds.", traces, layout, table)
+    return Chart(title, "Lower is better. The band is one standard error.", traces, layout, table)
 
 
 def stability_bars(study: RelevanceStudy, stability: Stability) -> Chart:

@@ -10,7 +10,7 @@ from scipy.optimize import brentq
 from sklearn.exceptions import ConvergenceWarning
 
 from mkl_core.arrays import Array
-from mkl_core.kernels.design import Design
+from mkl_core.kernels.design import Design, Layout
 from mkl_core.kernels.spectra import adaptive_epsilon, principal_axes, rotated
 from mkl_core.progress import track
 from mkl_core.resources import require_memory
@@ -22,9 +22,11 @@ from mkl_core.solvers.mean_kernel import solve_mean_kernel
 from mkl_core.solvers.newton import Weighting, minimise
 from mkl_core.solvers.penalties import DoublePenalty, Lasso, Penalty
 from mkl_core.solvers.ridge import RidgeSystem
+from mkl_core.solvers.ties import fewest_kernels
 
 SOLVERS = ("auto", "newton", "cvxpy")
 _LONGEST_STRIDE = 0.5
+_LARGE_RANK = 24
 _CONIC_BYTES_A_CELL = 400.0
 
 
@@ -104,12 +106,12 @@ class PathSolver:
         problem, solution = self._problem, self._empty
         if problem.loss == "squared":
             centred = problem.targets - solution.intercepts[:, None]
-            systems = [RidgeSystem(problem.design.basis, centred, centred.shape[1])]
+            systems = [RidgeSystem(problem.design.basis, centred, centred.shape[1], self._uniform_blocks())]
         history = [(self.epsilon_max, Weighting.empty(problem.design.layout.n_kernels))]
         for goal in epsilons:
             while history[-1][0] > goal:
                 epsilon = max(goal, _LONGEST_STRIDE * history[-1][0])
-                penalty, start = self._penalty.at(epsilon), _extrapolated(history, epsilon)
+                penalty, start = self._penalty.at(epsilon), _extrapolated(history, epsilon, problem.design.layout)
                 tolerance = self.tolerance if epsilon == goal else 1e3 * self.tolerance
                 if problem.loss == "squared":
                     found = minimise(systems, penalty, start, tolerance)
@@ -119,6 +121,13 @@ class PathSolver:
                     solution, weighting = minimise_logistic(problem, penalty, solution, start, tolerance)
                 history = [*history[-1:], (epsilon, weighting)]
             yield solution
+
+    def _uniform_blocks(self) -> list[slice]:
+        """Under the lasso, the features of each kernel that has many, and has them to itself."""
+        layout = self._problem.design.layout
+        large = (np.diff(layout.starts) >= _LARGE_RANK) & ~layout.sharing & (self._axes is None)
+        runs = (layout.feature[layout.entries(kernel)] for kernel in np.flatnonzero(large).tolist())
+        return [slice(run[0], run[-1] + 1) for run in runs if (np.diff(run) == 1).all()]
 
     def _hinge_epsilon_max(self, bound: float) -> float:
         """The hinge has many subgradients at the empty model, so ``bound`` may be loose.
@@ -155,12 +164,12 @@ class PathSolver:
         return [replace(solution, coefs=own) for solution, own in zip(solutions, coefs, strict=True)]
 
 
-def _extrapolated(history: list[tuple[float, Weighting]], epsilon: float) -> Weighting:
+def _extrapolated(history: list[tuple[float, Weighting]], epsilon: float, layout: Layout) -> Weighting:
     """Continue t/ε along its straight line. Between changes of the active set, that is exact for linear kernels."""
     (before, earlier), (last, latest) = history[0], history[-1]
     norms = latest.sizes / last
     if before > last:
         reach = min((last - epsilon) / (before - last), 2.0)
-        norms = np.maximum(norms + reach * (norms - earlier.sizes / before), 0)
+        norms = fewest_kernels(layout, norms + reach * (norms - earlier.sizes / before))
     odds = latest.mix / (1 - latest.mix) * last / epsilon  # ε‖f‖_n against ε²‖f‖_H
     return Weighting(norms * epsilon, np.minimum(odds / (1 + odds), 1 - 1e-12))

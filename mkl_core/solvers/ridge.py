@@ -1,11 +1,15 @@
 """The linear system under every Newton step: α = (K + nI)⁻¹y, where K = Bᵀ diag(d) B."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from scipy.linalg import blas, lapack
 
 from mkl_core.arrays import Array
+from mkl_core.resources import memory_budget
+
+_ROWS_PAY_FROM = 0.75
 
 
 def compress(basis: Array, targets: Array) -> tuple[Array, Array]:
@@ -49,21 +53,23 @@ class RidgeFit:
 
 
 class RidgeSystem:
-    """Centred features (features, rows) and targets (outputs, rows), standing for ``n_rows`` rows of data."""
+    """Centred features (features, rows) and targets (outputs, rows), standing for ``n_rows`` rows of data.
 
-    def __init__(self, basis: Array, targets: Array, n_rows: int) -> None:
+    ``blocks`` are runs of features that always share one variance. Their kernel matrices are kept between fits.
+    """
+
+    def __init__(self, basis: Array, targets: Array, n_rows: int, blocks: Sequence[slice] = ()) -> None:
         self.basis, self.targets = compress(basis, targets)
         self.n_rows = n_rows
         self._support: bytes | None = None
+        self._blocks, self._grams = blocks, dict[int, Array]()
 
     def fit(self, variances: Array) -> RidgeFit:
         """Solve for prior variances d, factoring in whichever is smaller: the features in use, or the rows."""
         used = variances > 0
         roots = np.sqrt(variances[used])
-        if len(roots) > self.basis.shape[1]:
-            scaled = self.basis[used]
-            scaled *= roots[:, None]
-            lower = self._cholesky(blas.dsyrk(1.0, scaled.T, lower=True))
+        if len(roots) > _ROWS_PAY_FROM * self.basis.shape[1]:
+            lower = self._cholesky(self._kernel_matrix(variances))
             return RidgeFit(lapack.dpotrs(lower, self.targets.T, lower=True)[0].T, lower, self.n_rows)
         if (support := used.tobytes()) != self._support:
             self._support, self._active = support, self.basis[used]
@@ -73,6 +79,23 @@ class RidgeSystem:
         lower = self._cholesky((self._gram * roots * roots[:, None]).T)
         slopes = lapack.dpotrs(lower, (self._moments * roots).T, lower=True)[0].T * roots
         return RidgeFit((self.targets - slopes @ self._active) / self.n_rows, lower, self.n_rows, self._active, roots)
+
+    def _kernel_matrix(self, variances: Array) -> Array:
+        """The lower triangle of K. Kept matrices are packed, which halves the memory to sweep."""
+        size, loose = self.basis.shape[1], variances > 0
+        packed, room = np.zeros(size * (size + 1) // 2), memory_budget() / 4 / (4 * size**2)
+        for block in self._blocks:
+            if loose[block.start] and block.start not in self._grams and len(self._grams) < room:
+                self._grams[block.start] = lapack.dtrttp(blas.dsyrk(1.0, self.basis[block].T, lower=True), "L")[0]
+            if loose[block.start] and block.start in self._grams:
+                blas.daxpy(self._grams[block.start], packed, a=variances[block.start])
+                loose[block] = False
+        matrix = lapack.dtpttr(size, packed, "L")[0]
+        if not loose.any():
+            return matrix
+        scaled = self.basis[loose]
+        scaled *= np.sqrt(variances[loose, None])
+        return blas.dsyrk(1.0, scaled.T, beta=1.0, c=matrix, lower=True, overwrite_c=True)
 
     def _cholesky(self, matrix: Array) -> Array:
         matrix.T.reshape(-1)[:: len(matrix) + 1] += self.n_rows

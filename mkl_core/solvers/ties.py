@@ -7,6 +7,7 @@ the weight is spread as evenly as the sum allows: the weighting of least Euclide
 
 import numpy as np
 from scipy.linalg import lapack
+from scipy.optimize import nnls
 
 from mkl_core.arrays import Array
 from mkl_core.kernels.design import Layout
@@ -19,26 +20,22 @@ class TieBreaker:
 
     def __init__(self, layout: Layout) -> None:
         self.layout = layout
-        shared = np.bincount(layout.feature, minlength=layout.n_features) > 1
-        self._sharing = layout.by_kernel(shared[layout.feature]) > 0
         self._prices = np.zeros(layout.n_features)
 
     def even_out(self, coefs: Array) -> tuple[Array, bool]:
         """Coefficients with the same fit and no greater penalty, and whether there was a choice to make."""
         layout = self.layout
-        if not self._sharing.any():
+        if not layout.sharing.any():
             return coefs, False
         sizes = layout.norms(coefs)
-        totals = layout.by_feature((sizes * self._sharing)[layout.owner] * layout.scale2)
+        totals = layout.by_feature((sizes * layout.sharing)[layout.owner] * layout.scale2)
         used = totals > 0
-        candidates = self._sharing & (layout.by_kernel(~used[layout.feature]) == 0)
+        candidates = layout.sharing & (layout.by_kernel(~used[layout.feature]) == 0)
         shape = (np.count_nonzero(candidates), np.count_nonzero(used))
         if shape[0] < 2 or shape[0] * shape[1] > _MAX_CELLS:
             return coefs, False
         entries = candidates[layout.owner]
-        owner, feature = layout.owner[entries], layout.feature[entries]
-        shares = np.zeros(shape)
-        shares[(candidates.cumsum() - 1)[owner], (used.cumsum() - 1)[feature]] = layout.scale2[entries]
+        owner, feature, shares = layout.owner[entries], layout.feature[entries], _shares(layout, candidates, used)
         solved = _least_norm(shares, totals[used], self._prices[used])
         if solved is None:
             return coefs, False
@@ -49,6 +46,27 @@ class TieBreaker:
         evened = coefs.copy()
         evened[:, entries] = layout.slopes(coefs)[:, feature] * (sizes[owner] * layout.scale[entries] / totals[feature])
         return evened, had_choice
+
+
+def fewest_kernels(layout: Layout, sizes: Array) -> Array:
+    """Sizes of at least 0 with the same sum of kernels, or the nearest, on no more kernels than there are features.
+
+    The solver's cost grows with the cube of the kernels in play, and left alone it would drift onto every tied one.
+    """
+    candidates, fewest = layout.sharing & (sizes != 0), np.maximum(sizes, 0)
+    used = layout.by_feature(candidates[layout.owner]) > 0
+    if np.count_nonzero(candidates) > np.count_nonzero(used):
+        shares = _shares(layout, candidates, used)
+        fewest[candidates] = nnls(shares.T, np.maximum(sizes[candidates] @ shares, 0), maxiter=50 * len(shares))[0]
+    return fewest
+
+
+def _shares(layout: Layout, kernels: Array, features: Array) -> Array:
+    """How much of each masked feature goes into each masked kernel."""
+    entries, shares = kernels[layout.owner], np.zeros((np.count_nonzero(kernels), np.count_nonzero(features)))
+    cells = (kernels.cumsum() - 1)[layout.owner[entries]], (features.cumsum() - 1)[layout.feature[entries]]
+    shares[cells] = layout.scale2[entries]
+    return shares
 
 
 def _least_norm(shares: Array, totals: Array, prices: Array) -> tuple[Array, Array] | None:

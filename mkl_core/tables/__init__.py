@@ -3,7 +3,7 @@
 from mkl_core.tables.dataset import Dataset, make_dataset
 from mkl_core.tables.kernel_matrix import read_kernel_matrix
 from mkl_core.tables.labels import as_labels
-from mkl_core.tables.limits import MAX_BYTES, MAX_COLUMNS, MAX_ROWS
+from mkl_core.tables.limits import MAX_BYTES, MAX_COLUMNS, MAX_ROWS, MEGABYTE
 from mkl_core.tables.options import Guess, ReadOptions
 from mkl_core.tables.reading import FILE_TYPES, Table, read_table
 from mkl_core.tables.roles import Role, suggest_roles, suggest_target
@@ -14,6 +14,7 @@ __all__ = [
     "MAX_BYTES",
     "MAX_COLUMNS",
     "MAX_ROWS",
+    "MEGABYTE",
     "Dataset",
     "Guess",
     "ReadOptions",

@@ -8,6 +8,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from mkl_core.phrases import counted, listing, quote, row_list
 from mkl_core.tables.numerals import (
     MARK_NAMES,
     MISSING,
@@ -18,7 +19,6 @@ from mkl_core.tables.numerals import (
     plain_spelling,
 )
 from mkl_core.tables.options import Findings, ReadOptions
-from mkl_core.tables.wording import counted, listed, quoted, row_list
 
 # Among words these may be categories; among numbers they are gaps.
 GAPS_AMONG_NUMBERS = frozenset({"-", "--", "–", "—", ".", "..", "na", "n.a.", "n/a", "nan", "null", "none", "missing"})
@@ -81,8 +81,8 @@ class ColumnReader:
             return False
         fragile = pc.match_substring_regex(cells, f"^(0[0-9]+|[-+]?[0-9]{{{EXACT_DIGITS + 1},}})$")
         if fragile.true_count:
-            example = quoted(cells.filter(fragile)[0].as_py())
-            self.findings.notes.append(f"Kept {quoted(name)} as text, so that codes such as {example} stay as written.")
+            example = quote(cells.filter(fragile)[0].as_py())
+            self.findings.notes.append(f"Kept {quote(name)} as text, so that codes such as {example} stay as written.")
         return bool(fragile.true_count)
 
     def _respelt(self, name: str, cells: pa.Array, values: np.ndarray) -> tuple[pa.Array, np.ndarray]:
@@ -96,7 +96,7 @@ class ColumnReader:
         unread, plain = unread.filter(readable), plain.filter(readable)
         if not len(unread):
             return cells, values
-        self.findings.notes.append(f"In {quoted(name)}, read cells like {quoted(unread[0])} as {plain[0]}.")
+        self.findings.notes.append(f"In {quote(name)}, read cells like {quote(unread[0])} as {plain[0]}.")
         cells = pc.coalesce(plain.take(pc.index_in(cells, unread)), cells)
         return cells, self.style.parse(cells)
 
@@ -120,14 +120,14 @@ class ColumnReader:
         if read_now <= read_before.sum() or 2 * read_now < len(cells) - cells.null_count:
             return values
         if unit:
-            self.findings.notes.append(f"Read {quoted(name)} as numbers, without the sign {quoted(unit)}.")
+            self.findings.notes.append(f"Read {quote(name)} as numbers, without the sign {quote(unit)}.")
         if style.decimal != self.style.decimal:
             self.findings.warnings.append(
-                f"Unlike the rest of the file, {quoted(name)} was read with a decimal {MARK_NAMES[style.decimal]}, "
-                f"as in {quoted(numeric[0])}. Keep the column as text if these are not numbers."
+                f"Unlike the rest of the file, {quote(name)} was read with a decimal {MARK_NAMES[style.decimal]}, "
+                f"as in {quote(numeric[0])}. Keep the column as text if these are not numbers."
             )
         elif style != self.style:
-            self.findings.notes.append(f"Read {quoted(name)} with grouped thousands, as in {quoted(numeric[0])}.")
+            self.findings.notes.append(f"Read {quote(name)} with grouped thousands, as in {quote(numeric[0])}.")
         return better
 
     def _accepts_strays(self, name: str, cells: pa.Array, values: np.ndarray, strays: np.ndarray) -> bool:
@@ -143,18 +143,18 @@ class ColumnReader:
         share = len(numbers) / (len(numbers) + len(words))
         bounds = all(map(_BOUND.fullmatch, words.unique()))
         accepted = share >= 0.98 or (len(words) == 1 < len(numbers)) or (varied and (share >= 0.8 or bounds))
-        examples = (f"{quoted(word)} in row {self.file_rows[row]}" for row, word in words[:3].items())
-        where = listed([*examples, *[f"{len(words) - 3:,} more"] * (len(words) > 3)])
+        examples = (f"{quote(word)} in row {self.file_rows[row]}" for row, word in words[:3].items())
+        where = listing([*examples, *[f"{len(words) - 3:,} more"] * (len(words) > 3)])
         if accepted:
             self.markers_met.update(gaps.unique())
         if accepted and len(words):
             self.findings.warnings.append(
-                f"{quoted(name)} holds numbers apart from {where}, read as missing. "
+                f"{quote(name)} holds numbers apart from {where}, read as missing. "
                 "Correct the file, or keep the column as text."
             )
         elif not accepted and varied and share >= 0.5:
             self.findings.warnings.append(
-                f"{quoted(name)} was read as text: beside {counted(len(numbers), 'number')} it holds {where}. "
+                f"{quote(name)} was read as text: beside {counted(len(numbers), 'number')} it holds {where}. "
                 "To read it as numbers, correct those cells or list them as missing values."
             )
         return accepted
@@ -166,7 +166,7 @@ class ColumnReader:
         if infinite.any():
             values[infinite] = np.nan
             self.findings.warnings.append(
-                f"{quoted(name)} is infinite in {row_list(self.file_rows[infinite])}, which was read as missing."
+                f"{quote(name)} is infinite in {row_list(self.file_rows[infinite])}, which was read as missing."
             )
         return values
 

@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 
 from mkl_core.errors import InputError
+from mkl_core.phrases import counted, listing, quote
 from mkl_core.tables.labels import as_labels, numbers_or_labels
 from mkl_core.tables.leaks import giveaway_columns
 from mkl_core.tables.roles import FEATURE_KINDS, TARGET_ROLE, Role, require_column, role_of, with_text_names
 from mkl_core.tables.target import read_target
-from mkl_core.tables.wording import counted, listed, quoted
 
 MIN_ROWS = 8
 
@@ -112,13 +112,13 @@ def make_dataset(
     if group is not None:
         (group,) = _known_names(frame, [group], "to group by")
     if group == target:
-        raise InputError(f"{quoted(target)} cannot be both the target and the group. Group by another column.")
+        raise InputError(f"{quote(target)} cannot be both the target and the group. Group by another column.")
 
     labels = numbers_or_labels(frame[target])
     labelled = labels.notna().to_numpy()
     if labelled.sum() < MIN_ROWS:
         raise InputError(
-            f"{quoted(target)} has a value in {counted(labelled.sum(), 'row')} and at least {MIN_ROWS} are needed. "
+            f"{quote(target)} has a value in {counted(labelled.sum(), 'row')} and at least {MIN_ROWS} are needed. "
             "Add labelled rows, or choose another target."
         )
     notes: list[str] = []
@@ -128,7 +128,7 @@ def make_dataset(
     outcome = read_target(labels[labelled], task, positive, against_rest, notes, warnings)
     rows = frame if labelled.all() else frame[labelled].reset_index(drop=True)
     if len(rows) < len(frame):
-        notes.append(f"Set aside {counted(len(frame) - len(rows), 'row')} without a value of {quoted(target)}.")
+        notes.append(f"Set aside {counted(len(frame) - len(rows), 'row')} without a value of {quote(target)}.")
 
     roles, features, id_column = {}, {}, None
     for place, (name, original) in enumerate(rows.items()):
@@ -151,15 +151,15 @@ def make_dataset(
             role, features[name] = Role(role.kind, f"{role.reason} It is used on request."), original
         roles[name] = role
         if name in features and original.dtype.kind == "f" and (infinite := int(np.isinf(original).sum())):
-            warnings.append(f"{quoted(name)} is infinite in {counted(infinite, 'row')}, which counts as missing.")
+            warnings.append(f"{quote(name)} is infinite in {counted(infinite, 'row')}, which counts as missing.")
     if not features:
         raise InputError(_no_feature_message(roles, target))
 
     usable = {name: column for name, column in features.items() if roles[name].kind in FEATURE_KINDS}
     if giveaways := giveaway_columns(usable, outcome.y, outcome.task):
         warnings.append(
-            f"{quoted(target)} can be told almost exactly from {'each of ' * (len(giveaways) > 1)}"
-            f"{listed(map(quoted, giveaways))} alone. Leave out any column that is known only once the outcome is."
+            f"{quote(target)} can be told almost exactly from {'each of ' * (len(giveaways) > 1)}"
+            f"{listing(map(quote, giveaways))} alone. Leave out any column that is known only once the outcome is."
         )
     X = pd.DataFrame(features)
     return Dataset(
@@ -190,10 +190,10 @@ def _known_names(frame: pd.DataFrame, names: Sequence[str], purpose: str) -> lis
 
 
 def _no_feature_message(roles: dict[str, Role], target: str) -> str:
-    others = [f"{quoted(name)} ({role.kind})" for name, role in roles.items() if name != target]
+    others = [f"{quote(name)} ({role.kind})" for name, role in roles.items() if name != target]
     if not others:
-        return f"The table has no column besides {quoted(target)}. Add features, or check the separator."
-    return f"No column is left to predict from, having set aside {listed(others)}. Include one, or add features."
+        return f"The table has no column besides {quote(target)}. Add features, or check the separator."
+    return f"No column is left to predict from, having set aside {listing(others)}. Include one, or add features."
 
 
 def _group_codes(column: pd.Series) -> np.ndarray:

@@ -13,11 +13,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from mkl_core.errors import InputError
+from mkl_core.phrases import quote
 from mkl_core.tables.cells import Grid
 from mkl_core.tables.limits import check_shape
 from mkl_core.tables.numerals import looks_numeric
 from mkl_core.tables.options import Findings, ReadOptions
-from mkl_core.tables.wording import quoted
 
 ENCODINGS = {
     "ascii": "ASCII",
@@ -55,7 +55,7 @@ def decode(data: bytes, options: ReadOptions, findings: Findings) -> str:
             text = data.decode(options.encoding)
         except (LookupError, ValueError) as error:
             raise InputError(
-                f"The file cannot be read in the encoding {quoted(options.encoding)}. "
+                f"The file cannot be read in the encoding {quote(options.encoding)}. "
                 "Try “utf-8” or “cp1252”, or leave the encoding to be guessed."
             ) from error
     if re.search(r"[\x00-\x08]", text[:10_000]) or "\0" in text:
@@ -75,7 +75,7 @@ def split_cells(text: str, options: ReadOptions, findings: Findings) -> Grid:
         text = text[declared.end() - 1 :]
         if separator is None:
             separator = ReadOptions(separator=declared[1]).separator
-            shown = SEPARATORS.get(declared[1], quoted(declared[1]))
+            shown = SEPARATORS.get(declared[1], quote(declared[1]))
             findings.guess("separator", declared[1], shown, "The first line of the file declares it.")
     text = text.rstrip("\n") + "\n"
     if '"' not in text:
@@ -120,7 +120,7 @@ def _point_out_swallowed_rows(cells: pa.Array, widths: np.ndarray, separator: st
     if len(suspects):
         findings.warnings.append(
             f"A quoted cell in row {suspects[0] // widths.max() + 1} runs over several lines and may have swallowed "
-            f"other rows: {quoted(cells[int(suspects[0])])}. Check its quotation marks."
+            f"other rows: {quote(cells[int(suspects[0])])}. Check its quotation marks."
         )
 
 
@@ -153,7 +153,7 @@ def _guess_separator(lines: list[str], findings: Findings) -> str:
         return best
     if decimal_commas:
         findings.warnings.append(
-            f"{quoted(with_commas[0])} could be one number or two, and was read as one. "
+            f"{quote(with_commas[0])} could be one number or two, and was read as one. "
             "Set the separator to a comma if there are two columns."
         )
     findings.guess("separator", "\t", "none", "The file has one column.")

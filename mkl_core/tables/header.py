@@ -8,10 +8,10 @@ from statistics import median_high
 import numpy as np
 import pyarrow as pa
 
+from mkl_core.phrases import counted, quote
 from mkl_core.tables.cells import Grid
 from mkl_core.tables.numerals import MISSING, NumberStyle, looks_numeric
 from mkl_core.tables.options import Findings, ReadOptions
-from mkl_core.tables.wording import counted, quoted
 
 SAMPLE_ROWS = 200
 SAMPLE_COLUMNS = 200
@@ -158,14 +158,14 @@ def find_start(grid: Grid, positions: np.ndarray, options: ReadOptions, findings
         findings.guess("skip_rows", first.position, counted(first.position, "row"), reason)
         if first is not top.rows[0]:
             title = " ".join(filter(None, top.rows[0].cells))
-            findings.notes.append(f"Skipped {counted(first.position, 'row')} above the table, from {quoted(title)}.")
+            findings.notes.append(f"Skipped {counted(first.position, 'row')} above the table, from {quote(title)}.")
     has_header = options.header
     if has_header is None:
         has_header, reason, in_doubt = top.judge(first)
         findings.guess("header", has_header, "column names" if has_header else "no header", reason)
         if in_doubt:
             findings.warnings.append(
-                f"Row {first.position + 1}, {quoted(', '.join(first.cells))}, could be column names or data, and "
+                f"Row {first.position + 1}, {quote(', '.join(first.cells))}, could be column names or data, and "
                 f"was read as {'names' if has_header else 'data'}. Set the header option if that is wrong."
             )
     return first.position, has_header, has_header and top.has_units_under(first)

@@ -8,9 +8,9 @@ import pandas as pd
 import pyarrow as pa
 
 from mkl_core.errors import InputError
+from mkl_core.phrases import quote
 from mkl_core.tables.options import Findings, ReadOptions
 from mkl_core.tables.reading import number_style, read_body
-from mkl_core.tables.wording import quoted
 
 
 def read_kernel_matrix(source: str | PathLike[str] | bytes, *, name: str | None = None) -> pd.DataFrame:
@@ -47,7 +47,7 @@ def read_kernel_matrix(source: str | PathLike[str] | bytes, *, name: str | None 
         row, column = np.argwhere(~np.isfinite(values))[0].tolist()
         cell = body.columns[column + 1][row].as_py()
         raise InputError(
-            f"The kernel matrix {'is blank' if cell in ('', None) else f'holds {quoted(cell)}'} in row "
-            f"{body.file_rows[row]}, under {quoted(column_ids[column])}. Every cell needs a finite number."
+            f"The kernel matrix {'is blank' if cell in ('', None) else f'holds {quote(cell)}'} in row "
+            f"{body.file_rows[row]}, under {quote(column_ids[column])}. Every cell needs a finite number."
         )
     return pd.DataFrame(values, index=pd.Index(row_ids, dtype="str"), columns=pd.Index(column_ids, dtype="str"))

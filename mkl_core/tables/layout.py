@@ -7,11 +7,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from mkl_core.errors import InputError
+from mkl_core.phrases import counted, row_list
 from mkl_core.tables.cells import Body, Grid
 from mkl_core.tables.header import find_start
 from mkl_core.tables.numerals import looks_numeric
 from mkl_core.tables.options import Findings, ReadOptions
-from mkl_core.tables.wording import counted, row_list
 
 LONGEST_FOOTER = 10
 _TOTAL = re.compile(r"((grand )?totals?|sum|summe|gesamt|totale|totaal)\W*", re.IGNORECASE)

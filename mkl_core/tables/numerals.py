@@ -9,8 +9,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from mkl_core.phrases import quote
 from mkl_core.tables.options import Findings, ReadOptions
-from mkl_core.tables.wording import quoted
 
 MISSING = ("", "?", "NA", "N/A", "n/a", "NaN", "nan", "NAN", "NULL", "null", "#N/A", "<NA>", "\\N")
 UNIT_SIGNS = "%$€£¥₹"
@@ -97,15 +97,15 @@ def guess_style(sample: Iterable[str], separator: str | None, options: ReadOptio
     if example and rival and ("," in example or separator == ";"):
         one, other = (f"{style.parse(pa.array([example]))[0]:.15g}" for style in (best, rival))
         findings.warnings.append(
-            f"{quoted(example)} could mean {one} or {other}, and no other number in the file settles it. "
-            f"It was read as {one}; set the decimal mark to {quoted(rival.decimal)} if that is wrong."
+            f"{quote(example)} could mean {one} or {other}, and no other number in the file settles it. "
+            f"It was read as {one}; set the decimal mark to {quote(rival.decimal)} if that is wrong."
         )
     for option, mark in (("decimal", best.decimal), ("thousands", best.thousands)):
         if getattr(options, option) is None:
             shown_by = (cell for cell in marked if re.search(_GROUPING[mark], cell) and _MATCHERS[best].fullmatch(cell))
             evidence = next(shown_by, None) if mark else None
-            reason = f"Numbers are written like {quoted(evidence)}." if evidence else "No number seen has one."
+            reason = f"Numbers are written like {quote(evidence)}." if evidence else "No number seen has one."
             findings.guess(option, mark, MARK_NAMES[mark], reason)
             if option == "thousands" and mark == "." and evidence:
-                findings.notes.append(f"Took the point in numbers like {quoted(evidence)} for a thousands separator.")
+                findings.notes.append(f"Took the point in numbers like {quote(evidence)} for a thousands separator.")
     return best

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from mkl_core.errors import InputError
-from mkl_core.tables.wording import quoted
+from mkl_core.phrases import quote
 
 
 @dataclass(frozen=True)
@@ -54,22 +54,22 @@ class ReadOptions:
     def _check(self) -> None:
         separator = self.separator
         if separator is not None and not (len(separator) == 1 and separator.isascii() and separator not in '"\r\n\0'):
-            raise InputError(f"The separator {quoted(separator)} cannot be used. Give one character, such as “;”.")
+            raise InputError(f"The separator {quote(separator)} cannot be used. Give one character, such as “;”.")
         if self.decimal not in (None, ".", ","):
-            raise InputError(f"The decimal mark {quoted(self.decimal)} cannot be used. Choose “.” or “,”.")
+            raise InputError(f"The decimal mark {quote(self.decimal)} cannot be used. Choose “.” or “,”.")
         if self.thousands not in (None, "", ",", ".", " ", "'"):
             raise InputError(
-                f"The thousands separator {quoted(self.thousands)} cannot be used. "
+                f"The thousands separator {quote(self.thousands)} cannot be used. "
                 "Choose a comma, a point, a space, an apostrophe or none."
             )
         if self.decimal is not None and self.decimal == self.thousands:
             raise InputError(
-                f"{quoted(self.decimal)} cannot be both the decimal mark and the thousands separator. Change one."
+                f"{quote(self.decimal)} cannot be both the decimal mark and the thousands separator. Change one."
             )
         if self.header not in (None, True, False):
-            raise InputError(f"The header option is {quoted(self.header)}. Give true or false.")
+            raise InputError(f"The header option is {quote(self.header)}. Give true or false.")
         if self.skip_rows is not None and not (isinstance(self.skip_rows, int) and self.skip_rows >= 0):
-            raise InputError(f"The number of rows to skip is {quoted(self.skip_rows)}. Give a whole number from 0 up.")
+            raise InputError(f"The number of rows to skip is {quote(self.skip_rows)}. Give a whole number from 0 up.")
 
 
 @dataclass(frozen=True)

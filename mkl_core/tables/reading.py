@@ -13,6 +13,7 @@ import pandas as pd
 import pyarrow as pa
 
 from mkl_core.errors import InputError
+from mkl_core.phrases import choices_for, listing, quote
 from mkl_core.tables.cells import Body
 from mkl_core.tables.columns import ColumnReader
 from mkl_core.tables.delimited import decode, split_cells
@@ -22,7 +23,6 @@ from mkl_core.tables.names import unique_names
 from mkl_core.tables.numerals import NumberStyle, guess_style
 from mkl_core.tables.options import Findings, Guess, ReadOptions
 from mkl_core.tables.typed_files import is_arff, read_arff, read_parquet
-from mkl_core.tables.wording import choices_for, listed, quoted
 from mkl_core.tables.workbook import read_sheet
 
 FILE_TYPES = ("csv", "tsv", "tab", "txt", "data", "dat", "xlsx", "xlsm", "xls", "parquet", "arff")
@@ -77,7 +77,7 @@ def read_table(source: str | PathLike[str] | bytes, *, name: str | None = None, 
     """
     known = [field.name for field in fields(ReadOptions)]
     if unknown := sorted(overrides.keys() - known):
-        raise InputError(f"There is no reading option {quoted(unknown[0])}. {choices_for(unknown[0], known)}")
+        raise InputError(f"There is no reading option {quote(unknown[0])}. {choices_for(unknown[0], known)}")
     options, findings = ReadOptions(**overrides), Findings()
     body = read_body(source, name, options, findings)
     reader = ColumnReader(number_style(body, options, findings), options, body.file_rows, findings)
@@ -87,7 +87,7 @@ def read_table(source: str | PathLike[str] | bytes, *, name: str | None = None, 
         for label, cells in _named_columns(body, findings).items()
     }
     if markers := sorted(reader.markers_met - {""}):
-        findings.notes.append(f"Read {listed(map(quoted, markers))} as missing.")
+        findings.notes.append(f"Read {listing(map(quote, markers))} as missing.")
     guesses = sorted(findings.guesses, key=lambda guess: known.index(guess.option))
     return Table(
         pd.DataFrame(converted), tuple(guesses), tuple(findings.notes), tuple(findings.warnings), findings.sheets
@@ -98,7 +98,7 @@ def read_body(source: str | PathLike[str] | bytes, name: str | None, options: Re
     """The names and cells of the table in a file, not yet converted."""
     data = bytes(source) if isinstance(source, bytes | bytearray | memoryview) else _contents(Path(source))
     check_size(len(data))
-    called = quoted(name) if name else "The file"
+    called = quote(name) if name else "The file"
     if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         with _damage_reported(f"{called} cannot be opened as a workbook: it is damaged, cut short or has a password."):
             grid = read_sheet(data, options, findings)
@@ -167,5 +167,5 @@ def _named_columns(body: Body, findings: Findings) -> dict[str, pa.Array]:
     wanted = [name or f"column {place}" for place, name in enumerate(names, 1)]
     unique = unique_names(wanted)
     if renamed := [new for old, new in zip(wanted, unique, strict=True) if old != new]:
-        findings.notes.append(f"Numbered repeated column names, giving {listed(map(quoted, renamed))}.")
+        findings.notes.append(f"Numbered repeated column names, giving {listing(map(quote, renamed))}.")
     return dict(zip(unique, columns, strict=True))

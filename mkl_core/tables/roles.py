@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 
 from mkl_core.errors import InputError
+from mkl_core.phrases import choices_for, counted, quote
 from mkl_core.tables.labels import as_labels, holds_numbers, numbers_or_labels
 from mkl_core.tables.names import name_words, unique_names
 from mkl_core.tables.numerals import looks_numeric
 from mkl_core.tables.target import MAX_CLASSES
-from mkl_core.tables.wording import choices_for, counted, quoted
 
 FEATURE_KINDS = ("number", "category")
 MAX_CATEGORIES = 200
@@ -59,7 +59,7 @@ def with_text_names(frame: pd.DataFrame) -> pd.DataFrame:
 def require_column(frame: pd.DataFrame, name: str, purpose: str) -> None:
     """Refuse a name that is not among the columns, offering the closest ones."""
     if name not in frame.columns:
-        raise InputError(f"There is no column {quoted(name)} {purpose}. {choices_for(name, list(frame.columns))}")
+        raise InputError(f"There is no column {quote(name)} {purpose}. {choices_for(name, list(frame.columns))}")
 
 
 def suggest_roles(frame: pd.DataFrame, target: str) -> dict[str, Role]:
@@ -97,19 +97,24 @@ def suggest_target(frame: pd.DataFrame) -> str:
     frame = with_text_names(frame)
     if frame.columns.empty:
         raise InputError("The table has no columns. Choose a table with a target and at least one feature.")
-    usable = [name for name, role in _roles(frame).items() if role.kind in FEATURE_KINDS] or list(frame.columns)
-    by_name = {" ".join(name_words(name)).lower(): name for name in usable}
+    roles = _roles(frame)
+    usable = [name for name, role in roles.items() if role.kind in FEATURE_KINDS] or list(frame.columns)
+    # A label with one value is still the target. Saying so beats predicting some measurement in its place.
+    constant = [name for name, role in roles.items() if role.kind == "constant"]
+    by_name = {" ".join(name_words(name)).lower(): name for name in (*constant, *usable)}
     if "x" in by_name and by_name.get("y") != usable[-1]:  # a coordinate
         by_name.pop("y", None)
     named = [by_name[name] for name in _TARGET_NAMES if name in by_name]
     named += [name for words, name in by_name.items() if {"target", "label", "outcome"} & {*words.split()[-1:]}]
     if named:
-        return usable[-1] if usable[-1] in named else named[0]
+        return usable[-1] if usable[-1] in named else min(named, key=lambda name: name in constant)
     columns = {name: numbers_or_labels(frame[name]) for name in usable}
     few_valued = [name for name, column in columns.items() if _could_be_classes(column)]
     last = columns[usable[-1]]
     if usable[-1] in few_valued and not holds_numbers(last):
         return usable[-1]
+    if not few_valued and frame.columns[-1] in constant and not holds_numbers(frame.iloc[:, -1]):
+        return frame.columns[-1]
     if likely := [by_name[name] for name in _LIKELY_TARGET_NAMES if by_name.get(name) in few_valued]:
         return likely[0]
     if few_valued == usable[:1] and len(usable) > 2 and _is_whole(last) == _is_whole(columns[usable[-2]]):
@@ -141,7 +146,7 @@ def role_of(name: str, original: pd.Series, column: pd.Series, *, is_first: bool
     if not len(values):
         return Role("empty", "It has no values.")
     if (values == values[0]).all():
-        return Role("constant", f"Its only value is {quoted(as_labels(pd.Series(values[:1])).iloc[0])}.")
+        return Role("constant", f"Its only value is {quote(as_labels(pd.Series(values[:1])).iloc[0])}.")
     if original.dtype.kind in "mM" or isinstance(original.dtype, pd.PeriodDtype):
         return Role("date", "It holds dates or times.")
     words = [word.lower() for word in name_words(name)]
@@ -177,7 +182,7 @@ def _text_role(words: list[str], values: np.ndarray) -> Role:
     distinct, count = len(different), len(values)
     sample = [value.strip() for value in different[:200]]
     if sum(_DATE.fullmatch(value) is not None for value in sample) >= 0.9 * len(sample):
-        return Role("date", f"It holds dates or times such as {quoted(sample[0])}.")
+        return Role("date", f"It holds dates or times such as {quote(sample[0])}.")
     if _is_named_as_id(words, distinct, count):
         return Role("id", "Its name and its many different values suggest an id.")
     mostly_distinct = distinct > count / 2

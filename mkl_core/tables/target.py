@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from mkl_core.errors import InputError
+from mkl_core.phrases import choices_for, counted, listing, quote
 from mkl_core.tables.labels import as_labels, holds_numbers
-from mkl_core.tables.wording import choices_for, counted, listed, quoted
 
 TINY_CLASS = 10
 MAX_CLASSES = 50
@@ -45,13 +45,13 @@ def read_target(
 ) -> Target:
     """Make the target from a named column without gaps, adding to `notes` and `warnings`."""
     if task not in (None, "classification", "regression"):
-        raise InputError(f"There is no task {quoted(task)}. Choose “classification” or “regression”.")
+        raise InputError(f"There is no task {quote(task)}. Choose “classification” or “regression”.")
     name = str(column.name)
     if task is None:
         task = "classification" if against_rest or positive is not None else _guess_task(column)
         if holds_numbers(column) and 2 < (distinct := column.nunique()) <= 20 and positive is None:
             taken_for = "classes" if task == "classification" else "a quantity"
-            notes.append(f"The {distinct} values of {quoted(name)} were taken for {taken_for}. Set the task if wrong.")
+            notes.append(f"The {distinct} values of {quote(name)} were taken for {taken_for}. Set the task if wrong.")
     if task == "regression":
         return Target(_quantities(column), task)
 
@@ -59,7 +59,7 @@ def read_target(
     if positive is not None:
         positive = _find_label(positive, sorted(labels.unique()), name)
     if against_rest and positive is None:
-        raise InputError(f"Setting one class against the rest needs a positive class. Name a label of {quoted(name)}.")
+        raise InputError(f"Setting one class against the rest needs a positive class. Name a label of {quote(name)}.")
     if against_rest:
         labels = labels.where(labels == positive, f"not {positive}")
     counts = dict(sorted(labels.value_counts().items()))
@@ -73,28 +73,28 @@ def _quantities(column: pd.Series) -> np.ndarray:
     y = pd.to_numeric(column, errors="coerce").to_numpy(dtype=float, copy=True)
     if not np.isfinite(y).all():
         raise InputError(
-            f"Regression needs numbers, and {quoted(column.name)} holds {quoted(column[~np.isfinite(y)].iloc[0])}. "
+            f"Regression needs numbers, and {quote(column.name)} holds {quote(column[~np.isfinite(y)].iloc[0])}. "
             "Choose classification or another target."
         )
     if y.min() == y.max():
-        raise InputError(f"{quoted(column.name)} is {y[0]:g} in every row. Choose a target that varies.")
+        raise InputError(f"{quote(column.name)} is {y[0]:g} in every row. Choose a target that varies.")
     return y
 
 
 def _check_classes(name: str, counts: dict[str, int], warnings: list[str]) -> None:
     if len(counts) == 1:
         raise InputError(
-            f"{quoted(name)} has only one class, {quoted(next(iter(counts)))}, and at least two are needed. "
+            f"{quote(name)} has only one class, {quote(next(iter(counts)))}, and at least two are needed. "
             "Add rows of another class, or choose another target."
         )
     if len(counts) > MAX_CLASSES:
         raise InputError(
-            f"{quoted(name)} has {len(counts):,} classes and the limit is {MAX_CLASSES}. "
+            f"{quote(name)} has {len(counts):,} classes and the limit is {MAX_CLASSES}. "
             "Choose regression for a quantity, set one class against the rest, or choose another target."
         )
-    if tiny := [f"{quoted(label)} ({counted(size, 'row')})" for label, size in counts.items() if size < TINY_CLASS]:
+    if tiny := [f"{quote(label)} ({counted(size, 'row')})" for label, size in counts.items() if size < TINY_CLASS]:
         warnings.append(
-            f"Results are unreliable for a class with fewer than {TINY_CLASS} rows: {listed(tiny)}. "
+            f"Results are unreliable for a class with fewer than {TINY_CLASS} rows: {listing(tiny)}. "
             "Add rows, or merge classes."
         )
 
@@ -124,7 +124,7 @@ def _merge_spellings(labels: pd.Series, notes: list[str]) -> pd.Series:
         kept = " ".join(variants[0].split())
         merged.update(dict.fromkeys(variants, kept))
         if len(variants) > 1:
-            notes.append(f"Merged the labels {listed(map(quoted, variants))} into {quoted(kept)}.")
+            notes.append(f"Merged the labels {listing(map(quote, variants))} into {quote(kept)}.")
     return labels.map(merged)
 
 
@@ -135,7 +135,7 @@ def _find_label(wanted: object, classes: list[str], target: str) -> str:
     for key in (folded, re.sub(r"^\+(?=\d)|(?<=\d)\.0+$", "", folded)):
         if key in by_folded:
             return by_folded[key]
-    raise InputError(f"{quoted(target)} has no label {quoted(wanted)}. {choices_for(str(wanted), classes)}")
+    raise InputError(f"{quote(target)} has no label {quote(wanted)}. {choices_for(str(wanted), classes)}")
 
 
 def _guess_positive(counts: dict[str, int]) -> str:

@@ -7,10 +7,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from mkl_core.errors import InputError
+from mkl_core.phrases import quote
 from mkl_core.tables.cells import Body
 from mkl_core.tables.limits import check_shape, check_size
 from mkl_core.tables.numerals import NumberStyle
-from mkl_core.tables.wording import quoted
 
 _ARFF_START = re.compile(r"(?:\s|%[^\n]*)*+@relation\b", re.IGNORECASE)
 _ARFF_DATA = re.compile(r"^[ \t]*@data\b.*\n?", re.IGNORECASE | re.MULTILINE)
@@ -87,7 +87,7 @@ def read_arff(text: str) -> Body:
     except arff.ArffException as error:
         line = [*text.split("\n"), ""][max(error.line - 1, 0)]
         raise InputError(
-            f"Line {error.line} of the ARFF file, {quoted(line)}, does not fit the format or the declared attributes. "
+            f"Line {error.line} of the ARFF file, {quote(line)}, does not fit the format or the declared attributes. "
             "Correct it, or save the table as CSV."
         ) from error
     names = [name for name, _ in content["attributes"]]

@@ -8,11 +8,11 @@ from typing import Any
 import pyarrow as pa
 
 from mkl_core.errors import InputError
+from mkl_core.phrases import choices_for, quote
 from mkl_core.tables.cells import Grid
 from mkl_core.tables.limits import check_cells, check_shape, check_size
 from mkl_core.tables.numerals import guess_style
 from mkl_core.tables.options import Findings, ReadOptions
-from mkl_core.tables.wording import choices_for, quoted
 
 SAMPLE_ROWS = 200
 _LAST_CELL = re.compile(rb'<(?:\w+:)?dimension ref="[A-Z]+\d+:([A-Z]+)(\d+)"')
@@ -32,9 +32,9 @@ def read_sheet(data: bytes, options: ReadOptions, findings: Findings) -> Grid:
             sheet = book.get_sheet_by_name(options.sheet)
         else:
             advice = choices_for(str(options.sheet), book.sheet_names)
-            raise InputError(f"The workbook has no sheet {quoted(options.sheet)}. {advice}")
+            raise InputError(f"The workbook has no sheet {quote(options.sheet)}. {advice}")
         if sheet.start is None:
-            raise InputError(f"The sheet {quoted(sheet.name)} is empty. Choose a sheet with a table in it.")
+            raise InputError(f"The sheet {quote(sheet.name)} is empty. Choose a sheet with a table in it.")
         check_shape(sheet.height, sheet.width, roughly=True)
         rows = sheet.to_python()
 

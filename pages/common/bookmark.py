@@ -8,7 +8,7 @@ import streamlit as st
 
 from mkl_core import Settings
 from mkl_core.export.story import STEPS
-from pages.common import choices
+from pages.common import choices, show
 from pages.common.samples import SAMPLES
 
 
@@ -42,13 +42,17 @@ def follow() -> None:
     if "source" not in st.session_state:
         sample = st.query_params.get("sample", "")
         choices.open_source(sample if sample in SAMPLES else choices.source())
+        if sample == choices.UPLOAD:
+            show.notes(
+                ["An uploaded table is not kept once its tab is reloaded. Upload it again on the Data page."], "warning"
+            )
         for name in _PARSERS.keys() & st.query_params.keys():
             with suppress(ValueError):
                 value = _PARSERS[name](st.query_params[name])
                 if name in choices.SETTING_NAMES:
                     Settings("", **{name: value})
                 choices.made()[name] = value
-    wanted = {}
+    wanted = {"sample": choices.UPLOAD}
     if choices.source() in SAMPLES:
         changed = {
             name: choices.get(name) for name in _PARSERS if choices.get(name) not in (choices.default(name), None)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
+from typing import Any
 
 import mkl_core as mkl
 from mkl_core.analysis.experiments import PAIR_PANELS, THIRTY_PANELS
@@ -46,13 +47,15 @@ def sources(columns: Sequence[str]) -> dict[str, list[str]]:
 
 def dictionary(columns: Sequence[str]) -> Dictionary | None:
     key, named, subset = preset(columns), sources(columns), choices.get("subset")
-    if key == "file":
-        return choices.get("loaded_kernels")
+    if key == "file" and choices.get("loaded_kernels") is None:
+        return None
     looked_at = named.get(subset)
     if subset == BY_HAND:
         looked_at = [name for name in choices.get("columns") if name in columns] or None
     kernels = Dictionary()
-    if key == "hand":
+    if key == "file":
+        kernels = choices.get("loaded_kernels")
+    elif key == "hand":
         kernels = _by_hand(looked_at, named)
     elif columns:
         kernels = PRESETS["pairs" if key == "slide_pairs" else key].build(looked_at, named)
@@ -63,6 +66,20 @@ def dictionary(columns: Sequence[str]) -> Dictionary | None:
     if not kernels.blocks:
         raise mkl.InputError("No kernel is chosen. Pick a preset, or give a family at least one scope.")
     return kernels
+
+
+def choices_for(settings: mkl.Settings) -> dict[str, Any]:
+    """The reverse of `dictionary`: text and matrix sources at the end go back to where they can be edited."""
+    blocks, texts, matrices = list(settings.kernels.blocks if settings.kernels else ()), list[str](), dict[str, Any]()
+    while blocks and isinstance(blocks[-1].kernel, mkl.Precomputed) and blocks[-1].source and blocks[-1].columns:
+        if blocks[-1].source in matrices or len(blocks[-1].columns) > 1:
+            break
+        last = blocks.pop()
+        matrices = {str(last.source): (next(iter(last.columns or ())), last.kernel)} | matrices
+    while blocks and (blocks[-1].kernel, blocks[-1].scope) == (mkl.Text(), "each") and blocks[-1].columns:
+        texts[:0] = map(str, blocks.pop().columns or ())
+    loaded = {"loaded_kernels": settings.kernels and Dictionary(tuple(blocks)), "loaded_panels": settings.panels}
+    return {"preset": "file", **loaded, "text_sources": tuple(texts), "matrices": matrices}
 
 
 def panels(columns: Sequence[str]) -> tuple[float, ...]:

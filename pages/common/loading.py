@@ -83,21 +83,26 @@ def accept_upload() -> None:
 
 
 def refusal() -> None:
-    """Why the last upload was not opened, with a second try under another encoding."""
+    """Why the last upload was not opened, with the second try that the reason suggests."""
     if "refused" not in st.session_state:
         return
     upload, reason = st.session_state["refused"]
     show.problem(f"“{upload.name}” was not opened. {reason}")
 
-    def retry() -> None:
-        if encoding := st.session_state["retry_encoding"]:
-            st.session_state.update({"arrived:table": upload, "retry_reading": ReadOptions(encoding=encoding)})
+    def retry(**overrides: Any) -> None:
+        st.session_state.update({"arrived:table": upload, "retry_reading": ReadOptions(**overrides)})
 
     with st.container(horizontal=True, vertical_alignment="bottom"):
         if "encoding" in reason:
             st.text_input(
-                "Try another encoding", key="retry_encoding", placeholder="such as cp1250", on_change=retry, width=240
+                "Try another encoding",
+                key="retry_encoding",
+                placeholder="such as cp1250",
+                width=240,
+                on_change=lambda: retry(encoding=st.session_state["retry_encoding"] or None),
             )
+        if "no header" in reason:
+            st.button("It has no header", on_click=lambda: retry(header=False))
         st.button("Dismiss", on_click=st.session_state.pop, args=("refused", None))
 
 

@@ -25,7 +25,7 @@ def run(page: Any) -> None:
     with guarded():
         with st.container(key="arrivals"):
             loading.accept_upload()
-        bookmark.follow()
+            bookmark.follow()
         page.run()
     # Tells a browser test or a benchmark that this run has been drawn to its end.
     st.html(f'<span class="ks-done" data-run="{time.monotonic_ns()}"></span>')

@@ -46,8 +46,13 @@ def code_span(text: str) -> str:
 def chart(own: Chart, key: str, on_click: Callable[[int], None] | None = None) -> None:
     """The finding, the chart and its numbers. ``on_click`` gets the kernel of the bar or cell that was clicked."""
 
+    # Each click starts the chart afresh. Plotly would keep the selection, and ignore a second click on the same bar.
+    clicks = st.session_state.get(f"clicks:{key}", 0)
+    widget = f"plot-{key}-{clicks}"
+
     def clicked() -> None:
-        if on_click and (points := [p for p in st.session_state[key].selection.points if p.get("customdata")]):
+        st.session_state[f"clicks:{key}"] = clicks + 1
+        if on_click and (points := [p for p in st.session_state[widget].selection.points if p.get("customdata")]):
             data = points[0]["customdata"]
             on_click(int(data[0] if isinstance(data, list) else data["0"]))
 
@@ -57,12 +62,19 @@ def chart(own: Chart, key: str, on_click: Callable[[int], None] | None = None) -
             _download(own.table, key)
         selection: dict[str, Any] = {"on_select": clicked, "selection_mode": "points"} if on_click else {}
         config = _TOOLBAR | {"toImageButtonOptions": {"filename": key, "scale": 2}}
-        st.plotly_chart(own.figure, key=key, config=config, alt=own.title or None, **selection)
+        st.plotly_chart(own.figure, key=widget, config=config, alt=own.title or None, **selection)
 
 
 def table(frame: pd.DataFrame, key: str, shown_rows: int | None = None, **options: Any) -> None:
     with st.container(key=f"table-{key}", gap=None, horizontal_alignment="right"):
         st.dataframe(frame if shown_rows is None else frame.head(shown_rows), hide_index=True, **options)
+        _download(frame, key)
+
+
+def text_table(frame: pd.DataFrame, key: str, height: int) -> None:
+    """For a table of long phrases, which must wrap."""
+    with st.container(key=f"table-{key}", gap=None, horizontal_alignment="right"):
+        st.html(f'<div class="ks-scroll" style="max-height: {height}px">{part("table", frame.head(500))}</div>')
         _download(frame, key)
 
 

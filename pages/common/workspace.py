@@ -110,9 +110,7 @@ def adopt(settings: Settings) -> None:
     """Make a settings file's contents the visitor's choices."""
     made = choices.made()
     made.update({name: getattr(settings, name) for name in choices.SETTING_NAMES})
-    made.update(
-        preset="file", loaded_kernels=settings.kernels, loaded_panels=settings.panels, text_sources=(), matrices={}
-    )
+    made.update(kernel_choice.choices_for(settings))
 
 
 def _source_columns() -> list[str]:

@@ -65,7 +65,7 @@ def role_controls(data: Loaded, ws: Workspace | None) -> None:
             for name, role in used.roles.items()
         ]
         with listing:
-            show.table(pd.DataFrame(records, columns=["Column", "Used", "Role", "Blanks", "Why"]), "roles", height=330)
+            show.text_table(pd.DataFrame(records, columns=["Column", "Used", "Role", "Blanks", "Why"]), "roles", 330)
 
 
 def _classes(data: Loaded) -> tuple[str, ...]:

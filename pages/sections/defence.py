@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import streamlit as st
 
 from mkl_core.analysis.experiments import recovered_weight
-from mkl_core.analysis.interaction import interaction_study
+from mkl_core.analysis.interaction import RULE, interaction_study
 from mkl_core.analysis.likeness import cost_study, likeness_study, weightiest
 from mkl_core.analysis.methods import method_of
 from mkl_core.analysis.omission import omission_study
@@ -65,7 +65,7 @@ def _look_alikes(ws: Workspace, study: RelevanceStudy, starred: Sequence[int]) -
     with groups:
         by_source = bool(named) and choices.kept(st.toggle, "Colour by source", "map_by_source", showing=False)
         if len(table := likeness.group_table(study.weights)):
-            show.table(table, "look-alikes", column_config=show.percents("weight together"))
+            show.text_table(table.round(3), "look-alikes", 400)
         else:
             show.aside("None of the kernels kept has a look-alike.")
     with picture:
@@ -84,6 +84,7 @@ def _interaction(ws: Workspace, study: RelevanceStudy) -> None:
         tested = ws.once("interaction_study", key, lambda: interaction_study(study))
         show.lead(tested.finding)
         show.table(tested.table, "interactions", column_config=show.percents("gain"))
+        show.aside(RULE)
 
 
 def _omission(ws: Workspace, study: RelevanceStudy) -> None:

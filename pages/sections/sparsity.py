@@ -25,6 +25,7 @@ def tab(ws: Workspace, answer: Any) -> None:
         _expert_settings(ws)
     with st.container():
         study = _study(ws)
+    choices.put("epsilon_shown", study.epsilon)
     with answer:
         show.lead(study.finding)
     with slider:
@@ -70,9 +71,7 @@ def _study(ws: Workspace) -> RelevanceStudy:
             raise
         cache.explain(error)
         show.aside("Below is the last path that was finished.")
-        return earlier.at(
-            earlier.grid[len(earlier.grid) // 2] if isinstance(ws.settings.epsilon, str) else ws.settings.epsilon
-        )
+        return earlier.at(choices.get("epsilon_shown", 0.0))
 
 
 def _slider(study: RelevanceStudy) -> None:
@@ -118,7 +117,7 @@ def _component(study: RelevanceStudy) -> None:
                 choices.kept(st.selectbox, "Push towards", "towards", classes, showing=effect.towards, width=220)
             if clicked:
                 st.button("Follow the leader again", on_click=choices.put, args=("focus", None), type="tertiary")
-            else:
+            elif study.leader is not None:
                 st.caption("This is the leading kernel. Click a bar to see another.")
 
 

@@ -14,7 +14,7 @@ from playwright.sync_api import expect, sync_playwright
 ROOT = Path(__file__).parents[2]
 CHROMIUM = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
 QUIET_FLAGS = ["--disable-quic", "--disable-background-networking", "--disable-component-update", "--disable-sync"]
-PATIENCE = 120_000
+PATIENCE = 60_000
 expect.set_options(timeout=PATIENCE / 2)
 
 
@@ -102,6 +102,12 @@ class Visit:
     def press(self, locator):
         with self.redrawn():
             locator.click()
+
+    def point_at(self, mark):
+        """Click a mark in a chart, which lies under Plotly's own layer for the mouse."""
+        mark.evaluate("mark => mark.scrollIntoView({block: 'center'})")
+        with self.redrawn():
+            mark.click(force=True, delay=100)
 
     def go(self, title):
         self.press(self.page.get_by_test_id("stTopNavLink").filter(has_text=title))

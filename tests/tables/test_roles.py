@@ -72,3 +72,9 @@ def test_sources_from_prefixes():
 @pytest.mark.parametrize("names", [[], ["age", "sex", "blood pressure"], ["column 1", "column 2", "column 3"]])
 def test_names_that_suggest_no_sources(names):
     assert suggest_sources(names) == {}
+
+
+@pytest.mark.parametrize("name", ["class", "verdict"])
+def test_a_label_with_one_value_is_still_the_target(name):
+    frame = pd.DataFrame({"a": [0.5, 1.5, 2.25, 7.1] * 3, "b": [3.5, 1.25, 0.1, 9.9] * 3, name: "yes"})
+    assert suggest_target(frame) == name

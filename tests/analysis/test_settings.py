@@ -1,0 +1,63 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+import mkl_core as mkl
+from mkl_core.analysis.prediction import fit_predictor, predict_cases
+from mkl_core.tables import ReadOptions
+from tests import planted
+
+
+def test_settings_come_back_from_json():
+    kernels = mkl.on_pairs(mkl.Gaussian(stretch=2), mkl.Polynomial(3, 1), columns=["é", "b"]) + mkl.on_each(
+        mkl.Text(), columns=["t"]
+    )
+    kernels += mkl.on_sources(mkl.Precomputed(pd.DataFrame(np.eye(2))), sources={"m": ["id"]})
+    settings = mkl.Settings(
+        "y",
+        kernels,
+        epsilon=np.float64(0.1),
+        k=np.int64(5),
+        exclude=["c"],
+        reading=ReadOptions(separator=";", missing=("-9",)),
+    )
+    again = mkl.Settings.from_json(settings.to_json())
+    assert again == settings
+    assert hash(again) == hash(settings)
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("{", "not JSON"),
+        ("[]", "names no “target”"),
+        ('{"target": "y", "kernelscope_settings": 2}', "Upgrade"),
+        ('{"target": "y", "epsilom": 1}', "“epsilom”"),
+        ('{"target": "y", "k": 0}', "at least 1"),
+        ('{"target": "y", "kernels": [{"family": "Cubic"}]}', "“Cubic”"),
+        ('{"target": "y", "kernels": 3}', "wrong form"),
+        ('{"target": ["y"]}', "wrong form"),
+    ],
+)
+def test_bad_settings_name_the_cause(text, cause):
+    with pytest.raises(mkl.InputError, match=cause):
+        mkl.Settings.from_json(text)
+
+
+def test_predictions_carry_ids_and_flag_what_is_unusual():
+    frame = planted.messy()
+    model, new = fit_predictor(frame, mkl.Settings("target")), frame.iloc[[0, 1, 2, 3], ::-1].copy()
+    new.loc[1, "site"], new.loc[2, "c"] = "west", 40.0
+    table = predict_cases(model, new).at(0.9).table
+    assert table["id"].tolist() == ["P000", "P001", "P002", "P003"]
+    assert table["flags"].tolist() == [
+        "",
+        "new category in “site”",
+        "far from every training row",
+        "1 of 6 values filled in",
+    ]
+    p = model.predict_p(new)
+    np.testing.assert_allclose(
+        table[["confidence", "credibility"]], np.column_stack([1 - p.min(axis=1), p.max(axis=1)])
+    )
+    assert table["set"].tolist() == [" | ".join(model.classes_[own > 0.1]) for own in p]

@@ -1,0 +1,177 @@
+import re
+
+import numpy as np
+import pandas as pd
+import pytest
+from playwright.sync_api import expect
+
+import mkl_core as mkl
+from mkl_core.analysis.audience import of_a_hundred
+from tests import planted
+from tests.browser.driver import Visit
+
+
+def saved(frame, path):
+    frame.to_csv(path, index=False)
+    return path
+
+
+def test_upload_change_kernels_then_move_epsilon_and_lambda(visit, tmp_path):
+    visit.open("data").upload(saved(planted.xor(220), tmp_path / "xor.csv"))
+    assert "220 rows and 6 columns" in visit.text()
+    visit.go("Kernels")
+    visit.tick("Pairs, curved")
+    visit.go("Relevance")
+    before = visit.bars("weights")
+    assert next(iter(before)) == "b + d"
+    with visit.redrawn():
+        visit.slider("Sparsity").press("Home")
+    assert len(visit.bars("weights")) == 10 > len(before)
+
+    visit.point_at(visit.chart("weights").locator(".bars .point").nth(2))
+    assert list(visit.bars("weights"))[2] in visit.chart("component").inner_text()
+    visit.point_at(visit.chart("pair-map").locator(".scatterlayer .point").first)
+    assert "a + b" in visit.chart("component").inner_text()
+    visit.point_at(visit.chart("weights").locator(".bars .point").nth(2))
+    assert list(visit.bars("weights"))[2] in visit.chart("component").inner_text()
+
+    visit.tab("Class tightening")
+    before = visit.bars("margin-weights")
+    visit.slide("Class tightening", 3)
+    assert "λ = 30" in visit.chart("margin-weights").inner_text()
+    assert visit.bars("margin-weights") != pytest.approx(before, abs=1e-4)
+
+
+def test_a_first_upload_through_to_model_report_and_predictions(visit, wdbc, tmp_path):
+    frame = wdbc.iloc[:, :30].rename(columns=lambda name: name.replace(" ", "_"))
+    frame.insert(0, "diagnosis", wdbc["diagnosis"].str[0].str.upper())
+    frame.insert(0, "id", np.random.default_rng(0).choice(10**8, 569, replace=False))
+    (tmp_path / "data.csv").write_text(frame.to_csv(index=False).replace("\n", ",\n", 1))
+    visit.open().upload(tmp_path / "data.csv")
+    assert "of 435 kernels kept" in visit.text()
+    assert all(" + " in label for label in visit.bars("weights"))
+
+    visit.go("Predict")
+    visit.choose("Method", "Plain k-NN")
+    new = frame.drop(columns="diagnosis").iloc[:12, ::-1]
+    visit.upload(saved(new, tmp_path / "new.csv"))
+    predictions = pd.read_csv(visit.download(visit.page.locator(".st-key-csv-predictions button")))
+    visit.tab("Take it away")
+    assert "holds training rows" in visit.text()
+    model = mkl.load(visit.download("Download the model"))
+    assert predictions["id"].tolist() == new["id"].tolist()
+    np.testing.assert_allclose(predictions[["p(B)", "p(M)"]], model.predict_p(new))
+
+    settings = mkl.Settings.from_json(visit.download("Download the settings").read_bytes())
+    visit.click("Prepare the report")
+    visit.download("Download the report").replace(tmp_path / "report.html")
+    visit.requests.clear()
+    visit.page.goto((tmp_path / "report.html").as_uri())
+    expect(visit.page.locator(".js-plotly-plot")).to_have_count(11)
+    assert mkl.relevance_study(mkl.read_table(tmp_path / "data.csv").frame, settings).finding in visit.page.inner_text(
+        "body"
+    )
+    assert visit.requests == [(tmp_path / "report.html").as_uri()]
+
+
+def test_the_whole_story_matches_the_library(visit, wdbc):
+    def result(**options):
+        return mkl.calibration_study(wdbc, mkl.Settings("diagnosis", methods=["blend", "knn"], **options)).results
+
+    def grids():
+        count = (
+            "grid => ['right', 'not-sure', 'wrong', "
+            "'no-answer'].map(s => grid.querySelectorAll('.ks-figure.' + s).length)"
+        )
+        return [grid.evaluate(count) for grid in visit.page.locator(".ks-grid").all()]
+
+    def hundred(own, *arguments):
+        return of_a_hundred(own.outcomes(*arguments)).tolist()
+
+    (blend, plain), each = result().values(), result(per_class=True)["blend"]
+    expected = {3: [hundred(blend, 0.99)], 4: [hundred(blend, 0.99)], 7: [hundred(plain, 0.98), hundred(blend, 0.98)]}
+    expected[6] = [hundred(own, 0.98, code) for own in (blend, each) for code in (1, 0)]
+    visit.open("present")
+    for step in range(1, 10):
+        assert grids() == expected.get(step, []), step
+        assert not re.search("[α-ω]|p-value|kernel", visit.text(), re.IGNORECASE)
+        if step == 4:
+            visit.slide("The promise", -1)
+            assert grids() == [hundred(blend, 0.98)]
+            assert f"Of 100 patients, {hundred(blend, 0.98)[0]} get" in visit.text()
+        if step == 5:
+            assert f"it made {blend.misses(0.98)[0].sum()} mistake" in visit.text()
+            visit.page.get_by_text("Play them in").click(force=True)
+            visit.page.wait_for_function("document.querySelector('.js-plotly-plot')._fullData[2].x.length < 100")
+        if step < 9:
+            visit.click("Next")
+    assert "the promise breaks" in visit.text()
+
+
+def test_choices_survive_a_change_of_page_a_download_and_a_bookmark(visit):
+    visit.open("kernels").choose("Measurements", "worst")
+    visit.go("Relevance")
+    visit.slide("Sparsity", 3)
+    bars = visit.bars("weights")
+    visit.go("Calibration")
+    visit.slide("Confidence", 2)
+    visit.choose("Method", "Plain k-NN")
+    visit.tick("Promise for each class")
+    verdict = visit.page.locator(".ks-lead").first.inner_text()
+    assert verdict.startswith("At 97%")
+    assert len(pd.read_csv(visit.download(visit.page.locator(".st-key-csv-set-counts button")))) == 15
+    visit.go("Data")
+    for arrive in (lambda: visit.go("Relevance"), lambda: visit.open("relevance?" + visit.page.url.split("?")[1])):
+        arrive()
+        assert visit.bars("weights") == bars
+        assert all("worst" in label for label in bars)
+        visit.go("Calibration")
+        assert visit.page.locator(".ks-lead").first.inner_text() == verdict
+        expect(visit.page.get_by_label("Promise for each class", exact=True)).to_be_checked()
+
+
+def test_a_users_text_stays_text(visit, tmp_path):
+    visit.open("data").upload(saved(planted.hostile(270), tmp_path / "![x](y).csv"))
+    for page in ("Overview", "Kernels", "Calibration", "Present", "Predict", "Relevance"):
+        visit.go(page)
+        assert visit.page.locator("[data-testid=stMain] :is(img, .katex)").count() == 0
+    assert "Most telling: =1+1 with <b>x</b>." in visit.text()
+    assert set(planted.HOSTILE) <= set(visit.chart("pair-map").locator(".ytick").all_text_contents())
+    assert not [
+        url
+        for url in visit.requests
+        if url.endswith(("/y", "nowhere")) or not url.startswith((visit.address, "blob:", "data:"))
+    ]
+
+
+def test_a_refused_file_or_a_stop_loses_nothing(visit, tmp_path):
+    visit.open("relevance")
+    bars = visit.bars("weights")
+    visit.go("Data")
+    (tmp_path / "empty.csv").touch()
+    visit.upload(tmp_path / "empty.csv")
+    assert "“empty.csv” was not opened" in visit.text()
+    visit.go("Calibration")
+    visit.page.get_by_role("button", name="Compare every method").click()
+    visit.page.get_by_test_id("stMain").get_by_role("button", name="Stop").click()
+    expect(visit.page.get_by_text("You stopped this computation")).to_be_visible()
+    visit.go("Relevance")
+    assert visit.bars("weights") == bars
+
+
+def test_five_visitors_see_only_their_own_tables(browser, address, tmp_path):
+    visits = [Visit(browser, address).open("data") for _ in range(5)]
+    for number, own in enumerate(visits):
+        (tmp_path / str(number)).mkdir()
+        own.upload(
+            saved(
+                planted.classes(60 + number, number).rename(columns={"a": f"secret{number}"}),
+                tmp_path / str(number) / "same.csv",
+            )
+        )
+    for own in visits:
+        own.page.get_by_test_id("stTopNavLink").filter(has_text="Relevance").click()
+    for number, own in enumerate(visits):
+        expect(own.page.get_by_text("Can you defend it?")).to_be_visible()
+        assert set(re.findall(r"secret\d", own.text())) == {f"secret{number}"}
+        own.context.close()

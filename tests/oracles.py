@@ -1,0 +1,124 @@
+"""The definitions written out again, slowly and from whole matrices. Nothing here calls mkl_core."""
+
+import cvxpy as cp
+import numpy as np
+from scipy.optimize import brentq, nnls
+from scipy.stats import rankdata
+
+
+def standardised(X, teachers=None):
+    teachers = X if teachers is None else teachers
+    spread = teachers.std(axis=0)
+    return np.where(spread > 1e-12, (X - teachers.mean(axis=0)) / np.maximum(spread, 1e-12), 0)
+
+
+def distances(X, power):
+    return (np.abs(X[:, None] - X[None]) ** power).sum(axis=2)
+
+
+def median_distance(X, power):
+    distinct = np.unique(X, axis=0)
+    return np.median(distances(distinct, power)[np.triu_indices(len(distinct), 1)])
+
+
+def prepared(K, teachers=slice(None)):
+    means = K[:, teachers].mean(axis=1)
+    K = K - means - means[:, None] + means[teachers].mean()
+    return K / K.diagonal()[teachers].mean()
+
+
+def root(K):
+    """Φ for the positive part of the centred kernel, at mean diagonal 1."""
+    centring = np.eye(len(K)) - 1 / len(K)
+    values, vectors = np.linalg.eigh(centring @ K @ centring)
+    kept = values > 1e-10 * values.max()
+    return vectors[:, kept] * np.sqrt(values[kept] * len(K) / values[kept].sum())
+
+
+def adaptive_epsilon(spectrum, n, floor):
+    radii = np.append(np.geomspace(1e-4, 1, 20_000), np.sqrt(spectrum))
+    gamma = np.sqrt(np.minimum(spectrum, radii[:, None] ** 2).sum(axis=1) / n)
+
+    def excess(e):
+        return (gamma - e * radii - e**2).max()
+
+    return floor if excess(floor) <= 0 else brentq(excess, floor, 10)
+
+
+def sparse_objective(roots, Y, epsilon, loss, penalty):
+    """The optimum for targets Y of shape (rows, outputs)."""
+    n, betas = len(Y), [cp.Variable((own.shape[1], Y.shape[1])) for own in roots]
+    parts = [own @ beta for own, beta in zip(roots, betas, strict=True)]
+    f = sum(parts) + np.ones((n, 1)) @ cp.Variable((1, Y.shape[1]))
+    losses = {
+        "squared": cp.square(Y - f) / 2,
+        "logistic": cp.logistic(-cp.multiply(Y, f)),
+        "hinge": cp.pos(1 - cp.multiply(Y, f)),
+    }
+    total = cp.sum(losses[loss]) / n
+    for own, beta, part in zip(roots, betas, parts, strict=True):
+        if epsilon == 0:
+            total += len(roots) * cp.sum_squares(beta) / (2 * n)
+        elif penalty == "lasso":
+            total += epsilon * cp.norm(beta, "fro")
+        else:
+            e = epsilon * adaptive_epsilon((own**2).sum(axis=0) / n, n, np.sqrt(np.log(max(len(roots), 2)) / n))
+            total += e * cp.norm(part, "fro") / np.sqrt(n) + e**2 * cp.norm(beta, "fro")
+    return cp.Problem(cp.Minimize(total)).solve("CLARABEL")
+
+
+def margin_objective(roots, Y, C):
+    """Margin MKL as Lanckriet's quadratically constrained programme."""
+    alpha, worst = cp.Variable(Y.shape), cp.Variable()
+    signed = cp.multiply(Y, alpha)
+    constraints = [alpha >= 0, alpha <= C, cp.sum(signed, axis=0) == 0]
+    constraints += [cp.sum_squares(own.T @ signed) <= worst for own in roots]
+    return cp.Problem(cp.Maximize(cp.sum(alpha) - worst / 2), constraints).solve("CLARABEL")
+
+
+def knn_scores(D, labels, k, groups=None):
+    groups, scores = np.arange(len(D)) if groups is None else groups, []
+    for i in range(len(D)):
+        sides = [np.sort(D[i, (groups != groups[i]) & side])[:k] for side in (labels == labels[i], labels != labels[i])]
+        same, other = (own.mean() if len(own) else np.inf for own in sides)
+        scores.append(1.0 if same == other else np.inf if other == 0 else same / other)
+    return np.array(scores)
+
+
+def p_value(scores, ranked):
+    """The last row is the new one."""
+    slack = 1e-9 * max(1, abs(scores[-1])) if np.isfinite(scores[-1]) else 0
+    return (1 + (scores[:-1][ranked] >= scores[-1] - slack).sum()) / (1 + ranked.sum())
+
+
+def default_blend_kernels(X, teachers):
+    Z = standardised(X, X[teachers])
+    ranks = np.array([[rankdata([*column[teachers], value])[-1] - 1 for value in column] for column in Z.T]).T
+
+    def decay(points, power, stretch):
+        return np.exp(-distances(points, power) / (stretch * median_distance(points[teachers], power)))
+
+    plain = [Z @ Z.T, decay(Z, 2, 1), decay(Z, 2, 1 / 4), decay(Z, 1, 1)]
+    ranked = [decay(ranks, 2, 1 / 4), decay(ranks, 1, 1), decay(ranks, 1, 1 / 3), -distances(ranks, 1)]
+    return [prepared(K, teachers) for K in plain + ranked]
+
+
+def blend_scores(kernels, labels, n_classes, groups=None):
+    """Every machine is refitted without each row, or each group."""
+    n, groups = len(labels), np.arange(len(labels)) if groups is None else groups
+    Y = np.where(labels[:, None] == (np.arange(n_classes) if n_classes > 2 else [1]), 1.0, -1.0)
+    columns = []
+    for K in kernels:
+        for ridge in (0.2, 10):
+            left_out = np.empty_like(Y)
+            for group in np.unique(groups):
+                rest = groups != group
+                alpha = np.linalg.solve(K[rest][:, rest] + 1 + ridge * np.eye(rest.sum()), Y[rest])
+                left_out[~rest] = (K[~rest][:, rest] + 1) @ alpha
+            columns.append(left_out.ravel())
+    F, M = np.array(columns).T, len(columns)
+    w = nnls(np.vstack([F, np.sqrt(3) * np.eye(M)]), np.append(Y.ravel(), np.full(M, np.sqrt(3) / M)))[0]
+    f = (F @ w).reshape(Y.shape)
+    if n_classes == 2:
+        return -(Y * f)[:, 0]
+    return np.array([np.delete(f[i], labels[i]).max() - f[i, labels[i]] for i in range(n)])

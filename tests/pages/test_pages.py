@@ -1,0 +1,95 @@
+"""Every page, tab and button, without a browser, on tables of each kind."""
+
+import hashlib
+
+import numpy as np
+import pytest
+from streamlit.testing.v1 import AppTest
+
+from pages.common.loading import Upload
+from tests import planted
+from tests.conftest import ROOT
+
+TABS = {
+    "overview": ("", [""]),
+    "data": ("data_tab", ["Preview", "Columns", "Sources", "How it was read"]),
+    "kernels": ("kernel_tab", ["Look-alikes", "Spectra", "All kernels"]),
+    "relevance": (
+        "defence_tab",
+        ["Is it stable?", "Look-alikes", "A real interaction?", "Can we skip a measurement?", "Why this ε?"],
+    ),
+    "calibration": ("closer_tab", ["Tune a setting", "Online run", "One case's neighbours", "The published protocol"]),
+    "present": ("step", range(1, 10)),
+    "predict": ("predict_tab", ["A file of cases", "Type one case", "Take it away"]),
+}
+
+
+def opened(frame, **choices):
+    app, content = (
+        AppTest.from_string("import app; app.main()", default_timeout=120),
+        frame.to_csv(index=False).encode(),
+    )
+    app.session_state["upload"] = Upload("mine.csv", content, hashlib.sha256(content).hexdigest())
+    app.session_state["source"] = "upload"
+    app.session_state["choices"] = {"upload": {"repeats": 2, "half_samples": 3, **choices}}
+    return app.run()
+
+
+def said(app):
+    assert not app.exception
+    text = " ".join(element.proto.body for element in app.get("html"))
+    assert "Kernelscope failed" not in text
+    return text
+
+
+def tour(app):
+    for page, (name, values) in TABS.items():
+        app.switch_page(str(ROOT / "pages" / f"{page}.py"))
+        for value in values:
+            app.session_state["choices"]["upload"][name] = value
+            app.run()
+            if costly := [button for button in app.button if (button.key or "").startswith("ask-")]:
+                costly[0].click().run()
+            yield page, said(app)
+
+
+TABLES = {
+    "messy": planted.messy(48, labels=list("pqr")).assign(target=lambda frame: frame["target"].mask(frame.index > 44)),
+    "quantity": planted.quantity(60),
+}
+
+
+@pytest.mark.parametrize("name", TABLES)
+def test_every_page_answers(name):
+    for page, text in tour(opened(TABLES[name], epsilon=0.05)):
+        assert 'class="ks-problem"' not in text, page
+        assert 'class="ks-lead"' in text or 'class="ks-slide"' in text, page
+
+
+def test_a_tiny_table_of_noise_gives_results_or_sentences():
+    frame = planted.classes(9)[["c", "target"]].assign(target=list("aaaaaabbb"))
+    assert "needs at least 19 rows" in " ".join(text for _, text in tour(opened(frame)))
+
+
+def test_a_single_class_is_explained_on_every_page():
+    for page, text in tour(opened(planted.classes(30).assign(target="same"), target="target")):
+        assert 'class="ks-problem"' in text, page
+        assert "“same”" in text
+
+
+def test_free_text_can_be_the_only_source():
+    frame = planted.classes(60)[["target"]]
+    frame["note"] = [
+        f"visit number {row} went {'badly' if sick else 'well'} all told"
+        for row, sick in enumerate(np.array(frame["target"] == "yes"))
+    ]
+    assert "Most telling: note" in said(opened(frame, target="target", text_sources=("note",), epsilon=0.05))
+
+
+def test_nonsense_in_the_url_is_dropped():
+    app = AppTest.from_string("import app; app.main()", default_timeout=120)
+    app.query_params.update(
+        sample="spectf", epsilon="nan", loss="cubic", k="-1", method="oracle", preset="pairs", lam="3"
+    )
+    assert "of 946 kernels" in said(app.run())
+    assert {"epsilon", "loss", "k"}.isdisjoint(app.query_params)

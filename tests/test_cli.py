@@ -1,0 +1,94 @@
+import io
+import json
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import mkl_core as mkl
+from mkl_core.cli import main
+from tests import planted
+
+
+@pytest.fixture
+def kernelscope(capsys, monkeypatch, tmp_path):
+    monkeypatch.chdir(tmp_path)
+    planted.messy().to_csv("t.csv", index=False)
+
+    def run(line):
+        monkeypatch.setattr(sys, "argv", ["kernelscope", *line.split()])
+        with pytest.raises(SystemExit) as ended:
+            main()
+        return ended.value.code, *capsys.readouterr()
+
+    return run
+
+
+def test_a_settings_file_gives_the_librarys_results(kernelscope, tmp_path):
+    settings = mkl.Settings("target", mkl.on_pairs(mkl.Linear()), epsilon=0.04, seed=3, methods=["knn"])
+    (tmp_path / "s.json").write_text(settings.to_json(), encoding="utf-8")
+    frame = mkl.read_table("t.csv").frame
+    code, out, err = kernelscope("relevance t.csv --settings s.json --json")
+    assert (code, json.loads(out)["weights"]) == (0, mkl.relevance_study(frame, settings).weights.to_dict())
+    assert "Set aside “id”" in err
+    assert "3 gaps" in err
+    levels = json.loads(kernelscope("calibrate t.csv --settings s.json --json")[1])["methods"]["knn"]["levels"]
+    assert [own["multiple"] for own in levels] == pytest.approx(
+        mkl.calibration_study(frame, settings).table["multiple"].tolist()
+    )
+
+
+def test_fit_then_predict(kernelscope):
+    code, _, err = kernelscope("fit t.csv --target target --method knn --confidence 0.8 -o m.kscope")
+    assert code == 0
+    assert "holds training rows" in err
+    new = planted.messy(30, seed=1).drop(columns="target").assign(id=[f"{row:04}" for row in range(30)])
+    new.iloc[:, ::-1].to_csv("new.csv", index=False, sep=";", decimal=",")
+    table = pd.read_csv(io.StringIO(kernelscope("predict m.kscope new.csv")[1]), dtype={"id": str})
+    p = mkl.load("m.kscope").predict_p(new)
+    assert table["id"].tolist() == new["id"].tolist()
+    np.testing.assert_allclose(table[["p(no)", "p(yes)"]], p)
+    assert (table["answer"] == "clear").tolist() == ((p > 0.2).sum(axis=1) == 1).tolist()
+    new.drop(columns="a").to_csv("short.csv", index=False)
+    assert kernelscope("predict m.kscope short.csv")[::2] == (
+        2,
+        "Error: The new rows lack 1 column that the model uses: “a”.\n",
+    )
+
+
+def test_a_quantity_gets_intervals_and_a_report(kernelscope, tmp_path):
+    planted.quantity().to_csv("q.csv", index=False)
+    assert (
+        kernelscope("fit q.csv --target target -o m.kscope")[0]
+        == kernelscope("predict m.kscope q.csv -o out.csv")[0]
+        == 0
+    )
+    table = pd.read_csv("out.csv")
+    assert planted.quantity()["target"].between(table["lower"], table["upper"]).mean() > 0.9
+    assert kernelscope("report q.csv --target target --repeats 1 -o r.html")[0] == 0
+    assert "true values fall inside" in (tmp_path / "r.html").read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ("relevance empty.csv --target y", "empty"),
+        ("relevance absent.csv --target y", "absent.csv"),
+        ("calibrate one.csv --target target", "one"),
+        ("relevance t.csv --target targte", "Did you mean “target”"),
+        ("relevance t.csv", "--target “target”"),
+        ("relevance t.csv --target target --epsilon -1", "at least 0"),
+        ("relevance t.csv --target target --preset sources", "No sources"),
+        ("calibrate t.csv --target target --confidence 95", "such as 0.95"),
+        ("fit t.csv --target target -o t.csv", "overwritten"),
+        ("fit t.csv --target target -o nowhere/m", "folder"),
+        ("predict t.csv t.csv", "not a Kernelscope model"),
+    ],
+)
+def test_bad_input_exits_2_with_the_cause(kernelscope, tmp_path, line, cause):
+    (tmp_path / "empty.csv").touch()
+    planted.classes().assign(target="same").to_csv("one.csv", index=False)
+    code, out, err = kernelscope(line)
+    assert (code, out) == (2, "")
+    assert cause in err.splitlines()[-1]
