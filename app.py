@@ -4,7 +4,7 @@ from pathlib import Path
 
 import streamlit as st
 
-from pages.common import shell
+from pages.common import preload, shell
 
 PAGES = {
     "overview": ":material/home:",
@@ -24,4 +24,4 @@ def main() -> None:
     shell.run(st.navigation(pages, position="top"))
 
 
-app = st.App(main)
+app = st.App(main, middleware=preload.MIDDLEWARE)

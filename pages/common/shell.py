@@ -22,6 +22,10 @@ class Halt(Exception):
 
 def run(page: Any) -> None:
     st.html(_style())
+    with st.container(key="warm-up"):
+        # The browser takes a second to load Plotly. An unseen chart lets it do so while the first results are computed.
+        if "source" not in st.session_state:
+            st.plotly_chart({"data": [{"type": "bar"}], "layout": {"template": {}}}, theme=None)
     with guarded():
         with st.container(key="arrivals"):
             loading.accept_upload()

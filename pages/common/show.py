@@ -62,7 +62,10 @@ def chart(own: Chart, key: str, on_click: Callable[[int], None] | None = None) -
             _download(own.table, key)
         selection: dict[str, Any] = {"on_select": clicked, "selection_mode": "points"} if on_click else {}
         config = _TOOLBAR | {"toImageButtonOptions": {"filename": key, "scale": 2}}
-        st.plotly_chart(own.figure, key=widget, config=config, alt=own.title or None, **selection)
+        figure = own.figure
+        if on_click:  # Streamlit would set these itself, at the cost of drawing the chart again
+            figure.update_layout(clickmode="event+select", dragmode="pan")
+        st.plotly_chart(figure, key=widget, config=config, alt=own.title or None, **selection)
 
 
 def table(frame: pd.DataFrame, key: str, shown_rows: int | None = None, **options: Any) -> None:

@@ -89,7 +89,8 @@ def without_kernels() -> Workspace:
     except InputError as error:
         raise DataProblem(error) from None
     method = method_of(settings.method if settings.method in METHODS[dataset.task] else None, dataset.task).key
-    columns = [name for name in plain_columns(dataset, settings) if name not in _source_columns()]
+    claimed = set(_source_columns())
+    columns = [name for name in plain_columns(dataset, settings) if name not in claimed]
     if not columns and "kernels" not in METHODS[dataset.task][method].fields:
         method = "sparse"
     loss = settings.loss if dataset.task == "classification" else "squared"

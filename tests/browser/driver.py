@@ -6,7 +6,8 @@ import subprocess
 import sys
 import tempfile
 import time
-from contextlib import contextmanager
+from contextlib import closing, contextmanager, suppress
+from http.client import HTTPConnection
 from pathlib import Path
 
 from playwright.sync_api import expect, sync_playwright
@@ -43,8 +44,9 @@ def server(command=None, cwd=ROOT):
         try:
             deadline = time.monotonic() + 90
             while process.poll() is None and time.monotonic() < deadline:
-                with socket.socket() as probe:
-                    if probe.connect_ex(("127.0.0.1", port)) == 0:
+                with suppress(OSError), closing(HTTPConnection("127.0.0.1", port, timeout=30)) as probe:
+                    probe.request("GET", "/_stcore/health")
+                    if probe.getresponse().status == 200:
                         break
                 time.sleep(0.05)
             yield f"http://127.0.0.1:{port}", process

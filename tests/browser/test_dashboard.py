@@ -120,6 +120,8 @@ def test_choices_survive_a_change_of_page_a_download_and_a_bookmark(visit):
     verdict = visit.page.locator(".ks-lead").first.inner_text()
     assert verdict.startswith("At 97%")
     assert len(pd.read_csv(visit.download(visit.page.locator(".st-key-csv-set-counts button")))) == 15
+    visit.chart("cost").hover()
+    assert visit.download(visit.chart("cost").locator(".modebar-btn").first).read_bytes().startswith(b"\x89PNG")
     visit.go("Data")
     for arrive in (lambda: visit.go("Relevance"), lambda: visit.open("relevance?" + visit.page.url.split("?")[1])):
         arrive()

@@ -1,0 +1,1 @@
+"""Measurements against peers. docs/benchmarks.md gives the commands and the current figures."""

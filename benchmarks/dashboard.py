@@ -1,0 +1,90 @@
+"""The dashboard in a real browser: first chart, slider moves, pages, memory over uploads, and a stop."""
+
+import statistics
+import tempfile
+import time
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import psutil
+
+from benchmarks.harness import header, row, timed
+from benchmarks.scale import generated
+from tests.browser.driver import Visit, chromium, server
+
+# From the key press to the frame after the chart's own drawing changes, timed inside the page.
+WATCH = """key => {
+    const drawn = () => document.querySelector(`.st-key-chart-${key} .main-svg`)?.textContent + '|'
+        + [...document.querySelectorAll(`.st-key-chart-${key} :is(.point path, .shapelayer path)`)].map(p => p.getAttribute('d'));
+    const before = drawn();
+    window.redrawn = new Promise(resolve => document.addEventListener('keyup', () => {
+        const start = performance.now();
+        const look = () => drawn() != before ? resolve(performance.now() - start) : requestAnimationFrame(look);
+        look();
+    }, {once: true, capture: true}));
+}"""
+
+
+def moves(visit: Any, slider: str, chart: str) -> tuple[float, float]:
+    """Median seconds until the chart is redrawn, and until the whole page is."""
+    first, whole = [], []
+    for _ in range(9):
+        visit.page.wait_for_timeout(500)
+        visit.page.evaluate(WATCH, chart)
+        whole.append(timed(lambda: visit.slide(slider, -1))[0])
+        first.append(visit.page.evaluate("window.redrawn") / 1_000)
+    return statistics.median(first), statistics.median(whole)
+
+
+def latency(browser: Any) -> None:
+    header("On WDBC's defaults", "Seconds")
+    with server() as (address, _):
+        visit, start = Visit(browser, address), time.perf_counter()
+        visit.page.goto(address)
+        visit.chart("weights").locator(".bars .point").first.wait_for()
+        row("First chart on a fresh server", time.perf_counter() - start)
+        visit.wait_for_run_after(None)
+        row("The whole Overview on a fresh server", time.perf_counter() - start)
+        for page in ("Data", "Kernels", "Relevance", "Calibration", "Present", "Predict"):
+            row(f"First visit to {page}", timed(partial(visit.go, page))[0])
+        for page, slider, chart in (
+            ("Relevance", "Sparsity", "weights"),
+            ("Calibration", "Confidence", "class-errors"),
+        ):
+            visit.go(page)
+            row(
+                f"A move of {slider}: its chart / the whole page",
+                "{:.2f} / {:.2f}".format(*moves(visit, slider, chart)),
+            )
+        visit.context.close()
+        visit = Visit(browser, address)
+        row("Calibration from a bookmark, nothing computed yet", timed(lambda: visit.open("calibration"))[0])
+        visit.context.close()
+
+
+def endurance(browser: Any) -> None:
+    with server() as (address, started), tempfile.TemporaryDirectory() as folder:
+        process, visit = psutil.Process(started.pid), Visit(browser, address).open("data")
+        header("Uploads of 4 MB, in turn", "Server memory (MB)")
+        for number in range(1, 51):
+            generated(7_000 + number, 30).to_csv(path := Path(folder, "table.csv"), index=False)
+            visit.upload(path)
+            if number in (1, 10, 25, 50):
+                row(number, round(process.memory_info().rss / 1e6))
+        visit.page.get_by_test_id("stTopNavLink").filter(has_text="Relevance").click()
+        visit.page.get_by_test_id("stMain").get_by_role("button", name="Stop").click()
+        start = time.perf_counter()
+        while process.cpu_percent(0.1) > 30:
+            pass
+        print(f"\nThe processor was free {time.perf_counter() - start:.1f} s after Stop.")
+
+
+def main() -> None:
+    with chromium() as browser:
+        latency(browser)
+        endurance(browser)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,25 @@
+"""Has the browser fetch and compile Plotly while the page is still starting, which brings the first chart forward."""
+
+from pathlib import Path
+
+import streamlit as st
+from starlette.middleware import Middleware
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+
+def _with_hint(app: ASGIApp) -> ASGIApp:
+    scripts = (Path(st.__file__).parent / "static" / "static" / "js").glob("PlotlyChart.*.js")
+    hints = [(b"link", f"<./static/js/{script.name}>; rel=modulepreload".encode()) for script in scripts]
+
+    async def serve(scope: Scope, receive: Receive, send: Send) -> None:
+        async def send_with_hint(message: Message) -> None:
+            if dict(message.get("headers", ())).get(b"content-type", b"").startswith(b"text/html"):
+                message = {**message, "headers": [*message["headers"], *hints]}
+            await send(message)
+
+        await app(scope, receive, send_with_hint if scope["type"] == "http" else send)
+
+    return serve
+
+
+MIDDLEWARE = [Middleware(_with_hint)]
