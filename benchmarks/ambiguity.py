@@ -55,7 +55,7 @@ def one_split(data: Path, name: str, seed: int) -> dict[str, tuple[Array, Array]
 def scores(parts: list[tuple[Array, Array]]) -> dict[str, float]:
     """Percentages over pooled splits, from p-values or, for MAPIE, from sets at each level."""
     found, truth = (np.concatenate(own) for own in zip(*parts, strict=True))
-    cases, measured = np.arange(len(truth)), {}
+    cases, measured = np.arange(len(truth)), dict[str, float]()
     for position, level in enumerate(LEVELS):
         sets = found[..., position] if found.ndim == 3 else prediction_sets(found, level)
         measured |= {
@@ -67,7 +67,7 @@ def scores(parts: list[tuple[Array, Array]]) -> dict[str, float]:
 
 
 def at_equal_error(p: Array, truth: Array, error: float) -> float:
-    """The share of multiple predictions where the threshold on p gives exactly this observed error, by interpolation."""
+    """The share of multiple predictions at the threshold on p that gives exactly this observed error."""
     thresholds = np.append(0, np.unique(p))
     errors = np.searchsorted(np.sort(p[np.arange(len(truth)), truth]), thresholds, "right") / len(truth)
     multiple = 1 - np.searchsorted(np.sort(p.min(axis=1)), thresholds, "right") / len(truth)

@@ -16,7 +16,8 @@ from tests.browser.driver import Visit, chromium, server
 # From the key press to the frame after the chart's own drawing changes, timed inside the page.
 WATCH = """key => {
     const drawn = () => document.querySelector(`.st-key-chart-${key} .main-svg`)?.textContent + '|'
-        + [...document.querySelectorAll(`.st-key-chart-${key} :is(.point path, .shapelayer path)`)].map(p => p.getAttribute('d'));
+        + [...document.querySelectorAll(`.st-key-chart-${key} :is(.point path, .shapelayer path)`)]
+            .map(p => p.getAttribute('d'));
     const before = drawn();
     window.redrawn = new Promise(resolve => document.addEventListener('keyup', () => {
         const start = performance.now();

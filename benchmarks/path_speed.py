@@ -1,7 +1,8 @@
 """The 50-point path beside skglm and adelie, on one thread.
 
-Our time is that of the public `path`, from a DataFrame. A peer gets the same factors, is charged the time that they took to
-make, and runs at the loosest of its tolerances that brings every objective within 1e-6 of ours, relative to the empty model's.
+Our time is that of the public `path`, from a DataFrame. A peer gets the same factors, and is charged the time that they
+took to make. It runs at the loosest of its tolerances that brings every objective within 1e-6 of ours, relative to the
+empty model's.
 """
 
 import os

@@ -52,8 +52,8 @@ def predictors(data: Path, name: str) -> None:
     def online_cp() -> Any:
         scaler, peer = StandardScaler().fit(X), ConformalNearestNeighboursClassifier(k=3, rnd_state=0)
         peer.learn_initial_training_set(scaler.transform(X), y)
-        found = (peer.predict(x, return_p_values=True)[1] for x in scaler.transform(new))
-        return np.array([[own[0], own[1]] for own in found])
+        found: list[Any] = [peer.predict(x, return_p_values=True) for x in scaler.transform(new)]
+        return np.array([[own[0], own[1]] for _, own in found])
 
     def mapie() -> Any:
         forest = CrossConformalClassifier(RandomForestClassifier(random_state=0), 0.95, cv=5, random_state=0)

@@ -25,7 +25,7 @@ def one_split(data: Path, name: str, seed: int) -> tuple[int, int, float]:
     X, y, new, truth = split(frame.loc[:, frame.nunique() > 1], seed, training=0.7)
     kernels = mkl.on_all(*FAMILY[0], *FAMILY[1]) + mkl.on_each(*FAMILY[0], *FAMILY[1])
     model = mkl.MarginMKLClassifier(kernels, lam=0, C=100, normalize="trace").fit(X, y)
-    return len(model.weights_), np.count_nonzero(model.weights_), 100 * model.score(new, truth)
+    return len(model.weights_), int(np.count_nonzero(model.weights_)), 100 * model.score(new, truth)
 
 
 def main() -> None:

@@ -52,6 +52,8 @@ if preview.open:
         with preview:
             show.notes([*data.table.notes, *ws.dataset.notes, filled if gaps else None])
             show.notes([f"Set aside: {quoted(aside)}. The Columns tab says why."] if aside else [])
+            if len(ws.dataset.unlabelled):
+                show.link("predict", "Predict the rows that have no label")
 if roles.open:
     with roles:
         columns.role_controls(data, ws)

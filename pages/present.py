@@ -42,6 +42,8 @@ stage.html(part("slide", slide))
 with st.container():
     if slide.chart:
         show.chart(slide.chart, f"story-{step}")
+    if slide.table is not None:
+        show.csv_button(slide.table, f"story-{step}")
     if step in (4, 6, 7):
         with st.container(key="dial"):
             controls.confidence("promise", "The promise: how often the truth must be in the answer", opening)

@@ -63,6 +63,7 @@ class StudyOptions(FileOptions):
     categorical: Annotated[list[str] | None, _data("A column of codes. Repeatable.")] = None
     group: Annotated[str | None, _data("Rows that share this column's value stay together.")] = None
     preset: Annotated[str | None, _model(f"The kernels: {', '.join(PRESETS)}.")] = None
+    standardize: Annotated[bool | None, _model("Scale the columns.", "--standardize/--no-standardize")] = None
     epsilon: Annotated[str | None, _model("Sparsity: a number, or cv (the default).")] = None
     loss: Annotated[str | None, _model("squared, logistic or hinge.")] = None
     penalty: Annotated[str | None, _model("lasso or double.")] = None

@@ -78,7 +78,8 @@ class ConformalMKLClassifier(ConformalClassifier):
                 "calibration. The guarantee is unchanged."
             )
         else:
-            require_memory(needed, f"The blend on {len(rows):,} rows", "Use fewer rows or kernels.")
+            needed += 48.0 * rows.numbers.size
+            require_memory(needed, f"The blend on {len(rows):,} rows", "Use fewer rows, columns or kernels.")
             self._blend = self._full_blend(recipe, rows, codes, units)
             ranked = self._blend.ranked
         self.n_ranked_ = self._count_ranked(codes[ranked])

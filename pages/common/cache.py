@@ -83,7 +83,9 @@ def explain(error: InputError) -> None:
     """Say why there is no result and, after a stop, offer to go on."""
     if isinstance(error, Stopped):
         show.notes([str(error)])
-        st.button("Run it again", f"resume-{hash(error.key)}", on_click=_marked("stopped").discard, args=(error.key,))
+        st.button(
+            "Run it again", f"resume-{time.monotonic_ns()}", on_click=_marked("stopped").discard, args=(error.key,)
+        )
     else:
         show.problem(error)
 

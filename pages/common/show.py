@@ -59,7 +59,7 @@ def chart(own: Chart, key: str, on_click: Callable[[int], None] | None = None) -
     with st.container(key=f"chart-{key}", gap=None):
         with st.container(horizontal=True, wrap=False):
             st.html(part("caption", own.title, own.reading))
-            _download(own.table, key)
+            csv_button(own.table, key)
         selection: dict[str, Any] = {"on_select": clicked, "selection_mode": "points"} if on_click else {}
         config = _TOOLBAR | {"toImageButtonOptions": {"filename": key, "scale": 2}}
         figure = own.figure
@@ -71,14 +71,14 @@ def chart(own: Chart, key: str, on_click: Callable[[int], None] | None = None) -
 def table(frame: pd.DataFrame, key: str, shown_rows: int | None = None, **options: Any) -> None:
     with st.container(key=f"table-{key}", gap=None, horizontal_alignment="right"):
         st.dataframe(frame if shown_rows is None else frame.head(shown_rows), hide_index=True, **options)
-        _download(frame, key)
+        csv_button(frame, key)
 
 
 def text_table(frame: pd.DataFrame, key: str, height: int) -> None:
     """For a table of long phrases, which must wrap."""
     with st.container(key=f"table-{key}", gap=None, horizontal_alignment="right"):
         st.html(f'<div class="ks-scroll" style="max-height: {height}px">{part("table", frame.head(500))}</div>')
-        _download(frame, key)
+        csv_button(frame, key)
 
 
 def percents(*names: str) -> dict[str, Any]:
@@ -94,7 +94,7 @@ def next_step(page: str, label: str) -> None:
         link(page, f"Next: {label}")
 
 
-def _download(frame: pd.DataFrame, key: str) -> None:
+def csv_button(frame: pd.DataFrame, key: str) -> None:
     icon = ":material/download:"
     st.download_button(
         "CSV",

@@ -1,0 +1,22 @@
+"""Remakes the README's pictures from the running dashboard."""
+
+from pathlib import Path
+
+from tests.browser.driver import Visit, chromium, server
+
+FOLDER = Path(__file__).parents[1] / "docs" / "images"
+VIEWS = {
+    "relevance": "relevance?epsilon=0.05",
+    "calibration": "calibration?sample=spectf",
+    "present": "present?sample=spectf&step=4",
+}
+
+
+def main() -> None:
+    with server() as (address, _), chromium() as browser:
+        for name, path in VIEWS.items():
+            Visit(browser, address, size=(1366, 790)).open(path).screenshot(FOLDER / f"{name}.png")
+
+
+if __name__ == "__main__":
+    main()
