@@ -7,21 +7,35 @@ from joblib import Parallel, delayed
 
 import mkl_core as mkl
 from benchmarks.harness import header, parser, row
-from mkl_core.conformal.preparation import JOINT_BELOW, ROWS_A_COLUMN
+from mkl_core.conformal.preparation import JOINT_BELOW, MAX_INFLUENCE, influence
 
-SHAPES = ((59, 20), (59, 500), (119, 40), (209, 69), (209, 500), (399, 133))
+CASES = (
+    (59, 500, "log-normal"),
+    (59, 500, "rare binary"),
+    (209, 500, "log-normal"),
+    (399, 133, "log-normal"),
+    (209, 69, "log-normal"),
+    (399, 15, "log-normal"),
+    (209, 8, "log-normal"),
+    (209, 6, "rare binary"),
+    (209, 250, "normal"),
+)
 NEW_ROWS = 100
 
 
 def one_table(rows: int, columns: int, kind: str, seed: int) -> list[float]:
-    generator, shape = np.random.default_rng(seed), (rows + NEW_ROWS, columns)
-    X = generator.lognormal(0, 2, shape) if kind == "log-normal" else (generator.random(shape) < 2 / rows) * 1.0
-    y, errors = generator.integers(2, size=len(X)), []
-    with patch.multiple("mkl_core.conformal.preparation", JOINT_BELOW=0, ROWS_A_COLUMN=0):
-        for model in (mkl.ConformalMKLClassifier(), mkl.ConformalKNNClassifier()):
-            sets = model.fit(X[:rows], y[:rows]).predict_set(X[rows:], 0.9)
-            errors.append(100 * (1 - sets[np.arange(NEW_ROWS), y[rows:]].mean()))
-    return errors
+    """The influence, then the errors with the shortcut forced, then k-NN's as it really runs."""
+    generator = np.random.default_rng(seed)
+    X, y = generator.normal(size=(rows + NEW_ROWS, columns)), generator.integers(2, size=rows + NEW_ROWS)
+    X = {"normal": X, "log-normal": np.exp(2 * X), "rare binary": 1.0 * (X > 2.3)}[kind]
+
+    def error(model: mkl.ConformalMKLClassifier | mkl.ConformalKNNClassifier) -> float:
+        sets = model.fit(X[:rows], y[:rows]).predict_set(X[rows:], 0.9)
+        return 100 * (1 - sets[np.arange(NEW_ROWS), y[rows:]].mean())
+
+    with patch.multiple("mkl_core.conformal.preparation", JOINT_BELOW=0, MAX_INFLUENCE=np.inf):
+        forced = [error(mkl.ConformalMKLClassifier()), error(mkl.ConformalKNNClassifier())]
+    return [influence(X[:rows]), *forced, error(mkl.ConformalKNNClassifier())]
 
 
 def main() -> None:
@@ -29,22 +43,14 @@ def main() -> None:
     arguments.add_argument("--tables", type=int, default=100)
     arguments.add_argument("--jobs", type=int, default=-1)
     options = arguments.parse_args()
-    header(
-        "Rows × columns",
-        "Blend, log-normal",
-        "k-NN, log-normal",
-        "Blend, rare binary",
-        "k-NN, rare binary",
-        "Shortcut taken",
-    )
-    for rows, columns in SHAPES:
-        cells = []
-        for kind in ("log-normal", "rare binary"):
-            errors = np.array(
-                Parallel(options.jobs)(delayed(one_table)(rows, columns, kind, s) for s in range(options.tables))
-            )
-            cells += [f"{own.mean():.1f} ± {own.std() / np.sqrt(len(own)):.1f}" for own in errors.T]
-        row(f"{rows} × {columns}", *cells, "yes" if rows >= max(JOINT_BELOW, ROWS_A_COLUMN * columns) else "no")
+    header("Table", "Influence", "Blend, shortcut", "k-NN, shortcut", "Shortcut taken", "k-NN as it runs")
+    for rows, columns, kind in CASES:
+        found = np.array(
+            Parallel(options.jobs)(delayed(one_table)(rows, columns, kind, s) for s in range(options.tables))
+        ).T
+        blend, knn, real = (f"{own.mean():.1f} ± {own.std() / np.sqrt(len(own)):.1f}" for own in found[1:])
+        taken = np.mean(found[0] <= MAX_INFLUENCE) * (rows >= JOINT_BELOW)
+        row(f"{rows} × {columns}, {kind}", f"{found[0].mean():.3f}", blend, knn, f"{taken:.0%}", real)
 
 
 if __name__ == "__main__":

@@ -13,7 +13,6 @@ from mkl_core.conformal.preparation import PART_NOTE, TEACHING_SHARE, choose_pre
 from mkl_core.conformal.reference import Reference
 from mkl_core.conformal.split_blend import SplitBlend
 from mkl_core.kernels.dictionary import Dictionary
-from mkl_core.kernels.encoding import Encoder
 from mkl_core.kernels.rows import Rows
 from mkl_core.models import inputs
 from mkl_core.models.splits import random_part
@@ -87,7 +86,7 @@ class ConformalMKLClassifier(ConformalClassifier):
 
     def _full_blend(self, recipe: Recipe, rows: Rows, codes: Array, groups: Array | None) -> FullBlend:
         kernels = (member.kernel for member in recipe.members)
-        preparation = choose_preparation(len(rows), Encoder.fit(recipe.schema, rows), kernels)
+        preparation = choose_preparation(recipe.schema, rows, kernels)
         teaching = ranked = np.ones(len(rows), dtype=bool)
         if preparation == "part":
             teaching = random_part(len(rows), TEACHING_SHARE, self._seed, groups=groups)

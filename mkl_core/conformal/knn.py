@@ -149,7 +149,7 @@ class ConformalKNNClassifier(ConformalClassifier):
         else:
             specs, schema = as_dictionary(self.metric or Linear()).resolve(frame)
             rows = schema.read(frame)
-            preparation = choose_preparation(len(rows), Encoder.fit(schema, rows), (spec.kernel for spec in specs))
+            preparation = choose_preparation(schema, rows, (spec.kernel for spec in specs), self.standardize)
             if preparation == "part":
                 ranked = ~random_part(len(rows), TEACHING_SHARE, self._seed, groups=units)
                 metric = _mean_metric(specs, schema, rows[~ranked], self.standardize)

@@ -7,28 +7,45 @@ does. benchmarks/preparation_leak.py measures where that matters, and the limits
 from collections.abc import Iterable
 from typing import Literal
 
+import numpy as np
+
+from mkl_core.arrays import Array
 from mkl_core.kernels.encoding import Encoder
 from mkl_core.kernels.families import Kernel
+from mkl_core.kernels.rows import Rows, Schema
 
 Preparation = Literal["joint", "training", "part"]
 
 JOINT_BELOW = 200
-ROWS_A_COLUMN = 3
+MAX_INFLUENCE = 0.02
 TEACHING_SHARE = 0.25
 _JOINT_WIDTH = 1_200  # past this, preparing for each new row takes too long
 
 PART_NOTE = (
     "A quarter of the rows set the scaling, and the others are ranked. That keeps the guarantee exact with many "
-    "columns, free text or an indefinite kernel."
+    "columns, heavy tails, free text or an indefinite kernel."
 )
 
 
-def choose_preparation(n_rows: int, encoder: Encoder, kernels: Iterable[Kernel]) -> Preparation:
-    """The way called "joint" prepares with each new row, and "part" on unranked rows: both are exact.
+def choose_preparation(schema: Schema, rows: Rows, kernels: Iterable[Kernel], scaled: bool = True) -> Preparation:
+    """Two ways are exact: "joint" prepares anew with each new row, and "part" on rows that are not ranked.
 
     "training" prepares once on all training rows. It is a shortcut, taken only where its effect is below measurement.
+    ``scaled`` is False if the predictor does not depend on the columns' means and spreads.
     """
-    if n_rows < JOINT_BELOW and encoder.width <= _JOINT_WIDTH:
+    encoder = Encoder.fit(schema, rows)
+    if len(rows) < JOINT_BELOW and encoder.width <= _JOINT_WIDTH:
         return "joint"
-    fragile = any(kernel.reads == "text" or not kernel.definite for kernel in kernels)
-    return "part" if fragile or n_rows < ROWS_A_COLUMN * encoder.width else "training"
+    if len(rows) < JOINT_BELOW or any(kernel.reads == "text" or not kernel.definite for kernel in kernels):
+        return "part"
+    return "part" if scaled and influence(encoder(rows)) > MAX_INFLUENCE else "training"
+
+
+def influence(points: Array) -> float:
+    """How far a row sways the scaling: its squared shares of the columns' variances, summed, on average over rows.
+
+    It is about kurtosis × columns / rows², so it grows with width and with heavy tails alike.
+    """
+    squares = (points - points.mean(axis=0)) ** 2
+    shares = squares / np.maximum(squares.sum(axis=0), 1e-300)
+    return float(np.vdot(shares, shares) / len(points))

@@ -96,3 +96,18 @@ def test_intervals_cover_as_promised(scenario):
         lower, upper = model.predict_interval(X[42:], 0.8).T
         misses.append(((y[42:] < lower) | (y[42:] > upper)).mean())
     assert np.mean(misses) == pytest.approx(0.2, abs=3 * np.std(misses) / np.sqrt(60))
+
+
+def test_heavy_tails_do_not_leak_through_the_scaling_of_a_longer_table(monkeypatch):
+    def error_of_knn():
+        errors = []
+        for seed in range(60):
+            generator = np.random.default_rng(seed)
+            X, y = generator.lognormal(0, 2, (700, 133)), generator.integers(2, size=700)
+            sets = mkl.ConformalKNNClassifier().fit(X[:399], y[:399]).predict_set(X[399:], 0.9)
+            errors.append(1 - sets[np.arange(301), y[399:]].mean())
+        return np.mean(errors) - 3 * np.std(errors) / np.sqrt(60)
+
+    assert error_of_knn() <= 0.1
+    monkeypatch.setattr("mkl_core.conformal.preparation.MAX_INFLUENCE", np.inf)
+    assert error_of_knn() > 0.1
