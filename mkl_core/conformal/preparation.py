@@ -30,7 +30,7 @@ PART_NOTE = (
 def choose_preparation(schema: Schema, rows: Rows, kernels: Iterable[Kernel], scaled: bool = True) -> Preparation:
     """Two ways are exact: "joint" prepares anew with each new row, and "part" on rows that are not ranked.
 
-    "training" prepares once on all training rows. It is a shortcut, taken only where its effect is below measurement.
+    "training" prepares once on all training rows. It is a shortcut, taken only where its effect is lost in noise.
     ``scaled`` is False if the predictor does not depend on the columns' means and spreads.
     """
     encoder = Encoder.fit(schema, rows)

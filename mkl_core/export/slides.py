@@ -119,7 +119,7 @@ def card_for(
     if answer["flags"]:
         lines.append(f"Take care: {answer['flags']}.")
     similar = pd.DataFrame(
-        {"Most similar": "no. " + case.similar["id"], "Outcome": case.similar["outcome"].map(words.name)}
+        {"Most similar": "no.\u00a0" + case.similar["id"], "Outcome": case.similar["outcome"].map(words.name)}
     )
     measurements = case.measurements.drop(columns="effect").set_axis(["Weighed most", "Here", "Typical"], axis=1)
     return Card(f"{words.row.capitalize()} {case_id}", said, style, lines, similar, measurements.assign(Pushes=pushes))

@@ -1,6 +1,7 @@
 """A chart with its finding, and the colours and labels that all charts share."""
 
 import html
+import textwrap
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import takewhile
@@ -86,7 +87,8 @@ def hover(texts: Iterable[str]) -> Trace:
 
 
 def axis(title: str = "", **options: Any) -> dict[str, Any]:
-    return {"title": {"text": literal(title, 52), "standoff": 8}, "automargin": True, "zeroline": False, **options}
+    wrapped = "<br>".join(map(literal, textwrap.wrap(title, 46, max_lines=3, placeholder="…")))
+    return {"title": {"text": wrapped, "standoff": 8}, "automargin": True, "zeroline": False, **options}
 
 
 def log_axis(title: str, low: float, high: float) -> dict[str, Any]:

@@ -47,6 +47,8 @@ def pair_map(study: RelevanceStudy) -> Chart | None:
         if partners.any()
         else "No pair is kept"
     )
+    if partners.sum() == 2:
+        title = "One pair is kept"
     reading = "A stronger colour is more weight. Click a cell to see that pair."
     if len(names) < len({name for spec in study.specs if len(spec.columns) <= 2 for name in spec.columns}):
         reading += f" These are the {len(names)} measurements that weigh most."
@@ -72,7 +74,7 @@ def effect_chart(effect: Effect) -> Chart:
             layout["yaxis"] = c.named_axis([c.literal(name, 20) for name in effect.classes])
             heights = pd.Index(effect.classes).get_indexer(effect.outcomes) + _jitter(len(heights))
         reading = "Each dot is a row. The better this kernel sorts them from left to right, the more it says."
-        return Chart(title, reading, _points(effect, effect.values, heights), layout | {"height": 420}, table)
+        return Chart(title, reading, _points(effect, effect.values, heights), layout | {"height": 370}, table)
     (x, x_grid, x_axis), *others = (
         _along(effect.rows[name], own) for name, own in zip(names, effect.axes, strict=True)
     )
@@ -82,7 +84,7 @@ def effect_chart(effect: Effect) -> Chart:
         lanes = pd.Index(effect.classes).get_indexer(effect.outcomes) if effect.classes else np.zeros(len(x))
         traces = [curve, *_points(effect, x, effect.surface.min() - gap * (2 + lanes + _jitter(len(x))))]
         reading = "The line is what this adds to the prediction. The marks beneath show only where the rows lie."
-        return Chart(title, reading, traces, {"xaxis": x_axis, "yaxis": c.axis(push), "height": 420}, table)
+        return Chart(title, reading, traces, {"xaxis": x_axis, "yaxis": c.axis(push), "height": 370}, table)
     (y, y_grid, y_axis), traces = others[0], []
     if reach := float(np.abs(effect.values).max()):
         surface = {
@@ -108,7 +110,7 @@ def effect_chart(effect: Effect) -> Chart:
         traces = [surface | shading, surface | zero]
     towards = f"towards “{effect.towards}”" if effect.towards else f"{effect.target} up"
     reading = f"Each dot is a row. Amber ground pushes {towards}, and blue the other way."
-    layout = {"xaxis": x_axis | {"showgrid": False}, "yaxis": y_axis | {"showgrid": False}, "height": 420}
+    layout = {"xaxis": x_axis | {"showgrid": False}, "yaxis": y_axis | {"showgrid": False}, "height": 370}
     return Chart(title, reading if reach else "Each dot is a row.", [*traces, *_points(effect, x, y)], layout, table)
 
 

@@ -43,7 +43,7 @@ def weight_bars(specs: Sequence[KernelSpec], weights: pd.Series, title: str, sta
         reading += f" The {kept - len(shown):,} not drawn share {percent(1 - values[shown].sum())}."
     labels = c.kernel_labels(specs, shown, starred) + [""] * (5 - len(shown))
     layout = {
-        "xaxis": c.axis("Weight", tickformat=".0%", range=[0, 1.25 * values.max() or 1], fixedrange=True),
+        "xaxis": c.axis("Weight", tickformat=".0%", range=[0, min(1.25 * values.max(), 1.12) or 1], fixedrange=True),
         "yaxis": c.rows_axis(labels),
         "height": 320,
         "margin": {"l": 8, "r": 30, "t": 20, "b": 8},
@@ -158,7 +158,7 @@ def totals_bars(totals: pd.Series) -> Chart:
     colours = [c.FAMILY_COLOURS[name] for name in shown.index] if by == "family" else c.GREY
     tips = c.hover(f"{name} — {percent(weight)}" for name, weight in shown.items())
     layout = {
-        "xaxis": c.axis("Weight", tickformat=".0%", range=[0, 1.25 * shown.max() or 1]),
+        "xaxis": c.axis("Weight", tickformat=".0%", range=[0, min(1.25 * shown.max(), 1.12) or 1]),
         "yaxis": c.rows_axis(list(map(c.short_names(totals.index, 44).__getitem__, shown.index))),
         "height": 100 + 24 * max(len(shown), 4),
     }

@@ -61,7 +61,7 @@ def role_controls(data: Loaded, ws: Workspace | None) -> None:
     if ws:
         used = ws.dataset
         records = [
-            (name, name in used.X, role.kind, used.missing.get(name, 0), role.reason)
+            (name, name in used.X or name == used.target, role.kind, used.missing.get(name, 0), role.reason)
             for name, role in used.roles.items()
         ]
         with listing:

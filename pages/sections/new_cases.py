@@ -46,7 +46,13 @@ def from_file(ws: Workspace, model: Any, answer: Any) -> None:
     with answer:
         show.lead(f"At {level(promise)} confidence: {predictions.summary}")
     show.notes(predictions.notes, "warning")
-    show.table(predictions.table, "predictions", shown_rows=5_000, height=min(300, 38 + 35 * len(frame)))
+    show.table(
+        predictions.table,
+        "predictions",
+        shown_rows=5_000,
+        height=min(318, 38 + 35 * len(frame)),
+        column_config={"flags": {"width": "medium"}},
+    )
     if ws.classifying:
         show.aside(
             "Confidence is 1 − the second largest p-value, and credibility is the largest. "

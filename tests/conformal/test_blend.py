@@ -4,6 +4,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.svm import LinearSVC
 
 import mkl_core as mkl
+from mkl_core.conformal.full_blend import _inverted
 from mkl_core.models.splits import fold_numbers
 from tests import oracles, planted
 
@@ -101,3 +102,8 @@ def test_an_interval_reaches_to_the_conformal_order_statistic():
     np.testing.assert_allclose((upper - lower) / 2, np.sort(np.abs(model._misses))[int(np.ceil(0.9 * 51)) - 1])
     np.testing.assert_allclose((upper + lower) / 2, model.predict(X[:3]))
     assert model.predict_interval(X[:1], 0.99).tolist() == [[-np.inf, np.inf]]
+
+
+def test_a_large_triangle_is_inverted_by_halves():
+    lower = np.asfortranarray(np.tril(np.random.default_rng(0).random((301, 301))) + 20 * np.eye(301))
+    np.testing.assert_allclose(_inverted(lower.copy("F")) @ lower, np.eye(301), atol=1e-12)
