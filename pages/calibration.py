@@ -41,15 +41,16 @@ with st.container():
             results.append(ws.result(key))
     show.notes([text for result in results for text in (result.weakness, result.too_few(promise))], "warning")
 
-left, right = st.columns(2, gap="medium")
-with right:
-    show.chart(plots.cost_by_level(results, promise), "cost")
-with left:
-    show.chart(plots.calibration_curve(results), "calibration")
-left, right = st.columns(2, gap="medium")
-with left:
+curve, cost = st.columns(2, gap="medium")
+by_class, running = st.columns(2, gap="medium")
+with by_class:
     show.chart(plots.class_errors(chosen, promise), "class-errors")
-with right:
+show.let_it_paint()
+with curve:
+    show.chart(plots.calibration_curve(results), "calibration")
+with cost:
+    show.chart(plots.cost_by_level(results, promise), "cost")
+with running:
     show.chart(plots.running_errors(chosen, [promise]), "running-errors")
 
 if isinstance(chosen, IntervalResult):

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mkl_core.analysis.data import ONE_SPLIT_ABOVE, Split, dataset_of, splits_of
+from mkl_core.analysis.data import ONE_SPLIT_ABOVE, Split, claimed_columns, dataset_of, splits_of
 from mkl_core.analysis.methods import STANDARD, method_of
 from mkl_core.analysis.results import LEVELS, IntervalResult, MethodResult, SetResult
 from mkl_core.analysis.settings import Settings
@@ -77,7 +77,8 @@ def method_study(frame: pd.DataFrame, settings: Settings) -> MethodResult:
 def method_settings(settings: Settings, key: str | None, task: str) -> Settings:
     """Only what one method's `method_study` depends on, so that other changes need no refit."""
     method = method_of(key, task)
-    return replace(settings.only(*method.fields, "repeats", "per_class"), method=method.key)
+    own = replace(settings.only(*method.fields, "repeats", "per_class"), method=method.key)
+    return own if "kernels" in method.fields else replace(own, exclude=(*own.exclude, *claimed_columns(settings)))
 
 
 def held_out(dataset: Dataset, settings: Settings, key: str | None, splits: list[Split] | None = None) -> MethodResult:

@@ -13,6 +13,7 @@ from mkl_core.analysis.settings import Settings
 from mkl_core.arrays import Array
 from mkl_core.conformal.neighbours import Nearest
 from mkl_core.conformal.pvalues import p_values, prediction_sets, rank_counts
+from mkl_core.kernels.rows import Schema
 from mkl_core.resources import one_thread
 from mkl_core.tables import Dataset
 
@@ -138,9 +139,11 @@ def _most_unusual(reference: Any, case: pd.DataFrame) -> list[str]:
     return [*schema.word_columns, *distance.sort_values(ascending=False).index][:_MEASUREMENTS_TRIED]
 
 
-def typical_case(X: pd.DataFrame) -> pd.Series:
-    """Each column's median or commonest value, as text."""
-    return pd.Series({name: _shown(_typical(X[name])) for name in X})
+def typical_case(X: pd.DataFrame, schema: Schema) -> pd.Series:
+    """Each column's median or commonest value, as text. An id has neither, so it is the first that is known."""
+    return pd.Series(
+        {name: schema.ids[name][0] if name in schema.ids else _shown(_typical(X[name])) for name in schema.kinds}
+    )
 
 
 def _typical(column: pd.Series) -> Any:

@@ -32,6 +32,8 @@ class Split:
 
 def dataset_of(frame: pd.DataFrame, settings: Settings) -> Dataset:
     """Features and target. A column that a kernel names is used even if it would be set aside."""
+    if not isinstance(frame, pd.DataFrame):
+        raise InputError(f"A study takes a DataFrame, not a {type(frame).__name__}. Pass read_table(...).frame.")
     options = {name: getattr(settings, name) for name in DATA_FIELDS}
     named = settings.kernels.named_columns if settings.kernels else []
     if clash := [name for name in named if name in (settings.target, settings.group, *settings.exclude)]:
@@ -43,11 +45,19 @@ def dataset_of(frame: pd.DataFrame, settings: Settings) -> Dataset:
     return make_dataset(frame, **options)
 
 
+def claimed_columns(settings: Settings) -> list[str]:
+    """The columns that a text or matrix kernel reads."""
+    blocks = settings.kernels.blocks if settings.kernels else ()
+    return [str(name) for block in blocks if block.kernel.reads != "number" for name in block.columns or ()]
+
+
 def plain_columns(dataset: Dataset, settings: Settings) -> list[str]:
     """The numbers and categories, without the free text and ids that only the user's own kernels can read."""
-    return [
+    claimed = set(claimed_columns(settings))
+    usual = (
         name for name in dataset.X if dataset.roles[name].kind in ("number", "category") or name in settings.include
-    ]
+    )
+    return [name for name in usual if name not in claimed]
 
 
 def splits_of(dataset: Dataset, settings: Settings) -> list[Split]:

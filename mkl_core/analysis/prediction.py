@@ -26,6 +26,8 @@ class Origin:
     id_column: str | None
     confidence_level: float
     missing: tuple[str, ...]
+    decimal: str | None = None
+    thousands: str | None = None
 
 
 @dataclass(frozen=True)
@@ -75,7 +77,8 @@ class Answers:
 
 
 def origin_of(dataset: Dataset, settings: Settings) -> Origin:
-    return Origin(dataset.target, dataset.id_column, settings.confidence_level, settings.reading.missing)
+    marks = (settings.reading.missing, settings.reading.decimal, settings.reading.thousands)
+    return Origin(dataset.target, dataset.id_column, settings.confidence_level, *marks)
 
 
 def fit_predictor(frame: pd.DataFrame, settings: Settings) -> Any:
@@ -86,10 +89,24 @@ def fit_predictor(frame: pd.DataFrame, settings: Settings) -> Any:
     return model
 
 
-def reading_for(model: Any) -> ReadOptions:
-    """How to read new rows: with the training file's markers for a gap, and with the ids as written."""
-    origin = _origin(model)
-    return ReadOptions(missing=origin.missing, text_columns=(origin.id_column,) if origin.id_column else ())
+def reading_for(model: Any, origin: Origin | None = None) -> ReadOptions:
+    """How to read new rows: with the marks set for the training file, and with ids and codes as written."""
+    origin, labelled = origin or _origin(model), dict[str, Any]()
+    if reference := getattr(model, "reference_", None):
+        labelled = reference.categories | reference.schema.ids
+    # A code such as 1.10 would turn into 1.1 in a new file that holds nothing but numerals.
+    spelled = [name for name, words in labelled.items() if _has_odd_numerals(pd.Series(words, dtype=object))]
+    return ReadOptions(
+        decimal=origin.decimal,
+        thousands=origin.thousands,
+        missing=(*origin.missing, *(("?", "NA") if spelled else ())),
+        text_columns=(*filter(None, [origin.id_column]), *spelled),
+    )
+
+
+def _has_odd_numerals(words: pd.Series) -> bool:
+    numbers = pd.to_numeric(words, errors="coerce").dropna()
+    return bool((as_labels(numbers) != words[numbers.index]).any())
 
 
 def predict_cases(model: Any, frame: pd.DataFrame) -> Answers:

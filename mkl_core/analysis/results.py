@@ -176,8 +176,8 @@ class SetResult(MethodResult):
             return super().too_few(confidence_level)
         return (
             f"A {level(confidence_level)} promise for each class needs at least {needed} ranked rows of that class. "
-            f"{quoted(small)} cannot be ruled out with as few as {self.ranked_by_class.min()}. "
-            "Add rows or lower the level."
+            f"There are as few as {self.ranked_by_class.min()} for {quoted(small)}. Such a class is never ruled out, "
+            "or never offered if training has none of it. Add rows or lower the level."
         )
 
 

@@ -2,20 +2,23 @@
 
 import json
 from dataclasses import KW_ONLY, asdict, dataclass, field, fields, replace
+from numbers import Real
 from typing import Any
+
+import numpy as np
+import pandas as pd
 
 from mkl_core.conformal.knn import PROTOCOLS
 from mkl_core.conformal.pvalues import check_level
 from mkl_core.errors import InputError
 from mkl_core.kernels.description import describe_dictionary, dictionary_from
 from mkl_core.kernels.dictionary import Dictionary, as_dictionary
-from mkl_core.kernels.families import Kernel
 from mkl_core.models.inputs import check_choice, check_number
 from mkl_core.phrases import quoted
 from mkl_core.solvers.losses import LOSSES
 from mkl_core.solvers.path import SOLVERS
 from mkl_core.solvers.penalties import PENALTIES
-from mkl_core.tables import ReadOptions
+from mkl_core.tables import ReadOptions, as_labels
 
 FORMAT_VERSION = 1
 MAX_REPEATS = 1_000
@@ -82,9 +85,13 @@ class Settings:
 
     def __post_init__(self) -> None:
         for name in ("exclude", "include", "categorical", "panels", "methods"):
-            given = getattr(self, name) or ()
-            object.__setattr__(self, name, (given,) if isinstance(given, str) else tuple(given))
-        if isinstance(self.kernels, Kernel):
+            given = () if getattr(self, name) is None else getattr(self, name)
+            values = (given,) if isinstance(given, str | int) else tuple(given)
+            object.__setattr__(self, name, values if name == "panels" else tuple(map(str, values)))
+        for name in ("target", "group", "positive"):  # columns and labels go by their text
+            if isinstance(getattr(self, name), Real | np.bool_):
+                object.__setattr__(self, name, str(as_labels(pd.Series([getattr(self, name)]))[0]))
+        if self.kernels is not None:
             object.__setattr__(self, "kernels", as_dictionary(self.kernels))
         for name, allowed in (("loss", LOSSES), ("penalty", PENALTIES), ("solver", SOLVERS), ("protocol", PROTOCOLS)):
             check_choice(name, getattr(self, name), allowed)

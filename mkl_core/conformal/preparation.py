@@ -38,7 +38,8 @@ def choose_preparation(schema: Schema, rows: Rows, kernels: Iterable[Kernel], sc
         return "joint"
     if len(rows) < JOINT_BELOW or any(kernel.reads == "text" or not kernel.definite for kernel in kernels):
         return "part"
-    return "part" if scaled and influence(encoder(rows)) > MAX_INFLUENCE else "training"
+    learned = scaled or bool(schema.word_columns)  # categories are learned even where nothing is scaled
+    return "part" if learned and influence(encoder(rows)) > MAX_INFLUENCE else "training"
 
 
 def influence(points: Array) -> float:

@@ -55,7 +55,7 @@ _CLASSES: dict[str, Any] = {
         LogisticRegression,
     )
 }
-_LOGISTIC_STATE = ("C", "max_iter", "classes_", "coef_", "intercept_", "n_features_in_")
+_LOGISTIC_STATE = ("classes_", "coef_", "intercept_", "n_features_in_")
 
 
 class GraphWriter:
@@ -67,6 +67,8 @@ class GraphWriter:
         self._seen: dict[int, tuple[Any, dict[str, int]]] = {}
 
     def encode(self, value: Any) -> Any:
+        if isinstance(value, np.random.RandomState | np.random.Generator):
+            return None  # a fitted model keeps the integer seed that it drew
         if isinstance(value, np.generic):
             value = value.item()
         if value is None or isinstance(value, bool | int | float | str):
@@ -134,5 +136,5 @@ def _saved_names(value: Any) -> tuple[str, ...]:
     if isinstance(value, Precomputed):
         return ("ids", "values")
     if isinstance(value, LogisticRegression):
-        return _LOGISTIC_STATE
+        return (*value.get_params(), *_LOGISTIC_STATE)
     return tuple(entry.name for entry in fields(value)) if is_dataclass(value) else tuple(vars(value))

@@ -160,7 +160,7 @@ def _with_columns(blocks: Sequence[Block], kinds: dict[str, str]) -> list[Block]
     def named(column: Column) -> str:
         if str(column) in kinds:
             return str(column)
-        if isinstance(column, int) and 0 <= column < len(order):
+        if isinstance(column, int) and 0 <= column < len(order) and not any(name.isdigit() for name in order):
             return order[column]
         raise InputError(f"A kernel names the column “{column}”, which is not among {quoted(order)}.")
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -9,8 +10,10 @@ import pandas as pd
 from mkl_core.arrays import Array
 from mkl_core.errors import InputError
 from mkl_core.phrases import counted, quoted
+from mkl_core.tables import as_labels
 
 _LARGEST = 1e100
+_NUMBER_CONTENTS = ("integer", "floating", "mixed-integer-float", "decimal", "boolean")
 
 
 @dataclass(frozen=True)
@@ -73,23 +76,26 @@ class Schema:
 
 
 def column_kinds(frame: pd.DataFrame) -> Mapping[str, str]:
-    def kind(name: str, dtype: object) -> str:
-        if pd.api.types.is_object_dtype(dtype):
-            dtype = frame[name].infer_objects().dtype
-        return "number" if pd.api.types.is_numeric_dtype(dtype) else "category"
+    """Numbers are told by their values, whatever the dtype. A date or a duration is a number too."""
 
-    return {name: kind(name, dtype) for name, dtype in frame.dtypes.items()}
+    def is_number(name: str, dtype: Any) -> bool:
+        if pd.api.types.is_object_dtype(dtype):
+            return pd.api.types.infer_dtype(frame[name].dropna()) in _NUMBER_CONTENTS
+        return dtype.kind in "mM" or pd.api.types.is_numeric_dtype(dtype)
+
+    return {name: "number" if is_number(name, dtype) else "category" for name, dtype in frame.dtypes.items()}
 
 
 def as_words(column: pd.Series) -> Array:
-    """Cells as trimmed text, with 3.0 written as 3 so that a code reads alike however it was stored."""
-    codes, values = pd.factorize(column)
-    spelled = [str(int(v)) if isinstance(v, float) and v.is_integer() else str(v).strip() for v in values]
-    return np.array([*spelled, ""], dtype=object)[codes]
+    """Cells as trimmed text, "" for a gap, spelled as the table reader spells labels."""
+    return as_labels(column).str.strip().fillna("").to_numpy(dtype=object)
 
 
 def _as_numbers(column: pd.Series) -> pd.Series:
-    numbers = pd.to_numeric(column, errors="coerce")
+    if column.dtype.kind in "mM":
+        elapsed = column if column.dtype.kind == "m" else column - pd.Timestamp(0, tz=column.dt.tz)
+        return elapsed / pd.Timedelta(days=1)
+    numbers = pd.to_numeric(column, errors="coerce").astype("Float64").mask(column.isna())
     if (stray := np.flatnonzero(numbers.isna().to_numpy() & (as_words(column) != ""))).size:
         raise InputError(
             f"Column “{column.name}” held numbers in training, but row {stray[0] + 1} has “{column.iloc[stray[0]]}”. "

@@ -14,6 +14,7 @@ from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d,
 from mkl_core.arrays import Array
 from mkl_core.errors import InputError
 from mkl_core.phrases import quoted
+from mkl_core.tables.dataset import codes_of_groups
 
 
 class TableEstimator(BaseEstimator):
@@ -33,7 +34,7 @@ class TableEstimator(BaseEstimator):
     def _new_frame(self, X: Any) -> pd.DataFrame:
         check_is_fitted(self)
         frame = as_frame(X)
-        if isinstance(X, pd.DataFrame) and (hasattr(self, "feature_names_in_") or set(self._columns) <= set(frame)):
+        if isinstance(X, pd.DataFrame) and (self._columns != _array_names(self.n_features_in_) or "x0" in frame):
             return frame
         if frame.shape[1] != self.n_features_in_:
             raise InputError(
@@ -47,7 +48,7 @@ def as_frame(X: Any) -> pd.DataFrame:
     """A DataFrame with text column names. An array's columns are called x0, x1 and so on."""
     if not isinstance(X, pd.DataFrame):
         values = check_array(X, dtype=np.float64, ensure_all_finite="allow-nan")
-        return pd.DataFrame(values, columns=[f"x{position}" for position in range(values.shape[1])])
+        return pd.DataFrame(values, columns=_array_names(values.shape[1]))
     if X.empty:
         raise InputError(f"The table has {X.shape[0]} rows and {X.shape[1]} columns. It needs at least one of each.")
     frame = X.set_axis([str(name) for name in X.columns], axis=1)
@@ -59,9 +60,9 @@ def as_frame(X: Any) -> pd.DataFrame:
 def class_codes(y: Any, n_rows: int) -> tuple[Array, Array]:
     """The sorted classes, and each row's position among them."""
     labels = _one_per_row(y, n_rows)
-    if labels.dtype == object and not isinstance(labels[0], str):
+    if labels.dtype == object and not isinstance(labels[0], str | pd.Interval):
         labels = pd.Series(labels).infer_objects().to_numpy()
-    if not (labels.dtype == object and all(isinstance(label, str) for label in labels)):
+    if not (labels.dtype == object and all(isinstance(label, str | pd.Interval) for label in labels)):
         check_classification_targets(labels)
     classes, codes = np.unique(labels, return_inverse=True)
     if len(classes) < 2:
@@ -77,10 +78,9 @@ def group_codes(groups: Any, n_rows: int) -> Array | None:
     """A code for each row's group. A row with a blank group is a group of its own."""
     if groups is None:
         return None
-    codes = pd.factorize(pd.Series(np.asarray(groups, dtype=object).ravel()))[0]
+    codes = codes_of_groups(pd.Series(np.asarray(groups, dtype=object).ravel()))
     if len(codes) != n_rows:
         raise InputError(f"There are {n_rows:,} rows but {len(codes):,} groups. Give one for each row.")
-    codes[codes < 0] = codes.max() + 1 + np.arange(np.count_nonzero(codes < 0))
     return codes
 
 
@@ -112,6 +112,10 @@ def seed_of(random_state: Any) -> int:
         check_number("random_state", random_state, 0, whole=True)
         return int(random_state)
     return int(np.random.default_rng(random_state).integers(2**31))
+
+
+def _array_names(count: int) -> list[str]:
+    return [f"x{position}" for position in range(count)]
 
 
 def _one_per_row(y: Any, n_rows: int) -> Array:

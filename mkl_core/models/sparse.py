@@ -1,6 +1,7 @@
 """Sparse MKL (Koltchinskii and Yuan) as scikit-learn estimators."""
 
 from collections.abc import Iterable
+from numbers import Real
 from typing import Any, Self
 
 import numpy as np
@@ -69,7 +70,7 @@ class _SparseMKL(inputs.TableEstimator):
     @one_thread()
     def path(self, X: Any, y: Any, epsilons: Iterable[float] | None = None) -> SparsePath:
         """Fit at each ε, in the order given: by default, 50 values from ε_max down to ε_max/100. Needs no `fit`."""
-        chosen = None if epsilons is None else list(epsilons)
+        chosen: list | None = None if epsilons is None else [epsilons] if isinstance(epsilons, Real) else list(epsilons)
         for epsilon in chosen or ():
             inputs.check_number("epsilon", epsilon, 0)
         if chosen == []:

@@ -169,7 +169,7 @@ def make_dataset(
         target=target,
         classes=outcome.classes,
         positive=outcome.positive,
-        groups=None if group is None else _group_codes(rows[group]),
+        groups=None if group is None else codes_of_groups(rows[group]),
         ids=_ids(None if id_column is None else rows[id_column], np.flatnonzero(labelled) + 1),
         id_column=id_column,
         roles=roles,
@@ -196,7 +196,7 @@ def _no_feature_message(roles: dict[str, Role], target: str) -> str:
     return f"No column is left to predict from, having set aside {listing(others)}. Include one, or add features."
 
 
-def _group_codes(column: pd.Series) -> np.ndarray:
+def codes_of_groups(column: pd.Series) -> np.ndarray:
     codes = pd.factorize(as_labels(column).str.strip())[0].astype(np.int64)
     blank = codes < 0
     codes[blank] = codes.max() + 1 + np.arange(blank.sum())

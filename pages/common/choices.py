@@ -68,7 +68,7 @@ def put(name: str, value: Any) -> None:
     made()[name] = tuple(value) if isinstance(value, list) else value
     if name in _EPSILON_DEPENDS_ON or name.startswith("hand_"):
         made()["epsilon"] = "cv"
-    if name == "target":
+    if name in ("target", "reading"):
         made().update(task=None, positive=None, against_rest=False, class_names={})
 
 

@@ -1,6 +1,7 @@
 """Text, charts and tables. Streamlit reads most labels as Markdown, so a user's text goes only through here."""
 
 import re
+import time
 from collections.abc import Callable, Iterable
 from html import escape
 from pathlib import Path
@@ -65,7 +66,12 @@ def chart(own: Chart, key: str, on_click: Callable[[int], None] | None = None) -
         figure = own.figure
         if on_click:  # Streamlit would set these itself, at the cost of drawing the chart again
             figure.update_layout(clickmode="event+select", dragmode="pan")
-        st.plotly_chart(figure, key=widget, config=config, alt=own.title or None, **selection)
+        st.plotly_chart(figure, key=widget, config=config, alt=own.reading or None, **selection)
+
+
+def let_it_paint() -> None:
+    """The browser draws all that has arrived in one go. A pause lets the chart under the hand go first."""
+    time.sleep(0.07)
 
 
 def table(frame: pd.DataFrame, key: str, shown_rows: int | None = None, **options: Any) -> None:

@@ -84,6 +84,7 @@ def without_kernels() -> Workspace:
     try:
         data = loading.loaded()
         settings = data_settings(data)
+        _drop_stale_sources(set(data.table.frame.columns) - {settings.target, settings.group, *settings.exclude})
         own = replace(settings.only(), include=(*settings.include, *_source_columns()))
         dataset = cache.compute("dataset", data.digest, own, lambda: dataset_of(data.table.frame, own))
     except InputError as error:
@@ -112,6 +113,12 @@ def adopt(settings: Settings) -> None:
     made = choices.made()
     made.update({name: getattr(settings, name) for name in choices.SETTING_NAMES})
     made.update(kernel_choice.choices_for(settings))
+
+
+def _drop_stale_sources(usable: set[str]) -> None:
+    texts = tuple(name for name in choices.get("text_sources") if name in usable)
+    matrices = {name: source for name, source in choices.get("matrices").items() if source[0] in usable}
+    choices.made().update(text_sources=texts, matrices=matrices)
 
 
 def _source_columns() -> list[str]:

@@ -1,6 +1,6 @@
 """Predict: answers for a file of cases, or for one that is typed in."""
 
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from typing import Any
 
 import numpy as np
@@ -10,7 +10,7 @@ import streamlit as st
 from mkl_core import read_table
 from mkl_core.analysis.cases import FittedSplit, case_card, typical_case
 from mkl_core.analysis.data import Split
-from mkl_core.analysis.prediction import predict_cases, reading_for
+from mkl_core.analysis.prediction import origin_of, predict_cases, reading_for
 from mkl_core.export.markup import card_page, part
 from mkl_core.export.slides import Words, card_for
 from mkl_core.phrases import counted, level
@@ -30,8 +30,10 @@ def from_file(ws: Workspace, model: Any, answer: Any) -> None:
         with st.container(horizontal=True, vertical_alignment="center"):
             show.aside(f"Answering for “{upload.name}”.")
             st.button("Remove the file", on_click=choices.put, args=("cases", None), type="tertiary")
-        reading = asdict(replace(reading_for(model), missing=ws.settings.reading.missing))
-        table = ws.once("cases", upload.digest, lambda: read_table(upload.content, name=upload.name, **reading))
+        reading = asdict(reading_for(model, origin_of(ws.dataset, ws.settings)))
+        table = ws.once(
+            "cases", (upload.digest, repr(reading)), lambda: read_table(upload.content, name=upload.name, **reading)
+        )
         show.notes(table.warnings, "warning")
         frame = table.frame
     elif len(frame := ws.dataset.unlabelled):
@@ -66,7 +68,7 @@ def from_file(ws: Workspace, model: Any, answer: Any) -> None:
 
 
 def typed(ws: Workspace, model: Any, answer: Any) -> None:
-    typical = typical_case(ws.dataset.X[list(model.reference_.schema.kinds)])
+    typical = typical_case(ws.dataset.X, model.reference_.schema)
     values = {name: choices.get("typed", {}).get(name, usual) for name, usual in typical.items()}
 
     def store() -> None:

@@ -40,6 +40,7 @@ def tab(ws: Workspace, answer: Any) -> None:
     focus = partial(_focus, study)
     with left:
         show.chart(weights.relevance_bars(study, starred), "weights", focus)
+    show.let_it_paint()
     with right:
         _component(study)
     with left:

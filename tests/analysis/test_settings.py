@@ -3,7 +3,8 @@ import pandas as pd
 import pytest
 
 import mkl_core as mkl
-from mkl_core.analysis.prediction import fit_predictor, predict_cases
+from mkl_core.analysis.calibration import method_settings
+from mkl_core.analysis.prediction import fit_predictor, predict_cases, reading_for
 from mkl_core.tables import ReadOptions
 from tests import planted
 
@@ -61,3 +62,18 @@ def test_predictions_carry_ids_and_flag_what_is_unusual():
         table[["confidence", "credibility"]], np.column_stack([1 - p.min(axis=1), p.max(axis=1)])
     )
     assert table["set"].tolist() == [" | ".join(model.classes_[own > 0.1]) for own in p]
+
+
+def test_new_rows_are_read_as_the_training_file_was():
+    frame = planted.classes(60)[["a", "target"]].assign(code=np.resize(["1.10", "1.20", "x"], 60))
+    model = fit_predictor(frame, mkl.Settings("target", reading=ReadOptions(decimal=",")))
+    new = mkl.read_table(b"a\tcode\n1,250\t1.10\n2,500\t1.20\n", **vars(reading_for(model))).frame
+    assert new.to_dict("list") == {"a": [1.25, 2.5], "code": ["1.10", "1.20"]}
+
+
+def test_a_matrixs_id_column_is_no_measurement_for_other_methods():
+    frame = planted.classes(40).assign(specimen=np.arange(40) % 7 + 0.5)
+    matrix = mkl.Precomputed(pd.DataFrame(np.eye(7), np.arange(7) + 0.5, np.arange(7) + 0.5))
+    settings = mkl.Settings("target", mkl.on_each(matrix, columns=["specimen"]))
+    for own in (settings, method_settings(settings, "blend", "classification")):
+        assert list(fit_predictor(frame, own).feature_names_in_) == list("abcde")

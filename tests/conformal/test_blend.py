@@ -34,7 +34,7 @@ def test_p_values_match_brute_force(n_classes, ties, per_class, grouped):
 @pytest.mark.parametrize(("columns", "n_ranked"), [(2, 32), (40, 24)])
 def test_past_the_joint_range_the_teaching_rows_prepare(monkeypatch, columns, n_ranked):
     monkeypatch.setattr("mkl_core.conformal.preparation.JOINT_BELOW", 10)
-    X, y = np.random.default_rng(0).lognormal(size=(35, columns)), np.arange(32) % 2
+    X, y = np.random.default_rng(0).lognormal(0, 0.3, size=(35, columns)), np.arange(32) % 2
     model = mkl.ConformalMKLClassifier().fit(X[:32], y)
     teachers, ranked = np.append(model._blend.teaching, False), model._blend.ranked
     assert ranked.sum() == n_ranked

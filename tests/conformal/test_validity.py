@@ -1,6 +1,7 @@
 """The promise itself, on data that is unkind to it."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.base import clone
 
@@ -111,3 +112,14 @@ def test_heavy_tails_do_not_leak_through_the_scaling_of_a_longer_table(monkeypat
     assert error_of_knn() <= 0.1
     monkeypatch.setattr("mkl_core.conformal.preparation.MAX_INFLUENCE", np.inf)
     assert error_of_knn() > 0.1
+
+
+def test_categories_do_not_leak_when_nothing_is_scaled():
+    errors = []
+    for seed in range(15):
+        generator = np.random.default_rng(seed)
+        X, y = pd.DataFrame(generator.integers(300, size=(500, 5))).astype(str), generator.integers(2, size=500)
+        X["x"] = generator.normal(size=500)
+        sets = mkl.ConformalKNNClassifier(standardize=False).fit(X[:200], y[:200]).predict_set(X[200:], 0.9)
+        errors.append(1 - sets[np.arange(300), y[200:]].mean())
+    assert np.mean(errors) <= 0.1 + 3 * np.std(errors) / np.sqrt(15)

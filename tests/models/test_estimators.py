@@ -1,4 +1,7 @@
+from decimal import Decimal
+
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
@@ -54,3 +57,46 @@ def test_a_progress_callback_can_stop_the_work(kind):
     X, y = planted.split(planted.classes())
     with pytest.raises(KeyboardInterrupt), reporting(stop):
         kind().fit(X, y).predict(X)
+
+
+@pytest.mark.parametrize("rows", [60, 260])
+@pytest.mark.parametrize("kind", CLASSIFIERS)
+def test_a_wild_cell_spoils_no_other_row(kind, rows):
+    X, y = planted.split(planted.classes(rows))
+    model, new = kind().fit(X, y), X[:4].assign(e=[0.0, 99_999_999, -1e15, 1e60])
+    outputs = getattr(model, "predict_p", None) or model.decision_function
+    if kind is mkl.MarginMKLClassifier:
+        new = new[:3]  # its cubic kernel refuses what would overflow
+    assert np.isfinite(outputs(new)).all()
+    np.testing.assert_allclose(outputs(new)[0], outputs(new[:1])[0])
+
+
+@pytest.mark.parametrize(
+    "stored",
+    [
+        lambda a: a.astype(object).fillna(pd.NA),
+        lambda a: a.astype("Float64"),
+        lambda a: a.map(Decimal, na_action="ignore"),
+        lambda a: pd.Timestamp("2020-01-01", tz="UTC") + pd.to_timedelta(a, "D"),
+        lambda a: pd.to_timedelta(a, "h"),
+    ],
+)
+def test_a_number_is_a_number_however_it_is_stored(stored):
+    X, y = planted.split(planted.messy())
+    model, other = mkl.SparseMKLClassifier(epsilon=0.05), X.assign(b=stored(X["b"]))
+    np.testing.assert_allclose(
+        model.fit(other, y).decision_function(other), model.fit(X, y).decision_function(X), atol=1e-6
+    )
+
+
+def test_integer_column_names_are_names_and_not_positions():
+    frame = planted.classes().set_axis([1, 2, 3, 4, 5, 0], axis=1)
+    study = mkl.relevance_study(
+        frame, mkl.Settings(0, mkl.on_each(mkl.Linear(), columns=[2, 3]), exclude=frame.columns[:1])
+    )
+    assert list(study.weights.index) == ["Linear: 2", "Linear: 3"]
+    with pytest.raises(mkl.InputError, match="looks at “1”"):
+        mkl.relevance_study(frame, mkl.Settings(0, mkl.on_each(mkl.Linear(), columns=[1, 2]), exclude=[1]))
+    model = mkl.ConformalKNNClassifier().fit(frame[[1, 2]], pd.cut(frame[3], 2))
+    with pytest.raises(mkl.InputError, match="lack 1 column"):
+        model.predict(frame[[2, 4]])

@@ -93,3 +93,7 @@ def test_nonsense_in_the_url_is_dropped():
     )
     assert "of 946 kernels" in said(app.run())
     assert {"epsilon", "loss", "k"}.isdisjoint(app.query_params)
+
+
+def test_a_source_whose_column_is_gone_is_dropped():
+    assert "Most telling" in said(opened(planted.classes(40), text_sources=("gone", "target"), epsilon=0.05))
