@@ -4,6 +4,7 @@ from mkl_core.analysis.calibration import compared_methods
 from mkl_core.analysis.methods import method_of
 from mkl_core.analysis.results import IntervalResult, SetResult
 from mkl_core.phrases import percent
+from mkl_core.plots import ambiguity
 from mkl_core.plots import calibration as plots
 from pages.common import choices, controls, shell, show, workspace
 from pages.sections import conformal
@@ -49,20 +50,20 @@ show.let_it_paint()
 with curve:
     show.chart(plots.calibration_curve(results), "calibration")
 with cost:
-    show.chart(plots.cost_by_level(results, promise), "cost")
+    show.chart(ambiguity.cost_by_level(results, promise), "cost")
 with running:
     show.chart(plots.running_errors(chosen, [promise]), "running-errors")
 
 if isinstance(chosen, IntervalResult):
     show.chart(plots.intervals(chosen, promise, ws.dataset.target), "intervals")
 elif isinstance(chosen, SetResult):
-    show.chart(plots.set_counts([result for result in results if isinstance(result, SetResult)]), "set-counts")
+    show.chart(ambiguity.set_counts([result for result in results if isinstance(result, SetResult)]), "set-counts")
     if len(ws.dataset.classes) > 2:
         left, right = st.columns(2, gap="medium")
         with left:
-            show.chart(plots.set_sizes(chosen, promise), "set-sizes")
+            show.chart(ambiguity.set_sizes(chosen, promise), "set-sizes")
         with right:
-            show.chart(plots.confusion(chosen, promise), "confusion")
+            show.chart(ambiguity.confusion(chosen, promise), "confusion")
 show.notes(note for result in results for note in result.notes)
 show.aside(*(f"{result.label}: {method_of(result.key, ws.dataset.task).summary}" for result in results))
 

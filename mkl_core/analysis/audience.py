@@ -21,7 +21,7 @@ from mkl_core.progress import track
 from mkl_core.resources import one_thread
 
 SURE = 0.9
-SHIFTS = (0.0, 0.5, 1.0, 2.0, 3.0)
+SHIFTS = (0.0, 0.25, 0.5, 0.75, 1.0)
 _SHIFTED_ROWS = 1_000
 
 
@@ -96,25 +96,25 @@ class ShiftStudy:
 
 
 def shift_study(frame: pd.DataFrame, settings: Settings) -> ShiftStudy:
-    """Move every number by some standard deviations, the way that hides the positive class or a high target.
+    """Move each test row part of the way towards a training row with another outcome, and keep its own outcome.
 
-    At the same time a growing share of each category column is overwritten with its commonest value.
+    A column that is not a number is swapped outright, in that share of the rows.
     """
     fitted = first_split_study(frame, settings)
-    dataset, X = fitted.dataset, fitted.X_test.iloc[:_SHIFTED_ROWS]
-    truth, training = dataset.y[fitted.split.test[:_SHIFTED_ROWS]], dataset.X.iloc[fitted.split.train]
-    outcome = dataset.y[fitted.split.train]
-    if dataset.task == "classification":
-        outcome = (outcome == (dataset.positive or dataset.classes[0])).astype(float)
+    dataset, X = fitted.dataset, fitted.X_test.iloc[:_SHIFTED_ROWS].reset_index(drop=True)
+    truth, train = dataset.y[fitted.split.test[:_SHIFTED_ROWS]], fitted.split.train
+    sides, own_sides = dataset.y[train], truth
+    if dataset.task == "regression":
+        sides, own_sides = (values >= np.mean(dataset.y[train]) for values in (sides, truth))
+    generator, others = np.random.default_rng(settings.seed), {side: train[sides != side] for side in set(own_sides)}
+    partners = dataset.X.iloc[[generator.choice(others[side]) for side in own_sides]].reset_index(drop=True)
     kinds, evidence = fitted.model.reference_.schema.kinds, []
-    numbers = [name for name, kind in kinds.items() if kind == "number"]
-    known = training[numbers].astype(float)
-    drift = -np.sign((known - known.mean()).mul(outcome, axis=0).sum()) * known.std()
     for size in track(SHIFTS, "Shifting the data"):
-        shifted = X.copy()
-        shifted[numbers] = X[numbers].astype(float) + size * drift
-        for name in (name for name, kind in kinds.items() if kind == "category"):
-            shifted[name] = X[name].mask(np.arange(len(X)) < len(X) * size / SHIFTS[-1])  # a gap is filled with it
+        swapped, columns = np.arange(len(X)) < size * len(X), {}
+        for name, kind in kinds.items():
+            own, other = X[name], partners[name]
+            columns[name] = own + size * (other - own).fillna(0) if kind == "number" else own.mask(swapped, other)
+        shifted = pd.DataFrame(columns)
         if dataset.task == "regression":
             evidence.append(np.abs(truth - fitted.model.predict(shifted)))
         else:

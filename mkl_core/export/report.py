@@ -18,7 +18,7 @@ from mkl_core.analysis.settings import Settings
 from mkl_core.export.markup import templates
 from mkl_core.export.story import STEPS, Run, Story
 from mkl_core.phrases import counted
-from mkl_core.plots import calibration, pairs, weights
+from mkl_core.plots import ambiguity, calibration, pairs, weights
 from mkl_core.plots.chart import Chart
 from mkl_core.progress import track
 
@@ -93,11 +93,11 @@ def _relevance_section(study: RelevanceStudy) -> _Section:
 
 def _calibration_section(study: CalibrationStudy, chosen: MethodResult) -> _Section:
     results, level = list(study.results.values()), study.settings.confidence_level
-    charts = [calibration.calibration_curve(results), calibration.cost_by_level(results, level)]
+    charts = [calibration.calibration_curve(results), ambiguity.cost_by_level(results, level)]
     if isinstance(chosen, IntervalResult):
         charts.append(calibration.intervals(chosen, level, study.dataset.target))
     else:
-        charts.append(calibration.set_counts([result for result in results if isinstance(result, SetResult)]))
+        charts.append(ambiguity.set_counts([result for result in results if isinstance(result, SetResult)]))
     charts += [calibration.class_errors(chosen, level), calibration.running_errors(chosen)]
     findings = [f"{chosen.label}. {chosen.verdict(level)} {chosen.usefulness(level)}"]
     return _Section("How far each prediction can be trusted", findings, study.notes, charts, study.readable_table)

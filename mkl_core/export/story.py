@@ -269,7 +269,9 @@ class Story:
             f"The promise is an average over {w.rows} like the past ones. "
             "It says nothing certain about any one of them."
         ]
-        drift = "We repeated that one trial with instruments that drift"
+        drift = (
+            f"We repeated that trial on a copy in which {w.rows} drift towards looking like those with other outcomes"
+        )
         if errors[1:].max() > luck:
             lines.append(
                 f"{drift}. Mistakes rise from {percent(errors[0])} to as much as {percent(errors[1:].max())}: "
@@ -277,10 +279,8 @@ class Story:
             )
         else:
             lines.append(f"{drift}. Here the mistakes did not rise beyond luck, but nothing guarantees that.")
-        details = [
-            f"The copy is synthetic: every number moves by {listing(f'{s:g}' for s in SHIFTS[1:])} "
-            "standard deviations, in the direction that misleads."
-        ]
+        steps = listing(map(percent, SHIFTS[1:]))
+        details = [f"The copy is synthetic: each row moves {steps} of the way to a training row with another outcome."]
         return Slide(
             "What the promise does not cover", lines, chart=shifted_errors(errors, self._level, luck), details=details
         )

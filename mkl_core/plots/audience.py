@@ -56,7 +56,7 @@ def playback(result: MethodResult, confidence_level: float, rows: str) -> Chart:
 
 
 def shifted_errors(errors: Array, confidence_level: float, luck: float) -> Chart:
-    labels = ["no drift", "slight", "moderate", "large", "very large"]
+    labels = ["no drift", "slight", "moderate", "large", "complete"]
     trace = c.bars(
         errors, [_WRONG if error > luck else c.GREY for error in errors], list(map(percent, errors)), hoverinfo="skip"
     )
@@ -67,5 +67,5 @@ def shifted_errors(errors: Array, confidence_level: float, luck: float) -> Chart
         "height": 360,
         "margin": {"l": 8, "r": 16, "t": 40, "b": 8},
     }
-    table = pd.DataFrame({"drift in standard deviations": SHIFTS, "error": errors})
+    table = pd.DataFrame({"share of the way": SHIFTS, "error": errors})
     return Chart("", "", [trace | {"textfont": {"size": 18}}], layout, table)

@@ -82,6 +82,8 @@ def four_strengths(study: RelevanceStudy, starred: Sequence[int] = ()) -> Chart:
     reading = "The same bars at four strengths. Kernels that last towards the right matter most."
     if starred:
         reading += " ★ marks the true kernels."
+    if not kept[-1]:
+        reading += f" On these rows, every kernel is dropped from ε = {study.path.epsilon_max:.3g} up."
     title = f"Sparsity takes {counted(kept[0], 'kernel')} down to {kept[-1]:,}"
     return Chart(title, reading, traces, layout, table.T.add_prefix("weight at ε = ").reset_index())
 

@@ -10,8 +10,8 @@ from mkl_core.analysis.methods import METHODS
 from mkl_core.analysis.online import MAX_CASES, online_study
 from mkl_core.analysis.settings import SPARSE_FIELDS
 from mkl_core.phrases import percent
+from mkl_core.plots import ambiguity, cases
 from mkl_core.plots import calibration as plots
-from mkl_core.plots import cases
 from pages.common import choices, controls, shell, show
 from pages.common.workspace import Workspace
 
@@ -65,7 +65,7 @@ def _sweep(ws: Workspace) -> None:
     own = ws.for_method("sparse" if swept == "epsilon" else "margin", **{swept: choices.DEFAULTS[swept]})
     if ws.asked("Try a range of values", f"sweep-{swept}", own):
         sweep = ws.run(sweep_study, own, swept)
-        show.chart(plots.sweep_chart(sweep, ws.settings.confidence_level), "sweep")
+        show.chart(ambiguity.sweep_chart(sweep, ws.settings.confidence_level), "sweep")
         show.notes([sweep.results[0].weakness], "warning")
         show.aside(WINNER_CAVEAT)
 
@@ -121,4 +121,4 @@ def _protocols(ws: Workspace) -> None:
     with left:
         show.chart(plots.calibration_curve([valid, published]), "protocol-errors")
     with right:
-        show.chart(plots.cost_by_level([valid, published], promise), "protocol-cost")
+        show.chart(ambiguity.cost_by_level([valid, published], promise), "protocol-cost")

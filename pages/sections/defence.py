@@ -65,7 +65,9 @@ def _look_alikes(ws: Workspace, study: RelevanceStudy, starred: Sequence[int]) -
     with groups:
         by_source = bool(named) and choices.kept(st.toggle, "Colour by source", "map_by_source", showing=False)
         if len(table := likeness.group_table(study.weights)):
-            show.text_table(table.round(3), "look-alikes", 400)
+            show.text_table(
+                table.assign(**{"weight together": table["weight together"].map(percent)}), "look-alikes", 400
+            )
         else:
             show.aside("None of the kernels kept has a look-alike.")
     with picture:

@@ -119,7 +119,7 @@ def test_a_card_credits_the_measurement_that_decided():
     assert card.measurements["effect"][0] > 0
 
 
-@pytest.mark.parametrize("table", [planted.classes, planted.quantity])
+@pytest.mark.parametrize("table", [planted.classes, planted.quantity, planted.messy, planted.xor])
 def test_a_shifted_copy_breaks_the_promise(table):
     errors = shift_study(table(300), mkl.Settings("target")).errors(0.9)
     assert errors[0] < 0.2 < 0.35 < errors.max()

@@ -124,7 +124,7 @@ class Visit:
         self.press(self.page.locator("label").filter(has_text=label).locator("visible=true").first)
 
     def choose(self, label, option):
-        box = self.page.get_by_role("combobox", name=label)
+        box = self.page.get_by_role("combobox", name=label, exact=True)
         box.click()
         box.fill(option)
         self.press(self.page.get_by_role("option").filter(has_text=option).first)
