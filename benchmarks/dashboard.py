@@ -73,7 +73,7 @@ def endurance(browser: Any) -> None:
             visit.upload(path)
             if number in (1, 10, 25, 50):
                 row(number, round(process.memory_info().rss / 1e6))
-        visit.page.get_by_test_id("stTopNavLink").filter(has_text="Relevance").click()
+        visit.page.get_by_test_id("stTopNavLink").filter(has_text="Calibration").click()
         visit.page.get_by_test_id("stMain").get_by_role("button", name="Stop").click()
         start = time.perf_counter()
         while process.cpu_percent(0.1) > 30:

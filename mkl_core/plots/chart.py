@@ -88,7 +88,7 @@ def hover(texts: Iterable[str]) -> Trace:
 
 def axis(title: str = "", **options: Any) -> dict[str, Any]:
     wrapped = "<br>".join(map(literal, textwrap.wrap(title, 46, max_lines=3, placeholder="…")))
-    return {"title": {"text": wrapped, "standoff": 8}, "automargin": True, "zeroline": False, **options}
+    return {"title": {"text": wrapped, "standoff": 14}, "automargin": True, "zeroline": False, **options}
 
 
 def log_axis(title: str, low: float, high: float) -> dict[str, Any]:
