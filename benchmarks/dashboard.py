@@ -25,6 +25,9 @@ WATCH = """key => {
         look();
     }, {once: true, capture: true}));
 }"""
+FIRST_BAR = """window.firstBar = new Promise(resolve => new MutationObserver(() => {
+    if (document.querySelector('.st-key-chart-weights .bars .point')) resolve(performance.now());
+}).observe(document, {subtree: true, childList: true}))"""
 
 
 def moves(visit: Any, slider: str, chart: str) -> tuple[float, float]:
@@ -38,15 +41,25 @@ def moves(visit: Any, slider: str, chart: str) -> tuple[float, float]:
     return statistics.median(first), statistics.median(whole)
 
 
+def first_chart(browser: Any, address: str) -> float:
+    """Timed inside the page, since polling it from outside slows it down."""
+    visit = Visit(browser, address)
+    visit.page.add_init_script(FIRST_BAR)
+    visit.page.goto(address)
+    seconds = visit.page.evaluate("window.firstBar") / 1_000
+    visit.context.close()
+    return seconds
+
+
 def latency(browser: Any) -> None:
     header("On WDBC's defaults", "Seconds")
+    firsts = []
+    for _ in range(3):
+        with server() as (address, _):
+            firsts.append(first_chart(browser, address))
+    row("First chart, on each of three fresh servers", ", ".join(f"{seconds:.1f}" for seconds in firsts))
     with server() as (address, _):
-        visit, start = Visit(browser, address), time.perf_counter()
-        visit.page.goto(address)
-        visit.chart("weights").locator(".bars .point").first.wait_for()
-        row("First chart on a fresh server", time.perf_counter() - start)
-        visit.wait_for_run_after(None)
-        row("The whole Overview on a fresh server", time.perf_counter() - start)
+        visit = Visit(browser, address).open()
         for page in ("Data", "Kernels", "Relevance", "Calibration", "Present", "Predict"):
             row(f"First visit to {page}", timed(partial(visit.go, page))[0])
         for page, slider, chart in (
