@@ -4,10 +4,19 @@ import pandas as pd
 import pytest
 from hypothesis import settings
 
+from mkl_core.resources import one_thread
+
 ROOT = Path(__file__).parents[1]
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=40)
 settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def quiet_blas():
+    """Two test workers with two spinning BLAS pools each would only slow one another."""
+    with one_thread():
+        yield
 
 
 @pytest.fixture(scope="session")

@@ -27,7 +27,8 @@ class TableEstimator(BaseEstimator):
 
     def _training_frame(self, X: Any) -> pd.DataFrame:
         frame = as_frame(X)
-        validate_data(self, X if hasattr(X, "shape") else frame.to_numpy(), skip_check_array=True)
+        named = isinstance(X, pd.DataFrame) and any(isinstance(name, str) for name in X.columns)
+        validate_data(self, frame if named else np.empty((0, frame.shape[1])), skip_check_array=True)
         self._columns = list(frame.columns)
         return frame
 

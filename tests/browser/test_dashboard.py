@@ -147,9 +147,7 @@ def test_a_users_text_stays_text(visit, tmp_path):
 
 
 def test_a_refused_file_or_a_stop_loses_nothing(visit, tmp_path):
-    visit.open("relevance")
-    bars = visit.bars("weights")
-    visit.go("Data")
+    bars = visit.open().bars("weights")
     (tmp_path / "empty.csv").touch()
     visit.upload(tmp_path / "empty.csv")
     assert "“empty.csv” was not opened" in visit.text()
@@ -157,7 +155,7 @@ def test_a_refused_file_or_a_stop_loses_nothing(visit, tmp_path):
     visit.page.get_by_role("button", name="Compare every method").click()
     visit.page.get_by_test_id("stMain").get_by_role("button", name="Stop").click()
     expect(visit.page.get_by_text("You stopped this computation")).to_be_visible()
-    visit.go("Relevance")
+    visit.go("Overview")
     assert visit.bars("weights") == bars
 
 
@@ -174,6 +172,6 @@ def test_five_visitors_see_only_their_own_tables(browser, address, tmp_path):
     for own in visits:
         own.page.get_by_test_id("stTopNavLink").filter(has_text="Relevance").click()
     for number, own in enumerate(visits):
-        expect(own.page.get_by_text("Can you defend it?")).to_be_visible()
+        expect(own.page.get_by_text("Most telling")).to_be_visible()
         assert set(re.findall(r"secret\d", own.text())) == {f"secret{number}"}
         own.context.close()

@@ -31,7 +31,7 @@ def test_the_installed_commands_work(origin, browser, tmp_path, monkeypatch):
     printed = subprocess.check_output([*command, "relevance", "t.csv", "--target", "target", "--json"], cwd=tmp_path)
     assert set(list(json.loads(printed)["by_feature"])[:2]) == {"a", "b"}
     with driver.server([*command, "--no-browser", "--port"], cwd=tmp_path) as (address, process):
-        assert "mean concave points" in driver.Visit(browser, address).open("relevance").text()
+        assert "mean concave points" in driver.Visit(browser, address).open("kernels").text()
         server = psutil.Process(process.pid)
         assert str(site / "mkl_core" / "_app" / "app.py") in server.cmdline()
         assert {own.laddr.ip for own in server.net_connections() if own.status == "LISTEN"} == {"127.0.0.1"}
