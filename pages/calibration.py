@@ -12,14 +12,8 @@ from pages.sections import conformal
 shell.heading("Does 95% mean 95%?")
 ws = workspace.current()
 answer = st.container()
-slider, method, per_class, expert = st.columns([4, 4, 3, 2], vertical_alignment="center")
-with slider:
-    promise = controls.confidence()
-with method:
-    controls.method(ws)
-if ws.classifying:
-    with per_class:
-        controls.per_class()
+*cells, expert = st.columns([4, 4, 3, 2], vertical_alignment="center")
+promise = controls.promise_row(ws, cells)
 with expert, st.popover("More", icon=":material/tune:", width="stretch"):
     conformal.expert_settings(ws)
 

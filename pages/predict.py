@@ -9,14 +9,7 @@ with st.container(), shell.guarded():
     take_away.load_settings()
 ws = workspace.current()
 answer = st.container()
-slider, method, per_class = st.columns([4, 4, 3], vertical_alignment="center")
-with slider:
-    controls.confidence()
-with method:
-    controls.method(ws)
-if ws.classifying:
-    with per_class:
-        controls.per_class()
+controls.promise_row(ws, st.columns([4, 4, 3], vertical_alignment="center"))
 
 with st.container():
     model = ws.run(fit_predictor, ws.for_method())

@@ -3,7 +3,7 @@ from dataclasses import replace
 import streamlit as st
 
 from mkl_core.analysis.audience import opening_level
-from mkl_core.export.markup import card_page, part
+from mkl_core.export.markup import part
 from mkl_core.export.story import STEPS, Story
 from pages.common import choices, controls, shell, show, workspace
 from pages.sections import wording
@@ -58,14 +58,7 @@ with st.container():
             choices.kept(
                 st.selectbox, "Show another", "story_case", range(len(ids)), format_func=ids.__getitem__, width=200
             )
-            st.download_button(
-                "Card to print",
-                card_page(slide.card),
-                "case.html",
-                "text/html",
-                on_click="ignore",
-                icon=":material/print:",
-            )
+            show.card_button(slide.card)
 if slide.details:
     with st.expander("For the statistician"):
         show.aside(*slide.details)

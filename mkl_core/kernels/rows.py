@@ -10,10 +10,9 @@ import pandas as pd
 from mkl_core.arrays import Array
 from mkl_core.errors import InputError
 from mkl_core.phrases import counted, quoted
-from mkl_core.tables import as_labels
+from mkl_core.tables.labels import NUMBER_OBJECTS, as_labels
 
 _LARGEST = 1e100
-_NUMBER_CONTENTS = ("integer", "floating", "mixed-integer-float", "decimal", "boolean")
 
 
 @dataclass(frozen=True)
@@ -80,7 +79,7 @@ def column_kinds(frame: pd.DataFrame) -> Mapping[str, str]:
 
     def is_number(name: str, dtype: Any) -> bool:
         if pd.api.types.is_object_dtype(dtype):
-            return pd.api.types.infer_dtype(frame[name].dropna()) in _NUMBER_CONTENTS
+            return pd.api.types.infer_dtype(frame[name].dropna()) in (*NUMBER_OBJECTS, "boolean")
         return dtype.kind in "mM" or pd.api.types.is_numeric_dtype(dtype)
 
     return {name: "number" if is_number(name, dtype) else "category" for name, dtype in frame.dtypes.items()}

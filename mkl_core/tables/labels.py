@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-_NUMBER_OBJECTS = ("integer", "floating", "mixed-integer-float", "decimal")
+NUMBER_OBJECTS = ("integer", "floating", "mixed-integer-float", "decimal")
 
 
 def holds_numbers(column: pd.Series) -> bool:
@@ -39,7 +39,7 @@ def _label(value: object) -> str | None:
 
 def numbers_or_labels(column: pd.Series) -> pd.Series:
     """The column as int64, finite float64 or text, with NaN for gaps."""
-    if column.dtype == object and pd.api.types.infer_dtype(column) in _NUMBER_OBJECTS:
+    if column.dtype == object and pd.api.types.infer_dtype(column) in NUMBER_OBJECTS:
         column = pd.to_numeric(column)
     if not holds_numbers(column):
         return as_labels(column)

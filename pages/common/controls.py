@@ -1,5 +1,6 @@
 """Controls that appear on more than one page."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import streamlit as st
@@ -20,18 +21,22 @@ def confidence(
     return choices.kept(st.select_slider, label, name, levels, showing=showing, format_func=level, **options)
 
 
-def method(ws: Workspace) -> None:
-    methods = METHODS[ws.dataset.task]
-    tip = "Calibration, Present and Predict all use this method."
-    labels = {key: own.label for key, own in methods.items()}
-    choices.kept(
-        st.selectbox, "Method", "method", list(methods), showing=ws.settings.method, format_func=labels.get, help=tip
-    )
-
-
-def per_class() -> None:
-    tip = "Keep the promise within each class, not only on average. It costs more answers of “not sure”."
-    choices.kept(st.toggle, "Promise for each class", "per_class", help=tip)
+def promise_row(ws: Workspace, cells: Sequence[Any]) -> float:
+    """The confidence level, the method and per-class calibration, one in each cell. Returns the level."""
+    slider, method, per_class = cells
+    with slider:
+        promise = confidence()
+    with method:
+        labels = {key: own.label for key, own in METHODS[ws.dataset.task].items()}
+        tip = "Calibration, Present and Predict all use this method."
+        choices.kept(
+            st.selectbox, "Method", "method", list(labels), showing=ws.settings.method, format_func=labels.get, help=tip
+        )
+    if ws.classifying:
+        with per_class:
+            tip = "Keep the promise within each class, not only on average. It costs more answers of “not sure”."
+            choices.kept(st.toggle, "Promise for each class", "per_class", help=tip)
+    return promise
 
 
 def tightening() -> None:

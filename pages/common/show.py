@@ -10,7 +10,8 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from mkl_core.export.markup import part
+from mkl_core.export.markup import card_page, part
+from mkl_core.export.slides import Card
 from mkl_core.export.spreadsheet import csv_bytes
 from mkl_core.plots.chart import Chart
 
@@ -89,6 +90,11 @@ def text_table(frame: pd.DataFrame, key: str, height: int) -> None:
 
 def percents(*names: str) -> dict[str, Any]:
     return {name: st.column_config.NumberColumn(format="percent") for name in names}
+
+
+def card_button(card: Card) -> None:
+    page, icon = card_page(card), ":material/print:"
+    st.download_button("Card to print", page, "case.html", "text/html", on_click="ignore", icon=icon)
 
 
 def link(page: str, label: str) -> None:

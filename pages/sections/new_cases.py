@@ -11,7 +11,7 @@ from mkl_core import read_table
 from mkl_core.analysis.cases import FittedSplit, case_card, typical_case
 from mkl_core.analysis.data import Split
 from mkl_core.analysis.prediction import origin_of, predict_cases, reading_for
-from mkl_core.export.markup import card_page, part
+from mkl_core.export.markup import part
 from mkl_core.export.slides import Words, card_for
 from mkl_core.phrases import counted, level
 from pages.common import choices, loading, show
@@ -108,7 +108,5 @@ def _card(ws: Workspace, model: Any, case: pd.DataFrame, case_id: str, key: tupl
         explained, case_id, Words(wording.row(), choices.get("class_names"), ws.dataset.target, ws.classifying), promise
     )
     st.html(part("card", card))
-    st.download_button(
-        "Card to print", card_page(card), "case.html", "text/html", on_click="ignore", icon=":material/print:"
-    )
+    show.card_button(card)
     return card.answer
