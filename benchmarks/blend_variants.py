@@ -10,10 +10,10 @@ import mkl_core as mkl
 from benchmarks.ambiguity import measure, summarise
 from benchmarks.harness import CHOOSING, UNSEEN, parser, split, table
 from mkl_core.arrays import Array
-from mkl_core.conformal.full_blend import FullBlend
-from mkl_core.conformal.members import Member, Recipe
+from mkl_core.conformal.blend.full import FullBlend
+from mkl_core.conformal.blend.members import Member, Recipe
+from mkl_core.conformal.blend.stacking import stack_weights
 from mkl_core.conformal.pvalues import p_values
-from mkl_core.conformal.stacking import stack_weights
 from mkl_core.models.inputs import as_frame
 from mkl_core.resources import one_thread
 

@@ -18,9 +18,9 @@ import pandas as pd
 
 import mkl_core as mkl
 from benchmarks.harness import header, parser, row, timed
-from mkl_core.analysis.experiments import THIRTY_KERNELS, thirty_kernel_table
 from mkl_core.arrays import Array
 from mkl_core.resources import one_thread
+from mkl_core.studies.relevance.experiments import THIRTY_KERNELS, thirty_kernel_table
 
 PATIENCE = 120
 Problem = dict[str, Array]

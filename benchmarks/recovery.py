@@ -9,11 +9,11 @@ from joblib import Parallel, delayed
 
 import mkl_core as mkl
 from benchmarks.harness import header, parser, row, table
-from mkl_core.analysis.experiments import THIRTY_KERNELS, THIRTY_PANELS, recovered_weight, thirty_kernel_table
-from mkl_core.analysis.interaction import interaction_study
-from mkl_core.analysis.likeness import likeness_study
-from mkl_core.analysis.relevance import path_study
-from mkl_core.tables import suggest_sources
+from mkl_core.data.sources import suggest_sources
+from mkl_core.studies.relevance.experiments import THIRTY_KERNELS, THIRTY_PANELS, recovered_weight, thirty_kernel_table
+from mkl_core.studies.relevance.interaction import interaction_study
+from mkl_core.studies.relevance.likeness import likeness_study
+from mkl_core.studies.relevance.path import path_study
 from tests import planted
 
 FRACTIONS = (0.05, 0.2)

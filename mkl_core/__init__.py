@@ -1,20 +1,20 @@
 """Kernelscope's computation: which measurements matter, and how far each prediction can be trusted."""
 
-from mkl_core.analysis.calibration import calibration_study
-from mkl_core.analysis.relevance import relevance_study
-from mkl_core.analysis.settings import Settings
-from mkl_core.conformal.blend import ConformalMKLClassifier
+from mkl_core.conformal.blend.classifier import ConformalMKLClassifier
 from mkl_core.conformal.cross import CrossConformalClassifier
 from mkl_core.conformal.knn import ConformalKNNClassifier
 from mkl_core.conformal.regression import ConformalMKLRegressor
 from mkl_core.errors import InputError
-from mkl_core.export.model_file import load, save
 from mkl_core.kernels.dictionary import on_all, on_each, on_pairs, on_sources
 from mkl_core.kernels.families import Gaussian, Laplace, Linear, Polynomial, Sigmoid, Text
 from mkl_core.kernels.precomputed import Precomputed
 from mkl_core.models.margin import MarginMKLClassifier
 from mkl_core.models.sparse import SparseMKLClassifier, SparseMKLRegressor
-from mkl_core.tables import read_table
+from mkl_core.reading.table import read_table
+from mkl_core.saving.model_file import load, save
+from mkl_core.studies.calibration.held_out import calibration_study
+from mkl_core.studies.relevance.path import relevance_study
+from mkl_core.studies.settings import Settings
 
 __all__ = [
     "ConformalKNNClassifier",

@@ -1,11 +1,11 @@
 import streamlit as st
 
-from mkl_core.analysis.calibration import compared_methods
-from mkl_core.analysis.methods import method_of
-from mkl_core.analysis.results import IntervalResult, SetResult
 from mkl_core.phrases import percent
-from mkl_core.plots import ambiguity
-from mkl_core.plots import calibration as plots
+from mkl_core.presentation.plots import ambiguity
+from mkl_core.presentation.plots import calibration as plots
+from mkl_core.studies.calibration.held_out import compared_methods
+from mkl_core.studies.calibration.results import IntervalResult, SetResult
+from mkl_core.studies.methods import method_of
 from pages.common import choices, controls, shell, show, workspace
 from pages.sections import conformal
 

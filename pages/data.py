@@ -2,7 +2,7 @@ import streamlit as st
 
 from mkl_core import InputError
 from mkl_core.phrases import counted, quoted
-from mkl_core.plots.cases import target_balance
+from mkl_core.presentation.plots.cases import target_balance
 from pages.common import choices, controls, loading, shell, show, workspace
 from pages.sections import columns, reading, sources
 

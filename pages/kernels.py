@@ -1,10 +1,10 @@
 import streamlit as st
 
 from mkl_core import InputError
-from mkl_core.analysis.likeness import LOOK_ALIKE_ALIGNMENT, cost_study, likeness_study
-from mkl_core.analysis.settings import SPARSE_FIELDS
 from mkl_core.phrases import counted
-from mkl_core.plots.dictionary import spectra
+from mkl_core.presentation.plots.dictionary import spectra
+from mkl_core.studies.relevance.likeness import LOOK_ALIKE_ALIGNMENT, cost_study, likeness_study
+from mkl_core.studies.settings import SPARSE_FIELDS
 from pages.common import choices, kernel_choice, shell, show, workspace
 from pages.sections import by_hand, sources
 

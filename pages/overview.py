@@ -1,9 +1,9 @@
 import streamlit as st
 
-from mkl_core.analysis.experiments import true_kernels
 from mkl_core.phrases import counted
-from mkl_core.plots.calibration import calibration_curve
-from mkl_core.plots.weights import relevance_bars
+from mkl_core.presentation.plots.calibration import calibration_curve
+from mkl_core.presentation.plots.weights import relevance_bars
+from mkl_core.studies.relevance.experiments import true_kernels
 from pages.common import choices, controls, loading, shell, show, workspace
 from pages.common.samples import SAMPLES
 

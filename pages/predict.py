@@ -1,6 +1,6 @@
 import streamlit as st
 
-from mkl_core.analysis.prediction import fit_predictor
+from mkl_core.studies.deployment.prediction import fit_predictor
 from pages.common import choices, controls, shell, show, workspace
 from pages.sections import new_cases, take_away
 

@@ -2,9 +2,9 @@ from dataclasses import replace
 
 import streamlit as st
 
-from mkl_core.analysis.audience import opening_level
-from mkl_core.export.markup import part
-from mkl_core.export.story import STEPS, Story
+from mkl_core.presentation.markup import part
+from mkl_core.presentation.story.telling import STEPS, Story
+from mkl_core.studies.calibration.audience import opening_level
 from pages.common import choices, controls, shell, show, workspace
 from pages.sections import wording
 

@@ -15,21 +15,21 @@ import typer
 from rich.console import Console
 from rich.progress import Progress
 
-from mkl_core.analysis.calibration import calibration_study
-from mkl_core.analysis.data import dataset_of
-from mkl_core.analysis.prediction import fit_predictor, predict_cases, reading_for
-from mkl_core.analysis.relevance import TIE_NOTE, relevance_study
-from mkl_core.analysis.results import GUARANTEES
-from mkl_core.analysis.settings import Settings
 from mkl_core.cli.options import FileOptions, StudyOptions, taking
 from mkl_core.errors import InputError
-from mkl_core.export.files import write_atomically
-from mkl_core.export.model_file import HOLDS_ROWS, load, save
-from mkl_core.export.spreadsheet import csv_bytes, csv_text
 from mkl_core.models.parallel import JOBS_VARIABLE, SCHEDULER_VARIABLE, workers
 from mkl_core.phrases import counted, quoted
+from mkl_core.presentation.spreadsheet import csv_bytes, csv_text
 from mkl_core.progress import reporting
-from mkl_core.tables import Table, read_table
+from mkl_core.reading.table import Table, read_table
+from mkl_core.saving.files import write_atomically
+from mkl_core.saving.model_file import HOLDS_ROWS, load, save
+from mkl_core.studies.calibration.held_out import calibration_study
+from mkl_core.studies.calibration.results import GUARANTEES
+from mkl_core.studies.deployment.prediction import fit_predictor, predict_cases, reading_for
+from mkl_core.studies.relevance.path import TIE_NOTE, relevance_study
+from mkl_core.studies.settings import Settings
+from mkl_core.studies.splits import dataset_of
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
 AsJson = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
@@ -149,7 +149,7 @@ def report(
     row: Annotated[str, typer.Option(help="What the story calls a row, such as “patient”.")] = "case",
 ) -> None:
     """Write one self-contained HTML report."""
-    from mkl_core.export.report import html_report
+    from mkl_core.presentation.report import html_report
 
     _check_output(output, options.file)
     with _studying(options) as (table, settings):

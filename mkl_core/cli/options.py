@@ -9,13 +9,16 @@ from typing import Annotated, Any, TypeVar
 
 from typer import Argument, Option
 
-from mkl_core.analysis.data import dataset_of
-from mkl_core.analysis.presets import PRESETS
-from mkl_core.analysis.settings import Settings
+from mkl_core.checks import check_choice
+from mkl_core.data.roles import suggest_target
+from mkl_core.data.sources import suggest_sources
 from mkl_core.errors import InputError
-from mkl_core.export.files import read_limited
-from mkl_core.models.inputs import check_choice
-from mkl_core.tables import ReadOptions, Table, read_table, suggest_sources, suggest_target
+from mkl_core.reading.options import ReadOptions
+from mkl_core.reading.table import Table, read_table
+from mkl_core.saving.files import read_limited
+from mkl_core.studies.presets import PRESETS
+from mkl_core.studies.settings import Settings
+from mkl_core.studies.splits import dataset_of
 
 T = TypeVar("T")
 

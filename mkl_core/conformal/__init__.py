@@ -1,0 +1,1 @@
+"""Predictors that keep a promise."""

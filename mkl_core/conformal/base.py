@@ -48,7 +48,7 @@ class ConformalClassifier(ClassifierMixin, TableEstimator):
     @one_thread()
     def predict_p(self, X: Any) -> Array:
         """p-values of shape (rows, classes), in the order of ``classes_``. A row's do not depend on its batch."""
-        frame = self._new_frame(X)
+        frame = self.matched(X)
         counts = self._rank_counts(frame)
         if not self.smooth:
             return p_values(counts)

@@ -10,12 +10,13 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import Pipeline
 
 from mkl_core.arrays import Array
+from mkl_core.checks import check_number
 from mkl_core.conformal.base import ConformalClassifier
 from mkl_core.conformal.pvalues import held_out_counts, margin_scores
 from mkl_core.conformal.reference import Reference
+from mkl_core.data.schema import Schema, column_kinds
 from mkl_core.errors import InputError
 from mkl_core.kernels.encoding import Encoder
-from mkl_core.kernels.rows import Schema, column_kinds
 from mkl_core.models import inputs
 from mkl_core.models.margin import MarginMKLClassifier
 from mkl_core.models.parallel import run_each
@@ -89,7 +90,7 @@ class CrossConformalClassifier(ConformalClassifier):
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         """Fit to X of shape (rows, columns). ``groups`` keeps each group within one fold."""
-        inputs.check_number("cv", self.cv, 2, whole=True)
+        check_number("cv", self.cv, 2, whole=True)
         estimator = LogisticRegression(max_iter=2_000) if self.estimator is None else self.estimator
         if not (hasattr(estimator, "predict_proba") or hasattr(estimator, "decision_function")):
             raise InputError(f"{type(estimator).__name__} has no predict_proba or decision_function to rank rows by.")

@@ -10,16 +10,17 @@ import pandas as pd
 from sklearn.base import clone
 
 from mkl_core.arrays import Array
+from mkl_core.checks import check_choice, check_number
 from mkl_core.conformal.base import ConformalClassifier
 from mkl_core.conformal.neighbours import Neighbourhood
 from mkl_core.conformal.preparation import PART_NOTE, TEACHING_SHARE, choose_preparation
 from mkl_core.conformal.reference import Reference
+from mkl_core.data.schema import Rows, Schema
 from mkl_core.errors import InputError
 from mkl_core.kernels.dictionary import Dictionary, KernelSpec, as_dictionary
 from mkl_core.kernels.encoding import Encoder
 from mkl_core.kernels.families import Kernel, Linear
 from mkl_core.kernels.prepared import prepare
-from mkl_core.kernels.rows import Rows, Schema
 from mkl_core.models import inputs
 from mkl_core.models.margin import MAX_ROWS as MAX_TEACHERS
 from mkl_core.models.margin import KernelMetric, MarginMKLClassifier, WeightedKernel
@@ -119,8 +120,8 @@ class ConformalKNNClassifier(ConformalClassifier):
     @one_thread()
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         """Fit to X of shape (rows, columns). Rows that share a group are not each other's neighbours."""
-        inputs.check_number("k", self.k, 1, whole=True)
-        inputs.check_choice("protocol", self.protocol, PROTOCOLS)
+        check_number("k", self.k, 1, whole=True)
+        check_choice("protocol", self.protocol, PROTOCOLS)
         if not isinstance(self.metric, Kernel | Dictionary | MarginMKLClassifier | None):
             raise InputError(f"metric is {self.metric!r}. Use a kernel, a MarginMKLClassifier or None.")
         frame = self._training_frame(X)

@@ -10,9 +10,9 @@ from typing import Literal
 import numpy as np
 
 from mkl_core.arrays import Array
+from mkl_core.data.schema import Rows, Schema
 from mkl_core.kernels.encoding import Encoder
 from mkl_core.kernels.families import Kernel
-from mkl_core.kernels.rows import Rows, Schema
 
 Preparation = Literal["joint", "training", "part"]
 

@@ -7,8 +7,8 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from mkl_core.arrays import Array
+from mkl_core.data.schema import Rows, Schema
 from mkl_core.kernels.encoding import Encoder
-from mkl_core.kernels.rows import Rows, Schema
 from mkl_core.models.splits import at_most
 from mkl_core.resources import EXACT_ROWS, chunks
 

@@ -62,7 +62,7 @@ class ConformalMKLRegressor(RegressorMixin, inputs.TableEstimator):
         return self
 
     def predict(self, X: Any) -> Array:
-        frame = self._new_frame(X)
+        frame = self.matched(X)
         return self.estimator_.predict(frame)
 
     def predict_interval(self, X: Any, confidence_level: float = 0.95) -> Array:

@@ -1,0 +1,1 @@
+"""Kernel families, dictionaries of them, and their preparation."""

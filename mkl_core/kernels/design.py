@@ -6,10 +6,10 @@ from functools import cached_property
 import numpy as np
 
 from mkl_core.arrays import Array
+from mkl_core.data.schema import Rows
 from mkl_core.kernels.dictionary import KernelSpec
 from mkl_core.kernels.encoding import Encoder
 from mkl_core.kernels.factors import FeatureMap, factorise
-from mkl_core.kernels.rows import Rows
 from mkl_core.progress import track
 from mkl_core.resources import EXACT_ROWS, memory_budget, require_memory
 

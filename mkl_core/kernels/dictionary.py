@@ -8,10 +8,10 @@ from math import comb
 
 import pandas as pd
 
+from mkl_core.data.schema import Schema, column_kinds
 from mkl_core.errors import InputError
 from mkl_core.kernels.families import Gaussian, Kernel, Linear, Polynomial
 from mkl_core.kernels.precomputed import Precomputed
-from mkl_core.kernels.rows import Schema, column_kinds
 from mkl_core.phrases import quoted
 
 MAX_KERNELS = 50_000

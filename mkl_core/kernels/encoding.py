@@ -10,7 +10,7 @@ import pandas as pd
 from sklearn.feature_extraction.text import CountVectorizer
 
 from mkl_core.arrays import Array
-from mkl_core.kernels.rows import Rows, Schema
+from mkl_core.data.schema import Rows, Schema
 from mkl_core.resources import require_memory
 
 MAX_LEVELS = 100

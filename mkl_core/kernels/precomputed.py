@@ -9,9 +9,9 @@ import numpy as np
 import pandas as pd
 
 from mkl_core.arrays import Array
+from mkl_core.data.schema import as_words
 from mkl_core.errors import InputError
 from mkl_core.kernels.families import Kernel
-from mkl_core.kernels.rows import as_words
 from mkl_core.phrases import quoted
 
 

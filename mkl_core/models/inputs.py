@@ -1,8 +1,8 @@
 """What every estimator does first: take a DataFrame or an array, labels and groups, and check them."""
 
-from collections.abc import Collection
-from numbers import Integral, Real
-from typing import Any
+from copy import copy
+from numbers import Integral
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -12,13 +12,28 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d, validate_data
 
 from mkl_core.arrays import Array
+from mkl_core.checks import check_number
+from mkl_core.data.dataset import codes_of_groups
+from mkl_core.data.origin import Origin
 from mkl_core.errors import InputError
 from mkl_core.phrases import quoted
-from mkl_core.tables.dataset import codes_of_groups
 
 
 class TableEstimator(BaseEstimator):
     """An estimator that reads tables with gaps and categories, and finds its columns again by name."""
+
+    origin_: Origin | None = None
+
+    def with_origin(self, origin: Origin) -> Self:
+        """A copy that remembers the study it came from. The fitted parts are shared, not copied."""
+        remembering = copy(self)
+        remembering.origin_ = origin
+        return remembering
+
+    @property
+    def columns_(self) -> list[str]:
+        """The training columns, in order. An array's are x0, x1 and so on."""
+        return self._columns
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -30,9 +45,11 @@ class TableEstimator(BaseEstimator):
         named = isinstance(X, pd.DataFrame) and any(isinstance(name, str) for name in X.columns)
         validate_data(self, frame if named else np.empty((0, frame.shape[1])), skip_check_array=True)
         self._columns = list(frame.columns)
+        self.__dict__.pop("origin_", None)
         return frame
 
-    def _new_frame(self, X: Any) -> pd.DataFrame:
+    def matched(self, X: Any) -> pd.DataFrame:
+        """New rows as a DataFrame under the training columns' names."""
         check_is_fitted(self)
         frame = as_frame(X)
         if isinstance(X, pd.DataFrame) and (self._columns != _array_names(self.n_features_in_) or "x0" in frame):
@@ -93,18 +110,6 @@ def signs(codes: Array, n_classes: int) -> Array:
 
 def winning_codes(decisions: Array) -> Array:
     return (decisions > 0).astype(int) if decisions.ndim == 1 else decisions.argmax(axis=1)
-
-
-def check_choice(name: str, value: object, allowed: Collection[str]) -> None:
-    if not isinstance(value, str) or value not in allowed:
-        raise InputError(f"{name} is “{value}”. Use {quoted(allowed, 'or')}.")
-
-
-def check_number(name: str, value: Any, least: float, *, above: bool = False, whole: bool = False) -> None:
-    fits = isinstance(value, Integral if whole else Real) and not isinstance(value, bool)
-    if not fits or not np.isfinite(value) or value < least or (above and value == least):
-        kind = "a whole number" if whole else "a number"
-        raise InputError(f"{name} is “{value}”. Use {kind} {'above' if above else 'of at least'} {least:g}.")
 
 
 def seed_of(random_state: Any) -> int:

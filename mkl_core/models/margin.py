@@ -8,10 +8,11 @@ import pandas as pd
 from sklearn.base import ClassifierMixin
 
 from mkl_core.arrays import Array
+from mkl_core.checks import check_choice, check_number
+from mkl_core.data.schema import Rows, Schema
 from mkl_core.kernels.dictionary import Dictionary, KernelSpec, as_dictionary, margin_default
 from mkl_core.kernels.encoding import Encoder
 from mkl_core.kernels.prepared import ExplicitKernel, PreparedKernel, prepare
-from mkl_core.kernels.rows import Rows, Schema
 from mkl_core.kernels.tightening import tighten, tightening, within_class_residuals
 from mkl_core.models import inputs
 from mkl_core.models.splits import at_most
@@ -107,10 +108,10 @@ class MarginMKLClassifier(ClassifierMixin, inputs.TableEstimator):
     @one_thread()
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         """Fit to X of shape (rows, columns). Nothing is split, so ``groups`` changes nothing."""
-        inputs.check_number("lam", self.lam, 0)
-        inputs.check_number("C", self.C, 0, above=True)
-        inputs.check_number("tol", self.tol, 0, above=True)
-        inputs.check_choice("normalize", self.normalize, ("variance", "trace"))
+        check_number("lam", self.lam, 0)
+        check_number("C", self.C, 0, above=True)
+        check_number("tol", self.tol, 0, above=True)
+        check_choice("normalize", self.normalize, ("variance", "trace"))
         frame = self._training_frame(X)
         self.classes_, codes = inputs.class_codes(y, len(frame))
         specs, schema = self.resolve(frame)
@@ -156,7 +157,7 @@ class MarginMKLClassifier(ClassifierMixin, inputs.TableEstimator):
     @one_thread()
     def decision_function(self, X: Any) -> Array:
         """Shape (rows,) for two classes, positive for the second, else (rows, classes)."""
-        frame = self._new_frame(X)
+        frame = self.matched(X)
         rows = self.metric_.encoder.schema.read(frame)
         decisions = np.tile(self._intercepts, (len(rows), 1))
         for batch in chunks(len(rows), self._coefs.shape[1]):

@@ -11,15 +11,16 @@ from sklearn.base import ClassifierMixin, RegressorMixin
 from sklearn.utils.metaestimators import available_if
 
 from mkl_core.arrays import Array
+from mkl_core.checks import check_choice, check_number
+from mkl_core.data.schema import Schema
 from mkl_core.errors import InputError
 from mkl_core.kernels.dictionary import Dictionary, KernelSpec, as_dictionary, sparse_default
-from mkl_core.kernels.rows import Schema
 from mkl_core.models import inputs
 from mkl_core.models.sparse_path import PathFitter, SparsePath, SparseTask
 from mkl_core.resources import one_thread
-from mkl_core.solvers.losses import LOSSES
-from mkl_core.solvers.path import SOLVERS
-from mkl_core.solvers.penalties import PENALTIES
+from mkl_core.solvers.sparse.losses import LOSSES
+from mkl_core.solvers.sparse.path import SOLVERS
+from mkl_core.solvers.sparse.penalties import PENALTIES
 
 
 class _SparseMKL(inputs.TableEstimator):
@@ -55,10 +56,10 @@ class _SparseMKL(inputs.TableEstimator):
 
     def task(self, X: Any, y: Any) -> SparseTask:
         """The checked data and options of a fit, for studies that solve it many times."""
-        inputs.check_choice("loss", self.loss, self._losses)
-        inputs.check_choice("penalty", self.penalty, PENALTIES)
-        inputs.check_choice("solver", self.solver, SOLVERS)
-        inputs.check_number("tol", self.tol, 0, above=True)
+        check_choice("loss", self.loss, self._losses)
+        check_choice("penalty", self.penalty, PENALTIES)
+        check_choice("solver", self.solver, SOLVERS)
+        check_number("tol", self.tol, 0, above=True)
         if self.loss == "hinge" and self.solver == "newton":
             raise InputError("Newton's method needs a smooth loss. For hinge loss, use the solver “auto” or “cvxpy”.")
         frame = inputs.as_frame(X)
@@ -72,7 +73,7 @@ class _SparseMKL(inputs.TableEstimator):
         """Fit at each ε, in the order given: by default, 50 values from ε_max down to ε_max/100. Needs no `fit`."""
         chosen: list | None = None if epsilons is None else [epsilons] if isinstance(epsilons, Real) else list(epsilons)
         for epsilon in chosen or ():
-            inputs.check_number("epsilon", epsilon, 0)
+            check_number("epsilon", epsilon, 0)
         if chosen == []:
             raise InputError("epsilons is empty. Give at least one value, or None for the default grid.")
         fitter = PathFitter(self.task(X, y))
@@ -82,7 +83,7 @@ class _SparseMKL(inputs.TableEstimator):
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         """Fit to X of shape (rows, columns). ``groups`` keeps each group within one fold when ε is cross-validated."""
         if self.epsilon != "cv":
-            inputs.check_number("epsilon, unless it is “cv”,", self.epsilon, 0)
+            check_number("epsilon, unless it is “cv”,", self.epsilon, 0)
         frame = self._training_frame(X)
         task, group_codes = self.task(frame, y), inputs.group_codes(groups, len(frame))
         fitter, epsilon = PathFitter(task), self.epsilon
@@ -100,7 +101,7 @@ class _SparseMKL(inputs.TableEstimator):
 
     @one_thread()
     def _outputs(self, X: Any) -> Array:
-        frame = self._new_frame(X)
+        frame = self.matched(X)
         return self._fit.decisions(self._fit.factored.encoder.schema.read(frame))[0]
 
 

@@ -6,16 +6,16 @@ import numpy as np
 import pandas as pd
 
 from mkl_core.arrays import Array
+from mkl_core.data.schema import Rows, Schema
 from mkl_core.kernels.design import Design, FactoredDictionary, build_design
 from mkl_core.kernels.dictionary import KernelSpec
 from mkl_core.kernels.encoding import Encoder
-from mkl_core.kernels.rows import Rows, Schema
 from mkl_core.models.parallel import run_each
 from mkl_core.models.splits import fold_numbers
 from mkl_core.resources import chunks, one_thread
-from mkl_core.solvers.losses import row_losses
-from mkl_core.solvers.path import PathSolver
-from mkl_core.solvers.ties import TieBreaker
+from mkl_core.solvers.sparse.losses import row_losses
+from mkl_core.solvers.sparse.path import PathSolver
+from mkl_core.solvers.sparse.ties import TieBreaker
 
 N_FOLDS = 5
 _DEPTH = 100

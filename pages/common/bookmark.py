@@ -7,7 +7,7 @@ from typing import Any
 import streamlit as st
 
 from mkl_core import Settings
-from mkl_core.export.story import STEPS
+from mkl_core.presentation.story.telling import STEPS
 from pages.common import choices, show
 from pages.common.samples import SAMPLES
 

@@ -5,9 +5,9 @@ from typing import Any
 
 import streamlit as st
 
-from mkl_core.analysis.methods import METHODS
-from mkl_core.analysis.tightening import LAMBDAS
 from mkl_core.phrases import level
+from mkl_core.studies.methods import METHODS
+from mkl_core.studies.relevance.tightening import LAMBDAS
 from pages.common import choices
 from pages.common.workspace import Workspace
 

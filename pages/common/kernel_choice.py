@@ -5,12 +5,12 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 import mkl_core as mkl
-from mkl_core.analysis.experiments import PAIR_PANELS, THIRTY_PANELS
-from mkl_core.analysis.presets import PRESETS, starting_preset
+from mkl_core.data.sources import suggest_sources
 from mkl_core.kernels.description import FAMILIES
 from mkl_core.kernels.dictionary import Dictionary
 from mkl_core.kernels.families import Kernel
-from mkl_core.tables import suggest_sources
+from mkl_core.studies.presets import PRESETS, starting_preset
+from mkl_core.studies.relevance.experiments import PAIR_PANELS, THIRTY_PANELS
 from pages.common import choices
 
 BY_HAND = "\0by hand"

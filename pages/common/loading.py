@@ -8,9 +8,10 @@ from typing import Any
 import streamlit as st
 
 from mkl_core import InputError, read_table
-from mkl_core.analysis.data import digest
-from mkl_core.analysis.experiments import thirty_kernel_table
-from mkl_core.tables import FILE_TYPES, ReadOptions, Table
+from mkl_core.reading.options import ReadOptions
+from mkl_core.reading.table import FILE_TYPES, Table
+from mkl_core.studies.relevance.experiments import thirty_kernel_table
+from mkl_core.studies.splits import digest
 from pages.common import cache, choices, show
 from pages.common.samples import FOLDER, SAMPLES
 

@@ -11,7 +11,7 @@ from typing import Any
 import streamlit as st
 
 from mkl_core import InputError
-from mkl_core.export.markup import stylesheet
+from mkl_core.presentation.markup import stylesheet
 from pages.common import bookmark, cache, choices, loading, show
 from pages.common.workspace import DataProblem, KernelProblem
 

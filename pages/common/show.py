@@ -10,10 +10,10 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from mkl_core.export.markup import card_page, part
-from mkl_core.export.slides import Card
-from mkl_core.export.spreadsheet import csv_bytes
-from mkl_core.plots.chart import Chart
+from mkl_core.presentation.markup import card_page, part
+from mkl_core.presentation.plots.chart import Chart
+from mkl_core.presentation.spreadsheet import csv_bytes
+from mkl_core.presentation.story.slides import Card
 
 _TOOLBAR = {
     "displaylogo": False,

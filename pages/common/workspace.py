@@ -5,14 +5,15 @@ from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
 from mkl_core import InputError, Settings
-from mkl_core.analysis.calibration import method_settings, method_study
-from mkl_core.analysis.data import dataset_of, plain_columns
-from mkl_core.analysis.methods import METHODS, method_of
-from mkl_core.analysis.relevance import RelevanceStudy, path_study, validation_study
-from mkl_core.analysis.results import MethodResult
-from mkl_core.analysis.settings import SPARSE_FIELDS
+from mkl_core.data.dataset import Dataset
+from mkl_core.data.roles import suggest_target
 from mkl_core.models.sparse_path import CrossValidation
-from mkl_core.tables import Dataset, suggest_target
+from mkl_core.studies.calibration.held_out import method_settings, method_study
+from mkl_core.studies.calibration.results import MethodResult
+from mkl_core.studies.methods import METHODS, method_of
+from mkl_core.studies.relevance.path import RelevanceStudy, path_study, validation_study
+from mkl_core.studies.settings import SPARSE_FIELDS
+from mkl_core.studies.splits import dataset_of, plain_columns
 from pages.common import cache, choices, kernel_choice, loading
 
 T = TypeVar("T")

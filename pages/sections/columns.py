@@ -6,8 +6,8 @@ import pandas as pd
 import streamlit as st
 
 from mkl_core import InputError
-from mkl_core.analysis.calibration import GROUP_NOTE
-from mkl_core.analysis.data import dataset_of
+from mkl_core.studies.calibration.held_out import GROUP_NOTE
+from mkl_core.studies.splits import dataset_of
 from pages.common import cache, choices, show
 from pages.common.loading import Loaded
 from pages.common.workspace import Workspace, data_settings

@@ -4,14 +4,14 @@ from dataclasses import replace
 
 import streamlit as st
 
-from mkl_core.analysis.cases import first_split_study, neighbour_view
-from mkl_core.analysis.comparison import NEIGHBOUR_COUNTS, WINNER_CAVEAT, comparison_study, sweep_study
-from mkl_core.analysis.methods import METHODS
-from mkl_core.analysis.online import MAX_CASES, online_study
-from mkl_core.analysis.settings import SPARSE_FIELDS
 from mkl_core.phrases import percent
-from mkl_core.plots import ambiguity, cases
-from mkl_core.plots import calibration as plots
+from mkl_core.presentation.plots import ambiguity, cases
+from mkl_core.presentation.plots import calibration as plots
+from mkl_core.studies.calibration.comparison import NEIGHBOUR_COUNTS, WINNER_CAVEAT, comparison_study, sweep_study
+from mkl_core.studies.calibration.online import MAX_CASES, online_study
+from mkl_core.studies.deployment.cases import first_split_study, neighbour_view
+from mkl_core.studies.methods import METHODS
+from mkl_core.studies.settings import SPARSE_FIELDS
 from pages.common import choices, controls, shell, show
 from pages.common.workspace import Workspace
 

@@ -4,17 +4,17 @@ from collections.abc import Sequence
 
 import streamlit as st
 
-from mkl_core.analysis.experiments import recovered_weight
-from mkl_core.analysis.interaction import RULE, interaction_study
-from mkl_core.analysis.likeness import cost_study, likeness_study, weightiest
-from mkl_core.analysis.methods import method_of
-from mkl_core.analysis.omission import omission_study
-from mkl_core.analysis.relevance import STAND_IN_CORRELATION, RelevanceStudy
-from mkl_core.analysis.settings import SPARSE_FIELDS
-from mkl_core.analysis.stability import stability_study
 from mkl_core.phrases import level, listing, percent
-from mkl_core.plots.dictionary import aggregation_map
-from mkl_core.plots.weights import stability_bars, validation_curve
+from mkl_core.presentation.plots.dictionary import aggregation_map
+from mkl_core.presentation.plots.weights import stability_bars, validation_curve
+from mkl_core.studies.methods import method_of
+from mkl_core.studies.relevance.experiments import recovered_weight
+from mkl_core.studies.relevance.interaction import RULE, interaction_study
+from mkl_core.studies.relevance.likeness import cost_study, likeness_study, weightiest
+from mkl_core.studies.relevance.omission import omission_study
+from mkl_core.studies.relevance.path import STAND_IN_CORRELATION, RelevanceStudy
+from mkl_core.studies.relevance.stability import stability_study
+from mkl_core.studies.settings import SPARSE_FIELDS
 from pages.common import choices, kernel_choice, shell, show
 from pages.common.workspace import Workspace
 

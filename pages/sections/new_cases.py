@@ -8,12 +8,12 @@ import pandas as pd
 import streamlit as st
 
 from mkl_core import read_table
-from mkl_core.analysis.cases import FittedSplit, case_card, typical_case
-from mkl_core.analysis.data import Split
-from mkl_core.analysis.prediction import origin_of, predict_cases, reading_for
-from mkl_core.export.markup import part
-from mkl_core.export.slides import Words, card_for
 from mkl_core.phrases import counted, level
+from mkl_core.presentation.markup import part
+from mkl_core.presentation.story.slides import Words, card_for
+from mkl_core.studies.deployment.cases import FittedSplit, case_card, typical_case
+from mkl_core.studies.deployment.prediction import origin_of, predict_cases, reading_for
+from mkl_core.studies.splits import Split
 from pages.common import choices, loading, show
 from pages.common.workspace import Workspace
 from pages.sections import wording

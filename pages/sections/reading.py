@@ -7,7 +7,8 @@ from typing import Any
 import streamlit as st
 
 from mkl_core import InputError
-from mkl_core.tables import ReadOptions, Table
+from mkl_core.reading.options import ReadOptions
+from mkl_core.reading.table import Table
 from pages.common import choices, show
 
 _OPTIONS: dict[str, tuple[str, dict[Any, str]]] = {

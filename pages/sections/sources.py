@@ -7,8 +7,9 @@ import pandas as pd
 import streamlit as st
 
 import mkl_core as mkl
+from mkl_core.data.roles import suggest_roles
 from mkl_core.phrases import counted, quoted
-from mkl_core.tables import read_kernel_matrix, suggest_roles
+from mkl_core.reading.kernel_matrix import read_kernel_matrix
 from pages.common import cache, choices, kernel_choice, loading, shell, show
 from pages.common.workspace import data_settings
 

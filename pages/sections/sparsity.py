@@ -6,11 +6,11 @@ from typing import Any
 import streamlit as st
 
 from mkl_core import InputError
-from mkl_core.analysis.effects import effect_of
-from mkl_core.analysis.experiments import against_the_slides, true_kernels
-from mkl_core.analysis.relevance import TIE_NOTE, RelevanceStudy
-from mkl_core.plots import pairs, weights
-from mkl_core.solvers.losses import LOSSES
+from mkl_core.presentation.plots import pairs, weights
+from mkl_core.solvers.sparse.losses import LOSSES
+from mkl_core.studies.relevance.effects import effect_of
+from mkl_core.studies.relevance.experiments import against_the_slides, true_kernels
+from mkl_core.studies.relevance.path import TIE_NOTE, RelevanceStudy
 from pages.common import cache, choices, controls, kernel_choice, shell, show
 from pages.common.workspace import Workspace
 from pages.sections import defence

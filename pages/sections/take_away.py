@@ -1,6 +1,5 @@
 """Predict: the model, the report, the settings and the script."""
 
-from copy import copy
 from dataclasses import replace
 from pathlib import PurePath
 from typing import Any
@@ -8,12 +7,12 @@ from typing import Any
 import streamlit as st
 
 from mkl_core import InputError, Settings
-from mkl_core.analysis.data import dataset_of
-from mkl_core.analysis.prediction import origin_of
-from mkl_core.analysis.relevance import relevance_study
-from mkl_core.export.model_file import HOLDS_ROWS, model_bytes
-from mkl_core.export.report import html_report
-from mkl_core.export.script import python_script
+from mkl_core.presentation.report import html_report
+from mkl_core.presentation.script import python_script
+from mkl_core.saving.model_file import HOLDS_ROWS, model_bytes
+from mkl_core.studies.deployment.prediction import origin_of
+from mkl_core.studies.relevance.path import relevance_study
+from mkl_core.studies.splits import dataset_of
 from pages.common import choices, loading, shell, show, workspace
 from pages.common.workspace import Workspace
 from pages.sections import wording
@@ -80,10 +79,8 @@ def load_settings() -> None:
 
 
 def _model_file(ws: Workspace, model: Any) -> bytes:
-    saved = copy(model)
-    saved.origin_ = origin_of(ws.dataset, ws.settings)
     try:
-        return model_bytes(saved)
+        return model_bytes(model.with_origin(origin_of(ws.dataset, ws.settings)))
     except TypeError as error:
         raise InputError(f"{error} Choose another method to download.") from None
 

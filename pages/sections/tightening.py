@@ -5,8 +5,8 @@ from typing import Any
 
 import streamlit as st
 
-from mkl_core.analysis.tightening import LAMBDAS, TighteningStudy, tightening_study
-from mkl_core.plots import weights
+from mkl_core.presentation.plots import weights
+from mkl_core.studies.relevance.tightening import LAMBDAS, TighteningStudy, tightening_study
 from pages.common import choices, controls, show
 from pages.common.workspace import Workspace
 

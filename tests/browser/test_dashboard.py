@@ -6,7 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 import mkl_core as mkl
-from mkl_core.analysis.audience import of_a_hundred
+from mkl_core.studies.calibration.audience import of_a_hundred
 from tests import planted
 from tests.browser.driver import Visit
 

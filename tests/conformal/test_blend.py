@@ -4,7 +4,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.svm import LinearSVC
 
 import mkl_core as mkl
-from mkl_core.conformal.full_blend import _inverted
+from mkl_core.conformal.blend.full import _inverted
 from mkl_core.models.splits import fold_numbers
 from tests import oracles, planted
 

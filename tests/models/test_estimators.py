@@ -9,8 +9,8 @@ from sklearn.preprocessing import FunctionTransformer
 from sklearn.utils.estimator_checks import check_estimator
 
 import mkl_core as mkl
-from mkl_core.export.model_graph import ESTIMATORS
 from mkl_core.progress import reporting
+from mkl_core.saving.model_graph import ESTIMATORS
 from tests import planted
 
 CLASSIFIERS = [kind for kind in ESTIMATORS if "Classifier" in kind.__name__]

@@ -66,7 +66,7 @@ def test_on_mfeat_a_noise_source_gets_no_weight(public_data):
     X, y = planted.split(pd.read_csv(public_data / "tables" / "mfeat.csv").sample(frac=1, random_state=0))
     noise = pd.DataFrame(np.random.default_rng(0).normal(size=(len(X), 50)), index=X.index).add_prefix("noise_")
     X = pd.concat([X, noise], axis=1)
-    sources = mkl.tables.suggest_sources(list(X))
+    sources = mkl.data.sources.suggest_sources(list(X))
     assert len(sources) == 7
     model = mkl.SparseMKLClassifier(mkl.on_sources(mkl.Gaussian(), sources=sources)).fit(X[:500], y[:500])
     assert model.weights_["Gaussian: noise"] == 0

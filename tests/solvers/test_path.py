@@ -8,7 +8,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import Lasso
 
 import mkl_core as mkl
-from mkl_core.solvers import newton
+from mkl_core.solvers.sparse import newton
 from tests import oracles, planted
 
 KERNELS = mkl.on_pairs(mkl.Linear(), columns=list("abcd")) + mkl.on_all(mkl.Gaussian(4.0), mkl.Sigmoid(1))

@@ -1,0 +1,1 @@
+"""The kernel blend, the default predictor."""

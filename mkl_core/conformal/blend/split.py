@@ -1,0 +1,84 @@
+"""The blend for big tables: low-rank members, and calibration rows that they never saw."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.linalg import cho_factor, cho_solve, solve_triangular
+
+from mkl_core.arrays import Array
+from mkl_core.conformal.blend.members import Panel, Recipe
+from mkl_core.conformal.blend.stacking import stack_weights
+from mkl_core.conformal.pvalues import held_out_counts, margin_scores
+from mkl_core.data.schema import Rows
+from mkl_core.kernels.factors import FeatureMap, factorise
+from mkl_core.kernels.families import Kernel
+from mkl_core.models.inputs import signs
+from mkl_core.progress import track
+from mkl_core.resources import EXACT_ROWS, chunks, require_memory
+
+_RANKS = (400, 1_200)
+_WORK = 1.5e10
+_STACKING_ROWS = 5_000
+
+
+@dataclass(frozen=True)
+class SplitBlend:
+    """Each member folded into one expansion over its landmarks, and the scores of the calibration rows."""
+
+    panel: Panel
+    expansions: list[FeatureMap]
+    scores: Array
+    codes: Array
+
+    @classmethod
+    def fit(cls, recipe: Recipe, rows: Rows, codes: Array, n_classes: int, held_out: Array, seed: int) -> "SplitBlend":
+        order = np.random.default_rng(seed).permutation(np.flatnonzero(~held_out))
+        panel, targets = recipe.taught_by(rows[order[:EXACT_ROWS]]), signs(codes[order], n_classes)
+        what = f"The blend on {len(rows):,} rows"
+        require_memory(32.0 * len(rows) * panel.encoder.width + 2e8, what, "Use fewer rows or columns.")
+        rank = int(np.clip(np.sqrt(_WORK / len(order)), *_RANKS))
+        members = list(zip(panel.members, panel.views(rows[order]), strict=True))
+        fits = [
+            _fit_member(m.kernel, view, targets, rank, recipe.ridges) for m, view in track(members, "Fitting the blend")
+        ]
+        left_out = np.concatenate([predictions for _, _, predictions in fits]).reshape(recipe.n_machines, -1)
+        weights = stack_weights(left_out @ left_out.T, left_out @ targets[:, :_STACKING_ROWS].ravel(), recipe.pull)
+        expansions = []
+        for (features, slopes, _), own in zip(fits, weights.reshape(len(fits), -1), strict=True):
+            blended = np.tensordot(own, slopes, axes=1)
+            centre = features.centre @ blended[:-1] - blended[-1]
+            expansions.append(replace(features, projection=features.projection @ blended[:-1], centre=centre))
+        unranked, own = cls(panel, expansions, np.zeros(0), codes[held_out]), codes[held_out]
+        return replace(unranked, scores=unranked._label_scores(rows[held_out])[own, np.arange(len(own))])
+
+    def _label_scores(self, rows: Rows) -> Array:
+        outputs = [expansion(view) for expansion, view in zip(self.expansions, self.panel.views(rows), strict=True)]
+        return margin_scores(np.sum(outputs, axis=0).T)
+
+    def rank_counts(self, new: Rows, per_class: bool) -> Array:
+        return held_out_counts(self.scores, self.codes, self._label_scores(new), per_class)
+
+
+def _fit_member(
+    kernel: Kernel, view: Array, targets: Array, rank: int, ridges: tuple[float, ...]
+) -> tuple[FeatureMap, Array, Array]:
+    """Nyström features, slopes (ridges, rank + 1, outputs) and leave-one-out predictions (ridges, outputs, rows)."""
+    features, on_landmarks = factorise(kernel, view[:rank], rank)
+    features = features.normalised(on_landmarks)
+
+    def with_intercept(part: slice) -> Array:
+        return np.pad(features(view[part]), ((0, 0), (0, 1)), constant_values=1)
+
+    gram, moments = np.zeros((features.rank + 1,) * 2), np.zeros((features.rank + 1, len(targets)))
+    for part in track(chunks(len(view), rank)):
+        block = with_intercept(part)
+        gram += block.T @ block
+        moments += block.T @ targets[:, part].T
+    block, wanted = with_intercept(slice(_STACKING_ROWS)), targets[:, :_STACKING_ROWS]
+    slopes, left_out = [], []
+    for ridge in ridges:
+        root = cho_factor(gram + ridge * np.eye(len(gram)), lower=True)
+        slopes.append(cho_solve(root, moments))
+        leverage = (solve_triangular(root[0], block.T, lower=True, check_finite=False) ** 2).sum(axis=0)
+        left_out.append(wanted - (wanted - (block @ slopes[-1]).T) / (1 - leverage))
+    return features, np.array(slopes), np.array(left_out)

@@ -1,0 +1,198 @@
+"""Suggest what each column is for."""
+
+import re
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from mkl_core.data.labels import as_labels, holds_numbers, numbers_or_labels
+from mkl_core.data.target import MAX_CLASSES
+from mkl_core.errors import InputError
+from mkl_core.phrases import choices_for, counted, quote
+from mkl_core.reading.names import name_words, unique_names
+from mkl_core.reading.numerals import looks_numeric
+
+FEATURE_KINDS = ("number", "category")
+MAX_CATEGORIES = 200
+FEW_VALUES = 20
+# In order of how surely each names a target.
+_TARGET_NAMES = ("target", "label", "outcome", "diagnosis", "survived", "churn", "class", "response", "y")
+_LIKELY_TARGET_NAMES = ("labels", "classification", "status", "result", "species")
+_ID_WORDS = {"id", "ids", "identifier", "uuid", "guid"}
+_ID_NAME = re.compile(
+    r"index|idx|key|row|name|no|nr|unnamed 0|"
+    r"(row|case|record|sample|subject|patient|participant|customer|serial|accession) ?(id|no|nr|num|number|code)?"
+)
+_PLACEHOLDER_NAME = re.compile(r"((column|col|v|x|var|unnamed) )?\d*")
+_MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
+_TIME = r"\d{1,2}:\d\d(:\d\d([.,]\d+)?)? ?([ap]m|z|utc|[-+]\d\d:?\d\d)?"
+_DATE = re.compile(
+    rf"(\d{{4}}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.](\d\d){{1,2}}|(19|20)\d\d-(0\d|1[012])"
+    rf"|(\d\d?[-. ]*)?{_MONTH}[- ]?(\d\d?,? )?(\d\d){{1,2}})([ T]{_TIME})?|{_TIME}",
+    re.IGNORECASE,
+)
+
+
+@dataclass(frozen=True)
+class Role:
+    """What a column is for, and why.
+
+    `kind` is "target", a feature ("number", "category") or a reason to set the column aside ("id", "date",
+    "text", "constant", "empty"). `make_dataset` adds "group" and "excluded".
+    """
+
+    kind: str
+    reason: str
+
+
+TARGET_ROLE = Role("target", "It is the column to predict.")
+
+
+def with_text_names(frame: pd.DataFrame) -> pd.DataFrame:
+    """The frame with unique text names and a RangeIndex."""
+    if not isinstance(frame, pd.DataFrame):
+        raise InputError(f"The table is a {type(frame).__name__}. Pass a pandas DataFrame.")
+    return frame.set_axis(unique_names([str(name) for name in frame.columns]), axis=1).reset_index(drop=True)
+
+
+def require_column(frame: pd.DataFrame, name: str, purpose: str) -> None:
+    """Refuse a name that is not among the columns, offering the closest ones."""
+    if name not in frame.columns:
+        raise InputError(f"There is no column {quote(name)} {purpose}. {choices_for(name, list(frame.columns))}")
+
+
+def suggest_roles(frame: pd.DataFrame, target: str) -> dict[str, Role]:
+    """Suggest a role for every column.
+
+    Parameters
+    ----------
+    frame : DataFrame
+    target : str
+        The column to predict.
+
+    Returns
+    -------
+    dict of str to Role
+        In table order.
+    """
+    frame, target = with_text_names(frame), str(target)
+    require_column(frame, target, "to predict")
+    return _roles(frame) | {target: TARGET_ROLE}
+
+
+def suggest_target(frame: pd.DataFrame) -> str:
+    """Suggest the column to predict, from the names or else from the layout.
+
+    Parameters
+    ----------
+    frame : DataFrame
+
+    Returns
+    -------
+    str
+        A column with a name such as "target" or "diagnosis"; else a label that stands before columns of
+        like measurements; else the last usable column.
+    """
+    frame = with_text_names(frame)
+    if frame.columns.empty:
+        raise InputError("The table has no columns. Choose a table with a target and at least one feature.")
+    roles = _roles(frame)
+    usable = [name for name, role in roles.items() if role.kind in FEATURE_KINDS] or list(frame.columns)
+    # A label with one value is still the target. Saying so beats predicting some measurement in its place.
+    constant = [name for name, role in roles.items() if role.kind == "constant"]
+    by_name = {" ".join(name_words(name)).lower(): name for name in (*constant, *usable)}
+    if "x" in by_name and by_name.get("y") != usable[-1]:  # a coordinate
+        by_name.pop("y", None)
+    named = [by_name[name] for name in _TARGET_NAMES if name in by_name]
+    named += [name for words, name in by_name.items() if {"target", "label", "outcome"} & {*words.split()[-1:]}]
+    if named:
+        return usable[-1] if usable[-1] in named else min(named, key=lambda name: name in constant)
+    columns = {name: numbers_or_labels(frame[name]) for name in usable}
+    few_valued = [name for name, column in columns.items() if _could_be_classes(column)]
+    last = columns[usable[-1]]
+    if usable[-1] in few_valued and not holds_numbers(last):
+        return usable[-1]
+    if not few_valued and frame.columns[-1] in constant and not holds_numbers(frame.iloc[:, -1]):
+        return frame.columns[-1]
+    if likely := [by_name[name] for name in _LIKELY_TARGET_NAMES if by_name.get(name) in few_valued]:
+        return likely[0]
+    if few_valued == usable[:1] and len(usable) > 2 and _is_whole(last) == _is_whole(columns[usable[-2]]):
+        return usable[0]
+    return usable[-1]
+
+
+def _could_be_classes(column: pd.Series) -> bool:
+    if holds_numbers(column):
+        return _is_whole(column) and column.nunique() <= min(10, len(column) / 2)
+    return column.nunique() <= MAX_CLASSES
+
+
+def _is_whole(column: pd.Series) -> bool:
+    return holds_numbers(column) and bool((column.dropna() % 1 == 0).all())
+
+
+def _roles(frame: pd.DataFrame) -> dict[str, Role]:
+    return {
+        name: role_of(name, column, numbers_or_labels(column), is_first=place == 0)
+        for place, (name, column) in enumerate(frame.items())
+    }
+
+
+def role_of(name: str, original: pd.Series, column: pd.Series, *, is_first: bool) -> Role:
+    """The role of a column other than the target, given as it came and as `numbers_or_labels` makes it."""
+    values = column.to_numpy()
+    values = values[~pd.isna(values)]
+    if not len(values):
+        return Role("empty", "It has no values.")
+    if (values == values[0]).all():
+        return Role("constant", f"Its only value is {quote(as_labels(pd.Series(values[:1])).iloc[0])}.")
+    if original.dtype.kind in "mM" or isinstance(original.dtype, pd.PeriodDtype):
+        return Role("date", "It holds dates or times.")
+    words = [word.lower() for word in name_words(name)]
+    return _number_role(words, values, is_first) if holds_numbers(column) else _text_role(words, values)
+
+
+def _is_named_as_id(words: list[str], distinct: int, count: int) -> bool:
+    if words and {words[0], words[-1]} & _ID_WORDS:
+        # A few ids that each recur many times, as in "site_id", are categories.
+        return distinct > min(FEW_VALUES, count / 2)
+    return _ID_NAME.fullmatch(" ".join(words)) is not None and distinct >= 0.9 * count
+
+
+def _number_role(words: list[str], values: np.ndarray, is_first: bool) -> Role:
+    if values.dtype.kind == "f" and (values != np.rint(values)).any():
+        return Role("number", "It holds numbers.")
+    distinct = len(pd.unique(values))
+    if _is_named_as_id(words, distinct, len(values)):
+        return Role("id", "Its name and its many different whole numbers suggest an id.")
+    if is_first and len(values) >= FEW_VALUES:
+        unnamed = _PLACEHOLDER_NAME.fullmatch(" ".join(words)) is not None
+        if (unnamed or values[0] in (0, 1)) and (np.diff(values) == 1).all():
+            return Role("id", "It counts the rows.")
+        if unnamed and distinct >= 0.9 * len(values) and values.min() > 0 and np.median(values) >= 100_000:
+            return Role("id", "It comes first, has no name and holds long whole numbers that hardly repeat.")
+    if "date" in words and 1900_00_00 < values.min() <= values.max() < 2100_00_00:
+        return Role("date", "Its name and its eight-digit values suggest dates.")
+    return Role("number", f"It holds {counted(distinct, 'different whole number')}.")
+
+
+def _text_role(words: list[str], values: np.ndarray) -> Role:
+    different = pd.unique(values)
+    distinct, count = len(different), len(values)
+    sample = [value.strip() for value in different[:200]]
+    if sum(_DATE.fullmatch(value) is not None for value in sample) >= 0.9 * len(sample):
+        return Role("date", f"It holds dates or times such as {quote(sample[0])}.")
+    if _is_named_as_id(words, distinct, count):
+        return Role("id", "Its name and its many different values suggest an id.")
+    mostly_distinct = distinct > count / 2
+    if mostly_distinct and np.mean([len(value.split()) for value in sample]) > 3:
+        return Role("text", "It holds free text, several words to a cell.")
+    many = distinct > MAX_CATEGORIES or (mostly_distinct and distinct > FEW_VALUES)
+    if many and sum(looks_numeric(value) and not value.isdigit() for value in sample) > len(sample) / 2:
+        return Role("text", "It holds numbers stored as text. Convert it to numbers to use it.")
+    if distinct >= 0.95 * count and count >= 8:
+        return Role("id", "Nearly every row has a value of its own.")
+    if many:
+        return Role("text", f"Its {distinct:,} different values are too many for categories.")
+    return Role("category", f"It holds {distinct:,} different labels.")

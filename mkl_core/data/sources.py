@@ -1,0 +1,43 @@
+"""Suggest groups of columns from their names."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+from mkl_core.reading.names import name_words
+
+LEAST_COVERAGE = 0.6
+
+
+def suggest_sources(columns: Sequence[str]) -> dict[str, list[str]]:
+    """Group columns whose names start or end with the same word.
+
+    Parameters
+    ----------
+    columns : sequence of str
+
+    Returns
+    -------
+    dict of str to list of str
+        Each shared word with its columns, in table order; columns that share no word are left out.
+        Empty unless at least two groups cover most of the columns.
+    """
+    words = {column: name_words(str(column)) for column in columns}
+    spelling: dict[str, str] = {}
+    sharing: defaultdict[tuple[str, int], list[str]] = defaultdict(list)
+    for column, parts in words.items():
+        for end in (0, -1):
+            if len(parts) > 1 and not parts[end].isdigit():
+                sharing[spelling.setdefault(parts[end].casefold(), parts[end]), end].append(column)
+    sources: dict[str, list[str]] = {}
+    grouped: set[str] = set()
+    # The widest word claims its columns first: "mean" before "radius".
+    for (word, _), members in sorted(sharing.items(), key=lambda entry: -len(entry[1])):
+        free = [column for column in members if column not in grouped]
+        if len(free) >= 2 and len(members) < len(words):
+            sources.setdefault(word, []).extend(free)
+            grouped.update(free)
+    if len(sources) < 2 or len(grouped) < LEAST_COVERAGE * len(words):
+        return {}
+    place = {column: index for index, column in enumerate(words)}
+    ordered = {word: sorted(members, key=place.__getitem__) for word, members in sources.items()}
+    return dict(sorted(ordered.items(), key=lambda source: place[source[1][0]]))

@@ -1,0 +1,1 @@
+"""Every sentence that makes a claim, and every chart and document."""

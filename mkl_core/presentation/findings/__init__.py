@@ -1,0 +1,1 @@
+"""What each study's numbers allow us to say."""

@@ -1,0 +1,47 @@
+"""HTML from templates, with every user's text escaped."""
+
+from functools import cache
+from typing import Any
+
+import pandas as pd
+from jinja2 import Environment, PackageLoader
+from markupsafe import Markup
+
+from mkl_core.presentation.plots.chart import Chart
+from mkl_core.presentation.story.slides import Card
+
+
+def _cell(value: Any) -> str:
+    if pd.api.types.is_bool(value):
+        return "yes" if value else "no"
+    return f"{value:.4g}" if isinstance(value, float) else str(value)
+
+
+def _plot(chart: Chart) -> Markup:
+    figure = chart.figure.update_layout(template="plotly_white", font_family="system-ui, sans-serif", width=720)
+    return Markup(
+        figure.to_html(full_html=False, include_plotlyjs=False, auto_play=False, config={"displaylogo": False})
+    )
+
+
+@cache
+def templates() -> Environment:
+    environment = Environment(
+        loader=PackageLoader("mkl_core.presentation"), autoescape=True, trim_blocks=True, auto_reload=False
+    )
+    environment.filters.update(cell=_cell, plot=_plot)
+    return environment
+
+
+def part(name: str, *arguments: Any) -> str:
+    """One of the macros of parts.html: table, note, caption, grid, card or slide."""
+    return str(getattr(templates().get_template("parts.html").module, name)(*arguments))
+
+
+def stylesheet() -> str:
+    return templates().get_template("parts.css").render()
+
+
+def card_page(card: Card) -> str:
+    """One case as a page to print."""
+    return templates().get_template("page.html").render(title=card.heading, card=card)

@@ -1,0 +1,1 @@
+"""Charts, each titled with its finding."""

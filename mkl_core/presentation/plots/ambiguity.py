@@ -1,0 +1,198 @@
+"""What the promise costs: multiple predictions, set sizes and interval widths."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from mkl_core.phrases import counted, level, percent, quoted
+from mkl_core.presentation.plots import chart as c
+from mkl_core.presentation.plots.calibration import PERCENT, method_line, result_name
+from mkl_core.presentation.plots.chart import Chart
+from mkl_core.studies.calibration.comparison import Sweep, difference, fewest
+from mkl_core.studies.calibration.results import LEVELS, MethodResult, SetResult
+
+
+def cost_by_level(results: Sequence[MethodResult], confidence_level: float) -> Chart:
+    """Multiple predictions, or interval width, at the five usual levels."""
+    sets, traces = isinstance(results[0], SetResult), []
+    table = pd.DataFrame(
+        {result_name(r): [r.cost(own) for own in LEVELS] for r in results}, index=pd.Index(LEVELS, name="confidence")
+    )
+    for result in results:
+        costs = table[result_name(result)].replace(np.inf, np.nan).tolist()
+        tips = c.hover(f"{result.label}: {percent(cost) if sets else f'{cost:.4g}'}" for cost in costs)
+        traces.append(method_line(result, list(range(len(LEVELS))), costs, **tips))
+    measure = "Multiple predictions" if sets else "Interval width"
+    layout = {
+        "xaxis": c.named_axis(list(map(level, LEVELS)), "Confidence"),
+        "yaxis": c.axis(measure, rangemode="tozero", **(PERCENT if sets else {})),
+    }
+    reading = "Lower is more useful. A stricter promise costs " + (
+        "more answers of “not sure”." if sets else "wider intervals."
+    )
+    return Chart(_standing(results, confidence_level), reading, traces, layout, table.reset_index())
+
+
+def _standing(results: Sequence[MethodResult], confidence_level: float) -> str:
+    best, sets = fewest(results, confidence_level), isinstance(results[0], SetResult)
+    if not any(result.cost(confidence_level) for result in results):
+        return (
+            f"No multiple predictions at {level(confidence_level)}; at 99%, "
+            f"{percent(fewest(results, 0.99).cost(0.99))} or more"
+        )
+    rivals = [r for r in results if r is not best]
+    if tied := [r for r in rivals if r.cost(confidence_level) == best.cost(confidence_level)]:
+        return f"At {level(confidence_level)}, {quoted(r.label for r in (best, *tied))} are level"
+    if any(r.cost(confidence_level) < best.cost(confidence_level) for r in rivals):
+        return f"At {level(confidence_level)}, only a method with no guarantee beats “{best.label}”"
+    gaps = [difference(r, best, confidence_level) for r in rivals]
+    noise = ", though a rival is within noise" if any(abs(gap) <= margin for gap, margin in gaps) else ""
+    return f"At {level(confidence_level)}, “{best.label}” {'is least often unsure' if sets else 'is narrowest'}{noise}"
+
+
+def set_counts(results: Sequence[SetResult]) -> Chart:
+    kinds = {
+        "single": (c.SKY, ""),
+        "multiple": (c.OUTCOME_COLOURS["not sure"], "/"),
+        "empty": (c.OUTCOME_COLOURS["no answer"], ""),
+    }
+    names = {"single": "single: one label", "multiple": "multiple: not sure", "empty": "empty: no answer"}
+    tables, traces = {result_name(result): result.counts() for result in results}, []
+    for panel, table in enumerate(tables.values()):
+        for kind, (colour, pattern) in kinds.items():
+            texts = [f"{count:.0f}" if count >= 0.5 else "" for count in table[kind]]
+            trace = c.bars(
+                table[kind],
+                colour,
+                texts,
+                xaxis=f"x{panel + 1}",
+                legendgroup=kind,
+                **c.hover(f"{n:.1f} {kind}" for n in table[kind]),
+            )
+            trace["marker"]["pattern"] = {"shape": pattern, "fgopacity": 0.25, "fillmode": "overlay"}
+            trace |= {
+                "textposition": "inside",
+                "insidetextanchor": "middle",
+                "textangle": 0,
+                "textfont": {"color": "#111"},
+            }
+            traces.append(trace | ({} if panel else {"name": names[kind]}))
+    layout = c.side_by_side(
+        [f"<b>{name.replace(', ', ',<br>')}</b>" for name in tables], showticklabels=False, showgrid=False
+    )
+    layout |= {
+        "yaxis": c.rows_axis(list(map(level, LEVELS))),
+        "barmode": "stack",
+        "height": 290,
+        "margin": {"l": 8, "r": 8, "t": 46, "b": 8},
+    }
+    layout["legend"] = c.LEGEND | {"y": -0.02, "yanchor": "top"}
+    first, counts = results[0], next(iter(tables.values()))["multiple"]
+    title = (
+        f"Of {first.n_test:,} held-out cases, "
+        f"“{first.label}” is not sure of {counts[3]:.0f} at 95% and {counts[4]:.0f} at 99%"
+    )
+    reading = (
+        f"Counts in a split, averaged over {counted(len(first.splits), 'split')}. "
+        "An empty set is a borderline case, and counts as an error."
+    )
+    return Chart(title, reading, traces, layout, pd.concat(tables, names=["method"]).reset_index(level=0))
+
+
+def set_sizes(result: SetResult, confidence_level: float) -> Chart:
+    sizes = result.sizes(confidence_level)
+    shares = pd.Series(np.bincount(sizes, minlength=3) / len(sizes), name="share").rename_axis("labels in the set")
+    colours = [c.OUTCOME_COLOURS["no answer"], c.SKY] + [c.OUTCOME_COLOURS["not sure"]] * (len(shares) - 2)
+    layout = {
+        "xaxis": c.axis("Share of cases", range=[0, 1.15], **PERCENT),
+        "yaxis": c.rows_axis([counted(n, "label") for n in shares.index]),
+    }
+    trace = c.bars(shares, colours, list(map(percent, shares)), hoverinfo="skip")
+    return Chart(
+        f"A set holds {sizes.mean():.2f} labels on average",
+        "Smaller sets say more.",
+        [trace],
+        layout,
+        shares.reset_index(),
+    )
+
+
+def confusion(result: SetResult, confidence_level: float) -> Chart:
+    table = result.confusion(confidence_level)
+    others = table.where(table.index.to_numpy()[:, None] != table.columns.to_numpy()).stack().dropna()
+    (truth, offered), share = others.idxmax(), others.max()
+    title = (
+        f"“{truth}” is most often confused with “{offered}”: {percent(share)}"
+        if share
+        else "No class is confused with another"
+    )
+    heat = {
+        "type": "heatmap",
+        "z": table.to_numpy(),
+        "zmin": 0,
+        "zmax": 1,
+        "showscale": False,
+        "xgap": 2,
+        "ygap": 2,
+        "hoverinfo": "z",
+    }
+    heat |= {"colorscale": [[0, "rgba(138,143,152,0.1)"], [1, "rgba(43,127,195,0.6)"]]}
+    rows, columns = np.indices(table.shape).reshape(2, -1)
+    texts = [f"{share:.0%}" if len(table) <= 12 else "" for share in table.to_numpy().ravel()]
+    numbers = {"type": "scatter", "mode": "text", "x": columns, "y": rows, "text": texts, "hoverinfo": "skip"}
+    layout = {
+        "xaxis": c.named_axis([c.literal(name, 18) for name in table.columns], "Label in the set"),
+        "yaxis": c.rows_axis([c.literal(name, 18) for name in table.index]),
+    }
+    return Chart(
+        title,
+        "Each row is a true class: how often its sets hold each label.",
+        [heat, numbers],
+        layout,
+        table.rename_axis("true class").reset_index(allow_duplicates=True),
+    )
+
+
+def sweep_chart(sweep: Sweep, confidence_level: float) -> Chart:
+    table, first = sweep.table(confidence_level), sweep.results[0]
+    symbol, sets = {"epsilon": "ε", "lam": "λ", "k": "k"}[sweep.parameter], isinstance(first, SetResult)
+    measure, best = "Multiple predictions" if sets else "Interval width", table["cost"].idxmin()
+    tips = c.hover(
+        f"{symbol} = {value:.3g}, error {percent(error)}"
+        for value, error in zip(sweep.values, table["error"], strict=True)
+    )
+    trace = method_line(
+        first, sweep.kept or list(range(len(table))), table["cost"].replace(np.inf, np.nan).tolist(), **tips
+    )
+    x_axis = c.named_axis(
+        [f"{value:g}" for value in sweep.values], "Class tightening (λ)" if symbol == "λ" else "Neighbours (k)"
+    )
+    title = f"{measure}: least at {symbol} = {sweep.values[best]:.3g}"
+    if sweep.kept:
+        x_axis = c.axis("Kernels kept", rangemode="tozero")
+        trace |= {
+            "mode": "lines+markers+text",
+            "text": [f"ε={value:.2g}" for value in sweep.values],
+            "textposition": "top right",
+            "cliponaxis": False,
+        }
+        title = (
+            f"{counted(table.loc[table['within noise of the best'], 'kernels kept'].min(), 'kernel')} "
+            "can do as well as any number, within noise"
+        )
+    elif table["within noise of the best"].all():
+        title = f"{symbol} makes no difference beyond noise here"
+    layout = {
+        "xaxis": x_axis,
+        "yaxis": c.axis(
+            f"{measure} at {level(confidence_level)}", rangemode="tozero", **({"tickformat": ".1~%"} if sets else {})
+        ),
+    }
+    return Chart(
+        title,
+        "Lower is more useful. Hover for the real error at each point.",
+        [trace],
+        layout,
+        table.rename(columns={"cost": measure.lower()}),
+    )

@@ -1,0 +1,134 @@
+"""Promised against observed error."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from mkl_core.phrases import level, percent, quoted
+from mkl_core.presentation.plots import chart as c
+from mkl_core.presentation.plots.chart import Chart
+from mkl_core.studies.calibration.online import OnlineRun
+from mkl_core.studies.calibration.results import IntervalResult, MethodResult, SetResult
+
+_CURVE = (0.99, 0.97, 0.95, 0.925, 0.9, 0.85, 0.8, 0.75, 0.7)
+PERCENT = {"tickformat": ".0%"}
+
+
+def result_name(result: MethodResult) -> str:
+    return result.label + (" (no guarantee)" if result.guarantee == "none" else "")
+
+
+def method_line(result: MethodResult, x: Sequence[float], y: Sequence[float], **options: Any) -> c.Trace:
+    dash = "dot" if result.guarantee == "none" else "solid"
+    trace = c.dots(x, y, c.method_place(result.key), 8, name=result_name(result), **options)
+    return trace | {"mode": "lines+markers", "line": {"dash": dash, "width": 2}}
+
+
+def calibration_curve(results: Sequence[MethodResult], height: int = 340) -> Chart:
+    promised, widest = [1 - own for own in _CURVE], min(results, key=lambda result: result.n_ranked)
+    low, high = zip(*(widest.band(own) for own in _CURVE), strict=True)
+    table = pd.DataFrame({"promised": promised, "chance, low": low, "chance, high": high})
+    traces = [c.band(promised, low, high), c.line([0, 0.31], [0, 0.31], c.GREY, "dash", 1.5, hoverinfo="skip")]
+    for result in results:
+        table[result_name(result)] = errors = [result.error(own) for own in _CURVE]
+        tips = c.hover(
+            f"{result.label}: {percent(e)} missed at {level(own)}" for e, own in zip(errors, _CURVE, strict=True)
+        )
+        traces.append(method_line(result, promised, errors, **tips))
+    broken = [result_name(result) for result in results if not all(result.kept_promise(own) for own in _CURVE)]
+    title = (
+        f"{quoted(broken)} erred more than luck explains" if broken else "The promise holds at every level, within luck"
+    )
+    reading = "Dashed is the promise. Grey is what luck explains in one split."
+    layout = {
+        "xaxis": c.axis("Error promised", range=[0, 0.31], **PERCENT),
+        "yaxis": c.axis("Error observed", rangemode="tozero", **PERCENT),
+    }
+    return Chart(title, reading, traces, layout | {"height": height}, table)
+
+
+def class_errors(result: MethodResult, confidence_level: float) -> Chart:
+    table, kind = (
+        result.by_stratum(confidence_level),
+        "class" if isinstance(result, SetResult) else "range of outcomes",
+    )
+    worst, allowed = table.loc[table["error"].idxmax()], 1 - confidence_level
+    colours = [c.OUTCOME_COLOURS["wrong"] if short else c.method_colour(result.key) for short in table["short"]]
+    texts = [
+        percent(error) + (" ⚠" if short else "") for error, short in zip(table["error"], table["short"], strict=True)
+    ]
+    trace = c.bars(table["error"], colours, texts, **c.hover(f"{n:,} rows tested" for n in table["rows tested"]))
+    layout = {
+        "xaxis": c.axis("Error", range=[0, 1.25 * max(worst["error"], allowed)], tickformat=".1~%"),
+        "yaxis": c.rows_axis([c.literal(name, 26) for name in table["class"]]),
+        "shapes": [c.marker_line(allowed, "promise", "dash")],
+        "height": max(340, 90 + 28 * len(table)),
+        "bargap": 0.6 if len(table) < 4 else 0.3,
+    }
+    title = f"No {kind} gets clearly less than the promise"
+    if table["short"].any():
+        title = f"{quoted(table.loc[table['short'], 'class'])} gets clearly less than the promise"
+    return Chart(title, f"How often “{result.label}” missed the truth, within each {kind}.", [trace], layout, table)
+
+
+def intervals(result: IntervalResult, confidence_level: float, target: str) -> Chart:
+    order = np.argsort(result.predictions[0][:400])
+    predicted, truth, reach = (
+        result.predictions[0][order],
+        result.truth[0][order],
+        result.half_widths(confidence_level)[0],
+    )
+    missed, x = result.misses(confidence_level)[0][order], np.arange(1, len(order) + 1)
+    traces = (
+        [c.band(x.tolist(), (predicted - reach).tolist(), (predicted + reach).tolist())] if np.isfinite(reach) else []
+    )
+    traces += [
+        c.line(x, predicted, c.GREY, hoverinfo="y"),
+        c.dots(x[~missed], truth[~missed], 2, 6, name="inside", hoverinfo="y"),
+    ]
+    traces.append(c.dots(x[missed], truth[missed], 4, 9, name="missed", hoverinfo="y"))
+    table = pd.DataFrame(
+        {"prediction": predicted, "lower": predicted - reach, "upper": predicted + reach, "truth": truth}
+    )
+    layout = {"xaxis": c.axis("Held-out cases, by prediction", showticklabels=False), "yaxis": c.axis(target)}
+    title = f"In the first split, {(~missed).sum():,} of {len(x):,} true values fall inside ± {reach:.3g}"
+    return Chart(
+        title, "The line is the prediction, the band its interval, and each dot the truth.", traces, layout, table
+    )
+
+
+def running_errors(run: OnlineRun | MethodResult, levels: Sequence[float] = (0.8, 0.9, 0.95, 0.99)) -> Chart:
+    traces, table, strayed = [], {}, []
+    for place, own in enumerate(levels):
+        errors, low, high = run.run(own)
+        x, table[f"errors at {level(own)}"] = np.arange(1, len(errors) + 1), errors
+        traces += [
+            c.band(x.tolist(), low.tolist(), high.tolist(), legendgroup=level(own), opacity=0.6),
+            c.line(
+                x[[0, -1]],
+                (1 - own) * x[[0, -1]],
+                c.PALETTE[place],
+                "dash",
+                1.2,
+                legendgroup=level(own),
+                hoverinfo="skip",
+            ),
+            c.line(x, errors, c.PALETTE[place], name=level(own), legendgroup=level(own), hoverinfo="x+y"),
+        ]
+        strayed += [level(own)] * bool((errors > high).any())
+    title = (
+        f"Errors climb above luck's range at {', '.join(strayed)}"
+        if strayed
+        else f"The errors of “{run.label}” never climb above luck's range"
+    )
+    ends = [
+        {"x": len(x), "y": int(own[-1]), "text": name.split()[-1], "showarrow": False, "xanchor": "left"}
+        for name, own in table.items()
+    ]
+    layout = {"xaxis": c.axis("Cases so far"), "yaxis": c.axis("Errors so far"), "annotations": ends}
+    reading = "Dashed is the promise. Grey is what luck explains along the whole run, 19 times in 20."
+    if isinstance(run, MethodResult):
+        title = f"In the first split, {title[0].lower()}{title[1:]}"
+    return Chart(title, reading, traces, layout, pd.DataFrame(table, index=pd.Index(x, name="case")).reset_index())

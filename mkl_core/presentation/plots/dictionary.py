@@ -1,0 +1,101 @@
+"""The dictionary itself: spectra, and the aggregation map."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from mkl_core.phrases import counted, percent
+from mkl_core.presentation.plots import chart as c
+from mkl_core.presentation.plots.chart import Chart
+from mkl_core.studies.relevance.likeness import Likeness
+
+_SPECTRA_DRAWN = 45
+
+
+def spectra(likeness: Likeness) -> Chart:
+    traces, named = [], set()
+    for j in np.unique(np.linspace(0, len(likeness.specs) - 1, _SPECTRA_DRAWN).astype(int)):
+        spec, values = likeness.specs[j], likeness.spectra[j]
+        ranks = np.unique(np.geomspace(1, len(values), 40).round().astype(int)) if len(values) else np.zeros(0, int)
+        family = spec.kernel.family
+        trace = c.line(
+            ranks,
+            values[ranks - 1],
+            c.FAMILY_COLOURS[family],
+            width=1.5,
+            opacity=0.7,
+            **c.hover([spec.name] * len(ranks)),
+        )
+        if len(values) <= 3:
+            trace["mode"] = "lines+markers"
+        traces.append(trace | {"legendgroup": family} | ({} if family in named else {"name": family}))
+        named.add(family)
+    strengths, decays = likeness.table["ε̂"], likeness.table["decay β"].dropna()
+    title = f"Every kernel gets the same ε̂, {strengths.min():.3g}"
+    if strengths.max() > 1.001 * strengths.min():
+        title = f"The spectra set ε̂ between {strengths.min():.3g} and {strengths.max():.3g}"
+    reading = "A line that falls slowly is a rougher kernel, which the double penalty holds back more."
+    reading += (
+        f" Decay β runs from {decays.min():.2g} to {decays.max():.2g}."
+        if len(decays)
+        else " These ranks are too low to fit a decay β."
+    )
+    layout = {
+        "xaxis": c.log_axis("Rank", 1, max(likeness.table["rank"].max(), 1)),
+        "yaxis": c.axis("Eigenvalue", type="log", exponentformat="power"),
+    }
+    return Chart(title, reading, traces, layout, likeness.table)
+
+
+def aggregation_map(
+    likeness: Likeness, weights: pd.Series, sources: dict[str, list[str]] | None = None, starred: Sequence[int] = ()
+) -> Chart:
+    """Coloured by family or, given ``sources``, by source."""
+    specs = [likeness.specs[j] for j in likeness.compared]
+    kinds, order = [spec.kernel.family for spec in specs], list(c.FAMILY_COLOURS)
+    if sources is not None:
+        homes = [[n for n, own in sources.items() if set(spec.columns) <= set(own)] for spec in specs]
+        kinds = [spec.source or next(iter(home), "across sources") for spec, home in zip(specs, homes, strict=True)]
+        order = list(dict.fromkeys(kinds))
+    table = pd.DataFrame(likeness.places, columns=["x", "y"]).assign(
+        kernel=[spec.name for spec in specs],
+        kind=kinds,
+        group=likeness.groups,
+        weight=weights.to_numpy()[likeness.compared],
+    )
+    traces = []
+    for kind, own in table.groupby("kind", sort=False):
+        tips = c.hover(f"{name} — {percent(weight)}" for name, weight in zip(own["kernel"], own["weight"], strict=True))
+        sizes, opacity = 7 + 50 * np.sqrt(own["weight"]), np.where(own["weight"] > 0, 0.85, 0.35)
+        traces.append(c.dots(own["x"], own["y"], order.index(kind), sizes, opacity, name=c.literal(kind, 24), **tips))
+    leaders = table[table["weight"] > 0].nlargest(3, "weight")
+    labels = c.kernel_labels(likeness.specs, likeness.compared[leaders.index], starred)
+    pins = [
+        {
+            "x": x,
+            "y": y,
+            "text": label,
+            "ax": -30 if x > table["x"].mean() else 30,
+            "ay": (-42, 42, -70)[i],
+            "arrowcolor": c.GREY,
+            "arrowwidth": 1,
+        }
+        for i, (x, y, label) in enumerate(zip(leaders["x"], leaders["y"], labels, strict=True))
+    ]
+    layout = {
+        "xaxis": c.BARE_AXIS,
+        "yaxis": c.BARE_AXIS,
+        "annotations": pins,
+        "legend": c.LEGEND | {"itemsizing": "constant"},
+        "height": 420,
+    }
+    groups = table.loc[table["weight"] > 0, "group"].nunique()
+    title = f"The weight falls in {groups:,} of {counted(table['group'].nunique(), 'group')} of look-alikes"
+    return Chart(
+        title,
+        "Each mark is a kernel: similar ones lie close together, and heavier ones are larger.",
+        traces,
+        layout,
+        table,
+    )

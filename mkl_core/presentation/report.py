@@ -1,0 +1,103 @@
+"""One self-contained HTML report."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cache
+from importlib.metadata import version
+
+import pandas as pd
+from plotly.offline import get_plotlyjs
+
+from mkl_core.phrases import counted
+from mkl_core.presentation.markup import templates
+from mkl_core.presentation.plots import ambiguity, calibration, pairs, weights
+from mkl_core.presentation.plots.chart import Chart
+from mkl_core.presentation.story.telling import STEPS, Run, Story
+from mkl_core.progress import track
+from mkl_core.studies.calibration.audience import opening_level
+from mkl_core.studies.calibration.held_out import CalibrationStudy, compared_methods, method_settings, method_study
+from mkl_core.studies.calibration.results import GUARANTEES, IntervalResult, MethodResult, SetResult
+from mkl_core.studies.relevance.effects import effect_of
+from mkl_core.studies.relevance.path import TIE_NOTE, RelevanceStudy, relevance_study
+from mkl_core.studies.settings import Settings
+from mkl_core.studies.splits import digest
+
+_LONGEST_SETTINGS = 50_000
+
+
+@dataclass(frozen=True)
+class _Section:
+    title: str
+    findings: list[str]
+    notes: list[str]
+    charts: list[Chart]
+    table: pd.DataFrame
+
+
+def html_report(
+    frame: pd.DataFrame,
+    settings: Settings,
+    name: str,
+    *,
+    story: bool = False,
+    row: str = "case",
+    class_names: Mapping[str, str] | None = None,
+    promise: float | None = None,
+    warnings: tuple[str, ...] = (),
+    run: Run | None = None,
+) -> str:
+    """Findings in words, the charts, the settings and the limits. ``run`` lets a caller reuse studies that it holds."""
+    run = run or cache(lambda study, own: study(frame, own))
+    relevance: RelevanceStudy = run(relevance_study, settings)
+    dataset = relevance.dataset
+    keys = compared_methods(settings, dataset.task)
+    results = {key: run(method_study, method_settings(settings, key, dataset.task)) for key in track(keys)}
+    chosen = results.get(settings.method or "", results[keys[0]])
+    told = replace(settings, method=chosen.key, confidence_level=promise or opening_level(chosen))
+    teller = Story(dataset, told, run, row, class_names or {})
+    described = settings.to_json()
+    if len(described) > _LONGEST_SETTINGS:
+        described = described[:_LONGEST_SETTINGS] + "\n… cut short. Download the settings file for the whole."
+    page = templates().get_template("report.html")
+    return page.render(
+        title=f"Kernelscope report: {name}",
+        summary=(
+            f"Predicting “{dataset.target}” from {counted(dataset.X.shape[1], 'measurement')}, "
+            f"on {len(dataset.y):,} rows."
+        ),
+        warnings=[*warnings, *dataset.warnings],
+        sections=[
+            _relevance_section(relevance),
+            _calibration_section(CalibrationStudy(settings, dataset, results), chosen),
+        ],
+        slides=[teller.slide(step) for step in track(range(1, len(STEPS) + 1))] if story else [],
+        guarantees=[f"{result.label}: {GUARANTEES[result.guarantee]}" for result in results.values()],
+        settings=settings,
+        settings_json=described,
+        digest=digest(frame),
+        version=version("kernelscope"),
+        plotly_js=get_plotlyjs(),
+    )
+
+
+def _relevance_section(study: RelevanceStudy) -> _Section:
+    charts = [weights.relevance_bars(study), weights.four_strengths(study), weights.weight_path(study)]
+    charts.append(weights.totals_bars(study.totals("feature")))
+    if study.leader is not None:
+        charts.append(pairs.effect_chart(effect_of(study, study.leader)))
+    if study.validation:
+        charts.append(weights.validation_curve(study.validation))
+    notes = [*study.dataset.notes, *study.notes, *[TIE_NOTE] * bool(study.path.tied[study.point])]
+    return _Section("Which measurements matter", [study.finding], notes, charts, study.table.head(20))
+
+
+def _calibration_section(study: CalibrationStudy, chosen: MethodResult) -> _Section:
+    results, level = list(study.results.values()), study.settings.confidence_level
+    charts = [calibration.calibration_curve(results), ambiguity.cost_by_level(results, level)]
+    if isinstance(chosen, IntervalResult):
+        charts.append(calibration.intervals(chosen, level, study.dataset.target))
+    else:
+        charts.append(ambiguity.set_counts([result for result in results if isinstance(result, SetResult)]))
+    charts += [calibration.class_errors(chosen, level), calibration.running_errors(chosen)]
+    findings = [f"{chosen.label}. {chosen.verdict(level)} {chosen.usefulness(level)}"]
+    return _Section("How far each prediction can be trusted", findings, study.notes, charts, study.readable_table)

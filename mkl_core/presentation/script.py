@@ -1,0 +1,48 @@
+"""A Python script that repeats a study. A user's text enters it only through repr."""
+
+from dataclasses import asdict, fields
+
+from mkl_core.kernels.description import parameters
+from mkl_core.kernels.dictionary import Block
+from mkl_core.kernels.precomputed import Precomputed
+from mkl_core.studies.settings import Settings
+
+
+def python_script(settings: Settings, file_name: str) -> str:
+    plain, blocks = Settings(settings.target), settings.kernels.blocks if settings.kernels else ()
+    reading = "".join(
+        f", {name}={value!r}" for name, value in asdict(settings.reading).items() if value not in (None, ())
+    )
+    lines = ["import mkl_core as mkl", "", f"frame = mkl.read_table({file_name!r}{reading}).frame"]
+    if any(isinstance(block.kernel, Precomputed) for block in blocks):
+        lines += ["", "# The kernel matrix is too large to write out, so it comes from the downloaded settings."]
+        lines += [
+            'with open("settings.json", encoding="utf-8") as file:',
+            "    settings = mkl.Settings.from_json(file.read())",
+        ]
+    else:
+        options = [f"target={settings.target!r}"]
+        if blocks:
+            lines += ["kernels = (", "    " + "\n    + ".join(map(_block_code, blocks)), ")"]
+            options.append("kernels=kernels")
+        for name in (entry.name for entry in fields(settings) if entry.name not in ("kernels", "reading")):
+            if getattr(settings, name) != getattr(plain, name):
+                options.append(f"{name}={getattr(settings, name)!r}")
+        lines += ["settings = mkl.Settings(", *(f"    {option}," for option in options), ")"]
+    lines += [
+        "",
+        "relevance = mkl.relevance_study(frame, settings)",
+        "print(relevance.finding)",
+        "print(relevance.table)",
+    ]
+    return "\n".join(
+        [*lines, "", "calibration = mkl.calibration_study(frame, settings)", "print(calibration.table)", ""]
+    )
+
+
+def _block_code(block: Block) -> str:
+    arguments = ", ".join(f"{name}={value!r}" for name, value in parameters(block.kernel).items() if value is not None)
+    kernel, columns = f"mkl.{block.kernel.family}({arguments})", list(block.columns or ())
+    if block.scope == "source":
+        return f"mkl.on_sources({kernel}, sources={{{block.source!r}: {columns!r}}})"
+    return f"mkl.on_{block.scope}({kernel}{f', columns={columns!r}' if columns else ''})"

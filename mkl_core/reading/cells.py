@@ -1,0 +1,39 @@
+"""The two forms a file takes on its way to a DataFrame."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from mkl_core.reading.numerals import NumberStyle
+
+
+@dataclass(frozen=True)
+class Grid:
+    """Every cell of a text file or a sheet as trimmed text, titles and blank rows included."""
+
+    columns: list[pa.Array]
+    widths: np.ndarray | None = None  # cells written on each line; a sheet has no such thing
+    separator: str | None = None
+    style: NumberStyle | None = None  # set where numbers were written out by us, so need no guessing
+
+    def filled(self) -> np.ndarray:
+        """Which cells hold something, of shape (rows, columns)."""
+        return np.array([pc.binary_length(column).to_numpy() > 0 for column in self.columns]).T
+
+    def rows(self, positions: np.ndarray) -> list[tuple[str, ...]]:
+        wanted = pa.array(positions)
+        return list(zip(*(column.take(wanted).to_pylist() for column in self.columns), strict=True))
+
+
+@dataclass(frozen=True)
+class Body:
+    """The table itself: names as written ("" where there is none) over columns of text or of numbers."""
+
+    names: list[str]
+    columns: list[pa.Array]
+    file_rows: np.ndarray  # where each row stands in the file, counted from 1
+    separator: str | None = None
+    style: NumberStyle | None = None
+    declared_text: frozenset[str] = frozenset()

@@ -1,0 +1,53 @@
+"""Read a kernel matrix that was computed elsewhere."""
+
+from dataclasses import replace
+from os import PathLike
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from mkl_core.errors import InputError
+from mkl_core.phrases import quote
+from mkl_core.reading.options import Findings, ReadOptions
+from mkl_core.reading.table import number_style, read_body
+
+
+def read_kernel_matrix(source: str | PathLike[str] | bytes, *, name: str | None = None) -> pd.DataFrame:
+    """Read a matrix whose header row and first column hold row ids.
+
+    Parameters
+    ----------
+    source : str, path or bytes
+        A file in any format that `read_table` takes.
+    name : str, optional
+        What to call the file in messages.
+
+    Returns
+    -------
+    DataFrame
+        Floats, labelled by the ids as written. Shape, symmetry and repeated ids are not checked.
+
+    Raises
+    ------
+    InputError
+        If an id or a value is blank, or a value is not a finite number.
+    """
+    options, findings = ReadOptions(header=True), Findings()
+    body = read_body(source, name, options, findings)
+    if len(body.columns) < 2:
+        raise InputError("The kernel matrix has one column. Put the row ids first, then one column for each id.")
+    row_ids, column_ids = body.columns[0].cast(pa.large_string()).to_pylist(), body.names[1:]
+    if not all(row_ids) or not all(column_ids):
+        place = "its header" if all(row_ids) else f"row {body.file_rows[[*map(bool, row_ids)].index(False)]}"
+        raise InputError(f"The kernel matrix lacks an id in {place}. Put ids in the first row and the first column.")
+    style = number_style(replace(body, names=column_ids, columns=body.columns[1:]), options, findings)
+    values = np.column_stack([style.parse(cells.cast(pa.large_string())) for cells in body.columns[1:]])
+    if not np.isfinite(values).all():
+        row, column = np.argwhere(~np.isfinite(values))[0].tolist()
+        cell = body.columns[column + 1][row].as_py()
+        raise InputError(
+            f"The kernel matrix {'is blank' if cell in ('', None) else f'holds {quote(cell)}'} in row "
+            f"{body.file_rows[row]}, under {quote(column_ids[column])}. Every cell needs a finite number."
+        )
+    return pd.DataFrame(values, index=pd.Index(row_ids, dtype="str"), columns=pd.Index(column_ids, dtype="str"))

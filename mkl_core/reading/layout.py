@@ -1,0 +1,161 @@
+"""Cut the table out of a grid: no titles, blank rows, footers or empty margins."""
+
+import re
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from mkl_core.errors import InputError
+from mkl_core.phrases import counted, row_list
+from mkl_core.reading.cells import Body, Grid
+from mkl_core.reading.header import find_start
+from mkl_core.reading.numerals import looks_numeric
+from mkl_core.reading.options import Findings, ReadOptions
+
+LONGEST_FOOTER = 10
+_TOTAL = re.compile(r"((grand )?totals?|sum|summe|gesamt|totale|totaal)\W*", re.IGNORECASE)
+_AVERAGE = re.compile(r"(mean|average|avg|median|sd|std)\W*", re.IGNORECASE)
+
+
+def cut_table(grid: Grid, options: ReadOptions, findings: Findings) -> Body:
+    """The names and data rows of the table in `grid`."""
+    filled = grid.filled()
+    rows = np.flatnonzero(filled.any(axis=1))
+    if not len(rows):
+        raise InputError("Every cell is blank. Choose a file or a sheet with a table in it.")
+    if options.skip_rows is not None and options.skip_rows > rows[-1]:
+        raise InputError(
+            f"Skipping {counted(options.skip_rows, 'row')} of {rows[-1] + 1:,} leaves nothing. Skip fewer."
+        )
+    rows = rows[rows >= (options.skip_rows or 0)]
+    start, has_header, has_units = find_start(grid, rows, options, findings)
+    rows = rows[rows >= start + has_header]
+    if not len(rows):
+        raise InputError("The file has a header but no rows of data. Add rows, or say that it has no header.")
+    if blank := int(rows[-1] + 1 - start - has_header - len(rows)):
+        findings.notes.append(f"Left out {counted(blank, 'blank row')}.")
+
+    names = [""] * len(grid.columns)
+    if has_header:
+        names = list(grid.rows(np.array([start]))[0])
+        rows = _without_repeated_header(grid, names, rows, findings)
+    if has_units and len(rows) > 1 and rows[0] == start + 1:
+        findings.warnings.append(f"Left out row {rows[0] + 1}, which seems to hold units rather than a case.")
+        rows = rows[1:]
+    rows = _without_footer(grid, filled, rows, findings)
+
+    wanted = pa.array(rows)
+    columns = [column.take(wanted) for column in grid.columns]
+    if grid.widths is not None:
+        header_width = int(grid.widths[start]) if has_header else None
+        if header_width and _lacks_row_name_heading(names[:header_width], columns[0], filled[rows], grid.separator):
+            names, header_width = ["", *names[:-1]], header_width + 1
+            findings.notes.append("The header is one name short, so the first column was taken for row names.")
+        _check_widths(grid, rows, filled[rows], names, header_width, findings)
+
+    used = filled[rows].any(axis=0) | np.array([bool(name) for name in names])
+    if not has_header:
+        # Columns are known by their place, so an empty one in the middle has to stay.
+        used[: np.flatnonzero(used)[-1]] = True
+    kept = np.flatnonzero(used)
+    return Body([names[j] for j in kept], [columns[j] for j in kept], rows + 1, grid.separator, grid.style)
+
+
+def _without_repeated_header(grid: Grid, names: list[str], rows: np.ndarray, findings: Findings) -> np.ndarray:
+    if sum(bool(name) and not looks_numeric(name) for name in names) < 2:
+        return rows
+    repeats = rows
+    for name, column in zip(names, grid.columns, strict=True):
+        repeats = repeats[pc.equal(column.take(repeats), name).to_numpy(zero_copy_only=False)]
+        if not len(repeats):
+            return rows
+    if len(repeats) == len(rows):
+        raise InputError("Every row of the file repeats the header. Add rows of data, or say that it has no header.")
+    findings.notes.append(f"Left out {row_list(repeats + 1)}, where the header is repeated.")
+    return np.setdiff1d(rows, repeats)
+
+
+def _without_footer(grid: Grid, filled: np.ndarray, rows: np.ndarray, findings: Findings) -> np.ndarray:
+    counts = filled[rows].sum(axis=1)
+    usual = np.quantile(counts, 0.75, method="higher")
+    end = len(rows)
+    lowest = max(end - LONGEST_FOOTER, 2)
+    sparse_from = end
+    while sparse_from > lowest and counts[sparse_from - 1] <= usual / 2:
+        sparse_from -= 1
+    # Sparse rows are a footer only if a blank row sets them apart.
+    end = next((i for i in range(sparse_from, end) if rows[i] - rows[i - 1] > 1 == rows[1] - rows[0]), end)
+    while end > lowest and _is_footer_row(grid, filled, rows[:end], usual):
+        end -= 1
+    if end < len(rows):
+        findings.warnings.append(
+            f"Left out {row_list(rows[end:] + 1)} as totals or notes under the table. "
+            "Move any real data there higher up."
+        )
+    return rows[:end]
+
+
+def _is_footer_row(grid: Grid, filled: np.ndarray, rows: np.ndarray, usual: float) -> bool:
+    last = rows[-1]
+    column = grid.columns[int(filled[last].argmax())]
+    label = column[int(last)].as_py()
+    above = [cell for cell in column.take(rows[:-1][:200]).to_pylist() if cell]
+    if looks_numeric(label) or label in above:
+        return False
+    numbers_above = 2 * sum(map(looks_numeric, above)) > len(above)
+    if _TOTAL.fullmatch(label):
+        return True
+    if _AVERAGE.fullmatch(label):  # "average" may also be a category
+        set_apart = np.diff(rows[-4:]).max() > 1 == rows[1] - rows[0]
+        return numbers_above or set_apart or len(set(above)) == len(above) > LONGEST_FOOTER
+    if grid.separator == " " and grid.widths is not None and grid.widths[last] != grid.widths[rows[0]]:
+        return not any(map(looks_numeric, grid.rows(rows[-1:])[0][1:2])) and numbers_above
+    alone = filled[last].sum() == 1 < usual
+    is_sentence = ": " in label or label.count(" ") > max((cell.count(" ") for cell in above), default=0) + 1
+    return bool(alone and (is_sentence or (numbers_above and usual > 2)))
+
+
+def _lacks_row_name_heading(names: list[str], first: pa.Array, filled: np.ndarray, separator: str | None) -> bool:
+    """Whether this is how R's write.table saves a table: one name fewer than there are columns."""
+    extent = np.flatnonzero(filled.any(axis=0))[-1]
+    if not all(names) or len(names) != extent or filled[:, extent].mean() < 0.5:
+        return False
+    if pc.count_distinct(first).as_py() < len(first):
+        return False
+    labels = first[:200].to_pylist()
+    # With commas, a number split at its decimal comma would look the same.
+    counts_up = labels == [str(number + 1) for number in range(len(labels))]
+    return separator != "," or counts_up or labels == names[:200] or not any(map(looks_numeric, labels))
+
+
+def _check_widths(
+    grid: Grid, rows: np.ndarray, filled: np.ndarray, names: list[str], header_width: int | None, findings: Findings
+) -> None:
+    assert grid.widths is not None
+    widths = grid.widths[rows]
+    usual = int(np.bincount(widths).argmax())
+    named = max((j + 1 for j, name in enumerate(names) if name), default=0)
+    expected = max(named, min(usual, header_width or usual))
+    extents = filled.shape[1] - filled[:, ::-1].argmax(axis=1)
+    # Where every line ends in a separator, one cell too many lands in the empty last column.
+    spilt = (extents > expected) | ((widths > max(usual, named)) & (extents > np.median(extents)) & (extents > named))
+    short = widths < max(named, min(expected, int(extents.max())))
+    if spilt.any():
+        row = int(spilt.argmax())
+        raise InputError(
+            f"Row {rows[row] + 1} has {counted(widths[row], 'cell')} where {expected:,} are expected. "
+            "Put quotation marks round any value that holds the separator, such as “1,5”, "
+            "or set the separator or the rows to skip."
+        )
+    if short.any() and grid.separator == " ":
+        row = int(short.argmax())
+        raise InputError(
+            f"Row {rows[row] + 1} has {counted(widths[row], 'cell')} where {expected:,} are expected, and spaces do "
+            "not show which is absent. Write “?” for a missing value, and put quotation marks round names with spaces."
+        )
+    if short.any():
+        findings.warnings.append(
+            f"There are fewer than {expected:,} cells in {row_list(rows[short] + 1)}, so the last columns count as "
+            "missing there. Check that no value was left out and that the file is whole."
+        )

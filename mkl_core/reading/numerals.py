@@ -1,0 +1,111 @@
+"""How numbers are written: decimal mark, digit grouping, and reading them in bulk."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from mkl_core.phrases import quote
+from mkl_core.reading.options import Findings, ReadOptions
+
+MISSING = ("", "?", "NA", "N/A", "n/a", "NaN", "nan", "NAN", "NULL", "null", "#N/A", "<NA>", "\\N")
+UNIT_SIGNS = "%$€£¥₹"
+MARK_NAMES = {"": "none", ".": "point", ",": "comma", " ": "space", "'": "apostrophe"}
+_GROUPING = {",": ",", ".": r"\.", " ": "[ \u00a0\u202f\u2009]", "'": "['’]"}
+
+
+@dataclass(frozen=True)
+class NumberStyle:
+    """A decimal mark and a thousands separator ("" for none)."""
+
+    decimal: str = "."
+    thousands: str = ""
+
+    @property
+    def pattern(self) -> str:
+        whole, mark = "[0-9]+", re.escape(self.decimal)
+        if self.thousands:
+            gap = _GROUPING[self.thousands]
+            # Indian grouping, 12,34,567, has pairs before the last three digits.
+            middle = "{2,3}" if self.thousands == "," else "{3}"
+            whole = f"(?:[1-9][0-9]{{0,2}}(?:{gap}[0-9]{middle})*{gap}[0-9]{{3}}|{whole})"
+        return f"[-+−]?(?:{whole}(?:{mark}[0-9]*)?|{mark}[0-9]+)(?:[eE][-+]?[0-9]+)?"
+
+    def parse(self, cells: pa.Array) -> np.ndarray:
+        """The cells as floats, with NaN for whatever is not a number in this style."""
+        if self.decimal == ".":
+            try:
+                return pc.cast(cells, pa.float64()).to_numpy(zero_copy_only=False, writable=True)
+            except pa.ArrowInvalid:
+                pass  # some cell needs the slower route
+        is_number = pc.match_substring_regex(cells, f"^(?:{self.pattern}|(?i:[-+]?inf(?:inity)?))$")
+        plain = pc.replace_substring(pc.if_else(is_number, cells, None), "−", "-")
+        if self.thousands:
+            plain = pc.replace_substring_regex(plain, _GROUPING[self.thousands], "")
+        plain = pc.replace_substring(plain, self.decimal, ".")
+        return pc.cast(plain, pa.float64()).to_numpy(zero_copy_only=False, writable=True)
+
+
+STYLES = tuple(NumberStyle(decimal, gap) for decimal in ".," for gap in ("", *_GROUPING) if gap != decimal)
+_MATCHERS = {style: re.compile(style.pattern) for style in STYLES}
+_ANY_STYLE = re.compile("|".join(style.pattern for style in STYLES))
+_FULL_WIDTH = str.maketrans("０１２３４５６７８９．，－＋％", "0123456789.,-+%")
+_LEDGER_NEGATIVE = re.compile(r"\((.*[0-9].*)\)|(.*[0-9])-")
+_BARE = f"{UNIT_SIGNS} \u00a0\u202f"
+
+
+def plain_spelling(cell: str) -> str:
+    """The cell with full-width digits made plain, and "(5)" or "5-" from a ledger written "-5"."""
+    cell = cell.translate(_FULL_WIDTH)
+    negative = _LEDGER_NEGATIVE.fullmatch(cell)
+    return f"-{negative[1] or negative[2]}" if negative else cell
+
+
+def looks_numeric(cell: str) -> bool:
+    """Whether a cell is a number in any style, with or without a per cent or currency sign."""
+    return _ANY_STYLE.fullmatch(cell.strip(_BARE)) is not None or cell.lower().lstrip("+-") == "inf"
+
+
+def allowed_styles(options: ReadOptions) -> list[NumberStyle]:
+    """The styles that the overrides leave open."""
+    return [s for s in STYLES if options.decimal in (None, s.decimal) and options.thousands in (None, s.thousands)]
+
+
+def guess_style(sample: Iterable[str], separator: str | None, options: ReadOptions, findings: Findings) -> NumberStyle:
+    """The style that reads most of the sampled cells, with a warning if another reads them differently."""
+    bare = (cell.strip(_BARE) for cell in sample)
+    marked = [cell for cell in bare if not cell.isdigit() and _ANY_STYLE.fullmatch(cell)]
+    # Only the shape of a number matters here, and there are few shapes.
+    to_shape = str.maketrans("23456789", "11111111")
+    shapes = Counter(cell.translate(to_shape) for cell in marked)
+    reads = {
+        style: sum(count for shape, count in shapes.items() if _MATCHERS[style].fullmatch(shape))
+        for style in allowed_styles(options)
+    }
+    tied = [style for style, count in reads.items() if count == max(reads.values())]
+    example = next((cell for cell in marked if "." in cell or "," in cell), None)
+    best = tied[0]
+    if example and "," in example and separator == ";":
+        best = next((style for style in tied if style.decimal == ","), best)
+
+    rival = next((style for style in tied if style.decimal != best.decimal), None)
+    # Three decimals after a point are ordinary, unless semicolons hint at a decimal-comma country.
+    if example and rival and ("," in example or separator == ";"):
+        one, other = (f"{style.parse(pa.array([example]))[0]:.15g}" for style in (best, rival))
+        findings.warnings.append(
+            f"{quote(example)} could mean {one} or {other}, and no other number in the file settles it. "
+            f"It was read as {one}; set the decimal mark to {quote(rival.decimal)} if that is wrong."
+        )
+    for option, mark in (("decimal", best.decimal), ("thousands", best.thousands)):
+        if getattr(options, option) is None:
+            shown_by = (cell for cell in marked if re.search(_GROUPING[mark], cell) and _MATCHERS[best].fullmatch(cell))
+            evidence = next(shown_by, None) if mark else None
+            reason = f"Numbers are written like {quote(evidence)}." if evidence else "No number seen has one."
+            findings.guess(option, mark, MARK_NAMES[mark], reason)
+            if option == "thousands" and mark == "." and evidence:
+                findings.notes.append(f"Took the point in numbers like {quote(evidence)} for a thousands separator.")
+    return best

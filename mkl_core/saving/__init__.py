@@ -1,0 +1,1 @@
+"""The model and settings files, with their migrations."""

@@ -1,0 +1,1 @@
+"""Sparse MKL: losses, penalties, and the path over ε."""

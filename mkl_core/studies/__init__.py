@@ -1,0 +1,1 @@
+"""Whole studies: a table and settings in, numbers out."""

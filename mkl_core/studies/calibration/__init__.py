@@ -1,0 +1,1 @@
+"""How far each prediction can be trusted."""

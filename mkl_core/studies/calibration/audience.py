@@ -1,0 +1,123 @@
+"""The numbers behind the story for an audience: a hundred cases, an overconfident model, and a world that shifts."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from sklearn.linear_model import LogisticRegression, Ridge
+
+from mkl_core.arrays import Array
+from mkl_core.conformal.pvalues import prediction_sets
+from mkl_core.conformal.regression import ConformalMKLRegressor
+from mkl_core.data.schema import Schema, column_kinds
+from mkl_core.errors import InputError
+from mkl_core.kernels.encoding import Encoder
+from mkl_core.progress import track
+from mkl_core.resources import one_thread
+from mkl_core.studies.calibration.held_out import all_p_values
+from mkl_core.studies.calibration.results import MethodResult
+from mkl_core.studies.deployment.cases import first_split_study
+from mkl_core.studies.settings import Settings
+from mkl_core.studies.splits import dataset_of, plain_columns, splits_of
+
+SURE = 0.9
+SHIFTS = (0.0, 0.25, 0.5, 0.75, 1.0)
+_SHIFTED_ROWS = 1_000
+
+
+def of_a_hundred(counts: Array) -> Array:
+    """Whole numbers that add up to 100, in which nothing that happened is rounded down to none."""
+    exact = 100 * counts / counts.sum()
+    whole = np.maximum(np.floor(exact), counts > 0).astype(int)
+    while whole.sum() < 100:
+        whole[np.argmax(exact - whole)] += 1
+    while whole.sum() > 100:
+        whole[np.argmax(np.where(whole > 1, whole - exact, -np.inf))] -= 1
+    return whole
+
+
+def opening_level(result: MethodResult) -> float:
+    """The lowest usual promise at which "not sure" is plain to see, and that the rows can support."""
+    supported = [level for level in (0.9, 0.95, 0.99) if not result.too_few(level)] or [0.8]
+    if not hasattr(result, "p"):
+        return supported[0]
+    return next((level for level in supported if of_a_hundred(result.outcomes(level))[1] >= 5), supported[-1])
+
+
+@dataclass(frozen=True)
+class OrdinaryModel:
+    """A model that always answers, on held-out rows. ``blunders`` are its sure mistakes, or its largest misses."""
+
+    n_cases: int
+    typical_miss: float
+    blunders: pd.DataFrame
+
+
+@one_thread()
+def ordinary_study(frame: pd.DataFrame, settings: Settings) -> OrdinaryModel:
+    """Logistic or ridge regression on the calibration splits. A row counts once, the first time it is held out."""
+    dataset, tables = dataset_of(frame, settings), []
+    if not (columns := plain_columns(dataset, settings)):
+        raise InputError("An ordinary model needs a column of numbers or categories.")
+    schema = Schema(dict(column_kinds(dataset.X[columns])), {})
+    rows = schema.read(dataset.X)
+    for split in track(splits_of(dataset, settings), "Fitting an ordinary model"):
+        encoder = Encoder.fit(schema, rows[split.train])
+        model = Ridge() if dataset.task == "regression" else LogisticRegression(max_iter=2_000)
+        model.fit(encoder(rows[split.train]), dataset.y[split.train])
+        new = encoder(rows[split.test])
+        table = pd.DataFrame(
+            {"id": dataset.ids[split.test], "said": model.predict(new), "truth": dataset.y[split.test]}
+        )
+        if dataset.task == "classification":
+            table["sure"] = model.predict_proba(new).max(axis=1)
+        tables.append(table.set_axis(split.test))
+    cases = pd.concat(tables)
+    cases = cases[~cases.index.duplicated()]
+    if dataset.task == "regression":
+        cases["miss"] = (cases["said"] - cases["truth"]).abs()
+        return OrdinaryModel(len(cases), float(cases["miss"].median()), cases.nlargest(5, "miss"))
+    wrong = cases[cases["said"] != cases["truth"]]
+    blunders = wrong[wrong["sure"] >= SURE].sort_values("sure", ascending=False)
+    return OrdinaryModel(len(cases), len(wrong) / len(cases), blunders)
+
+
+@dataclass(frozen=True)
+class ShiftStudy:
+    """For each of `SHIFTS`, the true label's p-value, or the size of the miss, on shifted copies of the test rows."""
+
+    evidence: Array
+    regressor: ConformalMKLRegressor | None
+
+    def errors(self, confidence_level: float) -> Array:
+        if self.regressor:
+            return (self.evidence > self.regressor.half_widths([confidence_level])[0]).mean(axis=1)
+        return 1 - prediction_sets(self.evidence, confidence_level).mean(axis=1)
+
+
+def shift_study(frame: pd.DataFrame, settings: Settings) -> ShiftStudy:
+    """Move each test row part of the way towards a training row with another outcome, and keep its own outcome.
+
+    A column that is not a number is swapped outright, in that share of the rows.
+    """
+    fitted = first_split_study(frame, settings)
+    dataset, X = fitted.dataset, fitted.X_test.iloc[:_SHIFTED_ROWS].reset_index(drop=True)
+    truth, train = dataset.y[fitted.split.test[:_SHIFTED_ROWS]], fitted.split.train
+    sides, own_sides = dataset.y[train], truth
+    if dataset.task == "regression":
+        sides, own_sides = (values >= np.mean(dataset.y[train]) for values in (sides, truth))
+    generator, others = np.random.default_rng(settings.seed), {side: train[sides != side] for side in set(own_sides)}
+    partners = dataset.X.iloc[[generator.choice(others[side]) for side in own_sides]].reset_index(drop=True)
+    kinds, evidence = fitted.model.reference_.schema.kinds, []
+    for size in track(SHIFTS, "Shifting the data"):
+        swapped, columns = np.arange(len(X)) < size * len(X), {}
+        for name, kind in kinds.items():
+            own, other = X[name], partners[name]
+            columns[name] = own + size * (other - own).fillna(0) if kind == "number" else own.mask(swapped, other)
+        shifted = pd.DataFrame(columns)
+        if dataset.task == "regression":
+            evidence.append(np.abs(truth - fitted.model.predict(shifted)))
+        else:
+            codes = pd.Index(dataset.classes).get_indexer(truth)
+            evidence.append(all_p_values(fitted.model, shifted, dataset.classes)[np.arange(len(X)), codes])
+    return ShiftStudy(np.array(evidence), fitted.model if dataset.task == "regression" else None)

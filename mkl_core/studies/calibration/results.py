@@ -1,0 +1,215 @@
+"""One predictor's held-out predictions. Everything at any confidence level is read off them, with no refit."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from mkl_core.arrays import Array
+from mkl_core.conformal.pvalues import prediction_sets, rows_needed
+from mkl_core.phrases import level, percent, quoted
+from mkl_core.studies.calibration.chance import error_band, running_band
+from mkl_core.studies.splits import Split
+
+LEVELS = (0.7, 0.8, 0.9, 0.95, 0.99)
+OUTCOMES = ("right", "not sure", "wrong", "no answer")
+GUARANTEES = {
+    "full": "Guaranteed on average over cases like these.",
+    "cross": "Cross-conformal: proven only to about twice the promised error, though near the promise in practice.",
+    "none": "No guarantee: as published, the distance is learned from the very rows that it then scores.",
+}
+
+
+def weakness(label: str, guarantee: str) -> str | None:
+    """What must be said of a method whose guarantee is less than full."""
+    return None if guarantee == "full" else f"{label}. {GUARANTEES[guarantee]}"
+
+
+@dataclass(frozen=True)
+class MethodResult:
+    """``truth`` has one array for each split. ``strata`` sorts the same rows into ``stratum_names``."""
+
+    key: str
+    label: str
+    guarantee: str
+    notes: list[str]
+    splits: list[Split]
+    n_ranked: int
+    truth: list[Array]
+    strata: list[Array]
+    stratum_names: tuple[str, ...]
+
+    def misses(self, confidence_level: float) -> list[Array]:
+        """For each split, which test rows' true values were left out."""
+        raise NotImplementedError
+
+    def vagueness(self, confidence_level: float) -> list[Array]:
+        """For each split and test row, the price of the promise: 1 for a multiple prediction, or the width."""
+        raise NotImplementedError
+
+    def outcome_codes(self, confidence_level: float) -> Array:
+        """Each held-out prediction's place in `OUTCOMES`, over all splits."""
+        return 2 * np.concatenate(self.misses(confidence_level))
+
+    def usefulness(self, confidence_level: float) -> str:
+        raise NotImplementedError
+
+    @property
+    def weakness(self) -> str | None:
+        return weakness(self.label, self.guarantee)
+
+    @property
+    def n_test(self) -> int:
+        return round(np.mean([len(split.test) for split in self.splits]))
+
+    def error(self, confidence_level: float) -> float:
+        return float(np.concatenate(self.misses(confidence_level)).mean())
+
+    def cost(self, confidence_level: float) -> float:
+        return float(np.concatenate(self.vagueness(confidence_level)).mean())
+
+    def band(self, confidence_level: float) -> tuple[float, float]:
+        """One split's chance band. Repeats overlap, so their mean is held to no narrower one."""
+        return error_band(self.n_ranked, self.n_test, confidence_level)
+
+    def kept_promise(self, confidence_level: float) -> bool:
+        return self.error(confidence_level) <= max(self.band(confidence_level)[1], 1 - confidence_level)
+
+    def outcomes(self, confidence_level: float, stratum: int | None = None) -> Array:
+        codes = self.outcome_codes(confidence_level)
+        return np.bincount(codes if stratum is None else codes[np.concatenate(self.strata) == stratum], minlength=4)
+
+    def run(self, confidence_level: float) -> tuple[Array, Array, Array]:
+        """Errors so far along the first split's shuffled test rows, and the band that luck explains."""
+        misses = self.misses(confidence_level)[0]
+        return misses.cumsum(), *running_band(self.n_ranked, len(misses), confidence_level)
+
+    def by_stratum(self, confidence_level: float) -> pd.DataFrame:
+        """Error within each class, and whether it is clearly above the promise, judged on its distinct test rows."""
+        tested = pd.DataFrame({"row": np.concatenate([split.test for split in self.splits])})
+        tested["stratum"], tested["miss"] = np.concatenate(self.strata), np.concatenate(self.misses(confidence_level))
+        tested["cost"] = np.concatenate(self.vagueness(confidence_level))
+        records = []
+        for stratum, own in tested.groupby("stratum"):
+            rows, error = own["row"].nunique(), own["miss"].mean()
+            limit = max(error_band(self._ranked_for(stratum), rows, confidence_level)[1], 1 - confidence_level)
+            records.append((self.stratum_names[stratum], rows, error, limit, error > limit, own["cost"].mean()))
+        return pd.DataFrame(records, columns=["class", "rows tested", "error", "luck explains", "short", "cost"])
+
+    def _ranked_for(self, stratum: int) -> int:
+        return self.n_ranked
+
+    def too_few(self, confidence_level: float) -> str | None:
+        if self.n_ranked >= (needed := rows_needed(confidence_level)):
+            return None
+        return (
+            f"A {level(confidence_level)} promise needs at least {needed} rows to rank against, and “{self.label}” has "
+            f"{self.n_ranked}, so it can rule nothing out. That takes a table of about "
+            f"{np.ceil(needed * (len(self.splits[0].train) + self.n_test) / max(self.n_ranked, 1)):,.0f} rows, "
+            "or a lower level."
+        )
+
+    def verdict(self, confidence_level: float) -> str:
+        error, allowed = self.error(confidence_level), 1 - confidence_level
+        judgement = "more than luck explains"
+        if self.kept_promise(confidence_level):
+            judgement = "inside the promise" if error <= allowed else "a gap that luck explains"
+        return (
+            f"At {level(confidence_level)} confidence it missed {percent(error)} of held-out cases, "
+            f"with {level(allowed)} allowed: {judgement}."
+        )
+
+    def counts(self, levels: tuple[float, ...] = LEVELS) -> pd.DataFrame:
+        raise NotImplementedError
+
+
+@dataclass(frozen=True)
+class SetResult(MethodResult):
+    """``p`` has an array (test rows, classes) for each split, and ``truth`` the class codes."""
+
+    p: list[Array]
+    ranked_by_class: Array
+    per_class: bool
+
+    def sets(self, confidence_level: float) -> list[Array]:
+        return [prediction_sets(p, confidence_level) for p in self.p]
+
+    def misses(self, confidence_level: float) -> list[Array]:
+        pairs = zip(self.sets(confidence_level), self.truth, strict=True)
+        return [~sets[np.arange(len(truth)), truth] for sets, truth in pairs]
+
+    def vagueness(self, confidence_level: float) -> list[Array]:
+        return [(sets.sum(axis=1) > 1).astype(float) for sets in self.sets(confidence_level)]
+
+    def usefulness(self, confidence_level: float) -> str:
+        share = self.cost(confidence_level)
+        return f"It said “not sure” for {percent(share)}." if share else "It never had to say “not sure”."
+
+    def sizes(self, confidence_level: float) -> Array:
+        return np.concatenate(self.sets(confidence_level)).sum(axis=1)
+
+    def outcome_codes(self, confidence_level: float) -> Array:
+        sizes, missed = self.sizes(confidence_level), np.concatenate(self.misses(confidence_level))
+        return np.where(missed, 2 + (sizes == 0), sizes > 1)
+
+    def counts(self, levels: tuple[float, ...] = LEVELS) -> pd.DataFrame:
+        """Empty, single and multiple sets, as a mean count for each split, and the error with its chance band."""
+        records = []
+        for own in levels:
+            kinds = np.bincount(np.minimum(self.sizes(own), 2), minlength=3) / len(self.splits)
+            records.append((own, *kinds, self.error(own), *self.band(own)))
+        return pd.DataFrame(records, columns=["confidence", "empty", "single", "multiple", "error", "low", "high"])
+
+    def confusion(self, confidence_level: float) -> pd.DataFrame:
+        """For each true class, the share of its sets that hold each label."""
+        sets, names = pd.DataFrame(np.concatenate(self.sets(confidence_level))), dict(enumerate(self.stratum_names))
+        return sets.groupby(np.concatenate(self.truth)).mean().rename(index=names, columns=names)
+
+    def _ranked_for(self, stratum: int) -> int:
+        return int(self.ranked_by_class[stratum])
+
+    def too_few(self, confidence_level: float) -> str | None:
+        needed = rows_needed(confidence_level)
+        small = [name for name, count in zip(self.stratum_names, self.ranked_by_class, strict=True) if count < needed]
+        if not (self.per_class and small):
+            return super().too_few(confidence_level)
+        return (
+            f"A {level(confidence_level)} promise for each class needs at least {needed} ranked rows of that class. "
+            f"There are as few as {self.ranked_by_class.min()} for {quoted(small)}. Such a class is never ruled out, "
+            "or never offered if training has none of it. Add rows or lower the level."
+        )
+
+
+@dataclass(frozen=True)
+class IntervalResult(MethodResult):
+    """``predictions`` and ``models`` have an entry for each split. The strata are thirds of the true values."""
+
+    predictions: list[Array]
+    models: list[Any]
+    _half_widths: dict[float, Array] = field(default_factory=dict)
+
+    def half_widths(self, confidence_level: float) -> Array:
+        if confidence_level not in self._half_widths:
+            self._half_widths[confidence_level] = np.concatenate(
+                [m.half_widths([confidence_level]) for m in self.models]
+            )
+        return self._half_widths[confidence_level]
+
+    def misses(self, confidence_level: float) -> list[Array]:
+        parts = zip(self.truth, self.predictions, self.half_widths(confidence_level), strict=True)
+        return [np.abs(truth - predicted) > reach for truth, predicted, reach in parts]
+
+    def vagueness(self, confidence_level: float) -> list[Array]:
+        return [
+            np.full(len(own), 2 * reach)
+            for own, reach in zip(self.truth, self.half_widths(confidence_level), strict=True)
+        ]
+
+    def usefulness(self, confidence_level: float) -> str:
+        width = self.cost(confidence_level)
+        return f"Its intervals are {f'about {width:.3g} wide' if np.isfinite(width) else 'infinite'}."
+
+    def counts(self, levels: tuple[float, ...] = LEVELS) -> pd.DataFrame:
+        records = [(own, self.cost(own), self.error(own), *self.band(own)) for own in levels]
+        return pd.DataFrame(records, columns=["confidence", "width", "error", "low", "high"])

@@ -1,0 +1,157 @@
+"""One held-out case at a time: its neighbours, and what its answer rests on."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from mkl_core.arrays import Array
+from mkl_core.conformal.neighbours import Nearest
+from mkl_core.conformal.pvalues import p_values, prediction_sets, rank_counts
+from mkl_core.data.dataset import Dataset
+from mkl_core.data.schema import Schema
+from mkl_core.resources import one_thread
+from mkl_core.studies.deployment.prediction import predict_cases
+from mkl_core.studies.methods import method_of
+from mkl_core.studies.settings import Settings
+from mkl_core.studies.splits import Split, dataset_of, splits_of
+
+_SIMILAR = 5
+_MEASUREMENTS_TRIED = 60
+_MEASUREMENTS_SHOWN = 5
+
+
+@dataclass(frozen=True)
+class FittedSplit:
+    """A predictor fitted on ``split.train``, with the features of ``split.test``."""
+
+    dataset: Dataset
+    split: Split
+    model: Any
+    X_test: pd.DataFrame
+
+    @property
+    def test_ids(self) -> Array:
+        return self.dataset.ids[self.split.test]
+
+
+def first_split_study(frame: pd.DataFrame, settings: Settings) -> FittedSplit:
+    """``settings.method`` on the first of the calibration splits."""
+    dataset = dataset_of(frame, settings)
+    split = splits_of(dataset, settings)[0]
+    return FittedSplit(dataset, split, *method_of(settings.method, dataset.task).fit(dataset, settings, split))
+
+
+@dataclass(frozen=True)
+class NeighbourView:
+    """The paper's Figure 1: a case's nearest rows of each class, and for each label the steps to its p-value."""
+
+    case_id: str
+    truth: str
+    k: int
+    neighbours: pd.DataFrame
+    steps: pd.DataFrame
+    ranked_scores: dict[str, Array]
+
+
+@one_thread()
+def neighbour_view(fitted: FittedSplit, case: int) -> NeighbourView:
+    """Explain test row number ``case`` of a fitted k-NN predictor."""
+    model, known = fitted.model, fitted.model.known_
+    neighbourhood, distances = next(known.meet(known.schema.read(fitted.X_test.iloc[[case]])))
+    ids, neighbours, steps, ranked_scores = fitted.dataset.ids[fitted.split.train][model.sample_], [], [], {}
+    for code, label in enumerate(model.classes_):
+        alike = known.codes == code
+        nearest = np.flatnonzero(alike)[np.argsort(distances[0, alike], kind="stable")[: known.k]]
+        neighbours += [(label, ids[row], distances[0, row]) for row in nearest]
+        scores, own = neighbourhood.scores(distances, code)
+        ranked = known.ranked & (alike | (not model.per_class))
+        counts = rank_counts(scores, own, ranked)[0]
+        same, other = (Nearest.among(distances, mask, known.k).mean()[0] for mask in (alike, ~alike))
+        steps.append((label, same, other, own[0], counts[0] + counts[1], counts[2], p_values(counts)))
+        ranked_scores[label] = scores[0, ranked]
+    columns = ["label", "distance to own", "distance to others", "score", "at least as strange", "ranked", "p-value"]
+    return NeighbourView(
+        fitted.test_ids[case],
+        fitted.dataset.y[fitted.split.test[case]],
+        known.k,
+        pd.DataFrame(neighbours, columns=["class", "id", "distance"]),
+        pd.DataFrame(steps, columns=columns),
+        ranked_scores,
+    )
+
+
+@dataclass(frozen=True)
+class CaseCard:
+    """``answer`` is the case's row of predictions, ``labels`` its set, ``leaning`` its best label or estimate.
+
+    A measurement's ``effect`` is how much the support for that label, or the estimate, would fall if the measurement
+    were typical.
+    """
+
+    answer: pd.Series
+    labels: list[str]
+    leaning: str | float
+    similar: pd.DataFrame
+    measurements: pd.DataFrame
+
+
+@one_thread()
+def case_card(fitted: FittedSplit, case: pd.DataFrame, confidence_level: float) -> CaseCard:
+    """Explain a one-row table."""
+    model, reference, dataset = fitted.model, fitted.model.reference_, fitted.dataset
+    answer = predict_cases(model, case).at(confidence_level).table.iloc[0]
+    similar = fitted.split.train[reference.nearest(reference.schema.read(case), _SIMILAR)]
+    training, names = dataset.X.iloc[fitted.split.train], _most_unusual(reference, case)
+    variants = case[list(reference.schema.kinds)].iloc[[0] * (len(names) + 1)].astype(object).reset_index(drop=True)
+    typical = {name: _typical(training[name]) for name in names}
+    for row, name in enumerate(names, start=1):
+        variants.loc[row, name] = typical[name]
+    leaning: str | float
+    labels = []
+    if dataset.task == "regression":
+        support = model.predict(variants)
+        leaning = float(support[0])
+    else:
+        p = model.predict_p(variants)
+        support = p[:, p[0].argmax()] - np.delete(p, p[0].argmax(), axis=1).max(axis=1)
+        leaning, labels = model.classes_[p[0].argmax()], list(model.classes_[prediction_sets(p[0], confidence_level)])
+    effects = support[0] - support[1:]
+    strongest = [
+        i for i in np.argsort(-np.abs(effects), kind="stable")[:_MEASUREMENTS_SHOWN] if abs(effects[i]) > 1e-12
+    ]
+    records = [(names[i], _shown(case[names[i]].iloc[0]), _shown(typical[names[i]]), effects[i]) for i in strongest]
+    return CaseCard(
+        answer,
+        labels,
+        leaning,
+        pd.DataFrame({"id": dataset.ids[similar], "outcome": dataset.y[similar]}),
+        pd.DataFrame(records, columns=["measurement", "this case", "typical", "effect"]),
+    )
+
+
+def _most_unusual(reference: Any, case: pd.DataFrame) -> list[str]:
+    """The columns worth trying: every one, or on a wide table those where the case is furthest from typical."""
+    schema = reference.schema
+    known = pd.DataFrame(reference.rows.numbers, columns=schema.number_columns)
+    distance = ((schema.read(case).numbers[0] - known.median()) / known.std()).abs().drop(list(schema.ids))
+    return [*schema.word_columns, *distance.sort_values(ascending=False).index][:_MEASUREMENTS_TRIED]
+
+
+def typical_case(X: pd.DataFrame, schema: Schema) -> pd.Series:
+    """Each column's median or commonest value, as text. An id has neither, so it is the first that is known."""
+    return pd.Series(
+        {name: schema.ids[name][0] if name in schema.ids else _shown(_typical(X[name])) for name in schema.kinds}
+    )
+
+
+def _typical(column: pd.Series) -> Any:
+    """To the digits that are shown, so that a case typed in as typical is exactly that."""
+    if pd.api.types.is_numeric_dtype(column):
+        return float(f"{column.median():.5g}")
+    return next(iter(column.mode()), np.nan)
+
+
+def _shown(value: Any) -> str:
+    return "blank" if pd.isna(value) else f"{value:.5g}" if pd.api.types.is_number(value) else str(value)

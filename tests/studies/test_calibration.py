@@ -1,0 +1,159 @@
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import mkl_core as mkl
+from mkl_core.studies.calibration.audience import of_a_hundred, shift_study
+from mkl_core.studies.calibration.chance import error_band, mean_and_margin, running_band
+from mkl_core.studies.calibration.comparison import comparison_study, sweep_study
+from mkl_core.studies.calibration.held_out import method_settings, method_study
+from mkl_core.studies.calibration.online import online_study
+from mkl_core.studies.deployment.cases import case_card, first_split_study, neighbour_view
+from mkl_core.studies.methods import METHODS
+from mkl_core.studies.splits import digest
+from tests import planted
+
+KNN = mkl.Settings("target", mkl.on_pairs(mkl.Linear()), method="knn", epsilon=0.05)
+
+
+def simulated_misses(runs=4_000, ranked=99, tested=60):
+    scores = np.random.default_rng(5).random((runs, ranked + tested))
+    return (1 + (scores[:, :ranked, None] >= scores[:, None, ranked:]).sum(axis=1)) / (ranked + 1) <= 0.1
+
+
+def test_the_chance_band_matches_simulated_splits():
+    np.testing.assert_allclose(
+        error_band(99, 60, 0.9), np.quantile(simulated_misses().mean(axis=1), [0.025, 0.975]), atol=1.01 / 60
+    )
+
+
+def test_the_running_band_holds_along_the_whole_run():
+    (low, high), runs = running_band(99, 60, 0.9), simulated_misses().cumsum(axis=1)
+    assert 0.93 < ((runs >= low) & (runs <= high)).all(axis=1).mean() < 0.985
+
+
+def test_overlapping_repeats_do_not_shrink_the_noise_without_end():
+    generator = np.random.default_rng(0)
+    rows = generator.normal(size=400)
+    margin = mean_and_margin([generator.permutation(rows)[:100] for _ in range(200)], 300)[1]
+    assert margin == pytest.approx(1.96 / np.sqrt(400), rel=0.25)
+
+
+def test_counts_are_those_of_the_predictor_on_the_same_split():
+    frame = planted.classes(240)
+    result, (X, y) = method_study(frame, replace(KNN, repeats=1)), planted.split(frame)
+    split = result.splits[0]
+    sets = mkl.ConformalKNNClassifier().fit(X.iloc[split.train], y[split.train]).predict_set(X.iloc[split.test], 0.7)
+    counted = result.counts().iloc[0]
+    assert counted[["empty", "single", "multiple"]].tolist() == np.bincount(sets.sum(axis=1), minlength=3).tolist()
+    assert counted["empty"] > 0
+    assert counted["error"] == pytest.approx(1 - sets[np.arange(60), (y[split.test] == "yes").astype(int)].mean())
+
+
+def test_a_short_changed_class_is_flagged_and_per_class_calibration_mends_it():
+    frame = planted.classes(600, labels=list("abcdefg"), noise=1.5)
+    settings = replace(KNN, positive="g", against_rest=True)
+    assert method_study(frame, settings).by_stratum(0.9).query("short")["class"].tolist() == ["g"]
+    assert not method_study(frame, replace(settings, per_class=True)).by_stratum(0.9)["short"].any()
+
+
+def test_groups_stay_on_one_side_and_the_promise_holds_for_new_groups():
+    people = planted.classes(80, noise=2).assign(person=lambda frame: frame.index)
+    frame = pd.concat([people] * 4, ignore_index=True)
+    frame["c"] += np.random.default_rng(0).normal(0, 0.01, len(frame))
+    for method in ("knn", "blend"):
+        result = method_study(frame, replace(KNN, group="person", method=method, repeats=10))
+        assert all(not set(frame["person"][s.train]) & set(frame["person"][s.test]) for s in result.splits)
+        assert result.error(0.9) < 0.17
+        assert "only approximate" in result.notes[-1]
+
+
+def test_too_few_rows_says_how_many_are_needed():
+    result = method_study(planted.classes(40), KNN)
+    assert result.too_few(0.95) is None
+    assert "at least 99 rows" in result.too_few(0.99)
+    assert "about 132 rows" in result.too_few(0.99)
+
+
+def test_the_online_run_predicts_each_case_from_those_before_it():
+    frame = planted.classes(40)
+    X, y = planted.split(frame.iloc[np.argsort(np.random.default_rng(0).permutation(40))])
+    p = [
+        mkl.ConformalKNNClassifier().fit(X[:i], y[:i]).predict_p(X[i : i + 1])[0, int(y.iloc[i] == "yes")]
+        for i in range(10, 40)
+    ]
+    np.testing.assert_allclose(online_study(frame, KNN).true_p, p)
+
+
+def test_the_comparison_holds_every_method_and_marks_the_published_protocol():
+    table = comparison_study(planted.classes(60), replace(KNN, repeats=2, protocol="in_sample"), ks=(3,)).table(0.95)
+    assert table["Method"].tolist() == [method.label for method in METHODS["classification"].values()]
+    assert (table["At 95%"] == "fewest").sum() == 1
+    assert table.loc[table["Guarantee"] == "none", "At 95%"].tolist() == ["no guarantee"] * 3
+
+
+def test_too_much_sparsity_costs_multiple_predictions():
+    frame, _ = planted.measurements(200)
+    frame["target"] = np.where(2 * frame["a"] + frame["b"] + frame["c"] > 0, "y", "n")
+    table = sweep_study(frame, mkl.Settings("target", mkl.on_each(mkl.Linear()), repeats=2), "epsilon").table(0.95)
+    assert table["kernels kept"].iloc[0] == 1
+    assert table["cost"].iloc[0] > table["cost"].iloc[-1] + 0.2
+
+
+def test_a_cases_neighbours_make_its_score_and_p_value():
+    fitted = first_split_study(planted.classes(), KNN)
+    view = neighbour_view(fitted, 4)
+    means = view.neighbours.groupby("class")["distance"].mean().to_numpy()
+    np.testing.assert_allclose(view.steps["score"], means / means[::-1])
+    np.testing.assert_allclose(view.steps["p-value"], fitted.model.predict_p(fitted.X_test.iloc[[4]])[0])
+
+
+def test_a_card_credits_the_measurement_that_decided():
+    fitted = first_split_study(planted.classes(300), mkl.Settings("target"))
+    card = case_card(fitted, pd.DataFrame([{"a": 2.0, "b": 0.1, "c": 1.0, "d": -1.0, "e": 1.0}]), 0.9)
+    assert (card.labels, card.measurements["measurement"][0]) == (["yes"], "a")
+    assert card.measurements["effect"][0] > 0
+
+
+@pytest.mark.parametrize("table", [planted.classes, planted.quantity, planted.messy, planted.xor])
+def test_a_shifted_copy_breaks_the_promise(table):
+    errors = shift_study(table(300), mkl.Settings("target")).errors(0.9)
+    assert errors[0] < 0.2 < 0.35 < errors.max()
+
+
+@given(st.lists(st.integers(0, 5_000), min_size=4, max_size=4).filter(any))
+def test_a_grid_adds_up_and_hides_no_error(counts):
+    counts = np.array(counts)
+    whole = of_a_hundred(counts)
+    assert whole.sum() == 100
+    assert ((whole > 0) == (counts > 0)).all()
+    assert np.abs(whole - 100 * counts / counts.sum()).max() <= 3
+
+
+@pytest.mark.parametrize(("task", "key"), [(task, key) for task, methods in METHODS.items() for key in methods])
+def test_a_methods_cache_key_holds_every_setting_that_it_uses(task, key):
+    changed = mkl.Settings(
+        "target",
+        mkl.on_each(mkl.Linear()),
+        epsilon=0.1,
+        loss="logistic",
+        penalty="double",
+        solver="cvxpy",
+        lam=7,
+        C=3,
+        k=9,
+        protocol="in_sample",
+    )
+    build = METHODS[task][key].build
+    assert repr(build(changed).get_params()) == repr(build(method_settings(changed, key, task)).get_params())
+
+
+def test_the_digest_sees_every_cell():
+    frame = pd.DataFrame(np.zeros((708, 708)))
+    edited = frame.copy()
+    edited.iloc[351, 402] = 1e-9
+    assert digest(frame) == digest(frame.copy()) != digest(edited)

@@ -1,0 +1,79 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+import mkl_core as mkl
+from mkl_core.reading.options import ReadOptions
+from mkl_core.studies.calibration.held_out import method_settings
+from mkl_core.studies.deployment.prediction import fit_predictor, predict_cases, reading_for
+from tests import planted
+
+
+def test_settings_come_back_from_json():
+    kernels = mkl.on_pairs(mkl.Gaussian(stretch=2), mkl.Polynomial(3, 1), columns=["é", "b"]) + mkl.on_each(
+        mkl.Text(), columns=["t"]
+    )
+    kernels += mkl.on_sources(mkl.Precomputed(pd.DataFrame(np.eye(2))), sources={"m": ["id"]})
+    settings = mkl.Settings(
+        "y",
+        kernels,
+        epsilon=np.float64(0.1),
+        k=np.int64(5),
+        exclude=["c"],
+        reading=ReadOptions(separator=";", missing=("-9",)),
+    )
+    again = mkl.Settings.from_json(settings.to_json())
+    assert again == settings
+    assert hash(again) == hash(settings)
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("{", "not JSON"),
+        ("[]", "names no “target”"),
+        ('{"target": "y", "kernelscope_settings": 2}', "Upgrade"),
+        ('{"target": "y", "epsilom": 1}', "“epsilom”"),
+        ('{"target": "y", "k": 0}', "at least 1"),
+        ('{"target": "y", "kernels": [{"family": "Cubic"}]}', "“Cubic”"),
+        ('{"target": "y", "kernels": 3}', "wrong form"),
+        ('{"target": ["y"]}', "wrong form"),
+    ],
+)
+def test_bad_settings_name_the_cause(text, cause):
+    with pytest.raises(mkl.InputError, match=cause):
+        mkl.Settings.from_json(text)
+
+
+def test_predictions_carry_ids_and_flag_what_is_unusual():
+    frame = planted.messy()
+    model, new = fit_predictor(frame, mkl.Settings("target")), frame.iloc[[0, 1, 2, 3], ::-1].copy()
+    new.loc[1, "site"], new.loc[2, "c"] = "west", 40.0
+    table = predict_cases(model, new).at(0.9).table
+    assert table["id"].tolist() == ["P000", "P001", "P002", "P003"]
+    assert table["flags"].tolist() == [
+        "",
+        "new category in “site”",
+        "far from every training row",
+        "1 of 6 values filled in",
+    ]
+    p = model.predict_p(new)
+    np.testing.assert_allclose(
+        table[["confidence", "credibility"]], np.column_stack([1 - p.min(axis=1), p.max(axis=1)])
+    )
+    assert table["set"].tolist() == [" | ".join(model.classes_[own > 0.1]) for own in p]
+
+
+def test_new_rows_are_read_as_the_training_file_was():
+    frame = planted.classes(60)[["a", "target"]].assign(code=np.resize(["1.10", "1.20", "x"], 60))
+    model = fit_predictor(frame, mkl.Settings("target", reading=ReadOptions(decimal=",")))
+    new = mkl.read_table(b"a\tcode\n1,250\t1.10\n2,500\t1.20\n", **vars(reading_for(model))).frame
+    assert new.to_dict("list") == {"a": [1.25, 2.5], "code": ["1.10", "1.20"]}
+
+
+def test_a_matrixs_id_column_is_no_measurement_for_other_methods():
+    frame = planted.classes(40).assign(specimen=np.arange(40) % 7 + 0.5)
+    matrix = mkl.Precomputed(pd.DataFrame(np.eye(7), np.arange(7) + 0.5, np.arange(7) + 0.5))
+    settings = mkl.Settings("target", mkl.on_each(matrix, columns=["specimen"]))
+    for own in (settings, method_settings(settings, "blend", "classification")):
+        assert list(fit_predictor(frame, own).feature_names_in_) == list("abcde")
