@@ -5,11 +5,11 @@ from mkl_core.conformal.cross import CrossConformalClassifier
 from mkl_core.conformal.knn import ConformalKNNClassifier
 from mkl_core.conformal.regression import ConformalMKLRegressor
 from mkl_core.errors import InputError
-from mkl_core.kernels.dictionary import on_all, on_each, on_pairs, on_sources
-from mkl_core.kernels.families import Gaussian, Laplace, Linear, Polynomial, Sigmoid, Text
-from mkl_core.kernels.precomputed import Precomputed
+from mkl_core.kernels.dictionary import Dictionary, on_all, on_each, on_pairs, on_sources
+from mkl_core.kernels.families import Gaussian, Kernel, Laplace, Linear, Polynomial, Precomputed, Sigmoid, Text
 from mkl_core.models.margin import MarginMKLClassifier
 from mkl_core.models.sparse import SparseMKLClassifier, SparseMKLRegressor
+from mkl_core.reading.options import ReadOptions
 from mkl_core.reading.table import read_table
 from mkl_core.saving.model_file import load, save
 from mkl_core.studies.calibration.held_out import calibration_study
@@ -21,13 +21,16 @@ __all__ = [
     "ConformalMKLClassifier",
     "ConformalMKLRegressor",
     "CrossConformalClassifier",
+    "Dictionary",
     "Gaussian",
     "InputError",
+    "Kernel",
     "Laplace",
     "Linear",
     "MarginMKLClassifier",
     "Polynomial",
     "Precomputed",
+    "ReadOptions",
     "Settings",
     "Sigmoid",
     "SparseMKLClassifier",

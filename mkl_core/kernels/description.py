@@ -1,46 +1,58 @@
-"""A dictionary as plain JSON values, and back."""
+"""Kernels and dictionaries as plain JSON values, and back."""
 
-from dataclasses import asdict
+import json
 from typing import Any
-
-import pandas as pd
 
 from mkl_core.errors import InputError
 from mkl_core.kernels.dictionary import Block, Dictionary
-from mkl_core.kernels.families import Gaussian, Kernel, Laplace, Linear, Polynomial, Sigmoid, Text
-from mkl_core.kernels.precomputed import Precomputed
+from mkl_core.kernels.families import FAMILIES, Kernel
 from mkl_core.phrases import quoted
 
-FAMILIES: dict[str, type[Kernel]] = {
-    family.__name__: family for family in (Linear, Gaussian, Laplace, Polynomial, Sigmoid, Text, Precomputed)
-}
+_RESERVED = ("family", "scope", "columns", "source")
+
+
+def describe_kernel(kernel: Kernel) -> dict[str, Any]:
+    """``{"family": name, **parameters}``. Refuses a kernel that could not be read back."""
+    family, described = kernel.family, parameters(kernel)
+    if FAMILIES.get(family) is not type(kernel):
+        raise InputError(
+            f"{family} is not a registered kernel family, so a file cannot hold it. Call "
+            f"mkl_core.kernels.families.FAMILIES.add({family}) before the file is written, and before it is read."
+        )
+    if taken := [name for name in described if name in _RESERVED]:
+        raise InputError(f"A file uses {quoted(taken)} for itself, so {family} cannot. Rename the parameter.")
+    try:
+        return {"family": family, **json.loads(json.dumps(described))}
+    except TypeError:
+        raise InputError(
+            f"A file cannot hold the parameters of {kernel!r}. Use numbers, text and lists of them, "
+            "or override its described and from_described."
+        ) from None
+
+
+def kernel_from(described: dict[str, Any]) -> Kernel:
+    arguments = dict(described)
+    family = FAMILIES.named(arguments.pop("family", None))
+    try:
+        return family.from_described(arguments)
+    except TypeError:
+        raise InputError(f"A {family.__name__} kernel does not take {quoted(arguments)}.") from None
 
 
 def describe_dictionary(dictionary: Dictionary) -> list[dict[str, Any]]:
     return [
-        {"family": b.kernel.family, **parameters(b.kernel), "scope": b.scope, "columns": b.columns, "source": b.source}
-        for b in dictionary.blocks
+        {**describe_kernel(block.kernel), "scope": block.scope, "columns": block.columns, "source": block.source}
+        for block in dictionary.blocks
     ]
 
 
 def dictionary_from(described: list[dict[str, Any]]) -> Dictionary:
     blocks = []
     for entry in map(dict, described):
-        family, scope = entry.pop("family", None), entry.pop("scope", "all")
-        columns, source = entry.pop("columns", None), entry.pop("source", None)
-        if family not in FAMILIES:
-            raise InputError(f"The kernel family is “{family}”. Use {', '.join(FAMILIES)}.")
-        if family == "Precomputed":
-            entry = {"matrix": pd.DataFrame(entry.get("values"), index=entry.get("ids"), columns=entry.get("ids"))}
-        try:
-            kernel = FAMILIES[family](**entry)
-        except TypeError:
-            raise InputError(f"A {family} kernel does not take {quoted(entry)}.") from None
-        blocks.append(Block(kernel, scope, None if columns is None else tuple(columns), source))
+        scope, columns, source = entry.pop("scope", "all"), entry.pop("columns", None), entry.pop("source", None)
+        blocks.append(Block(kernel_from(entry), scope, None if columns is None else tuple(columns), source))
     return Dictionary(tuple(blocks))
 
 
 def parameters(kernel: Kernel) -> dict[str, Any]:
-    if isinstance(kernel, Precomputed):
-        return {"ids": kernel.ids, "values": kernel.values.tolist()}
-    return {name: value for name, value in asdict(kernel).items() if (name, value) != ("stretch", 1)}
+    return kernel.described()

@@ -10,8 +10,7 @@ import pandas as pd
 
 from mkl_core.data.schema import Schema, column_kinds
 from mkl_core.errors import InputError
-from mkl_core.kernels.families import Gaussian, Kernel, Linear, Polynomial
-from mkl_core.kernels.precomputed import Precomputed
+from mkl_core.kernels.families import Gaussian, Kernel, Linear, Polynomial, Precomputed
 from mkl_core.phrases import quoted
 
 MAX_KERNELS = 50_000

@@ -58,7 +58,7 @@ def factorise(kernel: Kernel, points: Array, max_rank: int, centre: bool = True)
         return _positive_part(kernel, points, max_rank, centre)
     diagonal = kernel.diagonal(points)
     # On one or two columns the rank is low, so most of the matrix need never be computed.
-    lazy = (points.shape[1] <= 2 and kernel.family != "Laplace") or max_rank <= len(points) // 16
+    lazy = (points.shape[1] <= 2 and kernel.smooth) or max_rank <= len(points) // 16
     factor, pivots = (_lazy_cholesky if lazy else _dense_cholesky)(kernel, points, diagonal, max_rank)
     explained = np.cumsum(np.einsum("ij,ij->i", factor, factor))
     centred = explained - np.cumsum(factor.sum(axis=1) ** 2) / len(points)

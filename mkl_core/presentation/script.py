@@ -4,7 +4,7 @@ from dataclasses import asdict, fields
 
 from mkl_core.kernels.description import parameters
 from mkl_core.kernels.dictionary import Block
-from mkl_core.kernels.precomputed import Precomputed
+from mkl_core.kernels.families import Precomputed
 from mkl_core.studies.settings import Settings
 
 

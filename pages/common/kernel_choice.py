@@ -6,9 +6,8 @@ from typing import Any
 
 import mkl_core as mkl
 from mkl_core.data.sources import suggest_sources
-from mkl_core.kernels.description import FAMILIES
 from mkl_core.kernels.dictionary import Dictionary
-from mkl_core.kernels.families import Kernel
+from mkl_core.kernels.families import FAMILIES, Kernel
 from mkl_core.studies.presets import PRESETS, starting_preset
 from mkl_core.studies.relevance.experiments import PAIR_PANELS, THIRTY_PANELS
 from pages.common import choices

@@ -82,7 +82,7 @@ def cost_study(frame: pd.DataFrame, settings: Settings) -> Cost:
     cap, features = rank_cap(task.specs, encoder, n_rows), encoder.width
     for spec in task.specs:
         if not spec.kernel.linear:
-            smooth = spec.kernel.family in ("Gaussian", "Polynomial")
+            smooth = spec.kernel.smooth and spec.kernel.reads == "number" and spec.kernel.definite
             features += min(cap, _USUAL_GAUSSIAN_RANKS.get(len(spec.columns), cap) if smooth else cap)
     work: float = n_rows * features * min(n_rows, features) * (1 if task.loss == "squared" else 4 * len(task.targets))
     work += 2e5 * len(task.specs) + (1e4 * n_rows * features if task.conic else 0)

@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Iterable
 from functools import cached_property
-from typing import ClassVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
@@ -11,7 +11,7 @@ import pandas as pd
 from mkl_core.arrays import Array
 from mkl_core.data.schema import as_words
 from mkl_core.errors import InputError
-from mkl_core.kernels.families import Kernel
+from mkl_core.kernels.families.base import Kernel
 from mkl_core.phrases import quoted
 
 
@@ -23,6 +23,25 @@ class Precomputed(Kernel):
     matrix : DataFrame of shape (ids, ids)
         Symmetric, with the same ids as its index and its columns, in any order. It must hold every row that will be
         fitted or predicted, and must not have been made from the labels.
+
+    Attributes
+    ----------
+    ids : tuple of str
+        The ids as text, sorted.
+    values : ndarray of shape (ids, ids)
+        The similarities, in that order.
+    matrix : DataFrame of shape (ids, ids)
+        Both together.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> import mkl_core as mkl
+    >>> kinship = mkl.Precomputed(pd.DataFrame([[1, 0.5], [0.5, 1]], index=["bo", "al"], columns=["bo", "al"]))
+    >>> kinship.ids
+    ('al', 'bo')
+    >>> mkl.on_each(kinship, columns=["name"])
+    on_each(Precomputed(<2 ids>), columns=['name'])
     """
 
     reads: ClassVar[str] = "id"
@@ -68,6 +87,13 @@ class Precomputed(Kernel):
     def definite(self) -> bool:
         spectrum = np.linalg.eigvalsh(self.values)
         return bool(spectrum[0] >= -1e-10 * abs(spectrum[-1]))
+
+    def described(self) -> dict[str, Any]:
+        return {"ids": list(self.ids), "values": self.values.tolist()}
+
+    @classmethod
+    def from_described(cls, described: dict[str, Any]) -> Self:
+        return cls(pd.DataFrame(described.get("values"), index=described.get("ids"), columns=described.get("ids")))
 
     def restricted_to(self, ids: Iterable[str]) -> "Precomputed":
         kept = sorted(ids)

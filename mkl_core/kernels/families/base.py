@@ -1,0 +1,197 @@
+"""What every kernel is, and all that a new family inherits."""
+
+from collections.abc import Callable
+from copy import copy
+from functools import wraps
+from numbers import Real
+from typing import Any, ClassVar, Self, cast
+
+import numpy as np
+from scipy.spatial.distance import cdist
+
+from mkl_core.arrays import Array
+from mkl_core.errors import InputError
+from mkl_core.kernels.families.parameters import (
+    Control,
+    NumericControls,
+    constructor_parameters,
+    hashable,
+    is_number,
+    plain,
+)
+from mkl_core.phrases import quoted
+
+_DIAGONAL_ROWS = 64
+
+
+class Kernel:
+    """A similarity between rows, and the base class of every kernel family.
+
+    A subclass needs only ``__call__(left, right)``. Given two arrays of encoded rows, it returns their similarities, of
+    shape (len(left), len(right)). Write it as a frozen dataclass, or with an ``__init__`` that stores each argument
+    under its name. Equality, the hash, the repr and tuning all follow from those arguments. To let it into settings
+    files, model files and the dashboard, pass the class to ``mkl_core.kernels.families.FAMILIES.add``.
+
+    Attributes
+    ----------
+    family : str
+        The name of the class.
+    label : str
+        How the kernel is named in ``weights_`` and in charts.
+    definite : bool, default True
+        Whether every matrix it makes is positive semidefinite. If not, set it to False, and the negative
+        eigen-directions are dropped.
+    smooth : bool, default True
+        Whether it has low rank on one or two columns. This chooses the quicker way to factor it.
+    linear : bool, default False
+        Whether it is ⟨x, x′⟩ itself, so that the columns serve as its features.
+    reads : {"number", "text", "id"}, default "number"
+        What its columns hold. Categories count as numbers, once encoded.
+    controls : tuple of Control
+        What the dashboard's form asks for: several values of the first, and one of each of the rest. By default, the
+        numeric parameters.
+
+    Examples
+    --------
+    >>> from dataclasses import dataclass
+    >>> import numpy as np
+    >>> from scipy.spatial.distance import cdist
+    >>> import mkl_core as mkl
+    >>> @dataclass(frozen=True)
+    ... class Cauchy(mkl.Kernel):
+    ...     width: float = 1.0
+    ...
+    ...     def __call__(self, left, right):
+    ...         return 1 / (1 + cdist(left, right, "sqeuclidean") / self.width)
+    >>> X = np.random.default_rng(0).normal(size=(60, 3))
+    >>> model = mkl.SparseMKLRegressor(mkl.on_each(Cauchy(2.0)), epsilon=0.05).fit(X, np.cos(X[:, 1]))
+    >>> model.weights_.idxmax()
+    'Cauchy(width=2): x1'
+    >>> model.set_params(kernels__cauchy__width=0.5).kernels
+    on_each(Cauchy(width=0.5))
+    """
+
+    linear: ClassVar[bool] = False
+    smooth: ClassVar[bool] = True
+    reads: ClassVar[str] = "number"
+    controls: ClassVar[tuple[Control, ...]] = cast(Any, NumericControls())
+
+    def __init_subclass__(cls) -> None:
+        # @dataclass keeps methods that it finds on the class. Those it would write fail on a list or an array.
+        for name in ("__eq__", "__hash__", "__repr__"):
+            setattr(cls, name, getattr(cls, name) or Kernel.__hash__)
+        if "__call__" in vars(cls) and not cls.__module__.startswith("mkl_core."):
+            cls.__call__ = _checked(cls.__call__)  # type: ignore[method-assign]
+
+    def __call__(self, left: Array, right: Array) -> Array:
+        raise InputError(f"{self.family} has no formula. Write __call__(self, left, right) in a subclass of Kernel.")
+
+    def diagonal(self, points: Array) -> Array:
+        """K(x, x) for each row."""
+        values = np.empty(len(points))
+        for start in range(0, len(points), _DIAGONAL_ROWS):
+            part = slice(start, start + _DIAGONAL_ROWS)
+            values[part] = self(points[part], points[part]).diagonal()
+        return values
+
+    def squared_distances(self, left: Array, right: Array) -> Array:
+        """K(x,x) + K(x′,x′) − 2K(x,x′), exactly 0 between equal rows."""
+        squared = self.diagonal(left)[:, None] + self.diagonal(right) - 2 * self(left, right)
+        squared[cdist(left, right, "chebyshev") == 0] = 0
+        return np.maximum(squared, 0)
+
+    def resolved(self, points: Array) -> Self:
+        """The same kernel with any width that was left out taken from ``points``."""
+        return self
+
+    @property
+    def family(self) -> str:
+        return type(self).__name__
+
+    @property
+    def label(self) -> str:
+        shown = [
+            f"{name}={value:g}" if is_number(value) else f"{name}={value}"
+            for name, value in self.get_params().items()
+            if isinstance(value, Real | str)
+        ]
+        return f"{self.family}({', '.join(shown)})" if shown else self.family
+
+    @property
+    def definite(self) -> bool:
+        """Whether every matrix it makes is positive semidefinite."""
+        return True
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        """The constructor's arguments. If ``deep``, also those of any kernel among them, as ``name__parameter``."""
+        params = {}
+        for name in (entry.name for entry in constructor_parameters(type(self).__init__)):
+            if not hasattr(self, name):
+                raise InputError(f"{self.family} does not keep its argument “{name}”. Store it as self.{name}.")
+            params[name] = value = getattr(self, name)
+            if deep and isinstance(value, Kernel):
+                params |= {f"{name}__{inner}": item for inner, item in value.get_params().items()}
+        return params
+
+    def with_params(self, **params: Any) -> Self:
+        """A copy with some parameters changed, and checked as the constructor checks them."""
+        arguments = self.get_params(deep=False)
+        for key in sorted(params, key=len):  # a kernel is replaced before its parameters are set
+            name, _, inner = key.partition("__")
+            if name not in arguments or (inner and not isinstance(arguments[name], Kernel)):
+                raise InputError(
+                    f"{self.family} has no parameter “{key}”. It has {quoted(arguments) if arguments else 'none'}."
+                )
+            arguments[name] = arguments[name].with_params(**{inner: params[key]}) if inner else params[key]
+        return type(self)(**arguments)
+
+    def set_params(self, **params: Any) -> Self:
+        """Change this kernel, and return it. Dictionaries, settings and fitted models hold copies, so they stay."""
+        object.__setattr__(self, "__dict__", vars(self.with_params(**params)))
+        return self
+
+    def described(self) -> dict[str, Any]:
+        """The parameters as a file holds them. Override it and `from_described` if they are not JSON values."""
+        return {name: plain(value) for name, value in self.get_params(deep=False).items()}
+
+    @classmethod
+    def from_described(cls, described: dict[str, Any]) -> Self:
+        """The reverse of `described`."""
+        return cls(**described)
+
+    def __sklearn_clone__(self) -> Self:
+        return copy(self)
+
+    def __eq__(self, other: object) -> bool:
+        return type(other) is type(self) and hashable(self.get_params(False)) == hashable(other.get_params(False))
+
+    def __hash__(self) -> int:
+        return hash((self.family, hashable(self.get_params(False))))
+
+    def __repr__(self) -> str:
+        arguments = (f"{name}={plain(value)!r}" for name, value in self.get_params(False).items())
+        return f"{self.family}({', '.join(arguments)})"
+
+
+def check_positive(what: str, value: float) -> None:
+    if not isinstance(value, Real) or not 0 < value < np.inf:
+        raise InputError(f"{what} is {value}. Use a number above 0.")
+
+
+def _checked(formula: Callable[..., Any]) -> Callable[..., Array]:
+    @wraps(formula)
+    def checked(self: Kernel, left: Array, right: Array) -> Array:
+        values, shape = np.asarray(formula(self, left, right)), (len(left), len(right))
+        if values.shape != shape:
+            raise InputError(
+                f"{self.label} returned shape {values.shape} for {shape[0]:,} rows against {shape[1]:,}. "
+                f"Its __call__ must return an array of shape {shape}."
+            )
+        if values.dtype.kind not in "biuf" or not np.isfinite(values).all():
+            raise InputError(
+                f"{self.label} returned values that are not finite real numbers. "
+                "Check its __call__ for division by 0, overflow, and roots or logarithms of negative numbers."
+            )
+        return values.astype(float, order="C")  # a copy, since callers centre and scale it in place
+
+    return checked
