@@ -1,10 +1,11 @@
-"""Conformal intervals around sparse MKL, through MAPIE."""
+"""Conformal intervals around sparse MKL."""
 
 from collections.abc import Sequence
+from math import ceil
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, RegressorMixin
+from sklearn.base import RegressorMixin
 
 from mkl_core.arrays import Array
 from mkl_core.conformal.pvalues import check_level, rows_needed
@@ -21,13 +22,70 @@ _MAX_CALIBRATION_ROWS = 5_000
 class ConformalMKLRegressor(RegressorMixin, inputs.TableEstimator):
     """Split conformal intervals: sparse MKL is fitted on two thirds of the rows, and its misses ranked on the rest.
 
-    The parameters are those of `SparseMKLRegressor`. The preparation and the choice of ε see only the fitted part.
+    The preparation and the choice of ε see only the fitted part. For new rows that are exchangeable with the training
+    rows, an interval holds the truth at least as often as its confidence level, on average.
+
+    Parameters
+    ----------
+    kernels : Dictionary, optional
+        The candidates, from `on_each`, `on_pairs`, `on_sources` and `on_all`, joined by ``+``. By default, a linear and
+        a Gaussian kernel on each column.
+    epsilon : float or "cv", default="cv"
+        Sparsity, ε ≥ 0. "cv" takes the largest ε within one standard error of the least five-fold loss. 0 fits one
+        machine on the mean kernel.
+    penalty : {"lasso", "double", "elastic"}, default="lasso"
+        The lasso is ε Σ ‖f_j‖_H. The double penalty is Σ (ε_j ‖f_j‖_n + ε_j² ‖f_j‖_H), with ε_j = ε·ε̂_j set by kernel
+        j's spectrum. The elastic net, ε Σ (r‖f_j‖_H + ½(1 − r)‖f_j‖²_H), keeps look-alike kernels together. Any other
+        name in ``mkl_core.solvers.sparse.penalties.PENALTIES`` will do too.
+    l1_ratio : float, default=0.5
+        The elastic net's r, with 0 < r ≤ 1. At 1 it is the lasso. The other penalties ignore it.
+    solver : {"auto", "newton", "cvxpy"}, default="auto"
+        "auto" is Newton's method for a smooth loss, and otherwise cvxpy on a working set of kernels. "cvxpy" states the
+        whole problem at once, as a slow reference.
+    standardize : bool, default=True
+        Whether to scale each numeric column to unit variance before the kernels see it.
+    random_state : int, RandomState or None, default=0
+        Seeds the splits, and the rows that a big table's kernels are factored on.
 
     Attributes
     ----------
     estimator_ : SparseMKLRegressor
+        The fitted model, with its ``weights_``.
     n_ranked_ : int
         The calibration rows. Level a needs at least 1/a − 1; with fewer, the interval is infinite.
+    guarantee_ : str
+        Always "full": the error is at most a.
+    reference_ : Reference
+        What the training rows looked like, for flagging unusual new ones.
+    notes_ : list of str
+        Approximations that were made.
+    columns_ : list of str
+        The training columns. An array's are x0, x1 and so on.
+    n_features_in_ : int
+        The number of training columns.
+    feature_names_in_ : ndarray of str
+        Their names, when X had names.
+    origin_ : Origin or None
+        What the model remembers of the study that made it, if one did.
+
+    References
+    ----------
+    .. [1] J. Lei, M. G'Sell, A. Rinaldo, R. J. Tibshirani and L. Wasserman, "Distribution-free predictive inference for
+       regression", Journal of the American Statistical Association 113(523), 2018.
+
+    Examples
+    --------
+    A synthetic line with noise:
+
+    >>> import numpy as np
+    >>> import mkl_core as mkl
+    >>> generator = np.random.default_rng(0)
+    >>> X = generator.normal(size=(3000, 3))
+    >>> y = 2 * X[:, 0] + generator.normal(size=3000)
+    >>> model = mkl.ConformalMKLRegressor(mkl.on_each(mkl.Linear()), epsilon=0.02).fit(X[:1500], y[:1500])
+    >>> lower, upper = model.predict_interval(X[1500:], confidence_level=0.9).T
+    >>> print(np.mean((lower <= y[1500:]) & (y[1500:] <= upper)).round(1))
+    0.9
     """
 
     def __init__(
@@ -36,6 +94,7 @@ class ConformalMKLRegressor(RegressorMixin, inputs.TableEstimator):
         *,
         epsilon: float | str = "cv",
         penalty: str = "lasso",
+        l1_ratio: float = 0.5,
         solver: str = "auto",
         standardize: bool = True,
         random_state: int | None = 0,
@@ -43,12 +102,27 @@ class ConformalMKLRegressor(RegressorMixin, inputs.TableEstimator):
         self.kernels = kernels
         self.epsilon = epsilon
         self.penalty = penalty
+        self.l1_ratio = l1_ratio
         self.solver = solver
         self.standardize = standardize
         self.random_state = random_state
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
-        """Fit to X of shape (rows, columns). ``groups`` keeps each group on one side of every split."""
+        """Fit on one part of the rows, and record the misses on the other: a third, or about 5,000 if that is fewer.
+
+        Parameters
+        ----------
+        X : DataFrame or array of shape (rows, columns)
+            The measurements. A DataFrame may hold gaps, categories and text.
+        y : array of shape (rows,)
+            The target, with no gaps.
+        groups : array of shape (rows,), optional
+            Each group stays on one side of every split.
+
+        Returns
+        -------
+        self
+        """
         frame = self._training_frame(X)
         values, units = inputs.numeric_target(y, len(frame)), inputs.group_codes(groups, len(frame))
         share = min(_CALIBRATION_SHARE, _MAX_CALIBRATION_ROWS / len(frame))
@@ -62,35 +136,54 @@ class ConformalMKLRegressor(RegressorMixin, inputs.TableEstimator):
         return self
 
     def predict(self, X: Any) -> Array:
+        """The fitted quantity.
+
+        Parameters
+        ----------
+        X : DataFrame or array of shape (rows, columns)
+            New rows. A DataFrame's columns are found by name.
+
+        Returns
+        -------
+        ndarray of shape (rows,)
+            In the target's unit.
+        """
         frame = self.matched(X)
         return self.estimator_.predict(frame)
 
     def predict_interval(self, X: Any, confidence_level: float = 0.95) -> Array:
-        """Lower and upper ends, of shape (rows, 2)."""
+        """An interval around each prediction.
+
+        Parameters
+        ----------
+        X : DataFrame or array of shape (rows, columns)
+            New rows. A DataFrame's columns are found by name.
+        confidence_level : float, default=0.95
+            The share of intervals that should hold the truth, between 0 and 1.
+
+        Returns
+        -------
+        ndarray of shape (rows, 2)
+            The lower and upper ends.
+        """
         return self.predict(X)[:, None] + self.half_widths([confidence_level]) * [-1, 1]
 
     def half_widths(self, confidence_levels: Sequence[float]) -> Array:
-        """How far the interval reaches on each side of the prediction, at each level."""
-        from mapie.regression import SplitConformalRegressor
+        """How far the interval reaches on each side of the prediction.
 
-        widths = np.full(len(confidence_levels), np.inf)
+        Parameters
+        ----------
+        confidence_levels : sequence of float
+            Each between 0 and 1.
+
+        Returns
+        -------
+        ndarray of shape (levels,)
+            The ⌈(n + 1)·level⌉-th smallest of the n absolute misses, or infinity where there are too few.
+        """
+        ordered, widths = np.append(np.sort(np.abs(self._misses)), np.inf), np.full(len(confidence_levels), np.inf)
         for position, level in enumerate(confidence_levels):
             check_level(level)
             if self.n_ranked_ >= rows_needed(level):
-                mapie = SplitConformalRegressor(_NoChange(), confidence_level=level, prefit=True)
-                mapie.conformalize(np.zeros((self.n_ranked_, 1)), self._misses)
-                widths[position] = mapie.predict_interval(np.zeros((1, 1)), allow_infinite_bounds=True)[1][0, 1, 0]
+                widths[position] = ordered[ceil((self.n_ranked_ + 1) * level) - 1]
         return widths
-
-
-class _NoChange(RegressorMixin, BaseEstimator):
-    """Stands in for the fitted model, whose misses are already known. A model file then needs nothing of MAPIE's."""
-
-    def __init__(self) -> None:
-        self.n_features_in_ = 1
-
-    def fit(self, X: Array, y: Array) -> Self:
-        return self
-
-    def predict(self, X: Array) -> Array:
-        return np.zeros(len(X))

@@ -6,7 +6,6 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit
 from sklearn.base import ClassifierMixin, RegressorMixin
 from sklearn.utils.metaestimators import available_if
 
@@ -18,14 +17,13 @@ from mkl_core.kernels.dictionary import Dictionary, KernelSpec, as_dictionary, s
 from mkl_core.models import inputs
 from mkl_core.models.sparse_path import PathFitter, SparsePath, SparseTask
 from mkl_core.resources import one_thread
-from mkl_core.solvers.sparse.losses import LOSSES
+from mkl_core.solvers.sparse.losses import LOSSES, Loss
 from mkl_core.solvers.sparse.path import SOLVERS
 from mkl_core.solvers.sparse.penalties import PENALTIES
+from mkl_core.solvers.sparse.penalties.elastic import check_l1_ratio
 
 
 class _SparseMKL(inputs.TableEstimator):
-    _losses: tuple[str, ...]
-
     def __init__(
         self,
         kernels: Dictionary | None = None,
@@ -33,6 +31,7 @@ class _SparseMKL(inputs.TableEstimator):
         epsilon: float | str = "cv",
         loss: str = "squared",
         penalty: str = "lasso",
+        l1_ratio: float = 0.5,
         solver: str = "auto",
         tol: float = 1e-6,
         standardize: bool = True,
@@ -42,6 +41,7 @@ class _SparseMKL(inputs.TableEstimator):
         self.epsilon = epsilon
         self.loss = loss
         self.penalty = penalty
+        self.l1_ratio = l1_ratio
         self.solver = solver
         self.tol = tol
         self.standardize = standardize
@@ -51,26 +51,84 @@ class _SparseMKL(inputs.TableEstimator):
         """Targets (outputs, rows), class codes if any, and the fitted attributes that undo the coding."""
         raise NotImplementedError
 
+    def _suits(self, loss: type[Loss]) -> bool:
+        return True
+
     def resolve(self, frame: pd.DataFrame) -> tuple[list[KernelSpec], Schema]:
+        """Lay the dictionary over a table's columns.
+
+        Parameters
+        ----------
+        frame : DataFrame
+            The measurements.
+
+        Returns
+        -------
+        specs : list of KernelSpec
+            Each kernel with its name and columns.
+        schema : Schema
+            How those columns are read.
+        """
         return as_dictionary(self.kernels or sparse_default()).resolve(frame)
 
     def task(self, X: Any, y: Any) -> SparseTask:
-        """The checked data and options of a fit, for studies that solve it many times."""
-        check_choice("loss", self.loss, self._losses)
+        """The checked data and options of a fit, for studies that solve it many times.
+
+        Parameters
+        ----------
+        X : DataFrame or array of shape (rows, columns)
+            The measurements. A DataFrame may hold gaps, categories and text.
+        y : array of shape (rows,)
+            The target, with no gaps.
+
+        Returns
+        -------
+        SparseTask
+            What `PathFitter` takes.
+        """
+        check_choice("loss", self.loss, [name for name, loss in LOSSES.items() if self._suits(loss)])
         check_choice("penalty", self.penalty, PENALTIES)
         check_choice("solver", self.solver, SOLVERS)
         check_number("tol", self.tol, 0, above=True)
-        if self.loss == "hinge" and self.solver == "newton":
-            raise InputError("Newton's method needs a smooth loss. For hinge loss, use the solver “auto” or “cvxpy”.")
+        check_l1_ratio(self.l1_ratio)
+        loss, penalty = LOSSES[self.loss](), PENALTIES[self.penalty]
+        if not loss.smooth and self.solver == "newton":
+            raise InputError(
+                f"Newton's method needs a smooth loss. For {loss.name} loss, use the solver “auto” or “cvxpy”."
+            )
         frame = inputs.as_frame(X)
         targets, codes, _ = self._encode_target(y, len(frame))
         specs, schema = self.resolve(frame)
-        options = (self.loss, self.penalty, self.solver, self.tol, self.standardize, inputs.seed_of(self.random_state))
+        penalty_options = {name: getattr(self, name) for name in penalty.options}
+        options = (
+            loss,
+            penalty,
+            penalty_options,
+            self.solver,
+            self.tol,
+            self.standardize,
+            inputs.seed_of(self.random_state),
+        )
         return SparseTask(specs, schema, schema.read(frame), targets, codes, *options)
 
     @one_thread()
     def path(self, X: Any, y: Any, epsilons: Iterable[float] | None = None) -> SparsePath:
-        """Fit at each ε, in the order given: by default, 50 values from ε_max down to ε_max/100. Needs no `fit`."""
+        """Fit at many values of ε. It needs no `fit`, and leaves the estimator as it was.
+
+        Parameters
+        ----------
+        X : DataFrame or array of shape (rows, columns)
+            The measurements. A DataFrame may hold gaps, categories and text.
+        y : array of shape (rows,)
+            The target, with no gaps.
+        epsilons : iterable of float, optional
+            By default, 50 values from ε_max down to ε_max/100, or 12 where cvxpy does the solving.
+
+        Returns
+        -------
+        SparsePath
+            The weights, objectives and gaps at each ε, in the order given.
+        """
         chosen: list | None = None if epsilons is None else [epsilons] if isinstance(epsilons, Real) else list(epsilons)
         for epsilon in chosen or ():
             check_number("epsilon", epsilon, 0)
@@ -81,7 +139,21 @@ class _SparseMKL(inputs.TableEstimator):
 
     @one_thread()
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
-        """Fit to X of shape (rows, columns). ``groups`` keeps each group within one fold when ε is cross-validated."""
+        """Choose ε if it is "cv", and fit at it.
+
+        Parameters
+        ----------
+        X : DataFrame or array of shape (rows, columns)
+            The measurements. A DataFrame may hold gaps, categories and text.
+        y : array of shape (rows,)
+            The target, with no gaps.
+        groups : array of shape (rows,), optional
+            Each group stays within one fold when ε is cross-validated.
+
+        Returns
+        -------
+        self
+        """
         if self.epsilon != "cv":
             check_number("epsilon, unless it is “cv”,", self.epsilon, 0)
         frame = self._training_frame(X)
@@ -108,30 +180,83 @@ class _SparseMKL(inputs.TableEstimator):
 class SparseMKLClassifier(ClassifierMixin, _SparseMKL):
     """A sum of kernel machines, most of them dropped: minimise L_n(b + Σ f_j) + ε Σ ‖f_j‖_H.
 
+    Several classes are each set against the rest, and a kernel is in or out for all of them.
+
     Parameters
     ----------
     kernels : Dictionary, optional
-        By default, a linear and a Gaussian kernel on each column.
-    epsilon : float or "cv"
-        Sparsity. "cv" takes the largest ε within one standard error of the least five-fold loss. 0 fits one machine
-        on the mean kernel.
-    loss : {"squared", "logistic", "hinge"}
-    penalty : {"lasso", "double"}
-        The double penalty is Σ (ε_j ‖f_j‖_n + ε_j² ‖f_j‖_H), with ε_j = ε·ε̂_j set by kernel j's spectrum.
-    solver : {"auto", "newton", "cvxpy"}
-    tol : float
-        The duality gap allowed, as a share of the objective with no kernel.
+        The candidates, from `on_each`, `on_pairs`, `on_sources` and `on_all`, joined by ``+``. By default, a linear and
+        a Gaussian kernel on each column.
+    epsilon : float or "cv", default="cv"
+        Sparsity, ε ≥ 0. "cv" takes the largest ε within one standard error of the least five-fold loss. 0 fits one
+        machine on the mean kernel.
+    loss : {"squared", "logistic", "hinge"}, default="squared"
+        Or any other name in ``mkl_core.solvers.sparse.losses.LOSSES``. Of the three, only "logistic" gives
+        `predict_proba`.
+    penalty : {"lasso", "double", "elastic"}, default="lasso"
+        The lasso is ε Σ ‖f_j‖_H. The double penalty is Σ (ε_j ‖f_j‖_n + ε_j² ‖f_j‖_H), with ε_j = ε·ε̂_j set by kernel
+        j's spectrum. The elastic net, ε Σ (r‖f_j‖_H + ½(1 − r)‖f_j‖²_H), keeps look-alike kernels together. Any other
+        name in ``mkl_core.solvers.sparse.penalties.PENALTIES`` will do too.
+    l1_ratio : float, default=0.5
+        The elastic net's r, with 0 < r ≤ 1. At 1 it is the lasso. The other penalties ignore it.
+    solver : {"auto", "newton", "cvxpy"}, default="auto"
+        "auto" is Newton's method for a smooth loss, and otherwise cvxpy on a working set of kernels. "cvxpy" states the
+        whole problem at once, as a slow reference.
+    tol : float, default=1e-6
+        The duality gap allowed, as a share of the objective with no kernel. A fit that misses it gives a
+        ``ConvergenceWarning``.
+    standardize : bool, default=True
+        Whether to scale each numeric column to unit variance before the kernels see it.
+    random_state : int, RandomState or None, default=0
+        Seeds the splits, and the rows that a big table's kernels are factored on.
 
     Attributes
     ----------
-    weights_, shares_ : Series in dictionary order
-        Each kernel's weight, and its share of the prediction.
-    epsilon_, epsilon_max_, objective_, dual_gap_ : float
+    classes_ : ndarray of shape (classes,)
+        The labels, sorted.
+    weights_ : Series of shape (kernels,)
+        Each kernel's weight, by name: ‖f_j‖_H, or ‖f_j‖_n under the double penalty. They sum to 1, or are all 0.
+    shares_ : Series of shape (kernels,)
+        Each kernel's share of the prediction, from ‖f_j‖_n.
+    epsilon_ : float
+        The ε that was used.
+    epsilon_max_ : float
+        The least ε that drops every kernel.
+    objective_ : float
+        The loss plus the penalty, on the training rows.
+    dual_gap_ : float
+        The most by which ``objective_`` can exceed the optimum.
     notes_ : list of str
         Approximations that were made.
+    columns_ : list of str
+        The training columns. An array's are x0, x1 and so on.
+    n_features_in_ : int
+        The number of training columns.
+    feature_names_in_ : ndarray of str
+        Their names, when X had names.
+    origin_ : Origin or None
+        What the model remembers of the study that made it, if one did.
+
+    References
+    ----------
+    .. [1] V. Koltchinskii and M. Yuan, "Sparsity in multiple kernel learning", Annals of Statistics 38(6), 2010.
+    .. [2] R. Tomioka and T. Suzuki, "Sparsity-accuracy trade-off in MKL", arXiv:1001.2615, 2010.
+
+    Examples
+    --------
+    Synthetic classes that depend on the first two of five columns:
+
+    >>> import numpy as np
+    >>> import mkl_core as mkl
+    >>> X = np.random.default_rng(0).normal(size=(200, 5))
+    >>> y = np.where(X[:, 0] + X[:, 1] > 0, "yes", "no")
+    >>> model = mkl.SparseMKLClassifier(mkl.on_each(mkl.Linear()), epsilon=0.2).fit(X, y)
+    >>> model.weights_[model.weights_ > 0].index.tolist()
+    ['Linear: x0', 'Linear: x1']
+    >>> model.predict([[1, 1, 0, 0, 0], [-1, -1, 0, 0, 0]]).tolist()
+    ['yes', 'no']
     """
 
-    _losses = LOSSES
     classes_: Array
 
     def _encode_target(self, y: Any, n_rows: int) -> tuple[Array, Array | None, dict[str, Any]]:
@@ -139,29 +264,139 @@ class SparseMKLClassifier(ClassifierMixin, _SparseMKL):
         return inputs.signs(codes, len(classes)), codes, {"classes_": classes}
 
     def decision_function(self, X: Any) -> Array:
-        """f(x): shape (rows,) for two classes, positive for the second, else (rows, classes)."""
+        """The fitted function, f(x).
+
+        Parameters
+        ----------
+        X : DataFrame or array of shape (rows, columns)
+            New rows. A DataFrame's columns are found by name.
+
+        Returns
+        -------
+        ndarray of shape (rows,) or (rows, classes)
+            For two classes, one value that is positive for the second.
+        """
         outputs = self._outputs(X)
         return outputs[0] if len(outputs) == 1 else outputs.T
 
     def predict(self, X: Any) -> Array:
+        """The class with the highest f(x).
+
+        Parameters
+        ----------
+        X : DataFrame or array of shape (rows, columns)
+            New rows. A DataFrame's columns are found by name.
+
+        Returns
+        -------
+        ndarray of shape (rows,)
+            Labels from ``classes_``.
+        """
         codes = inputs.winning_codes(self.decision_function(X))
         return self.classes_[codes]
 
-    @available_if(lambda self: self.loss == "logistic")
+    @available_if(lambda self: self.loss in list(LOSSES) and LOSSES[self.loss].gives_probabilities)
     def predict_proba(self, X: Any) -> Array:
-        odds = expit(self._outputs(X)).T
-        return np.hstack([1 - odds, odds]) if odds.shape[1] == 1 else odds / odds.sum(axis=1, keepdims=True)
+        """Each class's probability, for a loss that gives them. They carry no guarantee.
+
+        Parameters
+        ----------
+        X : DataFrame or array of shape (rows, columns)
+            New rows. A DataFrame's columns are found by name.
+
+        Returns
+        -------
+        ndarray of shape (rows, classes)
+            In the order of ``classes_``. Each row sums to 1.
+        """
+        each = LOSSES[self.loss]().probabilities(self._outputs(X)).T
+        return np.hstack([1 - each, each]) if each.shape[1] == 1 else each / each.sum(axis=1, keepdims=True)
 
 
 class SparseMKLRegressor(RegressorMixin, _SparseMKL):
-    """`SparseMKLClassifier` for a numeric target, with squared loss.
+    """A sum of kernel machines for a quantity, most of them dropped: minimise L_n(b + Σ f_j) + ε Σ ‖f_j‖_H.
 
     The target is standardised inside the fit, so ε and the objective do not depend on its unit.
+
+    Parameters
+    ----------
+    kernels : Dictionary, optional
+        The candidates, from `on_each`, `on_pairs`, `on_sources` and `on_all`, joined by ``+``. By default, a linear and
+        a Gaussian kernel on each column.
+    epsilon : float or "cv", default="cv"
+        Sparsity, ε ≥ 0. "cv" takes the largest ε within one standard error of the least five-fold loss. 0 fits one
+        machine on the mean kernel.
+    loss : str, default="squared"
+        Or any other name in ``mkl_core.solvers.sparse.losses.LOSSES`` whose loss is ``for_quantities``.
+    penalty : {"lasso", "double", "elastic"}, default="lasso"
+        The lasso is ε Σ ‖f_j‖_H. The double penalty is Σ (ε_j ‖f_j‖_n + ε_j² ‖f_j‖_H), with ε_j = ε·ε̂_j set by kernel
+        j's spectrum. The elastic net, ε Σ (r‖f_j‖_H + ½(1 − r)‖f_j‖²_H), keeps look-alike kernels together. Any other
+        name in ``mkl_core.solvers.sparse.penalties.PENALTIES`` will do too.
+    l1_ratio : float, default=0.5
+        The elastic net's r, with 0 < r ≤ 1. At 1 it is the lasso. The other penalties ignore it.
+    solver : {"auto", "newton", "cvxpy"}, default="auto"
+        "auto" is Newton's method for a smooth loss, and otherwise cvxpy on a working set of kernels. "cvxpy" states the
+        whole problem at once, as a slow reference.
+    tol : float, default=1e-6
+        The duality gap allowed, as a share of the objective with no kernel. A fit that misses it gives a
+        ``ConvergenceWarning``.
+    standardize : bool, default=True
+        Whether to scale each numeric column to unit variance before the kernels see it.
+    random_state : int, RandomState or None, default=0
+        Seeds the splits, and the rows that a big table's kernels are factored on.
+
+    Attributes
+    ----------
+    target_mean_, target_scale_ : float
+        The mean and standard deviation of the training target.
+    weights_ : Series of shape (kernels,)
+        Each kernel's weight, by name: ‖f_j‖_H, or ‖f_j‖_n under the double penalty. They sum to 1, or are all 0.
+    shares_ : Series of shape (kernels,)
+        Each kernel's share of the prediction, from ‖f_j‖_n.
+    epsilon_ : float
+        The ε that was used.
+    epsilon_max_ : float
+        The least ε that drops every kernel.
+    objective_ : float
+        The loss plus the penalty, on the training rows.
+    dual_gap_ : float
+        The most by which ``objective_`` can exceed the optimum.
+    notes_ : list of str
+        Approximations that were made.
+    columns_ : list of str
+        The training columns. An array's are x0, x1 and so on.
+    n_features_in_ : int
+        The number of training columns.
+    feature_names_in_ : ndarray of str
+        Their names, when X had names.
+    origin_ : Origin or None
+        What the model remembers of the study that made it, if one did.
+
+    References
+    ----------
+    .. [1] V. Koltchinskii and M. Yuan, "Sparsity in multiple kernel learning", Annals of Statistics 38(6), 2010.
+    .. [2] R. Tomioka and T. Suzuki, "Sparsity-accuracy trade-off in MKL", arXiv:1001.2615, 2010.
+
+    Examples
+    --------
+    In this synthetic table x1 is a noisy copy of x0. The lasso picks one, and the elastic net keeps both.
+
+    >>> import numpy as np
+    >>> import mkl_core as mkl
+    >>> X = np.random.default_rng(0).normal(size=(200, 4))
+    >>> X[:, 1] = X[:, 0] + 0.05 * X[:, 1]
+    >>> model = mkl.SparseMKLRegressor(mkl.on_each(mkl.Linear()), epsilon=0.3)
+    >>> model.fit(X, 3 * X[:, 0]).weights_.round(1).tolist()
+    [1.0, 0.0, 0.0, 0.0]
+    >>> model.set_params(penalty="elastic").fit(X, 3 * X[:, 0]).weights_.round(1).tolist()
+    [0.5, 0.5, 0.0, 0.0]
     """
 
-    _losses = ("squared",)
     target_mean_: float
     target_scale_: float
+
+    def _suits(self, loss: type[Loss]) -> bool:
+        return loss.for_quantities
 
     def _encode_target(self, y: Any, n_rows: int) -> tuple[Array, Array | None, dict[str, Any]]:
         values = inputs.numeric_target(y, n_rows)
@@ -169,4 +404,16 @@ class SparseMKLRegressor(RegressorMixin, _SparseMKL):
         return ((values - mean) / scale)[None], None, {"target_mean_": mean, "target_scale_": scale}
 
     def predict(self, X: Any) -> Array:
+        """The fitted quantity.
+
+        Parameters
+        ----------
+        X : DataFrame or array of shape (rows, columns)
+            New rows. A DataFrame's columns are found by name.
+
+        Returns
+        -------
+        ndarray of shape (rows,)
+            In the target's unit.
+        """
         return self._outputs(X)[0] * self.target_scale_ + self.target_mean_

@@ -1,6 +1,7 @@
 """Sparse MKL at many values of ε, and the choice among them by cross-validation."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,8 +14,9 @@ from mkl_core.kernels.encoding import Encoder
 from mkl_core.models.parallel import run_each
 from mkl_core.models.splits import fold_numbers
 from mkl_core.resources import chunks, one_thread
-from mkl_core.solvers.sparse.losses import row_losses
+from mkl_core.solvers.sparse.losses import Loss
 from mkl_core.solvers.sparse.path import PathSolver
+from mkl_core.solvers.sparse.penalties import Penalty
 from mkl_core.solvers.sparse.ties import TieBreaker
 
 N_FOLDS = 5
@@ -23,19 +25,41 @@ _DEPTH = 100
 
 @dataclass(frozen=True)
 class SparsePath:
-    """Fits along ε.
+    """Fits along ε, as returned by the ``path`` method of the sparse estimators.
 
     Attributes
     ----------
-    epsilons, objectives, gaps : arrays of shape (points,)
+    epsilons : ndarray of shape (points,)
+        The values of ε, in the order asked for.
     weights : DataFrame of shape (points, kernels)
         A row for each ε, summing to 1 unless every kernel is dropped.
     shares : DataFrame of shape (points, kernels)
         Each kernel's share of the prediction, from ‖f_j‖_n. Under the double penalty these are the weights.
-    tied : Boolean array of shape (points,)
+    objectives : ndarray of shape (points,)
+        The loss plus the penalty.
+    gaps : ndarray of shape (points,)
+        Duality gaps: each objective is at most this far above its optimum.
+    tied : Boolean ndarray of shape (points,)
         Where other weightings of overlapping linear kernels fit exactly as well.
     epsilon_max : float
         The least ε that drops every kernel.
+    factored : FactoredDictionary
+        What gives new rows their features Φ_j.
+    coefs : ndarray of shape (points, outputs, entries)
+        The β_j, side by side. There is one output for a quantity or two classes, and otherwise one for each class.
+    intercepts : ndarray of shape (points, outputs)
+        The constant b. For a quantity, it and the β_j are in standard deviations of the target.
+
+    Examples
+    --------
+    >>> import mkl_core as mkl
+    >>> from sklearn.datasets import load_diabetes
+    >>> X, y = load_diabetes(return_X_y=True, as_frame=True)
+    >>> path = mkl.SparseMKLRegressor(mkl.on_each(mkl.Linear())).path(X, y, [0.6, 0.5, 0.1])
+    >>> round(path.epsilon_max, 2)
+    0.59
+    >>> (path.weights > 0).sum(axis=1).tolist()
+    [0, 2, 4]
     """
 
     epsilons: Array
@@ -50,14 +74,36 @@ class SparsePath:
     intercepts: Array
 
     def decisions(self, rows: Rows) -> Array:
-        """f(x) at every point, of shape (points, outputs, rows)."""
+        """f(x) at every point.
+
+        Parameters
+        ----------
+        rows : Rows
+            From ``path.factored.encoder.schema.read(frame)``.
+
+        Returns
+        -------
+        ndarray of shape (points, outputs, rows)
+        """
         layout = self.factored.layout
         slopes = np.array([layout.slopes(coefs) for coefs in self.coefs])
         parts = [slopes @ self.factored.basis(rows[part]) for part in chunks(len(rows), layout.n_features)]
         return np.concatenate(parts, axis=2) + self.intercepts[:, :, None]
 
     def component(self, point: int, kernel: int, rows: Rows) -> Array:
-        """f_j(x) at one point, of shape (outputs, rows)."""
+        """One kernel's part of the fit, f_j(x).
+
+        Parameters
+        ----------
+        point, kernel : int
+            The positions of a row and of a column of ``weights``.
+        rows : Rows
+            As for `decisions`.
+
+        Returns
+        -------
+        ndarray of shape (outputs, rows)
+        """
         layout = self.factored.layout
         basis = self.factored.keeping(np.arange(layout.n_kernels) == kernel).basis(rows)
         return self.coefs[point][:, layout.entries(kernel)] @ Design(basis, layout).factor(kernel)
@@ -90,8 +136,9 @@ class SparseTask:
     rows: Rows
     targets: Array
     codes: Array | None
-    loss: str
-    penalty: str
+    loss: Loss
+    penalty: type[Penalty]
+    penalty_options: dict[str, Any]
     solver: str
     tol: float
     standardize: bool
@@ -100,7 +147,7 @@ class SparseTask:
     @property
     def conic(self) -> bool:
         """Whether each fit is a conic programme, and so is slow."""
-        return self.loss == "hinge" or self.solver == "cvxpy"
+        return not self.loss.smooth or self.solver == "cvxpy"
 
     def on(self, rows: Array) -> "SparseTask":
         codes = None if self.codes is None else self.codes[rows]
@@ -113,8 +160,8 @@ class SparseTask:
         """Refit everything, the preparation included, inside each fold."""
         folds = fold_numbers(len(self.rows), N_FOLDS, self.seed, self.codes, groups)
         held_out = [folds == fold for fold in np.unique(folds)]
-        losses = run_each(_held_out_losses, [(self, own, epsilons) for own in held_out], "Choosing ε")
-        by_fold, by_row = np.array([own.mean(axis=1) for own in losses]), np.hstack(losses)
+        losses = run_each(_held_out_losses, [(self, fold, epsilons) for fold in held_out], "Choosing ε")
+        by_fold, by_row = np.array([fold.mean(axis=1) for fold in losses]), np.hstack(losses)
         # Five stratified folds understate the error, and rows in groups do too, so the larger estimate is taken.
         errors = np.maximum(by_fold.std(axis=0, ddof=1) / len(by_fold) ** 0.5, by_row.std(axis=1) / len(folds) ** 0.5)
         return CrossValidation(epsilons, by_row.mean(axis=1), errors)
@@ -126,7 +173,9 @@ class PathFitter:
     def __init__(self, task: SparseTask) -> None:
         self._task = task
         self._factored, self._design = task.design()
-        self._solver = PathSolver(self._design, task.targets, task.loss, task.penalty, task.solver, task.tol)
+        self._solver = PathSolver(
+            self._design, task.targets, task.loss, task.penalty, task.penalty_options, task.solver, task.tol
+        )
 
     def grid(self) -> Array:
         """From ε_max down to a hundredth of it: 50 points, or 12 where each is a conic programme."""
@@ -137,18 +186,18 @@ class PathFitter:
         """Solve at each ε. Without ``describe``, only the predictions are wanted, so the weights are left rough."""
         solutions, layout = self._solver.solve(list(epsilons)), self._design.layout
         coefs, tied = np.array([solution.coefs for solution in solutions]), np.zeros(len(epsilons), dtype=bool)
-        lasso = self._task.penalty == "lasso"
-        if lasso and describe:
+        penalty = self._solver.penalty
+        if penalty.has_ties and describe:
             breaker = TieBreaker(layout)
             for point in np.flatnonzero(epsilons > 0):
                 coefs[point], tied[point] = breaker.even_out(coefs[point])
-        norms = np.array([layout.norms(own) for own in coefs])
+        norms = np.array([layout.norms(at_point) for at_point in coefs])
         used = norms.max(axis=0) > 0
         sizes = self._empirical_norms(coefs, used) if describe else norms
         names = pd.Index([spec.name for spec in self._task.specs], name="kernel")
         weights, shares = (
             pd.DataFrame(_as_shares(values), index=pd.Index(epsilons, name="epsilon"), columns=names)
-            for values in (norms if lasso else sizes, sizes)
+            for values in (sizes if penalty.weights_are_shares else norms, sizes)
         )
         objectives, gaps = np.array([(solution.objective, solution.gap) for solution in solutions]).T
         intercepts = np.array([solution.intercepts for solution in solutions])
@@ -163,8 +212,9 @@ class PathFitter:
         layout = self._design.layout
         squares = np.zeros((len(coefs), layout.n_kernels))
         for kernel in np.flatnonzero(used).tolist():
-            factor, own = self._design.factor(kernel), coefs[..., layout.entries(kernel)]
-            flat = own.reshape(-1, len(factor))
+            factor, beta = self._design.factor(kernel), coefs[..., layout.entries(kernel)]
+            # n‖f_j‖_n² = β_jᵀΦ_jᵀΦ_jβ_j, summed over outputs.
+            flat = beta.reshape(-1, len(factor))
             squares[:, kernel] = ((flat @ (factor @ factor.T)) * flat).reshape(len(coefs), -1).sum(axis=1)
         return np.sqrt(np.maximum(squares, 0))
 
@@ -176,4 +226,4 @@ def _as_shares(values: Array) -> Array:
 @one_thread()
 def _held_out_losses(task: SparseTask, held_out: Array, epsilons: Array) -> Array:
     path = PathFitter(task.on(~held_out)).path(epsilons, describe=False)
-    return row_losses(task.loss, task.targets[:, held_out], path.decisions(task.rows[held_out]))
+    return task.loss.by_row(task.targets[:, held_out], path.decisions(task.rows[held_out]))

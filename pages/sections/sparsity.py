@@ -93,7 +93,7 @@ def _slider(study: RelevanceStudy) -> None:
 def _expert_settings(ws: Workspace) -> None:
     if ws.classifying:
         tip = "Hinge loss is slower, so its path has fewer points."
-        choices.kept(st.radio, "Loss", "loss", LOSSES, format_func=str.capitalize, horizontal=True, help=tip)
+        choices.kept(st.radio, "Loss", "loss", list(LOSSES), format_func=str.capitalize, horizontal=True, help=tip)
     choices.kept(st.radio, "Penalty", "penalty", list(_PENALTIES), format_func=_PENALTIES.get)
     solvers = {"auto": "Fastest", "cvxpy": "cvxpy, the slow reference"}
     choices.kept(st.radio, "Solver", "solver", list(solvers), format_func=solvers.get, horizontal=True)

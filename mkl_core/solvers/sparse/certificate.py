@@ -6,34 +6,40 @@ import numpy as np
 
 from mkl_core.arrays import Array
 from mkl_core.kernels.design import Design
-from mkl_core.solvers.sparse.losses import dual_value, feasible, mean_loss
+from mkl_core.solvers.sparse.losses import Loss
 from mkl_core.solvers.sparse.penalties import Penalty
 
 
 @dataclass(frozen=True)
 class Problem:
-    """A design, targets of shape (outputs, rows), and the name of the loss."""
+    """A design, targets of shape (outputs, rows), and the loss."""
 
     design: Design
     targets: Array
-    loss: str
+    loss: Loss
 
     def fitted(self, coefs: Array, intercepts: Array) -> Array:
         return self.design.layout.slopes(coefs) @ self.design.basis + intercepts[:, None]
 
-    def pull(self, alpha: Array) -> Array:
+    def squared_correlations(self, alpha: Array) -> Array:
         """(Φ_jᵀα)² for each entry, summed over outputs."""
         layout = self.design.layout
         return ((alpha @ self.design.basis.T) ** 2).sum(axis=0)[layout.feature] * layout.scale2
 
     def objective(self, penalty: Penalty, coefs: Array, fitted: Array) -> float:
-        return mean_loss(self.loss, self.targets, fitted) + float(penalty.values((coefs**2).sum(axis=0)).sum())
+        return self.loss.mean(self.targets, fitted) + float(penalty.values((coefs**2).sum(axis=0)).sum())
 
     def lower_bound(self, penalty: Penalty, alpha: Array) -> tuple[float, Array]:
-        """A bound on the optimum from any guess at the dual variables, and each kernel's dual norm."""
-        alpha = feasible(self.loss, self.targets, alpha)
-        norms, _ = penalty.dual_norms(self.pull(alpha), np.full(self.design.layout.n_kernels, 0.5))
-        return dual_value(self.loss, self.targets, alpha / max(1.0, norms.max())), norms
+        """A bound on the optimum from any guess at the dual variables, and each kernel's dual norm.
+
+        The optimum is at least D(α) − Σ Ω_j*(Φ_jᵀα) for any feasible α. Inside the dual ball the sum is 0.
+        """
+        alpha = self.loss.feasible(self.targets, alpha)
+        norms, _ = penalty.dual_norms(self.squared_correlations(alpha), np.full(self.design.layout.n_kernels, 0.5))
+        bound = self.loss.dual_objective(self.targets, alpha / max(1.0, norms.max()))
+        if (conjugate := penalty.conjugate(norms)) < np.inf:
+            bound = max(bound, self.loss.dual_objective(self.targets, alpha) - conjugate)
+        return bound, norms
 
 
 @dataclass(frozen=True)

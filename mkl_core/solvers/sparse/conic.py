@@ -1,4 +1,4 @@
-"""Sparse MKL stated for cvxpy: the reference solver, and the solver for hinge loss."""
+"""Sparse MKL stated for cvxpy: the reference solver, and the solver for a loss that is not smooth."""
 
 import warnings
 from typing import Any
@@ -9,6 +9,7 @@ from mkl_core.arrays import Array
 from mkl_core.kernels.design import Design
 from mkl_core.progress import checkpoint
 from mkl_core.solvers.sparse.certificate import Problem, Solution
+from mkl_core.solvers.sparse.losses import Loss
 from mkl_core.solvers.sparse.newton import working_set
 from mkl_core.solvers.sparse.penalties import Penalty
 
@@ -35,8 +36,8 @@ def solve_on_working_set(
         working = wider
 
 
-def _solve_stated(design: Design, targets: Array, loss: str, cones: list[Array]) -> tuple[Array, Array, Array]:
-    """Minimise L_n + Σ_w Σ_j ‖w ∘ β_j‖. Returns the coefficients, intercepts and dual variables."""
+def _solve_stated(design: Design, targets: Array, loss: Loss, penalty: Penalty) -> tuple[Array, Array, Array]:
+    """Minimise L_n + Σ Ω_j(β_j). Returns the coefficients, intercepts and dual variables."""
     import cvxpy
     from scipy.sparse import csr_array
 
@@ -47,19 +48,10 @@ def _solve_stated(design: Design, targets: Array, loss: str, cones: list[Array])
     intercepts, fitted = cp.Variable((n_outputs, 1)), cp.Variable(targets.shape)
     gather = csr_array((layout.scale, (np.arange(n_entries), layout.feature)), shape=(n_entries, layout.n_features))
     link = fitted == slopes @ design.basis + intercepts @ np.ones((1, n_rows))
-    if loss == "squared":
-        total = cp.sum_squares(targets - fitted) / 2
-    else:
-        margins = cp.multiply(targets, fitted)
-        total = cp.sum(cp.logistic(-margins) if loss == "logistic" else cp.pos(1 - margins))
-    terms = [
-        cp.norm(cp.multiply(weights[None, layout.entries(j)], coefs[:, layout.entries(j)]), "fro")
-        for weights in cones
-        for j in range(layout.n_kernels)
-    ]
-    stated = cp.Problem(cp.Minimize(total + n_rows * cp.sum(cp.hstack(terms))), [link, slopes == coefs @ gather])
+    total = loss.conic(cp, targets, fitted) + n_rows * penalty.conic(cp, coefs)
+    stated = cp.Problem(cp.Minimize(total), [link, slopes == coefs @ gather])
     with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Solution may be inaccurate")  # our own duality gap is the judge of that
+        warnings.filterwarnings("ignore", "Solution may be inaccurate")  # the duality gap is the judge of that
         stated.solve("CLARABEL", tol_gap_rel=1e-10, tol_gap_abs=1e-10, tol_feas=1e-10, accept_unknown=True)
     return coefs.value, intercepts.value[:, 0], link.dual_value / n_rows
 
@@ -68,8 +60,8 @@ def _solve_on(problem: Problem, penalty: Penalty, working: Array, tolerance: flo
     layout = problem.design.layout
     part, entries = problem.design.subset(working)
     coefs = np.zeros((len(problem.targets), len(layout.owner)))
-    cones = penalty.on(part.layout, entries).cones
-    coefs[:, entries], intercepts, alpha = _solve_stated(part, problem.targets, problem.loss, cones)
+    restricted = penalty.on(part.layout, working)
+    coefs[:, entries], intercepts, alpha = _solve_stated(part, problem.targets, problem.loss, restricted)
     bound, norms = problem.lower_bound(penalty, alpha)
     # An interior-point method leaves dust where a kernel is dropped. Sweep away as much as the gap allows.
     sizes = penalty.values((coefs**2).sum(axis=0))

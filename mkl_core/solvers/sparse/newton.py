@@ -1,18 +1,21 @@
 """Sparse MKL with squared loss, by Newton's method on the kernels' sizes.
 
-It minimises J(t) = ½ yᵀα + ½ Σ t_j over t ≥ 0, where α = (Σ t_j K_j(g) + nI)⁻¹y and K_j(g) = Φ_j diag(g) Φ_jᵀ for the
-penalty's profile g. At the solution t_j is kernel j's penalty, and β_j = t_j g ∘ Φ_jᵀα.
+It minimises J(t) = ½ yᵀα + ½ Σ t_j over t ≥ 0, where α = (K + nI)⁻¹y and K = Σ Φ_j diag(v_j) Φ_jᵀ for the penalty's
+prior variances v_j(t_j). With the correlations c_j = Φ_jᵀα, the coefficients are β_j = v_j ∘ c_j, and
+
+    ∂J/∂t_j = ½ − ½ Σ v′_j c_j²
+    ∂²J/∂t_i∂t_j = u_iᵀ(K + nI)⁻¹u_j − [i = j] ½ Σ v″_j c_j²,  with directions u_j = Φ_j(v′_j ∘ c_j).
 """
 
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.linalg import blas, lapack
-from scipy.optimize import nnls
 
 from mkl_core.arrays import Array
+from mkl_core.kernels.design import Layout
 from mkl_core.progress import checkpoint
-from mkl_core.solvers.sparse.penalties import DoublePenalty, Penalty
+from mkl_core.solvers.sparse.bounded_step import bounded_step, low_rank_step
+from mkl_core.solvers.sparse.penalties import Penalty
 from mkl_core.solvers.sparse.ridge import RidgeFit, RidgeSystem
 
 MAX_STEPS = 200
@@ -22,7 +25,7 @@ _FEW_FEATURES = 256
 
 @dataclass(frozen=True)
 class Weighting:
-    """Each kernel's size t_j and, for the double penalty, its mix s_j."""
+    """Each kernel's size t_j and, for a penalty with many profiles, its mix s_j."""
 
     sizes: Array
     mix: Array
@@ -57,16 +60,20 @@ def minimise(systems: list[RidgeSystem], penalty: Penalty, start: Weighting, tol
     while True:
         by_system = [fit.alpha @ system.basis.T for fit, system in zip(point.fits, systems, strict=True)]
         correlation = (by_system[0] if len(systems) == 1 else np.vstack(by_system))[:, layout.feature] * layout.scale
-        pull = (correlation * correlation).sum(axis=0)
-        norms, mix = penalty.dual_norms(pull, mix, exact=False)
+        squared_correlations = (correlation * correlation).sum(axis=0)
+        norms, mix = penalty.dual_norms(squared_correlations, mix, exact=False)
         loss = systems[0].n_rows / 2 * sum(float(np.vdot(fit.alpha, fit.alpha)) for fit in point.fits)
-        objective = loss + float(penalty.values(point.variances**2 * pull).sum())
+        objective = loss + float(penalty.values(point.variances**2 * squared_correlations).sum())
+        # The residuals are nα, so L_n = ½n‖α‖², and the dual is yᵀα − ½n‖α‖² − Σ Ω_j*(c_j). It is tried at α itself,
+        # and at α shrunk into the dual ball, where the sum is 0.
         shrink = 1 / max(1.0, float(norms.max()))
-        gap = objective - shrink * point.alignment + shrink**2 * loss
+        gap = objective - max(
+            shrink * point.alignment - shrink**2 * loss, point.alignment - loss - penalty.conjugate(norms)
+        )
         if gap <= tolerance or steps == MAX_STEPS:
             break
         checkpoint()
-        better = _step(systems, penalty, point, correlation, pull, norms, mix)
+        better = _step(systems, penalty, point, correlation, squared_correlations, norms, mix)
         if better is None:
             break
         point, steps = better, steps + 1
@@ -87,7 +94,7 @@ def working_set(sizes: Array, norms: Array) -> Array:
 
 def _evaluate(systems: list[RidgeSystem], penalty: Penalty, weighting: Weighting) -> _Iterate:
     layout = penalty.layout
-    variances = weighting.sizes[layout.owner] * penalty.profile(weighting.mix)
+    variances = penalty.variances(weighting.sizes, weighting.mix)
     by_feature = layout.by_feature(variances * layout.scale2)
     fits = [system.fit(by_feature) for system in systems]
     alignment = sum(float(np.vdot(system.targets, fit.alpha)) for system, fit in zip(systems, fits, strict=True))
@@ -99,7 +106,7 @@ def _step(
     penalty: Penalty,
     point: _Iterate,
     correlation: Array,
-    pull: Array,
+    squared_correlations: Array,
     norms: Array,
     best_mix: Array,
 ) -> _Iterate | None:
@@ -109,30 +116,37 @@ def _step(
     if not working.any():
         return None
     mix = np.where(sizes > 0, point.weighting.mix, best_mix)
-    profile = penalty.profile(mix)
-    gradient = 0.5 - 0.5 * layout.by_kernel(profile * pull)[working]
+    rate, concavity = penalty.size_derivatives(sizes, mix)
+    gradient = 0.5 - 0.5 * layout.by_kernel(rate * squared_correlations)[working]
     current, mix_change = sizes[working], np.zeros(len(sizes))
-    moves = [(working, profile * correlation)]
+    moves = [(working, rate * correlation)]
 
-    if isinstance(penalty, DoublePenalty) and (active := sizes > 0).any():
-        # The active mixes are free variables, δ_j = t_j·Δs_j. Eliminate them, and the step in t is as for the lasso.
-        first, second = penalty.profile_derivatives(mix)
-        hessian = _hessian(systems, penalty, point.fits, [*moves, (active, first * correlation)])
-        count, mix_gradient = len(current), -0.5 * layout.by_kernel(first * pull)[active]
-        bending = -0.5 * layout.by_kernel(second * pull)[active] / sizes[active]
+    if (active := sizes > 0).any() and (derivatives := penalty.mix_derivatives(mix)) is not None:
+        # The active mixes are free variables, δ_j = t_j·Δs_j, with gradient m. For the Hessian [[A, Bᵀ], [B, C]] in
+        # (t, δ), the best δ is −C⁻¹(m + B·Δt). That leaves a step in t with Hessian A − BᵀC⁻¹B and gradient g − BᵀC⁻¹m.
+        first, second = derivatives
+        hessian = _hessian(point.fits, _directions(systems, layout, [*moves, (active, first * correlation)]))
+        count, mix_gradient = len(current), -0.5 * layout.by_kernel(first * squared_correlations)[active]
+        bending = -0.5 * layout.by_kernel(second * squared_correlations)[active] / sizes[active]
         coupling = hessian[count:, :count]
         eliminated = np.linalg.solve(
             hessian[count:, count:] + np.diag(bending + 1e-300), np.column_stack([coupling, mix_gradient])
         )
         reduced = hessian[:count, :count] - coupling.T @ eliminated[:, :-1]
-        change = _bounded_step(reduced, gradient - coupling.T @ eliminated[:, -1], current)
+        change = bounded_step(reduced, gradient - coupling.T @ eliminated[:, -1], current)
         delta = -eliminated[:, -1] - eliminated[:, :-1] @ change
         mix_change[active] = delta / sizes[active]
         slope = float(gradient @ change + mix_gradient @ delta)
     else:
-        change = _bounded_step(_hessian(systems, penalty, point.fits, moves), gradient, current)
+        directions = _directions(systems, layout, moves)
+        if concavity is None:
+            change = bounded_step(_hessian(point.fits, directions), gradient, current)
+        else:
+            diagonal = -0.5 * layout.by_kernel(concavity * squared_correlations)[working]
+            change = _step_with_diagonal(point.fits, directions, diagonal, gradient, current)
         slope = float(gradient @ change)
 
+    # Armijo's rule: halve the step until J falls by 1e-4 of what its slope promises.
     length = 1.0
     while length > 1e-9:
         trial_sizes = sizes.copy()
@@ -145,46 +159,43 @@ def _step(
     return None
 
 
-def _hessian(
-    systems: list[RidgeSystem], penalty: Penalty, fits: list[RidgeFit], moves: list[tuple[Array, Array]]
+def _step_with_diagonal(
+    fits: list[RidgeFit], directions: list[Array], diagonal: Array, gradient: Array, current: Array
 ) -> Array:
-    """(K_iα)ᵀ(K + nI)⁻¹(K_jα) over the moves, each a mask of kernels and their coefficients (outputs, entries)."""
-    layout = penalty.layout
+    """A ridge keeps many kernels active, but the Hessian's first term has no more rank than a direction has cells."""
+    if len(current) <= sum(part[0].size for part in directions):
+        return bounded_step(_hessian(fits, directions) + np.diag(diagonal), gradient, current)
+    root = np.hstack([fit.whitened(part) for fit, part in zip(fits, directions, strict=True)])
+    return low_rank_step(root, diagonal, gradient, current)
+
+
+def _hessian(fits: list[RidgeFit], directions: list[Array]) -> Array:
+    """u_iᵀ(K + nI)⁻¹u_j, summed over the systems."""
+    curvatures = [fit.curvature(part) for fit, part in zip(fits, directions, strict=True)]
+    return sum(curvatures[1:], curvatures[0])
+
+
+def _directions(systems: list[RidgeSystem], layout: Layout, moves: list[tuple[Array, Array]]) -> list[Array]:
+    """Each system's u_j, as (moved kernels, outputs, rows). A move is a mask of kernels and their coefficients."""
     count, n_outputs = sum(np.count_nonzero(kernels) for kernels, _ in moves), len(moves[0][1])
-    own_outputs = [slice(None)] if len(systems) == 1 else [slice(output, output + 1) for output in range(n_outputs)]
+    system_outputs = [slice(None)] if len(systems) == 1 else [slice(output, output + 1) for output in range(n_outputs)]
     if layout.n_features <= _FEW_FEATURES:
         slopes, offset = np.zeros((count, n_outputs, layout.n_features)), -1
         for kernels, coefs in moves:
             entries, positions = np.flatnonzero(kernels[layout.owner]), kernels.cumsum() + offset
             slopes[positions[layout.owner[entries]], :, layout.feature[entries]] = (coefs * layout.scale).T[entries]
             offset = positions[-1]
-        directions = [
+        return [
             (slopes[:, outputs].reshape(-1, layout.n_features) @ system.basis).reshape(count, -1, system.basis.shape[1])
-            for system, outputs in zip(systems, own_outputs, strict=True)
+            for system, outputs in zip(systems, system_outputs, strict=True)
         ]
-    else:
-        parts = [(layout.entries(j), coefs) for kernels, coefs in moves for j in np.flatnonzero(kernels).tolist()]
-        directions = [
-            np.array([(c[outputs, e] * layout.scale[e]) @ _rows(system.basis, layout.feature[e]) for e, c in parts])
-            for system, outputs in zip(systems, own_outputs, strict=True)
-        ]
-    curvatures = [fit.curvature(own) for fit, own in zip(fits, directions, strict=True)]
-    return sum(curvatures[1:], curvatures[0])
+    parts = [(layout.entries(j), coefs) for kernels, coefs in moves for j in np.flatnonzero(kernels).tolist()]
+    return [
+        np.array([(c[outputs, e] * layout.scale[e]) @ _rows(system.basis, layout.feature[e]) for e, c in parts])
+        for system, outputs in zip(systems, system_outputs, strict=True)
+    ]
 
 
 def _rows(basis: Array, features: Array) -> Array:
     """``basis[features]``, without a copy when they are adjacent."""
     return basis[features[0] : features[-1] + 1] if (np.diff(features) == 1).all() else basis[features]
-
-
-def _bounded_step(hessian: Array, gradient: Array, current: Array) -> Array:
-    """The step that minimises the quadratic model and keeps every size at or above 0, as non-negative least squares."""
-    scale = np.sqrt(np.maximum(hessian.diagonal(), 1e-14 * hessian.diagonal().max() + 1e-300))
-    unit = hessian / scale / scale[:, None]
-    # Linear pairs make the Hessian singular, so the diagonal is damped: by more if rounding has made it indefinite.
-    for damping in (1e-10, 1e-7, 1e-4, 1e-1, 1e2):
-        upper, failed = lapack.dpotrf(unit + damping * np.eye(len(unit)))
-        if not failed:
-            break
-    target = upper @ (current * scale) - blas.dtrsv(upper, gradient / scale, trans=1)
-    return nnls(upper, target, maxiter=50 * len(unit))[0] / scale - current

@@ -43,6 +43,7 @@ class RidgeFit:
         if self.active is None:
             whitened = blas.dtrsm(1.0, self.lower, flat.T, lower=True).T.reshape(count, -1)
             return whitened @ whitened.T
+        # Woodbury: (K + nI)⁻¹ = (I − Aᵀ(AAᵀ + nI)⁻¹A)/n, for the active features A = diag(√d) B.
         plain = directions.reshape(count, -1)
         products = plain @ plain.T
         if len(self.active):
@@ -50,6 +51,12 @@ class RidgeFit:
             whitened = blas.dtrsm(1.0, self.lower, projected.T, lower=True).T.reshape(count, -1)
             products -= whitened @ whitened.T
         return products / self.n_rows
+
+    def whitened(self, directions: Array) -> Array:
+        """W with WWᵀ = `curvature`, of shape (directions, outputs × rows). It pays where the rows are few."""
+        values, vectors = np.linalg.eigh(self.curvature(np.eye(directions.shape[2])[:, None]))
+        root = vectors * np.sqrt(np.maximum(values, 0))
+        return (directions.reshape(-1, len(root)) @ root).reshape(len(directions), -1)
 
 
 class RidgeSystem:
@@ -76,6 +83,7 @@ class RidgeSystem:
             self._gram, self._moments = self._active @ self._active.T, self.targets @ self._active.T
         if not len(roots):
             return RidgeFit(self.targets / self.n_rows, self._gram, self.n_rows, self._active, roots)
+        # α = (y − Aᵀ(AAᵀ + nI)⁻¹Ay)/n, for the active features A = diag(√d) B.
         lower = self._cholesky((self._gram * roots * roots[:, None]).T)
         slopes = lapack.dpotrs(lower, (self._moments * roots).T, lower=True)[0].T * roots
         return RidgeFit((self.targets - slopes @ self._active) / self.n_rows, lower, self.n_rows, self._active, roots)

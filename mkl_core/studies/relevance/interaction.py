@@ -16,7 +16,7 @@ from mkl_core.models.splits import at_most, fold_numbers, random_part
 from mkl_core.progress import track
 from mkl_core.resources import one_thread
 from mkl_core.solvers.sparse.certificate import Problem
-from mkl_core.solvers.sparse.losses import row_losses
+from mkl_core.solvers.sparse.losses import Logistic, Squared
 from mkl_core.solvers.sparse.mean_kernel import solve_mean_kernel
 from mkl_core.studies.relevance.path import RelevanceStudy
 from mkl_core.studies.splits import groups_of
@@ -98,9 +98,9 @@ def _row_losses(study: RelevanceStudy, kernels: Dictionary, train: Array, test: 
     specs, schema = kernels.resolve(study.dataset.X)
     task = replace(study.task, specs=specs, schema=schema, rows=schema.read(study.dataset.X), standardize=True)
     factored, design = task.on(train).design()
-    loss, new, losses = "squared" if task.codes is None else "logistic", factored.basis(task.rows[test]), []
+    loss, new, losses = Squared() if task.codes is None else Logistic(), factored.basis(task.rows[test]), []
     for ridge in _RIDGES:
         layout = replace(design.layout, scale=design.layout.scale * (len(specs) / ridge) ** 0.5)
         fit = solve_mean_kernel(Problem(Design(design.basis, layout), task.targets[:, train], loss), 1e-6)
-        losses.append(row_losses(loss, task.targets[:, test], layout.slopes(fit.coefs) @ new + fit.intercepts[:, None]))
+        losses.append(loss.by_row(task.targets[:, test], layout.slopes(fit.coefs) @ new + fit.intercepts[:, None]))
     return np.array(losses)

@@ -84,7 +84,7 @@ def cost_study(frame: pd.DataFrame, settings: Settings) -> Cost:
         if not spec.kernel.linear:
             smooth = spec.kernel.smooth and spec.kernel.reads == "number" and spec.kernel.definite
             features += min(cap, _USUAL_GAUSSIAN_RANKS.get(len(spec.columns), cap) if smooth else cap)
-    work: float = n_rows * features * min(n_rows, features) * (1 if task.loss == "squared" else 4 * len(task.targets))
+    work: float = n_rows * features * min(n_rows, features) * (1 if task.loss.quadratic else 4 * len(task.targets))
     work += 2e5 * len(task.specs) + (1e4 * n_rows * features if task.conic else 0)
     pace = (
         "under a second" if work < 5e8 else "seconds" if work < 2e10 else "up to a minute" if work < 2e11 else "minutes"

@@ -11,7 +11,7 @@ from mkl_core.errors import InputError
 from mkl_core.models.parallel import run_each
 from mkl_core.phrases import quoted
 from mkl_core.progress import track
-from mkl_core.solvers.sparse.losses import row_losses
+from mkl_core.solvers.sparse.losses import LOSSES
 from mkl_core.studies.calibration.chance import mean_and_margin
 from mkl_core.studies.calibration.comparison import difference
 from mkl_core.studies.calibration.held_out import held_out
@@ -77,4 +77,6 @@ def _held_out_losses(dataset: Dataset, settings: Settings, split: Split) -> Arra
     if dataset.task == "regression":
         return ((y[split.test] - model.predict(X.iloc[split.test])) / y.std()) ** 2 / 2
     outputs = np.atleast_2d(model.decision_function(X.iloc[split.test]).T)
-    return row_losses(settings.loss, np.where(y[split.test] == model.classes_[-len(outputs) :, None], 1, -1), outputs)
+    return LOSSES[settings.loss]().by_row(
+        np.where(y[split.test] == model.classes_[-len(outputs) :, None], 1, -1), outputs
+    )

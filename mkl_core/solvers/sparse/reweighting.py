@@ -1,16 +1,17 @@
-"""Sparse MKL with logistic loss: a sequence of reweighted squared problems on a working set."""
+"""Sparse MKL with any smooth loss: a sequence of reweighted squared problems on a working set."""
 
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import expit
 
 from mkl_core.arrays import Array
 from mkl_core.solvers.sparse.certificate import Problem, Solution
-from mkl_core.solvers.sparse.losses import dual_point
+from mkl_core.solvers.sparse.losses import Loss
 from mkl_core.solvers.sparse.newton import MAX_STEPS, Weighting, minimise, working_set
 from mkl_core.solvers.sparse.penalties import Penalty
 from mkl_core.solvers.sparse.ridge import RidgeSystem
+
+_FARTHEST_RESPONSE = 1e4
 
 
 @dataclass(frozen=True)
@@ -22,10 +23,12 @@ class Reweighted:
     target_means: Array
 
     @classmethod
-    def around(cls, basis: Array, targets: Array, fitted: Array) -> "Reweighted":
-        wrong = expit(-targets * fitted)
-        weights = np.maximum(wrong * (1 - wrong), 1e-9)
-        responses = fitted + targets * wrong / weights
+    def around(cls, loss: Loss, basis: Array, targets: Array, fitted: Array) -> "Reweighted":
+        """ℓ(y, f′) ≈ ½w(z − f′)² + a constant, with weights w = ℓ″ and working responses z = f − ℓ′/w."""
+        derivative = loss.derivative(targets, fitted)
+        # Where a loss is straight, ℓ″ = 0 would send z out of reach of the arithmetic.
+        weights = np.maximum(loss.curvature(targets, fitted), np.maximum(np.abs(derivative) / _FARTHEST_RESPONSE, 1e-9))
+        responses = fitted - derivative / weights
         averaging = weights / weights.sum(axis=1, keepdims=True)
         feature_means, target_means = averaging @ basis.T, (averaging * responses).sum(axis=1)
         systems = []
@@ -39,7 +42,7 @@ class Reweighted:
         return self.target_means - (slopes * self.feature_means).sum(axis=1)
 
 
-def minimise_logistic(
+def minimise_reweighted(
     problem: Problem, penalty: Penalty, start: Solution, weighting: Weighting, tolerance: float
 ) -> tuple[Solution, Weighting]:
     """Proximal Newton from ``start``, until the duality gap is at most ``tolerance``."""
@@ -48,17 +51,17 @@ def minimise_logistic(
     fitted = problem.fitted(coefs, intercepts)
     objective = problem.objective(penalty, coefs, fitted)
     for step in range(MAX_STEPS + 1):
-        bound, norms = problem.lower_bound(penalty, dual_point("logistic", problem.targets, fitted))
+        bound, norms = problem.lower_bound(penalty, problem.loss.dual_point(problem.targets, fitted))
         gap = objective - bound
         if gap <= tolerance or step == MAX_STEPS:
             break
         working = working_set(sizes + problem.design.layout.norms(coefs), norms)
         part, entries = problem.design.subset(working)
-        model = Reweighted.around(part.basis, problem.targets, fitted)
+        model = Reweighted.around(problem.loss, part.basis, problem.targets, fitted)
         goal, accuracy = np.zeros_like(coefs), max(0.1 * tolerance, min(1e-2 * gap, gap**2))
         if working.any():
             warm = Weighting(sizes[working], mix[working])
-            inner = minimise(model.systems, penalty.on(part.layout, entries), warm, accuracy)
+            inner = minimise(model.systems, penalty.on(part.layout, working), warm, accuracy)
             goal[:, entries], sizes[working], mix[working] = inner.coefs, inner.weighting.sizes, inner.weighting.mix
         slopes = part.layout.slopes(goal[:, entries])
         goal_intercepts = model.intercepts(slopes)
