@@ -11,9 +11,6 @@ from threadpoolctl import ThreadpoolController
 
 from mkl_core.errors import InputError
 
-EXACT_ROWS = 2_500
-"""Up to here a row-by-row matrix is affordable; past it, factors are capped and calibration rows are held out."""
-
 MEMORY_VARIABLE = "KERNELSCOPE_MEMORY_GB"
 _DEFAULT_GB = 4.0
 _CHUNK_CELLS = 4_000_000

@@ -14,7 +14,8 @@ from mkl_core.checks import check_number
 from mkl_core.conformal.base import ConformalClassifier
 from mkl_core.conformal.pvalues import held_out_counts, margin_scores
 from mkl_core.conformal.reference import Reference
-from mkl_core.data.schema import Schema, column_kinds
+from mkl_core.data.column_types import column_kinds
+from mkl_core.data.schema import Schema
 from mkl_core.errors import InputError
 from mkl_core.kernels.encoding import Encoder
 from mkl_core.models import inputs

@@ -21,15 +21,14 @@ from mkl_core.kernels.dictionary import Dictionary, KernelSpec, as_dictionary
 from mkl_core.kernels.encoding import Encoder
 from mkl_core.kernels.families import Kernel, Linear
 from mkl_core.kernels.prepared import prepare
+from mkl_core.limits import MAX_METRIC_ROWS, MAX_NEIGHBOUR_ROWS
 from mkl_core.models import inputs
-from mkl_core.models.margin import MAX_ROWS as MAX_TEACHERS
 from mkl_core.models.margin import KernelMetric, MarginMKLClassifier, WeightedKernel
 from mkl_core.models.splits import at_most, random_part
 from mkl_core.progress import track
 from mkl_core.resources import chunks, one_thread
 
 PROTOCOLS = ("valid", "in_sample")
-MAX_ROWS = 5_000
 
 
 @dataclass(frozen=True)
@@ -128,7 +127,7 @@ class ConformalKNNClassifier(ConformalClassifier):
         self.classes_, codes = inputs.class_codes(y, len(frame))
         units, self._seed = inputs.group_codes(groups, len(frame)), inputs.seed_of(self.random_state)
         self.guarantee_, self.notes_ = "full", []
-        self.sample_ = sample = at_most(len(frame), MAX_ROWS, self._seed, codes)
+        self.sample_ = sample = at_most(len(frame), MAX_NEIGHBOUR_ROWS, self._seed, codes)
         if len(sample) < len(frame):
             self.notes_.append(f"Neighbours come from a random {len(sample):,} of {len(frame):,} rows.")
         whole, frame, codes, units = frame, frame.iloc[sample], codes[sample], None if units is None else units[sample]
@@ -183,7 +182,7 @@ def _teaching_rows(codes: Array, groups: Array | None, seed: int) -> Array:
 
 def _mean_metric(specs: list[KernelSpec], schema: Schema, rows: Rows, standardize: bool) -> KernelMetric:
     encoder = Encoder.fit(schema, rows, standardize)
-    points, parts = encoder(rows[at_most(len(rows), MAX_TEACHERS, 0)]), []
+    points, parts = encoder(rows[at_most(len(rows), MAX_METRIC_ROWS, 0)]), []
     for spec in specs:
         positions = encoder.positions(spec.columns)
         prepared, _ = prepare(spec.kernel, points[:, positions])

@@ -9,8 +9,9 @@ from scipy.spatial.distance import cdist
 from mkl_core.arrays import Array
 from mkl_core.data.schema import Rows, Schema
 from mkl_core.kernels.encoding import Encoder
+from mkl_core.limits import EXACT_ROWS
 from mkl_core.models.splits import at_most
-from mkl_core.resources import EXACT_ROWS, chunks
+from mkl_core.resources import chunks
 
 _FAR = 1.5
 

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from mkl_core.data.labels import as_labels, numbers_or_labels
+from mkl_core.data.column_types import numbers_or_labels
+from mkl_core.data.labels import as_labels
 from mkl_core.data.leaks import giveaway_columns
 from mkl_core.data.roles import FEATURE_KINDS, TARGET_ROLE, Role, require_column, role_of, with_text_names
 from mkl_core.data.target import read_target

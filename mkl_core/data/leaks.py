@@ -3,10 +3,10 @@
 import numpy as np
 import pandas as pd
 
-from mkl_core.data.labels import holds_numbers
-from mkl_core.data.target import MAX_CLASSES
+from mkl_core.data.column_types import holds_numbers
+from mkl_core.limits import MAX_CLASSES
 
-SAMPLE_ROWS = 5_000
+LEAK_CHECK_ROWS = 5_000
 # The share of the target's variation that a column may leave unexplained and still be a giveaway.
 LEFT_OVER = 0.03
 # With fewer rows outside the largest class, a perfect split comes about by chance.
@@ -16,7 +16,7 @@ LEAST_EVIDENCE = 8
 def giveaway_columns(features: dict[str, pd.Series], y: np.ndarray, task: str) -> list[str]:
     """The features that, each on its own, leave almost nothing of `y` to predict."""
     # Shuffled, so that a file sorted by class does not order tied values by class.
-    rows = np.random.default_rng(0).permutation(len(y))[:SAMPLE_ROWS]
+    rows = np.random.default_rng(0).permutation(len(y))[:LEAK_CHECK_ROWS]
     target = pd.factorize(y[rows])[0] if task == "classification" else y[rows]
     left_over = _class_left_over if task == "classification" else _number_left_over
     found = []

@@ -6,15 +6,15 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from mkl_core.data.labels import as_labels, holds_numbers, numbers_or_labels
-from mkl_core.data.target import MAX_CLASSES
+from mkl_core.data.column_types import holds_numbers, numbers_or_labels
+from mkl_core.data.labels import as_labels
 from mkl_core.errors import InputError
+from mkl_core.limits import MAX_CATEGORIES, MAX_CLASSES
 from mkl_core.phrases import choices_for, counted, quote
 from mkl_core.reading.names import name_words, unique_names
 from mkl_core.reading.numerals import looks_numeric
 
 FEATURE_KINDS = ("number", "category")
-MAX_CATEGORIES = 200
 FEW_VALUES = 20
 # In order of how surely each names a target.
 _TARGET_NAMES = ("target", "label", "outcome", "diagnosis", "survived", "churn", "class", "response", "y")

@@ -1,14 +1,12 @@
 """A table as plain arrays, before anything is learned from it."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from mkl_core.arrays import Array
-from mkl_core.data.labels import NUMBER_OBJECTS, as_labels
+from mkl_core.data.labels import as_labels
 from mkl_core.errors import InputError
 from mkl_core.phrases import counted, quoted
 
@@ -72,17 +70,6 @@ class Schema:
         for position, name in enumerate(self.word_columns):
             words[:, position] = as_words(frame[name])
         return Rows(numbers, words)
-
-
-def column_kinds(frame: pd.DataFrame) -> Mapping[str, str]:
-    """Numbers are told by their values, whatever the dtype. A date or a duration is a number too."""
-
-    def is_number(name: str, dtype: Any) -> bool:
-        if pd.api.types.is_object_dtype(dtype):
-            return pd.api.types.infer_dtype(frame[name].dropna()) in (*NUMBER_OBJECTS, "boolean")
-        return dtype.kind in "mM" or pd.api.types.is_numeric_dtype(dtype)
-
-    return {name: "number" if is_number(name, dtype) else "category" for name, dtype in frame.dtypes.items()}
 
 
 def as_words(column: pd.Series) -> Array:

@@ -6,12 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from mkl_core.data.labels import as_labels, holds_numbers
+from mkl_core.data.column_types import holds_numbers
+from mkl_core.data.labels import as_labels
 from mkl_core.errors import InputError
+from mkl_core.limits import MAX_CLASSES
 from mkl_core.phrases import choices_for, counted, listing, quote
 
 TINY_CLASS = 10
-MAX_CLASSES = 50
 _OPPOSITES = {
     "1": ("0", "-1"),
     "+1": ("0", "-1"),

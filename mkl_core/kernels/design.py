@@ -10,8 +10,9 @@ from mkl_core.data.schema import Rows
 from mkl_core.kernels.dictionary import KernelSpec
 from mkl_core.kernels.encoding import Encoder
 from mkl_core.kernels.factors import FeatureMap, factorise
+from mkl_core.limits import EXACT_ROWS
 from mkl_core.progress import track
-from mkl_core.resources import EXACT_ROWS, memory_budget, require_memory
+from mkl_core.resources import memory_budget, require_memory
 
 _BIG_TABLE_FEATURES = 3_000
 _BIG_TABLE_RANKS = (20, 500)

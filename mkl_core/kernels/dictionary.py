@@ -8,7 +8,8 @@ from math import comb
 
 import pandas as pd
 
-from mkl_core.data.schema import Schema, column_kinds
+from mkl_core.data.column_types import column_kinds
+from mkl_core.data.schema import Schema
 from mkl_core.errors import InputError
 from mkl_core.kernels.families import Gaussian, Kernel, Linear, Polynomial, Precomputed
 from mkl_core.phrases import quoted

@@ -11,9 +11,9 @@ from sklearn.feature_extraction.text import CountVectorizer
 
 from mkl_core.arrays import Array
 from mkl_core.data.schema import Rows, Schema
+from mkl_core.limits import MAX_ENCODED_CATEGORIES
 from mkl_core.resources import require_memory
 
-MAX_LEVELS = 100
 MAX_TERMS = 1_000
 
 
@@ -29,7 +29,7 @@ class CategoryCoder:
     def fit(cls, words: Array, standardize: bool) -> "CategoryCoder":
         counts = Counter(words)
         gaps = counts.pop("", 0)
-        levels = tuple(sorted(counts, key=lambda word: (-counts[word], word))[:MAX_LEVELS]) or ("",)
+        levels = tuple(sorted(counts, key=lambda word: (-counts[word], word))[:MAX_ENCODED_CATEGORIES]) or ("",)
         shares = np.array([counts[word] for word in levels], dtype=float)
         shares[0] += gaps
         shares /= len(words)

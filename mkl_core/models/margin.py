@@ -14,13 +14,13 @@ from mkl_core.kernels.dictionary import Dictionary, KernelSpec, as_dictionary, m
 from mkl_core.kernels.encoding import Encoder
 from mkl_core.kernels.prepared import ExplicitKernel, PreparedKernel, prepare
 from mkl_core.kernels.tightening import tighten, tightening, within_class_residuals
+from mkl_core.limits import MAX_METRIC_ROWS
 from mkl_core.models import inputs
 from mkl_core.models.splits import at_most
 from mkl_core.progress import track
 from mkl_core.resources import chunks, memory_budget, one_thread, require_memory
 from mkl_core.solvers.level import KernelStack, level_method
 
-MAX_ROWS = 1_500
 _LEAST_ROWS = 100
 
 
@@ -173,7 +173,7 @@ class MarginMKLClassifier(ClassifierMixin, inputs.TableEstimator):
 def _row_limit(specs: list[KernelSpec], n_rows: int) -> int:
     """The most rows whose kernel matrices fit in a quarter of the memory budget."""
     bytes_a_cell = 8.0 * (4 + sum(not spec.kernel.linear for spec in specs))
-    limit = int(np.clip(np.sqrt(memory_budget() / 4 / bytes_a_cell), _LEAST_ROWS, MAX_ROWS))
+    limit = int(np.clip(np.sqrt(memory_budget() / 4 / bytes_a_cell), _LEAST_ROWS, MAX_METRIC_ROWS))
     require_memory(
         bytes_a_cell * min(limit, n_rows) ** 2, f"Margin MKL on {len(specs):,} kernels", "Use fewer kernels."
     )

@@ -1,10 +1,10 @@
 """The largest file and table that are read."""
 
 from mkl_core.errors import InputError
+from mkl_core.limits import MAX_FILE_ROWS
 
 MEGABYTE = 2**20
 MAX_BYTES = 200 * MEGABYTE
-MAX_ROWS = 1_000_000
 MAX_COLUMNS = 20_000
 # Titles, footers and trailing separators may surround a table that is itself within the limits.
 MARGIN = 100
@@ -22,8 +22,8 @@ def check_size(size: int, what: str = "The file") -> None:
 def check_shape(rows: int, columns: int, *, roughly: bool = False) -> None:
     """Refuse a table with too many rows or columns; `roughly` is for counts that include its surroundings."""
     margin = MARGIN if roughly else 0
-    if rows > MAX_ROWS + margin:
-        raise InputError(f"The file has {rows:,} rows and the limit is {MAX_ROWS:,}. Keep a sample of the rows.")
+    if rows > MAX_FILE_ROWS + margin:
+        raise InputError(f"The file has {rows:,} rows and the limit is {MAX_FILE_ROWS:,}. Keep a sample of the rows.")
     if columns > MAX_COLUMNS + margin:
         raise InputError(
             f"The file has {columns:,} columns and the limit is {MAX_COLUMNS:,}. "

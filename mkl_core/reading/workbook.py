@@ -10,11 +10,11 @@ import pyarrow as pa
 from mkl_core.errors import InputError
 from mkl_core.phrases import choices_for, quote
 from mkl_core.reading.cells import Grid
+from mkl_core.reading.header import SAMPLE_ROWS
 from mkl_core.reading.limits import check_cells, check_shape, check_size
 from mkl_core.reading.numerals import guess_style
 from mkl_core.reading.options import Findings, ReadOptions
 
-SAMPLE_ROWS = 200
 _LAST_CELL = re.compile(rb'<(?:\w+:)?dimension ref="[A-Z]+\d+:([A-Z]+)(\d+)"')
 
 

@@ -49,13 +49,13 @@ def test_a_factor_is_the_prepared_kernel_and_maps_its_own_rows_again(kernel, col
 @pytest.mark.parametrize("kernel", KERNELS)
 def test_distances_are_those_of_the_prepared_kernel(kernel):
     X = np.vstack([points(3), points(3)[:1]])
-    own, values = prepare(kernel, X)
-    K = values @ values.T if isinstance(own, ExplicitKernel) else values
-    cross, diagonal = own.against_anchors(X)
+    prepared, values = prepare(kernel, X)
+    K = values @ values.T if isinstance(prepared, ExplicitKernel) else values
+    cross, diagonal = prepared.against_anchors(X)
     np.testing.assert_allclose(cross, K, atol=1e-8)
     assert diagonal.mean() == pytest.approx(1)
-    np.testing.assert_allclose(own.squared_distances(X, X), diagonal + diagonal[:, None] - 2 * K, atol=1e-8)
-    assert own.squared_distances(X[-1:], X)[0, 0] == 0
+    np.testing.assert_allclose(prepared.squared_distances(X, X), diagonal + diagonal[:, None] - 2 * K, atol=1e-8)
+    assert prepared.squared_distances(X[-1:], X)[0, 0] == 0
 
 
 def test_the_share_of_a_sigmoid_that_is_dropped_is_reported():

@@ -20,7 +20,7 @@ CLASSIFIERS = [kind for kind in ESTIMATORS if "Classifier" in kind.__name__]
 @pytest.mark.parametrize("kind", ESTIMATORS)
 def test_scikit_learns_checks_pass(kind):
     outcomes = check_estimator(kind(), on_fail=None, on_skip=None)
-    assert [own["check_name"] for own in outcomes if own["status"] == "failed"] == []
+    assert [outcome["check_name"] for outcome in outcomes if outcome["status"] == "failed"] == []
 
 
 def test_a_pipeline_can_be_searched():

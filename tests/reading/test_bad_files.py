@@ -10,8 +10,9 @@ import pandas as pd
 import pytest
 
 from mkl_core.errors import InputError
+from mkl_core.limits import MAX_FILE_ROWS
 from mkl_core.reading import limits
-from mkl_core.reading.limits import MAX_BYTES, MAX_COLUMNS, MAX_ROWS
+from mkl_core.reading.limits import MAX_BYTES, MAX_COLUMNS
 from mkl_core.reading.table import read_table
 
 SMALL = pd.DataFrame({"x": [1.5, 2.5], "y": ["a", "b"]})
@@ -98,7 +99,7 @@ def test_the_size_limit_holds_once_unpacked(save, monkeypatch):
 
 
 def test_too_many_rows():
-    for data in (b"1,2\n" * (2 * MAX_ROWS), pd.DataFrame({"x": np.zeros(MAX_ROWS + 1)}).to_parquet()):
+    for data in (b"1,2\n" * (2 * MAX_FILE_ROWS), pd.DataFrame({"x": np.zeros(MAX_FILE_ROWS + 1)}).to_parquet()):
         with pytest.raises(InputError, match="rows and the limit is 1,000,000"):
             read_table(data)
 

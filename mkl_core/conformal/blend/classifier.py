@@ -14,9 +14,10 @@ from mkl_core.conformal.preparation import PART_NOTE, TEACHING_SHARE, choose_pre
 from mkl_core.conformal.reference import Reference
 from mkl_core.data.schema import Rows
 from mkl_core.kernels.dictionary import Dictionary
+from mkl_core.limits import EXACT_ROWS
 from mkl_core.models import inputs
 from mkl_core.models.splits import random_part
-from mkl_core.resources import EXACT_ROWS, memory_budget, one_thread, require_memory
+from mkl_core.resources import memory_budget, one_thread, require_memory
 
 _CALIBRATION_SHARE = 0.25
 _MAX_CALIBRATION_ROWS = 10_000

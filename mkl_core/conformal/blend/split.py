@@ -12,9 +12,10 @@ from mkl_core.conformal.pvalues import held_out_counts, margin_scores
 from mkl_core.data.schema import Rows
 from mkl_core.kernels.factors import FeatureMap, factorise
 from mkl_core.kernels.families import Kernel
+from mkl_core.limits import EXACT_ROWS
 from mkl_core.models.inputs import signs
 from mkl_core.progress import track
-from mkl_core.resources import EXACT_ROWS, chunks, require_memory
+from mkl_core.resources import chunks, require_memory
 
 _RANKS = (400, 1_200)
 _WORK = 1.5e10

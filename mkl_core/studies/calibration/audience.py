@@ -9,7 +9,8 @@ from sklearn.linear_model import LogisticRegression, Ridge
 from mkl_core.arrays import Array
 from mkl_core.conformal.pvalues import prediction_sets
 from mkl_core.conformal.regression import ConformalMKLRegressor
-from mkl_core.data.schema import Schema, column_kinds
+from mkl_core.data.column_types import column_kinds
+from mkl_core.data.schema import Schema
 from mkl_core.errors import InputError
 from mkl_core.kernels.encoding import Encoder
 from mkl_core.progress import track

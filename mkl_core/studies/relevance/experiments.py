@@ -7,8 +7,9 @@ from mkl_core.errors import InputError
 from mkl_core.kernels.dictionary import on_all
 from mkl_core.kernels.factors import factorise
 from mkl_core.kernels.families import Gaussian, Polynomial, Sigmoid
+from mkl_core.limits import EXACT_ROWS
 from mkl_core.phrases import listing, percent
-from mkl_core.resources import EXACT_ROWS, one_thread
+from mkl_core.resources import one_thread
 from mkl_core.studies.relevance.likeness import Likeness
 from mkl_core.studies.relevance.path import RelevanceStudy
 

@@ -11,9 +11,10 @@ from mkl_core.kernels.design import rank_cap
 from mkl_core.kernels.dictionary import KernelSpec
 from mkl_core.kernels.encoding import Encoder
 from mkl_core.kernels.spectra import adaptive_epsilon, decay, principal_axes
+from mkl_core.limits import EXACT_ROWS
 from mkl_core.models.sparse_path import SparseTask
 from mkl_core.phrases import listing
-from mkl_core.resources import EXACT_ROWS, one_thread
+from mkl_core.resources import one_thread
 from mkl_core.studies.methods import sparse_estimator
 from mkl_core.studies.settings import Settings
 from mkl_core.studies.splits import dataset_of
