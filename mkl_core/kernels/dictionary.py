@@ -1,57 +1,62 @@
 """Dictionaries: which kernels look at which columns."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from copy import copy
 from dataclasses import dataclass, replace
-from itertools import combinations
-from math import comb
+from typing import Any
 
 import pandas as pd
 
-from mkl_core.data.column_types import column_kinds
 from mkl_core.data.schema import Schema
 from mkl_core.errors import InputError
-from mkl_core.kernels.families import Gaussian, Kernel, Linear, Polynomial, Precomputed
+from mkl_core.kernels.blocks import Block, Column, KernelSpec, resolve_blocks
+from mkl_core.kernels.families import Gaussian, Kernel, Linear, Polynomial
+from mkl_core.kernels.families.parameters import by_owner
+from mkl_core.kernels.notation import blocks_as_code
 from mkl_core.phrases import quoted
 
-MAX_KERNELS = 50_000
-SCOPES = ("all", "each", "pairs", "source")
-Column = str | int
 
-
-@dataclass(frozen=True)
-class Block:
-    """One kernel over one scope. Columns of None stand for every column that no text or matrix kernel claims."""
-
-    kernel: Kernel
-    scope: str
-    columns: tuple[Column, ...] | None = None
-    source: str | None = None
-
-    def __post_init__(self) -> None:
-        if not isinstance(self.kernel, Kernel):
-            raise InputError(f"{self.kernel!r} is not a kernel. Pass one such as Linear() or Gaussian(2.0).")
-        if self.scope not in SCOPES:
-            raise InputError(f"The scope is “{self.scope}”. Use {quoted(SCOPES, 'or')}.")
-
-
-@dataclass(frozen=True)
-class KernelSpec:
-    """One base kernel of a dictionary, on named columns. ``subject`` says what it looks at."""
-
-    name: str
-    subject: str
-    kernel: Kernel
-    columns: tuple[str, ...]
-    block: int
-    source: str | None = None
-
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Dictionary:
-    """Base kernels in order. Make one with `on_all`, `on_each`, `on_pairs` or `on_sources`, and add them with +."""
+    """Base kernels in order. Make one with `on_all`, `on_each`, `on_pairs` or `on_sources`, and add them with +.
+
+    For tuning, each kernel goes by its family in lower case, as in ``gaussian__sigma2``. A family that comes more than
+    once is numbered in order: ``gaussian_1``, ``gaussian_2``. `on_sources` makes a kernel for each source.
+
+    Parameters
+    ----------
+    blocks : tuple of Block, default ()
+        Each is a ``kernel`` with its ``scope``, ``columns`` and ``source``. The four functions fill this in.
+
+    Attributes
+    ----------
+    named_columns : list of str
+        The columns that its kernels ask for by name or position.
+
+    Examples
+    --------
+    >>> import mkl_core as mkl
+    >>> kernels = mkl.on_each(mkl.Linear(), mkl.Laplace()) + mkl.on_pairs(mkl.Laplace(), columns=["a", "b"])
+    >>> [name for name in kernels.get_params() if name.endswith("scale")]
+    ['laplace_1__scale', 'laplace_2__scale']
+    >>> model = mkl.SparseMKLClassifier(kernels).set_params(kernels__laplace_2__scale=3.0)
+    >>> model.get_params()["kernels__laplace_2"], kernels.get_params()["laplace_2"]
+    (Laplace(scale=3.0, stretch=1.0), Laplace(scale=None, stretch=1.0))
+    """
 
     blocks: tuple[Block, ...] = ()
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.blocks, Sequence) or not all(isinstance(block, Block) for block in self.blocks):
+            raise InputError("Make a Dictionary with on_all, on_each, on_pairs or on_sources, and add them with +.")
+        object.__setattr__(self, "blocks", tuple(self.blocks))
+
+    def __repr__(self) -> str:
+        return blocks_as_code(self.blocks)
+
+    def __sklearn_clone__(self) -> "Dictionary":
+        return copy(self)
 
     def __add__(self, other: "Dictionary") -> "Dictionary":
         return Dictionary(self.blocks + other.blocks) if isinstance(other, Dictionary) else NotImplemented
@@ -78,50 +83,141 @@ class Dictionary:
 
     def resolve(self, frame: pd.DataFrame) -> tuple[list[KernelSpec], Schema]:
         """List the base kernels for a table, under unique names, and the columns that they read."""
-        kinds = dict(column_kinds(frame))
-        blocks = _with_columns(self.blocks, kinds)
-        count = sum(_count(block) for block in blocks)
-        if not 0 < count <= MAX_KERNELS:
-            raise InputError(
-                f"The dictionary has {count:,} kernels. Choose columns and scopes that make 1 to {MAX_KERNELS:,}."
-            )
-        ids = _shared_ids(blocks)
-        specs, seen = [], Counter[str]()
-        for number, block in enumerate(blocks):
-            kernel = block.kernel
-            if isinstance(kernel, Precomputed):
-                kernel = kernel.restricted_to(ids[_names(block)[0]])
-            label = kernel.label
-            for subject, columns in _subjects(block, len(kinds)):
-                name = f"{label}: {subject}"
-                while seen[name]:
-                    seen[name] += 1
-                    name = f"{name} ({seen[name]})"
-                seen[name] += 1
-                specs.append(KernelSpec(name, subject, kernel, columns, number, block.source))
-        used = {column for block in blocks for column in _names(block)}
-        return specs, Schema({name: kind for name, kind in kinds.items() if name in used}, ids)
+        return resolve_blocks(self.blocks, frame)
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        """``blocks`` and, if ``deep``, each kernel and its parameters under their names for tuning."""
+        params: dict[str, Any] = {"blocks": self.blocks}
+        if deep:
+            for name, block in zip(_tuning_names(self.blocks), self.blocks, strict=True):
+                params[name] = copy(block.kernel)
+                params |= {f"{name}__{inner}": value for inner, value in block.kernel.get_params().items()}
+        return params
+
+    def with_params(self, **params: Any) -> "Dictionary":
+        """A copy with some kernels, or some of their parameters, changed."""
+        blocks = Dictionary(params.pop("blocks", self.blocks)).blocks
+        named = dict(zip(_tuning_names(blocks), blocks, strict=True))
+        for name, changes in by_owner(params).items():
+            if name not in named:
+                raise InputError(f"The dictionary has no kernel called “{name}”. Use {quoted(named, 'or')}.")
+            block = replace(named[name], kernel=copy(params.get(name, named[name].kernel)))
+            named[name] = replace(block, kernel=block.kernel.with_params(**changes)) if changes else block
+        return Dictionary(tuple(named.values()))
+
+    def set_params(self, **params: Any) -> "Dictionary":
+        """Change this dictionary, and return it. Its kernels' originals, settings and fitted models stay."""
+        object.__setattr__(self, "blocks", self.with_params(**params).blocks)
+        return self
 
 
 def on_all(*kernels: Kernel, columns: Iterable[Column] | None = None) -> Dictionary:
-    """Each kernel once, on all the columns together."""
+    """Each kernel once, on all the columns together.
+
+    Parameters
+    ----------
+    *kernels : Kernel
+        One or more, such as ``Linear()`` or ``Gaussian(2.0)``.
+    columns : iterable of str or int, optional
+        Names, or positions in an array. By default, every column that no text or matrix kernel claims.
+
+    Returns
+    -------
+    Dictionary
+        One base kernel for each kernel given.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> import mkl_core as mkl
+    >>> X = pd.DataFrame({"age": [31, 45, 52, 67], "dose": [2, 1, 4, 3], "pulse": [70, 64, 81, 77]})
+    >>> kernels = mkl.on_all(mkl.Linear(), mkl.Gaussian(2.0))
+    >>> list(mkl.SparseMKLRegressor(kernels, epsilon=0.1).fit(X, [1, 2, 3, 4]).weights_.index)
+    ['Linear: all columns', 'Gaussian(σ²=2): all columns']
+    """
     return _on("all", kernels, columns)
 
 
 def on_each(*kernels: Kernel, columns: Iterable[Column] | None = None) -> Dictionary:
-    """Each kernel on each column by itself."""
+    """Each kernel on each column by itself.
+
+    Parameters
+    ----------
+    *kernels : Kernel
+        One or more, such as ``Linear()`` or ``Gaussian(2.0)``.
+    columns : iterable of str or int, optional
+        Names, or positions in an array. By default, every column that no text or matrix kernel claims.
+
+    Returns
+    -------
+    Dictionary
+        One base kernel for each kernel and column.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> import mkl_core as mkl
+    >>> X = pd.DataFrame({"age": [31, 45, 52, 67], "dose": [2, 1, 4, 3], "pulse": [70, 64, 81, 77]})
+    >>> kernels = mkl.on_each(mkl.Linear(), columns=["age", "dose"])
+    >>> list(mkl.SparseMKLRegressor(kernels, epsilon=0.1).fit(X, [1, 2, 3, 4]).weights_.index)
+    ['Linear: age', 'Linear: dose']
+    """
     return _on("each", kernels, columns)
 
 
 def on_pairs(*kernels: Kernel, columns: Iterable[Column] | None = None) -> Dictionary:
-    """Each kernel on each pair of columns."""
+    """Each kernel on each pair of columns.
+
+    Parameters
+    ----------
+    *kernels : Kernel
+        One or more, such as ``Linear()`` or ``Gaussian(2.0)``.
+    columns : iterable of str or int, optional
+        Names, or positions in an array. By default, every column that no text or matrix kernel claims.
+
+    Returns
+    -------
+    Dictionary
+        For each kernel and p columns, p(p − 1)/2 base kernels.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> import mkl_core as mkl
+    >>> X = pd.DataFrame({"age": [31, 45, 52, 67], "dose": [2, 1, 4, 3], "pulse": [70, 64, 81, 77]})
+    >>> kernels = mkl.on_pairs(mkl.Gaussian())
+    >>> list(mkl.SparseMKLRegressor(kernels, epsilon=0.1).fit(X, [1, 2, 3, 4]).weights_.index)
+    ['Gaussian: age + dose', 'Gaussian: age + pulse', 'Gaussian: dose + pulse']
+    """
     return _on("pairs", kernels, columns)
 
 
 def on_sources(*kernels: Kernel, sources: Mapping[str, Iterable[Column]]) -> Dictionary:
-    """Each kernel on each named group of columns."""
+    """Each kernel on each named group of columns.
+
+    Parameters
+    ----------
+    *kernels : Kernel
+        One or more, such as ``Linear()`` or ``Gaussian(2.0)``.
+    sources : mapping of str to iterable of str or int
+        Each group's name, and its columns. Groups may overlap.
+
+    Returns
+    -------
+    Dictionary
+        One base kernel for each kernel and group.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> import mkl_core as mkl
+    >>> X = pd.DataFrame({"age": [31, 45, 52, 67], "dose": [2, 1, 4, 3], "pulse": [70, 64, 81, 77]})
+    >>> kernels = mkl.on_sources(mkl.Linear(), sources={"patient": ["age", "pulse"], "treatment": ["dose"]})
+    >>> list(mkl.SparseMKLRegressor(kernels, epsilon=0.1).fit(X, [1, 2, 3, 4]).weights_.index)
+    ['Linear: patient', 'Linear: treatment']
+    """
     named = {str(name): _as_tuple(columns) for name, columns in sources.items()}
-    return Dictionary(tuple(Block(k, "source", columns, name) for k in kernels for name, columns in named.items()))
+    return Dictionary(tuple(Block(copy(k), "source", group, name) for k in kernels for name, group in named.items()))
 
 
 def sparse_default() -> Dictionary:
@@ -134,12 +230,12 @@ def margin_default() -> Dictionary:
 
 
 def as_dictionary(kernels: Dictionary | Kernel) -> Dictionary:
-    """A bare kernel stands for itself on all columns."""
-    return kernels if isinstance(kernels, Dictionary) else on_all(kernels)
+    """A copy that the caller's `set_params` cannot reach. A bare kernel stands for itself on all columns."""
+    return copy(kernels) if isinstance(kernels, Dictionary) else on_all(kernels)
 
 
 def _on(scope: str, kernels: Sequence[Kernel], columns: Iterable[Column] | None) -> Dictionary:
-    return Dictionary(tuple(Block(kernel, scope) for kernel in kernels)).on(columns)
+    return Dictionary(tuple(Block(copy(kernel), scope) for kernel in kernels)).on(columns)
 
 
 def _as_tuple(columns: Iterable[Column]) -> tuple[Column, ...]:
@@ -148,70 +244,10 @@ def _as_tuple(columns: Iterable[Column]) -> tuple[Column, ...]:
     return tuple(dict.fromkeys(int(c) if pd.api.types.is_integer(c) else str(c) for c in columns))
 
 
-def _names(block: Block) -> tuple[str, ...]:
-    return tuple(map(str, block.columns or ()))
-
-
-def _with_columns(blocks: Sequence[Block], kinds: dict[str, str]) -> list[Block]:
-    """Name every block's columns, and mark in ``kinds`` those that are read as text or as ids."""
-    order = list(kinds)
-    worded = tuple(name for name in order if kinds[name] != "number")
-
-    def named(column: Column) -> str:
-        if str(column) in kinds:
-            return str(column)
-        if isinstance(column, int) and 0 <= column < len(order) and not any(name.isdigit() for name in order):
-            return order[column]
-        raise InputError(f"A kernel names the column “{column}”, which is not among {quoted(order)}.")
-
-    listed = [b if b.columns is None else replace(b, columns=tuple(map(named, b.columns))) for b in blocks]
-    listed = [replace(b, columns=worded) if b.columns is None and b.kernel.reads != "number" else b for b in listed]
-    for block in listed:
-        if block.kernel.reads != "number":
-            kinds.update(dict.fromkeys(_names(block), block.kernel.reads))
-    ordinary = tuple(name for name in order if kinds[name] in ("number", "category"))
-    listed = [replace(block, columns=ordinary) if block.columns is None else block for block in listed]
-    for block in listed:
-        _check_columns(block, kinds)
-    return listed
-
-
-def _check_columns(block: Block, kinds: Mapping[str, str]) -> None:
-    names, label = _names(block), block.kernel.label
-    if not names:
-        raise InputError(f"{label} has no columns to look at{f' in “{block.source}”' if block.source else ''}.")
-    if block.scope == "pairs" and len(names) < 2:
-        raise InputError(f"Pairs need two columns, and there is only “{names[0]}”. Put {label} on each column instead.")
-    if block.kernel.reads == "id" and len(names) != 1:
-        raise InputError(f"A kernel matrix reads one id column, not {quoted(names)}. Name it with columns=[...].")
-    if block.kernel.reads != "id" and (ids := [name for name in names if kinds[name] == "id"]):
-        raise InputError(f"“{ids[0]}” holds the ids of a kernel matrix, so {label} cannot use it as a measurement.")
-
-
-def _count(block: Block) -> int:
-    width = len(_names(block))
-    return {"each": width, "pairs": comb(width, 2)}.get(block.scope, 1)
-
-
-def _subjects(block: Block, table_width: int) -> Iterator[tuple[str, tuple[str, ...]]]:
-    names = _names(block)
-    if block.scope in ("each", "pairs"):
-        for columns in combinations(names, 1 if block.scope == "each" else 2):
-            yield " + ".join(columns), columns
-    elif block.source is not None:
-        yield block.source, names
-    elif len(names) == table_width:
-        yield "all columns", names
-    else:
-        yield " + ".join(names) if len(names) <= 3 else f"{len(names)} columns", names
-
-
-def _shared_ids(blocks: Sequence[Block]) -> dict[str, tuple[str, ...]]:
-    ids: dict[str, set[str]] = {}
-    for block in blocks:
-        if isinstance(block.kernel, Precomputed):
-            column, known = _names(block)[0], set(block.kernel.ids)
-            ids[column] = ids.get(column, known) & known
-            if not ids[column]:
-                raise InputError(f"The kernel matrices on “{column}” have no id in common.")
-    return {column: tuple(sorted(known)) for column, known in ids.items()}
+def _tuning_names(blocks: Sequence[Block]) -> list[str]:
+    families = [block.kernel.family.lower().strip("_") for block in blocks]
+    totals, seen, names = Counter(families), Counter[str](), []
+    for family in families:
+        seen[family] += 1
+        names.append(family if totals[family] == 1 else f"{family}_{seen[family]}")
+    return names

@@ -16,6 +16,9 @@ from mkl_core.checks import check_number
 from mkl_core.data.dataset import codes_of_groups
 from mkl_core.data.origin import Origin
 from mkl_core.errors import InputError
+from mkl_core.kernels.dictionary import Dictionary
+from mkl_core.kernels.families import Kernel
+from mkl_core.kernels.families.parameters import by_owner
 from mkl_core.phrases import quoted
 
 
@@ -34,6 +37,18 @@ class TableEstimator(BaseEstimator):
     def columns_(self) -> list[str]:
         """The training columns, in order. An array's are x0, x1 and so on."""
         return self._columns
+
+    def set_params(self, **params: Any) -> Self:
+        """As in scikit-learn, but a kernel or dictionary is replaced by a changed copy, since others may hold it."""
+        current = self.get_params(deep=False)
+        for name, changes in by_owner(params).items():
+            owner = params.get(name, current.get(name))
+            if changes and isinstance(owner, Kernel | Dictionary):
+                params = {key: value for key, value in params.items() if not key.startswith(f"{name}__")}
+                params[name] = owner.with_params(**changes)
+            elif changes and owner is None and name in current:
+                raise InputError(f"{name} is None, so it has no {quoted(changes, 'or')} to set. Give {name} as well.")
+        return super().set_params(**params)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

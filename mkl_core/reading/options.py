@@ -8,9 +8,9 @@ from mkl_core.phrases import quote
 
 @dataclass(frozen=True)
 class ReadOptions:
-    """Overrides for `read_table`. None means "guess".
+    """Overrides for `read_table`, as `Settings` keeps them. None means "guess". Each is also an attribute.
 
-    Attributes
+    Parameters
     ----------
     sheet : str, optional
         The sheet of a workbook.
@@ -19,6 +19,7 @@ class ReadOptions:
     separator : str, optional
         One character; " " stands for runs of white space.
     decimal : {".", ","}, optional
+        The decimal mark.
     thousands : {"", ",", ".", " ", "'"}, optional
         The empty string means that digits are not grouped.
     header : bool, optional
@@ -29,6 +30,13 @@ class ReadOptions:
         Further cell values that mean "missing".
     text_columns : tuple of str
         Columns kept as written: only blank cells and those in `missing` are gaps. Unknown names are ignored.
+
+    Examples
+    --------
+    >>> import mkl_core as mkl
+    >>> settings = mkl.Settings("outcome", reading=mkl.ReadOptions(decimal=",", missing=["-99"]))
+    >>> mkl.Settings.from_json(settings.to_json()).reading.missing
+    ('-99',)
     """
 
     sheet: str | None = None

@@ -64,16 +64,40 @@ def read_table(source: str | PathLike[str] | bytes, *, name: str | None = None, 
     name : str, optional
         What to call the file in messages.
     **overrides
-        Fields of `ReadOptions`. Whatever is not given is guessed.
+        Any of ``sheet``, ``encoding``, ``separator``, ``decimal``, ``thousands``, ``header``, ``skip_rows``,
+        ``missing`` and ``text_columns``, as in `ReadOptions`. Whatever is not given is guessed.
 
     Returns
     -------
     Table
+        With these fields.
+
+        frame : DataFrame
+            Unique text names. Columns are int64, float64 or text, with NaN for a gap.
+        guesses : tuple of Guess
+            For each ``option`` that was guessed, its ``value``, how that is ``shown``, and the ``reason``.
+        notes : tuple of str
+            What was done to the file's contents.
+        warnings : tuple of str
+            What was ambiguous or could not be read.
+        sheets : tuple of str
+            The sheets of a workbook; empty for other formats.
 
     Raises
     ------
     InputError
         If the file cannot be read as a table, or is over a limit.
+
+    Examples
+    --------
+    >>> from pathlib import Path
+    >>> import mkl_core as mkl
+    >>> _ = Path("trial.csv").write_text("dose;outcome\\n1,5;better\\n-99;worse\\n2,25;better\\n")
+    >>> table = mkl.read_table("trial.csv", missing=["-99"])
+    >>> table.frame["dose"].tolist()
+    [1.5, nan, 2.25]
+    >>> {guess.option: guess.value for guess in table.guesses}["decimal"]
+    ','
     """
     known = [field.name for field in fields(ReadOptions)]
     if unknown := sorted(overrides.keys() - known):

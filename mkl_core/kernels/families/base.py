@@ -14,6 +14,7 @@ from mkl_core.errors import InputError
 from mkl_core.kernels.families.parameters import (
     Control,
     NumericControls,
+    by_owner,
     constructor_parameters,
     hashable,
     is_number,
@@ -136,13 +137,16 @@ class Kernel:
     def with_params(self, **params: Any) -> Self:
         """A copy with some parameters changed, and checked as the constructor checks them."""
         arguments = self.get_params(deep=False)
-        for key in sorted(params, key=len):  # a kernel is replaced before its parameters are set
-            name, _, inner = key.partition("__")
-            if name not in arguments or (inner and not isinstance(arguments[name], Kernel)):
+        for name, changes in by_owner(params).items():
+            if name not in arguments:
                 raise InputError(
-                    f"{self.family} has no parameter “{key}”. It has {quoted(arguments) if arguments else 'none'}."
+                    f"{self.family} has no parameter “{name}”. It has {quoted(arguments) if arguments else 'none'}."
                 )
-            arguments[name] = arguments[name].with_params(**{inner: params[key]}) if inner else params[key]
+            arguments[name] = params.get(name, arguments[name])
+            if changes:
+                if not isinstance(arguments[name], Kernel):
+                    raise InputError(f"{self.family}'s “{name}” has no parameters. Set {name} itself.")
+                arguments[name] = arguments[name].with_params(**changes)
         return type(self)(**arguments)
 
     def set_params(self, **params: Any) -> Self:

@@ -37,6 +37,15 @@ def constructor_parameters(constructor: Callable[..., None]) -> tuple[inspect.Pa
     return tuple(entry for entry in entries if entry.kind not in (entry.VAR_POSITIONAL, entry.VAR_KEYWORD))
 
 
+def by_owner(params: dict[str, Any]) -> dict[str, dict[str, Any]]:
+    """Sort ``owner__name`` keys by owner. An owner that is named only by itself has no entries."""
+    owners: dict[str, dict[str, Any]] = {}
+    for key, value in params.items():
+        owner, nested, name = key.partition("__")
+        owners.setdefault(owner, {}).update({name: value} if nested else {})
+    return owners
+
+
 def is_number(value: object) -> bool:
     return isinstance(value, Real) and not isinstance(value, bool)
 

@@ -88,6 +88,14 @@ class Precomputed(Kernel):
         spectrum = np.linalg.eigvalsh(self.values)
         return bool(spectrum[0] >= -1e-10 * abs(spectrum[-1]))
 
+    def set_params(self, **params: Any) -> Self:
+        if params:
+            raise InputError("A kernel matrix cannot be changed in place. Make another with Precomputed(matrix).")
+        return self
+
+    def __copy__(self) -> Self:
+        return self  # it never changes, and its digest and spectrum are slow to work out again
+
     def described(self) -> dict[str, Any]:
         return {"ids": list(self.ids), "values": self.values.tolist()}
 
