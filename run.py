@@ -1,8 +1,9 @@
 """Set up a virtual environment in .venv if need be, then run something in it.
 
-python3 run.py              the dashboard
-python3 run.py test [...]   the tests; further arguments go to pytest
-python3 run.py lint         ruff, mypy and import-linter
+python3 run.py                the dashboard
+python3 run.py test [...]     the tests; further arguments go to pytest
+python3 run.py test --quick   all but the simulation and browser tests
+python3 run.py lint           ruff, mypy and import-linter
 """
 
 import hashlib
@@ -18,6 +19,7 @@ ENVIRONMENT = ROOT / ".venv"
 PROGRAMS = ENVIRONMENT / ("Scripts" if os.name == "nt" else "bin")
 PYTHON = str(PROGRAMS / ("python.exe" if os.name == "nt" else "python"))
 LEAST_PYTHON = (3, 11)
+QUICK_TESTS = "-m not simulation and not browser"
 
 
 def call(*command: str) -> None:
@@ -46,7 +48,9 @@ def main(arguments: list[str]) -> None:
         sys.exit(f"Kernelscope needs Python 3.11 or newer, and this is {sys.version.split()[0]}.")
     if arguments[:1] == ["test"]:
         install("test")
-        call(PYTHON, "-m", "pytest", "--numprocesses=2", "--dist=loadfile", *arguments[1:])
+        options = [QUICK_TESTS if word == "--quick" else word for word in arguments[1:]]
+        # An idle worker takes a run of neighbouring tests, so a module's server and browser seldom start twice.
+        call(PYTHON, "-m", "pytest", "--numprocesses=2", "--dist=worksteal", *options)
     elif arguments[:1] == ["lint"]:
         install("lint")
         for tool, *options in (["ruff", "check"], ["ruff", "format", "--check"], ["mypy"], ["lint-imports"]):

@@ -7,9 +7,15 @@ from hypothesis import settings
 from mkl_core.resources import one_thread
 
 ROOT = Path(__file__).parents[1]
+BROWSER_FOLDERS = (ROOT / "tests" / "browser", ROOT / "tests" / "pages")
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=40)
 settings.load_profile("seeded")
+
+
+def pytest_itemcollected(item):
+    if any(item.path.is_relative_to(folder) for folder in BROWSER_FOLDERS):
+        item.add_marker("browser")
 
 
 @pytest.fixture(scope="session", autouse=True)

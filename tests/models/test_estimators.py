@@ -16,6 +16,7 @@ from tests import planted
 CLASSIFIERS = [kind for kind in ESTIMATORS if "Classifier" in kind.__name__]
 
 
+@pytest.mark.simulation
 @pytest.mark.filterwarnings("ignore:invalid value encountered in cast")
 @pytest.mark.parametrize("kind", ESTIMATORS)
 def test_scikit_learns_checks_pass(kind):
