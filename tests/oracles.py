@@ -45,24 +45,26 @@ def adaptive_epsilon(spectrum, n, floor):
     return floor if excess(floor) <= 0 else brentq(excess, floor, 10)
 
 
-def sparse_objective(roots, Y, epsilon, loss, penalty):
-    """The optimum for targets Y of shape (rows, outputs)."""
-    n, betas = len(Y), [cp.Variable((own.shape[1], Y.shape[1])) for own in roots]
-    parts = [own @ beta for own, beta in zip(roots, betas, strict=True)]
+def sparse_objective(roots, Y, epsilon, loss, penalty, l1_ratio=0.5, weights=None):
+    """The optimum for targets Y of shape (rows, outputs). ``loss`` is a name, or a function of Y and f."""
+    n, betas = len(Y), [cp.Variable((factor.shape[1], Y.shape[1])) for factor in roots]
+    parts = [factor @ beta for factor, beta in zip(roots, betas, strict=True)]
     f = sum(parts) + np.ones((n, 1)) @ cp.Variable((1, Y.shape[1]))
     losses = {
         "squared": cp.square(Y - f) / 2,
         "logistic": cp.logistic(-cp.multiply(Y, f)),
         "hinge": cp.pos(1 - cp.multiply(Y, f)),
     }
-    total = cp.sum(losses[loss]) / n
-    for own, beta, part in zip(roots, betas, parts, strict=True):
+    total = cp.sum(loss(Y, f) if callable(loss) else losses[loss]) / n
+    for factor, beta, part, weight in zip(roots, betas, parts, weights or [1] * len(roots), strict=True):
         if epsilon == 0:
             total += len(roots) * cp.sum_squares(beta) / (2 * n)
         elif penalty == "lasso":
-            total += epsilon * cp.norm(beta, "fro")
+            total += epsilon * weight * cp.norm(beta, "fro")
+        elif penalty == "elastic":
+            total += epsilon * (l1_ratio * cp.norm(beta, "fro") + (1 - l1_ratio) / 2 * cp.sum_squares(beta))
         else:
-            e = epsilon * adaptive_epsilon((own**2).sum(axis=0) / n, n, np.sqrt(np.log(max(len(roots), 2)) / n))
+            e = epsilon * adaptive_epsilon((factor**2).sum(axis=0) / n, n, np.sqrt(np.log(max(len(roots), 2)) / n))
             total += e * cp.norm(part, "fro") / np.sqrt(n) + e**2 * cp.norm(beta, "fro")
     return cp.Problem(cp.Minimize(total)).solve("CLARABEL")
 
@@ -72,7 +74,7 @@ def margin_objective(roots, Y, C):
     alpha, worst = cp.Variable(Y.shape), cp.Variable()
     signed = cp.multiply(Y, alpha)
     constraints = [alpha >= 0, alpha <= C, cp.sum(signed, axis=0) == 0]
-    constraints += [cp.sum_squares(own.T @ signed) <= worst for own in roots]
+    constraints += [cp.sum_squares(factor.T @ signed) <= worst for factor in roots]
     return cp.Problem(cp.Maximize(cp.sum(alpha) - worst / 2), constraints).solve("CLARABEL")
 
 
@@ -80,7 +82,7 @@ def knn_scores(D, labels, k, groups=None):
     groups, scores = np.arange(len(D)) if groups is None else groups, []
     for i in range(len(D)):
         sides = [np.sort(D[i, (groups != groups[i]) & side])[:k] for side in (labels == labels[i], labels != labels[i])]
-        same, other = (own.mean() if len(own) else np.inf for own in sides)
+        same, other = (side.mean() if len(side) else np.inf for side in sides)
         scores.append(1.0 if same == other else np.inf if other == 0 else same / other)
     return np.array(scores)
 

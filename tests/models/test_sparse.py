@@ -1,8 +1,12 @@
+import doctest
+
 import numpy as np
 import pandas as pd
 import pytest
 
 import mkl_core as mkl
+from mkl_core.models.sparse_path import SparsePath
+from mkl_core.models.splits import random_part
 from tests import planted
 
 
@@ -13,7 +17,7 @@ def test_radius_with_concave_points_leads_the_wdbc_mean_pairs(wdbc):
     assert weights.idxmax() == "Linear: mean radius + mean concave points"
 
 
-@pytest.mark.parametrize("penalty", ["lasso", "double"])
+@pytest.mark.parametrize("penalty", ["lasso", "double", "elastic"])
 def test_cross_validation_finds_the_planted_line_and_curve(penalty):
     weights = mkl.SparseMKLRegressor(penalty=penalty).fit(*planted.split(planted.quantity(300))).weights_
     assert weights.filter(regex=": [ab]$").sum() > 0.9
@@ -22,7 +26,7 @@ def test_cross_validation_finds_the_planted_line_and_curve(penalty):
 
 def test_epsilon_does_not_depend_on_the_targets_unit():
     X, y = planted.split(planted.quantity())
-    metres, microns = (mkl.SparseMKLRegressor(epsilon=0.05).fit(X, own) for own in (y, 1e6 * y + 3))
+    metres, microns = (mkl.SparseMKLRegressor(epsilon=0.05).fit(X, target) for target in (y, 1e6 * y + 3))
     np.testing.assert_allclose(metres.weights_, microns.weights_, atol=1e-6)
     np.testing.assert_allclose(1e6 * metres.predict(X) + 3, microns.predict(X), rtol=1e-6)
 
@@ -84,3 +88,42 @@ def test_work_past_the_memory_budget_is_refused_with_what_to_reduce(monkeypatch)
     monkeypatch.setenv("KERNELSCOPE_MEMORY_GB", "0.001")
     with pytest.raises(mkl.InputError, match=r"would need about .* GB .* 0.001 GB are allowed. Use fewer columns"):
         mkl.SparseMKLClassifier(mkl.on_pairs(mkl.Gaussian())).fit(*planted.split(planted.classes(2_000)))
+
+
+ESTIMATORS = [mkl.SparseMKLClassifier, mkl.SparseMKLRegressor, mkl.ConformalMKLRegressor]
+
+
+@pytest.mark.parametrize("documented", [*ESTIMATORS, SparsePath])
+def test_the_example_in_the_help_runs(documented):
+    example = doctest.DocTestParser().get_doctest(documented.__doc__, {}, documented.__name__, None, 0)
+    failed, attempted = doctest.DocTestRunner().run(example)
+    assert attempted
+    assert not failed
+
+
+@pytest.mark.parametrize("estimator", ESTIMATORS)
+def test_the_help_lists_every_parameter_and_fitted_attribute(estimator):
+    X, y = planted.split(planted.quantity(40))
+    model = estimator(epsilon=0.1).fit(X, (y > 50).astype(int))
+    entries = [line.split(" : ")[0].strip() for line in estimator.__doc__.splitlines() if " : " in line]
+    assert {name for name in vars(model) if name[0] != "_"} <= set(", ".join(entries).split(", "))
+
+
+@pytest.mark.parametrize("rows", [12, 57, 60, 200])
+def test_interval_widths_are_mapies(rows):
+    from mapie.regression import SplitConformalRegressor
+
+    X, y = planted.split(planted.quantity(rows))
+    model = mkl.ConformalMKLRegressor(mkl.on_each(mkl.Linear()), epsilon=0.05, penalty="elastic", l1_ratio=0.3).fit(
+        X, y
+    )
+    held_out = random_part(rows, 1 / 3, 0)
+    assert model.estimator_.l1_ratio == 0.3
+    for level in (0.5, 0.7, 0.8, 0.9, 0.95, 0.99):
+        ours = model.predict_interval(X, level)
+        if held_out.sum() + 1 < round(1 / (1 - level), 6):
+            assert np.isinf(ours).all()
+            continue
+        peer = SplitConformalRegressor(model.estimator_, confidence_level=level, prefit=True)
+        theirs = peer.conformalize(X[held_out], y[held_out]).predict_interval(X, allow_infinite_bounds=True)[1]
+        np.testing.assert_allclose(ours, theirs[:, :, 0], rtol=1e-12)

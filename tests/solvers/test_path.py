@@ -1,28 +1,21 @@
-from itertools import combinations
+import warnings
 
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.linear_model import Lasso
+from sklearn.linear_model import Lasso, LinearRegression
 
 import mkl_core as mkl
 from mkl_core.solvers.sparse import newton
+from mkl_core.solvers.sparse.losses import LOSSES
 from tests import oracles, planted
+from tests.solvers.problems import KERNELS, stated
 
-KERNELS = mkl.on_pairs(mkl.Linear(), columns=list("abcd")) + mkl.on_all(mkl.Gaussian(4.0), mkl.Sigmoid(1))
-KERNELS += mkl.on_each(mkl.Laplace(1.0), columns=["b"])
-EVERY_FORM = [(loss, penalty) for loss in ("squared", "logistic", "hinge") for penalty in ("lasso", "double")]
-
-
-def stated(labels):
-    X, y = planted.split(planted.classes(45, labels=labels))
-    Z = oracles.standardised(X.to_numpy())
-    grams = [Z[:, pair] @ Z[:, pair].T for pair in combinations(range(4), 2)]
-    grams += [np.exp(-oracles.distances(Z, 2) / 4), np.tanh(Z @ Z.T), np.exp(-oracles.distances(Z[:, [1]], 1))]
-    Y = np.where(y.to_numpy()[:, None] == np.array(labels[1:] if len(labels) == 2 else labels), 1.0, -1.0)
-    return X, y, [oracles.root(K) for K in grams], Y
+EVERY_FORM = [
+    (loss, penalty) for loss in ("squared", "logistic", "hinge") for penalty in ("lasso", "double", "elastic")
+]
 
 
 @pytest.mark.parametrize("labels", [("n", "y"), ("p", "q", "r")])
@@ -68,7 +61,7 @@ def test_stopping_short_warns(monkeypatch):
         mkl.SparseMKLClassifier(KERNELS, epsilon=0.02).fit(*planted.split(planted.classes()))
 
 
-@given(st.integers(0, 10**6), st.integers(8, 50), st.integers(2, 7), st.sampled_from(EVERY_FORM[:4]), st.integers(2, 3))
+@given(st.integers(0, 10**6), st.integers(8, 50), st.integers(2, 7), st.sampled_from(EVERY_FORM[:6]), st.integers(2, 3))
 def test_awkward_tables_still_get_a_certified_path(seed, rows, columns, form, n_classes):
     generator = np.random.default_rng(seed)
     draws = [
@@ -98,3 +91,43 @@ def test_tied_pairings_do_not_depend_on_column_order():
     assert tied
     assert weights("fcadbe")[0] == pytest.approx(forwards, abs=1e-4)
     assert weights("abcdef", solver="cvxpy")[0] == pytest.approx(forwards, abs=1e-4)
+
+
+@pytest.mark.simulation
+@pytest.mark.parametrize("epsilon", [1e-9, 1e-13])
+@pytest.mark.parametrize(("loss", "penalty"), EVERY_FORM)
+def test_a_tiny_epsilon_is_certified_or_warns(loss, penalty, epsilon):
+    X, y = planted.split(planted.classes(40, noise=1.5))
+    model = mkl.SparseMKLClassifier(mkl.on_pairs(mkl.Linear()), loss=loss, penalty=penalty)
+    empty, moderate = model.path(X, y, [1e3, 1e-3]).objectives
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        model.set_params(epsilon=epsilon).fit(X, y)
+    assert [w.category for w in caught] == [ConvergenceWarning] * int(model.dual_gap_ > 1e-6 * empty)
+    losses = LOSSES[loss]().values(np.where(y == "yes", 1, -1), model.decision_function(X))
+    assert losses.mean() - 1e-9 <= model.objective_ <= moderate
+
+
+def test_at_a_tiny_epsilon_linear_pairs_are_least_squares():
+    X, y = planted.split(planted.quantity())
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+        model = mkl.SparseMKLRegressor(mkl.on_pairs(mkl.Linear()), epsilon=1e-13).fit(X, y)
+    np.testing.assert_allclose(model.predict(X), LinearRegression().fit(X, y).predict(X), atol=1e-3)
+
+
+def test_a_failed_factorisation_warns_with_a_true_gap(monkeypatch):
+    def failing(systems, penalty, *rest):
+        if penalty.epsilon < 0.05:
+            raise np.linalg.LinAlgError
+        return newton.minimise(systems, penalty, *rest)
+
+    monkeypatch.setattr("mkl_core.solvers.sparse.path.minimise", failing)
+    X, y, roots, Y = stated(("n", "y"))
+    with pytest.warns(ConvergenceWarning, match="Raise tol or ε"):
+        model = mkl.SparseMKLClassifier(KERNELS, epsilon=0.02).fit(X, y)
+    assert 0 < model.objective_ - oracles.sparse_objective(roots, Y, 0.02, "squared", "lasso") <= model.dual_gap_
+
+
+def test_an_epsilon_lost_in_rounding_is_refused():
+    with pytest.raises(mkl.InputError, match=r"1e-300 is too small .* or 0 for no sparsity"):
+        mkl.SparseMKLClassifier(epsilon=1e-300).fit(*planted.split(planted.classes()))

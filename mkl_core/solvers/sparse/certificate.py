@@ -1,6 +1,6 @@
 """A solution of sparse MKL, and the duality gap that vouches for it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -40,6 +40,19 @@ class Problem:
         if (conjugate := penalty.conjugate(norms)) < np.inf:
             bound = max(bound, self.loss.dual_objective(self.targets, alpha) - conjugate)
         return bound, norms
+
+    def rechecked(self, penalty: Penalty, solution: "Solution") -> "Solution":
+        """The solution with its objective worked out anew from its coefficients, against the same lower bound."""
+        objective = self.objective(penalty, solution.coefs, self.fitted(solution.coefs, solution.intercepts))
+        return replace(solution, objective=objective, gap=max(solution.gap + objective - solution.objective, 0.0))
+
+    def best_of(self, penalty: Penalty, candidates: list["Solution"]) -> "Solution":
+        """The best of some fits that were made under another penalty, with its objective and gap under this one."""
+        fits = [self.fitted(candidate.coefs, candidate.intercepts) for candidate in candidates]
+        values = [self.objective(penalty, c.coefs, fitted) for c, fitted in zip(candidates, fits, strict=True)]
+        best = int(np.nanargmin(values))
+        bound = self.lower_bound(penalty, self.loss.dual_point(self.targets, fits[best]))[0]
+        return replace(candidates[best], objective=values[best], gap=max(values[best] - bound, 0.0))
 
 
 @dataclass(frozen=True)

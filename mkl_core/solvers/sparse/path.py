@@ -11,6 +11,7 @@ from scipy.optimize import brentq
 from sklearn.exceptions import ConvergenceWarning
 
 from mkl_core.arrays import Array
+from mkl_core.errors import InputError
 from mkl_core.kernels.design import Design
 from mkl_core.progress import track
 from mkl_core.resources import require_memory
@@ -26,6 +27,8 @@ from mkl_core.solvers.sparse.ties import fewest_kernels
 
 SOLVERS = ("auto", "newton", "cvxpy")
 _LONGEST_STRIDE = 0.5
+_ROUNDING_BITES = 1e-6  # of ε_max: below it, a missed gap is rounding's doing, and a smaller ε will fare no better
+_LEAST_EPSILON = 1e-16  # of ε_max: the precision of the arithmetic
 _LARGE_RANK = 24
 _CONIC_BYTES_A_CELL = 400.0
 
@@ -78,6 +81,11 @@ class PathSolver:
     def solve(self, epsilons: Sequence[float]) -> list[Solution]:
         """One solution for each ε, in the order given. ε = 0 stands for the machine on the mean kernel."""
         inside = sorted({e for e in epsilons if 0 < e < self.epsilon_max * (1 - 1e-9)}, reverse=True)
+        if inside and inside[-1] < _LEAST_EPSILON * self.epsilon_max:
+            raise InputError(
+                f"ε = {inside[-1]:.3g} is too small to work with, beside the {self.epsilon_max:.3g} that drops every "
+                f"kernel. Use an ε of {_ROUNDING_BITES * self.epsilon_max:.1g} or more, or 0 for no sparsity."
+            )
         walk = self._walk(inside)
         solved = {epsilon: next(walk) for epsilon in track(inside, "Following the path")}
         solved = dict(zip(solved, self._restored(list(solved.values())), strict=True))
@@ -106,24 +114,33 @@ class PathSolver:
             yield from self._newton_walk(epsilons)
 
     def _newton_walk(self, epsilons: list[float]) -> Iterator[Solution]:
-        problem, solution = self._problem, self._empty
+        """Stride down to each ε. Once rounding halts the descent, the best of the last fits stands for the rest."""
+        problem, solution, halted = self._problem, self._empty, False
         if problem.loss.quadratic:
             centred = problem.targets - solution.intercepts[:, None]
             systems = [RidgeSystem(problem.design.basis, centred, centred.shape[1], self._uniform_blocks())]
         history = [(self.epsilon_max, Weighting.empty(problem.design.layout.n_kernels))]
         for goal in epsilons:
-            while history[-1][0] > goal:
-                epsilon = max(goal, _LONGEST_STRIDE * history[-1][0])
+            while history[-1][0] > goal and not halted:
+                epsilon, previous = max(goal, _LONGEST_STRIDE * history[-1][0]), solution
                 penalty, start = self.penalty.at(epsilon), _extrapolated(history, epsilon, self.penalty)
                 tolerance = self.tolerance if epsilon == goal else 1e3 * self.tolerance
-                if problem.loss.quadratic:
-                    found = minimise(systems, penalty, start, tolerance)
-                    weighting = found.weighting
-                    solution = Solution(found.coefs, solution.intercepts, found.objective, found.gap)
+                try:
+                    if problem.loss.quadratic:
+                        found = minimise(systems, penalty, start, tolerance)
+                        weighting = found.weighting
+                        solution = Solution(found.coefs, solution.intercepts, found.objective, found.gap)
+                    else:
+                        solution, weighting = minimise_reweighted(problem, penalty, solution, start, tolerance)
+                except np.linalg.LinAlgError:  # the variances grow as 1/ε, until the ridge n is lost beside them
+                    halted = True
                 else:
-                    solution, weighting = minimise_reweighted(problem, penalty, solution, start, tolerance)
-                history = [*history[-1:], (epsilon, weighting)]
-            yield solution
+                    if epsilon < _ROUNDING_BITES * self.epsilon_max:
+                        # Newton's objective takes the residuals to be nα, which rounding can now make untrue.
+                        solution = problem.rechecked(penalty, solution)
+                        halted = solution.gap > tolerance
+                    history = [*history[-1:], (epsilon, weighting)]
+            yield problem.best_of(self.penalty.at(goal), [solution, previous]) if halted else solution
 
     def _uniform_blocks(self) -> list[slice]:
         """Under an isotropic penalty, the features of each kernel that has many, and has them to itself."""

@@ -50,6 +50,7 @@ def minimise_reweighted(
     sizes, mix = weighting.sizes.copy(), weighting.mix.copy()
     fitted = problem.fitted(coefs, intercepts)
     objective = problem.objective(penalty, coefs, fitted)
+    finest = 0.1 * tolerance
     for step in range(MAX_STEPS + 1):
         bound, norms = problem.lower_bound(penalty, problem.loss.dual_point(problem.targets, fitted))
         gap = objective - bound
@@ -58,7 +59,7 @@ def minimise_reweighted(
         working = working_set(sizes + problem.design.layout.norms(coefs), norms)
         part, entries = problem.design.subset(working)
         model = Reweighted.around(problem.loss, part.basis, problem.targets, fitted)
-        goal, accuracy = np.zeros_like(coefs), max(0.1 * tolerance, min(1e-2 * gap, gap**2))
+        goal, accuracy = np.zeros_like(coefs), max(finest, min(1e-2 * gap, gap**2))
         if working.any():
             warm = Weighting(sizes[working], mix[working])
             inner = minimise(model.systems, penalty.on(part.layout, working), warm, accuracy)
@@ -72,5 +73,9 @@ def minimise_reweighted(
                 break
             goal, goal_intercepts = (goal + coefs) / 2, (goal_intercepts + intercepts) / 2
             goal_fitted = (goal_fitted + fitted) / 2
+        if (
+            value >= objective
+        ):  # the model's gap was met and the loss's was not, so the model must be solved more finely
+            finest = max(finest / 10, 1e-4 * tolerance)
         coefs, intercepts, fitted, objective = goal, goal_intercepts, goal_fitted, value
     return Solution(coefs, intercepts, objective, max(gap, 0.0)), Weighting(sizes, mix)
