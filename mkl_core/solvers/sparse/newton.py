@@ -53,7 +53,7 @@ class _Iterate:
 
 
 def minimise(systems: list[RidgeSystem], penalty: Penalty, start: Weighting, tolerance: float) -> NewtonResult:
-    """Iterate until the duality gap is at most ``tolerance``. Outputs with their own row weights get a system each."""
+    """Iterate until the duality gap is at most ``tolerance``. Outputs whose row weights differ get a system each."""
     layout = penalty.layout
     point = _evaluate(systems, penalty, start)
     mix, steps = start.mix, 0

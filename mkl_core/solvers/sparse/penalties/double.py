@@ -112,7 +112,7 @@ class DoublePenalty(Penalty):
             norms, mix = self.at(np.exp(log_epsilon)).dual_norms(squared_correlations, mix)
             return float(np.log(norms.max()))
 
-        # Either norm alone would empty the model at its own threshold.
+        # Either norm alone would empty the model at some threshold, so ε_max is below both.
         empirical_only = np.sqrt(self.layout.by_kernel(squared_correlations / self.adaptive**2 / self.spectrum).max())
         high = np.log(min(np.sqrt(smooth_only), empirical_only)) + 0.01
         low = high - 1
