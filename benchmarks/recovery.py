@@ -42,9 +42,7 @@ def mfeat(data: Path, rows: int, seed: int) -> tuple[float, float]:
 
 def interacts(kind: str, seed: int) -> bool:
     settings = mkl.Settings("target", mkl.on_pairs(mkl.Gaussian()), epsilon=0.05)
-    return bool(
-        interaction_study(path_study(getattr(planted, kind)(400, seed), settings)).table["real interaction"].any()
-    )
+    return bool(interaction_study(getattr(planted, kind)(400, seed), settings).table["real interaction"].any())
 
 
 def main() -> None:

@@ -1,5 +1,7 @@
 """Kernelscope's computation: which measurements matter, and how far each prediction can be trusted."""
 
+from importlib.metadata import entry_points as _entry_points
+
 from mkl_core.conformal.blend.classifier import ConformalMKLClassifier
 from mkl_core.conformal.cross import CrossConformalClassifier
 from mkl_core.conformal.knn import ConformalKNNClassifier
@@ -9,6 +11,7 @@ from mkl_core.kernels.dictionary import Dictionary, on_all, on_each, on_pairs, o
 from mkl_core.kernels.families import Gaussian, Kernel, Laplace, Linear, Polynomial, Precomputed, Sigmoid, Text
 from mkl_core.models.margin import MarginMKLClassifier
 from mkl_core.models.sparse import SparseMKLClassifier, SparseMKLRegressor
+from mkl_core.presentation import findings as _findings  # noqa: F401  gives each result its sentence
 from mkl_core.reading.options import ReadOptions
 from mkl_core.reading.table import read_table
 from mkl_core.saving.model_file import load, save
@@ -46,3 +49,6 @@ __all__ = [
     "relevance_study",
     "save",
 ]
+
+for _plugin in _entry_points(group="kernelscope"):
+    _plugin.load()

@@ -1,12 +1,13 @@
 """A named set that can be added to from outside."""
 
 from collections.abc import Callable, Iterator, Mapping
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 from mkl_core.checks import check_choice
 from mkl_core.errors import InputError
 
 T = TypeVar("T")
+_REGISTRIES: list["Registry"] = []
 
 
 class Registry(Mapping[str, T], Generic[T]):
@@ -17,6 +18,8 @@ class Registry(Mapping[str, T], Generic[T]):
         self._entries: dict[str, T] = {}
         for entry in entries:
             self.add(entry)
+        self._built_in = frozenset(self._entries)
+        _REGISTRIES.append(self)
 
     def add(self, entry: T) -> T:
         """Returns the entry, so it can decorate a class."""
@@ -41,3 +44,14 @@ class Registry(Mapping[str, T], Generic[T]):
 
     def __len__(self) -> int:
         return len(self._entries)
+
+
+def additions() -> list[dict[str, Any]]:
+    """What has been added from outside, to each registry in turn."""
+    return [{name: r[name] for name in r if name not in r._built_in} for r in _REGISTRIES]
+
+
+def adopt(added: list[dict[str, Any]]) -> None:
+    """Hold just these `additions`, as a worker process must."""
+    for registry, entries in zip(_REGISTRIES, added, strict=True):
+        registry._entries = {name: registry[name] for name in registry if name in registry._built_in} | entries

@@ -1,9 +1,9 @@
 import streamlit as st
 
-from mkl_core.phrases import percent
+from mkl_core.presentation import findings
 from mkl_core.presentation.plots import ambiguity
 from mkl_core.presentation.plots import calibration as plots
-from mkl_core.studies.calibration.held_out import compared_methods
+from mkl_core.studies.calibration.held_out import CalibrationStudy, compared_methods, method_study
 from mkl_core.studies.calibration.results import IntervalResult, SetResult
 from mkl_core.studies.methods import method_of
 from pages.common import choices, controls, shell, show, workspace
@@ -18,23 +18,18 @@ with expert, st.popover("More", icon=":material/tune:", width="stretch"):
     conformal.expert_settings(ws)
 
 with st.container():
-    chosen = ws.result()
+    chosen = ws.run(method_study)
     with answer:
-        show.lead(f"{chosen.verdict(promise)} {chosen.usefulness(promise)}")
-    classes = chosen.by_stratum(promise)
-    if ws.classifying and classes["short"].any() and not ws.settings.per_class:
-        worst = classes.loc[classes["error"].where(classes["short"]).idxmax()]
+        show.lead(findings.calibration.headline(chosen, promise))
+    if hidden := findings.calibration.hidden_class(chosen, promise):
         with st.container(horizontal=True, vertical_alignment="center", wrap=False):
-            show.notes(
-                [f"The average hides “{worst['class']}”: {percent(worst['error'])} of that class are missed."],
-                "warning",
-            )
+            show.notes([hidden], "warning")
             st.button("Calibrate each class", type="primary", on_click=choices.put, args=("per_class", True))
     results = []
     for key in compared_methods(ws.settings, ws.dataset.task):
         with shell.guarded():
-            results.append(ws.result(key))
-    show.notes([text for result in results for text in (result.weakness, result.too_few(promise))], "warning")
+            results.append(ws.run(method_study, method=key))
+    show.notes(findings.calibration.cautions(results, promise), "warning")
 
 curve, cost = st.columns(2, gap="medium")
 by_class, running = st.columns(2, gap="medium")
@@ -58,7 +53,7 @@ elif isinstance(chosen, SetResult):
             show.chart(ambiguity.set_sizes(chosen, promise), "set-sizes")
         with right:
             show.chart(ambiguity.confusion(chosen, promise), "confusion")
-show.notes(note for result in results for note in result.notes)
+show.notes(findings.calibration.how_tested(CalibrationStudy(ws.settings, ws.dataset, {r.key: r for r in results})))
 show.aside(*(f"{result.label}: {method_of(result.key, ws.dataset.task).summary}" for result in results))
 
 st.header("Look closer", anchor=False)

@@ -1,7 +1,8 @@
 import streamlit as st
 
 from mkl_core import InputError
-from mkl_core.phrases import counted, quoted
+from mkl_core.phrases import quoted
+from mkl_core.presentation import findings
 from mkl_core.presentation.plots.cases import target_balance
 from pages.common import choices, controls, loading, shell, show, workspace
 from pages.sections import columns, reading, sources
@@ -29,11 +30,7 @@ with st.container():
         show.problem(error)
     show.notes([*data.table.warnings, *(ws.dataset.warnings if ws else ())], "warning")
 with summary:
-    shape = f"{counted(len(frame), 'row')} and {counted(frame.shape[1], 'column')}."
-    if ws:
-        kind = f"one of {len(ws.dataset.classes)} classes" if ws.classifying else "a quantity"
-        shape += f" We predict “{ws.dataset.target}”, {kind}, from {counted(ws.dataset.X.shape[1], 'measurement')}."
-    show.lead(shape)
+    show.lead(f"{findings.data.shape(data.table)}. {findings.data.question(ws.dataset) if ws else ''}")
 
 columns.target_controls(data, ws)
 preview, roles, named_sources, guesses = choices.tabs("data_tab", ["Preview", "Columns", "Sources", "How it was read"])
@@ -44,13 +41,9 @@ if preview.open:
     if ws:
         with balance:
             show.chart(target_balance(ws.dataset), "balance")
-        gaps = ws.dataset.missing
-        filled = (
-            f"{counted(sum(gaps.values()), 'blank cell')} in {quoted(gaps)} will be filled from training rows only."
-        )
-        aside = [name for name in frame if name not in (*ws.dataset.X, ws.dataset.target)]
+        aside = findings.data.set_aside(ws.dataset)
         with preview:
-            show.notes([*data.table.notes, *ws.dataset.notes, filled if gaps else None])
+            show.notes([*data.table.notes, *ws.dataset.notes, *findings.data.gaps(ws.dataset)])
             show.notes([f"Set aside: {quoted(aside)}. The Columns tab says why."] if aside else [])
             if len(ws.dataset.unlabelled):
                 show.link("predict", "Predict the rows that have no label")

@@ -1,10 +1,9 @@
 import streamlit as st
 
 from mkl_core import InputError
-from mkl_core.phrases import counted
+from mkl_core.presentation import findings
 from mkl_core.presentation.plots.dictionary import spectra
-from mkl_core.studies.relevance.likeness import LOOK_ALIKE_ALIGNMENT, cost_study, likeness_study
-from mkl_core.studies.settings import SPARSE_FIELDS
+from mkl_core.studies.relevance.likeness import cost_study, likeness_study
 from pages.common import choices, kernel_choice, shell, show, workspace
 from pages.sections import by_hand, sources
 
@@ -21,7 +20,7 @@ with details, st.container():
     if now not in ("sources", "file"):
         named = kernel_choice.sources(bare.columns)
         subsets = {"": f"All {len(bare.columns):,}"} | {
-            name: f"The “{name}” group ({len(own)} columns)" for name, own in named.items()
+            name: f"The “{name}” group ({len(members)} columns)" for name, members in named.items()
         }
         subsets[kernel_choice.BY_HAND] = "Those I choose"
         if (
@@ -40,43 +39,28 @@ with details, st.container():
 
 try:
     ws = workspace.current()
-    cost = ws.run(cost_study, ws.settings.only(*SPARSE_FIELDS))
+    cost = ws.run(cost_study)
 except InputError as error:
     with answer:
         show.problem(error)
     raise shell.Halt from None
 
 with answer:
-    measurements = counted(len({name for spec in cost.specs for name in spec.columns}), "measurement")
-    show.lead(
-        f"{counted(len(cost.specs), 'kernel')} on {measurements}. Weighing them should take {cost.pace}, "
-        f"and about {max(cost.megabytes, 1):,.0f} MB."
-    )
-    low_rank = " On a table this big, the curved ones are low-rank approximations." * cost.approximate
-    show.aside(
-        "A kernel is one way of saying how alike two rows are. The model weighs them, "
-        f"and drops those that it does not need.{low_rank}"
-    )
+    show.lead(findings.kernels.cost(cost))
+    show.aside(findings.kernels.explanation(cost))
 
 with details, shell.guarded():
-    own = ws.settings.only("kernels")
-    if cost.quick or ws.asked("Show the spectra and look-alikes", "likeness", own):
-        likeness = ws.run(likeness_study, own, ())
+    if (
+        likeness := ws.run(likeness_study)
+        if cost.quick
+        else ws.on_request("Show the spectra and look-alikes", likeness_study)
+    ):
         alike, spectrum, listed = choices.tabs("kernel_tab", ["Look-alikes", "Spectra", "All kernels"])
         if alike.open:
             with alike:
-                groups = likeness.look_alikes
-                found = (
-                    f"{sum(map(len, groups)):,} kernels fall into {counted(len(groups), 'group')} of look-alikes."
-                    if groups
-                    else "No two kernels are look-alikes."
-                )
-                show.aside(
-                    f"{found} Within a group, kernels are at least {LOOK_ALIKE_ALIGNMENT:.0%} aligned, "
-                    "and weight can move freely between them."
-                )
-                if groups:
-                    show.text_table(likeness.group_table(), "look-alikes", 290)
+                show.aside(findings.kernels.look_alikes(likeness))
+                if likeness.look_alikes:
+                    show.text_table(findings.kernels.group_table(likeness), "look-alikes", 290)
         if spectrum.open:
             with spectrum:
                 show.chart(spectra(likeness), "spectra")

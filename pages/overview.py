@@ -1,8 +1,11 @@
 import streamlit as st
 
+from mkl_core import relevance_study
 from mkl_core.phrases import counted
+from mkl_core.presentation import findings
 from mkl_core.presentation.plots.calibration import calibration_curve
 from mkl_core.presentation.plots.weights import relevance_bars
+from mkl_core.studies.calibration.held_out import method_study
 from mkl_core.studies.relevance.experiments import true_kernels
 from pages.common import choices, controls, loading, shell, show, workspace
 from pages.common.samples import SAMPLES
@@ -34,15 +37,15 @@ with answers, shell.guarded():
     matters, trust = st.columns(2, border=True)
     with matters, shell.guarded():
         st.subheader("What matters", anchor=False)
-        study = ws.relevance()
+        study = ws.run(relevance_study)
         show.lead(study.finding)
         show.chart(relevance_bars(study, true_kernels(study) if choices.source() == "thirty" else []), "weights")
         looked_at = len({name for spec in study.specs for name in spec.columns})
         show.link("relevance", f"Explore these {len(study.specs):,} kernels on {counted(looked_at, 'measurement')}")
     with trust, shell.guarded():
         st.subheader("How far to trust it", anchor=False)
-        result = ws.result()
-        show.lead(result.verdict(ws.settings.confidence_level))
-        show.notes([result.too_few(ws.settings.confidence_level), result.weakness], "warning")
+        result, promise = ws.run(method_study), ws.settings.confidence_level
+        show.lead(findings.calibration.verdict(result, promise))
+        show.notes(findings.calibration.cautions([result], promise), "warning")
         show.chart(calibration_curve([result], height=320), "calibration")
         show.link("calibration", "Examine the promise")

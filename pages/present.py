@@ -5,6 +5,7 @@ import streamlit as st
 from mkl_core.presentation.markup import part
 from mkl_core.presentation.story.telling import STEPS, Story
 from mkl_core.studies.calibration.audience import opening_level
+from mkl_core.studies.calibration.held_out import method_study
 from pages.common import choices, controls, shell, show, workspace
 from pages.sections import wording
 
@@ -30,12 +31,12 @@ with st.container(horizontal=True, vertical_alignment="center", key="stage-contr
     shell.table_picker()
 
 stage = st.container()
-with st.container():
-    opening = opening_level(ws.result()) if step >= 3 else ws.settings.confidence_level
+with st.container(), ws.data.remembering():
+    opening = opening_level(ws.run(method_study)) if step >= 3 else ws.settings.confidence_level
     settings = replace(ws.settings, confidence_level=choices.get("promise", opening))
-    story = Story(ws.dataset, settings, ws.run, wording.row(), choices.get("class_names"))
+    story = Story(ws.data.table.frame, settings, wording.row(), choices.get("class_names"))
     ids = list(story.fitted().test_ids[:500]) if step == 8 else []
-    case = choices.get("story_case", 0)
+    case = choices.get("story_case")
     slide = replace(story, case=case if case < len(ids) else 0).slide(step)
 
 stage.html(part("slide", slide))

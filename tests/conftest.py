@@ -4,10 +4,11 @@ import pandas as pd
 import pytest
 from hypothesis import settings
 
+from mkl_core import registry
 from mkl_core.resources import one_thread
 
 ROOT = Path(__file__).parents[1]
-BROWSER_FOLDERS = (ROOT / "tests" / "browser", ROOT / "tests" / "pages")
+BROWSER_FOLDERS = (ROOT / "tests" / "browser", ROOT / "tests" / "pages" / "test_pages.py")
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=40)
 settings.load_profile("seeded")
@@ -36,3 +37,10 @@ def public_data():
 @pytest.fixture(scope="session")
 def wdbc():
     return pd.read_csv(ROOT / "sample_data" / "wdbc.csv")
+
+
+@pytest.fixture
+def registries_restored():
+    before = registry.additions()
+    yield
+    registry.adopt(before)

@@ -18,7 +18,7 @@ EXAMPLE = re.compile(r"^```(python|pycon|sh)\n(.*?)^```", re.DOTALL | re.MULTILI
 @pytest.mark.parametrize(
     "page", [page for page in PAGES if EXAMPLE.search(page.read_text(encoding="utf-8"))], ids=lambda page: page.name
 )
-def test_the_examples_run(page, tmp_path, monkeypatch):
+def test_the_examples_run(page, tmp_path, monkeypatch, registries_restored):
     (tmp_path / "sample_data").symlink_to(ROOT / "sample_data")
     monkeypatch.chdir(tmp_path)
     names = {}

@@ -15,21 +15,22 @@ import typer
 from rich.console import Console
 from rich.progress import Progress
 
-from mkl_core.cli.options import FileOptions, StudyOptions, taking
+from mkl_core.cli.options import FileOptions, StudyOptions, reading_a_file, running
 from mkl_core.errors import InputError
 from mkl_core.models.parallel import JOBS_VARIABLE, SCHEDULER_VARIABLE, workers
-from mkl_core.phrases import counted, quoted
+from mkl_core.presentation import findings
+from mkl_core.presentation.report import REPORTED, html_report
 from mkl_core.presentation.spreadsheet import csv_bytes, csv_text
 from mkl_core.progress import reporting
 from mkl_core.reading.table import Table, read_table
 from mkl_core.saving.files import write_atomically
 from mkl_core.saving.model_file import HOLDS_ROWS, load, save
 from mkl_core.studies.calibration.held_out import calibration_study
-from mkl_core.studies.calibration.results import GUARANTEES
+from mkl_core.studies.dataset import dataset_of
+from mkl_core.studies.dependencies import remembering
 from mkl_core.studies.deployment.prediction import fit_predictor, predict_cases, reading_for
-from mkl_core.studies.relevance.path import TIE_NOTE, relevance_study
+from mkl_core.studies.relevance.path import relevance_study
 from mkl_core.studies.settings import Settings
-from mkl_core.studies.splits import dataset_of
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
 AsJson = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
@@ -57,12 +58,12 @@ def dashboard(
 
 
 @app.command()
-@taking(StudyOptions)
+@running(relevance_study)
 def relevance(options: StudyOptions, as_json: AsJson = False) -> None:
     """Find which kernels matter."""
     with _studying(options) as (table, settings):
         study = relevance_study(table.frame, settings)
-    _tell([*study.notes, *[TIE_NOTE] * bool(study.path.tied[study.point])])
+    _tell(findings.relevance.notes(study))
     if not as_json:
         print(f"{study.finding}\nε = {study.epsilon:.4g}\n\n{_aligned(study.table)}")
         return
@@ -73,19 +74,19 @@ def relevance(options: StudyOptions, as_json: AsJson = False) -> None:
 
 
 @app.command()
-@taking(StudyOptions)
+@running(calibration_study)
 def calibrate(options: StudyOptions, as_json: AsJson = False) -> None:
     """Test the promise on held-out rows, and count the multiple predictions."""
     with _studying(options) as (table, settings):
         study = calibration_study(table.frame, settings)
-    _tell(study.notes)
+    _tell(findings.calibration.notes(study))
     level = settings.confidence_level
     if not as_json:
         for result in study.results.values():
-            print(f"{result.label}. {result.verdict(level)}")
-            if (short := result.by_stratum(level).query("short")).size:
-                print(f"  Clearly less than the promise for {quoted(short['class'])}.")
-        print(f"\n{_aligned(study.readable_table)}")
+            print(f"{result.label}. {findings.calibration.verdict(result, level)}")
+            if short := findings.calibration.short_changed(result, level):
+                print(f"  {short}")
+        print(f"\n{_aligned(findings.calibration.readable_table(study))}")
         return
     methods = {
         key: {
@@ -101,7 +102,7 @@ def calibrate(options: StudyOptions, as_json: AsJson = False) -> None:
 
 
 @app.command()
-@taking(StudyOptions)
+@running(fit_predictor)
 def fit(options: StudyOptions, output: Output) -> None:
     """Fit a predictor on every labelled row, and save it."""
     _check_output(output, options.file)
@@ -111,11 +112,11 @@ def fit(options: StudyOptions, output: Output) -> None:
         save(model, output)
     except TypeError as error:
         raise InputError(f"{error} Choose another --method.") from None
-    _tell([*model.notes_, GUARANTEES[model.guarantee_], f"Saved “{output}”. {HOLDS_ROWS}"])
+    _tell([*model.notes_, findings.calibration.GUARANTEES[model.guarantee_], f"Saved “{output}”. {HOLDS_ROWS}"])
 
 
 @app.command()
-@taking(FileOptions)
+@reading_a_file
 def predict(
     model: Annotated[Path, typer.Argument(help="A model file.", show_default=False)],
     options: FileOptions,
@@ -133,7 +134,7 @@ def predict(
     _tell([*table.notes, *table.warnings])
     with _progress():
         predictions = predict_cases(predictor, table.frame).at(confidence_level)
-    _tell(predictions.notes)
+    _tell(findings.prediction.cautions(predictions))
     if output:
         write_atomically(output, csv_bytes(predictions.table))
     else:
@@ -141,7 +142,7 @@ def predict(
 
 
 @app.command()
-@taking(StudyOptions)
+@running(*REPORTED)
 def report(
     options: StudyOptions,
     output: Output,
@@ -149,8 +150,6 @@ def report(
     row: Annotated[str, typer.Option(help="What the story calls a row, such as “patient”.")] = "case",
 ) -> None:
     """Write one self-contained HTML report."""
-    from mkl_core.presentation.report import html_report
-
     _check_output(output, options.file)
     with _studying(options) as (table, settings):
         page = html_report(table.frame, settings, options.file.name, story=story, row=row, warnings=table.warnings)
@@ -175,24 +174,13 @@ def main() -> None:
 @contextmanager
 def _studying(options: StudyOptions) -> Iterator[tuple[Table, Settings]]:
     table, settings = options.study()
-    dataset = dataset_of(table.frame, settings)
-    aside = [
-        f"Set aside “{name}”. {role.reason}"
-        for name, role in dataset.roles.items()
-        if name not in (*dataset.X, dataset.target)
-    ]
-    filled = [
-        f"{counted(sum(dataset.missing.values()), 'gap')} in {quoted(dataset.missing)} "
-        "will be filled from training rows."
-    ]
-    guesses = ", ".join(f"{guess.option.replace('_', ' ')}: {guess.shown}" for guess in table.guesses)
-    read = f"Read {counted(len(table.frame), 'row')} and {counted(table.frame.shape[1], 'column')}" + (
-        f" ({guesses})." if guesses else "."
-    )
-    _tell([read, *table.notes, *dataset.notes, *aside[:20], *filled * bool(dataset.missing)])
-    _tell(f"Warning: {warning}" for warning in (*table.warnings, *dataset.warnings))
-    with workers(options.jobs, options.scheduler), _progress():
-        yield table, settings
+    with remembering(table.frame):
+        dataset = dataset_of(table.frame, settings)
+        aside = [f"Set aside “{name}”. {reason}" for name, reason in findings.data.set_aside(dataset).items()]
+        _tell([findings.data.as_read(table), *table.notes, *dataset.notes, *aside[:20], *findings.data.gaps(dataset)])
+        _tell(f"Warning: {warning}" for warning in (*table.warnings, *dataset.warnings))
+        with workers(options.jobs, options.scheduler), _progress():
+            yield table, settings
 
 
 @contextmanager

@@ -1,11 +1,11 @@
-"""The options that the commands share, and the study that they describe."""
+"""The options that the commands share. Those for settings follow from their declarations."""
 
 import inspect
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, fields, replace
 from functools import wraps
 from pathlib import Path
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
@@ -13,22 +13,20 @@ from mkl_core.checks import check_choice
 from mkl_core.data.roles import suggest_target
 from mkl_core.data.sources import suggest_sources
 from mkl_core.errors import InputError
+from mkl_core.phrases import listing
 from mkl_core.reading.options import ReadOptions
 from mkl_core.reading.table import Table, read_table
 from mkl_core.saving.files import read_limited
+from mkl_core.studies.choice import DATA, KERNELS, Choice
+from mkl_core.studies.dataset import dataset_of
+from mkl_core.studies.dependencies import NEEDS
+from mkl_core.studies.kinds import Flag, Many, OneOf
+from mkl_core.studies.methods import METHODS
 from mkl_core.studies.presets import PRESETS
-from mkl_core.studies.settings import Settings
-from mkl_core.studies.splits import dataset_of
+from mkl_core.studies.settings import CHOICES, Settings
 
-T = TypeVar("T")
-
-
-def _data(text: str, *names: str) -> Any:
-    return Option(*names, help=text, rich_help_panel="Data")
-
-
-def _model(text: str, *names: str) -> Any:
-    return Option(*names, help=text, rich_help_panel="Model")
+Command = Callable[..., None]
+_ELSEWHERE = ("kernels", "reading")  # these come from --preset, and from the options for reading the file
 
 
 def _reading(text: str, *names: str) -> Any:
@@ -47,51 +45,25 @@ class FileOptions:
     skip_rows: Annotated[int | None, _reading("Rows above the table.")] = None
     missing: Annotated[list[str] | None, _reading("A further marker for a gap. Repeatable.")] = None
 
-    def given(self, names: set[str]) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name in names and value not in (None, [])}
-
     def reading(self, base: ReadOptions) -> ReadOptions:
-        return replace(base, **self.given({entry.name for entry in fields(ReadOptions)}))
+        return replace(base, **_given({entry.name: getattr(self, entry.name, None) for entry in fields(ReadOptions)}))
 
 
 @dataclass(frozen=True)
 class StudyOptions(FileOptions):
-    target: Annotated[str | None, _data("The column to predict.")] = None
-    settings: Annotated[Path | None, _data("A settings file. Other options override it.")] = None
-    task: Annotated[str | None, _data("classification or regression.")] = None
-    positive: Annotated[str | None, _data("The class of interest.")] = None
-    against_rest: Annotated[bool | None, _data("Merge all classes but the positive one.", "--against-rest")] = None
-    exclude: Annotated[list[str] | None, _data("A column to leave out. Repeatable.")] = None
-    include: Annotated[list[str] | None, _data("A set-aside column to use. Repeatable.")] = None
-    categorical: Annotated[list[str] | None, _data("A column of codes. Repeatable.")] = None
-    group: Annotated[str | None, _data("Rows that share this column's value stay together.")] = None
-    preset: Annotated[str | None, _model(f"The kernels: {', '.join(PRESETS)}.")] = None
-    standardize: Annotated[bool | None, _model("Scale the columns.", "--standardize/--no-standardize")] = None
-    epsilon: Annotated[str | None, _model("Sparsity: a number, or cv (the default).")] = None
-    loss: Annotated[str | None, _model("squared, logistic or hinge.")] = None
-    penalty: Annotated[str | None, _model("lasso or double.")] = None
-    solver: Annotated[str | None, _model("auto, newton or cvxpy.")] = None
-    lam: Annotated[float | None, _model("Class tightening λ.")] = None
-    k: Annotated[int | None, _model("Neighbours.")] = None
-    protocol: Annotated[str | None, _model("valid, or in_sample (no guarantee).")] = None
-    method: Annotated[str | None, _model("The predictor, such as blend, margin, sparse or knn.")] = None
-    confidence_level: Annotated[
-        float | None, _model("The promise, such as 0.95.", "--confidence", "--confidence-level")
+    """``chosen`` holds the options that are settings, as they were typed."""
+
+    settings: Annotated[
+        Path | None, Option(help="A settings file. Other options override it.", rich_help_panel=DATA)
     ] = None
-    per_class: Annotated[bool | None, _model("Keep the promise within each class.", "--per-class/--overall")] = None
-    repeats: Annotated[int | None, _model("Splits for calibration.")] = None
-    seed: Annotated[int | None, _model("The seed of every split.")] = None
+    preset: Annotated[str | None, Option(help=f"The kernels: {', '.join(PRESETS)}.", rich_help_panel=KERNELS)] = None
     jobs: Annotated[int, Option(help="Local worker processes; -1 for every core.")] = 1
     scheduler: Annotated[str | None, Option(metavar="ADDRESS", help="Run on this Dask cluster.")] = None
+    chosen: dict[str, Any] | None = None
 
     def study(self) -> tuple[Table, Settings]:
         base = Settings.from_json(read_limited(self.settings)) if self.settings else Settings("")
-        changes = self.given({entry.name for entry in fields(Settings)})
-        if self.epsilon not in (None, "cv"):
-            try:
-                changes["epsilon"] = float(changes["epsilon"])
-            except ValueError:
-                raise InputError(f"--epsilon is “{self.epsilon}”. Use a number, or cv.") from None
+        changes = {name: _parsed(CHOICES[name], typed) for name, typed in _given(self.chosen or {}).items()}
         settings = replace(base, **changes, reading=self.reading(base.reading))
         table = read_table(self.file, **asdict(settings.reading))
         if not settings.target:
@@ -103,23 +75,72 @@ class StudyOptions(FileOptions):
         return table, settings
 
 
-def taking(kind: type[T]) -> Callable[[Callable[..., None]], Callable[..., None]]:
-    """Let Typer see the fields of ``kind`` in place of a command's parameter called ``options``."""
+def reading_a_file(command: Command) -> Command:
+    """Give a command the `FileOptions` as its parameter ``options``."""
+    return _flattened(command, list(inspect.signature(FileOptions).parameters.values()), FileOptions)
 
-    def decorate(command: Callable[..., None]) -> Callable[..., None]:
-        shared = inspect.signature(kind).parameters
-        parameters = [
-            p
-            for own in inspect.signature(command).parameters.values()
-            for p in (shared.values() if own.name == "options" else [own])
+
+def running(*studies: Callable[..., Any]) -> Callable[[Command], Command]:
+    """Give a command the `StudyOptions`. Its help lists the settings that affect ``studies``, and hides the rest."""
+    affecting = {name for study in studies for name in NEEDS[study].possible}
+    names = [name for name in CHOICES if name not in _ELSEWHERE]
+    file, *fixed = (p for p in inspect.signature(StudyOptions).parameters.values() if p.name != "chosen")
+    if "kernels" not in affecting:
+        fixed = [
+            p.replace(annotation=Annotated[str | None, Option(hidden=True)]) if p.name == "preset" else p for p in fixed
         ]
 
-        @wraps(command)
-        def flattened(**values: Any) -> None:
-            command(options=kind(**{name: values.pop(name) for name in shared}), **values)
+    def gather(**values: Any) -> StudyOptions:
+        chosen = {name: values.pop(name) for name in names}
+        return StudyOptions(**values, chosen=chosen)
 
-        vars(flattened)["__signature__"] = inspect.Signature([p.replace(kind=p.KEYWORD_ONLY) for p in parameters])
-        flattened.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
-        return flattened
+    return lambda command: _flattened(command, [file, *(_option(n, n in affecting) for n in names), *fixed], gather)
 
-    return decorate
+
+def _option(name: str, shown: bool) -> inspect.Parameter:
+    choice, flag = CHOICES[name], f"--{name.replace('_', '-')}"
+    kind, text = choice.kind, choice.help
+    typed: Any = str
+    if isinstance(kind, Flag):
+        typed, flag = bool, f"{flag}/--no-{flag[2:]}"
+    elif isinstance(kind, Many):
+        typed, text = list[str], f"{text} Repeatable."
+    elif isinstance(kind, OneOf):
+        text = f"{text} Use {listing(kind.options, 'or', most=20)}."
+    if name == "method":
+        text += "".join(f" For {task}: {', '.join(methods)}." for task, methods in METHODS.items())
+    option = Option(
+        *(choice.flags or [flag]),
+        help=text,
+        rich_help_panel=choice.topic,
+        hidden=not shown,
+        metavar=None if typed is bool else getattr(kind, "item", kind).metavar,
+        show_default=str(choice.default) if choice.default and typed is str else False,
+    )
+    return inspect.Parameter(
+        name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=Annotated[typed | None, option]
+    )
+
+
+def _parsed(choice: Choice, typed: Any) -> Any:
+    if isinstance(choice.kind, Many):
+        return [choice.kind.item.from_text(text) for text in typed]
+    return choice.kind.from_text(typed) if isinstance(typed, str) else typed
+
+
+def _given(values: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in values.items() if value not in (None, [])}
+
+
+def _flattened(command: Command, shared: list[inspect.Parameter], gather: Callable[..., Any]) -> Command:
+    """Let Typer see ``shared`` in place of the command's parameter called ``options``."""
+    declared = inspect.signature(command).parameters.values()
+    parameters = [p for written in declared for p in (shared if written.name == "options" else [written])]
+
+    @wraps(command)
+    def flattened(**values: Any) -> None:
+        command(options=gather(**{p.name: values.pop(p.name) for p in shared}), **values)
+
+    vars(flattened)["__signature__"] = inspect.Signature([p.replace(kind=p.KEYWORD_ONLY) for p in parameters])
+    flattened.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    return flattened

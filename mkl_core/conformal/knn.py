@@ -17,7 +17,8 @@ from mkl_core.conformal.preparation import PART_NOTE, TEACHING_SHARE, choose_pre
 from mkl_core.conformal.reference import Reference
 from mkl_core.data.schema import Rows, Schema
 from mkl_core.errors import InputError
-from mkl_core.kernels.dictionary import Dictionary, KernelSpec, as_dictionary
+from mkl_core.kernels.blocks import KernelSpec
+from mkl_core.kernels.dictionary import Dictionary, as_dictionary
 from mkl_core.kernels.encoding import Encoder
 from mkl_core.kernels.families import Kernel, Linear
 from mkl_core.kernels.prepared import prepare

@@ -4,7 +4,8 @@ import json
 from typing import Any
 
 from mkl_core.errors import InputError
-from mkl_core.kernels.dictionary import Block, Dictionary
+from mkl_core.kernels.blocks import Block
+from mkl_core.kernels.dictionary import Dictionary
 from mkl_core.kernels.families import FAMILIES, Kernel
 from mkl_core.phrases import quoted
 
@@ -17,7 +18,7 @@ def describe_kernel(kernel: Kernel) -> dict[str, Any]:
     if FAMILIES.get(family) is not type(kernel):
         raise InputError(
             f"{family} is not a registered kernel family, so a file cannot hold it. Call "
-            f"mkl_core.kernels.families.FAMILIES.add({family}) before the file is written, and before it is read."
+            f"mkl_core.extending.FAMILIES.add({family}) before the file is written, and before it is read."
         )
     if taken := [name for name in described if name in _RESERVED]:
         raise InputError(f"A file uses {quoted(taken)} for itself, so {family} cannot. Rename the parameter.")

@@ -7,7 +7,7 @@ import numpy as np
 
 from mkl_core.arrays import Array
 from mkl_core.data.schema import Rows
-from mkl_core.kernels.dictionary import KernelSpec
+from mkl_core.kernels.blocks import KernelSpec
 from mkl_core.kernels.encoding import Encoder
 from mkl_core.kernels.factors import FeatureMap, factorise
 from mkl_core.limits import EXACT_ROWS

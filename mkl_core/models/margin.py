@@ -10,7 +10,8 @@ from sklearn.base import ClassifierMixin
 from mkl_core.arrays import Array
 from mkl_core.checks import check_choice, check_number
 from mkl_core.data.schema import Rows, Schema
-from mkl_core.kernels.dictionary import Dictionary, KernelSpec, as_dictionary, margin_default
+from mkl_core.kernels.blocks import KernelSpec
+from mkl_core.kernels.dictionary import Dictionary, as_dictionary, margin_default
 from mkl_core.kernels.encoding import Encoder
 from mkl_core.kernels.prepared import ExplicitKernel, PreparedKernel, prepare
 from mkl_core.kernels.tightening import tighten, tightening, within_class_residuals

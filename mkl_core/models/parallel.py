@@ -8,6 +8,7 @@ from joblib import Parallel, delayed, effective_n_jobs, parallel_config
 
 from mkl_core.errors import InputError
 from mkl_core.progress import track
+from mkl_core.registry import additions, adopt
 
 T = TypeVar("T")
 JOBS_VARIABLE = "KERNELSCOPE_JOBS"
@@ -22,10 +23,15 @@ def run_each(function: Callable[..., T], calls: Sequence[tuple[Any, ...]], label
     size = effective_n_jobs(None) * max(1, len(calls) // 50)
     with Parallel() as pool:
         rounds = track([calls[start : start + size] for start in range(0, len(calls), size)], label)
-        return [result for own in rounds for result in pool(delayed(_alone)(function, call) for call in own)]
+        return [
+            result
+            for batch in rounds
+            for result in pool(delayed(_alone)(function, call, additions()) for call in batch)
+        ]
 
 
-def _alone(function: Callable[..., T], arguments: tuple[Any, ...]) -> T:
+def _alone(function: Callable[..., T], arguments: tuple[Any, ...], added: list[dict[str, Any]]) -> T:
+    adopt(added)
     with parallel_config(backend="sequential"):
         return function(*arguments)
 

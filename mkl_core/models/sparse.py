@@ -13,7 +13,8 @@ from mkl_core.arrays import Array
 from mkl_core.checks import check_choice, check_number
 from mkl_core.data.schema import Schema
 from mkl_core.errors import InputError
-from mkl_core.kernels.dictionary import Dictionary, KernelSpec, as_dictionary, sparse_default
+from mkl_core.kernels.blocks import KernelSpec
+from mkl_core.kernels.dictionary import Dictionary, as_dictionary, sparse_default
 from mkl_core.models import inputs
 from mkl_core.models.sparse_path import PathFitter, SparsePath, SparseTask
 from mkl_core.resources import one_thread

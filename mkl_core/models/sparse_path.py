@@ -8,8 +8,8 @@ import pandas as pd
 
 from mkl_core.arrays import Array
 from mkl_core.data.schema import Rows, Schema
+from mkl_core.kernels.blocks import KernelSpec
 from mkl_core.kernels.design import Design, FactoredDictionary, build_design
-from mkl_core.kernels.dictionary import KernelSpec
 from mkl_core.kernels.encoding import Encoder
 from mkl_core.models.parallel import run_each
 from mkl_core.models.splits import fold_numbers

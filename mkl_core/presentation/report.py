@@ -2,26 +2,28 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from functools import cache
 from importlib.metadata import version
 
 import pandas as pd
 from plotly.offline import get_plotlyjs
 
 from mkl_core.phrases import counted
+from mkl_core.presentation import findings
 from mkl_core.presentation.markup import templates
 from mkl_core.presentation.plots import ambiguity, calibration, pairs, weights
 from mkl_core.presentation.plots.chart import Chart
-from mkl_core.presentation.story.telling import STEPS, Run, Story
+from mkl_core.presentation.story.telling import STEPS, Story
 from mkl_core.progress import track
 from mkl_core.studies.calibration.audience import opening_level
-from mkl_core.studies.calibration.held_out import CalibrationStudy, compared_methods, method_settings, method_study
-from mkl_core.studies.calibration.results import GUARANTEES, IntervalResult, MethodResult, SetResult
+from mkl_core.studies.calibration.held_out import CalibrationStudy, calibration_study
+from mkl_core.studies.calibration.results import IntervalResult, SetResult
+from mkl_core.studies.dataset import digest
+from mkl_core.studies.dependencies import remembering
 from mkl_core.studies.relevance.effects import effect_of
-from mkl_core.studies.relevance.path import TIE_NOTE, RelevanceStudy, relevance_study
+from mkl_core.studies.relevance.path import RelevanceStudy, relevance_study
 from mkl_core.studies.settings import Settings
-from mkl_core.studies.splits import digest
 
+REPORTED = (relevance_study, calibration_study)
 _LONGEST_SETTINGS = 50_000
 
 
@@ -44,17 +46,14 @@ def html_report(
     class_names: Mapping[str, str] | None = None,
     promise: float | None = None,
     warnings: tuple[str, ...] = (),
-    run: Run | None = None,
 ) -> str:
-    """Findings in words, the charts, the settings and the limits. ``run`` lets a caller reuse studies that it holds."""
-    run = run or cache(lambda study, own: study(frame, own))
-    relevance: RelevanceStudy = run(relevance_study, settings)
+    """Findings in words, the charts, the settings and the limits."""
+    with remembering(frame):
+        relevance, tested = relevance_study(frame, settings), calibration_study(frame, settings)
+        told = replace(settings, method=tested.chosen.key, confidence_level=promise or opening_level(tested.chosen))
+        teller = Story(frame, told, row, class_names or {})
+        slides = [teller.slide(step) for step in track(range(1, len(STEPS) + 1))] if story else []
     dataset = relevance.dataset
-    keys = compared_methods(settings, dataset.task)
-    results = {key: run(method_study, method_settings(settings, key, dataset.task)) for key in track(keys)}
-    chosen = results.get(settings.method or "", results[keys[0]])
-    told = replace(settings, method=chosen.key, confidence_level=promise or opening_level(chosen))
-    teller = Story(dataset, told, run, row, class_names or {})
     described = settings.to_json()
     if len(described) > _LONGEST_SETTINGS:
         described = described[:_LONGEST_SETTINGS] + "\n… cut short. Download the settings file for the whole."
@@ -66,12 +65,9 @@ def html_report(
             f"on {len(dataset.y):,} rows."
         ),
         warnings=[*warnings, *dataset.warnings],
-        sections=[
-            _relevance_section(relevance),
-            _calibration_section(CalibrationStudy(settings, dataset, results), chosen),
-        ],
-        slides=[teller.slide(step) for step in track(range(1, len(STEPS) + 1))] if story else [],
-        guarantees=[f"{result.label}: {GUARANTEES[result.guarantee]}" for result in results.values()],
+        sections=[_relevance_section(relevance), _calibration_section(tested)],
+        slides=slides,
+        guarantees=[f"{r.label}: {findings.calibration.GUARANTEES[r.guarantee]}" for r in tested.results.values()],
         settings=settings,
         settings_json=described,
         digest=digest(frame),
@@ -87,17 +83,17 @@ def _relevance_section(study: RelevanceStudy) -> _Section:
         charts.append(pairs.effect_chart(effect_of(study, study.leader)))
     if study.validation:
         charts.append(weights.validation_curve(study.validation))
-    notes = [*study.dataset.notes, *study.notes, *[TIE_NOTE] * bool(study.path.tied[study.point])]
+    notes = [*study.dataset.notes, *findings.relevance.notes(study)]
     return _Section("Which measurements matter", [study.finding], notes, charts, study.table.head(20))
 
 
-def _calibration_section(study: CalibrationStudy, chosen: MethodResult) -> _Section:
-    results, level = list(study.results.values()), study.settings.confidence_level
+def _calibration_section(study: CalibrationStudy) -> _Section:
+    chosen, results, level = study.chosen, list(study.results.values()), study.settings.confidence_level
     charts = [calibration.calibration_curve(results), ambiguity.cost_by_level(results, level)]
     if isinstance(chosen, IntervalResult):
         charts.append(calibration.intervals(chosen, level, study.dataset.target))
     else:
         charts.append(ambiguity.set_counts([result for result in results if isinstance(result, SetResult)]))
     charts += [calibration.class_errors(chosen, level), calibration.running_errors(chosen)]
-    findings = [f"{chosen.label}. {chosen.verdict(level)} {chosen.usefulness(level)}"]
-    return _Section("How far each prediction can be trusted", findings, study.notes, charts, study.readable_table)
+    notes, table = findings.calibration.notes(study), findings.calibration.readable_table(study)
+    return _Section("How far each prediction can be trusted", [study.finding], notes, charts, table)

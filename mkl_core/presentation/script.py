@@ -2,8 +2,7 @@
 
 from dataclasses import asdict, fields
 
-from mkl_core.kernels.description import parameters
-from mkl_core.kernels.dictionary import Block
+from mkl_core.kernels.blocks import Block
 from mkl_core.kernels.families import Precomputed
 from mkl_core.studies.settings import Settings
 
@@ -13,7 +12,8 @@ def python_script(settings: Settings, file_name: str) -> str:
     reading = "".join(
         f", {name}={value!r}" for name, value in asdict(settings.reading).items() if value not in (None, ())
     )
-    lines = ["import mkl_core as mkl", "", f"frame = mkl.read_table({file_name!r}{reading}).frame"]
+    foreign = sorted({f"from {kind.__module__} import {kind.__name__}" for kind in map(_foreign, blocks) if kind})
+    lines = ["import mkl_core as mkl", *foreign, "", f"frame = mkl.read_table({file_name!r}{reading}).frame"]
     if any(isinstance(block.kernel, Precomputed) for block in blocks):
         lines += ["", "# The kernel matrix is too large to write out, so it comes from the downloaded settings."]
         lines += [
@@ -40,9 +40,13 @@ def python_script(settings: Settings, file_name: str) -> str:
     )
 
 
+def _foreign(block: Block) -> type | None:
+    """The kernel's class, if it is the user's."""
+    return None if type(block.kernel).__module__.startswith("mkl_core.") else type(block.kernel)
+
+
 def _block_code(block: Block) -> str:
-    arguments = ", ".join(f"{name}={value!r}" for name, value in parameters(block.kernel).items() if value is not None)
-    kernel, columns = f"mkl.{block.kernel.family}({arguments})", list(block.columns or ())
+    kernel, columns = f"{'' if _foreign(block) else 'mkl.'}{block.kernel!r}", list(block.columns or ())
     if block.scope == "source":
         return f"mkl.on_sources({kernel}, sources={{{block.source!r}: {columns!r}}})"
     return f"mkl.on_{block.scope}({kernel}{f', columns={columns!r}' if columns else ''})"

@@ -18,8 +18,9 @@ from mkl_core.conformal.reference import Reference
 from mkl_core.conformal.regression import ConformalMKLRegressor
 from mkl_core.data.origin import Origin
 from mkl_core.data.schema import Rows, Schema
+from mkl_core.kernels.blocks import Block, KernelSpec
 from mkl_core.kernels.design import FactoredDictionary, Layout
-from mkl_core.kernels.dictionary import Block, Dictionary, KernelSpec
+from mkl_core.kernels.dictionary import Dictionary
 from mkl_core.kernels.encoding import CategoryCoder, Encoder, RankCoder, TextCoder
 from mkl_core.kernels.factors import FeatureMap
 from mkl_core.kernels.families import FAMILIES, Additive, Precomputed

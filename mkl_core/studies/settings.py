@@ -1,30 +1,29 @@
 """Everything that decides a study's result, apart from the data."""
 
-import json
-from dataclasses import KW_ONLY, asdict, dataclass, field, fields, replace
-from numbers import Real
+import inspect
+import textwrap
+from dataclasses import KW_ONLY, MISSING, dataclass, field, fields
 from typing import Any
 
-import numpy as np
-import pandas as pd
-
-from mkl_core.checks import check_choice, check_number
 from mkl_core.conformal.knn import PROTOCOLS
-from mkl_core.conformal.pvalues import check_level
-from mkl_core.data.labels import as_labels
 from mkl_core.errors import InputError
-from mkl_core.kernels.description import describe_dictionary, dictionary_from
-from mkl_core.kernels.dictionary import Dictionary, as_dictionary
-from mkl_core.phrases import quoted
+from mkl_core.kernels.dictionary import Dictionary
 from mkl_core.reading.options import ReadOptions
+from mkl_core.saving.settings_file import settings_text, settings_values
 from mkl_core.solvers.sparse.losses import LOSSES
 from mkl_core.solvers.sparse.path import SOLVERS
 from mkl_core.solvers.sparse.penalties import PENALTIES
+from mkl_core.studies.choice import DATA, KERNELS, MARGIN, PREDICTOR, RESAMPLING, SPARSE, SPARSITY, Choice
+from mkl_core.studies.kinds import Flag, Kernels, Kind, Level, Many, Number, OneOf, Reading, Text
 
-FORMAT_VERSION = 1
+TASKS = ("classification", "regression")
 MAX_REPEATS = 1_000
-DATA_FIELDS = ("target", "task", "positive", "against_rest", "exclude", "include", "categorical", "group")
-SPARSE_FIELDS = ("kernels", "loss", "penalty", "solver")
+SEED = Number(0, whole=True)
+
+
+def _choice(default: Any, kind: Kind, topic: str, help: str, *flags: str, follows: tuple[str, ...] = ()) -> Any:
+    choice = Choice("" if default is MISSING else default, kind, topic, help, flags, follows)
+    return field(default=default, metadata={"choice": choice})
 
 
 @dataclass(frozen=True)
@@ -33,115 +32,102 @@ class Settings:
 
     Parameters
     ----------
-    target : str
-        The column to predict.
-    kernels : Dictionary, optional
-        By default, each estimator's own.
-    task, positive, against_rest, exclude, include, categorical, group
-        How the table becomes features and a target. See docs/reference.md.
-    epsilon, loss, penalty, solver
-        Sparse MKL. ``panels`` are the values of ε to show beside "no sparsity"; by default, fractions of ε_max.
-    lam, C, k, protocol
-        Margin MKL, and k-NN in its metric.
-    confidence_level, per_class
-        The promise, and whether it is made for each class.
-    method : str, optional
-        The predictor to fit, present and report. By default, the recommended one.
-    methods : tuple of str, optional
-        The predictors that `calibration_study` compares.
-    repeats, half_samples, seed
-        How often the rows are split for calibration and for stability, and from which seed.
-    reading : ReadOptions
-        Overrides for reading the file.
+    {parameters}
+
+    Examples
+    --------
+    >>> import mkl_core as mkl
+    >>> settings = mkl.Settings("diagnosis", mkl.on_pairs(mkl.Linear()), epsilon=0.05, exclude=["ward"])
+    >>> mkl.Settings.from_json(settings.to_json()) == settings
+    True
     """
 
-    target: str
-    kernels: Dictionary | None = None
+    target: str = _choice(MISSING, Text(), DATA, "The column to predict.")
+    kernels: Dictionary | None = _choice(
+        None, Kernels(), KERNELS, "The base kernels. By default, each estimator's own."
+    )
     _: KW_ONLY
-    task: str | None = None
-    positive: str | None = None
-    against_rest: bool = False
-    exclude: tuple[str, ...] = ()
-    include: tuple[str, ...] = ()
-    categorical: tuple[str, ...] = ()
-    group: str | None = None
-    standardize: bool = True
-    epsilon: float | str = "cv"
-    loss: str = "squared"
-    penalty: str = "lasso"
-    solver: str = "auto"
-    panels: tuple[float, ...] = ()
-    lam: float = 1.0
-    C: float = 1.0
-    k: int = 3
-    protocol: str = "valid"
-    confidence_level: float = 0.95
-    per_class: bool = False
-    method: str | None = None
-    methods: tuple[str, ...] = ()
-    repeats: int = 5
-    half_samples: int = 50
-    seed: int = 0
-    reading: ReadOptions = field(default_factory=ReadOptions)
+    task: str | None = _choice(None, OneOf(TASKS), DATA, "Guessed from the target if left out.", follows=("target",))
+    positive: str | None = _choice(None, Text(), DATA, "The class of interest.", follows=("target", "task"))
+    against_rest: bool = _choice(
+        False, Flag(), DATA, "Merge all classes but the positive one.", "--against-rest", follows=("target", "task")
+    )
+    exclude: tuple[str, ...] = _choice((), Many(Text()), DATA, "Columns to leave out.")
+    include: tuple[str, ...] = _choice((), Many(Text()), DATA, "Columns to use although they would be set aside.")
+    categorical: tuple[str, ...] = _choice((), Many(Text()), DATA, "Columns whose numbers are codes for categories.")
+    group: str | None = _choice(None, Text(), DATA, "Rows that share this column's value stay together.")
+    standardize: bool = _choice(True, Flag(), KERNELS, "Give every column mean 0 and spread 1.")
+    epsilon: float | str = _choice(
+        "cv",
+        Number(0, word="cv"),
+        SPARSITY,
+        "Sparsity ε: a number, or cv to let cross-validation choose.",
+        follows=("target", "task", "against_rest", KERNELS, "loss", "penalty", "l1_ratio"),
+    )
+    loss: str = _choice("squared", OneOf(LOSSES), SPARSE, "What sparse MKL minimises.")
+    penalty: str = _choice("lasso", OneOf(PENALTIES), SPARSE, "What makes the weights sparse.")
+    l1_ratio: float = _choice(0.5, Number(0, 1, above=True), SPARSE, "The lasso's part in the elastic penalty.")
+    solver: str = _choice("auto", OneOf(SOLVERS), SPARSE, "How sparse MKL is solved; cvxpy is the slow reference.")
+    panels: tuple[float, ...] = _choice(
+        (), Many(Number(0)), SPARSITY, "Values of ε to show beside no sparsity. By default, fractions of ε_max."
+    )
+    lam: float = _choice(1.0, Number(0), MARGIN, "Class tightening λ.")
+    C: float = _choice(1.0, Number(0, above=True), MARGIN, "The cost of a row on the wrong side of the margin.")
+    k: int = _choice(3, Number(1, whole=True), PREDICTOR, "Neighbours, for k-NN.")
+    protocol: str = _choice(
+        "valid", OneOf(PROTOCOLS), PREDICTOR, "Where k-NN's distance is learned; in_sample carries no guarantee."
+    )
+    confidence_level: float = _choice(
+        0.95, Level(), PREDICTOR, "The promise, such as 0.95.", "--confidence", "--confidence-level"
+    )
+    per_class: bool = _choice(False, Flag(), PREDICTOR, "Keep the promise within each class.", "--per-class/--overall")
+    method: str | None = _choice(
+        None, Text(), PREDICTOR, "The predictor to fit, present and report. By default, the recommended one."
+    )
+    methods: tuple[str, ...] = _choice((), Many(Text()), PREDICTOR, "The predictors that calibration compares.")
+    repeats: int = _choice(5, Number(1, MAX_REPEATS, whole=True), RESAMPLING, "Random splits for calibration.")
+    half_samples: int = _choice(50, Number(2, MAX_REPEATS, whole=True), RESAMPLING, "Random halves for stability.")
+    seed: int = _choice(0, SEED, RESAMPLING, "The seed of every split.")
+    reading: ReadOptions = _choice(ReadOptions(), Reading(), "Reading", "Overrides for reading the file.")
 
     def __post_init__(self) -> None:
-        for name in ("exclude", "include", "categorical", "panels", "methods"):
-            given = () if getattr(self, name) is None else getattr(self, name)
-            values = (given,) if isinstance(given, str | int) else tuple(given)
-            object.__setattr__(self, name, values if name == "panels" else tuple(map(str, values)))
-        for name in ("target", "group", "positive"):  # columns and labels go by their text
-            if isinstance(getattr(self, name), Real | np.bool_):
-                object.__setattr__(self, name, str(as_labels(pd.Series([getattr(self, name)]))[0]))
-        if self.kernels is not None:
-            object.__setattr__(self, "kernels", as_dictionary(self.kernels))
-        for name, allowed in (("loss", LOSSES), ("penalty", PENALTIES), ("solver", SOLVERS), ("protocol", PROTOCOLS)):
-            check_choice(name, getattr(self, name), allowed)
-        for name, least in (("k", 1), ("repeats", 1), ("half_samples", 2), ("seed", 0)):
-            check_number(name, getattr(self, name), least, whole=True)
-        if max(self.repeats, self.half_samples) > MAX_REPEATS:
-            raise InputError(
-                f"{max(self.repeats, self.half_samples):,} repeats are too many. Use up to {MAX_REPEATS:,}."
-            )
-        for name in ("against_rest", "standardize", "per_class"):
-            if getattr(self, name) not in (True, False):
-                raise InputError(f"{name} is “{getattr(self, name)}”. Use true or false.")
-        for epsilon in (*self.panels, *(() if self.epsilon == "cv" else (self.epsilon,))):
-            check_number("epsilon, unless it is “cv”,", epsilon, 0)
-        check_number("lam", self.lam, 0)
-        check_number("C", self.C, 0, above=True)
-        check_level(self.confidence_level)
-
-    def only(self, *names: str) -> "Settings":
-        """The data's settings and those named, with the rest at their defaults: a key for results that ignore them."""
-        return Settings(**{name: getattr(self, name) for name in (*DATA_FIELDS, "standardize", "seed", *names)})
+        for name, choice in CHOICES.items():
+            object.__setattr__(self, name, choice.check(name, getattr(self, name)))
 
     def to_json(self) -> str:
-        values: dict[str, Any] = {entry.name: getattr(self, entry.name) for entry in fields(self)}
-        values["kernels"] = None if self.kernels is None else describe_dictionary(self.kernels)
-        values["reading"] = asdict(self.reading)
-        described = {"kernelscope_settings": FORMAT_VERSION, **values}
-        return json.dumps(described, indent=2, ensure_ascii=False, default=lambda number: number.item())
+        """The text of a settings file."""
+        return settings_text({name: choice.to_json(getattr(self, name)) for name, choice in CHOICES.items()})
 
     @classmethod
     def from_json(cls, text: str | bytes) -> "Settings":
+        """The settings in the ``text`` of a settings file."""
+        values = settings_values(text, CHOICES)
         try:
-            values = json.loads(text)
-        except (ValueError, RecursionError) as error:
-            raise InputError(f"The settings file is not JSON: {error}.") from None
-        if not isinstance(values, dict) or "target" not in values:
-            raise InputError("This is not a Kernelscope settings file: it names no “target”.")
-        if (version := values.pop("kernelscope_settings", FORMAT_VERSION)) != FORMAT_VERSION:
-            raise InputError(
-                f"The settings have format {version}; this Kernelscope reads {FORMAT_VERSION}. Upgrade it."
-            )
-        if unknown := values.keys() - {entry.name for entry in fields(cls)}:
-            raise InputError(f"The settings file has unknown entries: {quoted(sorted(unknown))}. Check their spelling.")
-        try:
-            kernels, reading = values.pop("kernels", None), ReadOptions(**values.pop("reading", {}))
-            settings = replace(cls(**values), kernels=dictionary_from(kernels) if kernels else None, reading=reading)
+            settings = cls(**{name: CHOICES[name].from_json(value) for name, value in values.items()})
             hash(settings)
         except InputError:
             raise
         except (TypeError, ValueError) as error:
             raise InputError(f"The settings file has an entry of the wrong form: {error}.") from None
         return settings
+
+
+CHOICES: dict[str, Choice] = {entry.name: entry.metadata["choice"] for entry in fields(Settings)}
+
+
+def names_in(*wanted: str) -> list[str]:
+    """The settings that have one of these names or topics."""
+    if unknown := set(wanted) - {*CHOICES, *(choice.topic for choice in CHOICES.values())}:
+        raise InputError(f"There is no setting called “{min(unknown)}”.")
+    return [name for name, choice in CHOICES.items() if name in wanted or choice.topic in wanted]
+
+
+def _documented(name: str, choice: Choice) -> str:
+    default = "" if choice.default == "" else ", optional" if choice.default in (None, (), ReadOptions()) else None
+    kind = choice.kind.described() + (f", default={choice.default!r}" if default is None else default)
+    return f"{name} : {kind}\n{textwrap.indent(choice.help, '    ')}"
+
+
+Settings.__doc__ = inspect.cleandoc(Settings.__doc__ or "").replace(
+    "{parameters}", "\n".join(_documented(name, choice) for name, choice in CHOICES.items())
+)

@@ -1,44 +1,21 @@
-"""The sample and the main settings, kept in the URL so that a demonstration can be bookmarked."""
+"""The sample and every choice made for it, kept in the URL so that a demonstration can be bookmarked."""
 
-from collections.abc import Callable
+from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
 import streamlit as st
 
-from mkl_core import Settings
-from mkl_core.presentation.story.telling import STEPS
+from mkl_core import InputError
 from pages.common import choices, show
+from pages.common.declared import DECLARED, Uploaded
 from pages.common.samples import SAMPLES
 
-
-def _within(kind: Callable[[str], float], low: float, high: float) -> Callable[[str], float]:
-    def parse(text: str) -> float:
-        if not low <= (value := kind(text)) <= high:
-            raise ValueError(text)
-        return value
-
-    return parse
-
-
-_PARSERS: dict[str, Callable[[str], Any]] = {
-    **dict.fromkeys(
-        ("preset", "subset", "loss", "penalty", "method", "protocol", "row", "tab"), lambda text: text[:60]
-    ),
-    **dict.fromkeys(("confidence_level", "promise"), _within(float, 0.5, 0.999)),
-    **dict.fromkeys(("seed", "made_seed"), _within(int, 0, 10**9)),
-    "epsilon": lambda text: text if text == "cv" else float(text),
-    "lam": float,
-    "k": _within(int, 1, 100),
-    "per_class": lambda text: text == "True",
-    "step": _within(int, 1, len(STEPS)),
-    "made_rows": _within(int, 50, 2_500),
-    "made_noise": _within(float, 0, 10),
-}
+_LONGEST_VALUE = 4_000  # servers and browsers refuse very long addresses
 
 
 def follow() -> None:
-    """Read the URL when a visit begins, and keep it up to date from then on. A value that makes no sense is dropped."""
+    """Read the URL when a visit begins, and keep it up to date from then on."""
     if "source" not in st.session_state:
         sample = st.query_params.get("sample", "")
         choices.open_source(sample if sample in SAMPLES else choices.source())
@@ -46,19 +23,23 @@ def follow() -> None:
             show.notes(
                 ["An uploaded table is not kept once its tab is reloaded. Upload it again on the Data page."], "warning"
             )
-        for name in _PARSERS.keys() & st.query_params.keys():
-            with suppress(ValueError):
-                value = _PARSERS[name](st.query_params[name])
-                if name in choices.SETTING_NAMES:
-                    Settings("", **{name: value})
-                choices.made()[name] = value
-    wanted = {"sample": choices.UPLOAD}
+        choices.made().update(from_query(st.query_params))
+    wanted = {"sample": choices.source()}
     if choices.source() in SAMPLES:
-        changed = {
-            name: choices.get(name) for name in _PARSERS if choices.get(name) not in (choices.default(name), None)
-        }
-        wanted = {"sample": choices.source()} | {
-            n: f"{v:.7g}" if isinstance(v, float) else str(v) for n, v in changed.items()
-        }
+        wanted |= as_query({name: value for name, value in choices.made().items() if value != choices.default(name)})
     if wanted != st.query_params.to_dict():
         st.query_params.from_dict(wanted)
+
+
+def as_query(made: Mapping[str, Any]) -> dict[str, str]:
+    texts = {n: DECLARED[n].to_text(v) for n, v in made.items() if not isinstance(DECLARED[n].kind, Uploaded)}
+    return {name: text for name, text in texts.items() if len(text) <= _LONGEST_VALUE}
+
+
+def from_query(query: Mapping[str, str]) -> dict[str, Any]:
+    """A value that makes no sense is dropped."""
+    made = {}
+    for name in DECLARED.keys() & query.keys():
+        with suppress(InputError):
+            made[name] = DECLARED[name].from_text(name, query[name])
+    return made

@@ -3,6 +3,7 @@
 import os
 import time
 from collections.abc import Callable, Hashable
+from contextvars import ContextVar
 from typing import Any, TypeVar
 
 import streamlit as st
@@ -15,8 +16,7 @@ from pages.common import show
 T = TypeVar("T")
 _QUIET_SECONDS = 0.7
 _UPDATE_SECONDS = 0.15
-_ROOM = {"method_study": 32, "tightening_study": 16, "path_study": 4, "validation_study": 8}
-_USUAL_ROOM = 2
+_working = ContextVar("working", default=False)
 
 
 class Stopped(InputError):
@@ -35,27 +35,35 @@ def _marked(mark: str) -> set[Hashable]:
     return st.session_state.setdefault(mark, set())
 
 
-def compute(name: str, digest: str, key: Hashable, work: Callable[[], T]) -> T:
+def compute(digest: str, name: str, key: Hashable, work: Callable[[], T], keep: int = 2) -> T:
     """The result of ``work`` for the table with this digest. Raises `Stopped` or another `InputError`."""
     shelf, entry = _shelf(name), (digest, key)
     if entry in shelf:
         shelf[entry] = shelf.pop(entry)
         return shelf[entry]
-    if (name, entry) in _marked("stopped"):
-        raise Stopped((name, entry))
-    slot = st.empty()
+    result = shelf[entry] = work() if _working.get() else _with_progress((name, entry), work)
+    while len(shelf) > keep:
+        del shelf[next(iter(shelf))]
+    return result
+
+
+def _with_progress(key: Hashable, work: Callable[[], T]) -> T:
+    """One progress bar and one Stop button, for the work and for every study that it calls."""
+    if key in _marked("stopped"):
+        raise Stopped(key)
+    slot, token = st.empty(), _working.set(True)
     try:
         jobs, scheduler = int(os.environ.get(JOBS_VARIABLE, 1)), os.environ.get(SCHEDULER_VARIABLE)
-        with workers(jobs, scheduler), reporting(_progress_bar(slot, (name, entry))):
-            result = shelf[entry] = work()
+        with workers(jobs, scheduler), reporting(_progress_bar(slot, key)):
+            result = work()
     except MemoryError:
         slot.empty()
         raise InputError("The machine ran out of memory. Use fewer rows, columns or kernels.") from None
     except InputError:
         slot.empty()
         raise
-    while len(shelf) > _ROOM.get(name, _USUAL_ROOM):
-        del shelf[next(iter(shelf))]
+    finally:
+        _working.reset(token)
     slot.empty()
     return result
 
@@ -70,7 +78,7 @@ def asked(label: str, name: str, key: Hashable) -> bool:
 
 def latest(name: str, digest: str) -> Any:
     """The last result of this kind for this table, or None."""
-    return next((result for (own, _), result in reversed(_shelf(name).items()) if own == digest), None)
+    return next((result for (table, _), result in reversed(_shelf(name).items()) if table == digest), None)
 
 
 def forget(digest: str) -> None:

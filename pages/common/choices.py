@@ -1,42 +1,14 @@
 """The visitor's choices. They live outside the widgets to survive a change of page, and each table has its own."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import fields
 from typing import Any
 
 import streamlit as st
 
-from mkl_core import Settings
+from pages.common.declared import DECLARED
 from pages.common.samples import SAMPLES
 
 UPLOAD = "upload"
-SETTING_NAMES = tuple(entry.name for entry in fields(Settings) if entry.name not in ("kernels", "panels"))
-DEFAULTS: dict[str, Any] = {name: getattr(Settings(""), name) for name in SETTING_NAMES} | {
-    "preset": None,
-    "subset": "",
-    "columns": (),
-    "text_sources": (),
-    "matrices": {},
-    "row": "case",
-    "class_names": {},
-    "step": 1,
-    "promise": None,
-    "made_rows": 1_000,
-    "made_noise": 0.1,
-    "made_seed": 0,
-}
-# ε is not comparable across these, so a change to any of them hands it back to cross-validation.
-_EPSILON_DEPENDS_ON = {
-    "target",
-    "task",
-    "against_rest",
-    "preset",
-    "subset",
-    "columns",
-    "loss",
-    "penalty",
-    "standardize",
-}
 
 
 def source() -> str:
@@ -56,7 +28,7 @@ def made() -> dict[str, Any]:
 
 def default(name: str, otherwise: Any = None) -> Any:
     opening = SAMPLES[source()].choices if source() in SAMPLES else {}
-    found = opening.get(name, DEFAULTS.get(name))
+    found = opening.get(name, DECLARED[name].default)
     return otherwise if found is None else found
 
 
@@ -65,11 +37,15 @@ def get(name: str, otherwise: Any = None) -> Any:
 
 
 def put(name: str, value: Any) -> None:
-    made()[name] = tuple(value) if isinstance(value, list) else value
-    if name in _EPSILON_DEPENDS_ON or name.startswith("hand_"):
-        made()["epsilon"] = "cv"
-    if name in ("target", "reading"):
-        made().update(task=None, positive=None, against_rest=False, class_names={})
+    """Make a choice, and reset those that it makes meaningless."""
+    choice = DECLARED[name]
+    made()[name] = choice.check(name, value)
+    made().update({other: c.default for other, c in DECLARED.items() if {name, choice.topic} & set(c.follows)})
+
+
+def put_entry(name: str, key: str, value: Any) -> None:
+    """Change one entry of a choice that holds a value for each name."""
+    put(name, get(name) | {key: value})
 
 
 def kept(

@@ -6,12 +6,15 @@ from typing import Any
 import streamlit as st
 
 from mkl_core.phrases import level
+from mkl_core.studies.kinds import Number
 from mkl_core.studies.methods import METHODS
 from mkl_core.studies.relevance.tightening import LAMBDAS
 from pages.common import choices
+from pages.common.declared import DECLARED
 from pages.common.workspace import Workspace
 
 _LEVELS = [step / 100 for step in range(70, 100)]
+_LARGEST_NUMBER = 10**9
 
 
 def confidence(
@@ -27,7 +30,7 @@ def promise_row(ws: Workspace, cells: Sequence[Any]) -> float:
     with slider:
         promise = confidence()
     with method:
-        labels = {key: own.label for key, own in METHODS[ws.dataset.task].items()}
+        labels = {key: offered.label for key, offered in METHODS[ws.dataset.task].items()}
         tip = "Calibration, Present and Predict all use this method."
         choices.kept(
             st.selectbox, "Method", "method", list(labels), showing=ws.settings.method, format_func=labels.get, help=tip
@@ -45,16 +48,20 @@ def tightening() -> None:
     choices.kept(st.select_slider, "Class tightening (λ)", "lam", values, format_func="{:g}".format, help=tip)
 
 
-def whole_number(label: str, name: str, low: int, high: int, **options: Any) -> None:
-    """The range widens to hold a value that came from a settings file."""
+def number(label: str, name: str, **options: Any) -> None:
+    """A box with the range that the choice declares."""
+    kind = DECLARED[name].kind
+    assert isinstance(kind, Number)
+    typed = int if kind.whole else float
+    least, most = typed(kind.least + kind.above * options.get("step", 1)), typed(min(kind.most, _LARGEST_NUMBER))
     now = choices.get(name)
-    choices.kept(st.number_input, label, name, min_value=min(low, now), max_value=max(high, now), **options)
+    choices.kept(st.number_input, label, name, min_value=min(least, now), max_value=max(most, now), **options)
 
 
 def experiment() -> None:
     """The knobs of the synthetic sample."""
     if choices.source() == "thirty":
         with st.container(horizontal=True):
-            whole_number("Rows", "made_rows", 50, 2_500, step=100)
-            choices.kept(st.number_input, "Noise", "made_noise", min_value=0.0, max_value=10.0, step=0.05)
-            whole_number("Seed of the synthetic data", "made_seed", 0, 10**9)
+            number("Rows", "made_rows", step=100)
+            number("Noise", "made_noise", step=0.05)
+            number("Seed of the synthetic data", "made_seed")

@@ -1,20 +1,21 @@
 """From the choices on the Kernels and Data pages to a dictionary."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from itertools import product
 from typing import Any
 
 import mkl_core as mkl
+from mkl_core import Dictionary, Kernel
 from mkl_core.data.sources import suggest_sources
-from mkl_core.kernels.dictionary import Dictionary
-from mkl_core.kernels.families import FAMILIES, Kernel
+from mkl_core.extending import FAMILIES, Control
 from mkl_core.studies.presets import PRESETS, starting_preset
 from mkl_core.studies.relevance.experiments import PAIR_PANELS, THIRTY_PANELS
 from pages.common import choices
+from pages.common.declared import DECLARED
 
 BY_HAND = "\0by hand"
 SCOPES = ("each", "pairs", "sources", "all together")
-PARAMETERS = {"Linear": "", "Gaussian": "σ²", "Laplace": "scale", "Polynomial": "degree", "Sigmoid": "r"}
 
 
 def offered() -> dict[str, tuple[str, str]]:
@@ -24,7 +25,7 @@ def offered() -> dict[str, tuple[str, str]]:
         summary = "Straight-line pairs, with panels at the values of ε in his slides."
         presets = {"slide_pairs": ("Koltchinskii's pair experiment", summary)} | presets
     presets["hand"] = ("By hand", "Any families, scopes and parameters.")
-    if "loaded_kernels" in choices.made():
+    if choices.get("kernels") or choices.get("preset") == "file":
         presets["file"] = ("From the settings file", "The kernels that came with the settings you loaded.")
     return presets
 
@@ -37,23 +38,27 @@ def preset(columns: Sequence[str]) -> str:
 def sources(columns: Sequence[str]) -> dict[str, list[str]]:
     """The visitor's sources, or those that the names suggest, cut to the columns in use."""
     named, usable = choices.get("sources"), set(columns)
-    own = {
+    cut = {
         name: [c for c in members if c in usable]
         for name, members in (suggest_sources(columns) if named is None else named).items()
     }
-    return {name: members for name, members in own.items() if members}
+    return {name: members for name, members in cut.items() if members}
 
 
 def dictionary(columns: Sequence[str]) -> Dictionary | None:
     key, named, subset = preset(columns), sources(columns), choices.get("subset")
-    if key == "file" and choices.get("loaded_kernels") is None:
+    if (
+        key == "file"
+        and choices.get("kernels") is None
+        and not (choices.get("text_sources") or choices.get("matrices"))
+    ):
         return None
     looked_at = named.get(subset)
     if subset == BY_HAND:
         looked_at = [name for name in choices.get("columns") if name in columns] or None
     kernels = Dictionary()
     if key == "file":
-        kernels = choices.get("loaded_kernels")
+        kernels = choices.get("kernels") or kernels
     elif key == "hand":
         kernels = _by_hand(looked_at, named)
     elif columns:
@@ -77,27 +82,27 @@ def choices_for(settings: mkl.Settings) -> dict[str, Any]:
         matrices = {str(last.source): (next(iter(last.columns or ())), last.kernel)} | matrices
     while blocks and (blocks[-1].kernel, blocks[-1].scope) == (mkl.Text(), "each") and blocks[-1].columns:
         texts[:0] = map(str, blocks.pop().columns or ())
-    loaded = {"loaded_kernels": settings.kernels and Dictionary(tuple(blocks)), "loaded_panels": settings.panels}
-    return {"preset": "file", **loaded, "text_sources": tuple(texts), "matrices": matrices}
+    kernels = settings.kernels and Dictionary(tuple(blocks))
+    return {"preset": "file", "kernels": kernels, "text_sources": tuple(texts), "matrices": matrices}
 
 
 def panels(columns: Sequence[str]) -> tuple[float, ...]:
     """The slides' values of ε, which mean something only with their loss and penalty."""
     if preset(columns) == "file":
-        return choices.get("loaded_panels")
-    if (choices.get("loss"), choices.get("penalty")) != ("squared", "lasso"):
+        return choices.get("panels")
+    if any(choices.get(name) != DECLARED[name].default for name in ("loss", "penalty")):
         return ()
     return {"slide_pairs": PAIR_PANELS, "thirty": THIRTY_PANELS}.get(preset(columns), ())
 
 
-def hand_scopes(family: str) -> tuple[str, ...]:
-    return choices.get(f"hand_{family}", ("each",) if family in ("Linear", "Gaussian") else ())
+def hand_families() -> dict[str, type[Kernel]]:
+    return {name: family for name, family in FAMILIES.items() if family.reads == "number"}
 
 
 def _by_hand(columns: Sequence[str] | None, named: dict[str, list[str]]) -> Dictionary:
     kernels = Dictionary()
-    for family in PARAMETERS:
-        for scope in hand_scopes(family):
+    for family in hand_families():
+        for scope in choices.get("hand_scopes").get(family, ()):
             if scope == "sources":
                 PRESETS["sources"].build(None, named)  # refuses when there are none
                 kernels += mkl.on_sources(*_members(family), sources=named)
@@ -108,14 +113,18 @@ def _by_hand(columns: Sequence[str] | None, named: dict[str, list[str]]) -> Dict
 
 
 def _members(family: str) -> list[Kernel]:
-    typed = choices.get(f"hand_{family}_values", "")
+    """A kernel for every combination of the values typed. A blank leaves its parameter at the default."""
+    typed = {control.parameter: _numbers(family, control) for control in FAMILIES[family].controls}
+    given = {parameter: values for parameter, values in typed.items() if values}
+    return [FAMILIES[family](**dict(zip(given, values, strict=True))) for values in product(*given.values())]
+
+
+def _numbers(family: str, control: Control) -> list[float]:
+    typed = choices.get("hand_values").get(f"{family}.{control.parameter}", "")
     try:
         values = [float(word) for word in re.split(r"[;\s]+|,\s+", typed.strip(" ,;")) if word]
     except ValueError:
         raise mkl.InputError(
-            f"The {family} {PARAMETERS[family]} is “{typed}”. Write numbers with spaces between, as in 0.5 2."
+            f"The {family} {control.symbol} is “{typed}”. Write numbers with spaces between, as in 0.5 2."
         ) from None
-    make: Callable[..., Kernel] = FAMILIES[family]
-    if family == "Polynomial":
-        return [make(int(d) if d.is_integer() else d, choices.get("hand_offset", 0.0)) for d in values or [2.0]]
-    return [make(value) for value in values] or [make()]
+    return [int(value) if value.is_integer() else value for value in values]

@@ -2,16 +2,18 @@
 
 import gc
 import hashlib
+from contextlib import AbstractContextManager
 from dataclasses import asdict, dataclass
+from functools import partial
 from typing import Any
 
 import streamlit as st
 
-from mkl_core import InputError, read_table
-from mkl_core.reading.options import ReadOptions
+from mkl_core import InputError, ReadOptions, read_table
 from mkl_core.reading.table import FILE_TYPES, Table
+from mkl_core.studies.dataset import digest
+from mkl_core.studies.dependencies import remembering
 from mkl_core.studies.relevance.experiments import thirty_kernel_table
-from mkl_core.studies.splits import digest
 from pages.common import cache, choices, show
 from pages.common.samples import FOLDER, SAMPLES
 
@@ -29,6 +31,10 @@ class Loaded:
     table: Table
     digest: str
 
+    def remembering(self) -> AbstractContextManager:
+        """Inside the block, studies of this table are computed at most once."""
+        return remembering(self.table.frame, partial(cache.compute, self.digest))
+
 
 def loaded() -> Loaded:
     key, reading = choices.source(), choices.get("reading")
@@ -36,9 +42,9 @@ def loaded() -> Loaded:
         return _read(st.session_state["upload"], reading)
     if key == "thirty":
         made = tuple(choices.get(name) for name in ("made_rows", "made_noise", "made_seed"))
-        return cache.compute("sample", key, made, lambda: _digested("thirty.csv", Table(thirty_kernel_table(*made))))
+        return cache.compute(key, "sample", made, lambda: _digested("thirty.csv", Table(thirty_kernel_table(*made))))
     return cache.compute(
-        "sample", key, reading, lambda: _digested(f"{key}.csv", read_table(FOLDER / f"{key}.csv", **asdict(reading)))
+        key, "sample", reading, lambda: _digested(f"{key}.csv", read_table(FOLDER / f"{key}.csv", **asdict(reading)))
     )
 
 
@@ -108,15 +114,15 @@ def refusal() -> None:
 
 
 def titles() -> dict[str, str]:
-    own = {choices.UPLOAD: st.session_state["upload"].name} if "upload" in st.session_state else {}
-    return own | {key: sample.title for key, sample in SAMPLES.items()}
+    uploaded = {choices.UPLOAD: st.session_state["upload"].name} if "upload" in st.session_state else {}
+    return uploaded | {key: sample.title for key, sample in SAMPLES.items()}
 
 
 def _read(upload: Upload, reading: ReadOptions) -> Loaded:
     def work() -> Loaded:
         return _digested(upload.name, read_table(upload.content, name=upload.name, **asdict(reading)))
 
-    return cache.compute("upload", upload.digest, (upload.name, reading), work)
+    return cache.compute(upload.digest, "upload", (upload.name, reading), work)
 
 
 def _digested(file_name: str, table: Table) -> Loaded:

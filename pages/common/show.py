@@ -45,7 +45,7 @@ def code_span(text: str) -> str:
     return f"{fence} {' '.join(text.split())} {fence}"
 
 
-def chart(own: Chart, key: str, on_click: Callable[[int], None] | None = None) -> None:
+def chart(drawn: Chart, key: str, on_click: Callable[[int], None] | None = None) -> None:
     """The finding, the chart and its numbers. ``on_click`` gets the kernel of the bar or cell that was clicked."""
 
     # Each click starts the chart afresh. Plotly would keep the selection, and ignore a second click on the same bar.
@@ -60,14 +60,14 @@ def chart(own: Chart, key: str, on_click: Callable[[int], None] | None = None) -
 
     with st.container(key=f"chart-{key}", gap=None):
         with st.container(horizontal=True, wrap=False):
-            st.html(part("caption", own.title, own.reading))
-            csv_button(own.table, key)
+            st.html(part("caption", drawn.title, drawn.reading))
+            csv_button(drawn.table, key)
         selection: dict[str, Any] = {"on_select": clicked, "selection_mode": "points"} if on_click else {}
         config = _TOOLBAR | {"toImageButtonOptions": {"filename": key, "scale": 2}}
-        figure = own.figure
+        figure = drawn.figure
         if on_click:  # Streamlit would set these itself, at the cost of drawing the chart again
             figure.update_layout(clickmode="event+select", dragmode="pan")
-        st.plotly_chart(figure, key=widget, config=config, alt=own.reading or None, **selection)
+        st.plotly_chart(figure, key=widget, config=config, alt=drawn.reading or None, **selection)
 
 
 def let_it_paint() -> None:

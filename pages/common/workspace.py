@@ -7,13 +7,11 @@ from typing import Any, TypeVar
 from mkl_core import InputError, Settings
 from mkl_core.data.dataset import Dataset
 from mkl_core.data.roles import suggest_target
-from mkl_core.models.sparse_path import CrossValidation
-from mkl_core.studies.calibration.held_out import method_settings, method_study
-from mkl_core.studies.calibration.results import MethodResult
-from mkl_core.studies.methods import METHODS, method_of
-from mkl_core.studies.relevance.path import RelevanceStudy, path_study, validation_study
-from mkl_core.studies.settings import SPARSE_FIELDS
-from mkl_core.studies.splits import dataset_of, plain_columns
+from mkl_core.extending import LOSSES
+from mkl_core.studies.dataset import dataset_of, plain_columns
+from mkl_core.studies.dependencies import NEEDS
+from mkl_core.studies.methods import METHODS, SPARSE_METHOD, method_of
+from mkl_core.studies.settings import CHOICES
 from pages.common import cache, choices, kernel_choice, loading
 
 T = TypeVar("T")
@@ -40,40 +38,33 @@ class Workspace:
     def classifying(self) -> bool:
         return self.dataset.task == "classification"
 
-    def run(self, study: Callable[..., T], settings: Settings, *arguments: Hashable) -> T:
-        """``study(frame, settings, *arguments)``, computed at most once."""
-        frame = self.data.table.frame
-        return self.once(study.__name__, (settings, arguments), lambda: study(frame, settings, *arguments))
+    def run(self, study: Callable[..., T], *arguments: Hashable, **changes: Any) -> T:
+        """The study under the visitor's settings, with any ``changes``. It is computed at most once."""
+        with self.data.remembering():
+            return study(self.data.table.frame, replace(self.settings, **changes), *arguments)
+
+    def key(self, study: Callable[..., Any], *arguments: Hashable, **changes: Any) -> Hashable:
+        """All that the study's result depends on."""
+        with self.data.remembering():
+            narrow = NEEDS[study].narrowed(self.data.table.frame, replace(self.settings, **changes))
+        return self.data.digest, narrow, arguments
+
+    def on_request(self, label: str, study: Callable[..., T], *arguments: Hashable, **changes: Any) -> T | None:
+        """For costly work: a button, and None until it is pressed."""
+        asked = cache.asked(label, study.__name__, self.key(study, *arguments, **changes))
+        return self.run(study, *arguments, **changes) if asked else None
 
     def once(self, name: str, key: Hashable, work: Callable[[], T]) -> T:
-        return cache.compute(name, self.data.digest, key, work)
-
-    def asked(self, label: str, name: str, *key: Hashable) -> bool:
-        return cache.asked(label, name, (self.data.digest, key))
-
-    def result(self, key: str | None = None, **changes: Any) -> MethodResult:
-        return self.run(method_study, self.for_method(key, **changes))
-
-    def for_method(self, key: str | None = None, **changes: Any) -> Settings:
-        return method_settings(replace(self.settings, **changes), key or self.settings.method, self.dataset.task)
-
-    def relevance(self) -> RelevanceStudy:
-        """The path at the chosen ε. Moving ε along the path only looks a point up."""
-        epsilon, shared = self.settings.epsilon, self.settings.only(*SPARSE_FIELDS, "panels")
-        study = self.run(path_study, shared)
-        if isinstance(epsilon, str):
-            return study.validated(self.validation(study))
-        return study.at(epsilon) if study.holds(epsilon) else self.run(path_study, replace(shared, epsilon=epsilon))
-
-    def validation(self, study: RelevanceStudy) -> CrossValidation:
-        return self.once("validation_study", study.settings.only(*SPARSE_FIELDS), lambda: validation_study(study))
+        """For work that is not a study."""
+        with self.data.remembering():
+            return cache.compute(self.data.digest, name, key, work)
 
 
 def data_settings(data: loading.Loaded) -> Settings:
     """The choices, without kernels. Names that the table no longer has are dropped."""
-    values, frame = {name: choices.get(name) for name in choices.SETTING_NAMES}, data.table.frame
+    values, frame = {name: choices.get(name) for name in CHOICES if name not in ("kernels", "panels")}, data.table.frame
     if values["target"] not in frame:
-        values["target"] = cache.compute("target", data.digest, None, lambda: suggest_target(frame))
+        values["target"] = cache.compute(data.digest, "target", None, lambda: suggest_target(frame))
     others = set(frame.columns) - {values["target"]}
     for name in ("exclude", "include", "categorical"):
         values[name] = tuple(column for column in values[name] if column in others)
@@ -86,18 +77,22 @@ def without_kernels() -> Workspace:
         data = loading.loaded()
         settings = data_settings(data)
         _drop_stale_sources(set(data.table.frame.columns) - {settings.target, settings.group, *settings.exclude})
-        own = replace(settings.only(), include=(*settings.include, *_source_columns()))
-        dataset = cache.compute("dataset", data.digest, own, lambda: dataset_of(data.table.frame, own))
+        with data.remembering():
+            dataset = dataset_of(data.table.frame, replace(settings, include=(*settings.include, *_source_columns())))
     except InputError as error:
         raise DataProblem(error) from None
-    method = method_of(settings.method if settings.method in METHODS[dataset.task] else None, dataset.task).key
-    claimed = set(_source_columns())
+    offered, claimed = METHODS[dataset.task], set(_source_columns())
+    method = method_of(settings.method if settings.method in offered else None, dataset.task)
     columns = [name for name in plain_columns(dataset, settings) if name not in claimed]
-    if not columns and "kernels" not in METHODS[dataset.task][method].fields:
-        method = "sparse"
-    loss = settings.loss if dataset.task == "classification" else "squared"
-    methods = tuple(key for key in settings.methods if key in METHODS[dataset.task])
-    return Workspace(data, replace(settings, method=method, methods=methods, loss=loss), dataset, columns)
+    if not columns and "kernels" not in method.settings:
+        method = SPARSE_METHOD[dataset.task]
+    loss = settings.loss if settings.loss in losses_for(dataset.task) else CHOICES["loss"].default
+    methods = tuple(key for key in settings.methods if key in offered)
+    return Workspace(data, replace(settings, method=method.key, methods=methods, loss=loss), dataset, columns)
+
+
+def losses_for(task: str) -> list[str]:
+    return [name for name, loss in LOSSES.items() if task == "classification" or loss.for_quantities]
 
 
 def current() -> Workspace:
@@ -111,9 +106,7 @@ def current() -> Workspace:
 
 def adopt(settings: Settings) -> None:
     """Make a settings file's contents the visitor's choices."""
-    made = choices.made()
-    made.update({name: getattr(settings, name) for name in choices.SETTING_NAMES})
-    made.update(kernel_choice.choices_for(settings))
+    choices.made().update({name: getattr(settings, name) for name in CHOICES} | kernel_choice.choices_for(settings))
 
 
 def _drop_stale_sources(usable: set[str]) -> None:

@@ -1,31 +1,33 @@
 """Kernels: families × scopes × parameters."""
 
+from functools import partial
+from typing import Any
+
 import streamlit as st
 
 from pages.common import choices, kernel_choice
 
-_BLANK_MEANS = {"Gaussian": "median", "Laplace": "median", "Polynomial": "2", "Sigmoid": "1"}
-
 
 def families() -> None:
     st.caption("Choose what each family looks at. Several values, with spaces between them, make several kernels.")
-    for family, parameter in kernel_choice.PARAMETERS.items():
+    for family, kind in kernel_choice.hand_families().items():
         name, scopes, values = st.columns([2, 8, 3], vertical_alignment="center")
         name.markdown(f"**{family}**")
         with scopes:
-            look: dict = {
-                "selection_mode": "multi",
-                "label_visibility": "collapsed",
-                "showing": kernel_choice.hand_scopes(family),
-            }
-            choices.kept(st.pills, f"{family} scopes", f"hand_{family}", kernel_choice.SCOPES, **look)
-        if parameter and kernel_choice.hand_scopes(family):
+            shown = _entry("hand_scopes", family, ())
+            chosen = choices.kept(
+                st.pills, f"{family} scopes", f"scopes_{family}", kernel_choice.SCOPES, selection_mode="multi", **shown
+            )
+        for control in kind.controls if chosen else ():
+            key, hint = f"{family}.{control.parameter}", f"{control.symbol}: {control.blank}"
             with values:
-                look = {
-                    "placeholder": f"{parameter}: {_BLANK_MEANS[family]}",
-                    "label_visibility": "collapsed",
-                    "showing": "",
-                }
-                choices.kept(st.text_input, f"{family} {parameter}", f"hand_{family}_values", **look)
-    if kernel_choice.hand_scopes("Polynomial"):
-        choices.kept(st.number_input, "Polynomial offset", "hand_offset", showing=0.0, step=1.0, width=200)
+                shown = _entry("hand_values", key, "")
+                choices.kept(st.text_input, f"{family} {control.symbol}", key, placeholder=hint, **shown)
+
+
+def _entry(choice: str, key: str, otherwise: Any) -> dict[str, Any]:
+    return {
+        "showing": choices.get(choice).get(key, otherwise),
+        "on_pick": partial(choices.put_entry, choice, key),
+        "label_visibility": "collapsed",
+    }

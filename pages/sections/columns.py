@@ -6,9 +6,9 @@ import pandas as pd
 import streamlit as st
 
 from mkl_core import InputError
-from mkl_core.studies.calibration.held_out import GROUP_NOTE
-from mkl_core.studies.splits import dataset_of
-from pages.common import cache, choices, show
+from mkl_core.presentation.findings.calibration import GROUP_NOTE
+from mkl_core.studies.dataset import dataset_of
+from pages.common import choices, show
 from pages.common.loading import Loaded
 from pages.common.workspace import Workspace, data_settings
 
@@ -23,9 +23,7 @@ def target_controls(data: Loaded, ws: Workspace | None) -> None:
         choices.kept(st.selectbox, "Column to predict", "target", names, showing=settings.target)
     with task:
         now = ws.dataset.task if ws else settings.task or "classification"
-        choices.kept(
-            st.selectbox, "It holds", "task", list(_TASKS), showing=now, format_func=_TASKS.get, on_pick=_set_task
-        )
+        choices.kept(st.selectbox, "It holds", "task", list(_TASKS), showing=now, format_func=_TASKS.get)
     if classes := _classes(data):
         with positive:
             now = (ws.dataset.positive if ws else None) or classes[0]
@@ -44,6 +42,8 @@ def target_controls(data: Loaded, ws: Workspace | None) -> None:
             options,
             format_func=lambda n: label.get(n, n),
             help=GROUP_NOTE,
+            showing=settings.group or _NO_GROUP,
+            on_pick=lambda name: choices.put("group", None if name == _NO_GROUP else name),
         )
     if settings.group:
         show.notes([GROUP_NOTE])
@@ -70,16 +70,12 @@ def role_controls(data: Loaded, ws: Workspace | None) -> None:
 
 def _classes(data: Loaded) -> tuple[str, ...]:
     """The target's own classes, before any are merged."""
-    plain = replace(data_settings(data).only(), positive=None, against_rest=False)
+    plain = replace(data_settings(data), positive=None, against_rest=False)
     try:
-        return cache.compute("classes", data.digest, plain, lambda: dataset_of(data.table.frame, plain).classes)
+        with data.remembering():
+            return dataset_of(data.table.frame, plain).classes
     except InputError:
         return ()
-
-
-def _set_task(task: str) -> None:
-    choices.put("task", task)
-    choices.made().update(positive=None, against_rest=False)
 
 
 def _set_against_rest(merge: bool, positive: str) -> None:

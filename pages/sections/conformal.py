@@ -1,17 +1,20 @@
 """Calibration: the conformal paper's table and figures, and the settings against multiple predictions."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import streamlit as st
 
-from mkl_core.phrases import percent
+from mkl_core.extending import Method
+from mkl_core.presentation import findings
 from mkl_core.presentation.plots import ambiguity, cases
 from mkl_core.presentation.plots import calibration as plots
-from mkl_core.studies.calibration.comparison import NEIGHBOUR_COUNTS, WINNER_CAVEAT, comparison_study, sweep_study
-from mkl_core.studies.calibration.online import MAX_CASES, online_study
+from mkl_core.studies.calibration.comparison import NEIGHBOUR_COUNTS, comparison_study, sweep_study, sweeping
+from mkl_core.studies.calibration.held_out import method_study
+from mkl_core.studies.calibration.online import online_study
 from mkl_core.studies.deployment.cases import first_split_study, neighbour_view
-from mkl_core.studies.methods import METHODS
-from mkl_core.studies.settings import SPARSE_FIELDS
+from mkl_core.studies.methods import NEIGHBOUR_METHODS, ONLINE_METHODS
+from mkl_core.studies.methods.classifiers import MARGIN_KNN
 from pages.common import choices, controls, shell, show
 from pages.common.workspace import Workspace
 
@@ -21,13 +24,13 @@ _SWEPT = {"epsilon": "Sparsity (ε)", "lam": "Class tightening (λ)", "k": "Neig
 
 def expert_settings(ws: Workspace) -> None:
     if ws.classifying:
-        controls.whole_number("Neighbours (k)", "k", 1, 100)
+        controls.number("Neighbours (k)", "k")
         controls.tightening()
         choices.kept(
             st.radio, "Protocol for class tightening", "protocol", list(_PROTOCOLS), format_func=_PROTOCOLS.get
         )
-    controls.whole_number("Random 75/25 splits", "repeats", 1, 50)
-    controls.whole_number("Seed", "seed", 0, 10**9)
+    controls.number("Random 75/25 splits", "repeats")
+    controls.number("Seed", "seed")
 
 
 def tabs(ws: Workspace) -> None:
@@ -41,19 +44,10 @@ def tabs(ws: Workspace) -> None:
 
 
 def _comparison(ws: Workspace) -> None:
-    picked = choices.kept(
-        st.pills, "Neighbours (k) to try", "ks", NEIGHBOUR_COUNTS, showing=(3, 5, 10), selection_mode="multi"
-    )
-    ks = tuple(sorted(picked)) or (ws.settings.k,)
-    own = ws.settings.only(*SPARSE_FIELDS, "epsilon", "lam", "C", "protocol", "per_class", "repeats")
-    if ws.asked("Compare every method", "comparison", own, ks):
-        comparison = ws.run(comparison_study, own, ks)
-        table, first = comparison.table(ws.settings.confidence_level), comparison.entries[0][1]
-        show.aside(
-            f"Multiple predictions among {first.n_test:,} test rows: mean ± spread over the splits, "
-            "with the real error "
-            f"in brackets. {WINNER_CAVEAT}"
-        )
+    picked = choices.kept(st.pills, "Neighbours (k) to try", "ks", NEIGHBOUR_COUNTS, selection_mode="multi")
+    if entries := ws.on_request("Compare every method", comparison_study, tuple(sorted(picked)) or (ws.settings.k,)):
+        reading, table = findings.calibration.standings(entries, ws.settings.confidence_level)
+        show.aside(reading)
         show.table(table, "comparison", height="content")
 
 
@@ -62,33 +56,28 @@ def _sweep(ws: Workspace) -> None:
     swept = choices.kept(
         st.segmented_control, "Setting to vary", "swept", options, format_func=_SWEPT.get, required=True
     )
-    own = ws.for_method("sparse" if swept == "epsilon" else "margin", **{swept: choices.DEFAULTS[swept]})
-    if ws.asked("Try a range of values", f"sweep-{swept}", own):
-        sweep = ws.run(sweep_study, own, swept)
+    if sweep := ws.on_request("Try a range of values", sweep_study, swept, **sweeping(swept, ws.dataset.task)):
         show.chart(ambiguity.sweep_chart(sweep, ws.settings.confidence_level), "sweep")
-        show.notes([sweep.results[0].weakness], "warning")
-        show.aside(WINNER_CAVEAT)
+        show.notes([findings.calibration.weakness(sweep.results[0])], "warning")
+        show.aside(findings.calibration.WINNER_CAVEAT)
 
 
-def _pick_method(label: str, name: str, keys: list[str]) -> str:
-    labels = {key: METHODS["classification"][key].label for key in keys}
-    return choices.kept(st.selectbox, label, name, keys, format_func=labels.get, width=340)
+def _pick_method(label: str, name: str, methods: Sequence[Method]) -> str:
+    labels = {method.key: method.label for method in methods}
+    return choices.kept(st.selectbox, label, name, list(labels), format_func=labels.get, width=340)
 
 
 def _online(ws: Workspace) -> None:
-    show.aside(f"Each of up to {MAX_CASES} shuffled cases is predicted, and then joins the training rows.")
-    own = ws.for_method(_pick_method("Method to run", "online_method", ["knn", "blend", "margin"]))
-    if ws.asked("Start the online run", "online", own):
-        run = ws.run(online_study, own)
+    show.aside(findings.calibration.ONLINE_RUN)
+    method = _pick_method("Method to run", "online_method", ONLINE_METHODS)
+    if run := ws.on_request("Start the online run", online_study, method=method):
         show.chart(plots.running_errors(run), "online-run")
-        show.notes([run.weakness], "warning")
+        show.notes([findings.calibration.weakness(run)], "warning")
 
 
 def _neighbours(ws: Workspace) -> None:
     with st.container(horizontal=True):
-        fitted = ws.run(
-            first_split_study, ws.for_method(_pick_method("Distance", "neighbour_method", ["knn", "margin"]))
-        )
+        fitted = ws.run(first_split_study, method=_pick_method("Distance", "neighbour_method", NEIGHBOUR_METHODS))
         ids = fitted.test_ids[:500]
         case = choices.kept(
             st.selectbox, "Held-out case", "neighbour_case", range(len(ids)), format_func=ids.__getitem__, width=200
@@ -99,24 +88,20 @@ def _neighbours(ws: Workspace) -> None:
         show.chart(cases.neighbours(view), "neighbours")
     with right:
         show.chart(cases.score_ranks(view), "scores")
-    show.aside("Score = distance to own ÷ distance to others. p-value = (1 + at least as strange) ÷ (ranked + 1).")
+    show.aside(findings.calibration.P_VALUE_STEPS)
     show.table(view.steps, "p-values")
 
 
 def _protocols(ws: Workspace) -> None:
-    show.aside(
-        "The paper learns its distance from the same rows that it then scores. "
-        "Those rows look better than new ones, so the guarantee is lost."
-    )
-    if not ws.asked("Run both protocols", "protocols", ws.for_method("margin", protocol="valid")):
+    show.aside(findings.calibration.PUBLISHED_PROTOCOL)
+    if not (
+        published := ws.on_request("Run both protocols", method_study, method=MARGIN_KNN.key, protocol="in_sample")
+    ):
         return
     promise = ws.settings.confidence_level
-    valid = replace(ws.result("margin", protocol="valid"), label="Valid")
-    published = replace(ws.result("margin", protocol="in_sample"), label="As published", key="published")
-    show.lead(
-        f"As published: {percent(published.error(promise))} error, {percent(published.cost(promise))} multiple. "
-        f"Valid: {percent(valid.error(promise))} error, {percent(valid.cost(promise))} multiple."
-    )
+    valid = replace(ws.run(method_study, method=MARGIN_KNN.key, protocol="valid"), label="Valid")
+    published = replace(published, label="As published", colour=published.colour + 1)
+    show.lead(findings.calibration.side_by_side([published, valid], promise))
     left, right = st.columns(2, gap="medium")
     with left:
         show.chart(plots.calibration_curve([valid, published]), "protocol-errors")

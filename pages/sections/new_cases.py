@@ -3,22 +3,23 @@
 from dataclasses import asdict
 from typing import Any
 
-import numpy as np
 import pandas as pd
 import streamlit as st
 
 from mkl_core import read_table
-from mkl_core.phrases import counted, level
+from mkl_core.phrases import counted
+from mkl_core.presentation import findings
 from mkl_core.presentation.markup import part
 from mkl_core.presentation.story.slides import Words, card_for
 from mkl_core.studies.deployment.cases import FittedSplit, case_card, typical_case
-from mkl_core.studies.deployment.prediction import origin_of, predict_cases, reading_for
+from mkl_core.studies.deployment.prediction import fit_predictor, predict_cases, reading_for
 from mkl_core.studies.splits import Split
 from pages.common import choices, loading, show
 from pages.common.workspace import Workspace
 from pages.sections import wording
 
 _CARDS_OFFERED = 500
+_ANY_LEVEL = 0.95  # p-values serve every level, so moving the slider need not predict again
 
 
 def from_file(ws: Workspace, model: Any, answer: Any) -> None:
@@ -30,7 +31,7 @@ def from_file(ws: Workspace, model: Any, answer: Any) -> None:
         with st.container(horizontal=True, vertical_alignment="center"):
             show.aside(f"Answering for “{upload.name}”.")
             st.button("Remove the file", on_click=choices.put, args=("cases", None), type="tertiary")
-        reading = asdict(reading_for(model, origin_of(ws.dataset, ws.settings)))
+        reading = asdict(reading_for(model))
         table = ws.once(
             "cases", (upload.digest, repr(reading)), lambda: read_table(upload.content, name=upload.name, **reading)
         )
@@ -42,12 +43,12 @@ def from_file(ws: Workspace, model: Any, answer: Any) -> None:
         with answer:
             show.lead(f"The model is fitted on all {len(ws.dataset.y):,} rows. Upload new ones, or type one case.")
         return
-    key = (ws.for_method(), upload and upload.digest)
+    key = (ws.key(fit_predictor, confidence_level=_ANY_LEVEL), upload and upload.digest)
     answered = ws.once("predictions", key, lambda: predict_cases(model, frame))
     predictions = answered.at(promise)
     with answer:
-        show.lead(f"At {level(promise)} confidence: {predictions.summary}")
-    show.notes(predictions.notes, "warning")
+        show.lead(findings.prediction.summary(predictions))
+    show.notes(findings.prediction.cautions(predictions), "warning")
     show.table(
         predictions.table,
         "predictions",
@@ -56,10 +57,7 @@ def from_file(ws: Workspace, model: Any, answer: Any) -> None:
         column_config={"flags": {"width": "medium"}},
     )
     if ws.classifying:
-        show.aside(
-            "Confidence is 1 − the second largest p-value, and credibility is the largest. "
-            "Neither is the probability of an outcome."
-        )
+        show.aside(findings.prediction.NOT_PROBABILITIES)
     ids = predictions.table.iloc[:_CARDS_OFFERED, 0].astype(str).tolist()
     case = choices.kept(
         st.selectbox, "Explain one case", "explained", range(len(ids)), format_func=ids.__getitem__, width=240
@@ -69,7 +67,7 @@ def from_file(ws: Workspace, model: Any, answer: Any) -> None:
 
 def typed(ws: Workspace, model: Any, answer: Any) -> None:
     typical = typical_case(ws.dataset.X, model.reference_.schema)
-    values = {name: choices.get("typed", {}).get(name, usual) for name, usual in typical.items()}
+    values = {name: choices.get("typed").get(name, usual) for name, usual in typical.items()}
 
     def store() -> None:
         edits = {
@@ -92,10 +90,12 @@ def typed(ws: Workspace, model: Any, answer: Any) -> None:
             height=min(390, 38 + 35 * len(rows)),
         )
     with card:
-        case = pd.DataFrame([{name: value.strip() or np.nan for name, value in values.items()}], dtype=object)
-        said = _card(ws, model, case, "typed in", (ws.for_method(), tuple(values.items())))
+        case = pd.DataFrame([{name: value.strip() or None for name, value in values.items()}], dtype=object)
+        said = _card(
+            ws, model, case, "typed in", (ws.key(fit_predictor, confidence_level=_ANY_LEVEL), tuple(values.items()))
+        )
         predictions = predict_cases(model, case).at(ws.settings.confidence_level)
-        show.notes(predictions.notes, "warning")
+        show.notes(findings.prediction.cautions(predictions), "warning")
         show.table(predictions.table.iloc[:, 1:], "prediction")
     with answer:
         show.lead(f"For the case typed in: {said}.")

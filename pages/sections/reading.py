@@ -6,8 +6,7 @@ from typing import Any
 
 import streamlit as st
 
-from mkl_core import InputError
-from mkl_core.reading.options import ReadOptions
+from mkl_core import InputError, ReadOptions
 from mkl_core.reading.table import Table
 from pages.common import choices, show
 

@@ -60,7 +60,7 @@ def editor(columns: Sequence[str]) -> None:
 def special(data: loading.Loaded) -> None:
     """Free text and kernel matrices. They join whichever preset is chosen."""
     frame, target = data.table.frame, data_settings(data).target
-    roles = cache.compute("roles", data.digest, target, lambda: suggest_roles(frame, target))
+    roles = cache.compute(data.digest, "roles", target, lambda: suggest_roles(frame, target))
     text, matrix = st.columns(2, border=True)
     with text:
         st.subheader("Free text as a source", anchor=False)
@@ -96,5 +96,5 @@ def special(data: loading.Loaded) -> None:
         for name, (column, kernel) in choices.get("matrices").items():
             with st.container(horizontal=True, vertical_alignment="center"):
                 show.aside(f"“{name}”: {len(kernel.ids):,} ids, matched to “{column}”.")
-                rest = {key: own for key, own in choices.get("matrices").items() if key != name}
+                rest = {key: matrix for key, matrix in choices.get("matrices").items() if key != name}
                 st.button("Remove", f"remove-{hash(name)}", on_click=choices.put, args=("matrices", rest))

@@ -1,21 +1,23 @@
 """Relevance: the weights as ε moves."""
 
+from collections.abc import Mapping
 from functools import partial
 from typing import Any
 
 import streamlit as st
 
-from mkl_core import InputError
+from mkl_core import InputError, relevance_study
+from mkl_core.extending import LOSSES, PENALTIES
+from mkl_core.presentation import findings
 from mkl_core.presentation.plots import pairs, weights
-from mkl_core.solvers.sparse.losses import LOSSES
 from mkl_core.studies.relevance.effects import effect_of
-from mkl_core.studies.relevance.experiments import against_the_slides, true_kernels
-from mkl_core.studies.relevance.path import TIE_NOTE, RelevanceStudy
+from mkl_core.studies.relevance.experiments import true_kernels
+from mkl_core.studies.relevance.path import RelevanceStudy
 from pages.common import cache, choices, controls, kernel_choice, shell, show
-from pages.common.workspace import Workspace
+from pages.common.declared import DECLARED
+from pages.common.workspace import Workspace, losses_for
 from pages.sections import defence
 
-_PENALTIES = {"lasso": "Lasso", "double": "Double: also charges each kernel for its roughness"}
 _TOTALS = {"feature": "By measurement", "family": "By family", "source": "By source"}
 
 
@@ -25,7 +27,7 @@ def tab(ws: Workspace, answer: Any) -> None:
         _expert_settings(ws)
     with st.container():
         study = _study(ws)
-    choices.put("epsilon_shown", study.epsilon)
+    st.session_state["epsilon_shown"] = study.epsilon
     with answer:
         show.lead(study.finding)
     with slider:
@@ -49,11 +51,11 @@ def tab(ws: Workspace, answer: Any) -> None:
         else:
             _totals(ws, study)
     with st.container():
-        show.notes([*study.notes, TIE_NOTE if study.path.tied[study.point] else None])
+        show.notes(findings.relevance.notes(study))
     show.chart(weights.four_strengths(study, starred), "four-strengths")
     with st.container():
         if kernel_choice.preset(ws.columns) == "slide_pairs" and study.settings.panels:
-            show.notes([f"Koltchinskii's slides name two pairs. {' '.join(against_the_slides(study))}"])
+            show.notes([" ".join(findings.relevance.against_the_slides(study))])
         controls.experiment()
     show.chart(weights.weight_path(study), "path")
     with st.container():
@@ -66,13 +68,13 @@ def tab(ws: Workspace, answer: Any) -> None:
 
 def _study(ws: Workspace) -> RelevanceStudy:
     try:
-        return ws.relevance()
+        return ws.run(relevance_study)
     except InputError as error:
         if (earlier := cache.latest("path_study", ws.data.digest)) is None:
             raise
         cache.explain(error)
         show.aside("Below is the last path that was finished.")
-        return earlier.at(choices.get("epsilon_shown", 0.0))
+        return earlier.at(st.session_state.get("epsilon_shown", 0.0))
 
 
 def _slider(study: RelevanceStudy) -> None:
@@ -91,13 +93,18 @@ def _slider(study: RelevanceStudy) -> None:
 
 
 def _expert_settings(ws: Workspace) -> None:
-    if ws.classifying:
-        tip = "Hinge loss is slower, so its path has fewer points."
-        choices.kept(st.radio, "Loss", "loss", list(LOSSES), format_func=str.capitalize, horizontal=True, help=tip)
-    choices.kept(st.radio, "Penalty", "penalty", list(_PENALTIES), format_func=_PENALTIES.get)
+    if len(losses := losses_for(ws.dataset.task)) > 1:
+        _pick("Loss", "loss", {name: LOSSES[name] for name in losses})
+    for option in PENALTIES[_pick("Penalty", "penalty", PENALTIES)].options:
+        controls.number(DECLARED[option].help.rstrip("."), option, step=0.05)
     solvers = {"auto": "Fastest", "cvxpy": "cvxpy, the slow reference"}
     choices.kept(st.radio, "Solver", "solver", list(solvers), format_func=solvers.get, horizontal=True)
     st.caption("ε is not comparable between losses or penalties, so a change here lets the data choose it again.")
+
+
+def _pick(label: str, name: str, offered: Mapping[str, Any]) -> str:
+    captions = [entry.summary for entry in offered.values()]
+    return choices.kept(st.radio, label, name, list(offered), format_func=lambda n: offered[n].label, captions=captions)
 
 
 def _focus(study: RelevanceStudy, kernel: int) -> None:

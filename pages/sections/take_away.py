@@ -1,6 +1,5 @@
 """Predict: the model, the report, the settings and the script."""
 
-from dataclasses import replace
 from pathlib import PurePath
 from typing import Any
 
@@ -10,10 +9,8 @@ from mkl_core import InputError, Settings
 from mkl_core.presentation.report import html_report
 from mkl_core.presentation.script import python_script
 from mkl_core.saving.model_file import HOLDS_ROWS, model_bytes
-from mkl_core.studies.deployment.prediction import origin_of
-from mkl_core.studies.relevance.path import relevance_study
-from mkl_core.studies.splits import dataset_of
-from pages.common import choices, loading, shell, show, workspace
+from mkl_core.studies.dataset import dataset_of
+from pages.common import cache, choices, loading, shell, show, workspace
 from pages.common.workspace import Workspace
 from pages.sections import wording
 
@@ -28,7 +25,7 @@ def downloads(ws: Workspace, model: Any, answer: Any) -> None:
     with saved, shell.guarded():
         st.subheader("The model", anchor=False)
         st.caption("For `kernelscope predict`, or `mkl_core.load` in Python.")
-        content = ws.once("model_file", ws.settings, lambda: _model_file(ws, model))
+        content = ws.once("model_file", ws.settings, lambda: _model_file(model))
         st.download_button("Download the model", content, f"{stem}.kscope", "application/zip", **_DOWNLOAD)
         show.notes([HOLDS_ROWS], "warning")
     with settings:
@@ -50,11 +47,11 @@ def downloads(ws: Workspace, model: Any, answer: Any) -> None:
         st.subheader("The report", anchor=False)
         st.caption("One HTML file with the findings and charts. It opens offline, and prints.")
         story = choices.kept(st.checkbox, "Include the story from Present", "report_story", showing=False)
-        key = (ws.settings, story, wording.row(), tuple(choices.get("class_names").items()), choices.get("promise"))
-        if ws.asked("Prepare the report", "report", key):
+        told = {"story": story, "row": wording.row()} | {name: choices.get(name) for name in ("class_names", "promise")}
+        if cache.asked("Prepare the report", "report", key := (ws.data.digest, ws.settings, *told.values())):
             st.download_button(
                 "Download the report",
-                _report(ws, story, key),
+                ws.once("report", key, lambda: _report(ws, told)),
                 f"{stem}-report.html",
                 "text/html",
                 type="primary",
@@ -78,23 +75,12 @@ def load_settings() -> None:
         show.notes([f"The settings of “{upload.name}” now apply on every page."])
 
 
-def _model_file(ws: Workspace, model: Any) -> bytes:
+def _model_file(model: Any) -> bytes:
     try:
-        return model_bytes(model.with_origin(origin_of(ws.dataset, ws.settings)))
+        return model_bytes(model)
     except TypeError as error:
         raise InputError(f"{error} Choose another method to download.") from None
 
 
-def _report(ws: Workspace, story: bool, key: tuple) -> str:
-    def run(study: Any, settings: Settings) -> Any:
-        return replace(ws, settings=settings).relevance() if study is relevance_study else ws.run(study, settings)
-
-    told = {"row": wording.row(), "class_names": choices.get("class_names"), "promise": choices.get("promise")}
-    table = ws.data.table
-    return ws.once(
-        "report",
-        key,
-        lambda: html_report(
-            table.frame, ws.settings, ws.data.file_name, story=story, warnings=table.warnings, run=run, **told
-        ),
-    )
+def _report(ws: Workspace, told: dict[str, Any]) -> str:
+    return html_report(ws.data.table.frame, ws.settings, ws.data.file_name, warnings=ws.data.table.warnings, **told)

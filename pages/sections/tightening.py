@@ -1,13 +1,13 @@
 """Relevance: margin MKL's weights as λ moves."""
 
-from dataclasses import replace
 from typing import Any
 
 import streamlit as st
 
+from mkl_core.presentation import findings
 from mkl_core.presentation.plots import weights
-from mkl_core.studies.relevance.tightening import LAMBDAS, TighteningStudy, tightening_study
-from pages.common import choices, controls, show
+from mkl_core.studies.relevance.tightening import LAMBDAS, tightening_study
+from pages.common import cache, choices, controls, show
 from pages.common.workspace import Workspace
 
 _QUICK_CELLS = 40_000
@@ -23,13 +23,8 @@ def tab(ws: Workspace, answer: Any) -> None:
     with expert, st.popover("Soft margin", icon=":material/tune:", width="stretch"):
         values = sorted({0.1, 1.0, 10.0, 100.0, choices.get("C")})
         choices.kept(st.select_slider, "Cost of a row on the wrong side (C)", "C", values, format_func="{:g}".format)
-    own = ws.settings.only("kernels", "C")
-
-    def at(lam: float) -> TighteningStudy:
-        return ws.run(tightening_study, replace(own, lam=lam))
-
     with st.container():
-        study = at(ws.settings.lam)
+        study = ws.run(tightening_study)
     with answer:
         show.lead(study.finding)
     left, right = st.columns(2, gap="medium")
@@ -37,8 +32,8 @@ def tab(ws: Workspace, answer: Any) -> None:
         show.chart(weights.tightening_bars(study), "margin-weights")
     with right:
         show.chart(weights.closing_bounds(study), "bounds")
-    show.notes(study.notes)
-    if len(study.specs) * len(ws.dataset.y) <= _QUICK_CELLS or ws.asked(
-        "Follow the weights over every λ", "tightening", own
-    ):
-        show.chart(weights.tightening_path([at(lam) for lam in LAMBDAS], study.lam), "margin-path")
+    show.notes(findings.relevance.tightening_notes(study))
+    quick, key = len(study.specs) * len(ws.dataset.y) <= _QUICK_CELLS, ws.key(tightening_study, lam=0)
+    if quick or cache.asked("Follow the weights over every λ", "tightening", key):
+        studies = [ws.run(tightening_study, lam=lam) for lam in LAMBDAS]
+        show.chart(weights.tightening_path(studies, study.lam), "margin-path")

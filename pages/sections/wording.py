@@ -13,9 +13,9 @@ _CLASSES_RENAMED = 12
 def controls(ws: Workspace) -> None:
     choices.kept(st.text_input, "One row is a…", "row", max_chars=60)
     for position, name in enumerate(ws.dataset.classes[:_CLASSES_RENAMED]):
-        own = {"showing": choices.get("class_names").get(name, ""), "on_pick": partial(_rename, name)}
+        entry = {"showing": choices.get("class_names").get(name, ""), "on_pick": partial(_rename, name)}
         choices.kept(
-            st.text_input, f"Call {show.code_span(name)}", f"class_{position}", placeholder=name, max_chars=60, **own
+            st.text_input, f"Call {show.code_span(name)}", f"class_{position}", placeholder=name, max_chars=60, **entry
         )
 
 
@@ -31,4 +31,4 @@ def switch_story(sample: str) -> None:
 
 
 def _rename(name: str, called: str) -> None:
-    choices.put("class_names", choices.get("class_names") | {name: called.strip()})
+    choices.put_entry("class_names", name, called.strip())

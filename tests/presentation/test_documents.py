@@ -1,7 +1,7 @@
 import csv
 import io
 import re
-from functools import cache
+from dataclasses import replace
 
 import pandas as pd
 import pytest
@@ -14,7 +14,8 @@ from mkl_core.presentation.spreadsheet import csv_bytes
 from mkl_core.presentation.story.slides import Grid, Words, hundred_in_words
 from mkl_core.presentation.story.telling import Story
 from mkl_core.reading.options import ReadOptions
-from mkl_core.studies.splits import dataset_of, digest
+from mkl_core.studies.dataset import digest
+from mkl_core.studies.dependencies import remembering
 from tests import planted
 
 PAIRS = mkl.on_pairs(mkl.Linear())
@@ -22,7 +23,7 @@ PAIRS = mkl.on_pairs(mkl.Linear())
 
 def story_of(frame, **options):
     settings = mkl.Settings("target", PAIRS, repeats=2, **options)
-    return Story(dataset_of(frame, settings), settings, cache(lambda study, own: study(frame, own)), "patient")
+    return Story(frame, settings, "patient")
 
 
 def test_a_spreadsheet_sees_text_as_text_and_numbers_as_numbers():
@@ -44,7 +45,7 @@ def test_the_script_reproduces_the_study(tmp_path, monkeypatch):
     )
     monkeypatch.chdir(tmp_path)
     exec(python_script(settings, name), names := {})
-    assert names["settings"].only("kernels", "epsilon", "methods") == settings.only("kernels", "epsilon", "methods")
+    assert replace(names["settings"], reading=settings.reading) == settings
     pd.testing.assert_series_equal(names["relevance"].weights, mkl.relevance_study(frame, settings).weights)
 
 
@@ -73,7 +74,8 @@ def test_the_report_states_its_basis_and_keeps_text_as_text():
 )
 def test_the_story_is_in_plain_words_and_its_grids_add_up(frame):
     story = story_of(frame)
-    slides = [story.slide(step) for step in range(1, 10)]
+    with remembering(frame):
+        slides = [story.slide(step) for step in range(1, 10)]
     for slide in slides:
         assert not re.search(
             r"[α-ω]|p-value|kernel|\bnan\b|\binf\b", re.sub("<.*?>", " ", part("slide", slide)), re.IGNORECASE

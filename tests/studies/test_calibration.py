@@ -7,14 +7,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import mkl_core as mkl
+from mkl_core.presentation import findings
 from mkl_core.studies.calibration.audience import of_a_hundred, shift_study
 from mkl_core.studies.calibration.chance import error_band, mean_and_margin, running_band
 from mkl_core.studies.calibration.comparison import comparison_study, sweep_study
-from mkl_core.studies.calibration.held_out import method_settings, method_study
+from mkl_core.studies.calibration.held_out import method_study
 from mkl_core.studies.calibration.online import online_study
+from mkl_core.studies.dataset import digest
 from mkl_core.studies.deployment.cases import case_card, first_split_study, neighbour_view
 from mkl_core.studies.methods import METHODS
-from mkl_core.studies.splits import digest
 from tests import planted
 
 KNN = mkl.Settings("target", mkl.on_pairs(mkl.Linear()), method="knn", epsilon=0.05)
@@ -69,14 +70,19 @@ def test_groups_stay_on_one_side_and_the_promise_holds_for_new_groups():
         result = method_study(frame, replace(KNN, group="person", method=method, repeats=10))
         assert all(not set(frame["person"][s.train]) & set(frame["person"][s.test]) for s in result.splits)
         assert result.error(0.9) < 0.17
-        assert "only approximate" in result.notes[-1]
+    assert (
+        "only approximate"
+        in findings.calibration.notes(
+            mkl.calibration_study(frame, replace(KNN, group="person", methods=["knn"], repeats=1))
+        )[-1]
+    )
 
 
 def test_too_few_rows_says_how_many_are_needed():
     result = method_study(planted.classes(40), KNN)
-    assert result.too_few(0.95) is None
-    assert "at least 99 rows" in result.too_few(0.99)
-    assert "about 132 rows" in result.too_few(0.99)
+    assert findings.calibration.too_few(result, 0.95) is None
+    assert "at least 99 rows" in findings.calibration.too_few(result, 0.99)
+    assert "about 132 rows" in findings.calibration.too_few(result, 0.99)
 
 
 def test_the_online_run_predicts_each_case_from_those_before_it():
@@ -90,7 +96,8 @@ def test_the_online_run_predicts_each_case_from_those_before_it():
 
 
 def test_the_comparison_holds_every_method_and_marks_the_published_protocol():
-    table = comparison_study(planted.classes(60), replace(KNN, repeats=2, protocol="in_sample"), ks=(3,)).table(0.95)
+    entries = comparison_study(planted.classes(60), replace(KNN, repeats=2, protocol="in_sample"), (3,))
+    table = findings.calibration.standings(entries, 0.95)[1]
     assert table["Method"].tolist() == [method.label for method in METHODS["classification"].values()]
     assert (table["At 95%"] == "fewest").sum() == 1
     assert table.loc[table["Guarantee"] == "none", "At 95%"].tolist() == ["no guarantee"] * 3
@@ -99,7 +106,9 @@ def test_the_comparison_holds_every_method_and_marks_the_published_protocol():
 def test_too_much_sparsity_costs_multiple_predictions():
     frame, _ = planted.measurements(200)
     frame["target"] = np.where(2 * frame["a"] + frame["b"] + frame["c"] > 0, "y", "n")
-    table = sweep_study(frame, mkl.Settings("target", mkl.on_each(mkl.Linear()), repeats=2), "epsilon").table(0.95)
+    table = sweep_study(
+        frame, mkl.Settings("target", mkl.on_each(mkl.Linear()), method="sparse", repeats=2), "epsilon"
+    ).table(0.95)
     assert table["kernels kept"].iloc[0] == 1
     assert table["cost"].iloc[0] > table["cost"].iloc[-1] + 0.2
 
@@ -132,24 +141,6 @@ def test_a_grid_adds_up_and_hides_no_error(counts):
     assert whole.sum() == 100
     assert ((whole > 0) == (counts > 0)).all()
     assert np.abs(whole - 100 * counts / counts.sum()).max() <= 3
-
-
-@pytest.mark.parametrize(("task", "key"), [(task, key) for task, methods in METHODS.items() for key in methods])
-def test_a_methods_cache_key_holds_every_setting_that_it_uses(task, key):
-    changed = mkl.Settings(
-        "target",
-        mkl.on_each(mkl.Linear()),
-        epsilon=0.1,
-        loss="logistic",
-        penalty="double",
-        solver="cvxpy",
-        lam=7,
-        C=3,
-        k=9,
-        protocol="in_sample",
-    )
-    build = METHODS[task][key].build
-    assert repr(build(changed).get_params()) == repr(build(method_settings(changed, key, task)).get_params())
 
 
 def test_the_digest_sees_every_cell():

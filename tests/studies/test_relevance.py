@@ -1,7 +1,10 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
 import mkl_core as mkl
+from mkl_core.presentation import findings
 from mkl_core.studies.relevance import experiments
 from mkl_core.studies.relevance.effects import effect_of, pair_grid
 from mkl_core.studies.relevance.interaction import interaction_study
@@ -23,13 +26,13 @@ def pairs(wdbc):
 def test_an_xor_pair_leads_and_is_a_real_interaction(seed):
     study = mkl.relevance_study(planted.xor(seed=seed), CURVED)
     assert study.weights.idxmax() == "Gaussian: b + d"
-    assert interaction_study(study).finding.startswith("A real interaction: b + d")
+    assert interaction_study(planted.xor(seed=seed), CURVED).finding.startswith("A real interaction: b + d")
 
 
 @pytest.mark.parametrize("seed", range(3))
 @pytest.mark.parametrize("table", [planted.classes, planted.quantity])
 def test_an_additive_pair_is_not(table, seed):
-    tested = interaction_study(mkl.relevance_study(table(400, seed), CURVED)).table
+    tested = interaction_study(table(400, seed), CURVED).table
     assert tested["pair"][0] == "a + b"
     assert not tested["real interaction"].any()
 
@@ -46,7 +49,7 @@ def test_the_study_and_the_estimator_choose_the_same_fit(wdbc, pairs):
 def test_stand_ins_are_named_and_the_slides_compared(pairs):
     assert "mean radius, mean perimeter or mean area, with mean concave points" in pairs.at(0.05).finding
     assert pairs.path.epsilons[pairs.panel_points].tolist() == [0, 0.2, 0.4, 0.6]
-    agrees, differs, leaders = experiments.against_the_slides(pairs)
+    _, agrees, differs, leaders = findings.relevance.against_the_slides(pairs)
     assert agrees.startswith("This agrees on radius + concave points")
     assert differs.startswith("It differs on perimeter + smoothness")
     assert leaders.endswith("mean perimeter + mean concave points.")
@@ -80,7 +83,7 @@ def test_planted_columns_are_stable_and_twins_take_turns():
     frame = planted.classes(300)
     frame["twin"] = frame["a"] + 0.01 * frame["e"].to_numpy()[::-1]
     study = mkl.relevance_study(frame, mkl.Settings("target", mkl.on_each(mkl.Linear()), epsilon=0.2))
-    table = stability_study(study, 20).table(study).set_index("kernel")
+    table = stability_study(frame, replace(study.settings, half_samples=20)).table(study).set_index("kernel")
     twins = table.loc[["Linear: a", "Linear: twin"]]
     assert table.loc["Linear: b", "chosen"] == twins["it or a stand-in"].min() == 1
     assert twins["chosen"].min() < 0.8
@@ -90,7 +93,9 @@ def test_planted_columns_are_stable_and_twins_take_turns():
 @pytest.mark.parametrize(("column", "verdict"), [("a", "Keep “a”"), ("e", "Skipping “e” does no harm")])
 def test_only_a_useless_measurement_can_be_skipped(column, verdict):
     settings = mkl.Settings("target", mkl.on_pairs(mkl.Linear(), columns=list("abcde")), epsilon=0.05)
-    assert omission_study(planted.classes(300), settings, column, (column,)).finding(0.95).startswith(verdict)
+    assert findings.relevance.skipping(omission_study(planted.classes(300), settings, column, (column,)), 0.95)[
+        0
+    ].startswith(verdict)
 
 
 def test_look_alikes_are_grouped_by_centred_alignment():

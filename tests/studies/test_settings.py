@@ -4,7 +4,6 @@ import pytest
 
 import mkl_core as mkl
 from mkl_core.reading.options import ReadOptions
-from mkl_core.studies.calibration.held_out import method_settings
 from mkl_core.studies.deployment.prediction import fit_predictor, predict_cases, reading_for
 from tests import planted
 
@@ -75,5 +74,4 @@ def test_a_matrixs_id_column_is_no_measurement_for_other_methods():
     frame = planted.classes(40).assign(specimen=np.arange(40) % 7 + 0.5)
     matrix = mkl.Precomputed(pd.DataFrame(np.eye(7), np.arange(7) + 0.5, np.arange(7) + 0.5))
     settings = mkl.Settings("target", mkl.on_each(matrix, columns=["specimen"]))
-    for own in (settings, method_settings(settings, "blend", "classification")):
-        assert list(fit_predictor(frame, own).feature_names_in_) == list("abcde")
+    assert list(fit_predictor(frame, settings).feature_names_in_) == list("abcde")

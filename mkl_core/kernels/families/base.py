@@ -31,7 +31,7 @@ class Kernel:
     A subclass needs only ``__call__(left, right)``. Given two arrays of encoded rows, it returns their similarities, of
     shape (len(left), len(right)). Write it as a frozen dataclass, or with an ``__init__`` that stores each argument
     under its name. Equality, the hash, the repr and tuning all follow from those arguments. To let it into settings
-    files, model files and the dashboard, pass the class to ``mkl_core.kernels.families.FAMILIES.add``.
+    files, model files and the dashboard, pass the class to ``mkl_core.extending.FAMILIES.add``.
 
     Attributes
     ----------

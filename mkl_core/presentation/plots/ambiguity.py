@@ -17,7 +17,8 @@ def cost_by_level(results: Sequence[MethodResult], confidence_level: float) -> C
     """Multiple predictions, or interval width, at the five usual levels."""
     sets, traces = isinstance(results[0], SetResult), []
     table = pd.DataFrame(
-        {result_name(r): [r.cost(own) for own in LEVELS] for r in results}, index=pd.Index(LEVELS, name="confidence")
+        {result_name(r): [r.cost(promise) for promise in LEVELS] for r in results},
+        index=pd.Index(LEVELS, name="confidence"),
     )
     for result in results:
         costs = table[result_name(result)].replace(np.inf, np.nan).tolist()

@@ -33,8 +33,8 @@ def playback(result: MethodResult, confidence_level: float, rows: str) -> Chart:
     stops = np.unique(np.linspace(1, len(x), min(len(x), _FRAMES)).astype(int))
     drawn = [stops[stops <= stop] for stop in stops]
     frames = [
-        {"data": [{"type": "scatter", "x": own, "y": errors[own - 1]}], "traces": [2], "name": str(own[-1])}
-        for own in drawn
+        {"data": [{"type": "scatter", "x": cases, "y": errors[cases - 1]}], "traces": [2], "name": str(cases[-1])}
+        for cases in drawn
     ]
     timing = {
         "frame": {"duration": 8_000 // len(stops), "redraw": False},

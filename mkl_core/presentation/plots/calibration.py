@@ -22,22 +22,23 @@ def result_name(result: MethodResult) -> str:
 
 def method_line(result: MethodResult, x: Sequence[float], y: Sequence[float], **options: Any) -> c.Trace:
     dash = "dot" if result.guarantee == "none" else "solid"
-    trace = c.dots(x, y, c.method_place(result.key), 8, name=result_name(result), **options)
+    trace = c.dots(x, y, result.colour, 8, name=result_name(result), **options)
     return trace | {"mode": "lines+markers", "line": {"dash": dash, "width": 2}}
 
 
 def calibration_curve(results: Sequence[MethodResult], height: int = 340) -> Chart:
-    promised, widest = [1 - own for own in _CURVE], min(results, key=lambda result: result.n_ranked)
-    low, high = zip(*(widest.band(own) for own in _CURVE), strict=True)
+    promised, widest = [1 - promise for promise in _CURVE], min(results, key=lambda result: result.n_ranked)
+    low, high = zip(*(widest.band(promise) for promise in _CURVE), strict=True)
     table = pd.DataFrame({"promised": promised, "chance, low": low, "chance, high": high})
     traces = [c.band(promised, low, high), c.line([0, 0.31], [0, 0.31], c.GREY, "dash", 1.5, hoverinfo="skip")]
     for result in results:
-        table[result_name(result)] = errors = [result.error(own) for own in _CURVE]
+        table[result_name(result)] = errors = [result.error(promise) for promise in _CURVE]
         tips = c.hover(
-            f"{result.label}: {percent(e)} missed at {level(own)}" for e, own in zip(errors, _CURVE, strict=True)
+            f"{result.label}: {percent(e)} missed at {level(promise)}"
+            for e, promise in zip(errors, _CURVE, strict=True)
         )
         traces.append(method_line(result, promised, errors, **tips))
-    broken = [result_name(result) for result in results if not all(result.kept_promise(own) for own in _CURVE)]
+    broken = [result_name(result) for result in results if not all(result.kept_promise(promise) for promise in _CURVE)]
     title = (
         f"{quoted(broken)} erred more than luck explains" if broken else "The promise holds at every level, within luck"
     )
@@ -55,7 +56,7 @@ def class_errors(result: MethodResult, confidence_level: float) -> Chart:
         "class" if isinstance(result, SetResult) else "range of outcomes",
     )
     worst, allowed = table.loc[table["error"].idxmax()], 1 - confidence_level
-    colours = [c.OUTCOME_COLOURS["wrong"] if short else c.method_colour(result.key) for short in table["short"]]
+    colours = [c.OUTCOME_COLOURS["wrong"] if short else c.colour(result.colour) for short in table["short"]]
     texts = [
         percent(error) + (" ⚠" if short else "") for error, short in zip(table["error"], table["short"], strict=True)
     ]
@@ -101,31 +102,31 @@ def intervals(result: IntervalResult, confidence_level: float, target: str) -> C
 
 def running_errors(run: OnlineRun | MethodResult, levels: Sequence[float] = (0.8, 0.9, 0.95, 0.99)) -> Chart:
     traces, table, strayed = [], {}, []
-    for place, own in enumerate(levels):
-        errors, low, high = run.run(own)
-        x, table[f"errors at {level(own)}"] = np.arange(1, len(errors) + 1), errors
+    for place, promise in enumerate(levels):
+        errors, low, high = run.run(promise)
+        x, table[f"errors at {level(promise)}"] = np.arange(1, len(errors) + 1), errors
         traces += [
-            c.band(x.tolist(), low.tolist(), high.tolist(), legendgroup=level(own), opacity=0.6),
+            c.band(x.tolist(), low.tolist(), high.tolist(), legendgroup=level(promise), opacity=0.6),
             c.line(
                 x[[0, -1]],
-                (1 - own) * x[[0, -1]],
+                (1 - promise) * x[[0, -1]],
                 c.PALETTE[place],
                 "dash",
                 1.2,
-                legendgroup=level(own),
+                legendgroup=level(promise),
                 hoverinfo="skip",
             ),
-            c.line(x, errors, c.PALETTE[place], name=level(own), legendgroup=level(own), hoverinfo="x+y"),
+            c.line(x, errors, c.PALETTE[place], name=level(promise), legendgroup=level(promise), hoverinfo="x+y"),
         ]
-        strayed += [level(own)] * bool((errors > high).any())
+        strayed += [level(promise)] * bool((errors > high).any())
     title = (
         f"Errors climb above luck's range at {', '.join(strayed)}"
         if strayed
         else f"The errors of “{run.label}” never climb above luck's range"
     )
     ends = [
-        {"x": len(x), "y": int(own[-1]), "text": name.split()[-1], "showarrow": False, "xanchor": "left"}
-        for name, own in table.items()
+        {"x": len(x), "y": int(counts[-1]), "text": name.split()[-1], "showarrow": False, "xanchor": "left"}
+        for name, counts in table.items()
     ]
     layout = {"xaxis": c.axis("Cases so far"), "yaxis": c.axis("Errors so far"), "annotations": ends}
     reading = "Dashed is the promise. Grey is what luck explains along the whole run, 19 times in 20."

@@ -21,13 +21,13 @@ def neighbours(view: NeighbourView) -> Chart:
     )
     x, y = table["distance"] * np.sin(angles), table["distance"] * np.cos(angles)
     traces = []
-    for place, (label, own) in enumerate(table.groupby("class", sort=False)):
-        spoke_x, spoke_y = [[end for value in axis[own.index] for end in (0, value, None)] for axis in (x, y)]
-        traces.append(c.line(spoke_x, spoke_y, c.PALETTE[place % len(c.PALETTE)], "dot", 1.2, hoverinfo="skip"))
+    for place, (label, rows) in enumerate(table.groupby("class", sort=False)):
+        spoke_x, spoke_y = [[end for value in axis[rows.index] for end in (0, value, None)] for axis in (x, y)]
+        traces.append(c.line(spoke_x, spoke_y, c.colour(place), "dot", 1.2, hoverinfo="skip"))
         tips = c.hover(
-            f"{name}: distance {distance:.3g}" for name, distance in zip(own["id"], own["distance"], strict=True)
+            f"{name}: distance {distance:.3g}" for name, distance in zip(rows["id"], rows["distance"], strict=True)
         )
-        traces.append(c.dots(x[own.index], y[own.index], place, 13, name=c.literal(label, 24), **tips))
+        traces.append(c.dots(x[rows.index], y[rows.index], place, 13, name=c.literal(label, 24), **tips))
     traces.append(c.dots([0], [0], 5, 20, name="this case", hoverinfo="skip"))
     closest = view.steps.loc[view.steps["distance to own"].idxmin(), "label"]
     title = f"This case lies closest to “{closest}”, and is really “{view.truth}”"
@@ -41,9 +41,9 @@ def score_ranks(view: NeighbourView) -> Chart:
         scores = np.clip(view.ranked_scores[step["label"]], 0.02, 50)
         heights = place + np.random.default_rng(0).uniform(-0.25, 0.25, len(scores))
         traces.append(c.dots(scores, heights, place, 4, 0.35, hoverinfo="skip"))
-        own = c.dots([np.clip(step["score"], 0.02, 50)], [place], 5, 18, hoverinfo="x", cliponaxis=False)
+        star = c.dots([np.clip(step["score"], 0.02, 50)], [place], 5, 18, hoverinfo="x", cliponaxis=False)
         traces.append(
-            own | {"mode": "markers+text", "text": [f"p = {step['p-value']:.3f}"], "textposition": "top center"}
+            star | {"mode": "markers+text", "text": [f"p = {step['p-value']:.3f}"], "textposition": "top center"}
         )
     layout = {
         "xaxis": c.log_axis("Score: distance to own class ÷ to the others", 0.02, 50),

@@ -11,7 +11,8 @@ from typing import Any
 import pandas as pd
 import plotly.graph_objects as go
 
-from mkl_core.kernels.dictionary import KernelSpec
+from mkl_core.kernels.blocks import KernelSpec
+from mkl_core.kernels.families import FAMILIES
 from mkl_core.phrases import round_values
 
 # After Okabe and Ito, in tones that hold on both white and near-black.
@@ -19,19 +20,7 @@ BLUE, AMBER, GREEN, PINK, RUST, SKY, GREY = "#2B7FC3", "#E69F00", "#009E73", "#C
 PALETTE = (BLUE, AMBER, GREEN, PINK, RUST, SKY, "#9A7BDB", "#A6962B", GREY)
 SYMBOLS = ("circle", "diamond", "square", "triangle-up", "x", "star", "triangle-down", "cross", "hexagon")
 BAND = "rgba(138,143,152,0.22)"
-FAMILY_COLOURS = dict(
-    zip(("Linear", "Gaussian", "Laplace", "Polynomial", "Sigmoid", "Text", "Precomputed"), PALETTE, strict=False)
-)
 OUTCOME_COLOURS = {"right": GREEN, "not sure": AMBER, "wrong": "#C8372D", "no answer": GREY}
-_METHOD_PLACES = {"blend": 0, "curved": 0, "margin": 3, "sparse": 6, "own_blend": 5, "knn": 8, "line": 8, "logistic": 7}
-_METHOD_PLACES |= {
-    "published": 4,
-    "forest": 2,
-    "gaussian_knn": 1,
-    "gaussian_mixture": 1,
-    "polynomial_knn": 4,
-    "polynomial_mixture": 4,
-}
 LEGEND = {"orientation": "h", "x": 0, "y": 1.02, "yanchor": "bottom", "traceorder": "normal"}
 
 BARE_AXIS = {"showticklabels": False, "showgrid": False, "zeroline": False}
@@ -126,7 +115,7 @@ def band(x: Sequence[float], low: Sequence[float], high: Sequence[float], **opti
 def dots(x: Any, y: Any, place: int, size: Any = 8, opacity: Any = 1.0, **options: Any) -> Trace:
     """Markers in the colour and shape of number ``place``, so that colour is never the only cue."""
     marker = {
-        "color": PALETTE[place % len(PALETTE)],
+        "color": colour(place),
         "symbol": SYMBOLS[(place + place // 9) % 9],
         "size": size,
         "opacity": opacity,
@@ -151,12 +140,17 @@ def bars(values: Any, colour: Any, texts: Sequence[str], places: Any = None, **o
     }
 
 
-def method_place(key: str) -> int:
-    return _METHOD_PLACES[key]
+def colour(place: int) -> str:
+    return PALETTE[place % len(PALETTE)]
 
 
-def method_colour(key: str) -> str:
-    return PALETTE[method_place(key)]
+def family_place(family: str) -> int:
+    """By the order of the registry. A family outside it gets the first place that is free."""
+    return list(FAMILIES).index(family) if family in FAMILIES else len(FAMILIES)
+
+
+def family_colour(family: str) -> str:
+    return colour(family_place(family))
 
 
 def kernel_labels(specs: Sequence[KernelSpec], chosen: Iterable[int], starred: Sequence[int] = ()) -> list[str]:

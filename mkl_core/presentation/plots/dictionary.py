@@ -22,7 +22,7 @@ def spectra(likeness: Likeness) -> Chart:
         trace = c.line(
             ranks,
             values[ranks - 1],
-            c.FAMILY_COLOURS[family],
+            c.family_colour(family),
             width=1.5,
             opacity=0.7,
             **c.hover([spec.name] * len(ranks)),
@@ -53,11 +53,12 @@ def aggregation_map(
 ) -> Chart:
     """Coloured by family or, given ``sources``, by source."""
     specs = [likeness.specs[j] for j in likeness.compared]
-    kinds, order = [spec.kernel.family for spec in specs], list(c.FAMILY_COLOURS)
+    kinds = [spec.kernel.family for spec in specs]
+    places = {kind: c.family_place(kind) for kind in kinds}
     if sources is not None:
-        homes = [[n for n, own in sources.items() if set(spec.columns) <= set(own)] for spec in specs]
+        homes = [[n for n, members in sources.items() if set(spec.columns) <= set(members)] for spec in specs]
         kinds = [spec.source or next(iter(home), "across sources") for spec, home in zip(specs, homes, strict=True)]
-        order = list(dict.fromkeys(kinds))
+        places = {kind: place for place, kind in enumerate(dict.fromkeys(kinds))}
     table = pd.DataFrame(likeness.places, columns=["x", "y"]).assign(
         kernel=[spec.name for spec in specs],
         kind=kinds,
@@ -65,10 +66,12 @@ def aggregation_map(
         weight=weights.to_numpy()[likeness.compared],
     )
     traces = []
-    for kind, own in table.groupby("kind", sort=False):
-        tips = c.hover(f"{name} — {percent(weight)}" for name, weight in zip(own["kernel"], own["weight"], strict=True))
-        sizes, opacity = 7 + 50 * np.sqrt(own["weight"]), np.where(own["weight"] > 0, 0.85, 0.35)
-        traces.append(c.dots(own["x"], own["y"], order.index(kind), sizes, opacity, name=c.literal(kind, 24), **tips))
+    for kind, marks in table.groupby("kind", sort=False):
+        tips = c.hover(
+            f"{name} — {percent(weight)}" for name, weight in zip(marks["kernel"], marks["weight"], strict=True)
+        )
+        sizes, opacity = 7 + 50 * np.sqrt(marks["weight"]), np.where(marks["weight"] > 0, 0.85, 0.35)
+        traces.append(c.dots(marks["x"], marks["y"], places[kind], sizes, opacity, name=c.literal(kind, 24), **tips))
     leaders = table[table["weight"] > 0].nlargest(3, "weight")
     labels = c.kernel_labels(likeness.specs, likeness.compared[leaders.index], starred)
     pins = [

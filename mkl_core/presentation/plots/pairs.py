@@ -76,7 +76,7 @@ def effect_chart(effect: Effect) -> Chart:
         reading = "Each dot is a row. The better this kernel sorts them from left to right, the more it says."
         return Chart(title, reading, _points(effect, effect.values, heights), layout | {"height": 370}, table)
     (x, x_grid, x_axis), *others = (
-        _along(effect.rows[name], own) for name, own in zip(names, effect.axes, strict=True)
+        _along(effect.rows[name], grid) for name, grid in zip(names, effect.axes, strict=True)
     )
     if not others:
         curve = c.line(x_grid, effect.surface, c.GREY, hoverinfo="skip")

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from mkl_core.arrays import Array
-from mkl_core.kernels.dictionary import KernelSpec
+from mkl_core.kernels.blocks import KernelSpec
 from mkl_core.models.sparse_path import CrossValidation
 from mkl_core.phrases import counted, percent, quoted
 from mkl_core.presentation.plots import chart as c
@@ -26,7 +26,7 @@ def _heaviest(weights: Array, most: int) -> list[int]:
 
 
 def _kernel_bars(specs: Sequence[KernelSpec], weights: Array, shown: list[int], **options: object) -> c.Trace:
-    colours = [c.FAMILY_COLOURS[specs[j].kernel.family] for j in shown]
+    colours = [c.family_colour(specs[j].kernel.family) for j in shown]
     texts = [percent(weights[j]) if weights[j] else "" for j in shown]
     tips = c.hover(f"{specs[j].name} — {percent(weights[j])}" for j in shown)
     tips["unselected"] = {"marker": {"opacity": 1}}
@@ -70,7 +70,7 @@ def four_strengths(study: RelevanceStudy, starred: Sequence[int] = ()) -> Chart:
     titles = [
         f"<b>{f'ε = {e:.3g}' if e else 'No sparsity'}</b><br>{k:,} kept" for e, k in zip(table.index, kept, strict=True)
     ]
-    traces = [_kernel_bars(study.specs, own, shown, xaxis=f"x{panel + 1}") for panel, own in enumerate(weights)]
+    traces = [_kernel_bars(study.specs, row, shown, xaxis=f"x{panel + 1}") for panel, row in enumerate(weights)]
     layout = c.side_by_side(
         titles, range=[0, 1.35 * weights.max() or 1], showticklabels=False, showgrid=False, fixedrange=True
     )
@@ -95,7 +95,7 @@ def _weight_lines(specs: Sequence[KernelSpec], x: Sequence[float], weights: Arra
     traces = []
     for place, (j, label) in enumerate(zip(shown, c.kernel_labels(specs, shown), strict=True)):
         tips = c.hover(f"{specs[j].name} — {percent(weight)}" for weight in weights[:, j])
-        colour = c.FAMILY_COLOURS[specs[j].kernel.family]
+        colour = c.family_colour(specs[j].kernel.family)
         trace = c.line(x, weights[:, j], colour, _DASHES[place], 3.2 - 0.3 * place, name=label, **tips)
         traces.append(
             trace | {"mode": "lines+markers", "marker": {"symbol": c.SYMBOLS[place], "size": 8, "maxdisplayed": 9}}
@@ -157,7 +157,7 @@ def closing_bounds(study: TighteningStudy) -> Chart:
 def totals_bars(totals: pd.Series) -> Chart:
     by = {"feature": "measurement"}.get(totals.index.name, totals.index.name)
     shown = totals.iloc[: np.clip(np.count_nonzero(totals) + 2, 8, 12)]
-    colours = [c.FAMILY_COLOURS[name] for name in shown.index] if by == "family" else c.GREY
+    colours = [c.family_colour(name) for name in shown.index] if by == "family" else c.GREY
     tips = c.hover(f"{name} — {percent(weight)}" for name, weight in shown.items())
     layout = {
         "xaxis": c.axis("Weight", tickformat=".0%", range=[0, min(1.25 * shown.max(), 1.12) or 1]),

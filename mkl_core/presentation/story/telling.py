@@ -1,7 +1,8 @@
 """The story for people with no statistics, as nine slides. Every number and sentence is computed."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 import pandas as pd
@@ -9,12 +10,14 @@ import pandas as pd
 from mkl_core.conformal.pvalues import rows_needed
 from mkl_core.data.dataset import Dataset
 from mkl_core.phrases import counted, level, listing, percent
+from mkl_core.presentation import findings
 from mkl_core.presentation.plots.audience import playback, shifted_errors
 from mkl_core.presentation.story.slides import Grid, Slide, Words, card_for, hundred_in_words
 from mkl_core.studies.calibration.audience import SHIFTS, SURE, of_a_hundred, ordinary_study, shift_study
 from mkl_core.studies.calibration.comparison import difference
-from mkl_core.studies.calibration.held_out import method_settings, method_study
-from mkl_core.studies.calibration.results import GUARANTEES, MethodResult
+from mkl_core.studies.calibration.held_out import CalibrationStudy, method_study
+from mkl_core.studies.calibration.results import MethodResult
+from mkl_core.studies.dataset import dataset_of
 from mkl_core.studies.deployment.cases import FittedSplit, case_card, first_split_study
 from mkl_core.studies.methods import STANDARD, method_of
 from mkl_core.studies.settings import Settings
@@ -31,22 +34,21 @@ STEPS = (
     "The limits",
 )
 _GRIDS_SHOWN = 3
-Run = Callable[[Callable[[pd.DataFrame, Settings], Any], Settings], Any]
 
 
 @dataclass(frozen=True)
 class Story:
-    """``run(study, settings)`` gives ``study(frame, settings)``, from a cache if the caller keeps one.
+    """``case`` is the held-out row on the card. Tell it inside `remembering`, so that its slides share their fits."""
 
-    ``case`` is the held-out row on the card.
-    """
-
-    dataset: Dataset
+    frame: pd.DataFrame
     settings: Settings
-    run: Run
     row: str = "case"
     class_names: Mapping[str, str] = field(default_factory=dict)
     case: int = 0
+
+    @cached_property
+    def dataset(self) -> Dataset:
+        return dataset_of(self.frame, self.settings)
 
     def slide(self, step: int) -> Slide:
         """Slide number ``step``, counted from 1."""
@@ -62,17 +64,15 @@ class Story:
             cautions.append(
                 f"There are too few past {self._words.rows} for so strict a promise, so nothing is ruled out."
             )
-        details = [f"Method: {result.label}. {GUARANTEES[result.guarantee]}", *slide.details, *result.notes]
-        return replace(slide, cautions=cautions, details=details)
+        tested = findings.calibration.how_tested(CalibrationStudy(self.settings, self.dataset, {result.key: result}))
+        method = f"Method: {result.label}. {findings.calibration.GUARANTEES[result.guarantee]}"
+        return replace(slide, cautions=cautions, details=[method, *slide.details, *tested])
 
-    def result(self, key: str | None = None, **changes: Any) -> MethodResult:
-        return self.run(method_study, self._own(key, **changes))
+    def result(self, **changes: Any) -> MethodResult:
+        return method_study(self.frame, replace(self.settings, **changes))
 
     def fitted(self) -> FittedSplit:
-        return self.run(first_split_study, self._own())
-
-    def _own(self, key: str | None = None, **changes: Any) -> Settings:
-        return method_settings(replace(self.settings, **changes), key or self.settings.method, self.dataset.task)
+        return first_split_study(self.frame, self.settings)
 
     @property
     def _words(self) -> Words:
@@ -104,7 +104,7 @@ class Story:
         )
 
     def _ordinary(self) -> Slide:
-        study, w = self.run(ordinary_study, self.settings.only("repeats")), self._words
+        study, w = ordinary_study(self.frame, self.settings), self._words
         shown, tried = (
             study.blunders.head(4),
             f"We tried a standard model on {study.n_cases:,} {w.rows} that it had never seen.",
@@ -217,14 +217,14 @@ class Story:
             f"Is it kept for every outcome? {verdict}",
             lines,
             [*before.values(), *after.values()],
-            cautions=[scarce] if each.too_few(self._level) else [],
+            cautions=[] if each.supports(self._level) else [scarce],
             details=["“Kept apart” is per-class calibration: a label is ranked only among rows that have it."],
         )
 
     def _gain(self) -> Slide:
-        w, (recommended, *_, plain_key) = self._words, STANDARD[self.dataset.task]
-        chosen = method_of(self.settings.method, self.dataset.task).key
-        learned, plain = self.result(recommended if chosen == plain_key else chosen), self.result(plain_key)
+        w, (recommended, *_, plainest) = self._words, STANDARD[self.dataset.task]
+        chosen = method_of(self.settings.method, self.dataset.task)
+        learned, plain = (self.result(method=m.key) for m in (recommended if chosen is plainest else chosen, plainest))
         gap, margin = difference(learned, plain, self._level)
         grids = [self._grid(plain, "A plain method"), self._grid(learned, "Learning what matters")]
         amounts = (
@@ -263,7 +263,7 @@ class Story:
         )
 
     def _limits(self) -> Slide:
-        w, errors = self._words, self.run(shift_study, self._own()).errors(self._level)
+        w, errors = self._words, shift_study(self.frame, self.settings).errors(self._level)
         luck = max(self.result().band(self._level)[1], 1 - self._level)
         lines = [
             f"The promise is an average over {w.rows} like the past ones. "

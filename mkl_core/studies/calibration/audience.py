@@ -17,9 +17,11 @@ from mkl_core.progress import track
 from mkl_core.resources import one_thread
 from mkl_core.studies.calibration.held_out import all_p_values
 from mkl_core.studies.calibration.results import MethodResult
+from mkl_core.studies.dataset import dataset_of, plain_columns
+from mkl_core.studies.dependencies import study
 from mkl_core.studies.deployment.cases import first_split_study
 from mkl_core.studies.settings import Settings
-from mkl_core.studies.splits import dataset_of, plain_columns, splits_of
+from mkl_core.studies.splits import splits_of
 
 SURE = 0.9
 SHIFTS = (0.0, 0.25, 0.5, 0.75, 1.0)
@@ -39,7 +41,7 @@ def of_a_hundred(counts: Array) -> Array:
 
 def opening_level(result: MethodResult) -> float:
     """The lowest usual promise at which "not sure" is plain to see, and that the rows can support."""
-    supported = [level for level in (0.9, 0.95, 0.99) if not result.too_few(level)] or [0.8]
+    supported = [level for level in (0.9, 0.95, 0.99) if result.supports(level)] or [0.8]
     if not hasattr(result, "p"):
         return supported[0]
     return next((level for level in supported if of_a_hundred(result.outcomes(level))[1] >= 5), supported[-1])
@@ -54,6 +56,7 @@ class OrdinaryModel:
     blunders: pd.DataFrame
 
 
+@study("repeats", "seed")
 @one_thread()
 def ordinary_study(frame: pd.DataFrame, settings: Settings) -> OrdinaryModel:
     """Logistic or ridge regression on the calibration splits. A row counts once, the first time it is held out."""
@@ -62,7 +65,7 @@ def ordinary_study(frame: pd.DataFrame, settings: Settings) -> OrdinaryModel:
         raise InputError("An ordinary model needs a column of numbers or categories.")
     schema = Schema(dict(column_kinds(dataset.X[columns])), {})
     rows = schema.read(dataset.X)
-    for split in track(splits_of(dataset, settings), "Fitting an ordinary model"):
+    for split in track(splits_of(dataset, settings.repeats, settings.seed), "Fitting an ordinary model"):
         encoder = Encoder.fit(schema, rows[split.train])
         model = Ridge() if dataset.task == "regression" else LogisticRegression(max_iter=2_000)
         model.fit(encoder(rows[split.train]), dataset.y[split.train])
@@ -96,6 +99,7 @@ class ShiftStudy:
         return 1 - prediction_sets(self.evidence, confidence_level).mean(axis=1)
 
 
+@study(first_split_study)
 def shift_study(frame: pd.DataFrame, settings: Settings) -> ShiftStudy:
     """Move each test row part of the way towards a training row with another outcome, and keep its own outcome.
 
@@ -104,17 +108,19 @@ def shift_study(frame: pd.DataFrame, settings: Settings) -> ShiftStudy:
     fitted = first_split_study(frame, settings)
     dataset, X = fitted.dataset, fitted.X_test.iloc[:_SHIFTED_ROWS].reset_index(drop=True)
     truth, train = dataset.y[fitted.split.test[:_SHIFTED_ROWS]], fitted.split.train
-    sides, own_sides = dataset.y[train], truth
+    sides, test_sides = dataset.y[train], truth
     if dataset.task == "regression":
-        sides, own_sides = (values >= np.mean(dataset.y[train]) for values in (sides, truth))
-    generator, others = np.random.default_rng(settings.seed), {side: train[sides != side] for side in set(own_sides)}
-    partners = dataset.X.iloc[[generator.choice(others[side]) for side in own_sides]].reset_index(drop=True)
+        sides, test_sides = (values >= np.mean(dataset.y[train]) for values in (sides, truth))
+    generator, others = np.random.default_rng(settings.seed), {side: train[sides != side] for side in set(test_sides)}
+    partners = dataset.X.iloc[[generator.choice(others[side]) for side in test_sides]].reset_index(drop=True)
     kinds, evidence = fitted.model.reference_.schema.kinds, []
     for size in track(SHIFTS, "Shifting the data"):
         swapped, columns = np.arange(len(X)) < size * len(X), {}
         for name, kind in kinds.items():
-            own, other = X[name], partners[name]
-            columns[name] = own + size * (other - own).fillna(0) if kind == "number" else own.mask(swapped, other)
+            values, goals = X[name], partners[name]
+            columns[name] = (
+                values + size * (goals - values).fillna(0) if kind == "number" else values.mask(swapped, goals)
+            )
         shifted = pd.DataFrame(columns)
         if dataset.task == "regression":
             evidence.append(np.abs(truth - fitted.model.predict(shifted)))

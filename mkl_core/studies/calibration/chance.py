@@ -54,7 +54,7 @@ def mean_and_margin(differences: list[Array], n_train: int) -> tuple[float, floa
     Overlapping splits are not independent, so their variance is corrected as Nadeau and Bengio propose. The margin is
     never less than what the distinct rows alone would give.
     """
-    means, pooled = np.array([own.mean() for own in differences]), np.concatenate(differences)
+    means, pooled = np.array([split.mean() for split in differences]), np.concatenate(differences)
     if not np.isfinite(pooled).all():
         return 0.0, float("inf")
     n_test = len(pooled) / len(means)

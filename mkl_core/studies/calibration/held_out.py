@@ -9,24 +9,20 @@ import pandas as pd
 from mkl_core.arrays import Array
 from mkl_core.data.dataset import Dataset
 from mkl_core.models.parallel import run_each
-from mkl_core.phrases import level, percent
 from mkl_core.progress import track
 from mkl_core.resources import one_thread
 from mkl_core.studies.calibration.results import LEVELS, IntervalResult, MethodResult, SetResult
-from mkl_core.studies.methods import STANDARD, method_of
+from mkl_core.studies.dataset import dataset_of
+from mkl_core.studies.dependencies import study
+from mkl_core.studies.methods import CHOSEN_METHOD, EVERY_METHOD, STANDARD, colour_of, method_of
 from mkl_core.studies.settings import Settings
-from mkl_core.studies.splits import ONE_SPLIT_ABOVE, Split, claimed_columns, dataset_of, splits_of
-
-GROUP_NOTE = (
-    "Each group stays on one side of every split, so the errors are those for groups never seen. Rows of one group are "
-    "not independent, so the promise is only approximate, luck's range is wider than drawn, and no single group is "
-    "promised anything."
-)
+from mkl_core.studies.splits import Split, splits_of
+from mkl_core.studies.wording import Worded
 
 
 @dataclass(frozen=True)
-class CalibrationStudy:
-    """``results`` maps each method's key to its held-out predictions, all on the same splits."""
+class CalibrationStudy(Worded):
+    """What `calibration_study` returns, and describes."""
 
     settings: Settings
     dataset: Dataset
@@ -43,56 +39,70 @@ class CalibrationStudy:
         return pd.concat(tables, names=["method"]).reset_index(level=0).reset_index(drop=True)
 
     @property
-    def readable_table(self) -> pd.DataFrame:
-        table = self.table.round(dict.fromkeys(["empty", "single", "multiple"], 1))
-        luck = table.pop("low").map(percent) + " to " + table.pop("high").map(percent)
-        shares = {"confidence": table["confidence"].map(level), "error": table["error"].map(percent)}
-        return table.assign(**shares, **{"luck explains": luck})
-
-    @property
-    def notes(self) -> list[str]:
-        promise = self.settings.confidence_level
-        notes = [note for result in self.results.values() for note in (*result.notes, result.too_few(promise)) if note]
-        weaker = [result.weakness for result in self.results.values() if result.weakness]
-        return list(dict.fromkeys([*weaker, *notes]))
+    def chosen(self) -> MethodResult:
+        return self.results.get(self.settings.method or "") or next(iter(self.results.values()))
 
 
-def calibration_study(frame: pd.DataFrame, settings: Settings) -> CalibrationStudy:
-    """Fit each method on random 75% parts of the rows, and keep its predictions for the other 25%."""
-    dataset = dataset_of(frame, settings)
-    keys = track(compared_methods(settings, dataset.task))
-    return CalibrationStudy(settings, dataset, {key: held_out(dataset, settings, key) for key in keys})
-
-
-def compared_methods(settings: Settings, task: str) -> list[str]:
-    """The settings' own list, or the standard three. The chosen method is always among them."""
-    return list(dict.fromkeys([*(settings.methods or STANDARD[task]), *filter(None, [settings.method])]))
-
-
+@study(CHOSEN_METHOD, "repeats", keep=32)
 def method_study(frame: pd.DataFrame, settings: Settings) -> MethodResult:
     """The held-out predictions of ``settings.method`` alone."""
     return held_out(dataset_of(frame, settings), settings, settings.method)
 
 
-def method_settings(settings: Settings, key: str | None, task: str) -> Settings:
-    """Only what one method's `method_study` depends on, so that other changes need no refit."""
-    method = method_of(key, task)
-    own = replace(settings.only(*method.fields, "repeats", "per_class"), method=method.key)
-    return own if "kernels" in method.fields else replace(own, exclude=(*own.exclude, *claimed_columns(settings)))
+@study(method_study, EVERY_METHOD, "methods", "confidence_level", keep=0)
+def calibration_study(frame: pd.DataFrame, settings: Settings) -> CalibrationStudy:
+    """Test the promise: fit each method on random 75% parts of the rows, and predict the other 25%.
+
+    Parameters
+    ----------
+    frame : DataFrame
+        A row for each case, with the target among the columns.
+    settings : Settings
+        ``methods`` are compared, over ``repeats`` splits.
+
+    Returns
+    -------
+    CalibrationStudy
+        ``finding``
+            Whether the chosen method kept the promise at ``settings.confidence_level``, and at what price.
+        ``table``
+            A row for each method and level: the mean count of ``empty``, ``single`` and ``multiple`` sets in a
+            split, or the ``width``; the ``error``; and ``low`` and ``high``, the range that luck explains.
+        ``results``, ``chosen``
+            Each method's held-out predictions by its key, all on the same splits, and those of ``settings.method``.
+            They give ``error(level)``, ``cost(level)`` and ``by_stratum(level)``, the error in each class.
+        ``levels``, ``settings``, ``dataset``
+            The confidence levels in the table, and what was studied.
+
+    Examples
+    --------
+    >>> import mkl_core as mkl
+    >>> from sklearn.datasets import load_breast_cancer
+    >>> frame = load_breast_cancer(as_frame=True).frame
+    >>> study = mkl.calibration_study(frame, mkl.Settings("target", methods=["knn"], repeats=2))
+    >>> list(study.table.columns)
+    ['method', 'confidence', 'empty', 'single', 'multiple', 'error', 'low', 'high']
+    >>> study.results["knn"].error(0.9) < 0.15
+    True
+    """
+    dataset = dataset_of(frame, settings)
+    keys = track(compared_methods(settings, dataset.task))
+    return CalibrationStudy(
+        settings, dataset, {key: method_study(frame, replace(settings, method=key)) for key in keys}
+    )
+
+
+def compared_methods(settings: Settings, task: str) -> list[str]:
+    """The settings' own list, or the standard three. The chosen method is always among them."""
+    listed = settings.methods or [method.key for method in STANDARD[task]]
+    return list(dict.fromkeys([*listed, *filter(None, [settings.method])]))
 
 
 def held_out(dataset: Dataset, settings: Settings, key: str | None, splits: list[Split] | None = None) -> MethodResult:
-    method, splits = method_of(key, dataset.task), splits or splits_of(dataset, settings)
+    method, splits = method_of(key, dataset.task), splits or splits_of(dataset, settings.repeats, settings.seed)
     fits = run_each(_predict_split, [(dataset, settings, key, split) for split in splits], f"Testing: {method.label}")
     predictions, ranked, facts = (list(column) for column in zip(*fits, strict=True))
-    notes = list(facts[0].notes_)
-    if len(dataset.y) > ONE_SPLIT_ABOVE:
-        notes.append(f"With {len(dataset.y):,} rows, one split with {len(splits[0].test):,} test rows is enough.")
-    if dataset.groups is not None:
-        notes.append(GROUP_NOTE)
-    if "epsilon" in method.fields and settings.epsilon != "cv":
-        notes.append("ε was set by hand. If it was chosen by looking at these rows, the result flatters it a little.")
-    shared = (method.key, method.label, facts[0].guarantee_, notes, splits)
+    shared = (method.key, method.label, colour_of(method, dataset.task), facts[0].guarantee_, facts[0].notes_, splits)
     if dataset.task == "regression":
         truth, cuts = [dataset.y[split.test] for split in splits], np.quantile(dataset.y, [1 / 3, 2 / 3])
         thirds = [np.searchsorted(cuts, values) for values in truth]

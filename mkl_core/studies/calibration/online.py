@@ -14,10 +14,11 @@ from mkl_core.models.parallel import run_each
 from mkl_core.resources import one_thread
 from mkl_core.studies.calibration.chance import running_band
 from mkl_core.studies.calibration.held_out import all_p_values
-from mkl_core.studies.calibration.results import weakness
-from mkl_core.studies.methods import method_of
+from mkl_core.studies.dataset import dataset_of
+from mkl_core.studies.dependencies import study
+from mkl_core.studies.methods import CHOSEN_METHOD, method_of
 from mkl_core.studies.settings import Settings
-from mkl_core.studies.splits import Split, dataset_of
+from mkl_core.studies.splits import Split
 
 MAX_CASES = 400
 _HEAD_START = 10
@@ -28,7 +29,7 @@ class OnlineRun:
     """The p-value of each case's true label, in the order of arrival."""
 
     label: str
-    weakness: str | None
+    guarantee: str
     true_p: Array
 
     def run(self, confidence_level: float) -> tuple[Array, Array, Array]:
@@ -37,6 +38,7 @@ class OnlineRun:
         return errors, *running_band(None, len(errors), confidence_level)
 
 
+@study(CHOSEN_METHOD)
 def online_study(frame: pd.DataFrame, settings: Settings) -> OnlineRun:
     """Refit ``settings.method`` for each of up to 400 shuffled cases. A group arrives all at once."""
     dataset = dataset_of(frame, settings)
@@ -55,7 +57,7 @@ def online_study(frame: pd.DataFrame, settings: Settings) -> OnlineRun:
         )
     steps = run_each(_true_p, [(dataset, settings, split) for split in splits], "Playing the cases in")
     label = method_of(settings.method, dataset.task).label
-    return OnlineRun(label, weakness(label, steps[-1][1]), np.concatenate([p for p, _ in steps]))
+    return OnlineRun(label, steps[-1][1], np.concatenate([p for p, _ in steps]))
 
 
 @one_thread()

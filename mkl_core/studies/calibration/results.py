@@ -8,30 +8,23 @@ import pandas as pd
 
 from mkl_core.arrays import Array
 from mkl_core.conformal.pvalues import prediction_sets, rows_needed
-from mkl_core.phrases import level, percent, quoted
 from mkl_core.studies.calibration.chance import error_band, running_band
 from mkl_core.studies.splits import Split
 
 LEVELS = (0.7, 0.8, 0.9, 0.95, 0.99)
 OUTCOMES = ("right", "not sure", "wrong", "no answer")
-GUARANTEES = {
-    "full": "Guaranteed on average over cases like these.",
-    "cross": "Cross-conformal: proven only to about twice the promised error, though near the promise in practice.",
-    "none": "No guarantee: as published, the distance is learned from the very rows that it then scores.",
-}
-
-
-def weakness(label: str, guarantee: str) -> str | None:
-    """What must be said of a method whose guarantee is less than full."""
-    return None if guarantee == "full" else f"{label}. {GUARANTEES[guarantee]}"
 
 
 @dataclass(frozen=True)
 class MethodResult:
-    """``truth`` has one array for each split. ``strata`` sorts the same rows into ``stratum_names``."""
+    """``truth`` has one array for each split. ``strata`` sorts the same rows into ``stratum_names``.
+
+    ``notes`` are the estimator's, and ``colour`` is the method's place in the palette.
+    """
 
     key: str
     label: str
+    colour: int
     guarantee: str
     notes: list[str]
     splits: list[Split]
@@ -51,13 +44,6 @@ class MethodResult:
     def outcome_codes(self, confidence_level: float) -> Array:
         """Each held-out prediction's place in `OUTCOMES`, over all splits."""
         return 2 * np.concatenate(self.misses(confidence_level))
-
-    def usefulness(self, confidence_level: float) -> str:
-        raise NotImplementedError
-
-    @property
-    def weakness(self) -> str | None:
-        return weakness(self.label, self.guarantee)
 
     @property
     def n_test(self) -> int:
@@ -91,34 +77,18 @@ class MethodResult:
         tested["stratum"], tested["miss"] = np.concatenate(self.strata), np.concatenate(self.misses(confidence_level))
         tested["cost"] = np.concatenate(self.vagueness(confidence_level))
         records = []
-        for stratum, own in tested.groupby("stratum"):
-            rows, error = own["row"].nunique(), own["miss"].mean()
+        for stratum, members in tested.groupby("stratum"):
+            rows, error = members["row"].nunique(), members["miss"].mean()
             limit = max(error_band(self._ranked_for(stratum), rows, confidence_level)[1], 1 - confidence_level)
-            records.append((self.stratum_names[stratum], rows, error, limit, error > limit, own["cost"].mean()))
+            records.append((self.stratum_names[stratum], rows, error, limit, error > limit, members["cost"].mean()))
         return pd.DataFrame(records, columns=["class", "rows tested", "error", "luck explains", "short", "cost"])
 
     def _ranked_for(self, stratum: int) -> int:
         return self.n_ranked
 
-    def too_few(self, confidence_level: float) -> str | None:
-        if self.n_ranked >= (needed := rows_needed(confidence_level)):
-            return None
-        return (
-            f"A {level(confidence_level)} promise needs at least {needed} rows to rank against, and “{self.label}” has "
-            f"{self.n_ranked}, so it can rule nothing out. That takes a table of about "
-            f"{np.ceil(needed * (len(self.splits[0].train) + self.n_test) / max(self.n_ranked, 1)):,.0f} rows, "
-            "or a lower level."
-        )
-
-    def verdict(self, confidence_level: float) -> str:
-        error, allowed = self.error(confidence_level), 1 - confidence_level
-        judgement = "more than luck explains"
-        if self.kept_promise(confidence_level):
-            judgement = "inside the promise" if error <= allowed else "a gap that luck explains"
-        return (
-            f"At {level(confidence_level)} confidence it missed {percent(error)} of held-out cases, "
-            f"with {level(allowed)} allowed: {judgement}."
-        )
+    def supports(self, confidence_level: float) -> bool:
+        """Whether enough rows are ranked for anything to be ruled out at this level."""
+        return self.n_ranked >= rows_needed(confidence_level)
 
     def counts(self, levels: tuple[float, ...] = LEVELS) -> pd.DataFrame:
         raise NotImplementedError
@@ -142,10 +112,6 @@ class SetResult(MethodResult):
     def vagueness(self, confidence_level: float) -> list[Array]:
         return [(sets.sum(axis=1) > 1).astype(float) for sets in self.sets(confidence_level)]
 
-    def usefulness(self, confidence_level: float) -> str:
-        share = self.cost(confidence_level)
-        return f"It said “not sure” for {percent(share)}." if share else "It never had to say “not sure”."
-
     def sizes(self, confidence_level: float) -> Array:
         return np.concatenate(self.sets(confidence_level)).sum(axis=1)
 
@@ -156,9 +122,9 @@ class SetResult(MethodResult):
     def counts(self, levels: tuple[float, ...] = LEVELS) -> pd.DataFrame:
         """Empty, single and multiple sets, as a mean count for each split, and the error with its chance band."""
         records = []
-        for own in levels:
-            kinds = np.bincount(np.minimum(self.sizes(own), 2), minlength=3) / len(self.splits)
-            records.append((own, *kinds, self.error(own), *self.band(own)))
+        for level in levels:
+            kinds = np.bincount(np.minimum(self.sizes(level), 2), minlength=3) / len(self.splits)
+            records.append((level, *kinds, self.error(level), *self.band(level)))
         return pd.DataFrame(records, columns=["confidence", "empty", "single", "multiple", "error", "low", "high"])
 
     def confusion(self, confidence_level: float) -> pd.DataFrame:
@@ -169,16 +135,13 @@ class SetResult(MethodResult):
     def _ranked_for(self, stratum: int) -> int:
         return int(self.ranked_by_class[stratum])
 
-    def too_few(self, confidence_level: float) -> str | None:
-        needed = rows_needed(confidence_level)
-        small = [name for name, count in zip(self.stratum_names, self.ranked_by_class, strict=True) if count < needed]
-        if not (self.per_class and small):
-            return super().too_few(confidence_level)
-        return (
-            f"A {level(confidence_level)} promise for each class needs at least {needed} ranked rows of that class. "
-            f"There are as few as {self.ranked_by_class.min()} for {quoted(small)}. Such a class is never ruled out, "
-            "or never offered if training has none of it. Add rows or lower the level."
-        )
+    def scarce_classes(self, confidence_level: float) -> list[str]:
+        """Under per-class calibration, the classes with too few ranked rows to be ruled out."""
+        scarce = self.per_class & (self.ranked_by_class < rows_needed(confidence_level))
+        return [self.stratum_names[code] for code in np.flatnonzero(scarce)]
+
+    def supports(self, confidence_level: float) -> bool:
+        return super().supports(confidence_level) and not self.scarce_classes(confidence_level)
 
 
 @dataclass(frozen=True)
@@ -202,14 +165,10 @@ class IntervalResult(MethodResult):
 
     def vagueness(self, confidence_level: float) -> list[Array]:
         return [
-            np.full(len(own), 2 * reach)
-            for own, reach in zip(self.truth, self.half_widths(confidence_level), strict=True)
+            np.full(len(truth), 2 * reach)
+            for truth, reach in zip(self.truth, self.half_widths(confidence_level), strict=True)
         ]
 
-    def usefulness(self, confidence_level: float) -> str:
-        width = self.cost(confidence_level)
-        return f"Its intervals are {f'about {width:.3g} wide' if np.isfinite(width) else 'infinite'}."
-
     def counts(self, levels: tuple[float, ...] = LEVELS) -> pd.DataFrame:
-        records = [(own, self.cost(own), self.error(own), *self.band(own)) for own in levels]
+        records = [(level, self.cost(level), self.error(level), *self.band(level)) for level in levels]
         return pd.DataFrame(records, columns=["confidence", "width", "error", "low", "high"])

@@ -12,10 +12,12 @@ from mkl_core.conformal.pvalues import p_values, prediction_sets, rank_counts
 from mkl_core.data.dataset import Dataset
 from mkl_core.data.schema import Schema
 from mkl_core.resources import one_thread
+from mkl_core.studies.dataset import dataset_of
+from mkl_core.studies.dependencies import study
 from mkl_core.studies.deployment.prediction import predict_cases
-from mkl_core.studies.methods import method_of
+from mkl_core.studies.methods import CHOSEN_METHOD, method_of
 from mkl_core.studies.settings import Settings
-from mkl_core.studies.splits import Split, dataset_of, splits_of
+from mkl_core.studies.splits import Split, splits_of
 
 _SIMILAR = 5
 _MEASUREMENTS_TRIED = 60
@@ -36,10 +38,11 @@ class FittedSplit:
         return self.dataset.ids[self.split.test]
 
 
+@study(CHOSEN_METHOD)
 def first_split_study(frame: pd.DataFrame, settings: Settings) -> FittedSplit:
     """``settings.method`` on the first of the calibration splits."""
     dataset = dataset_of(frame, settings)
-    split = splits_of(dataset, settings)[0]
+    split = splits_of(dataset, 1, settings.seed)[0]
     return FittedSplit(dataset, split, *method_of(settings.method, dataset.task).fit(dataset, settings, split))
 
 
@@ -65,11 +68,11 @@ def neighbour_view(fitted: FittedSplit, case: int) -> NeighbourView:
         alike = known.codes == code
         nearest = np.flatnonzero(alike)[np.argsort(distances[0, alike], kind="stable")[: known.k]]
         neighbours += [(label, ids[row], distances[0, row]) for row in nearest]
-        scores, own = neighbourhood.scores(distances, code)
+        scores, score = neighbourhood.scores(distances, code)
         ranked = known.ranked & (alike | (not model.per_class))
-        counts = rank_counts(scores, own, ranked)[0]
+        counts = rank_counts(scores, score, ranked)[0]
         same, other = (Nearest.among(distances, mask, known.k).mean()[0] for mask in (alike, ~alike))
-        steps.append((label, same, other, own[0], counts[0] + counts[1], counts[2], p_values(counts)))
+        steps.append((label, same, other, score[0], counts[0] + counts[1], counts[2], p_values(counts)))
         ranked_scores[label] = scores[0, ranked]
     columns = ["label", "distance to own", "distance to others", "score", "at least as strange", "ranked", "p-value"]
     return NeighbourView(

@@ -7,28 +7,29 @@ import numpy as np
 import pandas as pd
 
 from mkl_core.arrays import Array
-from mkl_core.conformal.pvalues import check_level, prediction_sets, rows_needed
+from mkl_core.conformal.pvalues import check_level, prediction_sets
 from mkl_core.data.dataset import Dataset
 from mkl_core.data.labels import as_labels
 from mkl_core.data.origin import Origin
 from mkl_core.data.roles import suggest_roles
-from mkl_core.phrases import counted, level, listing
 from mkl_core.reading.options import ReadOptions
-from mkl_core.studies.calibration.results import GUARANTEES
-from mkl_core.studies.methods import method_of
+from mkl_core.studies.dataset import dataset_of
+from mkl_core.studies.dependencies import study
+from mkl_core.studies.methods import CHOSEN_METHOD, method_of
 from mkl_core.studies.settings import Settings
-from mkl_core.studies.splits import Split, dataset_of
+from mkl_core.studies.splits import Split
 
 FAR = "far from every training row"
 
 
 @dataclass(frozen=True)
 class Predictions:
-    """A row for each case: its id, the set with its p-values or an interval, and any flags."""
+    """``table`` has a row for each case: its id, the set with its p-values or an interval, and any flags."""
 
+    model: Any
+    confidence_level: float
     table: pd.DataFrame
-    notes: list[str]
-    summary: str
+    n_unusual: int
 
 
 @dataclass(frozen=True)
@@ -40,49 +41,45 @@ class Answers:
     ids: Array
     values: Array
     flags: list[str]
-    notes: list[str]
+    n_unusual: int
 
     def at(self, confidence_level: float | None = None) -> Predictions:
         """By default, at the level that the model was fitted for."""
-        model, notes = self.model, list(self.notes)
+        model = self.model
         promise = _origin(model).confidence_level if confidence_level is None else confidence_level
         check_level(promise)
         columns: dict[str, Any] = {"prediction": self.values}
-        summary = f"{counted(len(self.ids), 'case')} predicted."
         if hasattr(model, "predict_p"):
             columns = _sets(self.values, model.classes_, promise)
-            kinds = pd.Series(columns["answer"]).value_counts()
-            summary = f"{listing(f'{count:,} {kind}' for kind, count in kinds.items())}."
         elif hasattr(model, "half_widths"):
             reach = model.half_widths([promise])[0]
             columns |= {"lower": self.values - reach, "upper": self.values + reach}
-            summary = f"{counted(len(self.ids), 'case')}, each to within ± {reach:.3g}."
         if hasattr(model, "reference_"):
             columns = dict(list(columns.items())[:3]) | {"flags": self.flags} | columns  # where they will be seen
-            if (ranked := np.min(model.n_ranked_)) < (needed := rows_needed(promise)):
-                notes.append(
-                    f"A {level(promise)} promise needs at least {needed} rows to rank against, and this model has as "
-                    f"few as {ranked}, so some outcomes cannot be ruled out. Add rows or lower the level."
-                )
         name = f"{self.id_name} (id)" if self.id_name in columns else self.id_name
-        return Predictions(pd.DataFrame({name: self.ids, **columns}), notes, summary)
+        return Predictions(model, promise, pd.DataFrame({name: self.ids, **columns}), self.n_unusual)
 
 
-def origin_of(dataset: Dataset, settings: Settings) -> Origin:
+def _origin_of(dataset: Dataset, settings: Settings) -> Origin:
     marks = (settings.reading.missing, settings.reading.decimal, settings.reading.thousands)
     return Origin(dataset.target, dataset.id_column, settings.confidence_level, *marks)
 
 
+@study(CHOSEN_METHOD)
+def _fitted(frame: pd.DataFrame, settings: Settings) -> Any:
+    dataset = dataset_of(frame, settings)
+    return method_of(settings.method, dataset.task).fit(dataset, settings, Split.everything(dataset, settings.seed))[0]
+
+
+@study(_fitted, "confidence_level", "reading", keep=0)
 def fit_predictor(frame: pd.DataFrame, settings: Settings) -> Any:
     """``settings.method`` fitted on every labelled row."""
-    dataset = dataset_of(frame, settings)
-    model, _ = method_of(settings.method, dataset.task).fit(dataset, settings, Split.everything(dataset, settings.seed))
-    return model.with_origin(origin_of(dataset, settings))
+    return _fitted(frame, settings).with_origin(_origin_of(dataset_of(frame, settings), settings))
 
 
-def reading_for(model: Any, origin: Origin | None = None) -> ReadOptions:
+def reading_for(model: Any) -> ReadOptions:
     """How to read new rows: with the marks set for the training file, and with ids and codes as written."""
-    origin, labelled = origin or _origin(model), dict[str, Any]()
+    origin, labelled = _origin(model), dict[str, Any]()
     if reference := getattr(model, "reference_", None):
         labelled = reference.categories | reference.schema.ids
     # A code such as 1.10 would turn into 1.1 in a new file that holds nothing but numerals.
@@ -102,13 +99,10 @@ def _has_odd_numerals(words: pd.Series) -> bool:
 
 def predict_cases(model: Any, frame: pd.DataFrame) -> Answers:
     """Columns are matched by name, and others are ignored."""
-    X, flags = model.matched(frame), list[str]()
+    X = model.matched(frame)
     values = model.predict_p(X) if hasattr(model, "predict_p") else model.predict(X)
-    notes = ["This model is not conformal, so it makes no promise."]
-    if hasattr(model, "reference_"):
-        flags, notes = _flags(model.reference_, X)
-        notes += [GUARANTEES[model.guarantee_]] * (model.guarantee_ != "full")
-    return Answers(model, *_ids(model, frame), values, flags, notes)
+    flags, n_unusual = _flags(model.reference_, X) if hasattr(model, "reference_") else ([], 0)
+    return Answers(model, *_ids(model, frame), values, flags, n_unusual)
 
 
 def _origin(model: Any) -> Origin:
@@ -119,7 +113,7 @@ def _sets(p: Array, classes: Array, confidence_level: float) -> dict[str, Any]:
     sets, ordered, labels = prediction_sets(p, confidence_level), np.sort(p, axis=1), classes.astype(str)
     return {
         "answer": np.array(["no answer", "clear", "not sure"])[np.minimum(sets.sum(axis=1), 2)],
-        "set": [" | ".join(labels[own]) for own in sets],
+        "set": [" | ".join(labels[members]) for members in sets],
         "prediction": classes[p.argmax(axis=1)],
         "confidence": 1 - ordered[:, -2],
         "credibility": ordered[:, -1],
@@ -127,21 +121,18 @@ def _sets(p: Array, classes: Array, confidence_level: float) -> dict[str, Any]:
     }
 
 
-def _flags(reference: Any, X: pd.DataFrame) -> tuple[list[str], list[str]]:
+def _flags(reference: Any, X: pd.DataFrame) -> tuple[list[str], int]:
     rows, schema = reference.schema.read(X), reference.schema
     gaps = np.isnan(rows.numbers).sum(axis=1) + (rows.words == "").sum(axis=1)
     raised = {f"new category in “{name}”": mask for name, mask in reference.new_categories(rows).items()}
     raised[FAR] = reference.far(rows)
     unusual = np.any(list(raised.values()), axis=0)
     flags = [
-        "; ".join(flag for flag, mask in raised.items() if mask[row]) if own else "" for row, own in enumerate(unusual)
+        "; ".join(flag for flag, mask in raised.items() if mask[row]) if odd else "" for row, odd in enumerate(unusual)
     ]
     for row in np.flatnonzero(gaps):
         flags[row] = "; ".join(filter(None, [flags[row], f"{gaps[row]} of {len(schema.kinds)} values filled in"]))
-    notes = [
-        f"Unlike the training rows, so the promise may not cover them: {counted(unusual.sum(), 'case')}. See “flags”."
-    ]
-    return flags, notes if unusual.any() else []
+    return flags, int(unusual.sum())
 
 
 def _ids(model: Any, frame: pd.DataFrame) -> tuple[str, Array]:

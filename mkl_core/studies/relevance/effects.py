@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from mkl_core.arrays import Array
-from mkl_core.kernels.dictionary import KernelSpec
+from mkl_core.kernels.blocks import KernelSpec
 from mkl_core.models.splits import at_most
 from mkl_core.resources import one_thread
 from mkl_core.studies.relevance.path import RelevanceStudy

@@ -18,41 +18,36 @@ from mkl_core.resources import one_thread
 from mkl_core.solvers.sparse.certificate import Problem
 from mkl_core.solvers.sparse.losses import Logistic, Squared
 from mkl_core.solvers.sparse.mean_kernel import solve_mean_kernel
-from mkl_core.studies.relevance.path import RelevanceStudy
+from mkl_core.studies.dependencies import study
+from mkl_core.studies.relevance.path import RelevanceStudy, relevance_study
+from mkl_core.studies.settings import Settings
 from mkl_core.studies.splits import groups_of
+from mkl_core.studies.wording import Worded
 
 _PAIRS_TESTED = 3
 _LEAST_GAIN = 0.02
 _MAX_ROWS = 3_000
 _LEAST_ROWS = 40
 _RIDGES = np.geomspace(30, 0.003, 7)
-RULE = "A gain counts as real if it is at least 2% of the loss, with a p-value under 0.025 ÷ the pairs tested."
 
 
 @dataclass(frozen=True)
-class Interactions:
+class Interactions(Worded):
     """``table`` has a row for each pair, heaviest first, with held-out losses and whether the gain is real."""
 
     table: pd.DataFrame
 
-    @property
-    def finding(self) -> str:
-        real = self.table[self.table["real interaction"]]
-        if real.empty:
-            return f"No interaction shown: {self.table['pair'].iloc[0]} is not clearly better than its parts added up."
-        return (
-            f"A real interaction: {real['pair'].iloc[0]} loses {real['gain'].iloc[0]:.0%} less together than added up."
-        )
 
-
+@study(relevance_study)
 @one_thread()
-def interaction_study(study: RelevanceStudy) -> Interactions:
+def interaction_study(frame: pd.DataFrame, settings: Settings) -> Interactions:
     """Select the leading pairs anew on half the rows, fit both models there, and compare them on the other half.
 
     Classes are compared by logistic loss: with squared loss, the mere bend of a probability would pass for an
     interaction. The additive side is the best of 21 fits on the test rows themselves, so that a pair cannot win merely
     by being better regularised.
     """
+    study = relevance_study(frame, settings)
     task, groups = study.task, study.dataset.groups
     pairs = [j for j, spec in enumerate(task.specs) if len(spec.columns) == 2]
     if not pairs:

@@ -7,17 +7,18 @@ import pandas as pd
 
 from mkl_core.arrays import Array
 from mkl_core.kernels.alignment import alignments, alike_groups
+from mkl_core.kernels.blocks import KernelSpec
 from mkl_core.kernels.design import rank_cap
-from mkl_core.kernels.dictionary import KernelSpec
 from mkl_core.kernels.encoding import Encoder
 from mkl_core.kernels.spectra import adaptive_epsilon, decay, principal_axes
 from mkl_core.limits import EXACT_ROWS
 from mkl_core.models.sparse_path import SparseTask
-from mkl_core.phrases import listing
 from mkl_core.resources import one_thread
-from mkl_core.studies.methods import sparse_estimator
+from mkl_core.studies.choice import KERNELS, SPARSE
+from mkl_core.studies.dataset import dataset_of
+from mkl_core.studies.dependencies import study
+from mkl_core.studies.estimators import sparse_estimator
 from mkl_core.studies.settings import Settings
-from mkl_core.studies.splits import dataset_of
 
 LOOK_ALIKE_ALIGNMENT = 0.95
 MAX_COMPARED = 600
@@ -56,27 +57,8 @@ class Likeness:
         groups = [self.compared[self.groups == group].tolist() for group in np.unique(self.groups)]
         return sorted((group for group in groups if len(group) > 1), key=lambda group: (-len(group), group[0]))
 
-    def group_name(self, group: list[int]) -> str:
-        """Such as "Linear: radius, perimeter or area, with texture"."""
-        specs = [self.specs[j] for j in group]
-        labels, subjects = (
-            list(dict.fromkeys(own)) for own in zip(*((s.kernel.label, s.subject) for s in specs), strict=True)
-        )
-        subject, shared = listing(subjects, "or"), set.intersection(*(set(spec.columns) for spec in specs))
-        if len(shared) == 1 and all(len(spec.columns) == 2 and not spec.source for spec in specs):
-            others = dict.fromkeys(name for spec in specs for name in spec.columns if name not in shared)
-            subject = f"{listing(others, 'or')}, with {shared.pop()}"
-        return f"{listing(labels, 'or', most=10)}: {subject}"
 
-    def group_table(self, weights: pd.Series | None = None) -> pd.DataFrame:
-        groups = self.look_alikes
-        table = pd.DataFrame({"look-alikes": list(map(self.group_name, groups)), "kernels": list(map(len, groups))})
-        if weights is None:
-            return table
-        table.insert(0, "weight together", [weights.iloc[group].sum() for group in groups])
-        return table[table["weight together"] > 0].sort_values("weight together", ascending=False)
-
-
+@study(KERNELS, SPARSE)
 def cost_study(frame: pd.DataFrame, settings: Settings) -> Cost:
     task = _task(frame, settings)
     n_rows, encoder = len(task.rows), Encoder.fit(task.schema, task.rows[:EXACT_ROWS])
@@ -94,8 +76,9 @@ def cost_study(frame: pd.DataFrame, settings: Settings) -> Cost:
     return Cost(task.specs, 16e-6 * n_rows * features, pace, curved and cap < n_rows)
 
 
+@study(KERNELS, "seed")
 @one_thread()
-def likeness_study(frame: pd.DataFrame, settings: Settings, priority: tuple[int, ...] = ()) -> Likeness:
+def likeness_study(frame: pd.DataFrame, settings: Settings, *priority: int) -> Likeness:
     """At most 600 kernels are compared with each other: those in ``priority`` first, then a random sample."""
     task = _task(frame, settings)
     factored, design = task.design()

@@ -16,9 +16,13 @@ from mkl_core.studies.calibration.chance import mean_and_margin
 from mkl_core.studies.calibration.comparison import difference
 from mkl_core.studies.calibration.held_out import held_out
 from mkl_core.studies.calibration.results import MethodResult
-from mkl_core.studies.methods import sparse_estimator
+from mkl_core.studies.choice import KERNELS, SPARSE
+from mkl_core.studies.dataset import dataset_of
+from mkl_core.studies.dependencies import study
+from mkl_core.studies.estimators import sparse_estimator
+from mkl_core.studies.methods import CHOSEN_METHOD
 from mkl_core.studies.settings import Settings
-from mkl_core.studies.splits import Split, dataset_of, groups_of, splits_of
+from mkl_core.studies.splits import Split, groups_of, splits_of
 
 
 @dataclass(frozen=True)
@@ -44,13 +48,8 @@ class Omission:
         table["verdict"] = np.where(clear, np.where(table["change"] > 0, "worse", "better"), "within noise")
         return table
 
-    def finding(self, confidence_level: float) -> str:
-        table = self.table(confidence_level)
-        if worse := list(table.loc[table["verdict"] == "worse", "measure"]):
-            return f"Keep “{self.name}”: skipping it clearly raises the {' and the '.join(worse)}."
-        return f"Skipping “{self.name}” does no harm that these rows can tell from noise."
 
-
+@study(CHOSEN_METHOD, KERNELS, SPARSE, "epsilon", "repeats")
 def omission_study(frame: pd.DataFrame, settings: Settings, name: str, columns: tuple[str, ...]) -> Omission:
     """Drop ``columns``, a measurement or a whole source called ``name``."""
     full = dataset_of(frame, settings)
@@ -63,7 +62,7 @@ def omission_study(frame: pd.DataFrame, settings: Settings, name: str, columns: 
         (full, settings),
         (replace(full, X=full.X.drop(columns=list(columns))), replace(settings, kernels=kernels)),
     ]
-    splits, losses, results = splits_of(full, settings), [], []
+    splits, losses, results = splits_of(full, settings.repeats, settings.seed), [], []
     for dataset, own in track(cases, "Refitting"):
         losses.append(run_each(_held_out_losses, [(dataset, own, split) for split in splits], ""))
         results.append(held_out(dataset, own, own.method, splits))

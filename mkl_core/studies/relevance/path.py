@@ -8,31 +8,29 @@ import pandas as pd
 from mkl_core.arrays import Array
 from mkl_core.data.dataset import Dataset
 from mkl_core.kernels.alignment import alike_groups
-from mkl_core.kernels.dictionary import KernelSpec
+from mkl_core.kernels.blocks import KernelSpec
 from mkl_core.models.sparse_path import CrossValidation, PathFitter, SparsePath, SparseTask
-from mkl_core.phrases import counted, listing, percent, round_values
+from mkl_core.phrases import round_values
 from mkl_core.resources import one_thread
-from mkl_core.studies.methods import sparse_estimator
+from mkl_core.studies.choice import KERNELS, SPARSE
+from mkl_core.studies.dataset import dataset_of
+from mkl_core.studies.dependencies import results_last, study
+from mkl_core.studies.estimators import sparse_estimator
 from mkl_core.studies.settings import Settings
-from mkl_core.studies.splits import dataset_of
+from mkl_core.studies.wording import Worded
 
 STAND_IN_CORRELATION = 0.95
-TIE_NOTE = (
-    "At this ε, other pairings of the same measurements fit exactly as well, "
-    "so the weight is shared evenly among them. "
-    "Trust the totals by measurement more than any one pair."
-)
 _PANEL_FRACTIONS = (0.05, 0.2, 0.6)
 _CORRELATED_COLUMNS = 2_000
 _CORRELATED_ROWS = 5_000
 
 
 @dataclass(frozen=True)
-class RelevanceStudy:
+class RelevanceStudy(Worded):
     """A path, largest ε first and "no sparsity" last, with one ``point`` of it chosen.
 
     ``validation`` is None until ε has been cross-validated. ``stand_ins`` maps each measurement to those, itself
-    included, that correlate with it at 0.95 or more.
+    included, that correlate with it at 0.95 or more. ``extra`` are the values of ε that were added on request.
     """
 
     settings: Settings
@@ -42,6 +40,7 @@ class RelevanceStudy:
     grid: Array
     stand_ins: dict[str, tuple[str, ...]]
     notes: list[str]
+    extra: tuple[float, ...]
     point: int = 0
     validation: CrossValidation | None = None
 
@@ -103,15 +102,6 @@ class RelevanceStudy:
                 totals[owner] = totals.get(owner, 0.0) + weight / len(owners)
         return pd.Series(totals, name="weight").rename_axis(by).sort_values(ascending=False, kind="stable")
 
-    def in_words(self, kernel: int) -> str:
-        """A kernel's subject with its stand-ins: "radius, perimeter or area, with concave points"."""
-        spec = self.specs[kernel]
-        if spec.source or len(spec.columns) > 2:
-            return spec.subject if spec.source else spec.name
-        sides = [[name, *(n for n in self.stand_ins.get(name, ()) if n not in spec.columns)] for name in spec.columns]
-        joiner = ", with " if any(len(side) > 1 for side in sides) else " with "
-        return joiner.join(listing(side, "or", most=4) for side in sides)
-
     @property
     def subjects(self) -> Array:
         """A number for each kernel. Kernels share one if they look at the same measurements, or at stand-ins."""
@@ -123,47 +113,74 @@ class RelevanceStudy:
 
         return pd.factorize(pd.Series(list(map(subject, self.specs))))[0]
 
-    @property
-    def finding(self) -> str:
-        kept, total = int((self.weights > 0).sum()), len(self.specs)
-        if self.leader is None:
-            if self.validation and self.point == self.nearest(self.validation.epsilons[self.validation.chosen]):
-                return "No kernel predicts held-out rows clearly better than a constant, so none is kept."
-            return "At this sparsity every kernel is dropped."
-        together = self.weights.groupby(self.subjects).transform("sum").to_numpy()
-        named = int(np.lexsort((self.weights, together))[-1])
-        return (
-            f"Most telling: {self.in_words(named)}. "
-            f"That carries {percent(min(together[named].round(9), 1))} of the weight, "
-            f"with {kept:,} of {counted(total, 'kernel')} kept."
-        )
 
-
+@study(KERNELS, SPARSE, "panels", "seed", keep=4)
 @one_thread()
-def relevance_study(frame: pd.DataFrame, settings: Settings) -> RelevanceStudy:
-    """Follow sparse MKL's path, and choose its point by ``settings.epsilon``: a value, or "cv"."""
-    study = path_study(frame, settings)
-    return study.validated(validation_study(study)) if settings.epsilon == "cv" else study
-
-
-@one_thread()
-def path_study(frame: pd.DataFrame, settings: Settings) -> RelevanceStudy:
-    """The path alone, with round values of ε and the settings' own among its points."""
+def path_study(frame: pd.DataFrame, settings: Settings, *extra: float) -> RelevanceStudy:
+    """The path alone, with round values of ε, the panels' and any ``extra`` among its points."""
     dataset = dataset_of(frame, settings)
     task = sparse_estimator(settings, dataset.task).task(dataset.X, dataset.y)
-    fitter, chosen = PathFitter(task), 0.0 if settings.epsilon == "cv" else float(settings.epsilon)
+    fitter = PathFitter(task)
     grid = fitter.grid()
     readable = [] if task.conic else round_values(grid[-1], grid[0])
-    extra = [e for e in (*readable, *settings.panels, chosen, 0.0) if not np.isclose(grid, e, rtol=1e-5, atol=0).any()]
-    path = fitter.path(np.unique([*grid, *extra])[::-1])
-    notes = fitter.notes
-    if path.gaps.max() > task.tol * path.objectives[0] + 1e-14:
-        notes.append(f"Some fits stopped up to {path.gaps.max():.1e} short of the optimum, so their weights are rough.")
-    return RelevanceStudy(settings, dataset, task, path, grid, _stand_ins(task, path), notes).at(chosen)
+    added = [e for e in (*readable, *settings.panels, *extra, 0.0) if not np.isclose(grid, e, rtol=1e-5, atol=0).any()]
+    path = fitter.path(np.unique([*grid, *added])[::-1])
+    return RelevanceStudy(settings, dataset, task, path, grid, _stand_ins(task, path), fitter.notes, extra).at(0)
 
 
-def validation_study(study: RelevanceStudy) -> CrossValidation:
-    return study.task.cross_validate(study.grid, study.dataset.groups)
+@study(path_study, keep=8)
+@one_thread()
+def validation_study(frame: pd.DataFrame, settings: Settings) -> CrossValidation:
+    path = path_study(frame, settings)
+    return path.task.cross_validate(path.grid, path.dataset.groups)
+
+
+@study(path_study, validation_study, "epsilon", keep=0)
+def relevance_study(frame: pd.DataFrame, settings: Settings) -> RelevanceStudy:
+    """Follow sparse MKL's kernel weights from no sparsity to the ε that drops every kernel.
+
+    Parameters
+    ----------
+    frame : DataFrame
+        A row for each case, with the target among the columns.
+    settings : Settings
+        ``epsilon`` picks the point of the path that the result describes: a value, or "cv".
+
+    Returns
+    -------
+    RelevanceStudy
+        ``finding``
+            What leads, in a sentence.
+        ``epsilon``, ``weights``, ``table``
+            The chosen ε, every kernel's weight there, and the kept kernels, heaviest first.
+        ``at(epsilon)``
+            The same study at the nearest ε of its path, with no refit.
+        ``totals(by)``
+            The weights added up by "feature", "family" or "source".
+        ``path``, ``validation``
+            The fits at every ε, and their held-out losses if ε was cross-validated.
+        ``stand_ins``
+            For each measurement that has any, those that are nearly the same.
+        ``notes``, ``settings``, ``dataset``
+            Approximations that were made, and what was studied.
+
+    Examples
+    --------
+    >>> import numpy as np, pandas as pd
+    >>> import mkl_core as mkl
+    >>> frame = pd.DataFrame(np.random.default_rng(0).normal(size=(200, 4)), columns=["a", "b", "c", "noise"])
+    >>> frame["y"] = 2 * frame["a"] + frame["b"] + frame.pop("noise")
+    >>> study = mkl.relevance_study(frame, mkl.Settings("y", mkl.on_each(mkl.Linear()), epsilon=0.1))
+    >>> study.table["kernel"].tolist()
+    ['Linear: a', 'Linear: b']
+    """
+    if isinstance(epsilon := settings.epsilon, str):
+        found = path_study(frame, settings).validated(validation_study(frame, settings))
+    elif results_last() and (usual := path_study(frame, settings)).holds(epsilon):
+        found = usual.at(epsilon)  # so that moving ε along the path only looks a point up
+    else:
+        found = path_study(frame, settings, epsilon).at(epsilon)
+    return replace(found, settings=settings)
 
 
 def _stand_ins(task: SparseTask, path: SparsePath) -> dict[str, tuple[str, ...]]:

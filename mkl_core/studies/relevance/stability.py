@@ -10,7 +10,9 @@ from mkl_core.models.parallel import run_each
 from mkl_core.models.sparse_path import PathFitter, SparseTask
 from mkl_core.models.splits import random_part
 from mkl_core.resources import one_thread
-from mkl_core.studies.relevance.path import RelevanceStudy
+from mkl_core.studies.dependencies import study
+from mkl_core.studies.relevance.path import RelevanceStudy, path_study
+from mkl_core.studies.settings import Settings
 
 
 @dataclass(frozen=True)
@@ -21,7 +23,7 @@ class Stability:
 
     def selections(self, study: RelevanceStudy) -> int:
         """How many different sets of kernels the half-samples chose."""
-        return len({own.tobytes() for own in self.chosen[:, study.point]})
+        return len({kept.tobytes() for kept in self.chosen[:, study.point]})
 
     def table(self, study: RelevanceStudy) -> pd.DataFrame:
         """In dictionary order: the weight, how often the kernel is chosen, and how often it or a stand-in's is."""
@@ -32,11 +34,12 @@ class Stability:
         return table
 
 
-def stability_study(study: RelevanceStudy, half_samples: int) -> Stability:
-    """Refit the whole path on random halves of the rows, or of the groups."""
-    task = study.task
-    seeds = np.random.default_rng(task.seed).integers(2**31, size=half_samples).tolist()
-    calls = [(task, study.dataset.groups, seed, study.path.epsilons) for seed in seeds]
+@study(path_study, "half_samples")
+def stability_study(frame: pd.DataFrame, settings: Settings, *extra: float) -> Stability:
+    """Refit the whole path, with its ``extra`` points, on random halves of the rows or of the groups."""
+    whole = path_study(frame, settings, *extra)
+    seeds = np.random.default_rng(settings.seed).integers(2**31, size=settings.half_samples).tolist()
+    calls = [(whole.task, whole.dataset.groups, seed, whole.path.epsilons) for seed in seeds]
     return Stability(np.array(run_each(_chosen, calls, "Refitting on half-samples")))
 
 

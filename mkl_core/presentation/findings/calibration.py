@@ -1,0 +1,154 @@
+"""Whether the promise was kept, and what it cost."""
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+import pandas as pd
+
+from mkl_core.conformal.pvalues import rows_needed
+from mkl_core.phrases import level, percent, quoted
+from mkl_core.studies.calibration.comparison import difference, fewest
+from mkl_core.studies.calibration.held_out import CalibrationStudy
+from mkl_core.studies.calibration.online import MAX_CASES, OnlineRun
+from mkl_core.studies.calibration.results import LEVELS, MethodResult, SetResult
+from mkl_core.studies.methods import method_of
+from mkl_core.studies.splits import ONE_SPLIT_ABOVE
+from mkl_core.studies.wording import finding_of
+
+GUARANTEES = {
+    "full": "Guaranteed on average over cases like these.",
+    "cross": "Cross-conformal: proven only to about twice the promised error, though near the promise in practice.",
+    "none": "No guarantee: as published, the distance is learned from the very rows that it then scores.",
+}
+GROUP_NOTE = (
+    "Each group stays on one side of every split, so the errors are those for groups never seen. Rows of one group are "
+    "not independent, so the promise is only approximate, luck's range is wider than drawn, and no single group is "
+    "promised anything."
+)
+WINNER_CAVEAT = "Picking the winner on the test rows flatters it: on new rows, expect a smaller lead."
+ONLINE_RUN = f"Each of up to {MAX_CASES} shuffled cases is predicted, and then joins the training rows."
+PUBLISHED_PROTOCOL = (
+    "The paper learns its distance from the same rows that it then scores. "
+    "Those rows look better than new ones, so the guarantee is lost."
+)
+P_VALUE_STEPS = "Score = distance to own ÷ distance to others. p-value = (1 + at least as strange) ÷ (ranked + 1)."
+
+
+@finding_of.register
+def _(study: CalibrationStudy) -> str:
+    return f"{study.chosen.label}. {headline(study.chosen, study.settings.confidence_level)}"
+
+
+def headline(result: MethodResult, confidence_level: float) -> str:
+    return f"{verdict(result, confidence_level)} {usefulness(result, confidence_level)}"
+
+
+def verdict(result: MethodResult, confidence_level: float) -> str:
+    error, allowed = result.error(confidence_level), 1 - confidence_level
+    judgement = "more than luck explains"
+    if result.kept_promise(confidence_level):
+        judgement = "inside the promise" if error <= allowed else "a gap that luck explains"
+    return (
+        f"At {level(confidence_level)} confidence it missed {percent(error)} of held-out cases, "
+        f"with {level(allowed)} allowed: {judgement}."
+    )
+
+
+def usefulness(result: MethodResult, confidence_level: float) -> str:
+    cost = result.cost(confidence_level)
+    if isinstance(result, SetResult):
+        return f"It said “not sure” for {percent(cost)}." if cost else "It never had to say “not sure”."
+    return f"Its intervals are {f'about {cost:.3g} wide' if np.isfinite(cost) else 'infinite'}."
+
+
+def weakness(result: MethodResult | OnlineRun) -> str | None:
+    """What must be said of a method whose guarantee is less than full."""
+    return None if result.guarantee == "full" else f"{result.label}. {GUARANTEES[result.guarantee]}"
+
+
+def too_few(result: MethodResult, confidence_level: float) -> str | None:
+    if result.supports(confidence_level):
+        return None
+    needed = rows_needed(confidence_level)
+    if isinstance(result, SetResult) and (scarce := result.scarce_classes(confidence_level)):
+        return (
+            f"A {level(confidence_level)} promise for each class needs at least {needed} ranked rows of that class. "
+            f"There are as few as {result.ranked_by_class.min()} for {quoted(scarce)}. Such a class is never ruled "
+            "out, or never offered if training has none of it. Add rows or lower the level."
+        )
+    table_rows = np.ceil(needed * (len(result.splits[0].train) + result.n_test) / max(result.n_ranked, 1))
+    return (
+        f"A {level(confidence_level)} promise needs at least {needed} rows to rank against, and “{result.label}” has "
+        f"{result.n_ranked}, so it can rule nothing out. That takes a table of about {table_rows:,.0f} rows, "
+        "or a lower level."
+    )
+
+
+def cautions(results: Iterable[MethodResult], confidence_level: float) -> list[str]:
+    return [text for result in results for text in (weakness(result), too_few(result, confidence_level)) if text]
+
+
+def short_changed(result: MethodResult, confidence_level: float) -> str | None:
+    short = result.by_stratum(confidence_level).query("short")
+    return f"Clearly less than the promise for {quoted(short['class'])}." if len(short) else None
+
+
+def hidden_class(result: MethodResult, confidence_level: float) -> str | None:
+    """The class that fares worst, if the average hides it and per-class calibration would mend that."""
+    short = result.by_stratum(confidence_level).query("short")
+    if short.empty or not isinstance(result, SetResult) or result.per_class:
+        return None
+    worst = short.loc[short["error"].idxmax()]
+    return f"The average hides “{worst['class']}”: {percent(worst['error'])} of that class are missed."
+
+
+def how_tested(study: CalibrationStudy) -> list[str]:
+    """What was approximated, and what limits the test."""
+    dataset, results = study.dataset, study.results.values()
+    notes = [note for result in results for note in result.notes]
+    if len(dataset.y) > ONE_SPLIT_ABOVE:
+        notes.append(f"With {len(dataset.y):,} rows, one split with {study.chosen.n_test:,} test rows is enough.")
+    if dataset.groups is not None:
+        notes.append(GROUP_NOTE)
+    if study.settings.epsilon != "cv" and any("epsilon" in method_of(r.key, dataset.task).settings for r in results):
+        notes.append("ε was set by hand. If it was chosen by looking at these rows, the result flatters it a little.")
+    return list(dict.fromkeys(notes))
+
+
+def notes(study: CalibrationStudy) -> list[str]:
+    return list(dict.fromkeys([*cautions(study.results.values(), study.settings.confidence_level), *how_tested(study)]))
+
+
+def readable_table(study: CalibrationStudy) -> pd.DataFrame:
+    table = study.table.round(dict.fromkeys(["empty", "single", "multiple"], 1))
+    luck = table.pop("low").map(percent) + " to " + table.pop("high").map(percent)
+    shares = {"confidence": table["confidence"].map(level), "error": table["error"].map(percent)}
+    return table.assign(**shares, **{"luck explains": luck})
+
+
+def standings(entries: Sequence[tuple[int | None, MethodResult]], confidence_level: float) -> tuple[str, pd.DataFrame]:
+    """How to read the comparison of methods, and its table."""
+    best, records = fewest([result for _, result in entries], confidence_level), []
+    for k, result in entries:
+        record = {"Method": result.label, "k": str(k or "")}
+        for promise in LEVELS:
+            counts = [vague.sum() for vague in result.vagueness(promise)]
+            spread = f" ± {np.std(counts, ddof=1):.0f}" if len(counts) > 1 else ""
+            record[level(promise)] = f"{np.mean(counts):.0f}{spread} ({result.error(promise):.1%})"
+        gap, margin = difference(result, best, confidence_level)
+        standing = "fewest" if result is best else "within noise" if abs(gap) <= margin else "clearly more"
+        record[f"At {level(confidence_level)}"] = "no guarantee" if result.guarantee == "none" else standing
+        record["Guarantee"] = {"full": "yes", "cross": "weaker", "none": "none"}[result.guarantee]
+        records.append(record)
+    reading = (
+        f"Multiple predictions among {best.n_test:,} test rows: mean ± spread over the splits, with the real error "
+        f"in brackets. {WINNER_CAVEAT}"
+    )
+    return reading, pd.DataFrame(records)
+
+
+def side_by_side(results: Iterable[MethodResult], confidence_level: float) -> str:
+    return " ".join(
+        f"{r.label}: {percent(r.error(confidence_level))} error, {percent(r.cost(confidence_level))} multiple."
+        for r in results
+    )

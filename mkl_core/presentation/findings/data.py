@@ -1,0 +1,30 @@
+"""What was read, and what will be done with it."""
+
+from mkl_core.data.dataset import Dataset
+from mkl_core.phrases import counted, quoted
+from mkl_core.reading.table import Table
+
+
+def shape(table: Table) -> str:
+    return f"{counted(len(table.frame), 'row')} and {counted(table.frame.shape[1], 'column')}"
+
+
+def as_read(table: Table) -> str:
+    guesses = ", ".join(f"{guess.option.replace('_', ' ')}: {guess.shown}" for guess in table.guesses)
+    return f"Read {shape(table)}{f' ({guesses})' if guesses else ''}."
+
+
+def question(dataset: Dataset) -> str:
+    kind = f"one of {len(dataset.classes)} classes" if dataset.task == "classification" else "a quantity"
+    return f"We predict “{dataset.target}”, {kind}, from {counted(dataset.X.shape[1], 'measurement')}."
+
+
+def gaps(dataset: Dataset) -> list[str]:
+    count = counted(sum(dataset.missing.values()), "gap")
+    return [f"{count} in {quoted(dataset.missing)} will be filled from training rows only."] if dataset.missing else []
+
+
+def set_aside(dataset: Dataset) -> dict[str, str]:
+    """Each column that is not used, with the reason."""
+    used = {*dataset.X, dataset.target}
+    return {name: role.reason for name, role in dataset.roles.items() if name not in used}

@@ -1,0 +1,40 @@
+"""What is said beside the answers for new cases."""
+
+import numpy as np
+
+from mkl_core.conformal.pvalues import rows_needed
+from mkl_core.phrases import counted, level, listing
+from mkl_core.presentation.findings.calibration import GUARANTEES
+from mkl_core.studies.deployment.prediction import Predictions
+
+NOT_PROBABILITIES = (
+    "Confidence is 1 − the second largest p-value, and credibility is the largest. "
+    "Neither is the probability of an outcome."
+)
+
+
+def summary(predictions: Predictions) -> str:
+    table, promise = predictions.table, f"At {level(predictions.confidence_level)} confidence"
+    if "answer" in table:
+        return f"{promise}: {listing(f'{count:,} {kind}' for kind, count in table['answer'].value_counts().items())}."
+    if "upper" in table:
+        reach = (table["upper"] - table["prediction"]).iloc[0]
+        return f"{promise}: {counted(len(table), 'case')}, each to within ± {reach:.3g}."
+    return f"{counted(len(table), 'case')} predicted."
+
+
+def cautions(predictions: Predictions) -> list[str]:
+    model, promise, said = predictions.model, predictions.confidence_level, []
+    if not hasattr(model, "guarantee_"):
+        return ["This model is not conformal, so it makes no promise."]
+    if predictions.n_unusual:
+        cases = counted(predictions.n_unusual, "case")
+        said.append(f"Unlike the training rows, so the promise may not cover them: {cases}. See “flags”.")
+    if model.guarantee_ != "full":
+        said.append(GUARANTEES[model.guarantee_])
+    if (ranked := np.min(model.n_ranked_)) < (needed := rows_needed(promise)):
+        said.append(
+            f"A {level(promise)} promise needs at least {needed} rows to rank against, and this model has as "
+            f"few as {ranked}, so some outcomes cannot be ruled out. Add rows or lower the level."
+        )
+    return said

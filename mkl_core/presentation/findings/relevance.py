@@ -1,0 +1,135 @@
+"""What the kernel weights say."""
+
+import numpy as np
+
+from mkl_core.phrases import counted, level, listing, percent
+from mkl_core.studies.relevance.experiments import recovered_weight
+from mkl_core.studies.relevance.interaction import Interactions
+from mkl_core.studies.relevance.likeness import Likeness
+from mkl_core.studies.relevance.omission import Omission
+from mkl_core.studies.relevance.path import STAND_IN_CORRELATION, RelevanceStudy
+from mkl_core.studies.relevance.tightening import TighteningStudy
+from mkl_core.studies.wording import finding_of
+
+TIE_NOTE = (
+    "At this ε, other pairings of the same measurements fit exactly as well, so the weight is shared evenly among "
+    "them. Trust the totals by measurement more than any one pair."
+)
+INTERACTION_RULE = (
+    "A gain counts as real if it is at least 2% of the loss, with a p-value under 0.025 ÷ the pairs tested."
+)
+_SLIDE_PAIRS = (("radius", "concave points"), ("perimeter", "smoothness"))
+
+
+@finding_of.register
+def _(study: RelevanceStudy) -> str:
+    kept, total = int((study.weights > 0).sum()), len(study.specs)
+    if study.leader is None:
+        if study.validation and study.point == study.nearest(study.validation.epsilons[study.validation.chosen]):
+            return "No kernel predicts held-out rows clearly better than a constant, so none is kept."
+        return "At this sparsity every kernel is dropped."
+    together = study.weights.groupby(study.subjects).transform("sum").to_numpy()
+    named = int(np.lexsort((study.weights, together))[-1])
+    return (
+        f"Most telling: {_in_words(study, named)}. "
+        f"That carries {percent(min(together[named].round(9), 1))} of the weight, "
+        f"with {kept:,} of {counted(total, 'kernel')} kept."
+    )
+
+
+def _in_words(study: RelevanceStudy, kernel: int) -> str:
+    """A kernel's subject with its stand-ins: "radius, perimeter or area, with concave points"."""
+    spec = study.specs[kernel]
+    if spec.source or len(spec.columns) > 2:
+        return spec.subject if spec.source else spec.name
+    sides = [[name, *(n for n in study.stand_ins.get(name, ()) if n not in spec.columns)] for name in spec.columns]
+    joiner = ", with " if any(len(side) > 1 for side in sides) else " with "
+    return joiner.join(listing(side, "or", most=4) for side in sides)
+
+
+def notes(study: RelevanceStudy) -> list[str]:
+    path, said = study.path, list(study.notes)
+    if path.gaps.max() > study.task.tol * path.objectives[0] + 1e-14:
+        said.append(f"Some fits stopped up to {path.gaps.max():.1e} short of the optimum, so their weights are rough.")
+    return said + [TIE_NOTE] * bool(path.tied[study.point])
+
+
+def precision(study: RelevanceStudy) -> str:
+    gap = study.path.gaps[study.point]
+    return f"The fit shown is within {gap:.1e} of the best possible objective (its duality gap)."
+
+
+def stand_ins(study: RelevanceStudy) -> str:
+    families = list(dict.fromkeys(study.stand_ins.values()))[:8]
+    listed = "; ".join(listing(family, "or") for family in families)
+    return (
+        f"Measurements that stand in for each other, correlating at {STAND_IN_CORRELATION} or more: {listed or 'none'}."
+    )
+
+
+def recovery(study: RelevanceStudy, likeness: Likeness) -> str:
+    true, grouped = recovered_weight(study, likeness)
+    return f"{percent(true)} of the weight is on the true kernels, and {percent(grouped)} on their look-alike groups."
+
+
+def against_the_slides(study: RelevanceStudy) -> list[str]:
+    """For each pair that Koltchinskii's slides name, what this path does with it."""
+    weights, sentences = study.path.weights[study.path.epsilons > 0], ["Koltchinskii's slides name two pairs."]
+    for pair in _SLIDE_PAIRS:
+        named = [
+            s.name for s in study.specs if len(s.columns) == 2 and all(any(w in c for c in s.columns) for w in pair)
+        ]
+        heaviest, title = weights[named].max(axis=1).fillna(0), " + ".join(pair)
+        leads = heaviest.index[(heaviest > 0) & (heaviest >= weights.max(axis=1))]
+        if len(leads):
+            sentences.append(
+                f"This agrees on {title}, but only for ε from {leads.min():.2g} to {leads.max():.2g}, where it leads."
+            )
+        elif heaviest.any():
+            sentences.append(f"It differs on {title}: it never leads, and weighs at most {percent(heaviest.max())}.")
+        else:
+            sentences.append(f"It differs on {title}: it is never kept.")
+    leaders = [study.at(study.path.epsilons[point]).leader for point in study.panel_points[1:]]
+    subjects = dict.fromkeys(study.specs[leader].subject for leader in leaders if leader is not None)
+    return [*sentences, f"At the slides' own values of ε, the lead goes to {listing(subjects) or 'no pair'}."]
+
+
+@finding_of.register
+def _(study: TighteningStudy) -> str:
+    if not study.weights.any():
+        return "Every kernel is constant on these rows, so none gets any weight."
+    leader = study.specs[int(study.weights.to_numpy().argmax())].name
+    return (
+        f"For the widest margin between the classes, “{leader}” counts most, "
+        f"with {percent(study.weights.max())} of the weight."
+    )
+
+
+def tightening_notes(study: TighteningStudy) -> list[str]:
+    said, total = list(study.notes), len(study.specs)
+    if single := study.n_single:
+        share = "every kernel here is one" if single == total else f"{single:,} of these {total:,} are such"
+        said.append(f"λ has no effect on a single-column kernel, and {share}. Pairs and sources do respond to it.")
+    if study.open_gap:
+        said.append(f"The bounds are still {study.open_gap:.2%} apart, so these weights are rough. Lower C.")
+    return said
+
+
+@finding_of.register
+def _(tested: Interactions) -> str:
+    real = tested.table[tested.table["real interaction"]]
+    if real.empty:
+        return f"No interaction shown: {tested.table['pair'].iloc[0]} is not clearly better than its parts added up."
+    return f"A real interaction: {real['pair'].iloc[0]} loses {real['gain'].iloc[0]:.0%} less together than added up."
+
+
+def skipping(omission: Omission, confidence_level: float) -> tuple[str, str]:
+    """The finding, and how to read its table."""
+    table = omission.table(confidence_level)
+    reading = (
+        f"The loss is sparse MKL's. The second row is “{omission.results[0].label}” at {level(confidence_level)}. "
+        "The noise is a 95% margin."
+    )
+    if worse := list(table.loc[table["verdict"] == "worse", "measure"]):
+        return f"Keep “{omission.name}”: skipping it clearly raises the {' and the '.join(worse)}.", reading
+    return f"Skipping “{omission.name}” does no harm that these rows can tell from noise.", reading

@@ -1,0 +1,46 @@
+"""The features and target of a study."""
+
+import hashlib
+from dataclasses import replace
+
+import pandas as pd
+
+from mkl_core.data.dataset import Dataset, make_dataset
+from mkl_core.errors import InputError
+from mkl_core.studies.choice import DATA
+from mkl_core.studies.dependencies import claimed_columns, study
+from mkl_core.studies.settings import Settings, names_in
+
+
+def dataset_of(frame: pd.DataFrame, settings: Settings) -> Dataset:
+    """Features and target. A column that a kernel names is used even if it would be set aside."""
+    if not isinstance(frame, pd.DataFrame):
+        raise InputError(f"A study takes a DataFrame, not a {type(frame).__name__}. Pass read_table(...).frame.")
+    named = settings.kernels.named_columns if settings.kernels else []
+    if clash := [name for name in named if name in (settings.target, settings.group, *settings.exclude)]:
+        raise InputError(
+            f"A kernel looks at “{clash[0]}”, which is the target, the group or left out. Drop that kernel."
+        )
+    present = set(map(str, frame.columns))
+    include = tuple(dict.fromkeys([*settings.include, *(name for name in named if name in present)]))
+    return _dataset(frame, replace(settings, kernels=None, include=include))
+
+
+@study(keep=4)
+def _dataset(frame: pd.DataFrame, settings: Settings) -> Dataset:
+    return make_dataset(frame, **{name: getattr(settings, name) for name in names_in(DATA)})
+
+
+def plain_columns(dataset: Dataset, settings: Settings) -> list[str]:
+    """The numbers and categories, without the free text and ids that only the user's own kernels can read."""
+    claimed = set(claimed_columns(settings))
+    usual = (
+        name for name in dataset.X if dataset.roles[name].kind in ("number", "category") or name in settings.include
+    )
+    return [name for name in usual if name not in claimed]
+
+
+def digest(frame: pd.DataFrame) -> str:
+    """SHA-256 over the column names and every cell."""
+    cells = pd.util.hash_pandas_object(frame, index=False).to_numpy().tobytes()
+    return hashlib.sha256(repr(list(frame.columns)).encode() + cells).hexdigest()

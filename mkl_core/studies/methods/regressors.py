@@ -1,0 +1,38 @@
+"""The methods for a quantity."""
+
+from mkl_core.conformal.regression import ConformalMKLRegressor
+from mkl_core.kernels.dictionary import on_all, sparse_default
+from mkl_core.kernels.families import Gaussian, Linear
+from mkl_core.studies.choice import KERNELS, SPARSE
+from mkl_core.studies.estimators import values_of
+from mkl_core.studies.methods.method import Method
+from mkl_core.studies.settings import Settings
+
+
+def _on_the_users_kernels(settings: Settings) -> ConformalMKLRegressor:
+    model, wanted = ConformalMKLRegressor(), values_of(settings, KERNELS, SPARSE, "epsilon")
+    return model.set_params(**{name: wanted[name] for name in wanted.keys() & model.get_params(deep=False)})
+
+
+CURVED = Method(
+    "curved",
+    "Recommended kernels",
+    "Sparse MKL on a line and a curve for each column, and one smooth kernel on them all.",
+    lambda s: ConformalMKLRegressor(sparse_default() + on_all(Gaussian())),
+    colour=0,
+)
+SPARSE_INTERVALS = Method(
+    "sparse",
+    "Your kernels, sparse (ε)",
+    "Sparse MKL at the ε chosen on Relevance.",
+    _on_the_users_kernels,
+    (KERNELS, SPARSE, "epsilon"),
+    colour=6,
+)
+LINE = Method(
+    "line",
+    "Straight-line fit",
+    "Ridge regression on all columns.",
+    lambda s: ConformalMKLRegressor(on_all(Linear()), epsilon=0),
+    colour=8,
+)

@@ -1,0 +1,58 @@
+"""Every choice that a visitor can make: the study's settings, and those that only the pages know."""
+
+from typing import Any
+
+from mkl_core import InputError
+from mkl_core.presentation.story.telling import STEPS
+from mkl_core.studies.choice import KERNELS, Choice
+from mkl_core.studies.kinds import ByName, Flag, FrozenDict, Kind, Level, Many, Number, Text
+from mkl_core.studies.relevance.experiments import THIRTY_ROWS
+from mkl_core.studies.settings import CHOICES, SEED
+
+
+class Uploaded(Kind):
+    """Something that came from a file. It stays in memory, and no URL can set it."""
+
+    def check(self, name: str, value: Any) -> Any:
+        return value
+
+    def from_text(self, text: str) -> Any:
+        raise InputError("This can only be uploaded.")
+
+
+_NAME, _NOTHING = Choice(None, Text()), FrozenDict()
+_ROW_NUMBER = Choice(0, Number(0, whole=True))
+
+DECLARED: dict[str, Choice] = CHOICES | {
+    # What the dictionary is built from. The setting `kernels` itself holds those of a settings file.
+    "preset": Choice(None, Text(), KERNELS),
+    "subset": Choice("", Text(), KERNELS),
+    "columns": Choice((), Many(Text()), KERNELS),
+    "hand_scopes": Choice(FrozenDict(Linear=("each",), Gaussian=("each",)), ByName(Many(Text())), KERNELS),
+    "hand_values": Choice(_NOTHING, ByName(Text()), KERNELS),
+    "sources": Choice(None, ByName(Many(Text()))),
+    "text_sources": Choice((), Many(Text())),
+    "matrices": Choice(_NOTHING, Uploaded()),
+    # The synthetic sample
+    "made_rows": Choice(1_000, Number(*THIRTY_ROWS, whole=True)),
+    "made_noise": Choice(0.1, Number(0, 10)),
+    "made_seed": Choice(0, SEED),
+    # The story
+    "row": Choice("case", Text()),
+    "class_names": Choice(_NOTHING, ByName(Text()), follows=("target",)),
+    "step": Choice(1, Number(1, len(STEPS), whole=True)),
+    "promise": Choice(None, Level()),
+    "story_case": _ROW_NUMBER,
+    "report_story": Choice(False, Flag()),
+    # New cases
+    "cases": Choice(None, Uploaded()),
+    "typed": Choice(_NOTHING, ByName(Text())),
+    "explained": _ROW_NUMBER,
+    # What is in view
+    **dict.fromkeys(("tab", "data_tab", "kernel_tab", "defence_tab", "closer_tab", "predict_tab"), _NAME),
+    **dict.fromkeys(("focus", "towards", "totals", "skipped", "source_edited", "matrix_ids"), _NAME),
+    **dict.fromkeys(("swept", "online_method", "neighbour_method"), _NAME),
+    "map_by_source": Choice(False, Flag()),
+    "ks": Choice((3, 5, 10), Many(Number(1, whole=True))),
+    "neighbour_case": _ROW_NUMBER,
+}
