@@ -57,6 +57,7 @@ def test_fit_then_predict(kernelscope):
     )
 
 
+@pytest.mark.simulation
 def test_a_quantity_gets_intervals_and_a_report(kernelscope, tmp_path):
     planted.quantity().to_csv("q.csv", index=False)
     assert (

@@ -71,6 +71,7 @@ def test_a_rows_p_values_do_not_depend_on_its_batch(kind, smooth, rows):
     assert np.allclose(p * (rows + 1), np.round(p * (rows + 1))) != smooth
 
 
+@pytest.mark.simulation
 def test_a_big_table_holds_calibration_rows_out_and_loses_little():
     X, y = planted.split(planted.classes(6_000, labels=("p", "q", "r"), noise=0.3))
     model = mkl.ConformalMKLClassifier().fit(X[:2_600], y[:2_600])

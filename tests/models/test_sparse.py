@@ -66,6 +66,7 @@ def test_a_kernel_matrix_acts_as_the_kernel_that_made_it():
         by_id.predict(pd.DataFrame({"id": [7]}))
 
 
+@pytest.mark.simulation
 def test_on_mfeat_a_noise_source_gets_no_weight(public_data):
     X, y = planted.split(pd.read_csv(public_data / "tables" / "mfeat.csv").sample(frac=1, random_state=0))
     noise = pd.DataFrame(np.random.default_rng(0).normal(size=(len(X), 50)), index=X.index).add_prefix("noise_")

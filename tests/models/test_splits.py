@@ -37,12 +37,14 @@ def studies():
     ).table.to_dict()
 
 
+@pytest.mark.simulation
 def test_results_do_not_depend_on_the_workers():
     with workers(2):
         parallel = studies()
     assert parallel == studies()
 
 
+@pytest.mark.simulation
 def test_the_same_studies_run_on_a_dask_cluster():
     with LocalCluster(
         n_workers=2, threads_per_worker=1, processes=False, protocol="tcp://", host="127.0.0.1", dashboard_address=None

@@ -49,6 +49,7 @@ def test_the_script_reproduces_the_study(tmp_path, monkeypatch):
     pd.testing.assert_series_equal(names["relevance"].weights, mkl.relevance_study(frame, settings).weights)
 
 
+@pytest.mark.simulation
 def test_the_report_states_its_basis_and_keeps_text_as_text():
     frame = planted.hostile()
     page = html_report(frame, mkl.Settings("target", PAIRS, seed=7, repeats=2), "</title><i>", story=True, row="<u>row")
@@ -67,6 +68,7 @@ def test_the_report_states_its_basis_and_keeps_text_as_text():
     assert "</title><i>" not in page
 
 
+@pytest.mark.simulation
 @pytest.mark.parametrize(
     "frame",
     [planted.messy(280), planted.classes(280, labels=list("pqrs")), planted.quantity(), planted.classes(12)],

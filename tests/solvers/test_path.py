@@ -18,6 +18,7 @@ EVERY_FORM = [
 ]
 
 
+@pytest.mark.simulation
 @pytest.mark.parametrize("labels", [("n", "y"), ("p", "q", "r")])
 @pytest.mark.parametrize(("loss", "penalty"), EVERY_FORM)
 def test_objectives_match_cvxpy(loss, penalty, labels):
@@ -61,6 +62,7 @@ def test_stopping_short_warns(monkeypatch):
         mkl.SparseMKLClassifier(KERNELS, epsilon=0.02).fit(*planted.split(planted.classes()))
 
 
+@pytest.mark.simulation
 @given(st.integers(0, 10**6), st.integers(8, 50), st.integers(2, 7), st.sampled_from(EVERY_FORM[:6]), st.integers(2, 3))
 def test_awkward_tables_still_get_a_certified_path(seed, rows, columns, form, n_classes):
     generator = np.random.default_rng(seed)

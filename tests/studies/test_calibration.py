@@ -62,6 +62,7 @@ def test_a_short_changed_class_is_flagged_and_per_class_calibration_mends_it():
     assert not method_study(frame, replace(settings, per_class=True)).by_stratum(0.9)["short"].any()
 
 
+@pytest.mark.simulation
 def test_groups_stay_on_one_side_and_the_promise_holds_for_new_groups():
     people = planted.classes(80, noise=2).assign(person=lambda frame: frame.index)
     frame = pd.concat([people] * 4, ignore_index=True)
@@ -95,6 +96,7 @@ def test_the_online_run_predicts_each_case_from_those_before_it():
     np.testing.assert_allclose(online_study(frame, KNN).true_p, p)
 
 
+@pytest.mark.simulation
 def test_the_comparison_holds_every_method_and_marks_the_published_protocol():
     entries = comparison_study(planted.classes(60), replace(KNN, repeats=2, protocol="in_sample"), (3,))
     table = findings.calibration.standings(entries, 0.95)[1]
@@ -103,6 +105,7 @@ def test_the_comparison_holds_every_method_and_marks_the_published_protocol():
     assert table.loc[table["Guarantee"] == "none", "At 95%"].tolist() == ["no guarantee"] * 3
 
 
+@pytest.mark.simulation
 def test_too_much_sparsity_costs_multiple_predictions():
     frame, _ = planted.measurements(200)
     frame["target"] = np.where(2 * frame["a"] + frame["b"] + frame["c"] > 0, "y", "n")

@@ -22,6 +22,7 @@ def pairs(wdbc):
     return mkl.relevance_study(wdbc, mkl.Settings("diagnosis", kernels, panels=experiments.PAIR_PANELS))
 
 
+@pytest.mark.simulation
 @pytest.mark.parametrize("seed", range(3))
 def test_an_xor_pair_leads_and_is_a_real_interaction(seed):
     study = mkl.relevance_study(planted.xor(seed=seed), CURVED)
@@ -29,6 +30,7 @@ def test_an_xor_pair_leads_and_is_a_real_interaction(seed):
     assert interaction_study(planted.xor(seed=seed), CURVED).finding.startswith("A real interaction: b + d")
 
 
+@pytest.mark.simulation
 @pytest.mark.parametrize("seed", range(3))
 @pytest.mark.parametrize("table", [planted.classes, planted.quantity])
 def test_an_additive_pair_is_not(table, seed):
@@ -90,6 +92,7 @@ def test_planted_columns_are_stable_and_twins_take_turns():
     assert table.loc["Linear: c", "chosen"] < 0.2
 
 
+@pytest.mark.simulation
 @pytest.mark.parametrize(("column", "verdict"), [("a", "Keep “a”"), ("e", "Skipping “e” does no harm")])
 def test_only_a_useless_measurement_can_be_skipped(column, verdict):
     settings = mkl.Settings("target", mkl.on_pairs(mkl.Linear(), columns=list("abcde")), epsilon=0.05)
@@ -109,6 +112,7 @@ def test_look_alikes_are_grouped_by_centred_alignment():
     )
 
 
+@pytest.mark.simulation
 def test_most_weight_in_the_thirty_kernel_experiment_lands_on_true_groups():
     frame, settings = (
         experiments.thirty_kernel_table(300),
