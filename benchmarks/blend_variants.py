@@ -11,7 +11,7 @@ from benchmarks.ambiguity import measure, summarise
 from benchmarks.harness import CHOOSING, UNSEEN, parser, split, table
 from mkl_core.arrays import Array
 from mkl_core.conformal.blend.full import FullBlend
-from mkl_core.conformal.blend.members import Member, Recipe
+from mkl_core.conformal.blend.members import BlendSpec, Member
 from mkl_core.conformal.blend.stacking import stack_weights
 from mkl_core.conformal.pvalues import p_values
 from mkl_core.models.inputs import as_frame
@@ -28,7 +28,7 @@ class HingeBlend(FullBlend):
             for _ in range(4):
                 counted = margins * (weights[:, code, None] @ margins < 1)
                 weights[:, code] = stack_weights(
-                    counted @ counted.swapaxes(1, 2), counted.sum(axis=2), self.recipe.pull
+                    counted @ counted.swapaxes(1, 2), counted.sum(axis=2), self.spec.shrinkage
                 )
         return weights
 
@@ -36,19 +36,19 @@ class HingeBlend(FullBlend):
 @one_thread()
 def one_split(data: Path, name: str, seed: int) -> dict[str, tuple[Array, Array]]:
     X, y, new, truth = split(table(data, name), seed)
-    default = Recipe.of(None, as_frame(X), True)
+    default = BlendSpec.of(None, as_frame(X), True)
     wide = Member(mkl.Gaussian(stretch=1 / 0.3), default.members[0].column_sets)
     earlier = [wide if member.on_ranks and member.kernel.family == "Gaussian" else member for member in default.members]
-    recipes = {
+    specs = {
         "Default": default,
         "A wide Gaussian in place of the one on ranks": replace(default, members=earlier),
         "That, with ridges 0.2 and 3": replace(default, members=earlier, ridges=(0.2, 3.0)),
-        "Equal weights": replace(default, pull=1e9),
+        "Equal weights": replace(default, shrinkage=1e9),
         "Squared hinge loss for the weights": default,
     }
     found, rows = {}, default.schema.read(as_frame(X))
-    for variant, recipe in recipes.items():
-        blend: Any = mkl.ConformalMKLClassifier().fit(X, y)._full_blend(recipe, rows, y, None)
+    for variant, spec in specs.items():
+        blend: Any = mkl.ConformalMKLClassifier().fit(X, y)._full_blend(spec, rows, y, None)
         if "hinge" in variant:
             blend = HingeBlend(*(getattr(blend, entry.name) for entry in fields(blend)))
         found[variant] = (p_values(blend.rank_counts(default.schema.read(as_frame(new)), False)), truth)

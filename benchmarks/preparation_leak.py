@@ -48,7 +48,7 @@ def main() -> None:
         found = np.array(
             Parallel(options.jobs)(delayed(one_table)(rows, columns, kind, s) for s in range(options.tables))
         ).T
-        blend, knn, real = (f"{own.mean():.1f} ± {own.std() / np.sqrt(len(own)):.1f}" for own in found[1:])
+        blend, knn, real = (f"{errors.mean():.1f} ± {errors.std() / np.sqrt(len(errors)):.1f}" for errors in found[1:])
         taken = np.mean(found[0] <= MAX_INFLUENCE) * (rows >= JOINT_BELOW)
         row(f"{rows} × {columns}, {kind}", f"{found[0].mean():.3f}", blend, knn, f"{taken:.0%}", real)
 

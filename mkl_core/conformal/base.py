@@ -47,7 +47,18 @@ class ConformalClassifier(ClassifierMixin, TableEstimator):
 
     @one_thread()
     def predict_p(self, X: Any) -> Array:
-        """p-values of shape (rows, classes), in the order of ``classes_``. A row's do not depend on its batch."""
+        """How well each label would fit each row. A row's p-values do not depend on its batch.
+
+        Parameters
+        ----------
+        X : DataFrame or array of shape (rows, columns)
+            New rows. A DataFrame's columns are matched by name.
+
+        Returns
+        -------
+        ndarray of shape (rows, classes)
+            The p-values, in the order of ``classes_``.
+        """
         frame = self.matched(X)
         counts = self._rank_counts(frame)
         if not self.smooth:
@@ -59,10 +70,34 @@ class ConformalClassifier(ClassifierMixin, TableEstimator):
         return p_values(counts, np.array(shares)[:, None])
 
     def predict_set(self, X: Any, confidence_level: float = 0.95) -> Array:
-        """A Boolean array of shape (rows, classes): the labels whose p-value is above 1 − ``confidence_level``."""
+        """The labels that cannot be ruled out.
+
+        Parameters
+        ----------
+        X : DataFrame or array of shape (rows, columns)
+            New rows. A DataFrame's columns are matched by name.
+        confidence_level : float, default=0.95
+            The share of sets that should hold the true label, between 0 and 1.
+
+        Returns
+        -------
+        Boolean ndarray of shape (rows, classes)
+            True where the p-value is above 1 − ``confidence_level``. A row may have no label, or several.
+        """
         return prediction_sets(self.predict_p(X), confidence_level)
 
     def predict(self, X: Any) -> Array:
-        """The label with the largest p-value."""
+        """The label with the largest p-value.
+
+        Parameters
+        ----------
+        X : DataFrame or array of shape (rows, columns)
+            New rows. A DataFrame's columns are matched by name.
+
+        Returns
+        -------
+        ndarray of shape (rows,)
+            Labels from ``classes_``.
+        """
         codes = self.predict_p(X).argmax(axis=1)
         return self.classes_[codes]

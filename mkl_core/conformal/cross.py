@@ -1,6 +1,7 @@
 """Cross-conformal prediction around any classifier (Vovk, 2015)."""
 
 from dataclasses import dataclass
+from functools import reduce
 from typing import Any, Self
 
 import numpy as np
@@ -62,14 +63,54 @@ class CrossConformalClassifier(ConformalClassifier):
 
     Parameters
     ----------
-    estimator : scikit-learn classifier, optional
+    estimator : scikit-learn classifier, default=None
         It needs ``predict_proba`` or ``decision_function``. By default, logistic regression. Kernelscope's estimators
         and pipelines get the table as it is. For others, gaps are filled, categories coded and columns scaled inside
         each fold.
-    cv : int
+    cv : int, default=5
         The number of folds.
-    per_class, smooth : bool
-        As in `ConformalKNNClassifier`.
+    per_class : bool, default=False
+        Rank only among rows with the candidate label, so that the promise holds within each class.
+    smooth : bool, default=False
+        Break ties at random, from ``random_state``.
+    standardize : bool, default=True
+        Scale each column to unit variance, inside each fold, unless the estimator gets the table as it is.
+    random_state : int, RandomState or None, default=0
+        Seeds the folds and the ties.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (classes,)
+        The labels, sorted.
+    n_ranked_ : ndarray of shape (classes,)
+        The rows that each candidate label is ranked among. An error level a needs at least 1/a − 1.
+    guarantee_ : "cross"
+        At confidence level 1 − a, the chance of an error is at most about 2a.
+    notes_ : list of str
+        How the rows were used, where that is not the plain way.
+    reference_ : Reference
+        Up to 2,500 training rows, by which a new row is found to be unlike them all.
+    columns_ : list of str
+        The training columns, in order. An array's are x0, x1 and so on.
+    n_features_in_ : int
+        The number of columns seen in `fit`.
+    feature_names_in_ : ndarray of shape (n_features_in_,)
+        Their names. It is set only if X was a DataFrame with text among its column names.
+    origin_ : Origin or None
+        How the training file was read, if the model came from a study or from ``kernelscope fit``.
+
+    Examples
+    --------
+    Two synthetic classes, which differ in the first of three columns:
+
+    >>> import numpy as np
+    >>> import mkl_core as mkl
+    >>> X, y = np.random.default_rng(0).normal(size=(60, 3)), np.repeat(["ill", "well"], 30)
+    >>> X[:30, 0] += 5
+    >>> model = mkl.CrossConformalClassifier(cv=3).fit(X, y)
+    >>> model.predict_set([[5, 0, 0], [0, 0, 0]], confidence_level=0.9)
+    array([[ True, False],
+           [False,  True]])
     """
 
     def __init__(
@@ -90,7 +131,22 @@ class CrossConformalClassifier(ConformalClassifier):
         self.random_state = random_state
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
-        """Fit to X of shape (rows, columns). ``groups`` keeps each group within one fold."""
+        """Fit to labelled rows.
+
+        Parameters
+        ----------
+        X : DataFrame or array of shape (rows, columns)
+            It may have gaps, and a DataFrame may have categories.
+        y : array of shape (rows,)
+            The labels, of at least two classes.
+        groups : array of shape (rows,), optional
+            Rows that belong together, such as one patient's. Each group stays within one fold.
+
+        Returns
+        -------
+        self
+            The fitted estimator.
+        """
         check_number("cv", self.cv, 2, whole=True)
         estimator = LogisticRegression(max_iter=2_000) if self.estimator is None else self.estimator
         if not (hasattr(estimator, "predict_proba") or hasattr(estimator, "decision_function")):
@@ -113,8 +169,8 @@ class CrossConformalClassifier(ConformalClassifier):
     def _rank_counts(self, frame: pd.DataFrame) -> Array:
         if isinstance(self.estimator, Pipeline):
             frame = frame[self._columns]
-        counts = [held_out_counts(f.scores, f.codes, f.model.scores(frame), self.per_class) for f in self._folds]
-        return np.sum(counts, axis=0)
+        counts = (held_out_counts(f.scores, f.codes, f.model.scores(frame), self.per_class) for f in self._folds)
+        return reduce(np.add, counts)
 
 
 @one_thread()
@@ -135,6 +191,8 @@ def _fit_fold(
         X = encoder(rows)
     ours = isinstance(template, inputs.TableEstimator)
     options = {"groups": groups[~held_out]} if ours and groups is not None else {}
-    estimator = clone(template).fit(X, classes[codes[~held_out]], **options) if len(seen) > 1 else None
-    model, own = FoldModel(estimator, encoder, seen, len(classes)), codes[held_out]
-    return Fold(model, model.scores(frame[held_out])[own, np.arange(len(own))], own)
+    # scikit-learn's classifiers refuse intervals as labels, and codes sort the same way.
+    y = codes if isinstance(classes[0], pd.Interval) else classes[codes]
+    estimator = clone(template).fit(X, y[~held_out], **options) if len(seen) > 1 else None
+    model, labels = FoldModel(estimator, encoder, seen, len(classes)), codes[held_out]
+    return Fold(model, model.scores(frame[held_out])[labels, np.arange(len(labels))], labels)

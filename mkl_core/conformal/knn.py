@@ -1,8 +1,5 @@
 """The transductive k-nearest-neighbour conformal predictor."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
-from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -12,64 +9,22 @@ from sklearn.base import clone
 from mkl_core.arrays import Array
 from mkl_core.checks import check_choice, check_number
 from mkl_core.conformal.base import ConformalClassifier
-from mkl_core.conformal.neighbours import Neighbourhood
-from mkl_core.conformal.preparation import PART_NOTE, TEACHING_SHARE, choose_preparation
+from mkl_core.conformal.known_rows import KnownRows, mean_metric
+from mkl_core.conformal.preparation import PART_NOTE, PREPARING_SHARE, choose_preparation
 from mkl_core.conformal.reference import Reference
-from mkl_core.data.schema import Rows, Schema
 from mkl_core.errors import InputError
 from mkl_core.kernels.blocks import KernelSpec
 from mkl_core.kernels.dictionary import Dictionary, as_dictionary
-from mkl_core.kernels.encoding import Encoder
 from mkl_core.kernels.families import Kernel, Linear
-from mkl_core.kernels.prepared import prepare
-from mkl_core.limits import MAX_METRIC_ROWS, MAX_NEIGHBOUR_ROWS
+from mkl_core.kernels.metric import KernelMetric
+from mkl_core.kernels.preparation_limits import PreparationLimits
+from mkl_core.limits import MAX_NEIGHBOUR_ROWS
 from mkl_core.models import inputs
-from mkl_core.models.margin import KernelMetric, MarginMKLClassifier, WeightedKernel
+from mkl_core.models.margin import MarginMKLClassifier
 from mkl_core.models.splits import at_most, random_part
-from mkl_core.progress import track
-from mkl_core.resources import chunks, one_thread
+from mkl_core.resources import one_thread
 
 PROTOCOLS = ("valid", "in_sample")
-
-
-@dataclass(frozen=True)
-class KnownRows:
-    """The training rows in a metric. Without a ``metric``, the mean of ``specs`` is prepared anew for each new row."""
-
-    schema: Schema
-    rows: Rows
-    codes: Array
-    groups: Array | None
-    ranked: Array
-    k: int
-    metric: KernelMetric | None
-    specs: list[KernelSpec]
-    standardize: bool
-
-    @cached_property
-    def _fixed(self) -> tuple[KernelMetric, list[Array], Neighbourhood]:
-        assert self.metric
-        return self._measured(self.metric)
-
-    def _measured(self, metric: KernelMetric) -> tuple[KernelMetric, list[Array], Neighbourhood]:
-        views = metric.views(self.rows)
-
-        def distances_from(part: slice) -> Array:
-            return metric.distances([view[part] for view in views], views)
-
-        return metric, views, Neighbourhood.of(distances_from, self.codes, self.k, self.groups)
-
-    def meet(self, new: Rows) -> Iterator[tuple[Neighbourhood, Array]]:
-        """For each batch of new rows, the neighbour lists that apply and the distances (batch, rows)."""
-        batches = chunks(len(new), 8 * len(self.rows)) if self.metric else [slice(i, i + 1) for i in range(len(new))]
-        for part in track(batches, "Predicting"):
-            if self.metric:
-                metric, views, neighbourhood = self._fixed
-            else:
-                together = self.rows.followed_by(new[part])
-                joint = _mean_metric(self.specs, self.schema, together, self.standardize)
-                metric, views, neighbourhood = self._measured(joint)
-            yield neighbourhood, metric.distances(metric.views(new[part]), views)
 
 
 class ConformalKNNClassifier(ConformalClassifier):
@@ -80,22 +35,62 @@ class ConformalKNNClassifier(ConformalClassifier):
 
     Parameters
     ----------
-    k : int
-    metric : kernel, Dictionary or MarginMKLClassifier, optional
+    k : int, default=3
+        The number of neighbours.
+    metric : Kernel, Dictionary or MarginMKLClassifier, default=None
         The distance is that of the kernel's feature space. By default it is Euclidean. A `MarginMKLClassifier` is
         cloned and refitted.
-    protocol : {"valid", "in_sample"}
+    protocol : {"valid", "in_sample"}, default="valid"
         For a learned metric. "valid" learns it on a quarter of the rows and ranks among the rest. "in_sample" learns
         and ranks on all of them, as published, and carries no guarantee.
-    per_class : bool
+    per_class : bool, default=False
         Rank only among rows with the candidate label, so that the promise holds within each class.
-    smooth : bool
+    smooth : bool, default=False
         Break ties at random, from ``random_state``.
+    standardize : bool, default=True
+        Scale each column to unit variance, inside the fit.
+    random_state : int, RandomState or None, default=0
+        Seeds the ties, and any choice of rows to sample or set apart.
 
     Attributes
     ----------
+    classes_ : ndarray of shape (classes,)
+        The labels, sorted.
+    n_ranked_ : ndarray of shape (classes,)
+        The rows that each candidate label is ranked among. An error level a needs at least 1/a − 1.
+    guarantee_ : {"full", "none"}
+        At confidence level 1 − a, the chance of an error is at most a. A metric learned in sample has no promise.
+    notes_ : list of str
+        How the rows were used, where that is not the plain way.
+    reference_ : Reference
+        Up to 2,500 training rows, by which a new row is found to be unlike them all.
     metric_ : MarginMKLClassifier or None
-        The fitted clone.
+        The fitted clone, if the metric is learned.
+    sample_ : ndarray of int
+        The positions of the rows that serve as neighbours: all of them, or about 5,000 of a longer table.
+    known_ : KnownRows
+        Those rows, with their labels and the metric.
+    columns_ : list of str
+        The training columns, in order. An array's are x0, x1 and so on.
+    n_features_in_ : int
+        The number of columns seen in `fit`.
+    feature_names_in_ : ndarray of shape (n_features_in_,)
+        Their names. It is set only if X was a DataFrame with text among its column names.
+    origin_ : Origin or None
+        How the training file was read, if the model came from a study or from ``kernelscope fit``.
+
+    Examples
+    --------
+    Two synthetic classes, which differ in the first of three columns:
+
+    >>> import numpy as np
+    >>> import mkl_core as mkl
+    >>> X, y = np.random.default_rng(0).normal(size=(60, 3)), np.repeat(["ill", "well"], 30)
+    >>> X[:30, 0] += 5
+    >>> model = mkl.ConformalKNNClassifier(k=5).fit(X, y)
+    >>> model.predict_set([[5, 0, 0], [0, 0, 0]], confidence_level=0.9)
+    array([[ True, False],
+           [False,  True]])
     """
 
     def __init__(
@@ -119,7 +114,22 @@ class ConformalKNNClassifier(ConformalClassifier):
 
     @one_thread()
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
-        """Fit to X of shape (rows, columns). Rows that share a group are not each other's neighbours."""
+        """Fit to labelled rows.
+
+        Parameters
+        ----------
+        X : DataFrame or array of shape (rows, columns)
+            It may have gaps, and a DataFrame may have categories.
+        y : array of shape (rows,)
+            The labels, of at least two classes.
+        groups : array of shape (rows,), optional
+            Rows that belong together, such as one patient's. They are not each other's neighbours.
+
+        Returns
+        -------
+        self
+            The fitted estimator.
+        """
         check_number("k", self.k, 1, whole=True)
         check_choice("protocol", self.protocol, PROTOCOLS)
         if not isinstance(self.metric, Kernel | Dictionary | MarginMKLClassifier | None):
@@ -133,17 +143,17 @@ class ConformalKNNClassifier(ConformalClassifier):
             self.notes_.append(f"Neighbours come from a random {len(sample):,} of {len(frame):,} rows.")
         whole, frame, codes, units = frame, frame.iloc[sample], codes[sample], None if units is None else units[sample]
 
-        ranked, specs = np.ones(len(frame), dtype=bool), list[KernelSpec]()
+        ranked, specs, limits = np.ones(len(frame), dtype=bool), list[KernelSpec](), PreparationLimits.current()
         metric: KernelMetric | None = None
         self.metric_: MarginMKLClassifier | None = None
         if isinstance(self.metric, MarginMKLClassifier):
-            teaching = ranked
+            learning = ranked
             if self.protocol == "valid":
-                teaching = _teaching_rows(codes, units, self._seed)
-                ranked = ~teaching
+                learning = _learning_rows(codes, units, self._seed)
+                ranked = ~learning
             else:
                 self.guarantee_ = "none"
-            self.metric_ = learned = clone(self.metric).fit(frame[teaching], codes[teaching])
+            self.metric_ = learned = clone(self.metric).fit(frame[learning], codes[learning])
             metric, schema = learned.metric_, learned.metric_.encoder.schema
             rows = schema.read(frame)
             self.notes_ += learned.notes_
@@ -152,12 +162,14 @@ class ConformalKNNClassifier(ConformalClassifier):
             rows = schema.read(frame)
             preparation = choose_preparation(schema, rows, (spec.kernel for spec in specs), self.standardize)
             if preparation == "part":
-                ranked = ~random_part(len(rows), TEACHING_SHARE, self._seed, groups=units)
-                metric = _mean_metric(specs, schema, rows[~ranked], self.standardize)
+                ranked = ~random_part(len(rows), PREPARING_SHARE, self._seed, groups=units)
+                metric = mean_metric(specs, schema, rows[~ranked], self.standardize, limits)
                 self.notes_.append(PART_NOTE)
             elif preparation == "training":
-                metric = _mean_metric(specs, schema, rows, self.standardize)
-        self.known_ = KnownRows(schema, rows, codes, units, ranked, int(self.k), metric, specs, self.standardize)
+                metric = mean_metric(specs, schema, rows, self.standardize, limits)
+        self.known_ = KnownRows(
+            schema, rows, codes, units, ranked, int(self.k), metric, specs, self.standardize, limits
+        )
         self.reference_ = Reference.of(schema, rows if len(rows) == len(whole) else schema.read(whole))
         self.n_ranked_ = self._count_ranked(codes[ranked])
         return self
@@ -167,25 +179,15 @@ class ConformalKNNClassifier(ConformalClassifier):
         return np.concatenate(
             [
                 neighbourhood.rank_counts(distances, len(self.classes_), known.ranked, self.per_class)
-                for neighbourhood, distances in known.meet(known.schema.read(frame))
+                for neighbourhood, distances in known.distances_to_known(known.schema.read(frame))
             ]
         )
 
 
-def _teaching_rows(codes: Array, groups: Array | None, seed: int) -> Array:
+def _learning_rows(codes: Array, groups: Array | None, seed: int) -> Array:
     """A stratified quarter, widened if need be until it holds two classes to tell apart."""
-    teaching = random_part(len(codes), TEACHING_SHARE, seed, codes, groups)
-    if np.ptp(codes[teaching]) == 0:
-        extra = np.random.default_rng(seed).choice(np.flatnonzero(codes != codes[teaching][0]))
-        teaching[extra if groups is None else groups == groups[extra]] = True
-    return teaching
-
-
-def _mean_metric(specs: list[KernelSpec], schema: Schema, rows: Rows, standardize: bool) -> KernelMetric:
-    encoder = Encoder.fit(schema, rows, standardize)
-    points, parts = encoder(rows[at_most(len(rows), MAX_METRIC_ROWS, 0)]), []
-    for spec in specs:
-        positions = encoder.positions(spec.columns)
-        prepared, _ = prepare(spec.kernel, points[:, positions])
-        parts.append(WeightedKernel(1 / len(specs), positions, np.zeros((0, len(positions))), np.zeros(0), prepared))
-    return KernelMetric(encoder, parts)
+    learning = random_part(len(codes), PREPARING_SHARE, seed, codes, groups)
+    if np.ptp(codes[learning]) == 0:
+        extra = np.random.default_rng(seed).choice(np.flatnonzero(codes != codes[learning][0]))
+        learning[extra if groups is None else groups == groups[extra]] = True
+    return learning

@@ -76,8 +76,8 @@ class Neighbourhood:
         alike = self.codes == code
         same = np.where(alike, self.same.mean_with(distances), self.same.mean())
         other = np.where(alike, self.other.mean(), self.other.mean_with(distances))
-        own = ratio(Nearest.among(distances, alike, self.k).mean(), Nearest.among(distances, ~alike, self.k).mean())
-        return ratio(same, other), own
+        new = ratio(Nearest.among(distances, alike, self.k).mean(), Nearest.among(distances, ~alike, self.k).mean())
+        return ratio(same, other), new
 
     def rank_counts(self, distances: Array, n_classes: int, ranked: Array, per_class: bool) -> Array:
         masks = [ranked & ((self.codes == code) | (not per_class)) for code in range(n_classes)]

@@ -1,4 +1,4 @@
-"""Which rows may teach the scaling, the widths and the ranks.
+"""Which rows may set the scaling, the widths and the ranks.
 
 Preparation uses no labels, yet it can break the guarantee: rows that set the scale look more ordinary than a new row
 does. benchmarks/preparation_leak.py measures where that matters, and the limits below come from it.
@@ -18,7 +18,7 @@ Preparation = Literal["joint", "training", "part"]
 
 JOINT_BELOW = 200
 MAX_INFLUENCE = 0.02
-TEACHING_SHARE = 0.25
+PREPARING_SHARE = 0.25
 _JOINT_WIDTH = 1_200  # past this, preparing for each new row takes too long
 
 PART_NOTE = (

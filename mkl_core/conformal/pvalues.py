@@ -17,14 +17,17 @@ def rank_counts(scores: Array, new_scores: Array, ranked: Array) -> Array:
     ``scores`` has shape (new rows, rows) or (rows,), ``new_scores`` (new rows,), and ``ranked`` is a mask of rows.
     Returns shape (new rows, 3).
     """
-    own = scores[..., ranked]
+    known = scores[..., ranked]
     low, high = _tie_range(new_scores)
-    if own.ndim == 1:
-        own = np.sort(own)
-        stranger, at_least = len(own) - own.searchsorted(high, "right"), len(own) - own.searchsorted(low, "left")
+    if known.ndim == 1:
+        known = np.sort(known)
+        stranger, at_least = (
+            len(known) - known.searchsorted(high, "right"),
+            len(known) - known.searchsorted(low, "left"),
+        )
     else:
-        stranger, at_least = (own > high[:, None]).sum(axis=1), (own >= low[:, None]).sum(axis=1)
-    return np.column_stack([stranger, at_least - stranger, np.full(len(new_scores), own.shape[-1])])
+        stranger, at_least = (known > high[:, None]).sum(axis=1), (known >= low[:, None]).sum(axis=1)
+    return np.column_stack([stranger, at_least - stranger, np.full(len(new_scores), known.shape[-1])])
 
 
 def p_values(counts: Array, tie_share: Array | float = 1.0) -> Array:
@@ -63,7 +66,7 @@ def margin_scores(outputs: Array) -> Array:
 def held_out_counts(scores: Array, codes: Array, new_scores: Array, per_class: bool) -> Array:
     """`rank_counts` for every label, against fixed calibration scores. ``new_scores`` is (classes, new rows)."""
     ranked = [(codes == code) | (not per_class) for code in range(len(new_scores))]
-    return np.stack([rank_counts(scores, own, mask) for own, mask in zip(new_scores, ranked, strict=True)], axis=1)
+    return np.stack([rank_counts(scores, new, mask) for new, mask in zip(new_scores, ranked, strict=True)], axis=1)
 
 
 def _tie_range(scores: Array) -> tuple[Array, Array]:

@@ -9,32 +9,42 @@ from scipy.spatial.distance import cdist
 from mkl_core.arrays import Array
 from mkl_core.data.schema import Rows, Schema
 from mkl_core.kernels.encoding import Encoder
+from mkl_core.kernels.preparation_limits import PreparationLimits
 from mkl_core.limits import EXACT_ROWS
 from mkl_core.models.splits import at_most
 from mkl_core.resources import chunks
 
 _FAR = 1.5
+_USUAL_SHARE = 0.99
 
 
 @dataclass(frozen=True)
 class Reference:
-    """Up to 2,500 training rows, their places in the training table, and every category that was seen."""
+    """Up to 2,500 training rows, their places in the training table, and every category that was seen.
+
+    A new row is far if its nearest training row is over ``far_factor`` times as distant as those of ``usual_share`` of
+    the training rows are.
+    """
 
     schema: Schema
     rows: Rows
     places: Array
     categories: dict[str, list[str]]
+    far_factor: float
+    usual_share: float
+    limits: PreparationLimits
 
     @classmethod
     def of(cls, schema: Schema, rows: Rows) -> "Reference":
         places = at_most(len(rows), EXACT_ROWS, 0)
         words = zip(schema.word_columns, rows.words.T, strict=True)
-        categories = {name: sorted(set(own) - {""}) for name, own in words if schema.kinds[name] == "category"}
-        return cls(schema, rows if len(places) == len(rows) else rows[places], places, categories)
+        categories = {name: sorted(set(column) - {""}) for name, column in words if schema.kinds[name] == "category"}
+        kept = rows if len(places) == len(rows) else rows[places]
+        return cls(schema, kept, places, categories, _FAR, _USUAL_SHARE, PreparationLimits.current())
 
     @cached_property
     def _encoder(self) -> Encoder:
-        return Encoder.fit(self.schema, self.rows)
+        return self.limits.encoder(self.schema, self.rows)
 
     def _points(self, rows: Rows) -> Array:
         measured = (name for name, kind in self.schema.kinds.items() if kind != "id")
@@ -42,11 +52,13 @@ class Reference:
 
     @cached_property
     def _usual_reach(self) -> float:
-        """The distance within which 99% of the distinct training rows have a neighbour."""
-        points = self._points(self.rows)
-        distances = cdist(points, points)
-        distances[distances == 0] = np.inf
-        return float(np.quantile(distances.min(axis=1), 0.99, method="higher"))
+        """The distance within which ``usual_share`` of the distinct training rows have a neighbour."""
+        points, reach = self._points(self.rows), []
+        for part in chunks(len(points), len(points)):
+            distances = cdist(points[part], points)
+            distances[distances == 0] = np.inf
+            reach.append(distances.min(axis=1))
+        return float(np.quantile(np.concatenate(reach), self.usual_share, method="higher"))
 
     def nearest(self, new: Rows, count: int) -> Array:
         """The places of the training rows nearest to the first new row, in standardised columns."""
@@ -54,10 +66,10 @@ class Reference:
         return self.places[np.argsort(distances, kind="stable")[:count]]
 
     def far(self, new: Rows) -> Array:
-        """Which new rows are half as far again from every training row as is usual. Credibility cannot tell this."""
+        """Which new rows are far from every training row. Credibility cannot tell this."""
         known = self._points(self.rows)
         reach = [cdist(self._points(new[part]), known).min(axis=1) for part in chunks(len(new), len(known))]
-        return np.concatenate(reach) > _FAR * self._usual_reach
+        return np.concatenate(reach) > self.far_factor * self._usual_reach
 
     def new_categories(self, new: Rows) -> dict[str, Array]:
         """For each category column, a mask of the new rows whose value was never seen."""

@@ -10,6 +10,7 @@ from mkl_core.data.schema import Rows
 from mkl_core.kernels.blocks import KernelSpec
 from mkl_core.kernels.encoding import Encoder
 from mkl_core.kernels.factors import FeatureMap, factorise
+from mkl_core.kernels.normalisation import centre_features, unit_gain
 from mkl_core.limits import EXACT_ROWS
 from mkl_core.progress import track
 from mkl_core.resources import memory_budget, require_memory
@@ -102,8 +103,8 @@ class FactoredDictionary:
         basis = np.zeros((self.layout.n_features, len(rows)))
         basis[: len(self.linear_positions)] = (points[:, self.linear_positions] - self.linear_centre).T
         for kernel, feature_map in self.maps.items():
-            own = points[:, self.encoder.positions(self.specs[kernel].columns)]
-            basis[self.layout.feature[self.layout.entries(kernel)]] = feature_map(own).T
+            view = points[:, self.encoder.positions(self.specs[kernel].columns)]
+            basis[self.layout.feature[self.layout.entries(kernel)]] = feature_map(view).T
         return basis
 
     def keeping(self, kernels: Array) -> "FactoredDictionary":
@@ -154,8 +155,8 @@ def build_design(
         sample = points[np.random.default_rng(random_state).choice(count, EXACT_ROWS, replace=False)]
     maps, features = {}, {}
     for kernel in track([j for j, spec in enumerate(specs) if not spec.kernel.linear], "Preparing the kernels"):
-        own = sample[:, encoder.positions(specs[kernel].columns)]
-        maps[kernel], features[kernel] = factorise(specs[kernel].kernel.resolved(own), own, cap)
+        view = sample[:, encoder.positions(specs[kernel].columns)]
+        maps[kernel], features[kernel] = factorise(specs[kernel].kernel.resolved(view), view, cap)
 
     linear = encoder.positions({name: 0 for spec in specs if spec.kernel.linear for name in spec.columns})
     linear_positions = np.array(
@@ -166,8 +167,7 @@ def build_design(
     basis = np.empty((total, count))
     shared = basis[: len(linear_positions)]
     shared[:] = points[:, linear_positions].T
-    linear_centre = shared.mean(axis=1)
-    shared -= linear_centre[:, None]
+    linear_centre = centre_features(shared.T)
 
     feature_of = {position: feature for feature, position in enumerate(linear_positions.tolist())}
     members: list[list[int] | range] = []
@@ -183,8 +183,8 @@ def build_design(
         maps[kernel] = maps[kernel].normalised(block)
         start += maps[kernel].rank
 
-    owner = np.repeat(np.arange(len(specs)), [len(own) for own in members])
-    feature = np.array([index for own in members for index in own], dtype=int)
+    owner = np.repeat(np.arange(len(specs)), [len(indices) for indices in members])
+    feature = np.array([index for indices in members for index in indices], dtype=int)
     sizes = np.bincount(owner, (np.einsum("ij,ij->i", basis, basis) / count)[feature], len(specs))
-    layout = Layout(owner, feature, np.maximum(sizes[owner], 1e-300) ** -0.5, len(specs), total)
+    layout = Layout(owner, feature, np.sqrt([unit_gain(size) for size in sizes.tolist()])[owner], len(specs), total)
     return FactoredDictionary(specs, encoder, layout, linear_positions, linear_centre, maps), Design(basis, layout)

@@ -26,10 +26,10 @@ class CategoryCoder:
     gain: float
 
     @classmethod
-    def fit(cls, words: Array, standardize: bool) -> "CategoryCoder":
+    def fit(cls, words: Array, standardize: bool, max_levels: int) -> "CategoryCoder":
         counts = Counter(words)
         gaps = counts.pop("", 0)
-        levels = tuple(sorted(counts, key=lambda word: (-counts[word], word))[:MAX_ENCODED_CATEGORIES]) or ("",)
+        levels = tuple(sorted(counts, key=lambda word: (-counts[word], word))[:max_levels]) or ("",)
         shares = np.array([counts[word] for word in levels], dtype=float)
         shares[0] += gaps
         shares /= len(words)
@@ -55,10 +55,10 @@ class TextCoder:
     rarity: Array
 
     @classmethod
-    def fit(cls, words: Array) -> "TextCoder":
+    def fit(cls, words: Array, max_terms: int = MAX_TERMS) -> "TextCoder":
         split = CountVectorizer().build_analyzer()
         documents = Counter(term for text in words for term in set(split(text)))
-        terms = tuple(sorted(documents, key=lambda term: (-documents[term], term))[:MAX_TERMS]) or ("",)
+        terms = tuple(sorted(documents, key=lambda term: (-documents[term], term))[:max_terms]) or ("",)
         return cls(terms, 1 + np.log((1 + len(words)) / (1 + np.array([documents[term] for term in terms]))))
 
     @property
@@ -81,7 +81,15 @@ class Encoder:
     coders: list[CategoryCoder | TextCoder]
 
     @classmethod
-    def fit(cls, schema: Schema, rows: Rows, standardize: bool = True) -> "Encoder":
+    def fit(
+        cls,
+        schema: Schema,
+        rows: Rows,
+        standardize: bool = True,
+        max_levels: int | None = None,
+        max_terms: int | None = None,
+    ) -> "Encoder":
+        max_levels, max_terms = max_levels or MAX_ENCODED_CATEGORIES, max_terms or MAX_TERMS
         gaps = np.isnan(rows.numbers)
         fill = np.median(rows.numbers, axis=0)
         for column in np.flatnonzero(gaps.any(axis=0)):
@@ -96,7 +104,9 @@ class Encoder:
             centre[measured] = mean[measured]
             gain[measured] = np.divide(1, spread, out=np.zeros_like(spread), where=varies & (spread > 0))[measured]
         coders = [
-            TextCoder.fit(words) if schema.kinds[name] == "text" else CategoryCoder.fit(words, standardize)
+            TextCoder.fit(words, max_terms)
+            if schema.kinds[name] == "text"
+            else CategoryCoder.fit(words, standardize, max_levels)
             for name, words in zip(schema.word_columns, rows.words.T, strict=True)
         ]
         return cls(schema, fill, centre, gain, coders)

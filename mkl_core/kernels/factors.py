@@ -7,10 +7,10 @@ from scipy.linalg import eigh, lapack
 
 from mkl_core.arrays import Array
 from mkl_core.kernels.families import Kernel
+from mkl_core.kernels.normalisation import ROUNDING, normalise_features
 from mkl_core.resources import chunks
 
 RESIDUAL_TRACE = 1e-6
-_ROUNDING = 1e-13
 
 
 @dataclass(frozen=True)
@@ -41,21 +41,17 @@ class FeatureMap:
 
     def normalised(self, features: Array) -> "FeatureMap":
         """Centre ``features`` and scale them to mean squared length 1, in place. Returns the map that gives them."""
-        mean = features.mean(axis=0)
-        features -= mean
-        size = np.einsum("ij,ij->", features, features) / len(features)
-        gain = size**-0.5 if size > 0 else 0.0
-        features *= gain
-        return replace(self, projection=self.projection * gain, centre=(self.centre + mean) * gain)
+        mean, scale = normalise_features(features)
+        return replace(self, projection=self.projection * scale, centre=(self.centre + mean) * scale)
 
 
-def factorise(kernel: Kernel, points: Array, max_rank: int, centre: bool = True) -> tuple[FeatureMap, Array]:
+def factorise(kernel: Kernel, points: Array, max_rank: int) -> tuple[FeatureMap, Array]:
     """Factor a resolved kernel until the residual trace is under 1e-6 of the centred trace, or ``max_rank`` is reached.
 
     Returns the map and its features on ``points``, of shape (rows, rank). A constant kernel has rank 0.
     """
     if not kernel.definite:
-        return _positive_part(kernel, points, max_rank, centre)
+        return positive_part(kernel, points, max_rank, True, RESIDUAL_TRACE)
     diagonal = kernel.diagonal(points)
     # On one or two columns the rank is low, so most of the matrix need never be computed.
     lazy = (points.shape[1] <= 2 and kernel.smooth) or max_rank <= len(points) // 16
@@ -63,7 +59,7 @@ def factorise(kernel: Kernel, points: Array, max_rank: int, centre: bool = True)
     explained = np.cumsum(np.einsum("ij,ij->i", factor, factor))
     centred = explained - np.cumsum(factor.sum(axis=1) ** 2) / len(points)
     residual = diagonal.sum() - explained
-    if not len(pivots) or centred[-1] <= _ROUNDING * diagonal.sum():
+    if not len(pivots) or centred[-1] <= ROUNDING * diagonal.sum():
         return FeatureMap(kernel, points[:0], np.zeros((0, 0)), np.zeros(0)), np.zeros((len(points), 0))
     enough = np.flatnonzero(residual <= RESIDUAL_TRACE * centred)
     rank = enough[0] + 1 if enough.size else len(pivots)
@@ -77,7 +73,7 @@ def _lazy_cholesky(kernel: Kernel, points: Array, diagonal: Array, max_rank: int
     count = len(points)
     factor = np.empty((min(max_rank, count), count))
     residual, pivots, centred = diagonal.copy(), list[int](), 0.0
-    floor, trace = _ROUNDING * diagonal.max(), diagonal.sum()
+    floor, trace = ROUNDING * diagonal.max(), diagonal.sum()
     for rank, column in enumerate(factor):
         pivot = int(residual.argmax())
         if residual[pivot] <= floor or trace <= RESIDUAL_TRACE * centred:
@@ -94,7 +90,7 @@ def _lazy_cholesky(kernel: Kernel, points: Array, diagonal: Array, max_rank: int
 
 def _dense_cholesky(kernel: Kernel, points: Array, diagonal: Array, max_rank: int) -> tuple[Array, Array]:
     gram = kernel(points, points)
-    tolerance = max(RESIDUAL_TRACE * (diagonal.mean() - gram.mean()), _ROUNDING * diagonal.max())
+    tolerance = max(RESIDUAL_TRACE * (diagonal.mean() - gram.mean()), ROUNDING * diagonal.max())
     lower, order, rank, _ = lapack.dpstrf(gram.T, tol=tolerance, lower=True, overwrite_a=True)
     rank = min(rank, max_rank)
     factor = np.empty((rank, len(points)))
@@ -102,16 +98,19 @@ def _dense_cholesky(kernel: Kernel, points: Array, diagonal: Array, max_rank: in
     return factor, order[:rank] - 1
 
 
-def _positive_part(kernel: Kernel, points: Array, max_rank: int, centre: bool) -> tuple[FeatureMap, Array]:
+def positive_part(
+    kernel: Kernel, points: Array, max_rank: int, centre: bool, residual_trace: float
+) -> tuple[FeatureMap, Array]:
+    """`factorise` for an indefinite kernel, whose negative eigen-directions are dropped."""
     gram = kernel(points, points)
-    floor = _ROUNDING * len(points) * np.abs(gram).max()
+    floor = ROUNDING * len(points) * np.abs(gram).max()
     means = gram.mean(axis=0) if centre else np.zeros(len(points))
     values, vectors = eigh(gram - means - means[:, None] + means.mean(), driver="evd", check_finite=False)
     negative_share = float(-values[values < -floor].sum() / max(np.abs(values).sum(), 1e-300))
     values, vectors = values[::-1], vectors[:, ::-1]
     positive = values[values > floor]
     tails = np.cumsum(positive[::-1])[::-1]
-    needed = int((tails > RESIDUAL_TRACE * positive.sum()).sum())
+    needed = int((tails > residual_trace * positive.sum()).sum())
     rank = min(needed, max_rank)
     roots, vectors = np.sqrt(positive[:rank]), vectors[:, :rank]
     projection = (vectors - vectors.mean(axis=0) if centre else vectors) / roots

@@ -6,8 +6,10 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from mkl_core.arrays import Array
-from mkl_core.kernels.factors import FeatureMap, factorise
+from mkl_core.kernels.factors import FeatureMap, positive_part
 from mkl_core.kernels.families import Kernel
+from mkl_core.kernels.normalisation import gram_normalisation, normalise_features
+from mkl_core.kernels.preparation_limits import PreparationLimits
 
 
 @dataclass(frozen=True)
@@ -66,38 +68,38 @@ PreparedKernel = ExplicitKernel | ImplicitKernel
 
 
 def prepare(
-    kernel: Kernel, points: Array, learn_from: Array | None = None, normalize: str = "variance"
+    kernel: Kernel,
+    points: Array,
+    preparing: Array | None = None,
+    normalize: str = "variance",
+    limits: PreparationLimits | None = None,
 ) -> tuple[PreparedKernel, Array]:
     """Prepare a kernel with ``points`` as its anchors.
 
     Parameters
     ----------
-    learn_from : Boolean array of shape (rows,), optional
+    preparing : Boolean array of shape (rows,), optional
         The rows that set the width, the centre and the scale. By default, all.
     normalize : {"variance", "trace"}
         Centred with mean diagonal 1, or uncentred with trace 1.
+    limits : PreparationLimits, optional
+        Those of a model that was fitted earlier. By default, today's.
 
     Returns
     -------
     The prepared kernel, and its values on the anchors: features (rows, rank) if it is explicit, else (rows, rows).
     """
-    teaching = np.ones(len(points), dtype=bool) if learn_from is None else learn_from
-    teachers, centred = points[teaching], normalize == "variance"
-    target = 1.0 if centred else 1 / len(teachers)
-    kernel = kernel.resolved(teachers)
+    preparing = np.ones(len(points), dtype=bool) if preparing is None else preparing
+    sample, centred, limits = points[preparing], normalize == "variance", limits or PreparationLimits.current()
+    target = 1.0 if centred else 1 / len(sample)
+    kernel = kernel.resolved_on_sample(sample, limits.width_rows)
     if kernel.linear or not kernel.definite:
-        feature_map, features = (None, teachers) if kernel.linear else factorise(kernel, teachers, len(points), centred)
-        centre = features.mean(axis=0) if centred else np.zeros(features.shape[1])
-        gain = _gain(((features - centre) ** 2).sum(axis=1).mean(), 1e-12 * float(centre @ centre), target) ** 0.5
-        explicit = ExplicitKernel(feature_map, centre, gain, points)
+        feature_map, features = None, sample
+        if not kernel.linear:
+            feature_map, features = positive_part(kernel, sample, len(points), centred, limits.residual_trace)
+        explicit = ExplicitKernel(feature_map, *normalise_features(features, centred, target), points)
         return explicit, explicit.features(points)
     gram = kernel(points, points)
-    averaging = teaching / len(teachers) if centred else np.zeros(len(points))
-    means, diagonal = gram @ averaging, gram.diagonal()[teaching].mean()
-    implicit = ImplicitKernel(kernel, points, averaging, means, _gain(diagonal - means @ averaging, diagonal, target))
+    averaging, means, gain = gram_normalisation(gram, preparing, centred, target)
+    implicit = ImplicitKernel(kernel, points, averaging, means, gain)
     return implicit, implicit.centred(gram, means)
-
-
-def _gain(size: float, uncentred_size: float, target: float) -> float:
-    """What scales a kernel's mean diagonal to ``target``. A constant kernel is scaled to nothing."""
-    return float(target / size) if size > 1e-13 * uncentred_size and size > 0 else 0.0

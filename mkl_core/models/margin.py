@@ -1,6 +1,5 @@
 """Margin MKL with class tightening (Balasubramanian, Chakraborty and Panchanathan)."""
 
-from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -9,10 +8,11 @@ from sklearn.base import ClassifierMixin
 
 from mkl_core.arrays import Array
 from mkl_core.checks import check_choice, check_number
-from mkl_core.data.schema import Rows, Schema
+from mkl_core.data.schema import Schema
 from mkl_core.kernels.blocks import KernelSpec
 from mkl_core.kernels.dictionary import Dictionary, as_dictionary, margin_default
 from mkl_core.kernels.encoding import Encoder
+from mkl_core.kernels.metric import KernelMetric, WeightedKernel
 from mkl_core.kernels.prepared import ExplicitKernel, PreparedKernel, prepare
 from mkl_core.kernels.tightening import tighten, tightening, within_class_residuals
 from mkl_core.limits import MAX_METRIC_ROWS
@@ -25,63 +25,65 @@ from mkl_core.solvers.level import KernelStack, level_method
 _LEAST_ROWS = 100
 
 
-@dataclass(frozen=True)
-class WeightedKernel:
-    """One kernel of a learned metric, on its own tightened columns."""
-
-    weight: float
-    positions: list[int]
-    axes: Array
-    shrink: Array
-    prepared: PreparedKernel
-
-    def view(self, points: Array) -> Array:
-        return tighten(points[:, self.positions], self.axes, self.shrink)
-
-
-@dataclass(frozen=True)
-class KernelMetric:
-    """d(x,x′)² = K(x,x) + K(x′,x′) − 2K(x,x′) for K = Σ p_j K_j."""
-
-    encoder: Encoder
-    parts: list[WeightedKernel]
-
-    def views(self, rows: Rows) -> list[Array]:
-        points = self.encoder(rows)
-        return [part.view(points) for part in self.parts]
-
-    def distances(self, left: list[Array], right: list[Array]) -> Array:
-        squared = np.zeros((len(left[0]), len(right[0])))
-        for part, own_left, own_right in zip(self.parts, left, right, strict=True):
-            squared += part.weight * part.prepared.squared_distances(own_left, own_right)
-        return np.sqrt(squared, out=squared)
-
-
 class MarginMKLClassifier(ClassifierMixin, inputs.TableEstimator):
     """The kernel weights that give a support vector machine its widest margin, after the classes are tightened.
 
     Parameters
     ----------
-    kernels : Dictionary, optional
+    kernels : Dictionary, default=None
         By default, seven Gaussian widths and three polynomial degrees on all columns.
-    lam : float
-        Class tightening λ: each kernel sees x̂ = (I + λ·S_w/n)^(−½)x on its own columns, where S_w is the
+    lam : float, default=1.0
+        Class tightening λ: each kernel sees x̂ = (I + λ·S_w/n)^(−½)x on its columns, where S_w is the
         within-class scatter. It has no effect on a kernel of one column.
-    C : float
-        The soft margin.
-    normalize : {"variance", "trace"}
+    C : float, default=1.0
+        The soft margin: the cost of a row on the wrong side of it.
+    normalize : {"variance", "trace"}, default="variance"
         Kernels centred with mean diagonal 1, or uncentred with trace 1.
+    tol : float, default=1e-3
+        The value of ``dual_gap_`` at which the level method stops.
+    standardize : bool, default=True
+        Scale each column to unit variance, inside the fit.
+    random_state : int, RandomState or None, default=0
+        Seeds the sample of rows, of which at most about 1,500 are used.
 
     Attributes
     ----------
-    weights_ : Series in dictionary order, summing to 1
+    classes_ : ndarray of shape (classes,)
+        The labels, sorted.
+    weights_ : Series
+        Each kernel's weight, in dictionary order. They sum to 1.
     objective_ : float
+        The machine's objective at those weights.
     dual_gap_ : float
         The gap between the bounds, relative to the objective.
-    bounds_ : array of shape (steps, 2)
+    bounds_ : ndarray of shape (steps, 2)
         The lower and the upper bound after each step of the level method.
+    metric_ : KernelMetric
+        The distance in the feature space of the weighted kernels, which `ConformalKNNClassifier` uses.
     notes_ : list of str
         Says so if the fit used a sample of the rows.
+    columns_ : list of str
+        The training columns, in order. An array's are x0, x1 and so on.
+    n_features_in_ : int
+        The number of columns seen in `fit`.
+    feature_names_in_ : ndarray of shape (n_features_in_,)
+        Their names. It is set only if X was a DataFrame with text among its column names.
+    origin_ : Origin or None
+        How the training file was read, if the model came from a study or from ``kernelscope fit``.
+
+    Examples
+    --------
+    Two synthetic classes, which differ in the first of three columns:
+
+    >>> import numpy as np
+    >>> import mkl_core as mkl
+    >>> X, y = np.random.default_rng(0).normal(size=(60, 3)), np.repeat(["ill", "well"], 30)
+    >>> X[:30, 0] += 5
+    >>> model = mkl.MarginMKLClassifier(mkl.on_each(mkl.Linear())).fit(X, y)
+    >>> model.weights_.idxmax()
+    'Linear: x0'
+    >>> model.predict([[5, 0, 0], [0, 0, 0]]).tolist()
+    ['ill', 'well']
     """
 
     def __init__(
@@ -104,11 +106,40 @@ class MarginMKLClassifier(ClassifierMixin, inputs.TableEstimator):
         self.random_state = random_state
 
     def resolve(self, frame: pd.DataFrame) -> tuple[list[KernelSpec], Schema]:
+        """List the base kernels for a table. It needs no `fit`.
+
+        Parameters
+        ----------
+        frame : DataFrame
+            The table, with text column names.
+
+        Returns
+        -------
+        specs : list of KernelSpec
+            The kernels, each with its name and columns.
+        schema : Schema
+            The columns that they read.
+        """
         return as_dictionary(self.kernels or margin_default()).resolve(frame)
 
     @one_thread()
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
-        """Fit to X of shape (rows, columns). Nothing is split, so ``groups`` changes nothing."""
+        """Fit to labelled rows.
+
+        Parameters
+        ----------
+        X : DataFrame or array of shape (rows, columns)
+            It may have gaps, and a DataFrame may have categories.
+        y : array of shape (rows,)
+            The labels, of at least two classes.
+        groups : array of shape (rows,), optional
+            Nothing is split, so they change nothing.
+
+        Returns
+        -------
+        self
+            The fitted estimator.
+        """
         check_number("lam", self.lam, 0)
         check_number("C", self.C, 0, above=True)
         check_number("tol", self.tol, 0, above=True)
@@ -157,7 +188,18 @@ class MarginMKLClassifier(ClassifierMixin, inputs.TableEstimator):
 
     @one_thread()
     def decision_function(self, X: Any) -> Array:
-        """Shape (rows,) for two classes, positive for the second, else (rows, classes)."""
+        """The machine's output for each row.
+
+        Parameters
+        ----------
+        X : DataFrame or array of shape (rows, columns)
+            New rows. A DataFrame's columns are matched by name.
+
+        Returns
+        -------
+        ndarray of shape (rows,) or (rows, classes)
+            With two classes, one value, positive for the second. With more, each class against the rest.
+        """
         frame = self.matched(X)
         rows = self.metric_.encoder.schema.read(frame)
         decisions = np.tile(self._intercepts, (len(rows), 1))
@@ -167,6 +209,18 @@ class MarginMKLClassifier(ClassifierMixin, inputs.TableEstimator):
         return decisions[:, 0] if len(self._coefs) == 1 else decisions
 
     def predict(self, X: Any) -> Array:
+        """The label that the machine favours.
+
+        Parameters
+        ----------
+        X : DataFrame or array of shape (rows, columns)
+            New rows. A DataFrame's columns are matched by name.
+
+        Returns
+        -------
+        ndarray of shape (rows,)
+            Labels from ``classes_``.
+        """
         codes = inputs.winning_codes(self.decision_function(X))
         return self.classes_[codes]
 

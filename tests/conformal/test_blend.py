@@ -9,10 +9,10 @@ from mkl_core.models.splits import fold_numbers
 from tests import oracles, planted
 
 
-def brute_force(X, y, new, teachers, ranked, per_class=False, groups=None, kernels=oracles.default_blend_kernels):
-    grams, groups = kernels(np.vstack([X, new]), teachers), None if groups is None else np.append(groups, -1)
+def brute_force(X, y, new, preparing, ranked, per_class=False, groups=None, kernels=oracles.default_blend_kernels):
+    grams, groups = kernels(np.vstack([X, new]), preparing), None if groups is None else np.append(groups, -1)
     scores = [oracles.blend_scores(grams, np.append(y, label), y.max() + 1, groups) for label in range(y.max() + 1)]
-    return [oracles.p_value(own, ranked & ((y == label) | (not per_class))) for label, own in enumerate(scores)]
+    return [oracles.p_value(by_row, ranked & ((y == label) | (not per_class))) for label, by_row in enumerate(scores)]
 
 
 @pytest.mark.parametrize(
@@ -32,19 +32,19 @@ def test_p_values_match_brute_force(n_classes, ties, per_class, grouped):
 
 
 @pytest.mark.parametrize(("columns", "n_ranked"), [(2, 32), (40, 24)])
-def test_past_the_joint_range_the_teaching_rows_prepare(monkeypatch, columns, n_ranked):
+def test_past_the_joint_range_chosen_rows_prepare(monkeypatch, columns, n_ranked):
     monkeypatch.setattr("mkl_core.conformal.preparation.JOINT_BELOW", 10)
     X, y = np.random.default_rng(0).lognormal(0, 0.3, size=(35, columns)), np.arange(32) % 2
     model = mkl.ConformalMKLClassifier().fit(X[:32], y)
-    teachers, ranked = np.append(model._blend.teaching, False), model._blend.ranked
+    preparing, ranked = np.append(model._blend.preparing, False), model._blend.ranked
     assert ranked.sum() == n_ranked
     np.testing.assert_allclose(
-        model.predict_p(X[32:]), [brute_force(X[:32], y, new, teachers, ranked) for new in X[32:]]
+        model.predict_p(X[32:]), [brute_force(X[:32], y, new, preparing, ranked) for new in X[32:]]
     )
 
 
 def test_a_users_member_is_the_mean_over_its_scope():
-    def kernels(X, teachers):
+    def kernels(X, preparing):
         Z = oracles.standardised(X)
         curves = [oracles.prepared(np.exp(-oracles.distances(Z[:, [j]], 2) / 2)) for j in range(3)]
         return [np.mean(curves, axis=0), oracles.prepared(Z @ Z.T)]

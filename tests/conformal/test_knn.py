@@ -31,7 +31,7 @@ def test_p_values_match_brute_force_ties_included(seed, rows, k, n_classes, per_
 
 
 def test_with_many_rows_the_scaling_comes_from_the_training_rows():
-    X, y = (own.to_numpy() for own in planted.split(planted.classes(224)))
+    X, y = (part.to_numpy() for part in planted.split(planted.classes(224)))
     p = mkl.ConformalKNNClassifier(5).fit(X[:220].round(), y[:220]).predict_p(X[220:].round())
     np.testing.assert_allclose(
         p, [brute_force(X[:220].round(), y[:220], new, 5, joint=False) for new in X[220:].round()]
@@ -48,9 +48,7 @@ def test_p_values_match_online_cp_once_its_tie_breaking_is_set_aside():
     peer = ConformalNearestNeighboursClassifier(k=3)
     peer.learn_initial_training_set(X[:80], y[:80])
     peer.rnd_gen = NoSmoothing()
-    expected = [
-        [own[label] for label in range(3)] for own in (peer.predict(x, return_p_values=True)[1] for x in X[80:])
-    ]
+    expected = [[p[label] for label in range(3)] for p in (peer.predict(x, return_p_values=True)[1] for x in X[80:])]
     np.testing.assert_allclose(
         mkl.ConformalKNNClassifier(standardize=False).fit(X[:80], y[:80]).predict_p(X[80:]), expected
     )
@@ -69,7 +67,7 @@ def test_a_learned_metric_is_refitted_on_a_quarter_and_the_rest_are_ranked():
         oracles.knn_scores(alone.metric_.distances(views, views), np.append(y[:80], label), 3)
         for label in model.classes_
     ]
-    np.testing.assert_allclose(model.predict_p(X[80:])[0], [oracles.p_value(own, ranked) for own in scores])
+    np.testing.assert_allclose(model.predict_p(X[80:])[0], [oracles.p_value(by_row, ranked) for by_row in scores])
 
 
 def test_a_p_value_equal_to_a_is_left_out():

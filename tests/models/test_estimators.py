@@ -10,7 +10,7 @@ from sklearn.utils.estimator_checks import check_estimator
 
 import mkl_core as mkl
 from mkl_core.progress import reporting
-from mkl_core.saving.model_graph import ESTIMATORS
+from mkl_core.saving.model_file import ESTIMATORS
 from tests import planted
 
 CLASSIFIERS = [kind for kind in ESTIMATORS if "Classifier" in kind.__name__]

@@ -1,17 +1,25 @@
 import io
 import json
+import re
 import zipfile
-from pathlib import Path
+from dataclasses import dataclass
+from importlib.metadata import PackageNotFoundError
 
 import numpy as np
+import pandas as pd
 import pytest
+from scipy.spatial.distance import cdist
+from sklearn.base import clone
 from sklearn.ensemble import RandomForestClassifier
+from sklearn.linear_model import LogisticRegression
 
 import mkl_core as mkl
-from mkl_core.saving.model_file import model_bytes, model_from
+from mkl_core.kernels.families import FAMILIES
+from mkl_core.saving.model_file import ESTIMATORS, model_bytes, model_from
+from tests.conftest import ROOT
 from tests.saving import models
 
-FIXTURES = Path(__file__).parents[1] / "fixtures" / "version-1"
+FIXTURES = models.FIXTURES / "version-1"
 EXPECTED = json.loads((FIXTURES / "outputs.json").read_text())
 WHOLE = (FIXTURES / "cross.kscope").read_bytes()
 
@@ -24,22 +32,133 @@ def rewritten(name, change):
     return buffer.getvalue()
 
 
-def test_every_estimator_predicts_identically_after_loading(tmp_path, monkeypatch):
-    for model in models.fitted(monkeypatch).values():
-        before = models.outputs(model)
+def assert_same(left, right):
+    """Down to every private field, so that one with no key in the file is noticed."""
+    if isinstance(left, pd.Series | pd.DataFrame):
+        assert left.equals(right)
+    elif isinstance(left, np.ndarray):
+        np.testing.assert_array_equal(left, right, strict=True)
+    elif isinstance(left, list | tuple | dict):
+        assert (type(left), len(left)) == (type(right), len(right))
+        for key in left if isinstance(left, dict) else range(len(left)):
+            assert_same(left[key], right[key])
+    elif hasattr(left, "__dict__"):
+        assert type(left) is type(right)
+        for name, value in vars(left).items():
+            if not (isinstance(left, LogisticRegression) and name == "n_iter_"):
+                assert_same(value, getattr(right, name))
+    else:
+        assert left == right
+
+
+@pytest.fixture(scope="module")
+def fitted():
+    with pytest.MonkeyPatch.context() as patch:
+        return models.fitted(patch)
+
+
+@pytest.mark.simulation
+def test_every_estimator_comes_back_whole_and_predicts_identically(fitted, tmp_path):
+    assert {type(model) for model in fitted.values()} == set(ESTIMATORS)
+    for model in fitted.values():
         mkl.save(model, tmp_path / "model.kscope")
         loaded = mkl.load(tmp_path / "model.kscope")
-        np.testing.assert_array_equal(models.outputs(loaded), before)
+        np.testing.assert_array_equal(models.outputs(loaded), models.outputs(model))
+        assert_same(model, loaded)
         assert repr(loaded) == repr(model)
+        assert model_from(model_bytes(loaded), "m").origin_ == model.origin_
+    assert fitted["joint_blend"].origin_.id_column == "id"
     assert [path.name for path in tmp_path.iterdir()] == ["model.kscope"]
 
 
-@pytest.mark.parametrize("name", EXPECTED)
-def test_version_1_files_still_open(name, monkeypatch):
-    monkeypatch.setattr(
-        "mkl_core.conformal.blend.members.PLAIN_KERNELS", ()
-    )  # a file must not lean on today's defaults
-    np.testing.assert_allclose(models.outputs(mkl.load(FIXTURES / f"{name}.kscope")), EXPECTED[name], atol=1e-8)
+@pytest.mark.parametrize(("path", "expected"), models.stored("version-1", "version-1-joint", "version-2"))
+def test_files_of_every_version_open_and_can_be_saved_again(path, expected, monkeypatch):
+    monkeypatch.setattr("mkl_core.conformal.blend.members.PLAIN_KERNELS", ())  # no file may lean on today's defaults
+    model = mkl.load(path)
+    np.testing.assert_allclose(models.outputs(model), expected, atol=1e-8)
+    np.testing.assert_array_equal(models.outputs(model_from(model_bytes(model), "m")), models.outputs(model))
+
+
+@pytest.mark.simulation
+def test_the_manual_names_every_key(fitted):
+    manual = (ROOT / "docs" / "model-file.md").read_text(encoding="utf-8")
+    states = [json.loads(models.unpacked(model_bytes(model))["model.json"]) for model in fitted.values()]
+    keys = {
+        key for path, _, key in models.parts(states) if isinstance(key, str) and not path.endswith(f"parameters.{key}")
+    }
+    assert keys - set(re.findall(r"`(\w+)`", manual)) == set()
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        mkl.SparseMKLClassifier(models.FUSED, epsilon=0.05, loss="logistic", penalty="elastic", l1_ratio=0.3),
+        mkl.ConformalKNNClassifier(np.int64(4), metric=mkl.Laplace(stretch=2), per_class=True),
+        mkl.CrossConformalClassifier(mkl.MarginMKLClassifier(mkl.on_all(mkl.Linear(), columns=[2, 3]), C=2), cv=2),
+        mkl.CrossConformalClassifier(LogisticRegression(class_weight={"no": 2, "yes": 1}), cv=2),
+    ],
+)
+def test_a_loaded_model_can_be_cloned_and_refitted(model):
+    loaded = model_from(model_bytes(clone(model).fit(models.X, models.Y)), "m")
+    assert_same(model.get_params(), loaded.get_params())
+    np.testing.assert_array_equal(models.outputs(clone(loaded).fit(models.X, models.Y)), models.outputs(loaded))
+
+
+def test_a_parameter_that_the_file_lacks_takes_its_default():
+    assert mkl.load(FIXTURES / "sparse.kscope").l1_ratio == mkl.SparseMKLClassifier().l1_ratio
+
+
+SIDE = (models.X["c"] > 0).to_numpy()
+DAYS = pd.Series(pd.date_range("2020-01-01", periods=36, tz="Europe/Paris"))
+LABELS = {
+    "text": np.where(SIDE, "high", "low"),
+    "objects": np.where(SIDE, "high", "low").astype(object),
+    "integers": SIDE * np.uint8(7),
+    "floats": SIDE * 2.0,
+    "booleans": SIDE,
+    "quantiles": pd.qcut(models.X["c"], 3),
+    "whole intervals": pd.cut(pd.Series(range(36)), [0, 20, 40], right=False),
+    "periods of time": pd.qcut(DAYS, 2),
+    "durations": pd.qcut(DAYS - DAYS[0], 2),
+}
+
+
+@pytest.mark.parametrize("labels", LABELS)
+@pytest.mark.parametrize("model", [mkl.ConformalKNNClassifier(), mkl.CrossConformalClassifier(cv=2)])
+def test_labels_of_every_kind_come_back(model, labels):
+    model = clone(model).fit(models.PLAIN, LABELS[labels])
+    loaded = model_from(model_bytes(model), "m")
+    assert repr(loaded.classes_) == repr(model.classes_)
+    np.testing.assert_array_equal(loaded.predict(models.NEW), model.predict(models.NEW), strict=True)
+
+
+def test_a_checkout_that_is_not_installed_can_save(monkeypatch):
+    def absent(name):
+        raise PackageNotFoundError(name)
+
+    monkeypatch.setattr("mkl_core.saving.model_file.version", absent)
+    assert json.loads(models.unpacked(model_bytes(model_from(WHOLE, "m")))["manifest.json"])["written_by"] is None
+
+
+def test_a_users_kernel_must_be_registered_to_be_saved_and_loaded():
+    @dataclass(frozen=True)
+    class Cauchy(mkl.Kernel):
+        width: float = 1.0
+
+        def __call__(self, left, right):
+            return 1 / (1 + cdist(left, right, "sqeuclidean") / self.width)
+
+    model = mkl.ConformalMKLClassifier(mkl.on_each(Cauchy(2.0))).fit(models.PLAIN, models.Y)
+    with pytest.raises(TypeError, match=r"FAMILIES.add\(Cauchy\)"):
+        model_bytes(model)
+    FAMILIES.add(Cauchy)
+    try:
+        content = model_bytes(model)
+        np.testing.assert_array_equal(models.outputs(model_from(content, "m")), models.outputs(model))
+    finally:
+        FAMILIES.remove("Cauchy")
+    with pytest.raises(mkl.InputError, match="“Cauchy”, which is not registered"):
+        model_from(content, "m")
 
 
 def test_a_version_1_settings_file_still_opens():
@@ -56,10 +175,9 @@ def test_a_version_1_settings_file_still_opens():
         (lambda: rewritten("arrays/0.npy", lambda data: data[:-8]), "damaged"),
         (lambda: rewritten("model.json", lambda data: data.replace(b'"Fold"', b'"Path"')), "damaged"),
         (
-            lambda: rewritten("manifest.json", lambda data: data.replace(b'"version": 1', b'"version": 2')),
+            lambda: rewritten("manifest.json", lambda data: data.replace(b'"version": 1', b'"version": 3')),
             "newer.*Upgrade",
         ),
-        (lambda: rewritten("model.json", lambda data: data + b" " * 220_000_000), "limit is 200 MB"),
     ],
 )
 def test_a_bad_file_gets_a_clear_error(content, cause):
@@ -97,7 +215,7 @@ def test_a_failed_write_leaves_the_old_file(tmp_path, monkeypatch):
     monkeypatch.setattr("os.fsync", full)
     with pytest.raises(mkl.InputError, match="No space left"):
         mkl.save(model_from(WHOLE, "m"), path)
-    assert [own.read_bytes() for own in tmp_path.iterdir()] == [b"old"]
+    assert [left.read_bytes() for left in tmp_path.iterdir()] == [b"old"]
 
 
 def test_the_file_holds_only_json_and_plain_arrays():

@@ -8,9 +8,9 @@ import pandas as pd
 from mkl_core.arrays import Array
 from mkl_core.conformal.base import ConformalClassifier
 from mkl_core.conformal.blend.full import FullBlend
-from mkl_core.conformal.blend.members import Recipe
+from mkl_core.conformal.blend.members import BlendSpec
 from mkl_core.conformal.blend.split import SplitBlend
-from mkl_core.conformal.preparation import PART_NOTE, TEACHING_SHARE, choose_preparation
+from mkl_core.conformal.preparation import PART_NOTE, PREPARING_SHARE, choose_preparation
 from mkl_core.conformal.reference import Reference
 from mkl_core.data.schema import Rows
 from mkl_core.kernels.dictionary import Dictionary
@@ -34,13 +34,53 @@ class ConformalMKLClassifier(ConformalClassifier):
 
     Parameters
     ----------
-    kernels : Dictionary, optional
+    kernels : Dictionary, default=None
         A member is a named source's kernel, or the mean of one kernel over its scope. By default there are eight on
         all columns, half of them on ranks.
-    per_class : bool
+    per_class : bool, default=False
         Rank only among rows with the candidate label, so that the promise holds within each class.
-    smooth : bool
+    smooth : bool, default=False
         Break ties at random, from ``random_state``.
+    standardize : bool, default=True
+        Scale each column to unit variance, inside the fit.
+    random_state : int, RandomState or None, default=0
+        Seeds the ties, and any choice of rows to set apart.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (classes,)
+        The labels, sorted.
+    n_ranked_ : ndarray of shape (classes,)
+        The rows that each candidate label is ranked among. An error level a needs at least 1/a − 1.
+    guarantee_ : "full"
+        At confidence level 1 − a, the chance of an error is at most a.
+    notes_ : list of str
+        How the rows were used, where that is not the plain way.
+    reference_ : Reference
+        Up to 2,500 training rows, by which a new row is found to be unlike them all.
+    columns_ : list of str
+        The training columns, in order. An array's are x0, x1 and so on.
+    n_features_in_ : int
+        The number of columns seen in `fit`.
+    feature_names_in_ : ndarray of shape (n_features_in_,)
+        Their names. It is set only if X was a DataFrame with text among its column names.
+    origin_ : Origin or None
+        How the training file was read, if the model came from a study or from ``kernelscope fit``.
+
+    Examples
+    --------
+    Two synthetic classes, which differ in the first of three columns:
+
+    >>> import numpy as np
+    >>> import mkl_core as mkl
+    >>> X, y = np.random.default_rng(0).normal(size=(60, 3)), np.repeat(["ill", "well"], 30)
+    >>> X[:30, 0] += 5
+    >>> model = mkl.ConformalMKLClassifier().fit(X, y)
+    >>> model.predict_set([[5, 0, 0], [0, 0, 0]], confidence_level=0.9)
+    array([[ True, False],
+           [False,  True]])
+    >>> model.n_ranked_
+    array([60, 60])
     """
 
     def __init__(
@@ -60,19 +100,34 @@ class ConformalMKLClassifier(ConformalClassifier):
 
     @one_thread()
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
-        """Fit to X of shape (rows, columns). With ``groups``, a row is scored with its whole group left out."""
+        """Fit to labelled rows.
+
+        Parameters
+        ----------
+        X : DataFrame or array of shape (rows, columns)
+            It may have gaps, and a DataFrame may have categories.
+        y : array of shape (rows,)
+            The labels, of at least two classes.
+        groups : array of shape (rows,), optional
+            Rows that belong together, such as one patient's. A row is scored with its whole group left out.
+
+        Returns
+        -------
+        self
+            The fitted estimator.
+        """
         frame = self._training_frame(X)
         self.classes_, codes = inputs.class_codes(y, len(frame))
         units, self._seed = inputs.group_codes(groups, len(frame)), inputs.seed_of(self.random_state)
-        recipe = Recipe.of(self.kernels, frame, self.standardize)
+        spec = BlendSpec.of(self.kernels, frame, self.standardize)
         self.guarantee_, self.notes_ = "full", []
-        rows, needed = recipe.schema.read(frame), 8.0 * (recipe.n_machines + 4) * len(frame) ** 2
-        self.reference_ = Reference.of(recipe.schema, rows)
+        rows, needed = spec.schema.read(frame), 8.0 * (spec.n_machines + 4) * len(frame) ** 2
+        self.reference_ = Reference.of(spec.schema, rows)
         self._blend: FullBlend | SplitBlend
         if len(rows) > EXACT_ROWS or needed > memory_budget() / 2:
             share = min(_CALIBRATION_SHARE, _MAX_CALIBRATION_ROWS / len(rows))
             ranked = random_part(len(rows), share, self._seed, groups=units)
-            self._blend = SplitBlend.fit(recipe, rows, codes, len(self.classes_), ranked, self._seed)
+            self._blend = SplitBlend.fit(spec, rows, codes, len(self.classes_), ranked, self._seed)
             self.notes_.append(
                 f"With {len(rows):,} rows the blend uses low-rank kernels, and holds {ranked.sum():,} rows out for "
                 "calibration. The guarantee is unchanged."
@@ -80,21 +135,21 @@ class ConformalMKLClassifier(ConformalClassifier):
         else:
             needed += 48.0 * rows.numbers.size
             require_memory(needed, f"The blend on {len(rows):,} rows", "Use fewer rows, columns or kernels.")
-            self._blend = self._full_blend(recipe, rows, codes, units)
+            self._blend = self._full_blend(spec, rows, codes, units)
             ranked = self._blend.ranked
         self.n_ranked_ = self._count_ranked(codes[ranked])
         return self
 
-    def _full_blend(self, recipe: Recipe, rows: Rows, codes: Array, groups: Array | None) -> FullBlend:
-        kernels = (member.kernel for member in recipe.members)
-        preparation = choose_preparation(recipe.schema, rows, kernels)
-        teaching = ranked = np.ones(len(rows), dtype=bool)
+    def _full_blend(self, spec: BlendSpec, rows: Rows, codes: Array, groups: Array | None) -> FullBlend:
+        kernels = (member.kernel for member in spec.members)
+        preparation = choose_preparation(spec.schema, rows, kernels)
+        preparing = ranked = np.ones(len(rows), dtype=bool)
         if preparation == "part":
-            teaching = random_part(len(rows), TEACHING_SHARE, self._seed, groups=groups)
-            ranked = ~teaching
+            preparing = random_part(len(rows), PREPARING_SHARE, self._seed, groups=groups)
+            ranked = ~preparing
             self.notes_.append(PART_NOTE)
-        panel = None if preparation == "joint" else recipe.taught_by(rows[teaching])
-        return FullBlend(recipe, panel, rows, codes, len(self.classes_), groups, teaching, ranked)
+        fitted = None if preparation == "joint" else spec.fit_members(rows[preparing])
+        return FullBlend(spec, fitted, rows, codes, len(self.classes_), groups, preparing, ranked)
 
     def _rank_counts(self, frame: pd.DataFrame) -> Array:
         return self._blend.rank_counts(self.reference_.schema.read(frame), self.per_class)

@@ -8,7 +8,7 @@ from scipy import sparse
 from scipy.linalg import blas, lapack
 
 from mkl_core.arrays import Array
-from mkl_core.conformal.blend.members import Panel, Recipe
+from mkl_core.conformal.blend.members import BlendSpec, FittedMembers
 from mkl_core.conformal.blend.stacking import stack_weights
 from mkl_core.conformal.pvalues import margin_scores, rank_counts
 from mkl_core.data.schema import Rows
@@ -22,6 +22,9 @@ class RidgeMachine:
     """Kernel ridge regression that can say what its leave-one-out predictions become once a row is added.
 
     With groups, a row's whole group is left out, since a new row has no group-mate to lean on.
+
+    With A = (K + 1 + ridge·I)⁻¹ and α = Ay, the left-out residuals of a group g are e_g = (A_gg)⁻¹α_g. Without groups,
+    g is one row.
     """
 
     def __init__(self, gram: Array, ridge: float, targets: Array, groups: Array | None) -> None:
@@ -37,7 +40,7 @@ class RidgeMachine:
         else:
             order = np.argsort(groups, kind="stable")
             blocks = np.split(order, np.flatnonzero(np.diff(groups[order])) + 1)
-            inverses = [np.linalg.inv(self._root[:, own].T @ self._root[:, own]) for own in blocks]
+            inverses = [np.linalg.inv(self._root[:, block].T @ self._root[:, block]) for block in blocks]
             back = np.argsort(order)
             self._inverse_blocks = sparse.csr_array(sparse.block_diag(inverses))[back][:, back]
             self._membership = sparse.csr_array((np.ones(len(groups)), (np.arange(len(groups)), groups)))
@@ -55,6 +58,13 @@ class RidgeMachine:
         """Write the predictions for the n + 1 rows as ``base + slope·y*``, for each new row by itself.
 
         ``cross`` is (new rows, n). ``base`` is (new rows, outputs, n + 1) and ``slope`` (new rows, n + 1).
+
+        For a new row with kernel values k and k**, let u = A(k + 1), f = (k + 1)ᵀα and s = k** + 1 + ridge − (k + 1)ᵀu.
+        Adding it turns A into A + uuᵀ/s, and α into α − u(y* − f)/s. By Sherman and Morrison's formula,
+
+            ŷ_g = y_g − e_g + (A_gg)⁻¹u_g · (y* − f + u_gᵀe_g) / (s + u_gᵀ(A_gg)⁻¹u_g)
+
+        and the new row's left-out prediction is f. Below, u is ``influence``, f ``fitted`` and s ``variance``.
         """
         column = cross + 1
         fitted = column @ self._alpha.T
@@ -70,15 +80,15 @@ class RidgeMachine:
 
 @dataclass(frozen=True)
 class FullBlend:
-    """The training rows and a recipe. Without a ``panel``, one is taught anew with each new row."""
+    """The training rows and the members. Unless ``fitted`` holds them, these are fitted anew with each new row."""
 
-    recipe: Recipe
-    panel: Panel | None
+    spec: BlendSpec
+    fitted: FittedMembers | None
     rows: Rows
     codes: Array
     n_classes: int
     groups: Array | None
-    teaching: Array
+    preparing: Array
     ranked: Array
 
     @cached_property
@@ -87,63 +97,69 @@ class FullBlend:
 
     @cached_property
     def _fixed(self) -> list[tuple[PreparedKernel, list[RidgeMachine]]]:
-        assert self.panel
-        members = list(zip(self.panel.members, self.panel.views(self.rows), strict=True))
+        assert self.fitted
+        members = list(zip(self.fitted.members, self.fitted.views(self.rows), strict=True))
         fixed = []
         for member, view in track(members, "Fitting the blend"):
-            prepared, values = prepare(member.kernel, view, self.teaching)
+            prepared, values = prepare(member.kernel, view, self.preparing, limits=self.spec.limits)
             fixed.append((prepared, self._machines(_as_gram(prepared, values))))
         return fixed
 
     def _machines(self, gram: Array) -> list[RidgeMachine]:
-        return [RidgeMachine(gram, ridge, self._targets, self.groups) for ridge in self.recipe.ridges]
+        return [RidgeMachine(gram, ridge, self._targets, self.groups) for ridge in self.spec.ridges]
 
-    def _meet(self, new: Rows) -> list[tuple[list[RidgeMachine], Array, Array]]:
+    def _kernel_values(self, new: Rows) -> list[tuple[list[RidgeMachine], Array, Array]]:
         """For each member, its machines, the new rows' kernel values with the training rows, and with themselves."""
-        if self.panel:
-            views = zip(self._fixed, self.panel.views(new), strict=True)
+        if self.fitted:
+            views = zip(self._fixed, self.fitted.views(new), strict=True)
             return [(machines, *prepared.against_anchors(view)) for (prepared, machines), view in views]
         together = self.rows.followed_by(new)
-        panel = self.recipe.taught_by(together)
+        fitted = self.spec.fit_members(together)
         grams = [
-            _as_gram(*prepare(m.kernel, view)) for m, view in zip(panel.members, panel.views(together), strict=True)
+            _as_gram(*prepare(m.kernel, view, limits=self.spec.limits))
+            for m, view in zip(fitted.members, fitted.views(together), strict=True)
         ]
         return [(self._machines(gram[:-1, :-1]), gram[-1:, :-1], gram[-1:, -1]) for gram in grams]
 
     def rank_counts(self, new: Rows, per_class: bool) -> Array:
-        (n_outputs, n_rows), n_machines = self._targets.shape, self.recipe.n_machines
+        (n_outputs, n_rows), n_machines = self._targets.shape, self.spec.n_machines
         batches = [slice(row, row + 1) for row in range(len(new))]
-        if self.panel:
+        if self.fitted:
             batches = chunks(len(new), n_outputs * n_machines * n_rows)
         counts = np.empty((len(new), self.n_classes, 3), dtype=int)
         candidates = signs(np.arange(self.n_classes), self.n_classes).T
         for batch in track(batches, "Predicting"):
             size = batch.stop - batch.start
             base, slope = np.empty((size, n_outputs, n_machines, n_rows + 1)), np.empty((size, n_machines, n_rows + 1))
-            met = [(own, cross, diagonal) for machines, cross, diagonal in self._meet(new[batch]) for own in machines]
-            for position, (machine, cross, diagonal) in enumerate(met):
+            values = self._kernel_values(new[batch])
+            updates = [(machine, cross, diagonal) for machines, cross, diagonal in values for machine in machines]
+            for position, (machine, cross, diagonal) in enumerate(updates):
                 machine.add_row(cross, diagonal, base[:, :, position], slope[:, position])
             weights = self.weights(base, slope, candidates)
             for code, label in enumerate(candidates):
-                own = weights[:, code, None]
-                outputs = (own[:, None] @ base)[:, :, 0] + label[:, None] * (own @ slope)
+                blend = weights[:, code, None]
+                outputs = (blend[:, None] @ base)[:, :, 0] + label[:, None] * (blend @ slope)
                 scores = margin_scores(outputs)[:, np.append(self.codes, code), np.arange(n_rows + 1)]
                 ranked = self.ranked & ((self.codes == code) | (not per_class))
                 counts[batch, code] = rank_counts(scores[:, :-1], scores[:, -1], ranked)
         return counts
 
     def weights(self, base: Array, slope: Array, candidates: Array) -> Array:
-        """The weights (new rows, labels, machines), for the predictions ``base + slope·y*`` under each label y*."""
+        """The weights (new rows, labels, machines), for the predictions ``base + slope·y*`` under each label y*.
+
+        With F = base + slope·y* and y = (targets, y*), FᵀF and Fᵀy are polynomials in y*. Their terms are formed once
+        and serve every label, since each y* is ±1.
+        """
         targets = np.pad(self._targets, ((0, 0), (0, 1)))
         mixed = np.einsum("lo,bomk->blmk", candidates, base @ slope[:, None].swapaxes(2, 3))
         products = (base @ base.swapaxes(2, 3)).sum(axis=1) + len(targets) * (slope @ slope.swapaxes(1, 2))
         by_label = (slope @ targets.T).swapaxes(1, 2) + base[..., -1]
         moments = (base @ targets[:, :, None]).sum(axis=1)[:, None, :, 0] + candidates @ by_label
-        return stack_weights(products[:, None] + mixed + mixed.swapaxes(2, 3), moments, self.recipe.pull)
+        return stack_weights(products[:, None] + mixed + mixed.swapaxes(2, 3), moments, self.spec.shrinkage)
 
 
 def _inverted(lower: Array) -> Array:
-    """A lower triangle's inverse, in place. By halves it takes a third less time than LAPACK's own."""
+    """A lower triangle's inverse, in place. By halves it takes a third less time than LAPACK's blend."""
     if len(lower) <= 128:
         lower[:] = lapack.dtrtri(lower, lower=True)[0]
         return lower

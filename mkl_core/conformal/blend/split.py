@@ -6,7 +6,7 @@ import numpy as np
 from scipy.linalg import cho_factor, cho_solve, solve_triangular
 
 from mkl_core.arrays import Array
-from mkl_core.conformal.blend.members import Panel, Recipe
+from mkl_core.conformal.blend.members import BlendSpec, FittedMembers
 from mkl_core.conformal.blend.stacking import stack_weights
 from mkl_core.conformal.pvalues import held_out_counts, margin_scores
 from mkl_core.data.schema import Rows
@@ -26,34 +26,34 @@ _STACKING_ROWS = 5_000
 class SplitBlend:
     """Each member folded into one expansion over its landmarks, and the scores of the calibration rows."""
 
-    panel: Panel
+    fitted: FittedMembers
     expansions: list[FeatureMap]
     scores: Array
     codes: Array
 
     @classmethod
-    def fit(cls, recipe: Recipe, rows: Rows, codes: Array, n_classes: int, held_out: Array, seed: int) -> "SplitBlend":
+    def fit(cls, spec: BlendSpec, rows: Rows, codes: Array, n_classes: int, held_out: Array, seed: int) -> "SplitBlend":
         order = np.random.default_rng(seed).permutation(np.flatnonzero(~held_out))
-        panel, targets = recipe.taught_by(rows[order[:EXACT_ROWS]]), signs(codes[order], n_classes)
+        fitted, targets = spec.fit_members(rows[order[:EXACT_ROWS]]), signs(codes[order], n_classes)
         what = f"The blend on {len(rows):,} rows"
-        require_memory(32.0 * len(rows) * panel.encoder.width + 2e8, what, "Use fewer rows or columns.")
+        require_memory(32.0 * len(rows) * fitted.encoder.width + 2e8, what, "Use fewer rows or columns.")
         rank = int(np.clip(np.sqrt(_WORK / len(order)), *_RANKS))
-        members = list(zip(panel.members, panel.views(rows[order]), strict=True))
+        members = list(zip(fitted.members, fitted.views(rows[order]), strict=True))
         fits = [
-            _fit_member(m.kernel, view, targets, rank, recipe.ridges) for m, view in track(members, "Fitting the blend")
+            _fit_member(m.kernel, view, targets, rank, spec.ridges) for m, view in track(members, "Fitting the blend")
         ]
-        left_out = np.concatenate([predictions for _, _, predictions in fits]).reshape(recipe.n_machines, -1)
-        weights = stack_weights(left_out @ left_out.T, left_out @ targets[:, :_STACKING_ROWS].ravel(), recipe.pull)
+        left_out = np.concatenate([predictions for _, _, predictions in fits]).reshape(spec.n_machines, -1)
+        weights = stack_weights(left_out @ left_out.T, left_out @ targets[:, :_STACKING_ROWS].ravel(), spec.shrinkage)
         expansions = []
-        for (features, slopes, _), own in zip(fits, weights.reshape(len(fits), -1), strict=True):
-            blended = np.tensordot(own, slopes, axes=1)
+        for (features, slopes, _), by_ridge in zip(fits, weights.reshape(len(fits), -1), strict=True):
+            blended = np.tensordot(by_ridge, slopes, axes=1)
             centre = features.centre @ blended[:-1] - blended[-1]
             expansions.append(replace(features, projection=features.projection @ blended[:-1], centre=centre))
-        unranked, own = cls(panel, expansions, np.zeros(0), codes[held_out]), codes[held_out]
-        return replace(unranked, scores=unranked._label_scores(rows[held_out])[own, np.arange(len(own))])
+        unranked, labels = cls(fitted, expansions, np.zeros(0), codes[held_out]), codes[held_out]
+        return replace(unranked, scores=unranked._label_scores(rows[held_out])[labels, np.arange(len(labels))])
 
     def _label_scores(self, rows: Rows) -> Array:
-        outputs = [expansion(view) for expansion, view in zip(self.expansions, self.panel.views(rows), strict=True)]
+        outputs = [expansion(view) for expansion, view in zip(self.expansions, self.fitted.views(rows), strict=True)]
         return margin_scores(np.sum(outputs, axis=0).T)
 
     def rank_counts(self, new: Rows, per_class: bool) -> Array:

@@ -6,11 +6,16 @@ from scipy.optimize import nnls
 from mkl_core.arrays import Array
 
 
-def stack_weights(products: Array, moments: Array, pull: float) -> Array:
-    """The w ≥ 0 that minimises ‖y − Fw‖² + pull·‖w − 1/M‖², from FᵀF (..., M, M) and Fᵀy (..., M)."""
+def stack_weights(products: Array, moments: Array, shrinkage: float) -> Array:
+    """The weights of M machines, from FᵀF (..., M, M) and Fᵀy (..., M), where F holds their left-out predictions.
+
+        w = argmin over w ≥ 0 of ‖y − Fw‖² + shrinkage·‖w − 1/M‖²
+
+    With LLᵀ = FᵀF + shrinkage·I, that is the non-negative least squares problem ‖Lᵀw − L⁻¹(Fᵀy + shrinkage/M)‖².
+    """
     count = moments.shape[-1]
-    # The relative term keeps the matrix definite when one wild row swamps the pull.
-    lower = np.linalg.cholesky(products + (pull + 1e-12 * products) * np.eye(count)).reshape(-1, count, count)
-    targets = np.linalg.solve(lower, (moments + pull / count).reshape(-1, count, 1))[..., 0]
+    # The relative term keeps the matrix definite when one wild row swamps the shrinkage.
+    lower = np.linalg.cholesky(products + (shrinkage + 1e-12 * products) * np.eye(count)).reshape(-1, count, count)
+    targets = np.linalg.solve(lower, (moments + shrinkage / count).reshape(-1, count, 1))[..., 0]
     weights = [nnls(root.T, target, maxiter=50 * count)[0] for root, target in zip(lower, targets, strict=True)]
     return np.reshape(weights, moments.shape)

@@ -105,6 +105,10 @@ class Kernel:
         """The same kernel with any width that was left out taken from ``points``."""
         return self
 
+    def resolved_on_sample(self, points: Array, max_rows: int) -> Self:
+        """`resolved`, with the most rows that a median width is taken from, which a fitted model remembers."""
+        return self.resolved(points)
+
     @property
     def family(self) -> str:
         return type(self).__name__

@@ -10,7 +10,7 @@ from mkl_core.arrays import Array
 from mkl_core.errors import InputError
 from mkl_core.kernels.families.base import Kernel, check_positive
 
-_WIDTH_ROWS = 1_000
+WIDTH_ROWS = 1_000
 
 
 @dataclass(frozen=True)
@@ -42,9 +42,13 @@ class DecayKernel(Kernel):
         return {name: value for name, value in super().described().items() if (name, value) != ("stretch", 1)}
 
     def resolved(self, points: Array) -> Self:
+        return self.resolved_on_sample(points, WIDTH_ROWS)
+
+    def resolved_on_sample(self, points: Array, max_rows: int) -> Self:
         if self._width is not None:
             return self
-        return replace(self, stretch=1.0, **{self._width_field: self.stretch * _median_distance(points, self._metric)})
+        width = self.stretch * _median_distance(points, self._metric, max_rows)
+        return replace(self, stretch=1.0, **{self._width_field: width})
 
     def __call__(self, left: Array, right: Array) -> Array:
         if self._width is None:
@@ -63,12 +67,12 @@ class DecayKernel(Kernel):
         return -2 * np.expm1(-cdist(left, right, self._metric) / self._width)
 
 
-def _median_distance(points: Array, metric: str) -> float:
+def _median_distance(points: Array, metric: str, max_rows: int) -> float:
     # Sorting the rows as bytes finds the distinct ones, in an order that the caller's order cannot affect.
     rows = np.ascontiguousarray(points + 0.0)
     _, first = np.unique(rows.view(f"V{rows.shape[1] * rows.itemsize}"), return_index=True)
     if len(first) < 2:
         return 1.0
-    if len(first) > _WIDTH_ROWS:
-        first = first[np.linspace(0, len(first) - 1, _WIDTH_ROWS).astype(int)]
+    if len(first) > max_rows:
+        first = first[np.linspace(0, len(first) - 1, max_rows).astype(int)]
     return float(np.median(pdist(rows[first], metric), overwrite_input=True)) or 1.0

@@ -62,7 +62,7 @@ class NeighbourView:
 def neighbour_view(fitted: FittedSplit, case: int) -> NeighbourView:
     """Explain test row number ``case`` of a fitted k-NN predictor."""
     model, known = fitted.model, fitted.model.known_
-    neighbourhood, distances = next(known.meet(known.schema.read(fitted.X_test.iloc[[case]])))
+    neighbourhood, distances = next(known.distances_to_known(known.schema.read(fitted.X_test.iloc[[case]])))
     ids, neighbours, steps, ranked_scores = fitted.dataset.ids[fitted.split.train][model.sample_], [], [], {}
     for code, label in enumerate(model.classes_):
         alike = known.codes == code

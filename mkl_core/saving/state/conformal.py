@@ -1,0 +1,141 @@
+"""What the blend and the k-NN predictor rank new rows against."""
+
+from collections.abc import Iterable
+
+from mkl_core.conformal.blend.full import FullBlend
+from mkl_core.conformal.blend.members import BlendSpec, FittedMember, FittedMembers, Member
+from mkl_core.conformal.blend.split import SplitBlend
+from mkl_core.conformal.known_rows import KnownRows
+from mkl_core.kernels.encoding import Encoder, RankCoder
+from mkl_core.resources import require_memory
+from mkl_core.saving import codecs as c
+from mkl_core.saving.records import Key, record, variants
+from mkl_core.saving.state import kernels
+from mkl_core.saving.state.tables import ENCODER_KEY, LIMITS, ROWS_KEY
+
+CODES_KEY = Key("labels", c.integers("rows", below="n_classes"), "codes")
+_GROUPS_KEY = Key("groups", c.or_null(c.integers("rows")))
+_SMALLER = "Fit it on fewer rows or kernels."
+
+
+def _check_member(member: Member, place: c.Place) -> None:
+    for columns in member.column_sets:
+        kernels.check_columns(member.kernel, columns, place)
+
+
+_MEMBER = record(
+    Member,
+    Key("kernel", kernels.KERNEL),
+    Key("column_sets", c.list_of(c.list_of(c.TEXT, into=tuple, distinct=True), "column_sets")),
+    Key("on_ranks", c.FLAG),
+    check=_check_member,
+)
+_SPEC = record(
+    BlendSpec,
+    Key("members", c.list_of(_MEMBER, "members")),
+    Key("standardize", c.FLAG),
+    Key("ridges", c.list_of(c.POSITIVE, "ridges", tuple)),
+    Key("shrinkage", c.POSITIVE),
+    Key("limits", LIMITS),
+    shares=("schema",),
+)
+
+
+def _check_fitted_member(member: FittedMember, place: c.Place) -> None:
+    kernels.check_input(member.kernel, place.known["encoder"], member.positions, place.at("kernel"))
+    place.at("on_ranks").require(place.known["ranked_columns"] or not member.on_ranks, "is true, but no ranks are held")
+
+
+_FITTED_MEMBER = record(
+    FittedMember,
+    Key("kernel", kernels.FITTED_KERNEL),
+    Key("positions", kernels.POSITIONS),
+    Key("on_ranks", c.FLAG),
+    check=_check_fitted_member,
+)
+_RANKS = c.converted(c.floats("width", "ranks"), lambda ranker: ranker.ordered, RankCoder)
+_FITTED = record(
+    FittedMembers,
+    ENCODER_KEY,
+    Key("sorted_columns", c.or_null(_RANKS), "ranker", settles=lambda ranker: {"ranked_columns": ranker is not None}),
+    Key("members", c.list_of(_FITTED_MEMBER, "members")),
+)
+
+
+def _widths(column_sets: Iterable[tuple[str, ...]], encoder: Encoder) -> list[int]:
+    return [sum(len(encoder.slots[name]) for name in columns) for columns in column_sets]
+
+
+def _check_full(blend: FullBlend, place: c.Place) -> None:
+    rows, machines = len(blend.rows), blend.spec.n_machines
+    place.at("preparing").require(blend.preparing.any(), "marks no row")
+    place.at("groups").require(blend.groups is None or blend.groups.max() < rows, "holds a number out of range")
+    if blend.fitted:
+        widths = [len(member.positions) for member in blend.fitted.members]
+    else:
+        column_sets = (columns for member in blend.spec.members for columns in member.column_sets)
+        widths = _widths(column_sets, blend.spec.limits.encoder(blend.spec.schema, blend.rows))
+    cells = (machines + 4) * rows**2 + blend.n_classes * machines * (rows + 5 * machines) + rows * sum(widths)
+    require_memory(8.0 * cells, f"This blend of {machines:,} machines on {rows:,} rows", _SMALLER)
+
+
+_FULL = record(
+    FullBlend,
+    Key("spec", _SPEC, settles=lambda spec: {"members": len(spec.members)}),
+    Key("fitted", c.or_null(_FITTED)),
+    ROWS_KEY,
+    CODES_KEY,
+    _GROUPS_KEY,
+    Key("preparing", c.mask("rows")),
+    Key("ranked", c.mask("rows")),
+    shares=("n_classes",),
+    check=_check_full,
+)
+
+
+def _check_split(blend: SplitBlend, place: c.Place) -> None:
+    for position, (member, expansion) in enumerate(zip(blend.fitted.members, blend.expansions, strict=True)):
+        here = place.at("expansions").at(position)
+        here.require(expansion.rank == place.known["outputs"], "has the wrong shape for the classes")
+        kernels.check_points(expansion.kernel, expansion.landmarks, blend.fitted.encoder, member.positions, here)
+
+
+_SPLIT = record(
+    SplitBlend,
+    Key("fitted", _FITTED, settles=lambda fitted: {"members": len(fitted.members)}),
+    Key("expansions", c.list_of(kernels.FEATURE_MAP, "members")),
+    Key("scores", c.floats("rows", finite=False)),
+    CODES_KEY,
+    check=_check_split,
+)
+BLEND = variants({"full": (FullBlend, _FULL), "split": (SplitBlend, _SPLIT)})
+
+
+def _check_neighbours(known: KnownRows, place: c.Place) -> None:
+    rows = len(known.rows)
+    place.at("kernels").require(known.metric or known.specs, "is empty, and there is no metric")
+    for position, spec in enumerate(known.specs):
+        kernels.check_columns(spec.kernel, spec.columns, place.at("kernels").at(position))
+    if known.metric:
+        cells = rows * sum(len(part.positions) for part in known.metric.parts)
+    else:  # each kernel is prepared anew, and an indefinite one keeps a square of features
+        squares = 4 + sum(not spec.kernel.definite for spec in known.specs)
+        widths = _widths((spec.columns for spec in known.specs), known.limits.encoder(known.schema, known.rows))
+        cells = squares * rows**2 + 2 * rows * sum(widths)
+    require_memory(8.0 * (cells + rows * place.known["n_classes"]), f"This k-NN model of {rows:,} rows", _SMALLER)
+
+
+NEIGHBOURS = record(
+    KnownRows,
+    ROWS_KEY,
+    CODES_KEY,
+    _GROUPS_KEY,
+    Key("ranked", c.mask("rows")),
+    Key("k", c.COUNT),
+    Key("metric", c.or_null(kernels.METRIC)),
+    Key("kernels", c.list_of(kernels.BASE_KERNEL), "specs"),
+    Key("standardize", c.FLAG),
+    Key("limits", LIMITS),
+    shares=("schema",),
+    check=_check_neighbours,
+)

@@ -1,0 +1,169 @@
+"""The state of each estimator."""
+
+from collections.abc import Callable
+from operator import attrgetter
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.linear_model import LogisticRegression
+
+from mkl_core.arrays import Array
+from mkl_core.conformal.cross import Fold, FoldModel
+from mkl_core.data.schema import Schema
+from mkl_core.saving import codecs as c
+from mkl_core.saving.records import Key, record, variants
+from mkl_core.saving.state.conformal import BLEND, CODES_KEY, NEIGHBOURS
+from mkl_core.saving.state.kernels import METRIC
+from mkl_core.saving.state.parameters import KINDS, parameters_key
+from mkl_core.saving.state.sparse import SOLUTION
+from mkl_core.saving.state.tables import CLASSES_KEY, ENCODER, ORIGIN, REFERENCE, SCHEMA
+
+State = dict[str, tuple[type, c.Codec]]
+
+
+def _fitted(unfitted: Any, **attributes: Any) -> Any:
+    vars(unfitted).update(attributes)
+    return unfitted
+
+
+def _sizes(schema: Schema) -> dict[str, Any]:
+    # A regressor has one output. A classifier's labels, which come next, say how many it has.
+    return {"schema": schema, "numbers": len(schema.number_columns), "words": len(schema.word_columns), "outputs": 1}
+
+
+def _estimator(kind: str, schema_at: str, *keys: Key, finish: Callable[[Any, c.Place], None] | None = None) -> State:
+    """The keys that every estimator has, then ``keys``. ``finish`` checks it, and sets what follows from the rest."""
+
+    def build(named: bool, schema: Schema, **attributes: Any) -> Any:
+        model = _fitted(**attributes)
+        model.n_features_in_ = len(model.columns_)
+        if named:
+            model.feature_names_in_ = np.array(model.columns_, dtype=object)
+        return model
+
+    common = (
+        parameters_key(KINDS[kind]),
+        Key("columns", c.list_of(c.TEXT, distinct=True), "_columns", settles=lambda names: {"columns": set(names)}),
+        Key("named", c.FLAG, get=lambda model: hasattr(model, "feature_names_in_")),
+        Key("schema", SCHEMA, get=attrgetter(schema_at), settles=_sizes),
+        Key("notes", c.list_of(c.TEXT), "notes_"),
+        Key("origin", c.or_null(ORIGIN), "origin_", default=None),
+    )
+    return {kind: (KINDS[kind], record(build, *common, *keys, check=finish, apart=True))}
+
+
+def _sparse(kind: str, *keys: Key) -> State:
+    def finish(model: Any, _: c.Place) -> None:
+        path = model._fit
+        model.epsilon_, model.epsilon_max_ = float(path.epsilons[0]), path.epsilon_max
+        model.objective_, model.dual_gap_ = float(path.objectives[0]), float(path.gaps[0])
+        model.weights_, model.shares_ = path.weights.iloc[0].rename("weight"), path.shares.iloc[0].rename("share")
+
+    return _estimator(kind, "_fit.factored.encoder.schema", *keys, Key("solution", SOLUTION, "_fit"), finish=finish)
+
+
+_SPARSE_CLASSIFIER = _sparse("sparse_classifier", CLASSES_KEY)
+_SPARSE_REGRESSOR = _sparse(
+    "sparse_regressor", Key("target_mean", c.NUMBER, "target_mean_"), Key("target_scale", c.NUMBER, "target_scale_")
+)
+
+
+def _weights(index: list[str], values: Array) -> pd.Series:
+    return pd.Series(values, pd.Index(index, name="kernel"), name="weight")
+
+
+_WEIGHTS = record(_weights, Key("names", c.list_of(c.TEXT, "kernels"), "index"), Key("values", c.floats("kernels")))
+_MARGIN = _estimator(
+    "margin_classifier",
+    "metric_.encoder.schema",
+    CLASSES_KEY,
+    Key("coefs", c.floats("outputs", "anchors"), "_coefs"),
+    Key("intercepts", c.floats("outputs"), "_intercepts"),
+    Key("metric", METRIC, "metric_"),
+    Key("weights", _WEIGHTS, "weights_"),
+    Key("objective", c.ANY_NUMBER, "objective_"),
+    Key("gap", c.ANY_NUMBER, "dual_gap_", settles=lambda _: {"bounds": 2}),
+    Key("bounds", c.floats("steps?", "bounds", finite=False), "bounds_"),
+)
+
+_PROMISE = (
+    Key("guarantee", c.one_of("full", "cross", "none"), "guarantee_"),
+    Key("reference", REFERENCE, "reference_"),
+)
+
+
+def _conformal(kind: str, *keys: Key, finish: Callable[[Any, c.Place], None] | None = None) -> State:
+    ranking = (CLASSES_KEY, Key("n_ranked", c.integers("n_classes"), "n_ranked_"), Key("seed", c.WHOLE, "_seed"))
+    return _estimator(kind, "reference_.schema", *_PROMISE, *ranking, *keys, finish=finish)
+
+
+def _check_sample(model: Any, place: c.Place) -> None:
+    place.at("sample").require(len(model.sample_) == len(model.known_.rows), "has the wrong shape for the neighbours")
+
+
+_KNN = _conformal(
+    "knn_classifier",
+    Key("neighbours", NEIGHBOURS, "known_"),
+    Key("sample", c.integers("sample"), "sample_"),
+    Key("margin", c.or_null(variants(_MARGIN)), "metric_"),
+    finish=_check_sample,
+)
+
+
+def _count_inputs(model: LogisticRegression, _: c.Place) -> None:
+    model.n_features_in_ = model.coef_.shape[1]
+
+
+_LOGISTIC = record(
+    _fitted,
+    parameters_key(LogisticRegression),
+    CLASSES_KEY,
+    Key("coefs", c.floats("outputs", "inputs"), "coef_"),
+    Key("intercepts", c.floats("outputs"), "intercept_"),
+    check=_count_inputs,
+    apart=True,
+)
+
+
+def _check_fold_model(model: FoldModel, place: c.Place) -> None:
+    estimator, encoder = model.estimator, model.encoder
+    n_seen = 1 if estimator is None else len(estimator.classes_)
+    place.at("seen").require(len(set(model.seen)) == len(model.seen) == n_seen, "does not fit the estimator's classes")
+    if isinstance(estimator, LogisticRegression):
+        place.at("encoder").require(encoder and encoder.width == estimator.n_features_in_, "does not fit the estimator")
+    elif estimator is not None:
+        place.at("encoder").require(encoder is None, "does not fit the estimator")
+
+
+_FOLD_ESTIMATOR = variants(_SPARSE_CLASSIFIER | _MARGIN | {"logistic_regression": (LogisticRegression, _LOGISTIC)})
+_FOLD_MODEL = record(
+    FoldModel,
+    Key("estimator", c.or_null(_FOLD_ESTIMATOR)),
+    Key("encoder", c.or_null(ENCODER)),
+    Key("seen", c.integers("seen", below="n_classes")),
+    shares=("n_classes",),
+    check=_check_fold_model,
+)
+_FOLD = record(Fold, Key("model", _FOLD_MODEL), Key("scores", c.floats("rows", finite=False)), CODES_KEY)
+
+
+_INTERVALS = _estimator(
+    "interval_regressor",
+    "reference_.schema",
+    *_PROMISE,
+    Key("estimator", variants(_SPARSE_REGRESSOR), "estimator_"),
+    Key("n_ranked", c.COUNT, "n_ranked_", settles=lambda count: {"residuals": count}),
+    Key("residuals", c.floats("residuals"), "_misses"),
+)
+
+STATES: State = {
+    **_SPARSE_CLASSIFIER,
+    **_SPARSE_REGRESSOR,
+    **_MARGIN,
+    **_conformal("blend_classifier", Key("blend", BLEND, "_blend")),
+    **_KNN,
+    **_conformal("cross_classifier", Key("folds", c.list_of(_FOLD, "folds"), "_folds")),
+    **_INTERVALS,
+}
+MODEL = variants(STATES)
