@@ -8,14 +8,14 @@ from mkl_core import registry
 from mkl_core.resources import one_thread
 
 ROOT = Path(__file__).parents[1]
-BROWSER_FOLDERS = (ROOT / "tests" / "browser", ROOT / "tests" / "pages" / "test_pages.py")
+BROWSER_TESTS = (ROOT / "tests" / "browser", ROOT / "tests" / "pages" / "test_pages.py")
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=40)
 settings.load_profile("seeded")
 
 
 def pytest_itemcollected(item):
-    if any(item.path.is_relative_to(folder) for folder in BROWSER_FOLDERS):
+    if any(item.path.is_relative_to(path) for path in BROWSER_TESTS):
         item.add_marker("browser")
 
 
