@@ -11,7 +11,10 @@ import numpy as np
 
 from mkl_core.arrays import Array
 from mkl_core.reading.limits import MAX_BYTES, MEGABYTE
+from mkl_core.resources import memory_budget
 
+# A dictionary of 40,000 kernels in each of five folds packs into 12 MB, and passes 200 MB once it is built.
+_GROWTH = 150
 _ARRAY_BYTES = 256
 # What Python allocates for the list, dict, entry, item or text that each of these marks stands for.
 _JSON_BYTES = {b"[": 90, b"{": 190, b":": 30, b",": 40, b'"': 25}
@@ -31,8 +34,8 @@ class PartError(Exception):
 class TooLargeError(Exception):
     """Going on would pass a limit, in bytes."""
 
-    def __init__(self, limit: int = MAX_BYTES) -> None:
-        super().__init__(f"would take too much memory once loaded: the limit is {limit / MEGABYTE:,.0f} MB.")
+    def __init__(self, limit: float = MAX_BYTES) -> None:
+        super().__init__(f"would take too much memory once loaded: its limit is {limit / MEGABYTE:,.0f} MB.")
 
 
 class ArchiveWriter:
@@ -70,7 +73,7 @@ class ArchiveReader:
         self._zip = zipfile.ZipFile(io.BytesIO(content))
         self._arrays: dict[int, Array] = {}
         self._finite: dict[int, bool] = {}
-        self.limit, self._spent = MAX_BYTES, 0.0
+        self.limit, self._spent = max(MAX_BYTES, min(_GROWTH * len(content), memory_budget())), 0.0
         if sum(member.file_size for member in self._zip.infolist()) > MAX_BYTES:
             raise TooLargeError
 
@@ -79,13 +82,12 @@ class ArchiveReader:
         if self._spent > self.limit:
             raise TooLargeError(self.limit)
 
-    def json(self, name: str, copies: int = 1) -> Any:
-        """A member's JSON values, of which the caller will hold so many ``copies``."""
+    def json(self, name: str) -> Any:
         member, size = self._open(name)
         self.spend(3 * size)  # as bytes, as text, and as the strings cut from it
         text = member.read(size)
         widened = 0 if text.isascii() else 6 * size
-        self.spend(widened + copies * sum(cost * text.count(mark) for mark, cost in _JSON_BYTES.items()))
+        self.spend(widened + sum(cost * text.count(mark) for mark, cost in _JSON_BYTES.items()))
         try:
             return json.loads(text)
         except ValueError:

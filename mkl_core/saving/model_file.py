@@ -11,6 +11,7 @@ from typing import Any
 from sklearn.utils.validation import check_is_fitted
 
 from mkl_core.errors import InputError
+from mkl_core.reading.limits import MAX_BYTES
 from mkl_core.saving.archive import ArchiveReader, ArchiveWriter, PartError, TooLargeError
 from mkl_core.saving.codecs import COUNT, Place
 from mkl_core.saving.files import read_limited, write_atomically
@@ -43,7 +44,7 @@ def save(model: Any, path: str | os.PathLike[str]) -> None:
         If the model is or contains another library's estimator, other than the logistic regression of a
         `CrossConformalClassifier`, or a kernel whose family is not registered.
     InputError
-        If the path cannot be written, or the model would take over 200 MB once loaded.
+        If the path cannot be written, or the model is too large: over 200 MB unpacked, or too large to load.
 
     See Also
     --------
@@ -145,8 +146,8 @@ def _read(content: bytes, name: str) -> Any:
             f"reads ({FORMAT_VERSION}). Upgrade Kernelscope."
         )
     if written_as == 1:
-        archive.limit *= 2  # its writer counted the arrays and the text, but not the objects they become
-        state = state_from_graph(archive.json("model.json", copies=2))
+        archive.limit += MAX_BYTES  # its writer counted the arrays and the text, but not the objects they become
+        state = state_from_graph(archive.json("model.json"))
     else:
         state = archive.json("model.json")
     return MODEL.read(state, Place(archive, "model", ChainMap()))

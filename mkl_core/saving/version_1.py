@@ -46,6 +46,7 @@ def state_from_graph(graph: Any) -> Any:
             old = {name: read(value) for name, value in entry["state"].items()}
             converted.append(_Converted(_CLASSES[entry["class"]](old)))
             converted[-1].old = old
+            entry.clear()  # the new state takes its place in memory
         part = "root"
         return read(graph["root"])
     except KeyError as error:
@@ -123,6 +124,8 @@ def _estimator(kind: str, schema_at: str, listed: str) -> Callable[[Fields], Fie
 
 def _logistic(old: Fields) -> Fields:
     fitted = _keys("classes=classes_ coefs=coef_ intercepts=intercept_")(old) if "classes_" in old else {}
+    if fitted.get("intercepts") == 0:
+        fitted["intercepts"] = None
     return _parameters("logistic_regression", old) | fitted
 
 

@@ -104,6 +104,15 @@ def test_a_key_that_is_not_known_asks_for_an_upgrade():
     assert re.search(r"“model.later” is not known.*upgrade", refusal(members))
 
 
+def test_the_limit_grows_with_the_file_as_far_as_the_memory_budget(monkeypatch):
+    content = (models.FIXTURES / "version-2" / "knn.kscope").read_bytes()
+    monkeypatch.setattr("mkl_core.saving.archive.MAX_BYTES", sum(map(len, models.unpacked(content).values())))
+    assert model_from(content, "m").k == 3
+    monkeypatch.setenv("KERNELSCOPE_MEMORY_GB", "0.0002")
+    with pytest.raises(mkl.InputError, match="too much memory"):
+        model_from(content, "m")
+
+
 def header(shape):
     buffer = io.BytesIO()
     np.lib.format.write_array_header_1_0(buffer, {"descr": "<f8", "fortran_order": False, "shape": shape})

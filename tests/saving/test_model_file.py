@@ -96,6 +96,7 @@ def test_the_manual_names_every_key(fitted):
         mkl.ConformalKNNClassifier(np.int64(4), metric=mkl.Laplace(stretch=2), per_class=True),
         mkl.CrossConformalClassifier(mkl.MarginMKLClassifier(mkl.on_all(mkl.Linear(), columns=[2, 3]), C=2), cv=2),
         mkl.CrossConformalClassifier(LogisticRegression(class_weight={"no": 2, "yes": 1}), cv=2),
+        mkl.CrossConformalClassifier(LogisticRegression(solver="liblinear", fit_intercept=False), cv=2),
     ],
 )
 def test_a_loaded_model_can_be_cloned_and_refitted(model):

@@ -42,9 +42,14 @@ class DecayKernel(Kernel):
         return {name: value for name, value in super().described().items() if (name, value) != ("stretch", 1)}
 
     def resolved(self, points: Array) -> Self:
-        return self.resolved_on_sample(points, WIDTH_ROWS)
+        return self._with_width(points, WIDTH_ROWS)
 
     def resolved_on_sample(self, points: Array, max_rows: int) -> Self:
+        if type(self).resolved is not DecayKernel.resolved:  # a subclass with another rule for its width
+            return self.resolved(points)
+        return self._with_width(points, max_rows)
+
+    def _with_width(self, points: Array, max_rows: int) -> Self:
         if self._width is not None:
             return self
         width = self.stretch * _median_distance(points, self._metric, max_rows)

@@ -115,12 +115,18 @@ def _count_inputs(model: LogisticRegression, _: c.Place) -> None:
     model.n_features_in_ = model.coef_.shape[1]
 
 
+# Fitted without an intercept, one of scikit-learn's solvers leaves the number 0 in place of an array.
+_INTERCEPTS = c.converted(
+    c.or_null(c.floats("outputs")),
+    lambda held: held if np.ndim(held) else None,
+    lambda read: 0.0 if read is None else read,
+)
 _LOGISTIC = record(
     _fitted,
     parameters_key(LogisticRegression),
     CLASSES_KEY,
     Key("coefs", c.floats("outputs", "inputs"), "coef_"),
-    Key("intercepts", c.floats("outputs"), "intercept_"),
+    Key("intercepts", _INTERCEPTS, "intercept_"),
     check=_count_inputs,
     apart=True,
 )
