@@ -5,11 +5,12 @@ import re
 import subprocess
 import sys
 
+import numpy as np
 import pytest
 
 import mkl_core as mkl
 from mkl_core.extending import FAMILIES, METHODS, PENALTIES
-from mkl_core.models.parallel import workers
+from mkl_core.parallel import workers
 from mkl_core.presentation.report import html_report
 from mkl_core.presentation.script import python_script
 from tests import planted
@@ -38,6 +39,10 @@ def test_they_fit_plot_and_are_saved(outside, tmp_path):
     page = html_report(FRAME, settings, "t")
     assert all(text in page for text in ("Cauchy(width=2)", "k-NN with thrice the neighbours"))
     assert "from additions import Cauchy" in python_script(settings, "t.csv")
+    X, y = planted.split(FRAME)
+    model = mkl.SparseMKLClassifier(kernels, penalty="by_rank", epsilon=0.03).fit(X, y)
+    mkl.save(model, tmp_path / "m")
+    np.testing.assert_array_equal(mkl.load(tmp_path / "m").decision_function(X), model.decision_function(X))
 
 
 @pytest.mark.simulation

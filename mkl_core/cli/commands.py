@@ -17,7 +17,7 @@ from rich.progress import Progress
 
 from mkl_core.cli.options import FileOptions, StudyOptions, reading_a_file, running
 from mkl_core.errors import InputError
-from mkl_core.models.parallel import JOBS_VARIABLE, SCHEDULER_VARIABLE, workers
+from mkl_core.parallel import JOBS_VARIABLE, SCHEDULER_VARIABLE, workers
 from mkl_core.presentation import findings
 from mkl_core.presentation.report import REPORTED, html_report
 from mkl_core.presentation.spreadsheet import csv_bytes, csv_text

@@ -21,9 +21,9 @@ from mkl_core.errors import InputError
 from mkl_core.kernels.encoding import Encoder
 from mkl_core.models import inputs
 from mkl_core.models.margin import MarginMKLClassifier
-from mkl_core.models.parallel import run_each
 from mkl_core.models.sparse import SparseMKLClassifier
 from mkl_core.models.splits import fold_numbers
+from mkl_core.parallel import run_each
 from mkl_core.resources import one_thread
 
 

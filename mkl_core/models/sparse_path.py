@@ -11,8 +11,8 @@ from mkl_core.data.schema import Rows, Schema
 from mkl_core.kernels.blocks import KernelSpec
 from mkl_core.kernels.design import Design, FactoredDictionary, build_design
 from mkl_core.kernels.encoding import Encoder
-from mkl_core.models.parallel import run_each
 from mkl_core.models.splits import fold_numbers
+from mkl_core.parallel import run_each
 from mkl_core.resources import chunks, one_thread
 from mkl_core.solvers.sparse.losses import Loss
 from mkl_core.solvers.sparse.path import PathSolver

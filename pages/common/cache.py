@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 import streamlit as st
 
 from mkl_core import InputError
-from mkl_core.models.parallel import JOBS_VARIABLE, SCHEDULER_VARIABLE, workers
+from mkl_core.parallel import JOBS_VARIABLE, SCHEDULER_VARIABLE, workers
 from mkl_core.progress import reporting
 from pages.common import show
 

@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import mkl_core as mkl
-from mkl_core.models.parallel import workers
 from mkl_core.models.splits import fold_numbers, random_part
+from mkl_core.parallel import workers
 from tests import planted
 
 

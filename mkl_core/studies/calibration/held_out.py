@@ -8,7 +8,7 @@ import pandas as pd
 
 from mkl_core.arrays import Array
 from mkl_core.data.dataset import Dataset
-from mkl_core.models.parallel import run_each
+from mkl_core.parallel import run_each
 from mkl_core.progress import track
 from mkl_core.resources import one_thread
 from mkl_core.studies.calibration.results import LEVELS, IntervalResult, MethodResult, SetResult

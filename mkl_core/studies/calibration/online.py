@@ -10,7 +10,7 @@ from mkl_core.arrays import Array
 from mkl_core.conformal.pvalues import prediction_sets
 from mkl_core.data.dataset import Dataset
 from mkl_core.errors import InputError
-from mkl_core.models.parallel import run_each
+from mkl_core.parallel import run_each
 from mkl_core.resources import one_thread
 from mkl_core.studies.calibration.chance import running_band
 from mkl_core.studies.calibration.held_out import all_p_values

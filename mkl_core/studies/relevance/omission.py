@@ -8,7 +8,7 @@ import pandas as pd
 from mkl_core.arrays import Array
 from mkl_core.data.dataset import Dataset
 from mkl_core.errors import InputError
-from mkl_core.models.parallel import run_each
+from mkl_core.parallel import run_each
 from mkl_core.phrases import quoted
 from mkl_core.progress import track
 from mkl_core.solvers.sparse.losses import LOSSES

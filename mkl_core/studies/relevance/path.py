@@ -159,6 +159,8 @@ def relevance_study(frame: pd.DataFrame, settings: Settings) -> RelevanceStudy:
             The weights added up by "feature", "family" or "source".
         ``path``, ``validation``
             The fits at every ε, and their held-out losses if ε was cross-validated.
+        ``point``, ``grid``, ``extra``, ``task``
+            The chosen ε's place on the path; the usual values of ε and any added; and the prepared problem.
         ``stand_ins``
             For each measurement that has any, those that are nearly the same.
         ``notes``, ``settings``, ``dataset``

@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 
 from mkl_core.arrays import Array
-from mkl_core.models.parallel import run_each
 from mkl_core.models.sparse_path import PathFitter, SparseTask
 from mkl_core.models.splits import random_part
+from mkl_core.parallel import run_each
 from mkl_core.resources import one_thread
 from mkl_core.studies.dependencies import study
 from mkl_core.studies.relevance.path import RelevanceStudy, path_study
