@@ -1,4 +1,4 @@
-"""Planted truths: the 30-kernel experiment, a noise source beside mfeat's six, and the interaction test."""
+"""Planted truths: the 30-kernel experiment, and a noise source beside mfeat's six."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -11,7 +11,6 @@ import mkl_core as mkl
 from benchmarks.harness import header, parser, row, table
 from mkl_core.data.sources import suggest_sources
 from mkl_core.studies.relevance.experiments import THIRTY_KERNELS, THIRTY_PANELS, recovered_weight, thirty_kernel_table
-from mkl_core.studies.relevance.interaction import interaction_study
 from mkl_core.studies.relevance.likeness import likeness_study
 from mkl_core.studies.relevance.path import path_study
 from tests import planted
@@ -40,19 +39,11 @@ def mfeat(data: Path, rows: int, seed: int) -> tuple[float, float]:
     return model.weights_["Gaussian: noise"], model.score(X[rows:], y[rows:])
 
 
-def interacts(kind: str, seed: int) -> bool:
-    settings = mkl.Settings("target", mkl.on_pairs(mkl.Gaussian()), epsilon=0.05)
-    return bool(interaction_study(getattr(planted, kind)(400, seed), settings).table["real interaction"].any())
-
-
 def main() -> None:
     arguments = parser(__doc__)
     arguments.add_argument("--jobs", type=int, default=-1)
     options = arguments.parse_args()
     pool = Parallel(options.jobs)
-    header("Planted pair, 400 rows", "Called a real interaction")
-    for kind, name in (("xor", "XOR"), ("classes", "additive, two classes"), ("quantity", "additive, regression")):
-        row(name, f"{sum(pool(delayed(interacts)(kind, seed) for seed in range(20)))} of 20")
     header("mfeat, training rows", "Noise source's weight, two seeds", "Held-out accuracy")
     for rows in (500, 1_000, 1_500):
         weights, accuracies = zip(*pool(delayed(mfeat)(options.data, rows, seed) for seed in range(2)), strict=True)

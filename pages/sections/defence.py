@@ -7,9 +7,7 @@ import streamlit as st
 from mkl_core.presentation import findings
 from mkl_core.presentation.plots.dictionary import aggregation_map
 from mkl_core.presentation.plots.weights import stability_bars, validation_curve
-from mkl_core.studies.relevance.interaction import interaction_study
 from mkl_core.studies.relevance.likeness import cost_study, likeness_study, weightiest
-from mkl_core.studies.relevance.omission import omission_study
 from mkl_core.studies.relevance.path import RelevanceStudy, validation_study
 from mkl_core.studies.relevance.stability import stability_study
 from pages.common import choices, kernel_choice, shell, show
@@ -20,8 +18,6 @@ def tabs(ws: Workspace, study: RelevanceStudy, starred: Sequence[int]) -> None:
     parts = {
         "Is it stable?": _stability,
         "Look-alikes": lambda ws, study: _look_alikes(ws, study, starred),
-        "A real interaction?": _interaction,
-        "Can we skip a measurement?": _omission,
         "Why this ε?": _validation,
     }
     for tab, draw in zip(choices.tabs("defence_tab", list(parts)), parts.values(), strict=True):
@@ -58,31 +54,6 @@ def _look_alikes(ws: Workspace, study: RelevanceStudy, starred: Sequence[int]) -
     with picture:
         show.chart(aggregation_map(likeness, study.weights, named if by_source else None, starred), "aggregation-map")
     show.notes(note for note in likeness.notes if note not in study.notes)
-
-
-def _interaction(ws: Workspace, study: RelevanceStudy) -> None:
-    show.aside(
-        "Does a leading pair do better than its two measurements added "
-        "separately? The pairs are selected afresh on half "
-        "the rows, so they may differ from the bars above, and tested with curved kernels on the other half."
-    )
-    if tested := ws.on_request("Test the leading pairs", interaction_study):
-        show.lead(tested.finding)
-        show.table(tested.table, "interactions", column_config=show.percents("gain"))
-        show.aside(findings.relevance.INTERACTION_RULE)
-
-
-def _omission(ws: Workspace, study: RelevanceStudy) -> None:
-    candidates: dict = {f"measurement: {name}": (name, (name,)) for name in study.totals("feature").index}
-    candidates |= {
-        f"source: {name}": (name, tuple(members)) for name, members in kernel_choice.sources(ws.columns).items()
-    }
-    name, columns = candidates[choices.kept(st.selectbox, "Leave out", "skipped", list(candidates), width=420)]
-    if omission := ws.on_request("Refit without it", omission_study, name, columns):
-        finding, reading = findings.relevance.skipping(omission, ws.settings.confidence_level)
-        show.lead(finding)
-        show.table(omission.table(ws.settings.confidence_level), "omission")
-        show.aside(reading)
 
 
 def _validation(ws: Workspace, study: RelevanceStudy) -> None:

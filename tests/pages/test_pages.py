@@ -16,7 +16,7 @@ TABS = {
     "kernels": ("kernel_tab", ["Look-alikes", "Spectra", "All kernels"]),
     "relevance": (
         "defence_tab",
-        ["Is it stable?", "Look-alikes", "A real interaction?", "Can we skip a measurement?", "Why this ε?"],
+        ["Is it stable?", "Look-alikes", "Why this ε?"],
     ),
     "calibration": ("closer_tab", ["Tune a setting", "Online run", "One case's neighbours", "The published protocol"]),
     "present": ("step", range(1, 10)),

@@ -7,9 +7,7 @@ import mkl_core as mkl
 from mkl_core.presentation import findings
 from mkl_core.studies.relevance import experiments
 from mkl_core.studies.relevance.effects import effect_of, pair_grid
-from mkl_core.studies.relevance.interaction import interaction_study
 from mkl_core.studies.relevance.likeness import likeness_study
-from mkl_core.studies.relevance.omission import omission_study
 from mkl_core.studies.relevance.stability import stability_study
 from tests import oracles, planted
 
@@ -24,19 +22,9 @@ def pairs(wdbc):
 
 @pytest.mark.simulation
 @pytest.mark.parametrize("seed", range(3))
-def test_an_xor_pair_leads_and_is_a_real_interaction(seed):
+def test_an_xor_pair_leads(seed):
     study = mkl.relevance_study(planted.xor(seed=seed), CURVED)
     assert study.weights.idxmax() == "Gaussian: b + d"
-    assert interaction_study(planted.xor(seed=seed), CURVED).finding.startswith("A real interaction: b + d")
-
-
-@pytest.mark.simulation
-@pytest.mark.parametrize("seed", range(3))
-@pytest.mark.parametrize("table", [planted.classes, planted.quantity])
-def test_an_additive_pair_is_not(table, seed):
-    tested = interaction_study(table(400, seed), CURVED).table
-    assert tested["pair"][0] == "a + b"
-    assert not tested["real interaction"].any()
 
 
 def test_the_study_and_the_estimator_choose_the_same_fit(wdbc, pairs):
@@ -90,15 +78,6 @@ def test_planted_columns_are_stable_and_twins_take_turns():
     assert table.loc["Linear: b", "chosen"] == twins["it or a stand-in"].min() == 1
     assert twins["chosen"].min() < 0.8
     assert table.loc["Linear: c", "chosen"] < 0.2
-
-
-@pytest.mark.simulation
-@pytest.mark.parametrize(("column", "verdict"), [("a", "Keep “a”"), ("e", "Skipping “e” does no harm")])
-def test_only_a_useless_measurement_can_be_skipped(column, verdict):
-    settings = mkl.Settings("target", mkl.on_pairs(mkl.Linear(), columns=list("abcde")), epsilon=0.05)
-    assert findings.relevance.skipping(omission_study(planted.classes(300), settings, column, (column,)), 0.95)[
-        0
-    ].startswith(verdict)
 
 
 def test_look_alikes_are_grouped_by_centred_alignment():

@@ -2,11 +2,9 @@
 
 import numpy as np
 
-from mkl_core.phrases import counted, level, listing, percent
+from mkl_core.phrases import counted, listing, percent
 from mkl_core.studies.relevance.experiments import recovered_weight
-from mkl_core.studies.relevance.interaction import Interactions
 from mkl_core.studies.relevance.likeness import Likeness
-from mkl_core.studies.relevance.omission import Omission
 from mkl_core.studies.relevance.path import STAND_IN_CORRELATION, RelevanceStudy
 from mkl_core.studies.relevance.tightening import TighteningStudy
 from mkl_core.studies.wording import finding_of
@@ -14,9 +12,6 @@ from mkl_core.studies.wording import finding_of
 TIE_NOTE = (
     "At this ε, other pairings of the same measurements fit exactly as well, so the weight is shared evenly among "
     "them. Trust the totals by measurement more than any one pair."
-)
-INTERACTION_RULE = (
-    "A gain counts as real if it is at least 2% of the loss, with a p-value under 0.025 ÷ the pairs tested."
 )
 _SLIDE_PAIRS = (("radius", "concave points"), ("perimeter", "smoothness"))
 
@@ -113,23 +108,3 @@ def tightening_notes(study: TighteningStudy) -> list[str]:
     if study.open_gap:
         said.append(f"The bounds are still {study.open_gap:.2%} apart, so these weights are rough. Lower C.")
     return said
-
-
-@finding_of.register
-def _(tested: Interactions) -> str:
-    real = tested.table[tested.table["real interaction"]]
-    if real.empty:
-        return f"No interaction shown: {tested.table['pair'].iloc[0]} is not clearly better than its parts added up."
-    return f"A real interaction: {real['pair'].iloc[0]} loses {real['gain'].iloc[0]:.0%} less together than added up."
-
-
-def skipping(omission: Omission, confidence_level: float) -> tuple[str, str]:
-    """The finding, and how to read its table."""
-    table = omission.table(confidence_level)
-    reading = (
-        f"The loss is sparse MKL's. The second row is “{omission.results[0].label}” at {level(confidence_level)}. "
-        "The noise is a 95% margin."
-    )
-    if worse := list(table.loc[table["verdict"] == "worse", "measure"]):
-        return f"Keep “{omission.name}”: skipping it clearly raises the {' and the '.join(worse)}.", reading
-    return f"Skipping “{omission.name}” does no harm that these rows can tell from noise.", reading
