@@ -31,8 +31,9 @@ class ConformalMKLRegressor(RegressorMixin, inputs.TableEstimator):
         The candidates, from `on_each`, `on_pairs`, `on_sources` and `on_all`, joined by ``+``. By default, a linear and
         a Gaussian kernel on each column.
     epsilon : float or "cv", default="cv"
-        Sparsity, ε ≥ 0. "cv" takes the largest ε within one standard error of the least five-fold loss. 0 fits one
-        machine on the mean kernel.
+        Sparsity, ε ≥ 0. "cv" takes the largest ε within one standard error of the least five-fold loss that keeps
+        half of its gain over a constant. If a paired test shows no gain, it keeps no kernel. 0 fits one machine on the
+        mean kernel.
     penalty : {"lasso", "double", "elastic"}, default="lasso"
         The lasso is ε Σ ‖f_j‖_H. The double penalty is Σ (ε_j ‖f_j‖_n + ε_j² ‖f_j‖_H), with ε_j = ε·ε̂_j set by kernel
         j's spectrum. The elastic net, ε Σ (r‖f_j‖_H + ½(1 − r)‖f_j‖²_H), keeps look-alike kernels together. Any other

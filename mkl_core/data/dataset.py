@@ -11,6 +11,7 @@ from mkl_core.data.labels import as_labels
 from mkl_core.data.leaks import giveaway_columns
 from mkl_core.data.roles import FEATURE_KINDS, TARGET_ROLE, Role, require_column, role_of, with_text_names
 from mkl_core.data.target import read_target
+from mkl_core.data.wild import wild_warnings
 from mkl_core.errors import InputError
 from mkl_core.phrases import counted, listing, quote
 
@@ -162,6 +163,9 @@ def make_dataset(
             f"{quote(target)} can be told almost exactly from {'each of ' * (len(giveaways) > 1)}"
             f"{listing(map(quote, giveaways))} alone. Leave out any column that is known only once the outcome is."
         )
+    numbers = {name: column for name, column in usable.items() if roles[name].kind == "number"}
+    quantity = {target: pd.Series(outcome.y)} if outcome.task == "regression" else {}
+    warnings += wild_warnings(quantity | numbers, np.flatnonzero(labelled) + 1)
     X = pd.DataFrame(features)
     return Dataset(
         X=X,

@@ -10,6 +10,8 @@ import pandas as pd
 from sklearn.feature_extraction.text import CountVectorizer
 
 from mkl_core.arrays import Array
+from mkl_core.data import wild
+from mkl_core.data.moments import mean_and_spread
 from mkl_core.data.schema import Rows, Schema
 from mkl_core.limits import MAX_ENCODED_CATEGORIES
 from mkl_core.resources import require_memory
@@ -72,13 +74,18 @@ class TextCoder:
 
 @dataclass(frozen=True)
 class Encoder:
-    """Turns `Rows` into an array (rows, width): the number columns first, then each word column's codes."""
+    """Turns `Rows` into an array (rows, width): the number columns first, then each word column's codes.
+
+    ``bounds``, of shape (2, numbers), is the least and the most that each number counts as. It is None unless the
+    encoder was fitted to ``tame`` wild cells, and found some.
+    """
 
     schema: Schema
     fill: Array
     centre: Array
     gain: Array
     coders: list[CategoryCoder | TextCoder]
+    bounds: Array | None = None
 
     @classmethod
     def fit(
@@ -88,6 +95,7 @@ class Encoder:
         standardize: bool = True,
         max_levels: int | None = None,
         max_terms: int | None = None,
+        tame: bool = False,
     ) -> "Encoder":
         max_levels, max_terms = max_levels or MAX_ENCODED_CATEGORIES, max_terms or MAX_TERMS
         gaps = np.isnan(rows.numbers)
@@ -96,20 +104,24 @@ class Encoder:
             present = rows.numbers[~gaps[:, column], column]
             fill[column] = np.median(present) if present.size else 0.0
         centre, gain = np.zeros_like(fill), np.ones_like(fill)
+        measured = np.array([name not in schema.ids for name in schema.number_columns], dtype=bool)
+        bounds = _wild_bounds(rows.numbers, measured) if tame else None
         if standardize:
             filled = np.where(gaps, fill, rows.numbers)
-            mean, spread = filled.mean(axis=0), filled.std(axis=0)
+            if bounds is not None:
+                np.clip(filled, bounds[0], bounds[1], out=filled)
+            mean, spread = mean_and_spread(filled)
             varies = np.ptp(filled, axis=0) > 1e-14 * np.abs(mean)
-            measured = np.array([name not in schema.ids for name in schema.number_columns], dtype=bool)
             centre[measured] = mean[measured]
-            gain[measured] = np.divide(1, spread, out=np.zeros_like(spread), where=varies & (spread > 0))[measured]
+            varies &= spread >= np.finfo(float).tiny
+            gain[measured] = np.divide(1, spread, out=np.zeros_like(spread), where=varies)[measured]
         coders = [
             TextCoder.fit(words, max_terms)
             if schema.kinds[name] == "text"
             else CategoryCoder.fit(words, standardize, max_levels)
             for name, words in zip(schema.word_columns, rows.words.T, strict=True)
         ]
-        return cls(schema, fill, centre, gain, coders)
+        return cls(schema, fill, centre, gain, coders, bounds)
 
     @cached_property
     def slots(self) -> dict[str, range]:
@@ -136,10 +148,19 @@ class Encoder:
                 "Use fewer rows, or leave out text columns and those with many categories.",
             )
         numbers = np.where(np.isnan(rows.numbers), self.fill, rows.numbers)
+        if self.bounds is not None:
+            np.clip(numbers, self.bounds[0], self.bounds[1], out=numbers)
         numbers -= self.centre
         numbers *= self.gain
         coded = [coder(words) for coder, words in zip(self.coders, rows.words.T, strict=True)]
         return np.hstack([numbers, *coded]) if coded else numbers
+
+
+def _wild_bounds(numbers: Array, measured: Array) -> Array | None:
+    bounds = np.tile([[-np.inf], [np.inf]], len(measured))
+    for column in np.flatnonzero(measured):
+        bounds[:, column] = wild.bounds(numbers[:, column])
+    return bounds if np.isfinite(bounds).any() else None
 
 
 @dataclass(frozen=True)

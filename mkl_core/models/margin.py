@@ -152,7 +152,7 @@ class MarginMKLClassifier(ClassifierMixin, inputs.TableEstimator):
         if len(sample) < len(frame):
             self.notes_.append(f"Margin MKL learned from a random {len(sample):,} of {len(frame):,} rows.")
         rows, codes = schema.read(frame)[sample], codes[sample]
-        encoder = Encoder.fit(schema, rows, self.standardize)
+        encoder = Encoder.fit(schema, rows, self.standardize, tame=True)
         parts, stack = self._prepare(specs, encoder, encoder(rows), codes)
         found = level_method(stack, inputs.signs(codes, len(self.classes_)), self.C, self.tol)
         weights = found.machine.weights

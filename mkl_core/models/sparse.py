@@ -11,6 +11,8 @@ from sklearn.utils.metaestimators import available_if
 
 from mkl_core.arrays import Array
 from mkl_core.checks import check_choice, check_number
+from mkl_core.data import wild
+from mkl_core.data.moments import mean_and_spread
 from mkl_core.data.schema import Schema
 from mkl_core.errors import InputError
 from mkl_core.kernels.blocks import KernelSpec
@@ -123,7 +125,8 @@ class _SparseMKL(inputs.TableEstimator):
         y : array of shape (rows,)
             The target, with no gaps.
         epsilons : iterable of float, optional
-            By default, 50 values from ε_max down to ε_max/100, or 12 where cvxpy does the solving.
+            By default, 50 values from ε_max down to ε_max/100, or 12 where cvxpy does the solving. A very large
+            problem gets 12, down to ε_max/20.
 
         Returns
         -------
@@ -189,8 +192,9 @@ class SparseMKLClassifier(ClassifierMixin, _SparseMKL):
         The candidates, from `on_each`, `on_pairs`, `on_sources` and `on_all`, joined by ``+``. By default, a linear and
         a Gaussian kernel on each column.
     epsilon : float or "cv", default="cv"
-        Sparsity, ε ≥ 0. "cv" takes the largest ε within one standard error of the least five-fold loss. 0 fits one
-        machine on the mean kernel.
+        Sparsity, ε ≥ 0. "cv" takes the largest ε within one standard error of the least five-fold loss that keeps
+        half of its gain over a constant. If a paired test shows no gain, it keeps no kernel. 0 fits one machine on the
+        mean kernel.
     loss : {"squared", "logistic", "hinge"}, default="squared"
         Or any other name in ``mkl_core.solvers.sparse.losses.LOSSES``. Of the three, only "logistic" gives
         `predict_proba`.
@@ -325,8 +329,9 @@ class SparseMKLRegressor(RegressorMixin, _SparseMKL):
         The candidates, from `on_each`, `on_pairs`, `on_sources` and `on_all`, joined by ``+``. By default, a linear and
         a Gaussian kernel on each column.
     epsilon : float or "cv", default="cv"
-        Sparsity, ε ≥ 0. "cv" takes the largest ε within one standard error of the least five-fold loss. 0 fits one
-        machine on the mean kernel.
+        Sparsity, ε ≥ 0. "cv" takes the largest ε within one standard error of the least five-fold loss that keeps
+        half of its gain over a constant. If a paired test shows no gain, it keeps no kernel. 0 fits one machine on the
+        mean kernel.
     loss : str, default="squared"
         Or any other name in ``mkl_core.solvers.sparse.losses.LOSSES`` whose loss is ``for_quantities``.
     penalty : {"lasso", "double", "elastic"}, default="lasso"
@@ -349,7 +354,7 @@ class SparseMKLRegressor(RegressorMixin, _SparseMKL):
     Attributes
     ----------
     target_mean_, target_scale_ : float
-        The mean and standard deviation of the training target.
+        The mean and standard deviation of the training target, once any wild values are pulled in.
     weights_ : Series of shape (kernels,)
         Each kernel's weight, by name: ‖f_j‖_H, or ‖f_j‖_n under the double penalty. They sum to 1, or are all 0.
     shares_ : Series of shape (kernels,)
@@ -401,7 +406,9 @@ class SparseMKLRegressor(RegressorMixin, _SparseMKL):
 
     def _encode_target(self, y: Any, n_rows: int) -> tuple[Array, Array | None, dict[str, Any]]:
         values = inputs.numeric_target(y, n_rows)
-        mean, scale = float(values.mean()), float(values.std()) if np.ptp(values) else 1.0
+        values = np.clip(values, *wild.bounds(values))
+        mean, spread = map(float, mean_and_spread(values))
+        scale = spread if values.min() < values.max() else 1.0
         return ((values - mean) / scale)[None], None, {"target_mean_": mean, "target_scale_": scale}
 
     def predict(self, X: Any) -> Array:

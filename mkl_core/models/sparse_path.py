@@ -12,6 +12,7 @@ from mkl_core.kernels.blocks import KernelSpec
 from mkl_core.kernels.design import Design, FactoredDictionary, build_design
 from mkl_core.kernels.encoding import Encoder
 from mkl_core.models.splits import fold_numbers
+from mkl_core.models.validation import CrossValidation
 from mkl_core.parallel import run_each
 from mkl_core.resources import chunks, one_thread
 from mkl_core.solvers.sparse.losses import Loss
@@ -21,6 +22,9 @@ from mkl_core.solvers.sparse.ties import TieBreaker
 
 N_FOLDS = 5
 _DEPTH = 100
+_REACH = 0.25  # of the training range: how far beyond it a held-out value counts
+_LARGE_WORK = 2e10  # kernels × outputs × (rows or features)², about a Newton step with every kernel kept
+_LARGE_DEPTH = 20
 
 
 @dataclass(frozen=True)
@@ -110,24 +114,6 @@ class SparsePath:
 
 
 @dataclass(frozen=True)
-class CrossValidation:
-    """Held-out loss at each ε, largest ε first, with its standard error."""
-
-    epsilons: Array
-    losses: Array
-    errors: Array
-
-    @property
-    def best(self) -> int:
-        return int(self.losses.argmin())
-
-    @property
-    def chosen(self) -> int:
-        """The sparsest point within one standard error of the best."""
-        return int(np.argmax(self.losses <= self.losses[self.best] + self.errors[self.best]))
-
-
-@dataclass(frozen=True)
 class SparseTask:
     """Rows, targets (outputs, rows) and options: all that a fit needs, before anything is learned."""
 
@@ -154,17 +140,16 @@ class SparseTask:
         return replace(self, rows=self.rows[rows], targets=self.targets[:, rows], codes=codes)
 
     def design(self) -> tuple[FactoredDictionary, Design]:
-        return build_design(self.specs, Encoder.fit(self.schema, self.rows, self.standardize), self.rows, self.seed)
+        encoder = Encoder.fit(self.schema, self.rows, self.standardize, tame=True)
+        return build_design(self.specs, encoder, self.rows, self.seed)
 
     def cross_validate(self, epsilons: Array, groups: Array | None) -> CrossValidation:
         """Refit everything, the preparation included, inside each fold."""
         folds = fold_numbers(len(self.rows), N_FOLDS, self.seed, self.codes, groups)
         held_out = [folds == fold for fold in np.unique(folds)]
         losses = run_each(_held_out_losses, [(self, fold, epsilons) for fold in held_out], "Choosing ε")
-        by_fold, by_row = np.array([fold.mean(axis=1) for fold in losses]), np.hstack(losses)
-        # Five stratified folds understate the error, and rows in groups do too, so the larger estimate is taken.
-        errors = np.maximum(by_fold.std(axis=0, ddof=1) / len(by_fold) ** 0.5, by_row.std(axis=1) / len(folds) ** 0.5)
-        return CrossValidation(epsilons, by_row.mean(axis=1), errors)
+        units = np.arange(len(folds)) if groups is None else groups
+        return CrossValidation.of(epsilons, losses, np.concatenate([units[fold] for fold in held_out]))
 
 
 class PathFitter:
@@ -178,9 +163,14 @@ class PathFitter:
         )
 
     def grid(self) -> Array:
-        """From ε_max down to a hundredth of it: 50 points, or 12 where each is a conic programme."""
-        count = 12 if self._task.conic else 50
-        return (self._solver.epsilon_max or 1.0) * np.geomspace(1, 1 / _DEPTH, count)
+        """From ε_max down to a hundredth of it in 50 points. Conic programmes and large problems get 12."""
+        count = 12 if self._task.conic or self.large else 50
+        return (self._solver.epsilon_max or 1.0) * np.geomspace(1, 1 / (_LARGE_DEPTH if self.large else _DEPTH), count)
+
+    @property
+    def large(self) -> bool:
+        """Whether the dense end of the path, where hundreds of kernels are kept, would take many minutes."""
+        return len(self._task.specs) * len(self._task.targets) * min(self._design.basis.shape) ** 2 > _LARGE_WORK
 
     def path(self, epsilons: Array, describe: bool = True) -> SparsePath:
         """Solve at each ε. Without ``describe``, only the predictions are wanted, so the weights are left rough."""
@@ -206,7 +196,11 @@ class PathFitter:
 
     @property
     def notes(self) -> list[str]:
-        return self._factored.notes
+        shortened = (
+            f"With so many kernels, the search for ε stops at 1/{_LARGE_DEPTH} of the value that drops them all, not "
+            f"1/{_DEPTH}. A smaller ε may predict better: set one yourself, or use fewer kernels, such as sources."
+        )
+        return self._factored.notes + [shortened] * self.large
 
     def _empirical_norms(self, coefs: Array, used: Array) -> Array:
         layout = self._design.layout
@@ -225,5 +219,18 @@ def _as_shares(values: Array) -> Array:
 
 @one_thread()
 def _held_out_losses(task: SparseTask, held_out: Array, epsilons: Array) -> Array:
-    path = PathFitter(task.on(~held_out)).path(epsilons, describe=False)
-    return task.loss.by_row(task.targets[:, held_out], path.decisions(task.rows[held_out]))
+    """Of shape (1 + points, rows): first a constant's losses, then those at each ε."""
+    training, targets = task.on(~held_out), task.targets[:, held_out]
+    path = PathFitter(training).path(epsilons, describe=False)
+    constant = np.broadcast_to(task.loss.best_constant(training.targets)[:, None], (1, *targets.shape))
+    decisions = path.decisions(_within_reach(task.rows[held_out], training.rows, path.factored.encoder))
+    return task.loss.by_row(targets, np.concatenate([constant, decisions]))
+
+
+def _within_reach(rows: Rows, training: Rows, encoder: Encoder) -> Rows:
+    """A fit has not seen a wild cell that is held out, and that one row's loss would outweigh all the others."""
+    ends = np.array([np.fmin.reduce(training.numbers), np.fmax.reduce(training.numbers)])
+    low, high = ends if encoder.bounds is None else np.clip(ends, encoder.bounds[0], encoder.bounds[1])
+    reach = np.where([name in encoder.schema.ids for name in encoder.schema.number_columns], np.nan, high - low)
+    low, high = low - _REACH * reach, high + _REACH * reach
+    return replace(rows, numbers=np.where(rows.numbers < low, low, np.where(rows.numbers > high, high, rows.numbers)))

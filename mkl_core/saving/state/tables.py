@@ -56,6 +56,13 @@ SCHEMA = record(
     check=_check_schema,
 )
 
+
+def _check_bounds(encoder: Encoder, place: c.Place) -> None:
+    if (bounds := encoder.bounds) is not None:
+        ordered = len(bounds) == 2 and np.all((bounds[0] <= encoder.fill) & (encoder.fill <= bounds[1]))
+        place.at("bounds").require(ordered, "does not lie on both sides of the usual values")
+
+
 _CODES = c.list_of(c.TEXT, "codes", tuple, distinct=True)
 _CATEGORY = record(CategoryCoder, Key("levels", _CODES), Key("centre", c.floats("codes")), Key("gain", c.NUMBER))
 _TEXT = record(TextCoder, Key("terms", _CODES), Key("rarity", c.floats("codes")))
@@ -65,7 +72,9 @@ ENCODER = record(
     Key("centre", c.floats("numbers")),
     Key("gain", c.floats("numbers")),
     Key("coders", c.list_of(variants({"category": (CategoryCoder, _CATEGORY), "text": (TextCoder, _TEXT)}), "words")),
+    Key("bounds", c.or_null(c.floats("sides", "numbers", finite=False)), default=None),
     shares=("schema",),
+    check=_check_bounds,
 )
 ENCODER_KEY = Key("encoder", ENCODER, settles=lambda encoder: {"encoder": encoder, "width": encoder.width})
 

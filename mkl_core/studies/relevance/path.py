@@ -9,7 +9,8 @@ from mkl_core.arrays import Array
 from mkl_core.data.dataset import Dataset
 from mkl_core.kernels.alignment import alike_groups
 from mkl_core.kernels.blocks import KernelSpec
-from mkl_core.models.sparse_path import CrossValidation, PathFitter, SparsePath, SparseTask
+from mkl_core.models.sparse_path import PathFitter, SparsePath, SparseTask
+from mkl_core.models.validation import CrossValidation
 from mkl_core.phrases import round_values
 from mkl_core.resources import one_thread
 from mkl_core.studies.choice import KERNELS, SPARSE
@@ -122,7 +123,7 @@ def path_study(frame: pd.DataFrame, settings: Settings, *extra: float) -> Releva
     task = sparse_estimator(settings, dataset.task).task(dataset.X, dataset.y)
     fitter = PathFitter(task)
     grid = fitter.grid()
-    readable = [] if task.conic else round_values(grid[-1], grid[0])
+    readable = [] if task.conic or fitter.large else round_values(grid[-1], grid[0])
     added = [e for e in (*readable, *settings.panels, *extra, 0.0) if not np.isclose(grid, e, rtol=1e-5, atol=0).any()]
     path = fitter.path(np.unique([*grid, *added])[::-1])
     return RelevanceStudy(settings, dataset, task, path, grid, _stand_ins(task, path), fitter.notes, extra).at(0)
