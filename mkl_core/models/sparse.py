@@ -18,6 +18,7 @@ from mkl_core.errors import InputError
 from mkl_core.kernels.blocks import KernelSpec
 from mkl_core.kernels.dictionary import Dictionary, as_dictionary, sparse_default
 from mkl_core.models import inputs
+from mkl_core.models.contributions import column_shares
 from mkl_core.models.sparse_path import PathFitter, SparsePath, SparseTask
 from mkl_core.resources import one_thread
 from mkl_core.solvers.sparse.losses import LOSSES, Loss
@@ -172,6 +173,7 @@ class _SparseMKL(inputs.TableEstimator):
         self.objective_, self.dual_gap_ = float(path.objectives[0]), float(path.gaps[0])
         self.weights_: pd.Series = path.weights.iloc[0].rename("weight")
         self.shares_: pd.Series = path.shares.iloc[0].rename("share")
+        self.feature_importances_ = column_shares(path, 0, task.rows).reindex(frame.columns, fill_value=0).to_numpy()
         self.notes_ = fitter.notes
         return self
 
@@ -223,6 +225,8 @@ class SparseMKLClassifier(ClassifierMixin, _SparseMKL):
         Each kernel's weight, by name: ‖f_j‖_H, or ‖f_j‖_n under the double penalty. They sum to 1, or are all 0.
     shares_ : Series of shape (kernels,)
         Each kernel's share of the prediction, from ‖f_j‖_n.
+    feature_importances_ : ndarray of shape (columns,)
+        Each column's share of the prediction, over all its kernels. None if read from a model file of version 1.
     epsilon_ : float
         The ε that was used.
     epsilon_max_ : float
@@ -359,6 +363,8 @@ class SparseMKLRegressor(RegressorMixin, _SparseMKL):
         Each kernel's weight, by name: ‖f_j‖_H, or ‖f_j‖_n under the double penalty. They sum to 1, or are all 0.
     shares_ : Series of shape (kernels,)
         Each kernel's share of the prediction, from ‖f_j‖_n.
+    feature_importances_ : ndarray of shape (columns,)
+        Each column's share of the prediction, over all its kernels. None if read from a model file of version 1.
     epsilon_ : float
         The ε that was used.
     epsilon_max_ : float

@@ -54,13 +54,20 @@ def _estimator(kind: str, schema_at: str, *keys: Key, finish: Callable[[Any, c.P
 
 
 def _sparse(kind: str, *keys: Key) -> State:
-    def finish(model: Any, _: c.Place) -> None:
-        path = model._fit
+    def finish(model: Any, place: c.Place) -> None:
+        path, importances = model._fit, model.feature_importances_
+        place.at("importances").require(
+            importances is None or len(importances) == model.n_features_in_, "does not fit the columns"
+        )
         model.epsilon_, model.epsilon_max_ = float(path.epsilons[0]), path.epsilon_max
         model.objective_, model.dual_gap_ = float(path.objectives[0]), float(path.gaps[0])
         model.weights_, model.shares_ = path.weights.iloc[0].rename("weight"), path.shares.iloc[0].rename("share")
 
-    return _estimator(kind, "_fit.factored.encoder.schema", *keys, Key("solution", SOLUTION, "_fit"), finish=finish)
+    fit = (
+        Key("solution", SOLUTION, "_fit"),
+        Key("importances", c.or_null(c.floats("importances")), "feature_importances_", default=None),
+    )
+    return _estimator(kind, "_fit.factored.encoder.schema", *keys, *fit, finish=finish)
 
 
 _SPARSE_CLASSIFIER = _sparse("sparse_classifier", CLASSES_KEY)
