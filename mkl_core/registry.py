@@ -16,14 +16,15 @@ class Registry(Mapping[str, T], Generic[T]):
     def __init__(self, what: str, name_of: Callable[[T], str], *entries: T) -> None:
         self._what, self._name_of = what, name_of
         self._entries: dict[str, T] = {}
+        self._built_in = frozenset(map(name_of, entries))
         for entry in entries:
             self.add(entry)
-        self._built_in = frozenset(self._entries)
         _REGISTRIES.append(self)
 
     def add(self, entry: T) -> T:
-        """Returns the entry, so it can decorate a class."""
-        if (name := self._name_of(entry)) in self._entries:
+        """Returns the entry, so it can decorate a class. One that is defined again, as in a notebook, is replaced."""
+        name = self._name_of(entry)
+        if name in self._entries and (name in self._built_in or _definition(self[name]) != _definition(entry)):
             raise InputError(f"There is already a {self._what} called “{name}”. Choose another name.")
         self._entries[name] = entry
         return entry
@@ -44,6 +45,13 @@ class Registry(Mapping[str, T], Generic[T]):
 
     def __len__(self) -> int:
         return len(self._entries)
+
+
+def _definition(entry: Any) -> tuple[str, ...]:
+    """What stays the same when the code that made an entry is run again."""
+    if isinstance(entry, type):
+        return entry.__module__, entry.__qualname__
+    return *_definition(type(entry)), entry.label
 
 
 def additions() -> list[dict[str, Any]]:

@@ -4,6 +4,7 @@ import json
 import re
 import subprocess
 import sys
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -43,6 +44,19 @@ def test_they_fit_plot_and_are_saved(outside, tmp_path):
     model = mkl.SparseMKLClassifier(kernels, penalty="by_rank", epsilon=0.03).fit(X, y)
     mkl.save(model, tmp_path / "m")
     np.testing.assert_array_equal(mkl.load(tmp_path / "m").decision_function(X), model.decision_function(X))
+
+
+def test_a_notebook_cell_can_be_run_again_but_takes_no_other_entrys_name(registries_restored):
+    cell = {"__name__": "__main__"}
+    for _ in range(2):
+        exec(ADDITIONS, cell)
+    assert (FAMILIES["Cauchy"], PENALTIES["by_rank"]) == (cell["Cauchy"], cell["ByRank"])
+    with pytest.raises(mkl.InputError, match="already a kernel family called “Cauchy”"):
+        exec(ADDITIONS, {"__name__": "builtins"})
+    methods = METHODS["classification"]
+    for rival in (replace(methods["wide_knn"], label="Another"), replace(methods["knn"])):
+        with pytest.raises(mkl.InputError, match="already"):
+            methods.add(rival)
 
 
 @pytest.mark.simulation

@@ -47,7 +47,7 @@ def _read_kernel(state: Any, place: c.Place) -> Kernel:
     if family in _SPECIAL:
         return _SPECIAL[family][1].read({name: item for name, item in state.items() if name != "family"}, place)
     if family not in FAMILIES:
-        remedy = "Pass its class to mkl_core.kernels.families.FAMILIES.add, and then load the file."
+        remedy = "Pass its class to mkl_core.extending.FAMILIES.add, and then load the file."
         raise PartError(place.path, f"is of the kernel family “{family[:60]}”, which is not registered here", remedy)
     place.archive.spend(_KERNEL_BYTES)
     try:
