@@ -109,13 +109,15 @@ def _option(name: str, shown: bool) -> inspect.Parameter:
         text = f"{text} Use {listing(kind.options, 'or', most=20)}."
     if name == "method":
         text += "".join(f" For {task}: {', '.join(methods)}." for task, methods in METHODS.items())
+    if typed is str and choice.default not in ("", None):
+        text += f" Default: {choice.default}."
     option = Option(
         *(choice.flags or [flag]),
         help=text,
         rich_help_panel=choice.topic,
         hidden=not shown,
         metavar=None if typed is bool else getattr(kind, "item", kind).metavar,
-        show_default=str(choice.default) if choice.default and typed is str else False,
+        show_default=False,
     )
     return inspect.Parameter(
         name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=Annotated[typed | None, option]
