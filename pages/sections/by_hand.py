@@ -11,7 +11,7 @@ from pages.common import choices, kernel_choice
 def families() -> None:
     st.caption("Choose what each family looks at. Several values, with spaces between them, make several kernels.")
     for family, kind in kernel_choice.hand_families().items():
-        name, scopes, values = st.columns([2, 8, 3], vertical_alignment="center")
+        name, scopes, values = st.columns([2, 7, 4], vertical_alignment="center")
         name.markdown(f"**{family}**")
         with scopes:
             shown = _entry("hand_scopes", family, ())
@@ -19,10 +19,11 @@ def families() -> None:
                 st.pills, f"{family} scopes", f"scopes_{family}", kernel_choice.SCOPES, selection_mode="multi", **shown
             )
         for control in kind.controls if chosen else ():
-            key, hint = f"{family}.{control.parameter}", f"{control.symbol}: {control.blank}"
-            with values:
+            key = f"{family}.{control.parameter}"
+            with values, st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
+                st.text(control.symbol, width=48, text_alignment="right")
                 shown = _entry("hand_values", key, "")
-                choices.kept(st.text_input, f"{family} {control.symbol}", key, placeholder=hint, **shown)
+                choices.kept(st.text_input, f"{family} {control.symbol}", key, placeholder=control.blank, **shown)
 
 
 def _entry(choice: str, key: str, otherwise: Any) -> dict[str, Any]:
