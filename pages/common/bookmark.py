@@ -12,6 +12,7 @@ from pages.common.declared import DECLARED, Uploaded
 from pages.common.samples import SAMPLES
 
 _LONGEST_VALUE = 4_000  # servers and browsers refuse very long addresses
+_PARTIAL = "partial"
 
 
 def follow() -> None:
@@ -23,10 +24,16 @@ def follow() -> None:
             show.notes(
                 ["An uploaded table is not kept once its tab is reloaded. Upload it again on the Data page."], "warning"
             )
+        if _PARTIAL in st.query_params:
+            lost = "This address could not hold an uploaded file or a very long choice, so results may differ."
+            show.notes([f"{lost} Load the file, or make the choice, again."], "warning")
         choices.made().update(from_query(st.query_params))
     wanted = {"sample": choices.source()}
     if choices.source() in SAMPLES:
-        wanted |= as_query({name: value for name, value in choices.made().items() if value != choices.default(name)})
+        changed = {name: value for name, value in choices.made().items() if value != choices.default(name)}
+        wanted |= as_query(changed)
+        if changed.keys() - wanted.keys():
+            wanted[_PARTIAL] = "True"
     if wanted != st.query_params.to_dict():
         st.query_params.from_dict(wanted)
 

@@ -10,7 +10,7 @@ from mkl_core.presentation.report import html_report
 from mkl_core.presentation.script import python_script
 from mkl_core.saving.model_file import HOLDS_ROWS, model_bytes
 from mkl_core.studies.dataset import dataset_of
-from pages.common import cache, choices, loading, shell, show, workspace
+from pages.common import bookmark, cache, choices, loading, shell, show, workspace
 from pages.common.workspace import Workspace
 from pages.sections import wording
 
@@ -72,6 +72,7 @@ def load_settings() -> None:
             choices.made().clear()
             choices.made().update(before)
             raise InputError(f"These settings do not fit this table, so nothing was changed. {error}") from None
+        bookmark.follow()
         show.notes([f"The settings of “{upload.name}” now apply on every page."])
 
 
