@@ -29,7 +29,7 @@ def tabs(ws: Workspace, study: RelevanceStudy, starred: Sequence[int]) -> None:
 def _stability(ws: Workspace, study: RelevanceStudy) -> None:
     count = ws.settings.half_samples
     show.aside(
-        "Would other rows give the same answer? Refit on random halves, and count how often each kernel is chosen."
+        "Would other rows give the same answer? Refit on random halves, with the true labels and with shuffled ones."
     )
     if stability := ws.on_request(f"Refit on {count} half-samples", stability_study, *study.extra):
         show.chart(stability_bars(study, stability), "stability")

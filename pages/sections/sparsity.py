@@ -10,8 +10,11 @@ from mkl_core import InputError, relevance_study
 from mkl_core.extending import LOSSES, PENALTIES
 from mkl_core.presentation import findings
 from mkl_core.presentation.plots import pairs, weights
+from mkl_core.presentation.plots.curves import curve_chart
+from mkl_core.studies.relevance.curves import curve_of, drawable, refit_study
 from mkl_core.studies.relevance.effects import effect_of
 from mkl_core.studies.relevance.experiments import true_kernels
+from mkl_core.studies.relevance.likeness import cost_study
 from mkl_core.studies.relevance.path import RelevanceStudy
 from pages.common import cache, choices, controls, kernel_choice, shell, show
 from pages.common.declared import DECLARED
@@ -37,6 +40,8 @@ def tab(ws: Workspace, answer: Any) -> None:
     label = "ε chosen by the data" if chosen else "Let the data choose ε"
     reset.button(label, on_click=choices.put, args=("epsilon", "cv"), disabled=chosen, help=tip, width="stretch")
 
+    show.aside(findings.relevance.fit_in_use(study))
+
     starred = true_kernels(study) if choices.source() == "thirty" else []
     left, right = st.columns(2, gap="medium")
     focus = partial(_focus, study)
@@ -45,11 +50,10 @@ def tab(ws: Workspace, answer: Any) -> None:
     show.let_it_paint()
     with right:
         _component(study)
+    left, right = st.columns(2, gap="medium")
     with left:
-        if grid := pairs.pair_map(study):
-            show.chart(grid, "pair-map", focus)
-        else:
-            _totals(ws, study)
+        _totals(ws, study)
+    curve_place = right.container()
     with st.container():
         show.notes(findings.relevance.notes(study))
     show.chart(weights.four_strengths(study, starred), "four-strengths")
@@ -57,13 +61,33 @@ def tab(ws: Workspace, answer: Any) -> None:
         if kernel_choice.preset(ws.columns) == "slide_pairs" and study.settings.panels:
             show.notes([" ".join(findings.relevance.against_the_slides(study))])
         controls.experiment()
-    show.chart(weights.weight_path(study), "path")
     with st.container():
+        grid = pairs.pair_map(study)
+        places = st.columns([2, 3] if grid else 1, gap="medium")
         if grid:
-            _totals(ws, study)
+            with places[0]:
+                show.chart(grid, "pair-map", focus)
+        with places[-1]:
+            show.chart(weights.weight_path(study, grid.layout["height"] if grid else 340), "path")
     st.header("Can you defend it?", anchor=False)
     with shell.guarded():
         defence.tabs(ws, study, starred)
+    with curve_place, shell.guarded():  # last, since its band takes refits
+        _curve(ws, study)
+
+
+def _curve(ws: Workspace, study: RelevanceStudy) -> None:
+    if not (names := drawable(study)):
+        show.aside("No number or category contributes at this ε, so there is no curve to draw.")
+        return
+    chosen = choices.get("curve") if choices.get("curve") in names else names[0]
+    name = choices.kept(st.selectbox, "Effect of", "curve", names, showing=chosen, label_visibility="collapsed")
+    place, arguments = st.container(), (study.epsilon, *study.extra)
+    quick = ws.run(cost_study).quick
+    refits = ws.run(refit_study, *arguments) if quick else ws.on_request("Add a band", refit_study, *arguments)
+    towards = choices.get("towards") if choices.get("towards") in study.dataset.classes else None
+    with place:
+        show.chart(curve_chart(curve_of(study, name, towards, refits)), "curve")
 
 
 def _study(ws: Workspace) -> RelevanceStudy:

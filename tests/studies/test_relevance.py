@@ -38,6 +38,7 @@ def test_the_study_and_the_estimator_choose_the_same_fit(wdbc, pairs):
 
 def test_stand_ins_are_named_and_the_slides_compared(pairs):
     assert "mean radius, mean perimeter or mean area, with mean concave points" in pairs.at(0.05).finding
+    assert "With stand-ins added up" not in pairs.at(0.5).finding
     assert pairs.path.epsilons[pairs.panel_points].tolist() == [0, 0.2, 0.4, 0.6]
     _, agrees, differs, leaders = findings.relevance.against_the_slides(pairs)
     assert agrees.startswith("This agrees on radius + concave points")
@@ -51,7 +52,10 @@ def test_weights_add_up_every_way(pairs):
         assert study.totals(by, {"size": ["mean radius", "mean area"]}).sum() == pytest.approx(1)
     names, grid, _ = pair_grid(study)
     assert grid[names.index("mean concave points"), names.index("mean radius")] == study.weights.max()
-    assert study.totals("feature")["mean texture"] == pytest.approx(grid[1].sum() / 2)
+    shares = study.totals("feature")
+    assert study.totals("source", {"size": ["mean radius", "mean area"]})["size"] == pytest.approx(
+        shares["mean radius"] + shares["mean area"]
+    )
 
 
 def test_a_component_recovers_the_planted_curve_in_the_targets_unit():

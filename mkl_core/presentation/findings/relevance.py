@@ -2,10 +2,13 @@
 
 import numpy as np
 
-from mkl_core.phrases import counted, listing, percent
+from mkl_core.phrases import counted, listing, percent, quote, quoted
+from mkl_core.studies.relevance.curves import Curve
 from mkl_core.studies.relevance.experiments import recovered_weight
+from mkl_core.studies.relevance.headline import KernelLead, lead_of
 from mkl_core.studies.relevance.likeness import Likeness
 from mkl_core.studies.relevance.path import STAND_IN_CORRELATION, RelevanceStudy
+from mkl_core.studies.relevance.stability import Stability
 from mkl_core.studies.relevance.tightening import TighteningStudy
 from mkl_core.studies.wording import finding_of
 
@@ -23,23 +26,59 @@ def _(study: RelevanceStudy) -> str:
         if study.validation and study.point == study.nearest(study.validation.epsilons[study.validation.chosen]):
             return "No kernel predicts held-out rows clearly better than a constant, so none is kept."
         return "At this sparsity every kernel is dropped."
-    together = study.weights.groupby(study.subjects).transform("sum").to_numpy()
-    named = int(np.lexsort((study.weights, together))[-1])
-    return (
-        f"Most telling: {_in_words(study, named)}. "
-        f"That carries {percent(min(together[named].round(9), 1))} of the weight, "
-        f"with {kept:,} of {counted(total, 'kernel')} kept."
+    lead, count = lead_of(study), f"{kept:,} of {counted(total, 'kernel')} kept"
+    if isinstance(lead, KernelLead):
+        spec = study.specs[lead.kernel]
+        driver = f" Of its measurements, {lead.driver} contributes most." if lead.driver else ""
+        return (
+            f"Most telling: {spec.subject if spec.source else spec.name}. "
+            f"That carries {_share(lead.weight)} of the weight, with {count}.{driver}"
+        )
+    joiner = ", with " if any(len(side) > 1 for side in lead.sides) else " with "
+    named = joiner.join(map(_with_stand_ins, lead.sides))
+    carries = (
+        f"{'With stand-ins added up, that' if lead.added_up else 'That'} carries {_share(lead.share)} "
+        f"of the prediction, with {count}."
     )
+    if lead.beyond_noise:
+        return f"Most telling: {named}. {carries}"
+    return f"Inconclusive: the fit leans most on {named}, which alone is not clearly better than noise. {carries}"
 
 
-def _in_words(study: RelevanceStudy, kernel: int) -> str:
-    """A kernel's subject with its stand-ins: "radius, perimeter or area, with concave points"."""
-    spec = study.specs[kernel]
-    if spec.source or len(spec.columns) > 2:
-        return spec.subject if spec.source else spec.name
-    sides = [[name, *(n for n in study.stand_ins.get(name, ()) if n not in spec.columns)] for name in spec.columns]
-    joiner = ", with " if any(len(side) > 1 for side in sides) else " with "
-    return joiner.join(listing(side, "or", most=4) for side in sides)
+def _share(share: float) -> str:
+    return percent(min(round(share, 9), 1))
+
+
+def _with_stand_ins(names: list[str]) -> str:
+    return listing(names, "or") if len(names) <= 4 else f"{names[0]} or one of its {len(names) - 1:,} stand-ins"
+
+
+def fit_in_use(study: RelevanceStudy) -> str:
+    loss, penalty = study.task.loss, study.task.penalty
+    return f"Loss: {loss.label}. {loss.summary} Penalty: {penalty.label}. {penalty.summary}"
+
+
+def stability_finding(study: RelevanceStudy, stability: Stability) -> str:
+    if not (stable := stability.stable(study)):
+        return "Inconclusive: nothing is chosen clearly more firmly than with shuffled labels"
+    counting = ", counting stand-ins" if any(name in study.stand_ins for name in stable) else ""
+    return f"Stable beyond what shuffled labels give{counting}: {quoted(stable)}"
+
+
+def curve_finding(curve: Curve) -> str:
+    name, values, grid = quote(curve.name), curve.values, curve.grid
+    outcome = f"the push towards {quote(curve.towards)}" if curve.towards else f"fitted {quote(curve.target)}"
+    if not np.ptp(values):
+        return f"At this ε, {name} does not move {outcome}"
+    if curve.flat_fits:
+        return f"Inconclusive: a flat line fits within the uncertainty for {name}"
+    if grid.dtype == object:
+        return f"By {name}, {outcome} is highest for {quote(grid[values.argmax()])}"
+    steps = np.diff(values)
+    if abs(steps.sum()) >= 0.9 * np.abs(steps).sum():
+        return f"As {name} rises, {outcome} {'rises' if steps.sum() > 0 else 'falls'}"
+    low, high = (f"{float(f'{grid[place]:.3g}'):,.12g}" for place in (values.argmin(), values.argmax()))
+    return f"Over {name}, {outcome} is lowest near {low} and highest near {high}"
 
 
 def notes(study: RelevanceStudy) -> list[str]:
@@ -55,11 +94,10 @@ def precision(study: RelevanceStudy) -> str:
 
 
 def stand_ins(study: RelevanceStudy) -> str:
-    families = list(dict.fromkeys(study.stand_ins.values()))[:8]
-    listed = "; ".join(listing(family, "or") for family in families)
-    return (
-        f"Measurements that stand in for each other, correlating at {STAND_IN_CORRELATION} or more: {listed or 'none'}."
-    )
+    families = list(dict.fromkeys(study.stand_ins.values()))
+    listed = "; ".join(listing(family, "or") for family in families[:8]) or "none"
+    more = f"; and {counted(len(families) - 8, 'more group')}" if len(families) > 8 else ""
+    return f"Stand-ins, whose ranks all correlate at {STAND_IN_CORRELATION} or more: {listed}{more}."
 
 
 def recovery(study: RelevanceStudy, likeness: Likeness) -> str:

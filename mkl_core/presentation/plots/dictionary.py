@@ -93,8 +93,11 @@ def aggregation_map(
         "legend": c.LEGEND | {"itemsizing": "constant"},
         "height": 420,
     }
-    groups = table.loc[table["weight"] > 0, "group"].nunique()
-    title = f"The weight falls in {groups:,} of {counted(table['group'].nunique(), 'group')} of look-alikes"
+    groups = sum(bool(weights.iloc[group].any()) for group in likeness.look_alikes)
+    alone = np.count_nonzero(weights) - sum(np.count_nonzero(weights.iloc[group]) for group in likeness.look_alikes)
+    places_held = [counted(groups, "group") + " of look-alikes"] * bool(groups)
+    places_held += [f"{counted(int(alone), 'kernel')} in no group"] * bool(alone)
+    title = f"The weight falls on {' and '.join(places_held)}" if places_held else "No kernel is kept"
     return Chart(
         title,
         "Each mark is a kernel: similar ones lie close together, and heavier ones are larger.",

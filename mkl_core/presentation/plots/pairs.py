@@ -19,7 +19,7 @@ def pair_map(study: RelevanceStudy) -> Chart | None:
     rows, columns = np.nonzero(kernels >= 0)
     if not (rows != columns).any():
         return None
-    scale = [[0, "rgba(138,143,152,0.12)"], [0.001, "rgba(43,127,195,0.25)"], [1, "rgba(43,127,195,0.9)"]]
+    scale = [[0, "rgba(138,143,152,0.12)"], [0.001, "#A9CDEB"], [1, "#3D93D6"]]
     shade = np.where(kernels >= 0, np.sqrt(grid), np.nan)
     heat = {"type": "heatmap", "z": shade, "colorscale": scale, "zmin": 0, "zmax": float(np.sqrt(grid.max())) or 1}
     heat |= {"showscale": False, "xgap": 2, "ygap": 2, "hoverinfo": "skip"}
@@ -28,16 +28,23 @@ def pair_map(study: RelevanceStudy) -> Chart | None:
     targets = c.dots(columns, rows, 0, 16, 0, customdata=[[int(kernels[cell])] for cell in cells])
     targets |= c.hover(f"{study.specs[kernels[cell]].subject} — {percent(grid[cell])}" for cell in cells)
     targets |= {"unselected": {"marker": {"opacity": 0}}, "selected": {"marker": {"opacity": 0}}}
-    if len(names) <= 14:
-        targets |= {
-            "mode": "markers+text",
-            "text": [f"{100 * grid[cell]:.0f}" if grid[cell] >= 0.005 else "" for cell in cells],
+    numbers = [
+        {
+            "x": column,
+            "y": row,
+            "text": f"<b>{100 * grid[row, column]:.0f}</b>",
+            "showarrow": False,
+            "font": {"size": 13, "color": "black"},
         }
+        for row, column in cells
+        if len(names) <= 14 and grid[row, column] >= 0.005
+    ]
     labels = list(map(c.short_names(names, 22).__getitem__, names))
     font = {"size": 12 if len(names) <= 14 else 9}
     layout: dict = {
         "xaxis": c.named_axis(labels, tickangle=-45 if len(names) <= 14 else -90, tickfont=font, fixedrange=True),
         "yaxis": c.rows_axis(labels) | {"tickfont": font},
+        "annotations": numbers,
         "height": 420 if len(names) <= 14 else 520,
     }
     partners = (grid - np.diag(grid.diagonal()) > 0).sum(axis=1)
@@ -49,7 +56,7 @@ def pair_map(study: RelevanceStudy) -> Chart | None:
     )
     if partners.sum() == 2:
         title = "One pair is kept"
-    reading = "A stronger colour is more weight. Click a cell to see that pair."
+    reading = f"A stronger colour is more weight{', in percent' * bool(numbers)}. Click a cell to see that pair."
     if len(names) < len({name for spec in study.specs if len(spec.columns) <= 2 for name in spec.columns}):
         reading += f" These are the {len(names)} measurements that weigh most."
     table = pd.DataFrame(grid, columns=names)

@@ -10,10 +10,11 @@ from mkl_core.arrays import Array
 from mkl_core.kernels.blocks import KernelSpec
 from mkl_core.models.sparse_path import CrossValidation
 from mkl_core.phrases import counted, percent, quoted
+from mkl_core.presentation.findings.relevance import stability_finding
 from mkl_core.presentation.plots import chart as c
 from mkl_core.presentation.plots.chart import Chart
 from mkl_core.studies.relevance.path import RelevanceStudy
-from mkl_core.studies.relevance.stability import Stability
+from mkl_core.studies.relevance.stability import CHANCE, Stability
 from mkl_core.studies.relevance.tightening import TighteningStudy
 
 _BARS = 10
@@ -95,7 +96,7 @@ def _weight_lines(specs: Sequence[KernelSpec], x: Sequence[float], weights: Arra
     traces = []
     for place, (j, label) in enumerate(zip(shown, c.kernel_labels(specs, shown), strict=True)):
         tips = c.hover(f"{specs[j].name} — {percent(weight)}" for weight in weights[:, j])
-        colour = c.family_colour(specs[j].kernel.family)
+        colour = c.colour(place)
         trace = c.line(x, weights[:, j], colour, _DASHES[place], 3.2 - 0.3 * place, name=label, **tips)
         traces.append(
             trace | {"mode": "lines+markers", "marker": {"symbol": c.SYMBOLS[place], "size": 8, "maxdisplayed": 9}}
@@ -111,11 +112,12 @@ _SIDE_LEGEND: dict[str, Any] = {
 }
 
 
-def weight_path(study: RelevanceStudy) -> Chart:
+def weight_path(study: RelevanceStudy, height: int = 340) -> Chart:
     weights = study.path.weights[(study.path.epsilons > 0) & study.path.weights.any(axis=1)]
     leaders = weights.idxmax(axis=1).nunique()
     title = f"{leaders} kernels take turns in the lead as ε moves" if leaders > 1 else "One kernel leads at every ε"
-    layout = {"xaxis": c.log_axis("Sparsity (ε)", study.grid[-1], study.grid[0]), **_SIDE_LEGEND}
+    layout = {"xaxis": c.log_axis("Sparsity (ε)", study.grid[-1], study.grid[0]), **_SIDE_LEGEND, "height": height}
+    layout["legend"] = c.LEGEND | {"y": 1.08, "itemwidth": 45}
     if study.epsilon:
         layout["shapes"] = [c.marker_line(study.epsilon, "now")]
     traces = _weight_lines(study.specs, weights.index.tolist(), weights.to_numpy(), study.weights.to_numpy())
@@ -155,21 +157,26 @@ def closing_bounds(study: TighteningStudy) -> Chart:
 
 
 def totals_bars(totals: pd.Series) -> Chart:
-    by = {"feature": "measurement"}.get(totals.index.name, totals.index.name)
+    by = totals.index.name
     shown = totals.iloc[: np.clip(np.count_nonzero(totals) + 2, 8, 12)]
     colours = [c.family_colour(name) for name in shown.index] if by == "family" else c.GREY
     tips = c.hover(f"{name} — {percent(weight)}" for name, weight in shown.items())
     layout = {
-        "xaxis": c.axis("Weight", tickformat=".0%", range=[0, min(1.25 * shown.max(), 1.12) or 1]),
+        "xaxis": c.axis(
+            "Share of the prediction" if by == "feature" else "Weight",
+            tickformat=".0%",
+            range=[0, min(1.25 * shown.max(), 1.12) or 1],
+        ),
         "yaxis": c.rows_axis(list(map(c.short_names(totals.index, 44).__getitem__, shown.index))),
         "height": 100 + 24 * max(len(shown), 4),
     }
     leaders = shown.index[np.isclose(shown, shown.iloc[0])]
-    title = (
-        f"By {by}, the most weight goes to {quoted(leaders)}: {percent(shown.iloc[0])}{' each' * (len(leaders) > 1)}"
-    )
+    most = f"{quoted(leaders)}: {percent(round(shown.iloc[0], 9))}{' each' * (len(leaders) > 1)}"
+    title, reading = f"By {by}, the most weight goes to {most}", f"Each bar adds up the weight on one {by}."
+    if by == "feature":
+        title = f"The largest share of the prediction comes from {most}"
+        reading = "Each bar is what one measurement contributes, over all its kernels. Stand-ins are not added up."
     title = title if shown.any() else "No weight to add up"
-    reading = "A kernel on several columns gives each an equal part of its weight."
     return Chart(
         title, reading, [c.bars(shown, colours, list(map(percent, shown)), **tips)], layout, totals.reset_index()
     )
@@ -198,16 +205,25 @@ def validation_curve(validation: CrossValidation) -> Chart:
 def stability_bars(study: RelevanceStudy, stability: Stability) -> Chart:
     table = stability.table(study)
     shown = _heaviest((table["weight"] + table["chosen"] / 2).to_numpy(), 12)
-    titles = ["Weight", "Chosen in", "It or a stand-in"]
+    titles = {
+        "chosen": "Chosen in",
+        "with shuffled labels": "With shuffled labels",
+        "it or a stand-in": "It or a stand-in",
+        "beyond chance": "Beyond chance",
+    }
     traces = [
         _kernel_bars(study.specs, table[column].to_numpy(), shown, xaxis=f"x{panel + 1}")
-        for panel, column in enumerate(table.columns[1:])
+        for panel, column in enumerate(titles)
     ]
+    traces[1]["marker"] = {"color": c.GREY}
     layout = c.side_by_side(
-        [f"<b>{title}</b>" for title in titles], range=[0, 1.25], showticklabels=False, showgrid=False
+        [f"<b>{title}</b>" for title in titles.values()], range=[0, 1.25], showticklabels=False, showgrid=False
     )
     layout |= {"yaxis": c.rows_axis(c.kernel_labels(study.specs, shown)), "height": 70 + 26 * max(len(shown), 4)}
-    title = f"{len(stability.chosen)} half-samples made {counted(stability.selections(study), 'different selection')}"
-    return Chart(
-        title, "A kernel chosen in most halves of the rows is a finding you can defend.", traces, layout, table
+    reading = (
+        f"Shares of {len(stability.chosen)} halves of the rows. “Beyond chance” is still kept at a sparsity that "
+        f"leaves shuffled labels with nothing {percent(1 - CHANCE)} of the time. Stable means in most halves."
     )
+    if any(len(study.specs[j].columns) == 2 for j in shown):
+        reading += " A pair can owe its place to one member, so the title names only those that add something."
+    return Chart(stability_finding(study, stability), reading, traces, layout, table)

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from mkl_core.arrays import Array
+from mkl_core.data.dataset import Dataset
 from mkl_core.kernels.blocks import KernelSpec
 from mkl_core.models.splits import at_most
 from mkl_core.resources import one_thread
@@ -36,18 +37,21 @@ class Effect:
     surface: Array | None
 
 
+def direction(dataset: Dataset, towards: str | None) -> tuple[str | None, int, float]:
+    """The class that a positive effect favours, the fit's output for it, and the factor that gives its sign or unit."""
+    if dataset.task == "regression":
+        return None, 0, float(dataset.y.std())
+    towards = towards or dataset.positive or dataset.classes[0]
+    if len(dataset.classes) > 2:
+        return towards, dataset.classes.index(towards), 1.0
+    return towards, 0, -1.0 if towards == dataset.classes[0] else 1.0
+
+
 @one_thread()
 def effect_of(study: RelevanceStudy, kernel: int, towards: str | None = None) -> Effect:
     dataset, spec, schema = study.dataset, study.specs[kernel], study.task.schema
-    sample, output, gain = at_most(len(dataset.y), _ROWS_DRAWN, 0), 0, 1.0
-    if dataset.task == "regression":
-        towards, gain = None, float(dataset.y.std())
-    else:
-        towards = towards or dataset.positive or dataset.classes[0]
-        if len(dataset.classes) > 2:
-            output = dataset.classes.index(towards)
-        elif towards == dataset.classes[0]:
-            gain = -1.0
+    sample = at_most(len(dataset.y), _ROWS_DRAWN, 0)
+    towards, output, gain = direction(dataset, towards)
 
     def component(frame: pd.DataFrame) -> Array:
         return gain * study.path.component(study.point, kernel, schema.read(frame))[output]

@@ -1,14 +1,17 @@
 """Which measurements matter: sparse MKL's weights along ε."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
+from scipy.stats import rankdata
 
 from mkl_core.arrays import Array
 from mkl_core.data.dataset import Dataset
 from mkl_core.kernels.alignment import alike_groups
 from mkl_core.kernels.blocks import KernelSpec
+from mkl_core.models.contributions import column_shares
 from mkl_core.models.sparse_path import PathFitter, SparsePath, SparseTask
 from mkl_core.models.validation import CrossValidation
 from mkl_core.phrases import round_values
@@ -20,7 +23,7 @@ from mkl_core.studies.estimators import sparse_estimator
 from mkl_core.studies.settings import Settings
 from mkl_core.studies.wording import Worded
 
-STAND_IN_CORRELATION = 0.95
+STAND_IN_CORRELATION = 0.9
 _PANEL_FRACTIONS = (0.05, 0.2, 0.6)
 _CORRELATED_COLUMNS = 2_000
 _CORRELATED_ROWS = 5_000
@@ -31,7 +34,7 @@ class RelevanceStudy(Worded):
     """A path, largest ε first and "no sparsity" last, with one ``point`` of it chosen.
 
     ``validation`` is None until ε has been cross-validated. ``stand_ins`` maps each measurement to those, itself
-    included, that correlate with it at 0.95 or more. ``extra`` are the values of ε that were added on request.
+    included, whose ranks correlate with its own at 0.9 or more. ``extra`` are the values of ε added on request.
     """
 
     settings: Settings
@@ -87,21 +90,32 @@ class RelevanceStudy(Worded):
         return table[table["weight"] > 0].sort_values("weight", ascending=False, kind="stable").reset_index()
 
     def totals(self, by: str, sources: dict[str, list[str]] | None = None) -> pd.Series:
-        """Weights added up by "feature", "family" or "source". A kernel's weight is split evenly over its columns.
+        """By "feature", each column's share of the prediction. By "family" or "source", the weights added up.
 
-        A column that is in no source stands for itself.
+        The weight of kernels that are on no source follows their columns' shares. A column in no source stands alone.
         """
-        home = {column: name for name, columns in (sources or {}).items() for column in columns}
-        totals: dict[str, float] = {}
-        for spec, weight in zip(self.specs, self.weights, strict=True):
-            owners = list(spec.columns)
-            if by == "family":
-                owners = [spec.kernel.family]
-            elif by == "source":
-                owners = [spec.source] if spec.source else [home.get(column, column) for column in owners]
-            for owner in owners:
-                totals[owner] = totals.get(owner, 0.0) + weight / len(owners)
-        return pd.Series(totals, name="weight").rename_axis(by).sort_values(ascending=False, kind="stable")
+        if by == "feature":
+            totals = self._column_shares
+        elif by == "family":
+            totals = self.weights.groupby(np.array([spec.kernel.family for spec in self.specs]), sort=False).sum()
+        else:
+            home = {column: name for name, columns in (sources or {}).items() for column in columns}
+            loose = np.array([not spec.source for spec in self.specs])
+            names = list(dict.fromkeys(name for spec in self.specs if not spec.source for name in spec.columns))
+            split = column_shares(self.path, self.point, self.task.rows, loose)[names] * self.weights[loose].sum()
+            owners = [*(spec.source for spec in self.specs if spec.source), *(home.get(name, name) for name in names)]
+            totals = pd.Series([*self.weights[~loose], *split], owners).groupby(level=0, sort=False).sum()
+        return totals.rename("weight").rename_axis(by).sort_values(ascending=False, kind="stable")
+
+    @cached_property
+    @one_thread()
+    def _column_shares(self) -> pd.Series:
+        return column_shares(self.path, self.point, self.task.rows)
+
+    def partners(self, name: str) -> list[str]:
+        """The measurements that share a kept pair's kernel with this one."""
+        kept = (self.specs[j].columns for j in np.flatnonzero(self.weights))
+        return [other for pair in kept if len(pair) == 2 and name in pair for other in pair if other != name]
 
     @property
     def subjects(self) -> Array:
@@ -157,7 +171,7 @@ def relevance_study(frame: pd.DataFrame, settings: Settings) -> RelevanceStudy:
         ``at(epsilon)``
             The same study at the nearest ε of its path, with no refit.
         ``totals(by)``
-            The weights added up by "feature", "family" or "source".
+            By "feature", each column's share of the prediction. By "family" or "source", the weights added up.
         ``path``, ``validation``
             The fits at every ε, and their held-out losses if ε was cross-validated.
         ``point``, ``grid``, ``extra``, ``task``
@@ -193,7 +207,7 @@ def _stand_ins(task: SparseTask, path: SparsePath) -> dict[str, tuple[str, ...]]
     names = [name for name in task.schema.number_columns if name in chosen]
     encoder = path.factored.encoder
     points = encoder(task.rows[:: -(-len(task.rows) // _CORRELATED_ROWS)])[:, encoder.positions(names)]
-    points = points - points.mean(axis=0)
+    points = rankdata(points, axis=0) - (len(points) + 1) / 2
     points /= np.maximum(np.linalg.norm(points, axis=0), 1e-300)
     groups = alike_groups(np.abs(points.T @ points), STAND_IN_CORRELATION)
     members = {group: tuple(names[i] for i in np.flatnonzero(groups == group)) for group in set(groups)}
