@@ -50,6 +50,13 @@ def tab(ws: Workspace, answer: Any) -> None:
     show.let_it_paint()
     with right:
         _component(study)
+    with st.container():
+        if grid := pairs.pair_map(study):
+            left, right = st.columns(2, gap="medium")
+            with left:
+                show.chart(grid, "pair-map", focus)
+            with right:
+                show.chart(weights.weight_path(study, grid.layout["height"]), "path")
     left, right = st.columns(2, gap="medium")
     with left:
         _totals(ws, study)
@@ -62,13 +69,8 @@ def tab(ws: Workspace, answer: Any) -> None:
             show.notes([" ".join(findings.relevance.against_the_slides(study))])
         controls.experiment()
     with st.container():
-        grid = pairs.pair_map(study)
-        places = st.columns([2, 3] if grid else 1, gap="medium")
-        if grid:
-            with places[0]:
-                show.chart(grid, "pair-map", focus)
-        with places[-1]:
-            show.chart(weights.weight_path(study, grid.layout["height"] if grid else 340), "path")
+        if not grid:
+            show.chart(weights.weight_path(study), "path")
     st.header("Can you defend it?", anchor=False)
     with shell.guarded():
         defence.tabs(ws, study, starred)

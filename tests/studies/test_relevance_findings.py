@@ -101,7 +101,7 @@ def test_a_curve_adds_up_its_kernels_in_real_units():
     assert 390 <= found.counts.sum() <= 400
 
 
-def test_the_band_is_two_standard_errors_and_holds_a_flat_line_for_noise():
+def test_the_band_is_two_standard_errors_and_noise_is_inconclusive():
     frame = table(lambda x: -x["a"], rows=400, columns=2)
     real, noise = (curve(frame, name, mkl.on_each(mkl.Linear()), 0.001) for name in "ab")
     assert real.margin[-1] / real.grid[-1] == pytest.approx(2 / 400**0.5, rel=0.4)

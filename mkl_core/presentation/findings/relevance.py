@@ -70,8 +70,8 @@ def curve_finding(curve: Curve) -> str:
     outcome = f"the push towards {quote(curve.towards)}" if curve.towards else f"fitted {quote(curve.target)}"
     if not np.ptp(values):
         return f"At this ε, {name} does not move {outcome}"
-    if curve.flat_fits:
-        return f"Inconclusive: a flat line fits within the uncertainty for {name}"
+    if curve.within_noise:
+        return f"Inconclusive: the effect of {name} is no larger than its uncertainty"
     if grid.dtype == object:
         return f"By {name}, {outcome} is highest for {quote(grid[values.argmax()])}"
     steps = np.diff(values)

@@ -38,10 +38,9 @@ class Curve:
     paired: bool
 
     @property
-    def flat_fits(self) -> bool:
-        """Whether a level line can be drawn within the band."""
-        margin = 0 if self.margin is None else self.margin
-        return bool((self.values - margin).max() <= (self.values + margin).min())
+    def within_noise(self) -> bool:
+        """Whether, over the rows, the curve is no larger than its margin. Point by point, some part is by luck."""
+        return self.margin is not None and bool(self.counts @ self.values**2 <= self.counts @ self.margin**2)
 
 
 def drawable(study: RelevanceStudy) -> list[str]:
