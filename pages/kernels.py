@@ -1,10 +1,11 @@
 import streamlit as st
 
 from mkl_core import InputError
+from mkl_core.phrases import quoted
 from mkl_core.presentation import findings
 from mkl_core.presentation.plots.dictionary import spectra
 from mkl_core.studies.relevance.likeness import cost_study, likeness_study
-from pages.common import choices, kernel_choice, shell, show, workspace
+from pages.common import choices, controls, kernel_choice, shell, show, workspace
 from pages.sections import by_hand, sources
 
 shell.heading("What may the model look at?")
@@ -13,11 +14,11 @@ answer = st.container()
 presets, details = st.columns([2, 3], gap="large")
 
 with presets:
-    offered, now = kernel_choice.offered(), kernel_choice.preset(bare.columns)
+    offered, now = kernel_choice.offered(), kernel_choice.preset()
     look: dict = {"format_func": lambda key: offered[key][0], "captions": [summary for _, summary in offered.values()]}
     choices.kept(st.radio, "Preset", "preset", list(offered), showing=now, label_visibility="collapsed", **look)
 with details, st.container():
-    if now not in ("sources", "file"):
+    if now not in ("sources", "file", kernel_choice.STANDARD):
         named = kernel_choice.sources(bare.columns)
         subsets = {"": f"All {len(bare.columns):,}"} | {
             name: f"The “{name}” group ({len(members)} columns)" for name, members in named.items()
@@ -30,6 +31,9 @@ with details, st.container():
             choices.kept(
                 st.multiselect, "Chosen measurements", "columns", bare.columns, placeholder="All, until you choose"
             )
+    if now == "file" and (lost := kernel_choice.lost_columns(bare.usable)):
+        show.notes([f"These kernels now do without {quoted(lost)}, no longer in use on the Data page."])
+    controls.look_at_pairs(bare)
     if now == "hand":
         by_hand.families()
     if now == "sources":

@@ -39,6 +39,18 @@ def test_a_settings_file_gives_the_librarys_results(kernelscope, tmp_path):
     )
 
 
+def test_sources_come_from_a_file_and_an_option_may_leave_out_a_column_that_a_kernel_names(kernelscope, tmp_path):
+    (tmp_path / "s.csv").write_text("signal,a\nsignal,b\nsignal,z\nrest,c\n", encoding="utf-8")
+    _, out, err = kernelscope("relevance t.csv --target target --sources s.csv --epsilon 0.1 --json")
+    assert json.loads(out)["weights"] == {"Gaussian: signal": 1, "Gaussian: rest": 0}
+    assert "“z”" in err
+    assert kernelscope("relevance t.csv --target target --sources s.csv --preset pairs")[0] == 2
+    settings = mkl.Settings("target", mkl.on_each(mkl.Linear(), columns=["a", "b"]), epsilon=0.1)
+    (tmp_path / "s.json").write_text(settings.to_json(), encoding="utf-8")
+    _, out, err = kernelscope("relevance t.csv --settings s.json --exclude b --json")
+    assert (json.loads(out)["weights"], "without “b”" in err) == ({"Linear: a": 1}, True)
+
+
 def test_fit_then_predict(kernelscope):
     code, _, err = kernelscope("fit t.csv --target target --method knn --confidence 0.8 -o m.kscope")
     assert code == 0

@@ -13,8 +13,10 @@ from mkl_core.checks import check_choice
 from mkl_core.data.roles import suggest_target
 from mkl_core.data.sources import suggest_sources
 from mkl_core.errors import InputError
-from mkl_core.phrases import listing
+from mkl_core.kernels.dictionary import Dictionary
+from mkl_core.phrases import listing, quoted
 from mkl_core.reading.options import ReadOptions
+from mkl_core.reading.source_file import read_sources
 from mkl_core.reading.table import Table, read_table
 from mkl_core.saving.files import read_limited
 from mkl_core.studies.choice import DATA, KERNELS, Choice
@@ -57,6 +59,10 @@ class StudyOptions(FileOptions):
         Path | None, Option(help="A settings file. Other options override it.", rich_help_panel=DATA)
     ] = None
     preset: Annotated[str | None, Option(help=f"The kernels: {', '.join(PRESETS)}.", rich_help_panel=KERNELS)] = None
+    sources: Annotated[
+        Path | None,
+        Option(help="A kernel for each source in this file: two columns, or GMT.", rich_help_panel=KERNELS),
+    ] = None
     jobs: Annotated[int, Option(help="Local worker processes; -1 for every core.")] = 1
     scheduler: Annotated[str | None, Option(metavar="ADDRESS", help="Run on this Dask cluster.")] = None
     chosen: dict[str, Any] | None = None
@@ -68,11 +74,32 @@ class StudyOptions(FileOptions):
         table = read_table(self.file, **asdict(settings.reading))
         if not settings.target:
             raise InputError(f"Name the column to predict, as in --target “{suggest_target(table.frame)}”.")
-        if self.preset:
-            check_choice("--preset", self.preset, PRESETS)
-            columns = list(dataset_of(table.frame, replace(settings, kernels=None)).X)
-            settings = replace(settings, kernels=PRESETS[self.preset].build(None, suggest_sources(columns)))
-        return table, settings
+        kernels, notes = self._kernels(table, settings)
+        return replace(table, notes=(*table.notes, *notes)), replace(settings, kernels=kernels)
+
+    def _kernels(self, table: Table, settings: Settings) -> tuple[Dictionary | None, list[str]]:
+        if not (self.preset or self.sources):
+            return _without_left_out(settings)
+        preset = self.preset or "sources"
+        check_choice("--preset", preset, PRESETS)
+        if self.sources and preset != "sources":
+            raise InputError(f"--sources gives each source a kernel, so it cannot go with --preset {preset}. Drop one.")
+        columns = list(dataset_of(table.frame, replace(settings, kernels=None)).X)
+        if not self.sources:
+            return PRESETS[preset].build(None, suggest_sources(columns)), []
+        named, notes = read_sources(read_limited(self.sources), self.sources.name, columns)
+        return PRESETS[preset].build(None, named), notes
+
+
+def _without_left_out(settings: Settings) -> tuple[Dictionary | None, list[str]]:
+    """An option may leave out a column that the settings file's kernels name."""
+    named = settings.kernels.named_columns if settings.kernels else []
+    lost = [name for name in named if name in (settings.target, settings.group, *settings.exclude)]
+    if not (settings.kernels and lost):
+        return settings.kernels, []
+    if not (kernels := settings.kernels.without(lost)).blocks:
+        raise InputError(f"Without {quoted(lost)}, the settings file has no kernel left. Choose others with --preset.")
+    return kernels, [f"The settings file's kernels do without {quoted(lost)}."]
 
 
 def reading_a_file(command: Command) -> Command:
@@ -87,7 +114,8 @@ def running(*studies: Callable[..., Any]) -> Callable[[Command], Command]:
     file, *fixed = (p for p in inspect.signature(StudyOptions).parameters.values() if p.name != "chosen")
     if "kernels" not in affecting:
         fixed = [
-            p.replace(annotation=Annotated[str | None, Option(hidden=True)]) if p.name == "preset" else p for p in fixed
+            p.replace(annotation=Annotated[str | None, Option(hidden=True)]) if p.name in ("preset", "sources") else p
+            for p in fixed
         ]
 
     def gather(**values: Any) -> StudyOptions:

@@ -9,7 +9,8 @@ from mkl_core.kernels.families import Gaussian, Linear
 from mkl_core.studies.relevance.experiments import THIRTY_KERNELS
 
 Sources = Mapping[str, Sequence[str]]
-_PAIR_COLUMNS = range(3, 61)
+PAIR_COLUMNS = range(3, 61)
+"""With fewer columns there are too few pairs to choose among, and with more, too many to read."""
 
 
 @dataclass(frozen=True)
@@ -55,8 +56,3 @@ PRESETS = {
         lambda columns, _: THIRTY_KERNELS.on(columns),
     ),
 }
-
-
-def starting_preset(n_columns: int) -> str:
-    """Pairs, unless there are too few to choose among or too many to read."""
-    return "pairs" if n_columns in _PAIR_COLUMNS else "each"

@@ -8,8 +8,9 @@ import streamlit as st
 from mkl_core.phrases import level
 from mkl_core.studies.kinds import Number
 from mkl_core.studies.methods import METHODS
+from mkl_core.studies.presets import PAIR_COLUMNS, PRESETS
 from mkl_core.studies.relevance.tightening import LAMBDAS
-from pages.common import choices
+from pages.common import choices, kernel_choice
 from pages.common.declared import DECLARED
 from pages.common.workspace import Workspace
 
@@ -40,6 +41,17 @@ def promise_row(ws: Workspace, cells: Sequence[Any]) -> float:
             tip = "Keep the promise within each class, not only on average. It costs more answers of “not sure”."
             choices.kept(st.toggle, "Promise for each class", "per_class", help=tip)
     return promise
+
+
+def look_at_pairs(ws: Workspace) -> None:
+    """One click from single measurements to pairs, and one back."""
+    now = kernel_choice.preset()
+    if now in (kernel_choice.STANDARD, "each") and len(ws.columns) in PAIR_COLUMNS:
+        tip = PRESETS["pairs"].summary
+        st.button("Look at pairs", icon=":material/grid_on:", on_click=choices.put, args=("preset", "pairs"), help=tip)
+    elif now == "pairs":
+        back = ("preset", "each" if choices.get("subset") else kernel_choice.STANDARD)
+        st.button("Look at single measurements", icon=":material/bar_chart:", on_click=choices.put, args=back)
 
 
 def tightening() -> None:

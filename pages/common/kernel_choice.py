@@ -1,7 +1,7 @@
 """From the choices on the Kernels and Data pages to a dictionary."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from itertools import product
 from typing import Any
 
@@ -9,18 +9,22 @@ import mkl_core as mkl
 from mkl_core import Dictionary, Kernel
 from mkl_core.data.sources import suggest_sources
 from mkl_core.extending import FAMILIES, Control
-from mkl_core.studies.presets import PRESETS, starting_preset
+from mkl_core.studies.presets import PRESETS
 from mkl_core.studies.relevance.experiments import PAIR_PANELS, THIRTY_PANELS
 from pages.common import choices
 from pages.common.declared import DECLARED
 
 BY_HAND = "\0by hand"
+STANDARD = "standard"
 SCOPES = ("each", "pairs", "sources", "all together")
 
 
 def offered() -> dict[str, tuple[str, str]]:
     """Each preset's title and summary."""
     presets = {key: (preset.title, preset.summary) for key, preset in PRESETS.items()}
+    if not _has_special_sources():
+        summary = "As on the command line: a line and a curve for each measurement. Class tightening uses shapes."
+        presets = {STANDARD: ("Standard", summary)} | presets
     if choices.source() == "wdbc":
         summary = "Straight-line pairs, with panels at the values of ε in his slides."
         presets = {"slide_pairs": ("Koltchinskii's pair experiment", summary)} | presets
@@ -30,9 +34,13 @@ def offered() -> dict[str, tuple[str, str]]:
     return presets
 
 
-def preset(columns: Sequence[str]) -> str:
+def preset() -> str:
     chosen = choices.get("preset")
-    return chosen if chosen in offered() else choices.default("preset", starting_preset(len(columns)))
+    return next(key for key in (chosen, choices.default("preset"), STANDARD, "each") if key in offered())
+
+
+def _has_special_sources() -> bool:
+    return bool(choices.get("text_sources") or choices.get("matrices"))
 
 
 def sources(columns: Sequence[str]) -> dict[str, list[str]]:
@@ -45,20 +53,17 @@ def sources(columns: Sequence[str]) -> dict[str, list[str]]:
     return {name: members for name, members in cut.items() if members}
 
 
-def dictionary(columns: Sequence[str]) -> Dictionary | None:
-    key, named, subset = preset(columns), sources(columns), choices.get("subset")
-    if (
-        key == "file"
-        and choices.get("kernels") is None
-        and not (choices.get("text_sources") or choices.get("matrices"))
-    ):
+def dictionary(columns: Sequence[str], usable: Collection[str]) -> Dictionary | None:
+    """None leaves each estimator its own kernels. A settings file's kernels lose the columns not among ``usable``."""
+    key, named, subset = preset(), sources(columns), choices.get("subset")
+    if key == STANDARD or (key == "file" and choices.get("kernels") is None and not _has_special_sources()):
         return None
     looked_at = named.get(subset)
     if subset == BY_HAND:
         looked_at = [name for name in choices.get("columns") if name in columns] or None
     kernels = Dictionary()
     if key == "file":
-        kernels = choices.get("kernels") or kernels
+        kernels = (choices.get("kernels") or kernels).without(lost_columns(usable))
     elif key == "hand":
         kernels = _by_hand(looked_at, named)
     elif columns:
@@ -72,8 +77,13 @@ def dictionary(columns: Sequence[str]) -> Dictionary | None:
     return kernels
 
 
+def lost_columns(usable: Collection[str]) -> list[str]:
+    """The columns that a settings file's kernels name, and that are no longer there to look at."""
+    return [name for name in (choices.get("kernels") or Dictionary()).named_columns if name not in usable]
+
+
 def choices_for(settings: mkl.Settings) -> dict[str, Any]:
-    """The reverse of `dictionary`: text and matrix sources at the end go back to where they can be edited."""
+    """The reverse of `dictionary`: sources, and text and matrices at the end, go back to where they are edited."""
     blocks, texts, matrices = list(settings.kernels.blocks if settings.kernels else ()), list[str](), dict[str, Any]()
     while blocks and isinstance(blocks[-1].kernel, mkl.Precomputed) and blocks[-1].source and blocks[-1].columns:
         if blocks[-1].source in matrices or len(blocks[-1].columns) > 1:
@@ -83,16 +93,19 @@ def choices_for(settings: mkl.Settings) -> dict[str, Any]:
     while blocks and (blocks[-1].kernel, blocks[-1].scope) == (mkl.Text(), "each") and blocks[-1].columns:
         texts[:0] = map(str, blocks.pop().columns or ())
     kernels = settings.kernels and Dictionary(tuple(blocks))
-    return {"preset": "file", "kernels": kernels, "text_sources": tuple(texts), "matrices": matrices}
+    named = {block.source: tuple(map(str, block.columns)) for block in blocks if block.source and block.columns}
+    editable = named and not settings.panels and kernels == PRESETS["sources"].build(None, named)
+    made = {"kernels": kernels, "sources": named or None, "text_sources": tuple(texts), "matrices": matrices}
+    return made | {"preset": "sources" if editable else "file"}
 
 
-def panels(columns: Sequence[str]) -> tuple[float, ...]:
+def panels() -> tuple[float, ...]:
     """The slides' values of ε, which mean something only with their loss and penalty."""
-    if preset(columns) == "file":
+    if preset() == "file":
         return choices.get("panels")
     if any(choices.get(name) != DECLARED[name].default for name in ("loss", "penalty")):
         return ()
-    return {"slide_pairs": PAIR_PANELS, "thirty": THIRTY_PANELS}.get(preset(columns), ())
+    return {"slide_pairs": PAIR_PANELS, "thirty": THIRTY_PANELS}.get(preset(), ())
 
 
 def hand_families() -> dict[str, type[Kernel]]:

@@ -26,7 +26,9 @@ SAMPLES = {
         {"target": "diagnosis", "positive": "abnormal", "preset": "each", "row": "patient"},
     ),
     "wine": Sample(
-        "Wine", "178 wines from three cultivars, by their chemistry.", {"target": "cultivar", "row": "wine"}
+        "Wine",
+        "178 wines from three cultivars, by their chemistry.",
+        {"target": "cultivar", "preset": "pairs", "row": "wine"},
     ),
     "diabetes": Sample(
         "Diabetes",

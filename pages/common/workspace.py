@@ -38,6 +38,11 @@ class Workspace:
     def classifying(self) -> bool:
         return self.dataset.task == "classification"
 
+    @property
+    def usable(self) -> set[str]:
+        """The columns that a kernel may name, those set aside included."""
+        return _usable(self.data, self.settings)
+
     def run(self, study: Callable[..., T], *arguments: Hashable, **changes: Any) -> T:
         """The study under the visitor's settings, with any ``changes``. It is computed at most once."""
         with self.data.remembering():
@@ -76,7 +81,7 @@ def without_kernels() -> Workspace:
     try:
         data = loading.loaded()
         settings = data_settings(data)
-        _drop_stale_sources(set(data.table.frame.columns) - {settings.target, settings.group, *settings.exclude})
+        _drop_stale_sources(_usable(data, settings))
         with data.remembering():
             dataset = dataset_of(data.table.frame, replace(settings, include=(*settings.include, *_source_columns())))
     except InputError as error:
@@ -98,7 +103,7 @@ def losses_for(task: str) -> list[str]:
 def current() -> Workspace:
     bare = without_kernels()
     try:
-        kernels, panels = kernel_choice.dictionary(bare.columns), kernel_choice.panels(bare.columns)
+        kernels, panels = kernel_choice.dictionary(bare.columns, bare.usable), kernel_choice.panels()
     except InputError as error:
         raise KernelProblem(error) from None
     return replace(bare, settings=replace(bare.settings, kernels=kernels, panels=panels))
@@ -107,6 +112,10 @@ def current() -> Workspace:
 def adopt(settings: Settings) -> None:
     """Make a settings file's contents the visitor's choices."""
     choices.made().update({name: getattr(settings, name) for name in CHOICES} | kernel_choice.choices_for(settings))
+
+
+def _usable(data: loading.Loaded, settings: Settings) -> set[str]:
+    return set(data.table.frame.columns) - {settings.target, settings.group, *settings.exclude}
 
 
 def _drop_stale_sources(usable: set[str]) -> None:

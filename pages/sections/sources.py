@@ -10,19 +10,24 @@ import mkl_core as mkl
 from mkl_core.data.roles import suggest_roles
 from mkl_core.phrases import counted, quoted
 from mkl_core.reading.kernel_matrix import read_kernel_matrix
+from mkl_core.reading.source_file import SOURCE_FILE_TYPES, read_sources
 from pages.common import cache, choices, kernel_choice, loading, shell, show
 from pages.common.workspace import data_settings
 
 
 def editor(columns: Sequence[str]) -> None:
     """Name a source and choose its columns. Choosing none removes it."""
+    with st.container(), shell.guarded():
+        _take_file(columns)
     named = kernel_choice.sources(columns)
     origin = "suggested by the column names" if choices.get("sources") is None else "as you set them"
     show.aside(
         f"{counted(len(named), 'source')}, {origin}."
         if named
-        else "The column names suggest no sources. Type a name below to start one."
+        else "The column names suggest no sources. Type a name below to start one, or load a file of them."
     )
+    if named and kernel_choice.preset() == "file":
+        show.aside("The settings file's kernels stay as they are. To use changes made here, pick “Sources” on Kernels.")
     listing, form = st.columns([3, 2])
     with form:
         adding = {"accept_new_options": True, "placeholder": "Choose one, or type a new name", "index": None}
@@ -36,7 +41,7 @@ def editor(columns: Sequence[str]) -> None:
         if name := st.selectbox("Source to edit", names, **adding, **remember):  # type: ignore[call-overload]
 
             def assign(members: list[str]) -> None:
-                choices.put("sources", named | {name: members})
+                choices.put("sources", (choices.get("sources") or named) | {name: members})
 
             choices.kept(
                 st.multiselect,
@@ -48,6 +53,8 @@ def editor(columns: Sequence[str]) -> None:
             )
         if choices.get("sources") is not None:
             st.button("Go back to the suggestions", on_click=choices.put, args=("sources", None))
+        tip = "Two columns, with a source and one of its measurements on each line, or a GMT file of gene sets."
+        loading.file_box("Load sources from a file", "sources", SOURCE_FILE_TYPES, help=tip)
     if named:
         with listing:
             records = [(source, len(members), ", ".join(members)) for source, members in named.items()]
@@ -55,6 +62,18 @@ def editor(columns: Sequence[str]) -> None:
             placed = {column for members in named.values() for column in members}
             if rest := [column for column in columns if column not in placed]:
                 show.aside(f"In no source: {quoted(rest)}.")
+
+
+def _take_file(columns: Sequence[str]) -> None:
+    """Columns that are only left out stay in their sources, for when they are brought back."""
+    if upload := loading.taken("sources"):
+        named, notes = read_sources(upload.content, upload.name, [*columns, *choices.get("exclude")])
+        choices.put("sources", named)
+        choices.put("source_edited", None)
+        if kernel_choice.preset() not in ("sources", "hand"):
+            choices.put("preset", "sources")
+            notes.append("The model now has one kernel for each source.")
+        show.notes(notes)
 
 
 def special(data: loading.Loaded) -> None:

@@ -47,6 +47,7 @@ def tab(ws: Workspace, answer: Any) -> None:
     focus = partial(_focus, study)
     with left:
         show.chart(weights.relevance_bars(study, starred), "weights", focus)
+        controls.look_at_pairs(ws)
     show.let_it_paint()
     with right:
         _component(study)
@@ -65,7 +66,7 @@ def tab(ws: Workspace, answer: Any) -> None:
         show.notes(findings.relevance.notes(study))
     show.chart(weights.four_strengths(study, starred), "four-strengths")
     with st.container():
-        if kernel_choice.preset(ws.columns) == "slide_pairs" and study.settings.panels:
+        if kernel_choice.preset() == "slide_pairs" and study.settings.panels:
             show.notes([" ".join(findings.relevance.against_the_slides(study))])
         controls.experiment()
     with st.container():
