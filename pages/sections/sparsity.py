@@ -144,7 +144,7 @@ def _component(study: RelevanceStudy) -> None:
     clicked = choices.get("focus") in names
     kernel = names.index(choices.get("focus")) if clicked else study.leader or 0
     towards = choices.get("towards") if choices.get("towards") in classes else None
-    with st.container(key="component-panel"):
+    with st.container():
         effect = effect_of(study, kernel, towards)
         show.chart(pairs.effect_chart(effect), "component")
         with st.container(horizontal=True, vertical_alignment="bottom"):

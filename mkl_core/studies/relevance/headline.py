@@ -36,6 +36,7 @@ def lead_of(study: RelevanceStudy) -> MeasurementLead | KernelLead:
     if (spec := study.specs[kernel]).source or len(spec.columns) > 2:
         inside = shares[list(spec.columns)].nlargest(2)
         stands_out = len(inside) == 2 and inside.iloc[0] > _STANDS_OUT * inside.iloc[1]
+        stands_out = stands_out and adds(study.task, study.dataset.groups, inside.index[0])
         return KernelLead(kernel, float(together[kernel]), inside.index[0] if stands_out else None)
 
     def side(name: str) -> list[str]:
