@@ -112,6 +112,7 @@ def fit(options: StudyOptions, output: Output) -> None:
         save(model, output)
     except TypeError as error:
         raise InputError(f"{error} Choose another --method.") from None
+    _tell([findings.prediction.needed_columns(model, len(model.columns_))])
     _tell([*model.notes_, findings.calibration.GUARANTEES[model.guarantee_], f"Saved “{output}”. {HOLDS_ROWS}"])
 
 

@@ -10,6 +10,7 @@ from sklearn.base import ClassifierMixin
 from mkl_core.arrays import Array
 from mkl_core.conformal.pvalues import p_values, prediction_sets
 from mkl_core.conformal.reference import Reference
+from mkl_core.data.schema import Schema
 from mkl_core.models.inputs import TableEstimator
 from mkl_core.resources import one_thread
 
@@ -40,6 +41,9 @@ class ConformalClassifier(ClassifierMixin, TableEstimator):
     def _rank_counts(self, frame: pd.DataFrame) -> Array:
         """`rank_counts` for each row and label, of shape (rows, classes, 3)."""
         raise NotImplementedError
+
+    def _fitted_schema(self) -> Schema:
+        return self.reference_.schema
 
     def _count_ranked(self, codes: Array) -> Array:
         sizes = np.bincount(codes, minlength=len(self.classes_))

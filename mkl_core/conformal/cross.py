@@ -92,6 +92,8 @@ class CrossConformalClassifier(ConformalClassifier):
         Up to 2,500 training rows, by which a new row is found to be unlike them all.
     columns_ : list of str
         The training columns, in order. An array's are x0, x1 and so on.
+    used_columns_ : list of str
+        Those that predictions depend on. A DataFrame of new rows needs no others.
     n_features_in_ : int
         The number of columns seen in `fit`.
     feature_names_in_ : ndarray of shape (n_features_in_,)
@@ -165,6 +167,12 @@ class CrossConformalClassifier(ConformalClassifier):
         self.n_ranked_, self.guarantee_ = self._count_ranked(codes), "cross"
         self.notes_ = list(getattr(self._folds[0].model.estimator, "notes_", []))
         return self
+
+    def _weighted_columns(self) -> list[str]:
+        if not isinstance(self.estimator, SparseMKLClassifier | MarginMKLClassifier):
+            return self._columns
+        fitted = (fold.model.estimator for fold in self._folds if fold.model.estimator is not None)
+        return [name for estimator in fitted for name in estimator.used_columns_]
 
     def _rank_counts(self, frame: pd.DataFrame) -> Array:
         if isinstance(self.estimator, Pipeline):

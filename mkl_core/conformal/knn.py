@@ -72,6 +72,8 @@ class ConformalKNNClassifier(ConformalClassifier):
         Those rows, with their labels and the metric.
     columns_ : list of str
         The training columns, in order. An array's are x0, x1 and so on.
+    used_columns_ : list of str
+        Those that predictions depend on. A DataFrame of new rows needs no others.
     n_features_in_ : int
         The number of columns seen in `fit`.
     feature_names_in_ : ndarray of shape (n_features_in_,)
@@ -173,6 +175,9 @@ class ConformalKNNClassifier(ConformalClassifier):
         self.reference_ = Reference.of(schema, rows if len(rows) == len(whole) else schema.read(whole))
         self.n_ranked_ = self._count_ranked(codes[ranked])
         return self
+
+    def _weighted_columns(self) -> list[str]:
+        return list(self.known_.schema.kinds) if self.metric_ is None else self.metric_.used_columns_
 
     def _rank_counts(self, frame: pd.DataFrame) -> Array:
         known = self.known_

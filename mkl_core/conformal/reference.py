@@ -1,6 +1,7 @@
 """The training rows as a yardstick: which past cases a new one resembles, and whether it is unlike them all."""
 
-from dataclasses import dataclass
+from collections.abc import Collection
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -41,6 +42,16 @@ class Reference:
         categories = {name: sorted(set(column) - {""}) for name, column in words if schema.kinds[name] == "category"}
         kept = rows if len(places) == len(rows) else rows[places]
         return cls(schema, kept, places, categories, _FAR, _USUAL_SHARE, PreparationLimits.current())
+
+    def on(self, columns: Collection[str]) -> "Reference":
+        """The yardstick for new rows that have only ``columns``. If they have none of its own, it stays whole."""
+        schema = self.schema.on(columns)
+        if len(schema.kinds) in (0, len(self.schema.kinds)):
+            return self
+        numbers = self.rows.numbers[:, [name in schema.kinds for name in self.schema.number_columns]]
+        words = self.rows.words[:, [name in schema.kinds for name in self.schema.word_columns]]
+        categories = {name: seen for name, seen in self.categories.items() if name in schema.kinds}
+        return replace(self, schema=schema, rows=Rows(numbers, words), categories=categories)
 
     @cached_property
     def _encoder(self) -> Encoder:

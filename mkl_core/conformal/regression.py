@@ -10,6 +10,7 @@ from sklearn.base import RegressorMixin
 from mkl_core.arrays import Array
 from mkl_core.conformal.pvalues import check_level, rows_needed
 from mkl_core.conformal.reference import Reference
+from mkl_core.data.schema import Schema
 from mkl_core.kernels.dictionary import Dictionary
 from mkl_core.models import inputs
 from mkl_core.models.sparse import SparseMKLRegressor
@@ -62,6 +63,8 @@ class ConformalMKLRegressor(RegressorMixin, inputs.TableEstimator):
         Approximations that were made.
     columns_ : list of str
         The training columns. An array's are x0, x1 and so on.
+    used_columns_ : list of str
+        Those that predictions depend on. A DataFrame of new rows needs no others.
     n_features_in_ : int
         The number of training columns.
     feature_names_in_ : ndarray of str
@@ -135,6 +138,12 @@ class ConformalMKLRegressor(RegressorMixin, inputs.TableEstimator):
         self.reference_ = Reference.of(schema, schema.read(frame))
         self.n_ranked_, self.guarantee_, self.notes_ = len(self._misses), "full", self.estimator_.notes_
         return self
+
+    def _fitted_schema(self) -> Schema:
+        return self.reference_.schema
+
+    def _weighted_columns(self) -> list[str]:
+        return self.estimator_.used_columns_
 
     def predict(self, X: Any) -> Array:
         """The fitted quantity.

@@ -1,5 +1,6 @@
 """A table as plain arrays, before anything is learned from it."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 
 import numpy as np
@@ -45,6 +46,11 @@ class Schema:
     @property
     def word_columns(self) -> list[str]:
         return [name for name, kind in self.kinds.items() if kind in ("category", "text")]
+
+    def on(self, columns: Collection[str]) -> "Schema":
+        """Only those of its columns that are among ``columns``."""
+        kinds = {name: kind for name, kind in self.kinds.items() if name in columns}
+        return Schema(kinds, {name: known for name, known in self.ids.items() if name in kinds})
 
     def read(self, frame: pd.DataFrame) -> Rows:
         """Take the columns by name, in any order."""

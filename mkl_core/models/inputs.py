@@ -1,5 +1,6 @@
 """What every estimator does first: take a DataFrame or an array, labels and groups, and check them."""
 
+from collections.abc import Iterable
 from copy import copy
 from numbers import Integral
 from typing import Any, Self
@@ -15,6 +16,7 @@ from mkl_core.arrays import Array
 from mkl_core.checks import check_number
 from mkl_core.data.dataset import codes_of_groups
 from mkl_core.data.origin import Origin
+from mkl_core.data.schema import Schema
 from mkl_core.errors import InputError
 from mkl_core.kernels.dictionary import Dictionary
 from mkl_core.kernels.families import Kernel
@@ -37,6 +39,19 @@ class TableEstimator(BaseEstimator):
     def columns_(self) -> list[str]:
         """The training columns, in order. An array's are x0, x1 and so on."""
         return self._columns
+
+    @property
+    def used_columns_(self) -> list[str]:
+        """The training columns that predictions depend on. A DataFrame of new rows needs no others."""
+        check_is_fitted(self)
+        used = set(self._weighted_columns())
+        return [name for name in self._columns if name in used]
+
+    def _fitted_schema(self) -> Schema:
+        raise NotImplementedError
+
+    def _weighted_columns(self) -> Iterable[str]:
+        return self._fitted_schema().kinds
 
     def set_params(self, **params: Any) -> Self:
         """As in scikit-learn, but a kernel or dictionary is replaced by a changed copy, since others may hold it."""
@@ -64,17 +79,25 @@ class TableEstimator(BaseEstimator):
         return frame
 
     def matched(self, X: Any) -> pd.DataFrame:
-        """New rows as a DataFrame under the training columns' names."""
+        """New rows as a DataFrame under the training columns' names. An absent column with no weight is made up."""
         check_is_fitted(self)
         frame = as_frame(X)
-        if isinstance(X, pd.DataFrame) and (self._columns != _array_names(self.n_features_in_) or "x0" in frame):
-            return frame
+        by_name = self._columns != _array_names(self.n_features_in_) or frame.columns.isin(self._columns).any()
+        if isinstance(X, pd.DataFrame) and by_name:
+            return self._completed(frame)
         if frame.shape[1] != self.n_features_in_:
             raise InputError(
                 f"X has {frame.shape[1]} features, but {type(self).__name__} is expecting {self.n_features_in_} "
                 "features as input."
             )
         return frame.set_axis(self._columns, axis=1)
+
+    def _completed(self, frame: pd.DataFrame) -> pd.DataFrame:
+        if not (absent := set(self._columns) - set(frame.columns)):
+            return frame
+        schema, spare = self._fitted_schema(), absent - set(self._weighted_columns())
+        blanks = {name: schema.ids[name][0] if name in schema.ids else np.nan for name in schema.kinds if name in spare}
+        return pd.concat([frame, pd.DataFrame(blanks, frame.index)], axis=1)
 
 
 def as_frame(X: Any) -> pd.DataFrame:

@@ -64,6 +64,8 @@ class MarginMKLClassifier(ClassifierMixin, inputs.TableEstimator):
         Says so if the fit used a sample of the rows.
     columns_ : list of str
         The training columns, in order. An array's are x0, x1 and so on.
+    used_columns_ : list of str
+        Those that predictions depend on. A DataFrame of new rows needs no others.
     n_features_in_ : int
         The number of columns seen in `fit`.
     feature_names_in_ : ndarray of shape (n_features_in_,)
@@ -162,6 +164,13 @@ class MarginMKLClassifier(ClassifierMixin, inputs.TableEstimator):
         self.objective_, self.dual_gap_, self.bounds_ = found.machine.primal, found.gap, found.bounds
         self._coefs, self._intercepts = found.machine.coefs, found.machine.intercepts
         return self
+
+    def _fitted_schema(self) -> Schema:
+        return self.metric_.encoder.schema
+
+    def _weighted_columns(self) -> list[str]:
+        read = {position for part in self.metric_.parts if part.weight > 0 for position in part.positions}
+        return [name for name, slot in self.metric_.encoder.slots.items() if slot.start in read]
 
     def _prepare(
         self, specs: list[KernelSpec], encoder: Encoder, points: Array, codes: Array

@@ -177,6 +177,13 @@ class _SparseMKL(inputs.TableEstimator):
         self.notes_ = fitter.notes
         return self
 
+    def _fitted_schema(self) -> Schema:
+        return self._fit.factored.encoder.schema
+
+    def _weighted_columns(self) -> list[str]:
+        weighted = zip(self._fit.factored.specs, self.weights_, strict=True)
+        return [name for spec, weight in weighted if weight > 0 for name in spec.columns]
+
     @one_thread()
     def _outputs(self, X: Any) -> Array:
         frame = self.matched(X)
@@ -239,6 +246,8 @@ class SparseMKLClassifier(ClassifierMixin, _SparseMKL):
         Approximations that were made.
     columns_ : list of str
         The training columns. An array's are x0, x1 and so on.
+    used_columns_ : list of str
+        Those that predictions depend on. A DataFrame of new rows needs no others.
     n_features_in_ : int
         The number of training columns.
     feature_names_in_ : ndarray of str
@@ -377,6 +386,8 @@ class SparseMKLRegressor(RegressorMixin, _SparseMKL):
         Approximations that were made.
     columns_ : list of str
         The training columns. An array's are x0, x1 and so on.
+    used_columns_ : list of str
+        Those that predictions depend on. A DataFrame of new rows needs no others.
     n_features_in_ : int
         The number of training columns.
     feature_names_in_ : ndarray of str

@@ -24,6 +24,7 @@ _ANY_LEVEL = 0.95  # p-values serve every level, so moving the slider need not p
 
 def from_file(ws: Workspace, model: Any, answer: Any) -> None:
     loading.file_box("New rows, with the same column names in any order", "cases")
+    show.aside(findings.prediction.needed_columns(model, ws.dataset.X.shape[1]))
     if arrived := loading.taken("cases"):
         choices.put("cases", arrived)
     upload, promise = choices.get("cases"), ws.settings.confidence_level
@@ -66,7 +67,7 @@ def from_file(ws: Workspace, model: Any, answer: Any) -> None:
 
 
 def typed(ws: Workspace, model: Any, answer: Any) -> None:
-    typical = typical_case(ws.dataset.X, model.reference_.schema)
+    typical = typical_case(ws.dataset.X, model)
     values = {name: choices.get("typed").get(name, usual) for name, usual in typical.items()}
 
     def store() -> None:

@@ -60,6 +60,8 @@ class ConformalMKLClassifier(ConformalClassifier):
         Up to 2,500 training rows, by which a new row is found to be unlike them all.
     columns_ : list of str
         The training columns, in order. An array's are x0, x1 and so on.
+    used_columns_ : list of str
+        Those that predictions depend on. A DataFrame of new rows needs no others.
     n_features_in_ : int
         The number of columns seen in `fit`.
     feature_names_in_ : ndarray of shape (n_features_in_,)

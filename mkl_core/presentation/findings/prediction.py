@@ -1,9 +1,11 @@
 """What is said beside the answers for new cases."""
 
+from typing import Any
+
 import numpy as np
 
 from mkl_core.conformal.pvalues import rows_needed
-from mkl_core.phrases import counted, level, listing
+from mkl_core.phrases import counted, level, listing, quote
 from mkl_core.presentation.findings.calibration import GUARANTEES
 from mkl_core.studies.deployment.prediction import Predictions
 
@@ -21,6 +23,15 @@ def summary(predictions: Predictions) -> str:
         reach = (table["upper"] - table["prediction"]).iloc[0]
         return f"{promise}: {counted(len(table), 'case')}, each to within ± {reach:.3g}."
     return f"{counted(len(table), 'case')} predicted."
+
+
+def needed_columns(model: Any, n_measurements: int) -> str:
+    if not (used := model.used_columns_):
+        return "This model uses no measurement, so it gives every case the same answer."
+    if len(used) == n_measurements:
+        return "New rows need every measurement's column."
+    names = listing(map(quote, used), most=30)
+    return f"New rows need only {len(used):,} of the {n_measurements:,} measurements: {names}."
 
 
 def cautions(predictions: Predictions) -> list[str]:

@@ -10,7 +10,6 @@ from mkl_core.arrays import Array
 from mkl_core.conformal.neighbours import Nearest
 from mkl_core.conformal.pvalues import p_values, prediction_sets, rank_counts
 from mkl_core.data.dataset import Dataset
-from mkl_core.data.schema import Schema
 from mkl_core.resources import one_thread
 from mkl_core.studies.dataset import dataset_of
 from mkl_core.studies.dependencies import study
@@ -103,8 +102,9 @@ class CaseCard:
 @one_thread()
 def case_card(fitted: FittedSplit, case: pd.DataFrame, confidence_level: float) -> CaseCard:
     """Explain a one-row table."""
-    model, reference, dataset = fitted.model, fitted.model.reference_, fitted.dataset
+    model, reference, dataset = fitted.model, fitted.model.reference_.on(case.columns), fitted.dataset
     answer = predict_cases(model, case).at(confidence_level).table.iloc[0]
+    case = model.matched(case)
     similar = fitted.split.train[reference.nearest(reference.schema.read(case), _SIMILAR)]
     training, names = dataset.X.iloc[fitted.split.train], _most_unusual(reference, case)
     variants = case[list(reference.schema.kinds)].iloc[[0] * (len(names) + 1)].astype(object).reset_index(drop=True)
@@ -142,8 +142,9 @@ def _most_unusual(reference: Any, case: pd.DataFrame) -> list[str]:
     return [*schema.word_columns, *distance.sort_values(ascending=False).index][:_MEASUREMENTS_TRIED]
 
 
-def typical_case(X: pd.DataFrame, schema: Schema) -> pd.Series:
-    """Each column's median or commonest value, as text. An id has neither, so it is the first that is known."""
+def typical_case(X: pd.DataFrame, model: Any) -> pd.Series:
+    """Each used column's median or commonest value, as text. An id has neither, so it is the first that is known."""
+    schema = model.reference_.on(set(model.used_columns_)).schema
     return pd.Series(
         {name: schema.ids[name][0] if name in schema.ids else _shown(_typical(X[name])) for name in schema.kinds}
     )

@@ -101,7 +101,7 @@ def predict_cases(model: Any, frame: pd.DataFrame) -> Answers:
     """Columns are matched by name, and others are ignored."""
     X = model.matched(frame)
     values = model.predict_p(X) if hasattr(model, "predict_p") else model.predict(X)
-    flags, n_unusual = _flags(model.reference_, X) if hasattr(model, "reference_") else ([], 0)
+    flags, n_unusual = _flags(model.reference_.on(set(map(str, frame))), X) if hasattr(model, "reference_") else ([], 0)
     return Answers(model, *_ids(model, frame), values, flags, n_unusual)
 
 
