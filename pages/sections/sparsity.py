@@ -51,13 +51,14 @@ def tab(ws: Workspace, answer: Any) -> None:
     show.let_it_paint()
     with right:
         _component(study)
-    with st.container():
-        if grid := pairs.pair_map(study):
-            left, right = st.columns(2, gap="medium")
-            with left:
-                show.chart(grid, "pair-map", focus)
-            with right:
-                show.chart(weights.weight_path(study, grid.layout["height"]), "path")
+    if grid := pairs.pair_map(study):
+        with left:
+            show.chart(grid, "pair-map", focus)
+    # The path fills the place beside the map, unless a clicked pair's scatter needs it to stay in view.
+    path_beside = grid is not None and _clicked(study) is None
+    if path_beside:
+        with right:
+            show.chart(weights.weight_path(study), "path")
     left, right = st.columns(2, gap="medium")
     with left:
         _totals(ws, study)
@@ -70,7 +71,7 @@ def tab(ws: Workspace, answer: Any) -> None:
             show.notes([" ".join(findings.relevance.against_the_slides(study))])
         controls.experiment()
     with st.container():
-        if not grid:
+        if not path_beside:
             show.chart(weights.weight_path(study), "path")
     st.header("Can you defend it?", anchor=False)
     with shell.guarded():
@@ -84,7 +85,8 @@ def _curve(ws: Workspace, study: RelevanceStudy) -> None:
         show.aside("No number or category contributes at this ε, so there is no curve to draw.")
         return
     chosen = choices.get("curve") if choices.get("curve") in names else names[0]
-    name = choices.kept(st.selectbox, "Effect of", "curve", names, showing=chosen, label_visibility="collapsed")
+    look: dict = {"format_func": "Effect of {}".format, "label_visibility": "collapsed", "showing": chosen}
+    name = choices.kept(st.selectbox, "Effect of", "curve", names, **look)
     place, arguments = st.container(), (study.epsilon, *study.extra)
     quick = ws.run(cost_study).quick
     refits = ws.run(refit_study, *arguments) if quick else ws.on_request("Add a band", refit_study, *arguments)
@@ -138,19 +140,23 @@ def _focus(study: RelevanceStudy, kernel: int) -> None:
     choices.put("focus", study.specs[kernel].name)
 
 
+def _clicked(study: RelevanceStudy) -> int | None:
+    focus = choices.get("focus")
+    return next((j for j, spec in enumerate(study.specs) if spec.name == focus), None)
+
+
 def _component(study: RelevanceStudy) -> None:
     """The kernel that was clicked, or else the leading one."""
-    names, classes = [spec.name for spec in study.specs], study.dataset.classes
-    clicked = choices.get("focus") in names
-    kernel = names.index(choices.get("focus")) if clicked else study.leader or 0
+    clicked, classes = _clicked(study), study.dataset.classes
+    kernel = (study.leader or 0) if clicked is None else clicked
     towards = choices.get("towards") if choices.get("towards") in classes else None
-    with st.container():
+    with st.container(key="leader-panel" if clicked is None else "component-panel"):
         effect = effect_of(study, kernel, towards)
         show.chart(pairs.effect_chart(effect), "component")
         with st.container(horizontal=True, vertical_alignment="bottom"):
             if len(classes) > 2:
                 choices.kept(st.selectbox, "Push towards", "towards", classes, showing=effect.towards, width=220)
-            if clicked:
+            if clicked is not None:
                 st.button("Follow the leader again", on_click=choices.put, args=("focus", None), type="tertiary")
             elif study.leader is not None:
                 st.caption("This is the leading kernel. Click a bar to see another.")

@@ -112,12 +112,13 @@ _SIDE_LEGEND: dict[str, Any] = {
 }
 
 
-def weight_path(study: RelevanceStudy, height: int = 340) -> Chart:
+def weight_path(study: RelevanceStudy) -> Chart:
     weights = study.path.weights[(study.path.epsilons > 0) & study.path.weights.any(axis=1)]
     leaders = weights.idxmax(axis=1).nunique()
     title = f"{leaders} kernels take turns in the lead as ε moves" if leaders > 1 else "One kernel leads at every ε"
-    layout = {"xaxis": c.log_axis("Sparsity (ε)", study.grid[-1], study.grid[0]), **_SIDE_LEGEND, "height": height}
-    layout["legend"] = c.LEGEND | {"y": 1.08, "itemwidth": 45}
+    layout = {"xaxis": c.log_axis("Sparsity (ε)", study.grid[-1], study.grid[0]), **_SIDE_LEGEND}
+    layout["legend"] = c.LEGEND | {"yref": "container", "y": 1, "yanchor": "top", "itemwidth": 45}
+    layout |= {"margin": {"l": 8, "r": 16, "t": 90, "b": 8}, "height": 370}
     if study.epsilon:
         layout["shapes"] = [c.marker_line(study.epsilon, "now")]
     traces = _weight_lines(study.specs, weights.index.tolist(), weights.to_numpy(), study.weights.to_numpy())
