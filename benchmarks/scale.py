@@ -79,6 +79,7 @@ def main() -> None:
     data = parser(__doc__).parse_args().data
     tables: list = ["magic", "adult", (20_000, 30), (200_000, 30)]
     cases = [(name, work) for name in tables for work in ("relevance", "calibration")]
+    cases += [("mfeat", "relevance")]
     cases += [((1_000, 32), "linear pairs path"), ((1_000, 100), "linear pairs path")]
     cases += [((20_000, 14), "default path"), ((20_000, 140), "default path")]
     header("Table", "Work", "Seconds", "Peak GB", "")

@@ -105,7 +105,7 @@ def calibrate(options: StudyOptions, as_json: AsJson = False) -> None:
 @running(fit_predictor)
 def fit(options: StudyOptions, output: Output) -> None:
     """Fit a predictor on every labelled row, and save it."""
-    _check_output(output, options.file)
+    _check_output(output, options.file, *filter(None, [options.sources]))
     with _studying(options) as (table, settings):
         model = fit_predictor(table.frame, settings)
     try:
@@ -151,7 +151,7 @@ def report(
     row: Annotated[str, typer.Option(help="What the story calls a row, such as “patient”.")] = "case",
 ) -> None:
     """Write one self-contained HTML report."""
-    _check_output(output, options.file)
+    _check_output(output, options.file, *filter(None, [options.sources]))
     with _studying(options) as (table, settings):
         page = html_report(table.frame, settings, options.file.name, story=story, row=row, warnings=table.warnings)
     write_atomically(output, page.encode())

@@ -27,6 +27,11 @@ def bounds(values: Array) -> tuple[float, float]:
     return -_upper_bound(-ordered[::-1], few), _upper_bound(ordered, few)
 
 
+def tamed(values: Array) -> Array:
+    """A column with each wild value replaced by the nearest of the others."""
+    return np.clip(values, *bounds(values))
+
+
 def _upper_bound(ordered: Array, few: int) -> float:
     top = ordered[-few - 1 :]
     with np.errstate(over="ignore"):

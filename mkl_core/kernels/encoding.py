@@ -13,10 +13,12 @@ from mkl_core.arrays import Array
 from mkl_core.data import wild
 from mkl_core.data.moments import mean_and_spread
 from mkl_core.data.schema import Rows, Schema
+from mkl_core.errors import InputError
 from mkl_core.limits import MAX_ENCODED_CATEGORIES
 from mkl_core.resources import require_memory
 
 MAX_TERMS = 1_000
+_LEAST_SPAN = 1e-150  # below it, squares are lost
 
 
 @dataclass(frozen=True)
@@ -115,6 +117,8 @@ class Encoder:
             centre[measured] = mean[measured]
             varies &= spread >= np.finfo(float).tiny
             gain[measured] = np.divide(1, spread, out=np.zeros_like(spread), where=varies)[measured]
+        elif tame:
+            _require_workable_scale(schema, rows.numbers)
         coders = [
             TextCoder.fit(words, max_terms)
             if schema.kinds[name] == "text"
@@ -154,6 +158,15 @@ class Encoder:
         numbers *= self.gain
         coded = [coder(words) for coder, words in zip(self.coders, rows.words.T, strict=True)]
         return np.hstack([numbers, *coded]) if coded else numbers
+
+
+def _require_workable_scale(schema: Schema, numbers: Array) -> None:
+    spans = np.fmax.reduce(numbers) - np.fmin.reduce(numbers)
+    if (tiny := np.flatnonzero((spans > 0) & (spans < _LEAST_SPAN))).size:
+        raise InputError(
+            f"Column “{schema.number_columns[tiny[0]]}” varies by only {spans[tiny[0]]:.2g}, which is too little to "
+            "work with as it is. Standardise the columns, or give it a smaller unit."
+        )
 
 
 def _wild_bounds(numbers: Array, measured: Array) -> Array | None:

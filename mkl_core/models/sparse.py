@@ -423,7 +423,7 @@ class SparseMKLRegressor(RegressorMixin, _SparseMKL):
 
     def _encode_target(self, y: Any, n_rows: int) -> tuple[Array, Array | None, dict[str, Any]]:
         values = inputs.numeric_target(y, n_rows)
-        values = np.clip(values, *wild.bounds(values))
+        values = wild.tamed(values)
         mean, spread = map(float, mean_and_spread(values))
         scale = spread if values.min() < values.max() else 1.0
         return ((values - mean) / scale)[None], None, {"target_mean_": mean, "target_scale_": scale}

@@ -73,7 +73,7 @@ def _take_file(columns: Sequence[str]) -> None:
         if kernel_choice.preset() not in ("sources", "hand"):
             choices.put("preset", "sources")
             notes.append("The model now has one kernel for each source.")
-        show.notes(notes)
+        show.notes([" ".join(notes)])
 
 
 def special(data: loading.Loaded) -> None:

@@ -8,7 +8,9 @@ from scipy.stats import ttest_rel
 import mkl_core as mkl
 from mkl_core.data import wild
 from mkl_core.data.dataset import make_dataset
+from mkl_core.models import sparse_path
 from mkl_core.models.validation import CrossValidation
+from mkl_core.studies.relevance.curves import curve_of
 
 LINES = mkl.on_each(mkl.Linear())
 
@@ -93,3 +95,25 @@ def test_extreme_scales_give_the_ordinary_answer(features, target):
     model = mkl.ConformalMKLRegressor(LINES, epsilon=0.1)
     expected = model.fit(X, y).predict_interval(X, 0.9)
     assert np.allclose(model.fit(X * features, y * target).predict_interval(X * features, 0.9) / target, expected)
+
+
+def test_a_scale_too_small_to_use_unstandardised_is_refused():
+    X, y = table()
+    with pytest.raises(mkl.InputError, match="“a” varies by only"):
+        mkl.SparseMKLRegressor(LINES, standardize=False).fit(X * 1e-170, y)
+
+
+def test_a_curve_keeps_its_units_beside_wild_cells():
+    X, y = table()
+    frame = X.assign(y=y)
+    frame.loc[0, "y"], frame.loc[1, "a"] = 1e6, -1e6
+    curve = curve_of(mkl.relevance_study(frame, mkl.Settings("y", LINES, epsilon=0.01)), "a")
+    assert np.polyfit(curve.grid, curve.values, 1)[0] == pytest.approx(1, abs=0.25)
+
+
+def test_a_large_problem_has_a_shorter_path_and_says_so(monkeypatch):
+    X, y = table()
+    monkeypatch.setattr(sparse_path, "_LARGE_WORK", 0)
+    study = mkl.relevance_study(X.assign(y=y), mkl.Settings("y", LINES))
+    assert study.grid[0] / study.grid[-1] == pytest.approx(20)
+    assert "stops at 1/20" in study.notes[-1]

@@ -195,9 +195,11 @@ def validation_curve(validation: CrossValidation) -> Chart:
         c.band(x.tolist(), (losses - errors).tolist(), (losses + errors).tolist()),
         c.line(x, losses, c.GREY, hoverinfo="x+y"),
         c.dots([x[best]], [losses[best]], 0, 12, name="least loss"),
-        c.dots([x[chosen]], [losses[chosen]], 1, 14, name="sparsest within noise"),
+        c.dots([x[chosen]], [losses[chosen]], 1, 14, name="chosen"),
     ]
     title = f"The least loss is at ε = {x[best]:.3g}, and ε = {x[chosen]:.3g} is as good within noise"
+    if not validation.beats_constant:
+        title = "No ε predicts held-out rows clearly better than a constant"
     layout = {"xaxis": c.log_axis("Sparsity (ε)", x[-1], x[0]), "yaxis": c.axis("Held-out loss")}
     table = pd.DataFrame({"epsilon": x, "loss": losses, "standard error": errors})
     return Chart(title, "Lower is better. The band is one standard error.", traces, layout, table)

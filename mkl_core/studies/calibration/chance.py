@@ -7,6 +7,7 @@ from scipy import stats
 
 from mkl_core.arrays import Array
 from mkl_core.conformal.pvalues import TOLERANCE
+from mkl_core.data.moments import mean_and_spread
 
 TAIL = 0.025
 _RUNS = 2_000
@@ -58,8 +59,9 @@ def mean_and_margin(differences: list[Array], n_train: int) -> tuple[float, floa
     if not np.isfinite(pooled).all():
         return 0.0, float("inf")
     n_test = len(pooled) / len(means)
-    margin = 1.96 * pooled.std() / np.sqrt(min(len(pooled), n_train + n_test))
+    margin = 1.96 * mean_and_spread(pooled)[1] / np.sqrt(min(len(pooled), n_train + n_test))
     if len(means) > 1:
-        variance = means.var(ddof=1) * (1 / len(means) + n_test / n_train)
-        margin = max(margin, stats.t.ppf(1 - TAIL, len(means) - 1) * np.sqrt(variance))
+        spread = mean_and_spread(means)[1] * np.sqrt(len(means) / (len(means) - 1))
+        error = spread * np.sqrt(1 / len(means) + n_test / n_train)
+        margin = max(margin, stats.t.ppf(1 - TAIL, len(means) - 1) * error)
     return float(means.mean()), float(margin)

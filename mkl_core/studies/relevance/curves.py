@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from mkl_core.arrays import Array
+from mkl_core.data import wild
 from mkl_core.models.contributions import column_curve
 from mkl_core.models.sparse_path import PathFitter, SparsePath, SparseTask
 from mkl_core.models.splits import random_part
@@ -59,7 +60,7 @@ def curve_of(
         levels = words[words != ""].value_counts().iloc[:_LEVELS].sort_index()
         grid, counts = levels.index.to_numpy(dtype=object), levels.to_numpy()
     else:
-        seen = pd.Series(task.rows.numbers[:, task.schema.number_columns.index(name)]).dropna()
+        seen = pd.Series(wild.tamed(task.rows.numbers[:, task.schema.number_columns.index(name)])).dropna()
         # One wild cell would otherwise squeeze the rest of the curve into a corner.
         inner = seen[seen.between(*seen.quantile([0.005, 0.995], interpolation="nearest"))]
         seen = inner if inner.nunique() > _LEVELS else seen
@@ -75,7 +76,7 @@ def curve_of(
         return values - np.average(values, weights=counts)
 
     # Halves of a sample vary about as much among themselves as whole samples would.
-    margin = 2 * np.std([centred(refit, 0) for refit in refits], axis=0, ddof=1) if refits else None
+    margin = 2 * abs(gain) * np.std([centred(refit, 0) / gain for refit in refits], axis=0, ddof=1) if refits else None
     kept = (spec for spec, weight in zip(study.specs, study.weights, strict=True) if weight and name in spec.columns)
     paired = any(len(spec.columns) > 1 and not spec.kernel.linear for spec in kept)
     return Curve(name, study.dataset.target, towards, grid, counts, centred(study.path, study.point), margin, paired)

@@ -7,7 +7,9 @@ import numpy as np
 import pandas as pd
 
 from mkl_core.arrays import Array
+from mkl_core.data import wild
 from mkl_core.data.dataset import Dataset
+from mkl_core.data.moments import mean_and_spread
 from mkl_core.kernels.blocks import KernelSpec
 from mkl_core.models.splits import at_most
 from mkl_core.resources import one_thread
@@ -40,7 +42,7 @@ class Effect:
 def direction(dataset: Dataset, towards: str | None) -> tuple[str | None, int, float]:
     """The class that a positive effect favours, the fit's output for it, and the factor that gives its sign or unit."""
     if dataset.task == "regression":
-        return None, 0, float(dataset.y.std())
+        return None, 0, float(mean_and_spread(wild.tamed(dataset.y))[1])
     towards = towards or dataset.positive or dataset.classes[0]
     if len(dataset.classes) > 2:
         return towards, dataset.classes.index(towards), 1.0
@@ -94,4 +96,5 @@ def pair_grid(study: RelevanceStudy) -> tuple[list[str], Array, Array]:
 def _axis(column: pd.Series, kind: str, steps: int) -> Array:
     if kind == "category":
         return np.sort(column.value_counts().index[:_LEVELS_DRAWN].to_numpy(dtype=object))
-    return np.linspace(column.min(), column.max(), steps)
+    values = wild.tamed(column.to_numpy(dtype=float, na_value=np.nan))
+    return np.linspace(np.fmin.reduce(values), np.fmax.reduce(values), steps)
