@@ -48,8 +48,8 @@ def test_a_first_upload_through_to_model_report_and_predictions(visit, wdbc, tmp
     frame.insert(0, "id", np.random.default_rng(0).choice(10**8, 569, replace=False))
     (tmp_path / "data.csv").write_text(frame.to_csv(index=False).replace("\n", ",\n", 1))
     visit.open().upload(tmp_path / "data.csv")
-    assert "of 435 kernels kept" in visit.text()
-    assert all(" + " in label for label in visit.bars("weights"))
+    assert "of 60 kernels kept" in visit.text()
+    assert not any(" + " in label for label in visit.bars("weights"))
 
     visit.go("Predict")
     visit.choose("Method", "Plain k-NN")
@@ -63,6 +63,7 @@ def test_a_first_upload_through_to_model_report_and_predictions(visit, wdbc, tmp
     np.testing.assert_allclose(predictions[["p(B)", "p(M)"]], model.predict_p(new))
 
     settings = mkl.Settings.from_json(visit.download("Download the settings").read_bytes())
+    assert settings.kernels is None
     visit.click("Prepare the report")
     visit.download("Download the report").replace(tmp_path / "report.html")
     visit.requests.clear()
