@@ -1,0 +1,186 @@
+"""What the sparse classifier and regressor share: the task, the path and the fit."""
+
+from collections.abc import Iterable
+from numbers import Real
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from mkl_core.arrays import Array
+from mkl_core.checks import check_choice, check_number
+from mkl_core.data.schema import Schema
+from mkl_core.errors import InputError
+from mkl_core.kernels.blocks import KernelSpec
+from mkl_core.kernels.dictionary import Dictionary, as_dictionary, sparse_default
+from mkl_core.models import inputs
+from mkl_core.models.contributions import column_shares
+from mkl_core.models.sparse_path import PathFitter, SparsePath, SparseTask
+from mkl_core.resources import one_thread
+from mkl_core.solvers.sparse.losses import LOSSES, Loss
+from mkl_core.solvers.sparse.path import SOLVERS
+from mkl_core.solvers.sparse.penalties import PENALTIES
+from mkl_core.solvers.sparse.penalties.elastic import check_l1_ratio
+
+
+class SparseEstimator(inputs.TableEstimator):
+    def __init__(
+        self,
+        kernels: Dictionary | None = None,
+        *,
+        epsilon: float | str = "cv",
+        loss: str = "squared",
+        penalty: str = "lasso",
+        l1_ratio: float = 0.5,
+        solver: str = "auto",
+        tol: float = 1e-6,
+        standardize: bool = True,
+        random_state: int | None = 0,
+    ) -> None:
+        self.kernels = kernels
+        self.epsilon = epsilon
+        self.loss = loss
+        self.penalty = penalty
+        self.l1_ratio = l1_ratio
+        self.solver = solver
+        self.tol = tol
+        self.standardize = standardize
+        self.random_state = random_state
+
+    def _encode_target(self, y: Any, n_rows: int) -> tuple[Array, Array | None, dict[str, Any]]:
+        """Targets (outputs, rows), class codes if any, and the fitted attributes that undo the coding."""
+        raise NotImplementedError
+
+    def _suits(self, loss: type[Loss]) -> bool:
+        return True
+
+    def resolve(self, frame: pd.DataFrame) -> tuple[list[KernelSpec], Schema]:
+        """Lay the dictionary over a table's columns.
+
+        Parameters
+        ----------
+        frame : DataFrame
+            The measurements.
+
+        Returns
+        -------
+        specs : list of KernelSpec
+            Each kernel with its name and columns.
+        schema : Schema
+            How those columns are read.
+        """
+        return as_dictionary(self.kernels or sparse_default()).resolve(frame)
+
+    def task(self, X: Any, y: Any) -> SparseTask:
+        """The checked data and options of a fit, for studies that solve it many times.
+
+        Parameters
+        ----------
+        X : DataFrame or array of shape (rows, columns)
+            The measurements. A DataFrame may hold gaps, categories and text.
+        y : array of shape (rows,)
+            The target, with no gaps.
+
+        Returns
+        -------
+        SparseTask
+            What `PathFitter` takes.
+        """
+        check_choice("loss", self.loss, [name for name, loss in LOSSES.items() if self._suits(loss)])
+        check_choice("penalty", self.penalty, PENALTIES)
+        check_choice("solver", self.solver, SOLVERS)
+        check_number("tol", self.tol, 0, above=True)
+        check_l1_ratio(self.l1_ratio)
+        loss, penalty = LOSSES[self.loss](), PENALTIES[self.penalty]
+        if not loss.smooth and self.solver == "newton":
+            raise InputError(
+                f"Newton's method needs a smooth loss. For {loss.name} loss, use the solver “auto” or “cvxpy”."
+            )
+        frame = inputs.as_frame(X)
+        targets, codes, _ = self._encode_target(y, len(frame))
+        specs, schema = self.resolve(frame)
+        penalty_options = {name: getattr(self, name) for name in penalty.options}
+        options = (
+            loss,
+            penalty,
+            penalty_options,
+            self.solver,
+            self.tol,
+            self.standardize,
+            inputs.seed_of(self.random_state),
+        )
+        return SparseTask(specs, schema, schema.read(frame), targets, codes, *options)
+
+    @one_thread()
+    def path(self, X: Any, y: Any, epsilons: Iterable[float] | None = None) -> SparsePath:
+        """Fit at many values of ε. It needs no `fit`, and leaves the estimator as it was.
+
+        Parameters
+        ----------
+        X : DataFrame or array of shape (rows, columns)
+            The measurements. A DataFrame may hold gaps, categories and text.
+        y : array of shape (rows,)
+            The target, with no gaps.
+        epsilons : iterable of float, optional
+            By default, 50 values from ε_max down to ε_max/100, or 12 where cvxpy does the solving. A very large
+            problem gets 12, down to ε_max/20.
+
+        Returns
+        -------
+        SparsePath
+            The weights, objectives and gaps at each ε, in the order given.
+        """
+        chosen: list | None = None if epsilons is None else [epsilons] if isinstance(epsilons, Real) else list(epsilons)
+        for epsilon in chosen or ():
+            check_number("epsilon", epsilon, 0)
+        if chosen == []:
+            raise InputError("epsilons is empty. Give at least one value, or None for the default grid.")
+        fitter = PathFitter(self.task(X, y))
+        return fitter.path(fitter.grid() if chosen is None else np.array(chosen, dtype=float))
+
+    @one_thread()
+    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+        """Choose ε if it is "cv", and fit at it.
+
+        Parameters
+        ----------
+        X : DataFrame or array of shape (rows, columns)
+            The measurements. A DataFrame may hold gaps, categories and text.
+        y : array of shape (rows,)
+            The target, with no gaps.
+        groups : array of shape (rows,), optional
+            Each group stays within one fold when ε is cross-validated.
+
+        Returns
+        -------
+        self
+        """
+        if self.epsilon != "cv":
+            check_number("epsilon, unless it is “cv”,", self.epsilon, 0)
+        frame = self._training_frame(X)
+        task, group_codes = self.task(frame, y), inputs.group_codes(groups, len(frame))
+        fitter, epsilon = PathFitter(task), self.epsilon
+        if epsilon == "cv":
+            validation = task.cross_validate(fitter.grid(), group_codes)
+            epsilon = validation.epsilons[validation.chosen]
+        self._fit = path = fitter.path(np.array([epsilon], dtype=float))
+        self.__dict__.update(self._encode_target(y, len(frame))[2])
+        self.epsilon_, self.epsilon_max_ = float(epsilon), path.epsilon_max
+        self.objective_, self.dual_gap_ = float(path.objectives[0]), float(path.gaps[0])
+        self.weights_: pd.Series = path.weights.iloc[0].rename("weight")
+        self.shares_: pd.Series = path.shares.iloc[0].rename("share")
+        self.feature_importances_ = column_shares(path, 0, task.rows).reindex(frame.columns, fill_value=0).to_numpy()
+        self.notes_ = fitter.notes
+        return self
+
+    def _fitted_schema(self) -> Schema:
+        return self._fit.factored.encoder.schema
+
+    def _weighted_columns(self) -> list[str]:
+        weighted = zip(self._fit.factored.specs, self.weights_, strict=True)
+        return [name for spec, weight in weighted if weight > 0 for name in spec.columns]
+
+    @one_thread()
+    def _outputs(self, X: Any) -> Array:
+        frame = self.matched(X)
+        return self._fit.decisions(self._fit.factored.encoder.schema.read(frame))[0]
