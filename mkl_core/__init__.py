@@ -16,6 +16,7 @@ from mkl_core.reading.options import ReadOptions
 from mkl_core.reading.table import read_table
 from mkl_core.saving.model_file import load, save
 from mkl_core.studies.calibration.held_out import calibration_study
+from mkl_core.studies.relevance.panel import panel_study
 from mkl_core.studies.relevance.path import relevance_study
 from mkl_core.studies.settings import Settings
 
@@ -45,6 +46,7 @@ __all__ = [
     "on_each",
     "on_pairs",
     "on_sources",
+    "panel_study",
     "read_table",
     "relevance_study",
     "save",

@@ -16,6 +16,7 @@ from rich.console import Console
 from rich.progress import Progress
 
 from mkl_core.cli.options import FileOptions, StudyOptions, reading_a_file, running
+from mkl_core.cli.panel import how_to_use
 from mkl_core.errors import InputError
 from mkl_core.parallel import JOBS_VARIABLE, SCHEDULER_VARIABLE, workers
 from mkl_core.presentation import findings
@@ -29,6 +30,7 @@ from mkl_core.studies.calibration.held_out import calibration_study
 from mkl_core.studies.dataset import dataset_of
 from mkl_core.studies.dependencies import remembering
 from mkl_core.studies.deployment.prediction import fit_predictor, predict_cases, reading_for
+from mkl_core.studies.relevance.panel import panel_study
 from mkl_core.studies.relevance.path import relevance_study
 from mkl_core.studies.settings import Settings
 
@@ -71,6 +73,24 @@ def relevance(options: StudyOptions, as_json: AsJson = False) -> None:
     chosen = {"epsilon": study.epsilon, "epsilon_max": study.path.epsilon_max, **fit}
     weights = {"weights": study.weights.to_dict(), "by_feature": study.totals("feature").to_dict()}
     print(json.dumps({"finding": study.finding, "rows": len(study.dataset.y), **chosen, **weights}, indent=2))
+
+
+@app.command()
+@running(panel_study)
+def panel(options: StudyOptions, as_json: AsJson = False) -> None:
+    """Find how few measurements are enough."""
+    with _studying(options) as (table, settings):
+        study = panel_study(table.frame, settings)
+    _tell([*findings.panel.cautions(study), *findings.panel.how_tested(study), *how_to_use(study)])
+    if as_json:
+        named = {"finding": study.finding, "verdict": study.verdict, "panel": study.panel}
+        print(
+            json.dumps(
+                {**named, "confidence_level": settings.confidence_level, "sizes": _records(study.table)}, indent=2
+            )
+        )
+    else:
+        print(f"{study.finding}\n\n{_aligned(findings.panel.readable_table(study))}")
 
 
 @app.command()

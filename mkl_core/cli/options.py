@@ -22,7 +22,7 @@ from mkl_core.saving.files import read_limited
 from mkl_core.studies.choice import DATA, KERNELS, Choice
 from mkl_core.studies.dataset import dataset_of
 from mkl_core.studies.dependencies import NEEDS
-from mkl_core.studies.kinds import Flag, Many, OneOf
+from mkl_core.studies.kinds import ByName, Flag, Many, OneOf
 from mkl_core.studies.methods import METHODS
 from mkl_core.studies.presets import PRESETS
 from mkl_core.studies.settings import CHOICES, Settings
@@ -131,7 +131,7 @@ def _option(name: str, shown: bool) -> inspect.Parameter:
     typed: Any = str
     if isinstance(kind, Flag):
         typed, flag = bool, f"{flag}/--no-{flag[2:]}"
-    elif isinstance(kind, Many):
+    elif isinstance(kind, Many | ByName):
         typed, text = list[str], f"{text} Repeatable."
     elif isinstance(kind, OneOf):
         text = f"{text} Use {listing(kind.options, 'or', most=20)}."
@@ -144,8 +144,8 @@ def _option(name: str, shown: bool) -> inspect.Parameter:
         help=text,
         rich_help_panel=choice.topic,
         hidden=not shown,
-        metavar=None if typed is bool else getattr(kind, "item", kind).metavar,
         show_default=False,
+        metavar=None if typed is bool else (kind.item if isinstance(kind, Many) else kind).metavar,
     )
     return inspect.Parameter(
         name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=Annotated[typed | None, option]
@@ -153,6 +153,10 @@ def _option(name: str, shown: bool) -> inspect.Parameter:
 
 
 def _parsed(choice: Choice, typed: Any) -> Any:
+    if isinstance(choice.kind, ByName):
+        if unnamed := [text for text in typed if "=" not in text]:
+            raise InputError(f"“{unnamed[0]}” is of the wrong form. Write {choice.flags[0]} {choice.kind.metavar}.")
+        return {name: choice.kind.item.from_text(value) for name, value in (text.rsplit("=", 1) for text in typed)}
     if isinstance(choice.kind, Many):
         return [choice.kind.item.from_text(text) for text in typed]
     return choice.kind.from_text(typed) if isinstance(typed, str) else typed

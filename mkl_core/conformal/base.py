@@ -23,8 +23,8 @@ class ConformalClassifier(ClassifierMixin, TableEstimator):
     classes_ : array of shape (classes,)
     n_ranked_ : array of shape (classes,)
         The rows that each candidate label is ranked among. Level a needs at least 1/a − 1.
-    guarantee_ : {"full", "cross", "none"}
-        Error at most a; at most about 2a, and near a in practice; or no promise.
+    guarantee_ : {"full", "cross", "panel", "none"}
+        Error at most a; at most about 2a, and near a in practice; approximate, on a chosen panel; or no promise.
     notes_ : list of str
         How the rows were used, where that is not the plain way.
     """

@@ -2,6 +2,7 @@
 
 import inspect
 import textwrap
+from collections.abc import Mapping
 from dataclasses import KW_ONLY, MISSING, dataclass, field, fields
 from typing import Any
 
@@ -14,7 +15,7 @@ from mkl_core.solvers.sparse.losses import LOSSES
 from mkl_core.solvers.sparse.path import SOLVERS
 from mkl_core.solvers.sparse.penalties import PENALTIES
 from mkl_core.studies.choice import DATA, KERNELS, MARGIN, PREDICTOR, RESAMPLING, SPARSE, SPARSITY, Choice
-from mkl_core.studies.kinds import Flag, Kernels, Kind, Level, Many, Number, OneOf, Reading, Text
+from mkl_core.studies.kinds import ByName, Flag, FrozenDict, Kernels, Kind, Level, Many, Number, OneOf, Reading, Text
 
 TASKS = ("classification", "regression")
 MAX_REPEATS = 1_000
@@ -85,6 +86,20 @@ class Settings:
         None, Text(), PREDICTOR, "The predictor to fit, present and report. By default, the recommended one."
     )
     methods: tuple[str, ...] = _choice((), Many(Text()), PREDICTOR, "The predictors that calibration compares.")
+    prices: Mapping[str, float] = _choice(
+        FrozenDict(),
+        ByName(Number(0, 1e12)),
+        PREDICTOR,
+        "What each measurement costs, for a panel. Others cost 1.",
+        "--price",
+    )
+    panel: tuple[str, ...] = _choice(
+        (),
+        Many(Text()),
+        PREDICTOR,
+        "The only measurements that the predictor may use. Its promise is then approximate.",
+        follows=("target", "task", "against_rest", "exclude", "include", "categorical", "group", "prices"),
+    )
     repeats: int = _choice(5, Number(1, MAX_REPEATS, whole=True), RESAMPLING, "Random splits for calibration.")
     half_samples: int = _choice(50, Number(2, MAX_REPEATS, whole=True), RESAMPLING, "Random halves for stability.")
     seed: int = _choice(0, SEED, RESAMPLING, "The seed of every split.")
@@ -123,7 +138,7 @@ def names_in(*wanted: str) -> list[str]:
 
 
 def _documented(name: str, choice: Choice) -> str:
-    default = "" if choice.default == "" else ", optional" if choice.default in (None, (), ReadOptions()) else None
+    default = "" if choice.default == "" else ", optional" if choice.default in (None, (), {}, ReadOptions()) else None
     kind = choice.kind.described() + (f", default={choice.default!r}" if default is None else default)
     return f"{name} : {kind}\n{textwrap.indent(choice.help, '    ')}"
 

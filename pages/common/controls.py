@@ -6,11 +6,12 @@ from typing import Any
 import streamlit as st
 
 from mkl_core.phrases import level
+from mkl_core.presentation import findings
 from mkl_core.studies.kinds import Number
 from mkl_core.studies.methods import METHODS
 from mkl_core.studies.presets import PAIR_COLUMNS, PRESETS
 from mkl_core.studies.relevance.tightening import LAMBDAS
-from pages.common import choices, kernel_choice
+from pages.common import choices, kernel_choice, show
 from pages.common.declared import DECLARED
 from pages.common.workspace import Workspace
 
@@ -40,6 +41,7 @@ def promise_row(ws: Workspace, cells: Sequence[Any]) -> float:
         with per_class:
             tip = "Keep the promise within each class, not only on average. It costs more answers of “not sure”."
             choices.kept(st.toggle, "Promise for each class", "per_class", help=tip)
+    panel_in_use(ws)
     return promise
 
 
@@ -52,6 +54,14 @@ def look_at_pairs(ws: Workspace) -> None:
     elif now == "pairs":
         back = ("preset", "each" if choices.get("subset") else kernel_choice.STANDARD)
         st.button("Look at single measurements", icon=":material/bar_chart:", on_click=choices.put, args=back)
+
+
+def panel_in_use(ws: Workspace) -> None:
+    """Says that the predictor is held to a panel, and offers the way back."""
+    if ws.settings.panel:
+        with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+            show.notes([findings.panel.in_use(ws.settings.panel)])
+            st.button("Use all measurements", icon=":material/undo:", on_click=choices.put, args=("panel", ()))
 
 
 def tightening() -> None:

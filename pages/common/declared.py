@@ -4,7 +4,7 @@ from typing import Any
 
 from mkl_core import InputError
 from mkl_core.presentation.story.telling import STEPS
-from mkl_core.studies.choice import KERNELS, Choice
+from mkl_core.studies.choice import DATA, KERNELS, Choice
 from mkl_core.studies.kinds import ByName, Flag, FrozenDict, Kind, Level, Many, Number, Text
 from mkl_core.studies.relevance.experiments import THIRTY_ROWS
 from mkl_core.studies.settings import CHOICES, SEED
@@ -52,6 +52,7 @@ DECLARED: dict[str, Choice] = CHOICES | {
     **dict.fromkeys(("tab", "data_tab", "kernel_tab", "defence_tab", "closer_tab", "predict_tab"), _NAME),
     **dict.fromkeys(("focus", "curve", "towards", "totals", "source_edited", "matrix_ids"), _NAME),
     **dict.fromkeys(("swept", "online_method", "neighbour_method"), _NAME),
+    "panel_size": Choice(None, Number(1, whole=True), follows=(DATA, "prices")),
     "map_by_source": Choice(False, Flag()),
     "ks": Choice((3, 5, 10), Many(Number(1, whole=True))),
     "neighbour_case": _ROW_NUMBER,

@@ -73,6 +73,7 @@ def data_settings(data: loading.Loaded) -> Settings:
     others = set(frame.columns) - {values["target"]}
     for name in ("exclude", "include", "categorical"):
         values[name] = tuple(column for column in values[name] if column in others)
+    values["prices"] = {name: price for name, price in values["prices"].items() if name in others}
     values["group"] = values["group"] if values["group"] in others else None
     return Settings(**values)
 

@@ -110,6 +110,8 @@ def card_for(
         style, said = "clear", f"Between {answer['lower']:.4g} and {answer['upper']:.4g}"
         pushes = [f"{'up' if effect > 0 else 'down'} by {abs(effect):.3g}" for effect in case.measurements["effect"]]
     lines = [f"Given under a {level(confidence_level)} promise."]
+    if case.guarantee == "panel":
+        lines.append("It is only approximate, since the measurements were chosen on the same past cases.")
     if style == "no-answer":
         lines.append(f"A borderline {words.row}, closest to {leaning}.")
     if truth is not None:

@@ -15,6 +15,7 @@ from mkl_core.studies.calibration.results import LEVELS, IntervalResult, MethodR
 from mkl_core.studies.dataset import dataset_of
 from mkl_core.studies.dependencies import study
 from mkl_core.studies.methods import CHOSEN_METHOD, EVERY_METHOD, STANDARD, colour_of, method_of
+from mkl_core.studies.relevance.panel_search import chosen_afresh
 from mkl_core.studies.settings import Settings
 from mkl_core.studies.splits import Split, splits_of
 from mkl_core.studies.wording import Worded
@@ -100,9 +101,18 @@ def compared_methods(settings: Settings, task: str) -> list[str]:
 
 def held_out(dataset: Dataset, settings: Settings, key: str | None, splits: list[Split] | None = None) -> MethodResult:
     method, splits = method_of(key, dataset.task), splits or splits_of(dataset, settings.repeats, settings.seed)
-    fits = run_each(_predict_split, [(dataset, settings, key, split) for split in splits], f"Testing: {method.label}")
+    each, panel_notes = _for_each_split(dataset, settings, splits)
+    calls = [(dataset, own, key, split) for own, split in zip(each, splits, strict=True)]
+    fits = run_each(_predict_split, calls, f"Testing: {method.label}")
     predictions, ranked, facts = (list(column) for column in zip(*fits, strict=True))
-    shared = (method.key, method.label, colour_of(method, dataset.task), facts[0].guarantee_, facts[0].notes_, splits)
+    shared = (
+        method.key,
+        method.label,
+        colour_of(method, dataset.task),
+        facts[0].guarantee_,
+        [*facts[0].notes_, *panel_notes],
+        splits,
+    )
     if dataset.task == "regression":
         truth, cuts = [dataset.y[split.test] for split in splits], np.quantile(dataset.y, [1 / 3, 2 / 3])
         thirds = [np.searchsorted(cuts, values) for values in truth]
@@ -112,6 +122,17 @@ def held_out(dataset: Dataset, settings: Settings, key: str | None, splits: list
     truth, by_class = [codes[split.test] for split in splits], np.min(ranked, axis=0)
     n_ranked = int(by_class.sum() if settings.per_class else by_class.max())
     return SetResult(*shared, n_ranked, truth, truth, dataset.classes, predictions, by_class, settings.per_class)
+
+
+def _for_each_split(dataset: Dataset, settings: Settings, splits: list[Split]) -> tuple[list[Settings], list[str]]:
+    """A panel that was chosen with the test rows' labels would flatter the test, so each split chooses its own."""
+    if not settings.panel:
+        return [settings] * len(splits), []
+    if panels := chosen_afresh(dataset, settings, [split.train for split in splits]):
+        note = "Each split chose its own panel without its test rows, so the errors include the cost of choosing."
+        return [replace(settings, panel=panel) for panel in panels], [note]
+    note = "The panel was tested as given. If it was chosen by looking at these rows, new ones will fare worse."
+    return [settings] * len(splits), [note]
 
 
 @dataclass(frozen=True)

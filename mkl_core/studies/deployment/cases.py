@@ -97,6 +97,7 @@ class CaseCard:
     leaning: str | float
     similar: pd.DataFrame
     measurements: pd.DataFrame
+    guarantee: str
 
 
 @one_thread()
@@ -131,6 +132,7 @@ def case_card(fitted: FittedSplit, case: pd.DataFrame, confidence_level: float) 
         leaning,
         pd.DataFrame({"id": dataset.ids[similar], "outcome": dataset.y[similar]}),
         pd.DataFrame(records, columns=["measurement", "this case", "typical", "effect"]),
+        model.guarantee_,
     )
 
 

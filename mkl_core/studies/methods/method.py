@@ -1,13 +1,15 @@
 """A predictor that the studies can compare."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import pandas as pd
 
 from mkl_core.data.dataset import Dataset
 from mkl_core.errors import InputError
+from mkl_core.kernels.dictionary import Dictionary
+from mkl_core.phrases import choices_for, quote
 from mkl_core.studies.dataset import plain_columns
 from mkl_core.studies.settings import Settings, names_in
 from mkl_core.studies.splits import Split, groups_of
@@ -41,9 +43,11 @@ class Method:
     @property
     def settings(self) -> list[str]:
         """The name of every setting that a fit depends on."""
-        return names_in(*self.needs, "standardize", "per_class")
+        return names_in(*self.needs, "standardize", "per_class", "panel", "prices")
 
     def columns(self, dataset: Dataset, settings: Settings) -> list[str]:
+        if settings.panel:
+            return _panel_columns(dataset, settings)
         if "kernels" in self.settings and settings.kernels:
             return list(dataset.X)
         if not (plain := plain_columns(dataset, settings)):
@@ -55,9 +59,30 @@ class Method:
     def fit(self, dataset: Dataset, settings: Settings, split: Split) -> tuple[Any, pd.DataFrame]:
         """The predictor fitted on a split's training rows, and its test rows."""
         shared = {"standardize": settings.standardize, "random_state": split.seed, "per_class": settings.per_class}
-        estimator = self.build(settings)
+        estimator = self.build(_with_kernels_on_panel(dataset, settings) if settings.panel else settings)
         known = estimator.get_params()
         estimator.set_params(**{name: shared[last] for name in known if (last := name.split("__")[-1]) in shared})
         X = dataset.X[self.columns(dataset, settings)]
         estimator.fit(X.iloc[split.train], dataset.y[split.train], groups_of(dataset, split.train))
+        if settings.panel and estimator.guarantee_ != "none":
+            estimator.guarantee_ = "panel"
         return estimator, X.iloc[split.test]
+
+
+def _panel_columns(dataset: Dataset, settings: Settings) -> list[str]:
+    usable = plain_columns(dataset, settings)
+    if absent := [name for name in settings.panel if name not in usable]:
+        raise InputError(
+            f"The panel names {quote(absent[0])}, which is not a measurement in use. {choices_for(absent[0], usable)}"
+        )
+    return [name for name in usable if name in settings.panel]
+
+
+def _with_kernels_on_panel(dataset: Dataset, settings: Settings) -> Settings:
+    """Where none of the user's kernels looks at the panel, the estimator's own are used."""
+    if not settings.kernels:
+        return settings
+    columns = tuple(_panel_columns(dataset, settings))
+    spelled = Dictionary(tuple(replace(block, columns=block.columns or columns) for block in settings.kernels.blocks))
+    kept = spelled.without(set(dataset.X) - set(columns))
+    return replace(settings, kernels=kept if kept.blocks else None)

@@ -1,0 +1,86 @@
+"""Relevance: the smallest panel, its prices, and the way to carry it to the other pages."""
+
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+from mkl_core.presentation import findings
+from mkl_core.presentation.plots.panel import curve
+from mkl_core.studies.relevance.panel import PanelStudy, panel_study
+from mkl_core.studies.relevance.panel_search import USUAL_PRICE
+from pages.common import choices, controls, show
+from pages.common.workspace import Workspace
+
+
+def tab(ws: Workspace, answer: Any) -> None:
+    controls.panel_in_use(ws)
+    sizing, using, pricing = st.columns([5, 3, 2], vertical_alignment="center", gap="medium")
+    with pricing, st.popover("Prices", icon=":material/sell:", width="stretch"):
+        _prices(ws)
+    with st.container():
+        study = ws.run(panel_study)
+    with answer:
+        show.lead(study.finding)
+    with sizing:
+        size = _size(study)
+    with using:
+        _use(ws, study, size)
+    measures = {"panel-vagueness": study.vagueness, "panel-quality": study.quality}
+    for cell, (key, measure) in zip(st.columns(2, gap="medium"), measures.items(), strict=True):
+        with cell:
+            show.chart(curve(study, measure, size), key)
+    show.notes(findings.panel.cautions(study))
+    if size:
+        show.aside(f"{findings.panel.standing(study.row(size))} {findings.panel.CHOSEN}")
+        members = study.members(size).drop(columns=[] if ws.settings.prices else "price")
+        show.table(members, "panel-members", column_config=show.percents("chosen"))
+    with st.expander("Every size, and how they were tested"):
+        show.table(findings.panel.readable_table(study), "panel-sizes")
+        show.aside(*findings.panel.how_tested(study))
+
+
+def _size(study: PanelStudy) -> int | None:
+    sizes = study.table["size"].tolist()[:-1]
+    if study.named is None or not sizes:
+        return None
+    if len(sizes) == 1:
+        return sizes[0]
+    named = min(len(study.panel), sizes[-1])
+    return choices.kept(st.select_slider, "Measurements in the panel", "panel_size", sizes, showing=named)
+
+
+def _use(ws: Workspace, study: PanelStudy, size: int | None) -> None:
+    if size is None:
+        return
+    names = study.row(size)["measurements"]
+    if names == ws.settings.panel:
+        show.link("calibration", "Test it on Calibration")
+    else:
+        look: dict[str, Any] = {"type": "primary", "width": "stretch", "help": findings.panel.ON_USING}
+        st.button("Use this panel", on_click=choices.put, args=("panel", names), **look)
+
+
+def _prices(ws: Workspace) -> None:
+    show.aside(findings.panel.PRICES)
+    prices = [ws.settings.prices.get(name, USUAL_PRICE) for name in ws.columns]
+    # An editor keeps its edits under its key, so the key changes with what it is given.
+    key = f"prices-{hash((ws.data.digest, *ws.columns, *prices))}"
+
+    def store() -> None:
+        edits = {ws.columns[int(row)]: cells["price"] for row, cells in st.session_state[key]["edited_rows"].items()}
+        given = {**ws.settings.prices, **edits}
+        choices.put("prices", {name: price for name, price in given.items() if price is not None})
+
+    with st.form("prices", border=False):
+        st.data_editor(
+            pd.DataFrame({"measurement": ws.columns, "price": prices}),
+            key=key,
+            hide_index=True,
+            disabled=["measurement"],
+            column_config={"price": st.column_config.NumberColumn(min_value=0.0, max_value=1e12)},
+            height=250,
+        )
+        st.form_submit_button("Apply the prices", type="primary", on_click=store)
+    if ws.settings.prices:
+        st.button("Clear the prices", on_click=choices.put, args=("prices", {}))
