@@ -23,8 +23,8 @@ def synthetic(rows: int, columns: int, strength: float, seed: int) -> pd.DataFra
 
 
 def leak(rows: int, columns: int, strength: float, seed: int) -> float:
-    """The error on 1,000 new rows of a 95% promise, on a panel of five chosen with every label."""
-    whole = synthetic(rows + 1_000, columns, strength, seed)
+    """The error on 200 new rows of a 95% promise, on a panel of five chosen with every label."""
+    whole = synthetic(rows + 200, columns, strength, seed)
     frame, new = whole.iloc[:rows], whole.iloc[rows:]
     candidates = Candidates.of(dataset_of(frame, SETTINGS), SETTINGS)
     panel = tuple(candidates.names[column] for column in candidates.order()[:5])
@@ -33,9 +33,9 @@ def leak(rows: int, columns: int, strength: float, seed: int) -> float:
 
 
 def main() -> None:
-    for case in ((100, 500, 0), (100, 500, 1), (500, 30, 0), (500, 30, 1)):
+    for case in ((100, 500, 0), (100, 500, 1), (300, 30, 1)):
         print(case, f"error {np.mean([leak(*case, seed) for seed in SEEDS]):.1%}", flush=True)
-    for case in ((100, 8, 0), (100, 8, 1), (500, 8, 1)):
+    for case in ((100, 8, 0), (100, 100, 0), (100, 8, 1), (500, 8, 1)):
         studies = [mkl.panel_study(synthetic(*case, seed), SETTINGS) for seed in SEEDS]
         print(case, Counter((study.verdict, {"x0", "x1", "x2"} <= set(study.panel)) for study in studies), flush=True)
 

@@ -14,7 +14,14 @@ from mkl_core.parallel import run_each
 from mkl_core.resources import one_thread
 from mkl_core.studies.dataset import dataset_of
 from mkl_core.studies.dependencies import study
-from mkl_core.studies.relevance.panel_scores import fold_outputs, gap_and_margin, measures, resampled_weights, rescaled
+from mkl_core.studies.relevance.panel_scores import (
+    beats_guessing,
+    fold_outputs,
+    gap_and_margin,
+    measures,
+    resampled_weights,
+    rescaled,
+)
 from mkl_core.studies.relevance.panel_search import Candidates
 from mkl_core.studies.settings import Settings
 from mkl_core.studies.splits import groups_of
@@ -168,7 +175,8 @@ def panel_study(frame: pd.DataFrame, settings: Settings) -> PanelStudy:
     # (panels, measures, resamples)
     scores = np.mean([[measures(estimates, *scoring) for estimates in one] for one in trials.estimates], axis=0)
     guessing = measures(np.broadcast_to(targets.mean(axis=0), targets.shape), *scoring)[2]
-    gains, gain_margins = gap_and_margin(guessing - scores[:, 2], n_units)
+    gains = guessing[0] - scores[:, 2, 0]
+    predicts = beats_guessing(trials.estimates.mean(axis=0), targets, weights, n_units)
     ranked = targets.sum(axis=0).min() if classifying and settings.per_class else len(targets)
     supported = bool(ranked >= rows_needed(settings.confidence_level))
 
@@ -188,7 +196,7 @@ def panel_study(frame: pd.DataFrame, settings: Settings) -> PanelStudy:
     table = {
         "size": [len(panel) for panel in trials.panels],
         "price": [trials.prices[panel].sum() for panel in trials.panels],
-        "verdict": verdicts if (gains > gain_margins + 1e-9 * guessing[0]).any() else NO_SIGNAL,
+        "verdict": verdicts if predicts else NO_SIGNAL,
     }
     values = (scores[:, 0, 0], 1 - scores[:, 1, 0] if classifying else scores[:, 1, 0], gains / guessing[0])
     margins[0, -1] = 0

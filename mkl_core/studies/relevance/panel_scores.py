@@ -17,6 +17,7 @@ MEASURES = ("vagueness", "miss", "loss")
 _LANDMARKS = 60
 _RIDGES = np.logspace(-1, 5, 13)
 _RESAMPLES = 200
+_FOR_MANY_SIZES = 1.2
 _WIDENING = 2.0  # of the variance: resampling the predictions misses that folds learn from each other's test rows
 
 
@@ -25,7 +26,8 @@ def fold_outputs(candidates: Candidates, test: Array, limits: list[tuple[int, fl
     """Outputs (panels, test rows, targets) for a panel within each size and budget, and then for every measurement."""
     order = candidates.order(~test)
     panels = [*(candidates.within(order, *limit) for limit in limits), list(range(len(candidates.names)))]
-    return np.array([_outputs(candidates, panel, test) for panel in track(panels)]), order
+    outputs = np.array([_outputs(candidates, panel, test) for panel in track(panels)])
+    return candidates.targets[~test].mean(axis=0) + outputs, order
 
 
 def _outputs(candidates: Candidates, panel: list[int], test: Array) -> Array:
@@ -106,6 +108,13 @@ def _cut_offs(scores: Array, weights: Array, confidence_level: float) -> Array:
     counts = weights[:, order].cumsum(axis=1)
     below = (counts < confidence_level * (counts[:, -1:] + 1) - 1e-9).sum(axis=1)
     return scores[order][np.minimum(below, len(scores) - 1)]
+
+
+def beats_guessing(estimates: Array, targets: Array, weights: Array, n_units: int) -> bool:
+    """Whether any panel's ``estimates`` (panels, rows, targets) go with the targets beyond luck."""
+    centre = targets.mean(axis=0)
+    agreement, margins = gap_and_margin(((estimates - centre) * (targets - centre)).sum(axis=2) @ weights.T, n_units)
+    return bool((agreement > _FOR_MANY_SIZES * margins + 1e-3 * ((targets - centre) ** 2).sum()).any())
 
 
 def gap_and_margin(differences: Array, n_units: int) -> tuple[Array, Array]:

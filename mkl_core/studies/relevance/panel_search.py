@@ -132,8 +132,8 @@ def _shapes(column: pd.Series) -> Array:
         shapes = np.zeros((len(numbers), 4 if known.all() else 5))
         shapes[~known, -1] = 1
         if known.any():
-            low, high = np.quantile(numbers[known], [0.01, 0.99], method="nearest")
-            trend = np.clip(numbers[known], low, high) if low < high else numbers[known]
+            low, high = np.quantile(numbers[known], [0.05, 0.95], method="nearest")
+            trend = np.clip(numbers[known], 2 * low - high, 2 * high - low) if low < high else numbers[known]
             trend = trend / (np.abs(trend).max() or 1)
             ranks = (pd.Series(numbers[known]).rank().to_numpy() - 0.5) / known.sum()
             waves = [weight * np.cos(np.pi * k * ranks) for k, weight in ((1, 0.5), (2, 0.5), (3, 0.3))]
