@@ -16,6 +16,7 @@ from mkl_core.reading.options import ReadOptions
 from mkl_core.reading.table import read_table
 from mkl_core.saving.model_file import load, save
 from mkl_core.studies.calibration.held_out import calibration_study
+from mkl_core.studies.relevance.evidence.study import evidence_study
 from mkl_core.studies.relevance.panel import panel_study
 from mkl_core.studies.relevance.path import relevance_study
 from mkl_core.studies.settings import Settings
@@ -41,6 +42,7 @@ __all__ = [
     "SparseMKLRegressor",
     "Text",
     "calibration_study",
+    "evidence_study",
     "load",
     "on_all",
     "on_each",

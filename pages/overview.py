@@ -1,14 +1,16 @@
 import streamlit as st
 
-from mkl_core import relevance_study
+from mkl_core import evidence_study, relevance_study
 from mkl_core.phrases import counted
 from mkl_core.presentation import findings
 from mkl_core.presentation.plots.calibration import calibration_curve
+from mkl_core.presentation.plots.evidence import evidence_bars
 from mkl_core.presentation.plots.weights import relevance_bars
 from mkl_core.studies.calibration.held_out import method_study
 from mkl_core.studies.relevance.experiments import true_kernels
 from pages.common import choices, controls, loading, shell, show, workspace
 from pages.common.samples import SAMPLES
+from pages.sections import evidence
 
 shell.heading("Kernelscope")
 introduction, upload = st.columns([3, 2], vertical_alignment="center")
@@ -37,11 +39,18 @@ with answers, shell.guarded():
     matters, trust = st.columns(2, border=True)
     with matters, shell.guarded():
         st.subheader("What matters", anchor=False)
-        study = ws.run(relevance_study)
-        show.lead(study.finding)
-        show.chart(relevance_bars(study, true_kernels(study) if choices.source() == "thirty" else []), "weights")
-        looked_at = len({name for spec in study.specs for name in spec.columns})
-        show.link("relevance", f"Explore these {len(study.specs):,} kernels on {counted(looked_at, 'measurement')}")
+        if evidence.leads(ws):
+            tested = ws.run(evidence_study)
+            show.lead(tested.finding)
+            show.chart(evidence_bars(tested, most=10), "evidence")
+            show.aside(findings.evidence.promise(tested))
+            show.link("relevance", "See the evidence, the kernel weights and the smallest panel")
+        else:
+            study = ws.run(relevance_study)
+            show.lead(study.finding)
+            show.chart(relevance_bars(study, true_kernels(study) if choices.source() == "thirty" else []), "weights")
+            looked_at = len({name for spec in study.specs for name in spec.columns})
+            show.link("relevance", f"Explore these {len(study.specs):,} kernels on {counted(looked_at, 'measurement')}")
     with trust, shell.guarded():
         st.subheader("How far to trust it", anchor=False)
         result, promise = ws.run(method_study), ws.settings.confidence_level

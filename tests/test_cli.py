@@ -105,3 +105,11 @@ def test_bad_input_exits_2_with_the_cause(kernelscope, tmp_path, line, cause):
     code, out, err = kernelscope(line)
     assert (code, out) == (2, "")
     assert cause in err.splitlines()[-1]
+
+
+def test_evidence_gives_the_librarys_table(kernelscope):
+    code, out, err = kernelscope("evidence t.csv --target target --fdr 0.05 --json")
+    table = mkl.evidence_study(mkl.read_table("t.csv").frame, mkl.Settings("target", false_discovery_rate=0.05)).table
+    assert code == 0
+    assert {row["measurement"]: row["verdict"] for row in json.loads(out)["measurements"]} == table["verdict"].to_dict()
+    assert "up to about 5%" in err

@@ -30,6 +30,7 @@ from mkl_core.studies.calibration.held_out import calibration_study
 from mkl_core.studies.dataset import dataset_of
 from mkl_core.studies.dependencies import remembering
 from mkl_core.studies.deployment.prediction import fit_predictor, predict_cases, reading_for
+from mkl_core.studies.relevance.evidence.study import evidence_study
 from mkl_core.studies.relevance.panel import panel_study
 from mkl_core.studies.relevance.path import relevance_study
 from mkl_core.studies.settings import Settings
@@ -57,6 +58,22 @@ def dashboard(
     flags = [*(["--server.port", str(port)] if port else []), *([] if browser else ["--server.headless", "true"])]
     environment = {**os.environ, JOBS_VARIABLE: str(jobs), SCHEDULER_VARIABLE: scheduler or ""}
     os.execve(sys.executable, [sys.executable, "-m", "streamlit", "run", str(script), *flags], environment)
+
+
+@app.command()
+@running(evidence_study)
+def evidence(options: StudyOptions, as_json: AsJson = False) -> None:
+    """Test which measurements matter, with a stated rate of false discoveries."""
+    with _studying(options) as (table, settings):
+        study = evidence_study(table.frame, settings)
+    words = findings.evidence
+    _tell([*words.notes(study), words.promise(study), words.ASSUMED])
+    if not as_json:
+        print(f"{study.finding}\n\n{_aligned(words.readable_table(study))}")
+        return
+    found = {"measurements": _records(study.table.reset_index()), "pairs": _records(study.pairs)}
+    rate = {"false_discovery_rate": settings.false_discovery_rate}
+    print(json.dumps({"finding": study.finding, "rows": study.n_rows, **rate, **found}, indent=2))
 
 
 @app.command()

@@ -165,7 +165,8 @@ class PathFitter:
     def grid(self) -> Array:
         """From ε_max down to a hundredth of it in 50 points. Conic programmes and large problems get 12."""
         count = 12 if self._task.conic or self.large else 50
-        return (self._solver.epsilon_max or 1.0) * np.geomspace(1, 1 / (_LARGE_DEPTH if self.large else _DEPTH), count)
+        depth = (_LARGE_DEPTH if self.large else _DEPTH) * self._solver.penalty.reach
+        return (self._solver.epsilon_max or 1.0) * np.geomspace(1, 1 / depth, count)
 
     @property
     def large(self) -> bool:

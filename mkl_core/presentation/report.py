@@ -12,19 +12,25 @@ from mkl_core.presentation import findings
 from mkl_core.presentation.markup import templates
 from mkl_core.presentation.plots import ambiguity, calibration, pairs, weights
 from mkl_core.presentation.plots.chart import Chart
+from mkl_core.presentation.plots.curves import curve_chart
+from mkl_core.presentation.plots.evidence import evidence_bars
 from mkl_core.presentation.story.telling import STEPS, Story
 from mkl_core.progress import track
 from mkl_core.studies.calibration.audience import opening_level
 from mkl_core.studies.calibration.held_out import CalibrationStudy, calibration_study
 from mkl_core.studies.calibration.results import IntervalResult, SetResult
-from mkl_core.studies.dataset import digest
+from mkl_core.studies.dataset import digest, plain_columns
 from mkl_core.studies.dependencies import remembering
+from mkl_core.studies.relevance.curves import curve_of, drawable
 from mkl_core.studies.relevance.effects import effect_of
+from mkl_core.studies.relevance.evidence.study import EvidenceStudy, evidence_study
 from mkl_core.studies.relevance.path import RelevanceStudy, relevance_study
 from mkl_core.studies.settings import Settings
 
-REPORTED = (relevance_study, calibration_study)
+REPORTED = (evidence_study, relevance_study, calibration_study)
 _LONGEST_SETTINGS = 50_000
+_EVIDENCE_ROWS = 50
+_CURVES = 3
 
 
 @dataclass(frozen=True)
@@ -50,6 +56,8 @@ def html_report(
     """Findings in words, the charts, the settings and the limits."""
     with remembering(frame):
         relevance, tested = relevance_study(frame, settings), calibration_study(frame, settings)
+        testable = plain_columns(relevance.dataset, settings)
+        evidence = [_evidence_section(evidence_study(frame, settings))] if testable else []
         told = replace(settings, method=tested.chosen.key, confidence_level=promise or opening_level(tested.chosen))
         teller = Story(frame, told, row, class_names or {})
         slides = [teller.slide(step) for step in track(range(1, len(STEPS) + 1))] if story else []
@@ -65,7 +73,7 @@ def html_report(
             f"on {len(dataset.y):,} rows."
         ),
         warnings=[*warnings, *dataset.warnings],
-        sections=[_relevance_section(relevance), _calibration_section(tested)],
+        sections=[*evidence, _relevance_section(relevance), _calibration_section(tested)],
         slides=slides,
         guarantees=[f"{r.label}: {findings.calibration.GUARANTEES[r.guarantee]}" for r in tested.results.values()],
         settings=settings,
@@ -76,15 +84,24 @@ def html_report(
     )
 
 
+def _evidence_section(study: EvidenceStudy) -> _Section:
+    words = findings.evidence
+    meanings = " ".join(f"{verdict.capitalize()}: {text}" for verdict, text in words.MEANINGS.items())
+    notes = [f"{meanings} {words.promise(study)}", *words.notes(study), words.ASSUMED]
+    table = words.readable_table(study).head(_EVIDENCE_ROWS)
+    return _Section("Which measurements matter", [study.finding], notes, [evidence_bars(study)], table)
+
+
 def _relevance_section(study: RelevanceStudy) -> _Section:
     charts = [weights.relevance_bars(study), weights.four_strengths(study), weights.weight_path(study)]
     charts.append(weights.totals_bars(study.totals("feature")))
+    charts += [curve_chart(curve_of(study, name)) for name in drawable(study)[:_CURVES]]
     if study.leader is not None:
         charts.append(pairs.effect_chart(effect_of(study, study.leader)))
     if study.validation:
         charts.append(weights.validation_curve(study.validation))
     notes = [*study.dataset.notes, *findings.relevance.notes(study)]
-    return _Section("Which measurements matter", [study.finding], notes, charts, study.table.head(20))
+    return _Section("Which kernels a sparse model keeps", [study.finding], notes, charts, study.table.head(20))
 
 
 def _calibration_section(study: CalibrationStudy) -> _Section:

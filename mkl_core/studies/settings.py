@@ -72,6 +72,14 @@ class Settings:
     panels: tuple[float, ...] = _choice(
         (), Many(Number(0)), SPARSITY, "Values of ε to show beside no sparsity. By default, fractions of ε_max."
     )
+    false_discovery_rate: float = _choice(
+        0.1,
+        Number(0, 0.5, above=True),
+        "Evidence",
+        "The share of discoveries that may be false.",
+        "--fdr",
+        "--false-discovery-rate",
+    )
     lam: float = _choice(1.0, Number(0), MARGIN, "Class tightening λ.")
     C: float = _choice(1.0, Number(0, above=True), MARGIN, "The cost of a row on the wrong side of the margin.")
     k: int = _choice(3, Number(1, whole=True), PREDICTOR, "Neighbours, for k-NN.")

@@ -77,8 +77,8 @@ def kept(
     return widget(label, key=key, on_change=store, **arguments)
 
 
-def tabs(name: str, labels: Sequence[str]) -> Sequence[Any]:
+def tabs(name: str, labels: Sequence[str], opening: str | None = None) -> Sequence[Any]:
     """Tabs that are remembered. Draw only the one whose ``open`` is true."""
     key = f"widget:{name}"
-    st.session_state[key] = get(name) if get(name) in labels else labels[0]
+    st.session_state[key] = get(name) if get(name) in labels else opening or labels[0]
     return st.tabs(labels, key=key, on_change=lambda: put(name, st.session_state[key]))

@@ -12,6 +12,7 @@ class Sample:
     title: str
     summary: str
     choices: dict[str, Any]
+    opens_on_kernels: bool = False
 
 
 SAMPLES = {
@@ -19,6 +20,7 @@ SAMPLES = {
         "Breast cancer (WDBC)",
         "569 biopsies, benign or malignant, described by the shapes of their cell nuclei.",
         {"target": "diagnosis", "positive": "malignant", "preset": "slide_pairs", "subset": "mean", "row": "patient"},
+        opens_on_kernels=True,
     ),
     "spectf": Sample(
         "Heart scans (SPECTF)",
@@ -39,5 +41,6 @@ SAMPLES = {
         "30 kernels (synthetic)",
         "Three kernels of thirty made the target. Does sparse MKL find them?",
         {"target": "y", "preset": "thirty", "standardize": False, "epsilon": 0.05},
+        opens_on_kernels=True,
     ),
 }

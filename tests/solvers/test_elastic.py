@@ -91,3 +91,11 @@ def test_the_low_rank_step_is_bounded_least_squares(seed, ridge):
     ours, best = (gradient @ d + ((upper @ d) ** 2).sum() / 2 for d in (step, expected))
     # A diagonal near rounding is damped, which shortens the step.
     assert ours <= best * (1 - 1e-9 if ridge > 1e-6 else 0.5)
+
+
+def test_a_small_l1_ratio_does_not_underfit():
+    X, y = planted.split(planted.quantity())
+    lasso, elastic = (
+        mkl.SparseMKLRegressor(mkl.on_each(mkl.Linear()), penalty="elastic", l1_ratio=r).fit(X, y) for r in (1, 0.001)
+    )
+    assert elastic.score(X, y) > lasso.score(X, y) - 0.05

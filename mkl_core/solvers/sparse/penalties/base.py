@@ -108,6 +108,11 @@ class Penalty(ABC):
         return float(self.at(1.0).dual_norms(squared_correlations, np.full(self.layout.n_kernels, 0.5))[0].max())
 
     @property
+    def reach(self) -> float:
+        """How many times further below ε_max than the lasso's its path must run, to shrink as little."""
+        return 1.0
+
+    @property
     def has_ties(self) -> bool:
         """Whether all weightings of overlapping linear kernels that have the same sum cost the same."""
         return False

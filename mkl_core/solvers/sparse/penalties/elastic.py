@@ -35,6 +35,10 @@ class ElasticNet(Lasso):
     def _ridge(self) -> float:
         return self.epsilon * (1 - self.l1_ratio) * self.with_ridge
 
+    @property
+    def reach(self) -> float:
+        return 1 / self.l1_ratio
+
     def strengths(self) -> Array:
         return self.l1_ratio * super().strengths()
 

@@ -1,0 +1,49 @@
+"""Does a column go with the outcome at all?"""
+
+import numpy as np
+
+from mkl_core.arrays import Array
+from mkl_core.progress import track
+from mkl_core.resources import chunks
+from mkl_core.studies.relevance.evidence.bases import Basis, normal_scores
+from mkl_core.studies.relevance.evidence.outcome import Outcome, Residuals
+from mkl_core.studies.relevance.evidence.pvalues import permutation_p, score_p
+
+_SHUFFLES = (200, 2_000)
+_PLAINLY_NULL = 0.15
+_PLENTY = 3_000
+
+
+def related_p(bases: list[Basis], outcome: Outcome, seed: int) -> Array:
+    """A score test on each basis: by permutation, unless rows come in groups or there are thousands to go on."""
+    scores = outcome_scores(outcome)
+    if outcome.clusters is not None or outcome.information > _PLENTY:
+        residuals = Residuals(scores, scores, np.ones_like(scores))
+        tested = track(bases, "Testing each measurement")
+        return np.array([score_p(basis, residuals, outcome.clusters) for basis in tested])
+    generator, p = np.random.default_rng(seed), np.ones(len(bases))
+    pending = np.flatnonzero([len(basis.weights) for basis in bases])
+    for count in track(_SHUFFLES, "Testing each measurement"):
+        if len(pending):
+            orders = np.array([np.arange(len(scores)), *(generator.permutation(len(scores)) for _ in range(count))])
+            statistics = _statistics([bases[column] for column in pending], scores, orders)
+            p[pending] = permutation_p(statistics[0], statistics[1:])
+            pending = pending[p[pending] < _PLAINLY_NULL]
+    return p
+
+
+def outcome_scores(outcome: Outcome) -> Array:
+    """The outcome at mean 0 and variance 1, and a quantity by its ranks, so that no wild value decides a test."""
+    values = outcome.targets if outcome.classifying else normal_scores(outcome.targets[:, 0])[:, None]
+    return (values - values.mean(axis=0)) / np.maximum(values.std(axis=0), 1e-12)
+
+
+def _statistics(bases: list[Basis], scores: Array, orders: Array) -> Array:
+    """Σ w·(direction · scores)², of shape (orders, columns)."""
+    stacked = np.hstack([basis.weighted for basis in bases], dtype=np.float32)
+    starts = np.cumsum([0, *(len(basis.weights) for basis in bases[:-1])])
+    statistics = np.zeros((len(orders), len(bases)), dtype=np.float32)
+    for output in track(scores.T.astype(np.float32)):
+        for part in chunks(len(orders), max(stacked.shape)):
+            statistics[part] += np.add.reduceat((output[orders[part]] @ stacked) ** 2, starts, axis=1)
+    return statistics

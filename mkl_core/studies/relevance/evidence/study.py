@@ -1,0 +1,209 @@
+"""The evidence for each measurement, as one table."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from mkl_core.arrays import Array
+from mkl_core.data.dataset import Dataset
+from mkl_core.data.wild import tamed
+from mkl_core.errors import InputError
+from mkl_core.models.splits import at_most
+from mkl_core.resources import memory_budget, one_thread, require_memory
+from mkl_core.studies.dataset import dataset_of, plain_columns
+from mkl_core.studies.dependencies import study
+from mkl_core.studies.relevance.evidence.bases import basis_of, stand_in_groups
+from mkl_core.studies.relevance.evidence.measurements import Measurements
+from mkl_core.studies.relevance.evidence.needed import needed_p
+from mkl_core.studies.relevance.evidence.outcome import AdditiveFit, Outcome
+from mkl_core.studies.relevance.evidence.pvalues import discoveries
+from mkl_core.studies.relevance.evidence.related import outcome_scores, related_p
+from mkl_core.studies.relevance.evidence.selection import MAX_PAIRED_GROUPS, select
+from mkl_core.studies.relevance.evidence.shapes import Shape, Together, shape_of, strength_of
+from mkl_core.studies.settings import Settings
+from mkl_core.studies.wording import Worded
+
+NEEDED, RELATED, NO_EVIDENCE = VERDICTS = ("needed", "related", "no evidence")
+MAX_ROWS_TESTED = 10_000
+MAX_MODELLED_COLUMNS = 2_000
+_LEAST_ROWS_TESTED = 200
+_BYTES_A_CELL = 200.0  # five directions for each number, and the working copies of them
+
+
+@dataclass(frozen=True)
+class EvidenceStudy(Worded):
+    """What `evidence_study` returns, and describes. ``tests`` is the table in the columns' order, without words."""
+
+    settings: Settings
+    dataset: Dataset
+    tests: pd.DataFrame
+    shapes: dict[str, Shape | Together]
+    strengths: pd.Series
+    pairs: pd.DataFrame
+    n_rows: int
+    n_unpaired: int
+    information: float
+
+    @cached_property
+    def table(self) -> pd.DataFrame:
+        table = self.tests.assign(order=self.tests["verdict"].map(VERDICTS.index))
+        table.insert(2, "direction", [self.shapes[name].finding if name in self.shapes else "" for name in table.index])
+        table = table.sort_values(["order", "share", "p_related"], ascending=[True, False, True], kind="stable")
+        return table.drop(columns="order")
+
+    @property
+    def conditional(self) -> bool:
+        return bool(self.tests["p_needed"].notna().any())
+
+    def groups(self, verdict: str) -> list[list[str]]:
+        """The measurements with this verdict, by stand-in group, the strongest first."""
+        chosen = self.table[self.table["verdict"] == verdict]
+        groups = [group for _, group in chosen.groupby("group", sort=False)]
+        return [list(group.index) for group in sorted(groups, key=lambda group: -group["share"].sum())]
+
+
+@study("false_discovery_rate", "seed")
+@one_thread()
+def evidence_study(frame: pd.DataFrame, settings: Settings) -> EvidenceStudy:
+    """Test which measurements matter, with false discoveries held to a stated rate.
+
+    Parameters
+    ----------
+    frame : DataFrame
+        A row for each case, with the target among the columns.
+    settings : Settings
+        ``false_discovery_rate`` is the rate. The kernels play no part.
+
+    Returns
+    -------
+    EvidenceStudy
+        ``finding``
+            What is needed and what is related, in a few sentences.
+        ``table``
+            A row for each measurement, indexed by its name, the strongest first. ``group`` numbers its stand-in group.
+            ``verdict`` is "needed" if it, or its group, adds to all the others; "related" if it goes with the outcome,
+            but is not shown to add; or "no evidence". ``direction`` says how, in words. ``share`` is its part of an
+            additive fit, split evenly among stand-ins. ``p_related`` and ``p_needed`` are the two p-values; the
+            second is NaN if there are more measurements than rows.
+        ``pairs``
+            A row for each pair that matters beyond its two parts: ``first``, ``second``, and ``p``, which allows for
+            every pair tried.
+        ``strengths``
+            The share of the outcome's variation that each measurement accounts for alone, beyond chance.
+        ``conditional``
+            Whether there were rows enough to test which are needed.
+        ``groups(verdict)``
+            The names with that verdict, by stand-in group.
+        ``n_rows``, ``settings``, ``dataset``
+            How many rows were tested, and what was studied.
+        ``n_unpaired``, ``information``
+            How many measurements were left out of the search for pairs, and about how many rows' worth there was to
+            learn from, which is fewer when a class is rare.
+        ``tests``, ``shapes``
+            The table in the columns' order without its words, and the patterns that the words describe.
+
+    Examples
+    --------
+    >>> import numpy as np, pandas as pd
+    >>> import mkl_core as mkl
+    >>> frame = pd.DataFrame(np.random.default_rng(0).normal(size=(300, 4)), columns=["a", "echo", "c", "noise"])
+    >>> frame["echo"] += frame["a"]
+    >>> frame["y"] = frame["a"] + frame.pop("noise")
+    >>> mkl.evidence_study(frame, mkl.Settings("y")).table["verdict"].to_dict()
+    {'a': 'needed', 'echo': 'related', 'c': 'no evidence'}
+    """
+    dataset = dataset_of(frame, settings)
+    if not (columns := plain_columns(dataset, settings)):
+        raise InputError("Evidence needs a column of numbers or categories. Text and matrices get kernel weights only.")
+    return weigh_evidence(dataset, settings, columns, np.arange(len(dataset.y)))
+
+
+def weigh_evidence(dataset: Dataset, settings: Settings, columns: list[str], rows: Array) -> EvidenceStudy:
+    """The study on some of the rows and columns."""
+    rows, rate = rows[_sample(dataset, rows, len(columns), settings.seed)], settings.false_discovery_rate
+    X, (outcome, outcomes) = dataset.X[columns].iloc[rows], _outcome(dataset, rows)
+    bases = [basis_of(column) for _, column in X.items()]
+    p_related = related_p(bases, outcome, settings.seed)
+    modelled = np.sort(np.argsort(p_related, kind="stable")[:MAX_MODELLED_COLUMNS])
+    kept, kept_bases = X.iloc[:, modelled], [bases[column] for column in modelled]
+    measurements = Measurements(kept, kept_bases, stand_in_groups(kept, kept_bases))
+    strength = np.array([p_related[modelled[members]].min() for members in measurements.members])
+    usable = np.flatnonzero([len(basis.weights) for basis in measurements.tested])
+    paired = np.sort(usable[np.argsort(strength[usable], kind="stable")[:MAX_PAIRED_GROUPS]])
+    fit, pairs = select(measurements, outcome, paired, rate)
+    n_groups = len(measurements.members)
+    conditional = len(modelled) == len(columns) and n_groups <= len(rows)
+    p_needed = needed_p(fit, measurements) if conditional else np.full(n_groups, np.nan)
+
+    groups = n_groups + np.arange(len(columns))
+    groups[modelled] = measurements.groups
+    by_group = pd.DataFrame({"p": p_needed, "needed": discoveries(p_needed, rate)}).reindex(groups)
+    needed, alone = by_group["needed"].eq(True).to_numpy(), discoveries(p_related, rate)
+    related = alone | np.isin(groups, [group for pair in pairs for group in pair])
+    fit = fit.keeping([term for term in fit.features if np.isin(term, groups[needed | related]).all()])
+    tests = pd.DataFrame(
+        {
+            "group": pd.factorize(groups)[0] + 1,
+            "verdict": np.select([needed, related], [NEEDED, RELATED], NO_EVIDENCE),
+            "share": _shares(fit, groups, needed | related),
+            "p_related": p_related,
+            "p_needed": by_group["p"].to_numpy(),
+        },
+        index=pd.Index(columns, name="measurement"),
+    )
+    names = {
+        group: columns[min(modelled[members], key=p_related.item)] for group, members in enumerate(measurements.members)
+    }
+    shapes: dict[str, Shape | Together] = {}
+    marginal = outcome_scores(outcome)
+    for column in np.flatnonzero(needed | related):
+        group, scores = groups[column], marginal
+        if not alone[column] and (partners := [names[sum(pair) - group] for pair in pairs if group in pair]):
+            shapes[columns[column]] = Together(tuple(partners))
+        elif bases[column].kinds:
+            if not alone[column]:
+                residuals = fit.without(group).residuals.values
+                scores = (residuals - residuals.mean(axis=0)) / np.maximum(residuals.std(axis=0), 1e-12)
+            look = (X.iloc[:, column], bases[column], scores, outcomes, outcome.classifying, not alone[column])
+            shapes[columns[column]] = shape_of(*look)
+    found = pd.DataFrame([(names[a], names[b], p) for (a, b), p in pairs.items()], columns=["first", "second", "p"])
+    strengths = pd.Series([strength_of(basis, marginal) for basis in bases], tests.index)
+    unpaired = sum(bool(basis.kinds) for basis in bases) - int(np.isin(groups, paired).sum())
+    return EvidenceStudy(settings, dataset, tests, shapes, strengths, found, len(rows), unpaired, outcome.information)
+
+
+def _sample(dataset: Dataset, rows: Array, n_columns: int, seed: int) -> Array:
+    most = int(np.clip(memory_budget() / 2 / (_BYTES_A_CELL * n_columns), _LEAST_ROWS_TESTED, MAX_ROWS_TESTED))
+    what = f"Evidence on {n_columns:,} columns"
+    require_memory(_BYTES_A_CELL * n_columns * min(most, len(rows)), what, "Leave some columns out.")
+    if len(rows) <= most or dataset.task == "regression":
+        return at_most(len(rows), most, seed)
+    # Rare classes are kept whole: a test of independence holds for any share of each class.
+    order = np.random.default_rng(seed).permutation(len(rows))
+    place = pd.Series(order).groupby(dataset.y[rows][order]).cumcount().to_numpy()
+    return np.sort(order[np.argsort(place, kind="stable")[:most]])
+
+
+def _outcome(dataset: Dataset, rows: Array) -> tuple[Outcome, list[str]]:
+    y, clusters = dataset.y[rows], None if dataset.groups is None else pd.factorize(dataset.groups[rows])[0]
+    if dataset.task == "regression":
+        y = tamed(y)
+        y = y / (np.abs(y).max() or 1)
+        return Outcome(((y - y.mean()) / (y.std() or 1))[:, None], False, clusters), [dataset.target]
+    classes = sorted(set(y))
+    if len(classes) <= 2:
+        classes = [dataset.positive if dataset.positive in classes else classes[-1]]
+    return Outcome((y[:, None] == np.array(classes, dtype=object)).astype(float), True, clusters), classes
+
+
+def _shares(fit: AdditiveFit, groups: Array, found: Array) -> Array:
+    """Each term's spread, split evenly between the two sides of a pair, and then among stand-ins."""
+    shares = np.zeros(len(groups))
+    for term in filter(None, fit.features):
+        spread = np.sqrt(fit.part(term).var(axis=0).sum())
+        for group in term:
+            members = (groups == group) & found
+            shares[members] += spread / len(term) / members.sum()
+    return shares / (shares.sum() or 1)
