@@ -87,7 +87,7 @@ def html_report(
 def _evidence_section(study: EvidenceStudy) -> _Section:
     words = findings.evidence
     meanings = " ".join(f"{verdict.capitalize()}: {text}" for verdict, text in words.MEANINGS.items())
-    notes = [f"{meanings} {words.promise(study)}", *words.notes(study), words.ASSUMED]
+    notes = [f"{meanings} {words.promise(study)}", *words.notes(study), words.COLUMNS, words.ASSUMED]
     table = words.readable_table(study).head(_EVIDENCE_ROWS)
     return _Section("Which measurements matter", [study.finding], notes, [evidence_bars(study)], table)
 

@@ -37,4 +37,4 @@ def tab(ws: Workspace, answer: DeltaGenerator) -> None:
         show.chart(evidence_bars(study), "evidence")
     show.notes(findings.evidence.notes(study))
     show.table(findings.evidence.readable_table(study), "evidence-table")
-    show.aside(findings.evidence.ASSUMED)
+    show.aside(findings.evidence.COLUMNS, findings.evidence.ASSUMED)

@@ -22,6 +22,8 @@ def test_upload_change_kernels_then_move_epsilon_and_lambda(visit, tmp_path):
     visit.go("Kernels")
     visit.tick("Pairs, curved")
     visit.go("Relevance")
+    assert "b with d" in visit.text()
+    visit.tab("Sparsity")
     before = visit.bars("weights")
     assert next(iter(before)) == "b + d"
     with visit.redrawn():
@@ -48,6 +50,9 @@ def test_a_first_upload_through_to_model_report_and_predictions(visit, wdbc, tmp
     frame.insert(0, "id", np.random.default_rng(0).choice(10**8, 569, replace=False))
     (tmp_path / "data.csv").write_text(frame.to_csv(index=False).replace("\n", ",\n", 1))
     visit.open().upload(tmp_path / "data.csv")
+    assert "Of 30 measurements" in visit.chart("evidence").inner_text()
+    visit.go("Relevance")
+    visit.tab("Sparsity")
     assert "of 60 kernels kept" in visit.text()
     assert not any(" + " in label for label in visit.bars("weights"))
 
@@ -68,7 +73,7 @@ def test_a_first_upload_through_to_model_report_and_predictions(visit, wdbc, tmp
     visit.download("Download the report").replace(tmp_path / "report.html")
     visit.requests.clear()
     visit.page.goto((tmp_path / "report.html").as_uri())
-    expect(visit.page.locator(".js-plotly-plot")).to_have_count(11)
+    expect(visit.page.locator(".js-plotly-plot")).to_have_count(15)
     assert mkl.relevance_study(mkl.read_table(tmp_path / "data.csv").frame, settings).finding in visit.page.inner_text(
         "body"
     )
@@ -138,6 +143,8 @@ def test_a_users_text_stays_text(visit, tmp_path):
     for page in ("Overview", "Kernels", "Calibration", "Present", "Predict", "Relevance"):
         visit.go(page)
         assert visit.page.locator("[data-testid=stMain] :is(img, .katex)").count() == 0
+    assert "=1+1 with <b>x</b>" in visit.text()
+    visit.tab("Sparsity")
     visit.click("Look at pairs")
     assert "Most telling: =1+1 with <b>x</b>." in visit.text()
     assert set(planted.HOSTILE) <= set(visit.chart("pair-map").locator(".ytick").all_text_contents())
@@ -174,6 +181,6 @@ def test_five_visitors_see_only_their_own_tables(browser, address, tmp_path):
     for own in visits:
         own.page.get_by_test_id("stTopNavLink").filter(has_text="Relevance").click()
     for number, own in enumerate(visits):
-        expect(own.page.get_by_text("Most telling")).to_be_visible()
+        expect(own.chart("evidence").get_by_text(f"secret{number}")).to_be_visible()
         assert set(re.findall(r"secret\d", own.text())) == {f"secret{number}"}
         own.context.close()

@@ -10,18 +10,18 @@ from pages.common.loading import Upload
 from tests import planted
 from tests.conftest import ROOT
 
-TABS = {
-    "overview": ("", [""]),
-    "data": ("data_tab", ["Preview", "Columns", "Sources", "How it was read"]),
-    "kernels": ("kernel_tab", ["Look-alikes", "Spectra", "All kernels"]),
-    "relevance": (
-        "defence_tab",
-        ["Is it stable?", "Look-alikes", "Why this ε?"],
-    ),
-    "calibration": ("closer_tab", ["Tune a setting", "Online run", "One case's neighbours", "The published protocol"]),
-    "present": ("step", range(1, 10)),
-    "predict": ("predict_tab", ["A file of cases", "Type one case", "Take it away"]),
-}
+SPARSITY = "Sparsity (ε)"
+TABS = [
+    ("overview", "", [""]),
+    ("data", "data_tab", ["Preview", "Columns", "Sources", "How it was read"]),
+    ("kernels", "kernel_tab", ["Look-alikes", "Spectra", "All kernels"]),
+    # Sparsity comes last, since the defence's tabs lie inside it.
+    ("relevance", "tab", ["Evidence", "Class tightening (λ)", "Smallest panel", SPARSITY]),
+    ("relevance", "defence_tab", ["Look-alikes", "Why this ε?"]),
+    ("calibration", "closer_tab", ["Tune a setting", "Online run", "One case's neighbours", "The published protocol"]),
+    ("present", "step", range(1, 10)),
+    ("predict", "predict_tab", ["A file of cases", "Type one case", "Take it away"]),
+]
 
 
 def opened(frame, **choices):
@@ -43,7 +43,7 @@ def said(app):
 
 
 def tour(app):
-    for page, (name, values) in TABS.items():
+    for page, name, values in TABS:
         app.switch_page(str(ROOT / "pages" / f"{page}.py"))
         for value in values:
             app.session_state["choices"]["upload"][name] = value
@@ -96,4 +96,6 @@ def test_nonsense_in_the_url_is_dropped():
 
 
 def test_a_source_whose_column_is_gone_is_dropped():
-    assert "Most telling" in said(opened(planted.classes(40), text_sources=("gone", "target"), epsilon=0.05))
+    app = opened(planted.classes(40), text_sources=("gone", "target"), epsilon=0.05)
+    assert "are expected to be there by chance" in said(app)
+    assert "Most telling" in said(app.switch_page(str(ROOT / "pages" / "relevance.py")).run())

@@ -37,7 +37,7 @@ def test_an_echo_is_related_and_a_copy_is_a_stand_in():
     assert (named(study), named(study, "related")) == ({"a", "copy"}, {"echo"})
     assert study.table.loc["a", "group"] == study.table.loc["copy", "group"]
     assert "(or " in study.finding
-    assert "1 more goes with it" in study.finding
+    assert "1 other goes with “target”" in study.finding
     assert len(evidence_bars(study).traces[0]["x"]) == 1
 
 
@@ -132,3 +132,21 @@ def test_false_discoveries_are_held_among_linked_columns():
 def test_the_tail_of_a_weighted_chi_square_agrees_with_a_closed_form(value):
     exact = 2 * np.exp(-value / 2) - np.exp(-value)  # the sum of two exponentials
     assert weighted_chi2_tail(value, np.array([1, 1, 0.5, 0.5])) == pytest.approx(exact, rel=0.1)
+
+
+def test_the_headline_the_bars_and_the_table_share_one_order(wdbc):
+    study = mkl.evidence_study(wdbc, mkl.Settings("diagnosis"))
+    chart, shown = evidence_bars(study), findings.evidence.readable_table(study)
+    lengths, first = list(chart.traces[0]["x"]), shown["Measurement"][0]
+    assert lengths == sorted(lengths, reverse=True)
+    assert chart.layout["yaxis"]["ticktext"][0].startswith(first)
+    assert f"“diagnosis”: {first}" in study.finding
+    assert sorted(shown["Measurement"]) == sorted(study.table.index)
+
+
+def test_one_of_a_pair_names_its_partner_even_if_it_also_acts_alone():
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(300, 4)), columns=["a", "b", "c", "target"])
+    frame["target"] += frame["a"] * (1 + frame["b"])
+    shown = findings.evidence.readable_table(weighed(frame)).set_index("Measurement")
+    assert shown.loc["a", "Direction"].startswith("depends on b; alone, higher values")
+    assert "Stand-in group" not in shown

@@ -5,11 +5,11 @@ import pandas as pd
 from mkl_core.phrases import counted, level, listing, percent, quote
 from mkl_core.studies.relevance.evidence.bases import BEND, GAP, LEVEL, STAND_IN_CORRELATION, TREND
 from mkl_core.studies.relevance.evidence.shapes import Shape, Together
-from mkl_core.studies.relevance.evidence.study import NEEDED, RELATED, EvidenceStudy
+from mkl_core.studies.relevance.evidence.study import NEEDED, NO_EVIDENCE, RELATED, VERDICTS, EvidenceStudy
 from mkl_core.studies.wording import finding_of
 
 MEANINGS = {
-    "needed": "It, or its group of stand-ins, adds to all the other measurements.",
+    "needed": "It, or its group of stand-ins, tells something that all the others together do not.",
     "related": "It goes with the outcome, but is not shown to add to the others.",
     "no evidence": "These rows show no link. That is no proof that there is none.",
 }
@@ -18,13 +18,29 @@ ASSUMED = (
     "what causes. The rate for “needed” is approximate: it relies on the other measurements acting singly or in pairs, "
     "and can run over where they are tightly linked."
 )
+COLUMNS = (
+    "“Share” is a measurement's part in one fit of them all, split evenly among stand-ins. “Alone” is how much of the "
+    "outcome's variation it accounts for by itself. A smaller p is stronger evidence. The verdicts allow for the "
+    "number of measurements tested."
+)
 _LITTLE_INFORMATION = 100
 _NAMED = 5
+_NAMED_RELATED = 3
+
+
+def ranked(study: EvidenceStudy, verdict: str) -> list[list[str]]:
+    """The groups with a verdict, in the order of their bars: by share if any is needed, and otherwise each alone."""
+    groups = study.groups(verdict)
+    if verdict != NO_EVIDENCE and (study.tests["verdict"] == NEEDED).any():
+        return groups
+    alone = study.strengths.to_dict()
+    groups = [sorted(names, key=lambda name: -alone[name]) for names in groups]
+    return sorted(groups, key=lambda names: -alone[names[0]])
 
 
 @finding_of.register
 def _(study: EvidenceStudy) -> str:
-    needed, related = study.groups(NEEDED), study.groups(RELATED)
+    needed, related = ranked(study, NEEDED), ranked(study, RELATED)
     target, n_related = quote(study.dataset.target), sum(map(len, related))
     if not needed and not related:
         return (
@@ -35,11 +51,12 @@ def _(study: EvidenceStudy) -> str:
         said = [f"Needed to predict {target}: {_named(needed)}."]
         if related:
             verbs = ("goes", "is") if n_related == 1 else ("go", "are")
-            said.append(f"{n_related:,} more {verbs[0]} with it, but {verbs[1]} not shown to add anything.")
+            others = counted(n_related, "other")
+            said.append(f"{others} {verbs[0]} with {target}, but {verbs[1]} not shown to add anything.")
     else:
-        said = [f"Related to {target}: {_named(related)}."]
+        said = [f"Related to {target}: {_named(related, _NAMED_RELATED)}."]
         said.append(
-            "None is shown to add to all the others."
+            "No single one is shown to be needed, given all the others."
             if study.conditional
             else "There are too many measurements for these rows to tell which are needed."
         )
@@ -51,14 +68,14 @@ def _(study: EvidenceStudy) -> str:
     return " ".join(said)
 
 
-def _named(groups: list[list[str]]) -> str:
+def _named(groups: list[list[str]], most: int = _NAMED) -> str:
     def one(names: list[str]) -> str:
         if len(names) <= 2:
             return names[0] if len(names) == 1 else f"{names[0]} (or {names[1]})"
         return f"{names[0]} (or one of {len(names) - 1:,} stand-ins)"
 
-    rest = sum(map(len, groups[_NAMED:]))
-    return listing([*map(one, groups[:_NAMED]), *([f"{rest:,} more"] if rest else [])], most=_NAMED + 1)
+    rest = sum(map(len, groups[most:]))
+    return listing([*map(one, groups[:most]), *([f"{rest:,} more"] if rest else [])], most=most + 1)
 
 
 @finding_of.register
@@ -77,7 +94,7 @@ def _(together: Together) -> str:
 
 def promise(study: EvidenceStudy) -> str:
     rate = level(study.settings.false_discovery_rate)
-    return f"Of the measurements given either verdict, up to about {rate} are expected to have it by chance."
+    return f"Of those called “needed” or “related”, up to about {rate} are expected to be there by chance."
 
 
 def notes(study: EvidenceStudy) -> list[str]:
@@ -100,19 +117,33 @@ def notes(study: EvidenceStudy) -> list[str]:
 
 
 def readable_table(study: EvidenceStudy) -> pd.DataFrame:
-    """The table with its numbers as text. A group is shown only where it has several members."""
-    table = study.table
-    return pd.DataFrame(
+    """The table in the chart's order, with its numbers as text, and without the columns that would be blank."""
+    order = [name for verdict in VERDICTS for names in ranked(study, verdict) for name in names]
+    table = study.table.loc[order]
+    grouped = table["group"].duplicated(keep=False)
+    numbers = {group: str(number) for number, group in enumerate(table["group"][grouped].unique(), 1)}
+    shown = pd.DataFrame(
         {
             "Measurement": table.index,
             "Verdict": table["verdict"],
-            "Direction": table["direction"],
+            "Direction": [_direction(study, name, alone) for name, alone in table["direction"].items()],
             "Share": [percent(share) if share else "" for share in table["share"]],
-            "Stand-in group": table["group"].astype(str).where(table["group"].duplicated(keep=False), ""),
+            "Alone": study.strengths[order].map(percent).where(table["verdict"] != NO_EVIDENCE, ""),
+            "Stand-in group": [numbers.get(group, "") for group in table["group"]],
             "p (related)": table["p_related"].map(p_text),
             "p (needed)": table["p_needed"].map(p_text),
         }
     ).reset_index(drop=True)
+    return shown.loc[:, (shown != "").any()]
+
+
+def _direction(study: EvidenceStudy, name: str, alone: str) -> str:
+    """One of a pair may also show a pattern alone, which is only half of its story."""
+    if study.pairs.empty or not isinstance(study.shapes.get(name), Shape):
+        return alone
+    pairs = zip(study.pairs["first"], study.pairs["second"], strict=True)
+    partners = tuple(second if first == name else first for first, second in pairs if name in (first, second))
+    return f"{Together(partners).finding}; alone, {alone}" if partners else alone
 
 
 def p_text(p: float) -> str:

@@ -80,6 +80,13 @@ def cautions(study: PanelStudy) -> list[str]:
             f"There are too few rows{' of some class' * study.settings.per_class} for a "
             f"{level(study.settings.confidence_level)} promise, so no panel can be called enough. Lower the level."
         )
+    if study.dataset.classes:
+        shares = pd.Series(study.dataset.y).value_counts(normalize=True)
+        if study.named is not None and study.table["accuracy"].iloc[-1] < shares.iloc[0] + panel.POINTS_ALLOWED:
+            said.append(
+                f"Accuracy says little here: always answering {quote(shares.index[0])} would score "
+                f"{percent(shares.iloc[0])}."
+            )
     unpriced = [name for name in study.trials.names if name not in study.settings.prices]
     if study.settings.prices and unpriced:
         said.append(f"Without a price, and so counted as {USUAL_PRICE:g}: {quoted(unpriced)}.")

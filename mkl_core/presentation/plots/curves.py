@@ -34,6 +34,8 @@ def curve_chart(curve: Curve) -> Chart:
     if curve.margin is not None:
         reading += f" The {spread} two standard errors, from {REFITS} refits."
     reading += " Sparsity shrinks effects."
+    if curve.has_stand_ins and curve.within_noise:
+        reading += " Refits can hand its effect to a stand-in, so see Evidence for the group."
     if curve.paired:
         reading += " This is an average, which hides what it does only together with others."
     return Chart(curve_finding(curve), reading, traces, layout, table)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from mkl_core.phrases import counted, percent
-from mkl_core.presentation.findings.evidence import p_text
+from mkl_core.presentation.findings.evidence import p_text, ranked
 from mkl_core.presentation.plots import chart as c
 from mkl_core.presentation.plots.chart import Chart
 from mkl_core.studies.relevance.evidence.study import NEEDED, NO_EVIDENCE, RELATED, VERDICTS, EvidenceStudy
@@ -13,7 +13,7 @@ _LOOKS = {NEEDED: (c.BLUE, ""), RELATED: (c.AMBER, "/"), NO_EVIDENCE: (c.GREY, "
 
 def evidence_bars(study: EvidenceStudy, most: int = 12) -> Chart:
     """A bar for each stand-in group: its share where any is needed, and otherwise its link with the outcome alone."""
-    groups = [(verdict, names) for verdict in VERDICTS for names in study.groups(verdict)]
+    groups = [(verdict, names) for verdict in VERDICTS for names in ranked(study, verdict)]
     table, shown = study.table, groups[:most]
     by_share = groups[0][0] == NEEDED
     values = table["share"] if by_share else study.strengths
@@ -40,10 +40,12 @@ def evidence_bars(study: EvidenceStudy, most: int = 12) -> Chart:
         if by_share
         else "A longer bar accounts for more of the outcome's variation, on its own."
     )
+    if by_share and any(verdict == RELATED and not size for (verdict, _), size in zip(shown, sizes, strict=True)):
+        reading += " No bar means that the fit did without it."
     if any(len(names) > 1 for _, names in shown):
-        reading += " + counts its stand-ins" + (", whose shares are added in." if by_share else ".")
+        reading += " “+” counts stand-ins" + (", whose shares are added in." if by_share else ".")
     if rest := sum(len(names) for _, names in groups[most:]):
-        reading += f" {rest:,} more are not drawn."
+        reading += f" {rest:,} more {'is' if rest == 1 else 'are'} not drawn."
     layout = {
         "xaxis": c.axis(
             tickformat=".0%",

@@ -36,7 +36,7 @@ def curve(study: PanelStudy, measure: str, size: int | None = None) -> c.Chart:
         title = f"{label}: {written(ringed[measure].iloc[0])} with {size}, {written(y.iloc[-1])} with all"
     reading = (
         f"{'Higher' if measure == 'accuracy' else 'Lower'} is better. Dashed is all the measurements, and a whisker "
-        "that reaches it is within noise. Marks judge the whole fit."
+        "that reaches it is within noise. The verdicts weigh other scores too."
     )
     x_title = "Price of the panel" if study.settings.prices else "Measurements in the panel"
     y_title = f"{label} at {level(study.settings.confidence_level)}" if measure == study.vagueness else label

@@ -37,6 +37,7 @@ class Curve:
     values: Array
     margin: Array | None
     paired: bool
+    has_stand_ins: bool = False
 
     @property
     def within_noise(self) -> bool:
@@ -79,7 +80,8 @@ def curve_of(
     margin = 2 * abs(gain) * np.std([centred(refit, 0) / gain for refit in refits], axis=0, ddof=1) if refits else None
     kept = (spec for spec, weight in zip(study.specs, study.weights, strict=True) if weight and name in spec.columns)
     paired = any(len(spec.columns) > 1 and not spec.kernel.linear for spec in kept)
-    return Curve(name, study.dataset.target, towards, grid, counts, centred(study.path, study.point), margin, paired)
+    values = centred(study.path, study.point)
+    return Curve(name, study.dataset.target, towards, grid, counts, values, margin, paired, name in study.stand_ins)
 
 
 @study(path_study, keep=4)
