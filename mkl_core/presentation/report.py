@@ -7,6 +7,7 @@ from importlib.metadata import version
 import pandas as pd
 from plotly.offline import get_plotlyjs
 
+from mkl_core.models.sparse_path import SparsePath
 from mkl_core.phrases import counted
 from mkl_core.presentation import findings
 from mkl_core.presentation.markup import templates
@@ -21,9 +22,10 @@ from mkl_core.studies.calibration.held_out import CalibrationStudy, calibration_
 from mkl_core.studies.calibration.results import IntervalResult, SetResult
 from mkl_core.studies.dataset import digest, plain_columns
 from mkl_core.studies.dependencies import remembering
-from mkl_core.studies.relevance.curves import curve_of, drawable
+from mkl_core.studies.relevance.curves import curve_of, drawable, refit_study
 from mkl_core.studies.relevance.effects import effect_of
 from mkl_core.studies.relevance.evidence.study import EvidenceStudy, evidence_study
+from mkl_core.studies.relevance.likeness import cost_study
 from mkl_core.studies.relevance.path import RelevanceStudy, relevance_study
 from mkl_core.studies.settings import Settings
 
@@ -40,6 +42,7 @@ class _Section:
     notes: list[str]
     charts: list[Chart]
     table: pd.DataFrame
+    footnotes: tuple[str, ...] = ()
 
 
 def html_report(
@@ -56,6 +59,8 @@ def html_report(
     """Findings in words, the charts, the settings and the limits."""
     with remembering(frame):
         relevance, tested = relevance_study(frame, settings), calibration_study(frame, settings)
+        banded = drawable(relevance) and cost_study(frame, settings).quick
+        refits = refit_study(frame, settings, relevance.epsilon, *relevance.extra) if banded else None
         testable = plain_columns(relevance.dataset, settings)
         evidence = [_evidence_section(evidence_study(frame, settings))] if testable else []
         told = replace(settings, method=tested.chosen.key, confidence_level=promise or opening_level(tested.chosen))
@@ -73,7 +78,7 @@ def html_report(
             f"on {len(dataset.y):,} rows."
         ),
         warnings=[*warnings, *dataset.warnings],
-        sections=[*evidence, _relevance_section(relevance), _calibration_section(tested)],
+        sections=[*evidence, _relevance_section(relevance, refits), _calibration_section(tested)],
         slides=slides,
         guarantees=[f"{r.label}: {findings.calibration.GUARANTEES[r.guarantee]}" for r in tested.results.values()],
         settings=settings,
@@ -86,16 +91,17 @@ def html_report(
 
 def _evidence_section(study: EvidenceStudy) -> _Section:
     words = findings.evidence
-    meanings = " ".join(f"{verdict.capitalize()}: {text}" for verdict, text in words.MEANINGS.items())
-    notes = [f"{meanings} {words.promise(study)}", *words.notes(study), words.COLUMNS, words.ASSUMED]
+    meanings = [f"{verdict.capitalize()}. {text}" for verdict, text in words.MEANINGS.items()]
+    cut = [f"The first {_EVIDENCE_ROWS} of {len(study.table):,} are listed."] * (len(study.table) > _EVIDENCE_ROWS)
+    notes, footnotes = [words.promise(study), *words.notes(study)], (*cut, *meanings, words.COLUMNS, words.ASSUMED)
     table = words.readable_table(study).head(_EVIDENCE_ROWS)
-    return _Section("Which measurements matter", [study.finding], notes, [evidence_bars(study)], table)
+    return _Section("Which measurements matter", [study.finding], notes, [evidence_bars(study)], table, footnotes)
 
 
-def _relevance_section(study: RelevanceStudy) -> _Section:
+def _relevance_section(study: RelevanceStudy, refits: list[SparsePath] | None) -> _Section:
     charts = [weights.relevance_bars(study), weights.four_strengths(study), weights.weight_path(study)]
     charts.append(weights.totals_bars(study.totals("feature")))
-    charts += [curve_chart(curve_of(study, name)) for name in drawable(study)[:_CURVES]]
+    charts += [curve_chart(curve_of(study, name, refits=refits)) for name in drawable(study)[:_CURVES]]
     if study.leader is not None:
         charts.append(pairs.effect_chart(effect_of(study, study.leader)))
     if study.validation:

@@ -63,7 +63,8 @@ TABLES = {
 def test_every_page_answers(name):
     for page, text in tour(opened(TABLES[name], epsilon=0.05)):
         assert 'class="ks-problem"' not in text, page
-        assert 'class="ks-lead"' in text or 'class="ks-slide"' in text, page
+        declined = name == "quantity" and "Class tightening needs classes" in text
+        assert 'class="ks-lead"' in text or 'class="ks-slide"' in text or declined, page
 
 
 def test_a_tiny_table_of_noise_gives_results_or_sentences():
@@ -91,8 +92,10 @@ def test_nonsense_in_the_url_is_dropped():
     app.query_params.update(
         sample="spectf", epsilon="nan", loss="cubic", k="-1", method="oracle", preset="pairs", lam="3"
     )
-    assert "of 946 kernels" in said(app.run())
+    assert "from 44 measurements" in said(app.run())
     assert {"epsilon", "loss", "k"}.isdisjoint(app.query_params)
+    app.session_state["choices"]["spectf"]["tab"] = SPARSITY
+    assert "of 946 kernels" in said(app.switch_page(str(ROOT / "pages" / "relevance.py")).run())
 
 
 def test_a_source_whose_column_is_gone_is_dropped():

@@ -54,7 +54,7 @@ def evidence_bars(study: EvidenceStudy, most: int = 12) -> Chart:
             showticklabels=False,
             showgrid=False,
         ),
-        "yaxis": c.rows_axis(labels + [""] * (5 - len(labels))),
+        "yaxis": c.rows_axis(labels + [""] * (5 - len(labels))) | {"ticklabelstandoff": 8},
         "barmode": "overlay",
         "height": max(200, 40 + 28 * len(labels)),
         "margin": {"l": 8, "r": 30, "t": 12, "b": 8},
