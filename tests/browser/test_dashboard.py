@@ -143,7 +143,7 @@ def test_a_users_text_stays_text(visit, tmp_path):
     for page in ("Overview", "Kernels", "Calibration", "Present", "Predict", "Relevance"):
         visit.go(page)
         assert visit.page.locator("[data-testid=stMain] :is(img, .katex)").count() == 0
-    assert "=1+1 with <b>x</b>" in visit.text()
+    assert "Needed to predict “target”: =1+1 and <b>x</b>." in visit.text()
     visit.tab("Sparsity")
     visit.click("Look at pairs")
     assert "Most telling: =1+1 with <b>x</b>." in visit.text()

@@ -139,3 +139,16 @@ def test_calibration_shows_what_choosing_among_noise_costs():
     flattered = mkl.calibration_study(frame[[*panel, "target"]], settings)
     assert flattered.chosen.error(0.9) < 0.2 < honest.chosen.error(0.9)
     assert any("only approximate" in note for note in findings.calibration.notes(honest))
+
+
+@pytest.mark.simulation
+def test_an_accuracy_that_guessing_would_match_is_pointed_out():
+    frame = noise(600, 3)
+    risk = frame["x0"] + np.random.default_rng(1).normal(size=600)
+
+    def said(share):
+        labelled = frame.assign(target=np.where(risk > risk.quantile(1 - share), "yes", "no"))
+        return " ".join(findings.panel.cautions(mkl.panel_study(labelled, SETTINGS)))
+
+    assert "always answering “no” would score 94%" in said(0.06)
+    assert "always answering" not in said(0.5)
