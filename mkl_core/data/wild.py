@@ -51,7 +51,7 @@ def wild_warnings(columns: Mapping[str, pd.Series], row_numbers: Array) -> list[
             found[name] = (
                 f"{quote(name)} is {cells}, far from its other values ({np.nanmin(values[~wild]):.6g} to "
                 f"{np.nanmax(values[~wild]):.6g}). Check for a typing error or a code for “missing”. Until then, "
-                "sparse and margin MKL count such a value as the nearest of the others."
+                "the evidence and the kernel weights count such a value as the nearest of the others."
             )
     warnings = list(found.values())[:_COLUMNS_NAMED]
     if rest := list(found)[_COLUMNS_NAMED:]:

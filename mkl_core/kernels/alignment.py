@@ -8,6 +8,7 @@ from mkl_core.arrays import Array
 from mkl_core.kernels.design import Design
 from mkl_core.progress import track
 
+STAND_IN_CORRELATION = 0.9
 _CELLS = 30_000_000
 
 

@@ -67,6 +67,15 @@ def test_directions_are_put_in_words():
     ]
 
 
+def test_a_needed_measurement_whose_sign_the_others_reverse_says_so():
+    frame, generator = planted.measurements(800)
+    frame["b"] = frame["a"] + frame["b"]
+    directions = weighed(frame.assign(target=3 * frame["a"] - frame["b"] + generator.normal(size=800))).table[
+        "direction"
+    ]
+    assert directions["b"] == "higher values → lower “target”, once the others are allowed for"
+
+
 def test_a_rare_event_and_a_wild_cell_do_not_hide_the_driver():
     frame, generator = planted.measurements(800)
     score = 2 * frame["a"] + generator.logistic(size=800)

@@ -2,8 +2,9 @@
 
 import pandas as pd
 
+from mkl_core.kernels.alignment import STAND_IN_CORRELATION
 from mkl_core.phrases import counted, level, listing, percent, quote
-from mkl_core.studies.relevance.evidence.bases import BEND, GAP, LEVEL, STAND_IN_CORRELATION, TREND
+from mkl_core.studies.relevance.evidence.bases import BEND, GAP, LEVEL, TREND
 from mkl_core.studies.relevance.evidence.shapes import Shape, Together
 from mkl_core.studies.relevance.evidence.study import NEEDED, NO_EVIDENCE, RELATED, VERDICTS, EvidenceStudy
 from mkl_core.studies.wording import finding_of

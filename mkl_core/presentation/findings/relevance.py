@@ -2,12 +2,13 @@
 
 import numpy as np
 
+from mkl_core.kernels.alignment import STAND_IN_CORRELATION
 from mkl_core.phrases import counted, listing, percent, quote, quoted
 from mkl_core.studies.relevance.curves import Curve
 from mkl_core.studies.relevance.experiments import recovered_weight
 from mkl_core.studies.relevance.headline import KernelLead, lead_of
 from mkl_core.studies.relevance.likeness import Likeness
-from mkl_core.studies.relevance.path import STAND_IN_CORRELATION, RelevanceStudy
+from mkl_core.studies.relevance.path import RelevanceStudy
 from mkl_core.studies.relevance.stability import Stability
 from mkl_core.studies.relevance.tightening import TighteningStudy
 from mkl_core.studies.wording import finding_of

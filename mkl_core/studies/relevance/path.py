@@ -9,7 +9,7 @@ from scipy.stats import rankdata
 
 from mkl_core.arrays import Array
 from mkl_core.data.dataset import Dataset
-from mkl_core.kernels.alignment import alike_groups
+from mkl_core.kernels.alignment import STAND_IN_CORRELATION, alike_groups
 from mkl_core.kernels.blocks import KernelSpec
 from mkl_core.models.contributions import column_shares
 from mkl_core.models.sparse_path import PathFitter, SparsePath, SparseTask
@@ -23,7 +23,6 @@ from mkl_core.studies.estimators import sparse_estimator
 from mkl_core.studies.settings import Settings
 from mkl_core.studies.wording import Worded
 
-STAND_IN_CORRELATION = 0.9
 _PANEL_FRACTIONS = (0.05, 0.2, 0.6)
 _CORRELATED_COLUMNS = 2_000
 _CORRELATED_ROWS = 5_000

@@ -9,9 +9,8 @@ from scipy.stats import rankdata
 
 from mkl_core.arrays import Array
 from mkl_core.data.column_types import holds_numbers
-from mkl_core.kernels.alignment import alike_groups
+from mkl_core.kernels.alignment import STAND_IN_CORRELATION, alike_groups
 
-STAND_IN_CORRELATION = 0.9
 TREND, BEND, WAVE, GAP, LEVEL = "trend", "bend", "wave", "gap", "level"
 _TESTED_WAVES = (2, 3, 4, 1)  # the first cosine is nearly the trend again, so what is left of it comes last
 _FINE_WAVES = range(5, 11)

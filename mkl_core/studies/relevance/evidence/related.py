@@ -34,7 +34,10 @@ def related_p(bases: list[Basis], outcome: Outcome, seed: int) -> Array:
 
 def outcome_scores(outcome: Outcome) -> Array:
     """The outcome at mean 0 and variance 1, and a quantity by its ranks, so that no wild value decides a test."""
-    values = outcome.targets if outcome.classifying else normal_scores(outcome.targets[:, 0])[:, None]
+    return standardised(outcome.targets if outcome.classifying else normal_scores(outcome.targets[:, 0])[:, None])
+
+
+def standardised(values: Array) -> Array:
     return (values - values.mean(axis=0)) / np.maximum(values.std(axis=0), 1e-12)
 
 

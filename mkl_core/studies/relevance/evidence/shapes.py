@@ -27,6 +27,9 @@ class Shape(Worded):
     level: str | None = None
     adjusted: bool = False
 
+    def reverses(self, other: "Shape") -> bool:
+        return self.kind == other.kind == TREND and self.outcome == other.outcome and self.rising != other.rising
+
 
 @dataclass(frozen=True)
 class Together(Worded):
@@ -36,7 +39,7 @@ class Together(Worded):
 
 
 def shape_of(
-    column: pd.Series, basis: Basis, scores: Array, outcomes: list[str], classifying: bool, adjusted: bool
+    column: pd.Series, basis: Basis, outcomes: list[str], classifying: bool, scores: Array, adjusted: bool
 ) -> Shape:
     """``scores`` is (rows, outputs), at mean 0 and variance 1, and ``outcomes`` names each output."""
     if basis.kinds[0] == LEVEL:
@@ -48,7 +51,7 @@ def shape_of(
     z = basis.values.T @ scores / np.sqrt(len(scores))
     signal = np.maximum((z**2 - 1).sum(axis=1), 0)
     direction = int(signal.argmax())
-    output = int(z[direction].argmax()) if len(outcomes) > 1 else 0
+    output = int(np.abs(z[direction]).argmax())
     kind = basis.kinds[direction] if signal[direction] >= _DOMINANT * signal.sum() else WAVE
     if kind not in (TREND, BEND, GAP):
         kind, output = WAVE, int((z**2).sum(axis=0).argmax())

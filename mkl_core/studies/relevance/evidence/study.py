@@ -1,7 +1,7 @@
 """The evidence for each measurement, as one table."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property, partial
 
 import numpy as np
 import pandas as pd
@@ -19,7 +19,7 @@ from mkl_core.studies.relevance.evidence.measurements import Measurements
 from mkl_core.studies.relevance.evidence.needed import needed_p
 from mkl_core.studies.relevance.evidence.outcome import AdditiveFit, Outcome
 from mkl_core.studies.relevance.evidence.pvalues import discoveries
-from mkl_core.studies.relevance.evidence.related import outcome_scores, related_p
+from mkl_core.studies.relevance.evidence.related import outcome_scores, related_p, standardised
 from mkl_core.studies.relevance.evidence.selection import MAX_PAIRED_GROUPS, select
 from mkl_core.studies.relevance.evidence.shapes import Shape, Together, shape_of, strength_of
 from mkl_core.studies.settings import Settings
@@ -158,16 +158,18 @@ def weigh_evidence(dataset: Dataset, settings: Settings, columns: list[str], row
     }
     shapes: dict[str, Shape | Together] = {}
     marginal = outcome_scores(outcome)
+    left_by_others = cache(lambda group: standardised(fit.without(group).residuals.values))
     for column in np.flatnonzero(needed | related):
-        group, scores = groups[column], marginal
+        group = groups[column]
         if not alone[column] and (partners := [names[sum(pair) - group] for pair in pairs if group in pair]):
             shapes[columns[column]] = Together(tuple(partners))
         elif bases[column].kinds:
-            if not alone[column]:
-                residuals = fit.without(group).residuals.values
-                scores = (residuals - residuals.mean(axis=0)) / np.maximum(residuals.std(axis=0), 1e-12)
-            look = (X.iloc[:, column], bases[column], scores, outcomes, outcome.classifying, not alone[column])
-            shapes[columns[column]] = shape_of(*look)
+            look = partial(shape_of, X.iloc[:, column], bases[column], outcomes, outcome.classifying)
+            shape = look(marginal, adjusted=False)
+            if needed[column]:
+                adjusted = look(left_by_others(group), adjusted=True)
+                shape = adjusted if not alone[column] or adjusted.reverses(shape) else shape
+            shapes[columns[column]] = shape
     found = pd.DataFrame([(names[a], names[b], p) for (a, b), p in pairs.items()], columns=["first", "second", "p"])
     strengths = pd.Series([strength_of(basis, marginal) for basis in bases], tests.index)
     unpaired = sum(bool(basis.kinds) for basis in bases) - int(np.isin(groups, paired).sum())
