@@ -4,32 +4,29 @@ import io
 import json
 import os
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated, Any
 
 import pandas as pd
 import typer
-from rich.console import Console
-from rich.progress import Progress
 
-from mkl_core.cli.options import FileOptions, StudyOptions, reading_a_file, running
+from mkl_core.cli.options import StudyOptions, running
 from mkl_core.cli.panel import how_to_use
+from mkl_core.cli.predict import predict
+from mkl_core.cli.terminal import check_output, progress, tell
 from mkl_core.errors import InputError
 from mkl_core.parallel import JOBS_VARIABLE, SCHEDULER_VARIABLE, workers
 from mkl_core.presentation import findings
 from mkl_core.presentation.report import REPORTED, html_report
-from mkl_core.presentation.spreadsheet import csv_bytes, csv_text
-from mkl_core.progress import reporting
-from mkl_core.reading.table import Table, read_table
+from mkl_core.reading.table import Table
 from mkl_core.saving.files import write_atomically
-from mkl_core.saving.model_file import HOLDS_ROWS, load, save
+from mkl_core.saving.model_file import HOLDS_ROWS, save
 from mkl_core.studies.calibration.held_out import calibration_study
 from mkl_core.studies.dataset import dataset_of
 from mkl_core.studies.dependencies import remembering
-from mkl_core.studies.deployment.prediction import fit_predictor, predict_cases, reading_for
+from mkl_core.studies.deployment.prediction import fit_predictor
 from mkl_core.studies.relevance.evidence.study import evidence_study
 from mkl_core.studies.relevance.panel import panel_study
 from mkl_core.studies.relevance.path import relevance_study
@@ -67,7 +64,7 @@ def evidence(options: StudyOptions, as_json: AsJson = False) -> None:
     with _studying(options) as (table, settings):
         study = evidence_study(table.frame, settings)
     words = findings.evidence
-    _tell([*words.notes(study), words.promise(study), words.ASSUMED])
+    tell([*words.notes(study), words.promise(study), words.ASSUMED])
     if not as_json:
         print(f"{study.finding}\n\n{_aligned(words.readable_table(study))}")
         return
@@ -82,7 +79,7 @@ def relevance(options: StudyOptions, as_json: AsJson = False) -> None:
     """Find which kernels matter."""
     with _studying(options) as (table, settings):
         study = relevance_study(table.frame, settings)
-    _tell(findings.relevance.notes(study))
+    tell(findings.relevance.notes(study))
     if not as_json:
         print(f"{study.finding}\nε = {study.epsilon:.4g}\n\n{_aligned(study.table)}")
         return
@@ -98,7 +95,7 @@ def panel(options: StudyOptions, as_json: AsJson = False) -> None:
     """Find how few measurements are enough."""
     with _studying(options) as (table, settings):
         study = panel_study(table.frame, settings)
-    _tell([*findings.panel.cautions(study), *findings.panel.how_tested(study), *how_to_use(study)])
+    tell([*findings.panel.cautions(study), *findings.panel.how_tested(study), *how_to_use(study)])
     if as_json:
         named = {"finding": study.finding, "verdict": study.verdict, "panel": study.panel}
         print(
@@ -116,7 +113,7 @@ def calibrate(options: StudyOptions, as_json: AsJson = False) -> None:
     """Test the promise on held-out rows, and count the multiple predictions."""
     with _studying(options) as (table, settings):
         study = calibration_study(table.frame, settings)
-    _tell(findings.calibration.notes(study))
+    tell(findings.calibration.notes(study))
     level = settings.confidence_level
     if not as_json:
         for result in study.results.values():
@@ -142,41 +139,18 @@ def calibrate(options: StudyOptions, as_json: AsJson = False) -> None:
 @running(fit_predictor)
 def fit(options: StudyOptions, output: Output) -> None:
     """Fit a predictor on every labelled row, and save it."""
-    _check_output(output, options.file, *filter(None, [options.sources]))
+    check_output(output, options.file, *filter(None, [options.sources]))
     with _studying(options) as (table, settings):
         model = fit_predictor(table.frame, settings)
     try:
         save(model, output)
     except TypeError as error:
         raise InputError(f"{error} Choose another --method.") from None
-    _tell([findings.prediction.needed_columns(model, len(model.columns_))])
-    _tell([*model.notes_, findings.calibration.GUARANTEES[model.guarantee_], f"Saved “{output}”. {HOLDS_ROWS}"])
+    tell([findings.prediction.needed_columns(model, len(model.columns_))])
+    tell([*model.notes_, findings.calibration.GUARANTEES[model.guarantee_], f"Saved “{output}”. {HOLDS_ROWS}"])
 
 
-@app.command()
-@reading_a_file
-def predict(
-    model: Annotated[Path, typer.Argument(help="A model file.", show_default=False)],
-    options: FileOptions,
-    output: Annotated[Path | None, typer.Option("--output", "-o", help="The CSV file to write.")] = None,
-    confidence_level: Annotated[
-        float | None,
-        typer.Option("--confidence", "--confidence-level", help="By default, the level it was fitted for."),
-    ] = None,
-) -> None:
-    """Answer for new rows."""
-    if output:
-        _check_output(output, options.file, model)
-    predictor = load(model)
-    table = read_table(options.file, **asdict(options.reading(reading_for(predictor))))
-    _tell([*table.notes, *table.warnings])
-    with _progress():
-        predictions = predict_cases(predictor, table.frame).at(confidence_level)
-    _tell(findings.prediction.cautions(predictions))
-    if output:
-        write_atomically(output, csv_bytes(predictions.table))
-    else:
-        print(csv_text(predictions.table).replace("\r\n", "\n"), end="")
+app.command()(predict)
 
 
 @app.command()
@@ -188,11 +162,11 @@ def report(
     row: Annotated[str, typer.Option(help="What the story calls a row, such as “patient”.")] = "case",
 ) -> None:
     """Write one self-contained HTML report."""
-    _check_output(output, options.file, *filter(None, [options.sources]))
+    check_output(output, options.file, *filter(None, [options.sources]))
     with _studying(options) as (table, settings):
         page = html_report(table.frame, settings, options.file.name, story=story, row=row, warnings=table.warnings)
     write_atomically(output, page.encode())
-    _tell([f"Saved “{output}”."])
+    tell([f"Saved “{output}”."])
 
 
 def main() -> None:
@@ -202,10 +176,10 @@ def main() -> None:
     try:
         app()
     except InputError as error:
-        _tell([f"Error: {error}"])
+        tell([f"Error: {error}"])
         sys.exit(2)
     except MemoryError:
-        _tell(["Error: the machine ran out of memory. Use fewer rows, columns or kernels."])
+        tell(["Error: the machine ran out of memory. Use fewer rows, columns or kernels."])
         sys.exit(2)
 
 
@@ -215,33 +189,10 @@ def _studying(options: StudyOptions) -> Iterator[tuple[Table, Settings]]:
     with remembering(table.frame):
         dataset = dataset_of(table.frame, settings)
         aside = [f"Set aside “{name}”. {reason}" for name, reason in findings.data.set_aside(dataset).items()]
-        _tell([findings.data.as_read(table), *table.notes, *dataset.notes, *aside[:20], *findings.data.gaps(dataset)])
-        _tell(f"Warning: {warning}" for warning in (*table.warnings, *dataset.warnings))
-        with workers(options.jobs, options.scheduler), _progress():
+        tell([findings.data.as_read(table), *table.notes, *dataset.notes, *aside[:20], *findings.data.gaps(dataset)])
+        tell(f"Warning: {warning}" for warning in (*table.warnings, *dataset.warnings))
+        with workers(options.jobs, options.scheduler), progress():
             yield table, settings
-
-
-@contextmanager
-def _progress() -> Iterator[None]:
-    console = Console(stderr=True)
-    with Progress(console=console, transient=True, disable=not console.is_terminal) as bar:
-        job = bar.add_task("", total=1)
-        with reporting(lambda done, label: bar.update(job, completed=done, description=label)):
-            yield
-
-
-def _check_output(output: Path, *inputs: Path) -> None:
-    if any(output.resolve() == source.resolve() for source in inputs):
-        raise InputError(f"“{output}” is also an input, and would be overwritten. Choose another path.")
-    if output.is_dir() or not output.parent.is_dir():
-        raise InputError(
-            f"“{output}” cannot be written: it is a folder, or its folder does not exist. Choose another path."
-        )
-
-
-def _tell(notes: Iterable[str]) -> None:
-    for note in notes:
-        print(note, file=sys.stderr)
 
 
 def _aligned(table: pd.DataFrame) -> str:
