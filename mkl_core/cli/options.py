@@ -31,8 +31,8 @@ Command = Callable[..., None]
 _ELSEWHERE = ("kernels", "reading")  # these come from --preset, and from the options for reading the file
 
 
-def _reading(text: str, *names: str) -> Any:
-    return Option(*names, help=text, rich_help_panel="Reading the file (guessed unless given)")
+def _reading(text: str, *names: str, metavar: str | None = None) -> Any:
+    return Option(*names, help=text, metavar=metavar, rich_help_panel="Reading the file (guessed unless given)")
 
 
 @dataclass(frozen=True)
@@ -46,9 +46,19 @@ class FileOptions:
     header: Annotated[bool | None, _reading("Whether the first row holds names.", "--header/--no-header")] = None
     skip_rows: Annotated[int | None, _reading("Rows above the table.")] = None
     missing: Annotated[list[str] | None, _reading("A further marker for a gap. Repeatable.")] = None
+    not_missing: Annotated[list[str] | None, _reading("A marker, such as NA, that is not a gap. Repeatable.")] = None
+    text_columns: Annotated[
+        list[str] | None, _reading("A column to keep as written. Repeatable.", "--keep-text", metavar="COLUMN")
+    ] = None
+    transpose: Annotated[bool | None, _reading("Whether each case is a column.", "--transpose/--no-transpose")] = None
 
     def reading(self, base: ReadOptions) -> ReadOptions:
-        return replace(base, **_given({entry.name: getattr(self, entry.name, None) for entry in fields(ReadOptions)}))
+        """`base` with the options that were given. A marker named here leaves the opposite list of `base`."""
+        kept = {
+            "missing": [marker for marker in base.missing if marker not in (self.not_missing or ())],
+            "not_missing": [marker for marker in base.not_missing if marker not in (self.missing or ())],
+        }
+        return replace(base, **kept | _given({entry.name: getattr(self, entry.name) for entry in fields(ReadOptions)}))
 
 
 @dataclass(frozen=True)

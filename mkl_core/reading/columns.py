@@ -39,7 +39,9 @@ class ColumnReader:
 
     def __post_init__(self) -> None:
         self._own_markers = pa.array(["", *(marker.strip() for marker in self.options.missing)])
-        self._markers = pa.concat_arrays([self._own_markers, pa.array(MISSING)])
+        self._not_gaps = {marker.strip() for marker in self.options.not_missing}
+        usual = [marker for marker in MISSING if marker not in self._not_gaps]
+        self._markers = pa.concat_arrays([self._own_markers, pa.array(usual, pa.string())])
         # A marker such as -999 also stands for -999.0.
         self._marked_values = self.style.parse(self._own_markers[1:])
         self.markers_met: set[str] = set()
@@ -133,9 +135,9 @@ class ColumnReader:
     def _accepts_strays(self, name: str, cells: pa.Array, values: np.ndarray, strays: np.ndarray) -> bool:
         """Whether this is a column of numbers despite the cells in `strays`, which are then reported."""
         numbers = values[~np.isnan(values)]
-        if not len(numbers):
-            return False
         words = _text(cells)[strays]
+        if not len(numbers) or words.isin(self._not_gaps).any():
+            return False
         varied = _is_varied(numbers)
         # Beside a few whole numbers, "none" is one more level.
         is_gap = words.str.lower().isin(GAPS_AMONG_NUMBERS if varied else GAPS_AMONG_NUMBERS - {"none"})

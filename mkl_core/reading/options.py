@@ -30,6 +30,10 @@ class ReadOptions:
         Further cell values that mean "missing".
     text_columns : tuple of str
         Columns kept as written: only blank cells and those in `missing` are gaps. Unknown names are ignored.
+    not_missing : tuple of str
+        Cell values that are not gaps, although they usually would be, such as "NA" for North America.
+    transpose : bool, default=False
+        Whether each case is a column of the file, rather than a row.
 
     Examples
     --------
@@ -48,10 +52,12 @@ class ReadOptions:
     skip_rows: int | None = None
     missing: tuple[str, ...] = ()
     text_columns: tuple[str, ...] = ()
+    not_missing: tuple[str, ...] = ()
+    transpose: bool = False
 
     def __post_init__(self) -> None:
         # JSON brings lists, which cannot be hashed.
-        for name in ("missing", "text_columns"):
+        for name in ("missing", "text_columns", "not_missing"):
             given = getattr(self, name) or ()
             values = [given] if isinstance(given, str | int | float) else given
             object.__setattr__(self, name, tuple(map(str, values)))
@@ -76,6 +82,10 @@ class ReadOptions:
             )
         if self.header not in (None, True, False):
             raise InputError(f"The header option is {quote(self.header)}. Give true or false.")
+        if self.transpose not in (True, False):
+            raise InputError(f"The transpose option is {quote(self.transpose)}. Give true or false.")
+        if both := [marker for marker in self.missing if marker in self.not_missing]:
+            raise InputError(f"{quote(both[0])} is listed both as a gap and as not a gap. Take it off one list.")
         if self.skip_rows is not None and not (isinstance(self.skip_rows, int) and self.skip_rows >= 0):
             raise InputError(f"The number of rows to skip is {quote(self.skip_rows)}. Give a whole number from 0 up.")
 

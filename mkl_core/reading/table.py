@@ -65,7 +65,8 @@ def read_table(source: str | PathLike[str] | bytes, *, name: str | None = None, 
         What to call the file in messages.
     **overrides
         Any of ``sheet``, ``encoding``, ``separator``, ``decimal``, ``thousands``, ``header``, ``skip_rows``,
-        ``missing`` and ``text_columns``, as in `ReadOptions`. Whatever is not given is guessed.
+        ``missing``, ``not_missing``, ``text_columns`` and ``transpose``, as in `ReadOptions`. Whatever is not given
+        is guessed.
 
     Returns
     -------
