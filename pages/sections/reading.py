@@ -1,5 +1,6 @@
-"""Data: every guess of the file reader, with its override."""
+"""Every guess of the file reader, with its override."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -10,7 +11,8 @@ from mkl_core import InputError, ReadOptions
 from mkl_core.reading.table import Table
 from pages.common import choices, show
 
-_OPTIONS: dict[str, tuple[str, dict[Any, str]]] = {
+_PICKED: dict[str, tuple[str, dict[Any, str]]] = {
+    "sheet": ("Sheet", {}),
     "encoding": (
         "Encoding",
         {name: name for name in ("utf-8", "utf-16", "cp1252", "cp1250", "cp1251", "mac-roman", "shift-jis", "gbk")},
@@ -21,42 +23,97 @@ _OPTIONS: dict[str, tuple[str, dict[Any, str]]] = {
     "header": ("First row", {True: "column names", False: "data"}),
     "skip_rows": ("Rows above the table", {count: str(count) for count in range(101)}),
 }
+_ALSO_TYPED = ("sheet", "encoding", "separator")
+_MARKERS = {
+    "missing": (
+        "Other markers for a missing value",
+        "Blank, ? and NA already count as missing. Add others, such as -999, with semicolons between them.",
+    ),
+    "not_missing": (
+        "Markers that are real values",
+        "Such as NA for North America, which would count as missing. Put semicolons between them.",
+    ),
+}
 _GUESS = "\0guess"
+
+Override = Callable[[str, Any], None]
 
 
 def overrides(table: Table | None) -> None:
-    """``table`` is None when the present overrides make the file unreadable."""
-    now: ReadOptions = choices.get("reading")
-    guesses = {guess.option: guess for guess in table.guesses} if table else {}
-    options = {"sheet": ("Sheet", {sheet: sheet for sheet in table.sheets})} | _OPTIONS if table else _OPTIONS
-    if refused := st.session_state.pop("override_refused", None):
+    """The controls for the table in use."""
+    controls(choices.get("reading"), table, "read", partial(choices.put, "reading"))
+
+
+def controls(options: ReadOptions, table: Table | None, key: str, on_change: Callable[[ReadOptions], None]) -> None:
+    """A control for each of the ``options``. ``table`` is None for a file that could not be read.
+
+    The caller keeps the options: ``on_change`` is given the new ones, before the page runs again.
+    """
+
+    def override(name: str, value: Any) -> None:
+        try:
+            change: dict[str, Any] = {name: None if value == _GUESS else value}
+            on_change(replace(options, **change))
+        except InputError as error:
+            st.session_state[f"{key}:refused"] = str(error)
+
+    if refused := st.session_state.pop(f"{key}:refused", None):
         show.problem(refused)
-    shown = [name for name in options if name in guesses or getattr(now, name) is not None]
-    cells = st.columns(3)
-    for position, name in enumerate(shown):
-        (label, names), value = options[name], getattr(now, name)
-        names = {_GUESS: f"Guess: {guesses[name].shown}" if name in guesses else "Guess"} | names
-        names |= {} if value is None or value in names else {value: str(value)}
-        with cells[position % 3].container(gap="xsmall"):
-            picked: dict = {"showing": _GUESS if value is None else value, "on_pick": partial(_override, name)}
-            choices.kept(st.selectbox, label, f"read_{name}", list(names), format_func=names.get, **picked)
-            show.aside(guesses[name].reason if name in guesses else "Set by you.")
-    if shown:
-        tip = "Blank, ? and NA already count as missing. Add others, such as -999, with semicolons between them."
-        typed: dict = {
-            "showing": "; ".join(now.missing),
-            "on_pick": lambda text: _override("missing", [m.strip() for m in text.split(";") if m.strip()]),
-        }
-        choices.kept(st.text_input, "Other markers for a missing value", "read_missing", help=tip, width=360, **typed)
-    elif table:
+    _guesses(options, table, key, override)
+    _contents(options, table, key, override)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        tip = "For a file with one measurement to a row and one case to a column."
+        turned: dict = {"showing": options.transpose, "on_pick": partial(override, "transpose"), "help": tip}
+        choices.kept(st.toggle, "Transpose: the cases are in columns", f"{key}_transpose", **turned)
+        if options != ReadOptions():
+            st.button("Go back to the guesses", f"{key}:reset", on_click=on_change, args=(ReadOptions(),))
+
+
+def _guesses(options: ReadOptions, table: Table | None, key: str, override: Override) -> None:
+    guesses = {guess.option: guess for guess in table.guesses} if table else {}
+    shown = [name for name in _PICKED if not table or name in guesses or getattr(options, name) is not None]
+    if not shown:
         show.aside("This table states its own columns and types, so nothing had to be guessed.")
-    if now != ReadOptions():
-        st.button("Go back to the guesses", on_click=choices.put, args=("reading", ReadOptions()))
+    for position, name in enumerate(shown):
+        if position % 4 == 0:
+            cells = st.columns(4)
+        (label, names), value = _PICKED[name], getattr(options, name)
+        names = {_GUESS: f"Guess: {guesses[name].shown}" if name in guesses else "Guess"} | names
+        names |= {sheet: sheet for sheet in table.sheets} if table and name == "sheet" else {}
+        names |= {} if value is None or value in names else {value: str(value)}
+        with cells[position % 4].container(gap="xsmall"):
+            choices.kept(
+                st.selectbox,
+                label,
+                f"{key}_{name}",
+                list(names),
+                format_func=lambda option, names=names: names.get(option, option),
+                showing=_GUESS if value is None else value,
+                on_pick=partial(override, name),
+                accept_new_options=name in _ALSO_TYPED,
+            )
+            show.aside("Set by you." if value is not None else guesses[name].reason if name in guesses else "")
 
 
-def _override(name: str, value: Any) -> None:
-    try:
-        change: dict[str, Any] = {name: None if value == _GUESS else value}
-        choices.put("reading", replace(choices.get("reading"), **change))
-    except InputError as error:
-        st.session_state["override_refused"] = str(error)
+def _contents(options: ReadOptions, table: Table | None, key: str, override: Override) -> None:
+    *cells, last = st.columns(3)
+    for cell, (name, (label, tip)) in zip(cells, _MARKERS.items(), strict=True):
+        with cell:
+            typed: dict = {"showing": "; ".join(getattr(options, name)), "on_pick": partial(_markers, override, name)}
+            choices.kept(st.text_input, label, f"{key}_{name}", help=tip, **typed)
+    with last:
+        choices.kept(
+            st.multiselect,
+            "Columns to keep as text",
+            f"{key}_text_columns",
+            list(dict.fromkeys([*(table.frame.columns if table else ()), *options.text_columns])),
+            showing=options.text_columns,
+            on_pick=partial(override, "text_columns"),
+            accept_new_options=not table,
+            placeholder="None",
+            help="Their cells stay exactly as written, even if they look like numbers or gaps.",
+        )
+
+
+def _markers(override: Override, name: str, typed: str) -> None:
+    override(name, [marker.strip() for marker in typed.split(";") if marker.strip()])
