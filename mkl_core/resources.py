@@ -68,7 +68,11 @@ def one_thread() -> Iterator[None]:
     global _holders
     with _lock:
         if _holders == 0:
-            _limit.enter_context(_thread_pools().limit(limits=1))
+            for pool in _thread_pools().lib_controllers:
+                # A limit that another thread holds just now is its to lift. Restoring it later would make it last.
+                if (threads := pool.num_threads) > 1:
+                    _limit.callback(pool.set_num_threads, threads)
+                    pool.set_num_threads(1)
         _holders += 1
     try:
         yield

@@ -1,5 +1,6 @@
 import io
 import json
+import os
 import sys
 
 import numpy as np
@@ -113,3 +114,36 @@ def test_evidence_gives_the_librarys_table(kernelscope):
     assert code == 0
     assert {row["measurement"]: row["verdict"] for row in json.loads(out)["measurements"]} == table["verdict"].to_dict()
     assert "up to about 5%" in err
+
+
+def test_the_settings_file_is_not_overwritten(kernelscope, tmp_path):
+    (tmp_path / "s.json").write_text(text := mkl.Settings("target").to_json())
+    code, _, err = kernelscope("fit t.csv --settings s.json -o s.json")
+    assert (code, (tmp_path / "s.json").read_text()) == (2, text)
+    assert "also an input" in err
+
+
+def test_escape_codes_do_not_reach_the_terminal(kernelscope):
+    frame = planted.classes().rename(columns={"a": "a\x1b[2J"}).assign(**{"same\x1b[2J": 1})
+    frame.to_parquet("t.parquet")
+    code, out, err = kernelscope("evidence t.parquet --target target")
+    assert code == 0
+    assert "[2J" in out
+    assert "\x1b" not in out + err
+
+
+@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs a device that is always full")
+def test_a_full_disk_gets_a_sentence(kernelscope, monkeypatch):
+    with open("/dev/full", "wb", buffering=0) as full:
+        monkeypatch.setattr(sys, "stdout", io.TextIOWrapper(full, write_through=True))
+        code, _, err = kernelscope("evidence t.csv --target target")
+    assert code == 2
+    assert "No space left" in err
+
+
+@pytest.mark.simulation
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems keep file names as Unicode")
+def test_a_report_on_a_file_with_a_latin_1_name(kernelscope, tmp_path):
+    (tmp_path / "t.csv").rename(name := os.fsdecode(b"caf\xe9.csv"))
+    assert kernelscope(f"report {name} --target target --epsilon 0.1 --methods knn --repeats 1 -o r.html")[0] == 0
+    assert "report: caf\ufffd.csv" in (tmp_path / "r.html").read_text(encoding="utf-8")

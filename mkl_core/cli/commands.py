@@ -1,21 +1,20 @@
 """The commands. Results go to standard output, progress and notes to standard error, and bad input exits 2."""
 
 import io
-import json
 import os
+import runpy
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
-import pandas as pd
 import typer
 
 from mkl_core.cli.options import StudyOptions, running
 from mkl_core.cli.panel import how_to_use
 from mkl_core.cli.predict import predict
-from mkl_core.cli.terminal import check_output, progress, tell
+from mkl_core.cli.terminal import check_output, progress, records, say_json, say_table, tell
 from mkl_core.errors import InputError
 from mkl_core.parallel import JOBS_VARIABLE, SCHEDULER_VARIABLE, workers
 from mkl_core.presentation import findings
@@ -53,8 +52,9 @@ def dashboard(
     package = Path(__file__).parents[1]
     script = package / "_app" / "app.py" if (package / "_app").is_dir() else package.parent / "app.py"
     flags = [*(["--server.port", str(port)] if port else []), *([] if browser else ["--server.headless", "true"])]
-    environment = {**os.environ, JOBS_VARIABLE: str(jobs), SCHEDULER_VARIABLE: scheduler or ""}
-    os.execve(sys.executable, [sys.executable, "-m", "streamlit", "run", str(script), *flags], environment)
+    os.environ.update({JOBS_VARIABLE: str(jobs), SCHEDULER_VARIABLE: scheduler or ""})
+    sys.argv = ["streamlit", "run", str(script), *flags]
+    runpy.run_module("streamlit", run_name="__main__")
 
 
 @app.command()
@@ -66,11 +66,11 @@ def evidence(options: StudyOptions, as_json: AsJson = False) -> None:
     words = findings.evidence
     tell([*words.notes(study), words.promise(study), words.ASSUMED])
     if not as_json:
-        print(f"{study.finding}\n\n{_aligned(words.readable_table(study))}")
+        say_table(study.finding, words.readable_table(study))
         return
-    found = {"measurements": _records(study.table.reset_index()), "pairs": _records(study.pairs)}
+    found = {"measurements": records(study.table.reset_index()), "pairs": records(study.pairs)}
     rate = {"false_discovery_rate": settings.false_discovery_rate}
-    print(json.dumps({"finding": study.finding, "rows": study.n_rows, **rate, **found}, indent=2))
+    say_json({"finding": study.finding, "rows": study.n_rows, **rate, **found})
 
 
 @app.command()
@@ -81,12 +81,12 @@ def relevance(options: StudyOptions, as_json: AsJson = False) -> None:
         study = relevance_study(table.frame, settings)
     tell(findings.relevance.notes(study))
     if not as_json:
-        print(f"{study.finding}\nε = {study.epsilon:.4g}\n\n{_aligned(study.table)}")
+        say_table(f"{study.finding}\nε = {study.epsilon:.4g}", study.table)
         return
     fit = {"objective": study.path.objectives[study.point], "dual_gap": study.path.gaps[study.point]}
     chosen = {"epsilon": study.epsilon, "epsilon_max": study.path.epsilon_max, **fit}
     weights = {"weights": study.weights.to_dict(), "by_feature": study.totals("feature").to_dict()}
-    print(json.dumps({"finding": study.finding, "rows": len(study.dataset.y), **chosen, **weights}, indent=2))
+    say_json({"finding": study.finding, "rows": len(study.dataset.y), **chosen, **weights})
 
 
 @app.command()
@@ -98,13 +98,9 @@ def panel(options: StudyOptions, as_json: AsJson = False) -> None:
     tell([*findings.panel.cautions(study), *findings.panel.how_tested(study), *how_to_use(study)])
     if as_json:
         named = {"finding": study.finding, "verdict": study.verdict, "panel": study.panel}
-        print(
-            json.dumps(
-                {**named, "confidence_level": settings.confidence_level, "sizes": _records(study.table)}, indent=2
-            )
-        )
+        say_json({**named, "confidence_level": settings.confidence_level, "sizes": records(study.table)})
     else:
-        print(f"{study.finding}\n\n{_aligned(findings.panel.readable_table(study))}")
+        say_table(study.finding, findings.panel.readable_table(study))
 
 
 @app.command()
@@ -116,30 +112,31 @@ def calibrate(options: StudyOptions, as_json: AsJson = False) -> None:
     tell(findings.calibration.notes(study))
     level = settings.confidence_level
     if not as_json:
+        verdicts = []
         for result in study.results.values():
-            print(f"{result.label}. {findings.calibration.verdict(result, level)}")
+            verdicts.append(f"{result.label}. {findings.calibration.verdict(result, level)}")
             if short := findings.calibration.short_changed(result, level):
-                print(f"  {short}")
-        print(f"\n{_aligned(findings.calibration.readable_table(study))}")
+                verdicts.append(f"  {short}")
+        say_table("\n".join(verdicts), findings.calibration.readable_table(study))
         return
     methods = {
         key: {
             "label": result.label,
             "guarantee": result.guarantee,
             "test_rows": result.n_test,
-            "levels": _records(result.counts(study.levels)),
-            "by_class": _records(result.by_stratum(level)),
+            "levels": records(result.counts(study.levels)),
+            "by_class": records(result.by_stratum(level)),
         }
         for key, result in study.results.items()
     }
-    print(json.dumps({"confidence_level": level, "methods": methods}, indent=2))
+    say_json({"confidence_level": level, "methods": methods})
 
 
 @app.command()
 @running(fit_predictor)
 def fit(options: StudyOptions, output: Output) -> None:
     """Fit a predictor on every labelled row, and save it."""
-    check_output(output, options.file, *filter(None, [options.sources]))
+    check_output(output, options.file, options.sources, options.settings)
     with _studying(options) as (table, settings):
         model = fit_predictor(table.frame, settings)
     try:
@@ -162,9 +159,16 @@ def report(
     row: Annotated[str, typer.Option(help="What the story calls a row, such as “patient”.")] = "case",
 ) -> None:
     """Write one self-contained HTML report."""
-    check_output(output, options.file, *filter(None, [options.sources]))
+    check_output(output, options.file, options.sources, options.settings)
     with _studying(options) as (table, settings):
-        page = html_report(table.frame, settings, options.file.name, story=story, row=row, warnings=table.warnings)
+        page = html_report(
+            table.frame,
+            settings,
+            typer.format_filename(options.file.name),
+            story=story,
+            row=row,
+            warnings=table.warnings,
+        )
     write_atomically(output, page.encode())
     tell([f"Saved “{output}”."])
 
@@ -172,7 +176,7 @@ def report(
 def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(encoding="utf-8")
+            stream.reconfigure(encoding="utf-8", errors="replace")
     try:
         app()
     except InputError as error:
@@ -193,11 +197,3 @@ def _studying(options: StudyOptions) -> Iterator[tuple[Table, Settings]]:
         tell(f"Warning: {warning}" for warning in (*table.warnings, *dataset.warnings))
         with workers(options.jobs, options.scheduler), progress():
             yield table, settings
-
-
-def _aligned(table: pd.DataFrame) -> str:
-    return table.to_string(index=False, float_format="{:.4g}".format) if len(table) else ""
-
-
-def _records(table: pd.DataFrame) -> Any:
-    return json.loads(table.to_json(orient="records", double_precision=15))

@@ -1,5 +1,6 @@
 """The command that answers for new rows."""
 
+import sys
 from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
@@ -7,7 +8,7 @@ from typing import Annotated
 import typer
 
 from mkl_core.cli.options import FileOptions, reading_a_file
-from mkl_core.cli.terminal import check_output, progress, tell
+from mkl_core.cli.terminal import check_output, harmless, progress, say, tell
 from mkl_core.presentation import findings
 from mkl_core.presentation.spreadsheet import csv_bytes, csv_text
 from mkl_core.reading.table import read_table
@@ -38,4 +39,5 @@ def predict(
     if output:
         write_atomically(output, csv_bytes(predictions.table))
     else:
-        print(csv_text(predictions.table).replace("\r\n", "\n"), end="")
+        text = csv_text(predictions.table).replace("\r\n", "\n")
+        say(harmless(text) if sys.stdout.isatty() else text, end="")

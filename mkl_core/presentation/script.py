@@ -33,10 +33,10 @@ def python_script(settings: Settings, file_name: str) -> str:
         "",
         "relevance = mkl.relevance_study(frame, settings)",
         "print(relevance.finding)",
-        "print(relevance.table)",
+        "print(relevance.table.to_string())",
     ]
     return "\n".join(
-        [*lines, "", "calibration = mkl.calibration_study(frame, settings)", "print(calibration.table)", ""]
+        [*lines, "", "calibration = mkl.calibration_study(frame, settings)", "print(calibration.table.to_string())", ""]
     )
 
 

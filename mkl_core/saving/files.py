@@ -2,6 +2,7 @@
 
 import os
 import secrets
+import shutil
 from pathlib import Path
 
 from mkl_core.errors import InputError
@@ -9,20 +10,31 @@ from mkl_core.reading.limits import MAX_BYTES, MEGABYTE
 
 
 def write_atomically(path: str | os.PathLike[str], content: bytes) -> None:
-    """An existing file is replaced only once the new one is safely on disk."""
-    target = Path(path)
-    draft = target.parent / f".{target.name}.{secrets.token_hex(4)}.part"
+    """An existing file is replaced only once the new one is safely on disk, and keeps its permissions.
+
+    A link is followed. A pipe or a device is written to as it is.
+    """
+    try:
+        if os.path.exists(path) and not os.path.isfile(path):
+            Path(path).write_bytes(content)
+        else:
+            _replace(Path(os.path.realpath(path)), content)
+    except OSError as error:
+        raise InputError(f"“{path}” cannot be written: {error.strerror}. Choose another path.") from None
+
+
+def _replace(target: Path, content: bytes) -> None:
+    draft = target.with_name(f".{secrets.token_hex(8)}.part")
     try:
         with draft.open("xb") as stream:
+            if target.exists():
+                shutil.copymode(target, draft)
             stream.write(content)
             stream.flush()
             os.fsync(stream.fileno())
         draft.replace(target)
-    except OSError as error:
-        raise InputError(f"“{target}” cannot be written: {error.strerror}. Choose another path.") from None
     finally:
-        if draft.exists():
-            draft.unlink()
+        draft.unlink(missing_ok=True)
 
 
 def read_limited(path: str | os.PathLike[str]) -> bytes:

@@ -14,7 +14,7 @@ from mkl_core.reading.table import FILE_TYPES, Table
 from mkl_core.studies.dataset import digest
 from mkl_core.studies.dependencies import remembering
 from mkl_core.studies.relevance.experiments import thirty_kernel_table
-from pages.common import cache, choices, show
+from pages.common import cache, choices, show, stopping
 from pages.common.samples import FOLDER, SAMPLES
 
 
@@ -59,6 +59,7 @@ def file_box(label: str, name: str, types: tuple[str, ...] = FILE_TYPES, **optio
             st.session_state[f"arrived:{name}"] = Upload(file.name, content, hashlib.sha256(content).hexdigest())
             st.session_state[f"turn:{name}"] = turn + 1
             _release(file.file_id)
+            stopping.resume()
 
     st.file_uploader(label, types, key=key, on_change=take, **options)
 

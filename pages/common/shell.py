@@ -12,7 +12,7 @@ import streamlit as st
 
 from mkl_core import InputError
 from mkl_core.presentation.markup import stylesheet
-from pages.common import bookmark, cache, choices, loading, show
+from pages.common import bookmark, cache, choices, loading, show, stopping
 from pages.common.workspace import DataProblem, KernelProblem
 
 
@@ -26,7 +26,7 @@ def run(page: Any) -> None:
         # The browser takes a second to load Plotly. An unseen chart lets it do so while the first results are computed.
         if "source" not in st.session_state:
             st.plotly_chart({"data": [{"type": "bar"}], "layout": {"template": {}}}, theme=None)
-    with guarded():
+    with stopping.stoppable(page.title), guarded():
         with st.container(key="arrivals"):
             loading.accept_upload()
             bookmark.follow()

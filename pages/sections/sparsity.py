@@ -6,7 +6,7 @@ from typing import Any
 
 import streamlit as st
 
-from mkl_core import InputError, relevance_study
+from mkl_core import relevance_study
 from mkl_core.extending import LOSSES, PENALTIES
 from mkl_core.presentation import findings
 from mkl_core.presentation.plots import pairs, weights
@@ -15,8 +15,8 @@ from mkl_core.studies.relevance.curves import curve_of, drawable, refit_study
 from mkl_core.studies.relevance.effects import effect_of
 from mkl_core.studies.relevance.experiments import true_kernels
 from mkl_core.studies.relevance.likeness import cost_study
-from mkl_core.studies.relevance.path import RelevanceStudy
-from pages.common import cache, choices, controls, kernel_choice, shell, show
+from mkl_core.studies.relevance.path import RelevanceStudy, path_study
+from pages.common import cache, choices, controls, kernel_choice, shell, show, stopping
 from pages.common.declared import DECLARED
 from pages.common.workspace import Workspace, losses_for
 from pages.sections import defence
@@ -30,15 +30,14 @@ def tab(ws: Workspace, answer: Any) -> None:
         _expert_settings(ws)
     with st.container():
         study = _study(ws)
-    st.session_state["epsilon_shown"] = study.epsilon
     with answer:
         show.lead(study.finding)
     with slider:
         _slider(study)
-    chosen = ws.settings.epsilon == "cv"
+    chosen = ws.settings.epsilon == "cv" and study.validation is not None
     tip = "Five-fold cross-validation picks the sparsest model that predicts as well as any, within noise."
     label = "ε chosen by the data" if chosen else "Let the data choose ε"
-    reset.button(label, on_click=choices.put, args=("epsilon", "cv"), disabled=chosen, help=tip, width="stretch")
+    reset.button(label, on_click=_let_the_data_choose, disabled=chosen, help=tip, width="stretch")
 
     show.aside(findings.relevance.fit_in_use(study))
 
@@ -98,12 +97,17 @@ def _curve(ws: Workspace, study: RelevanceStudy) -> None:
 def _study(ws: Workspace) -> RelevanceStudy:
     try:
         return ws.run(relevance_study)
-    except InputError as error:
-        if (earlier := cache.latest("path_study", ws.data.digest)) is None:
-            raise
+    except stopping.Stopped as error:
+        path = ws.run(path_study)  # it stops here too, unless it had finished
         cache.explain(error)
-        show.aside("Below is the last path that was finished.")
-        return earlier.at(st.session_state.get("epsilon_shown", 0.0))
+        study = path.at(path.grid[len(path.grid) // 2])
+        show.aside(f"Below is this path halfway along, at ε = {study.epsilon:.3g}. Move the slider to choose another.")
+        return study
+
+
+def _let_the_data_choose() -> None:
+    choices.put("epsilon", "cv")
+    stopping.resume()
 
 
 def _slider(study: RelevanceStudy) -> None:

@@ -36,7 +36,7 @@ def downloads(ws: Workspace, model: Any, answer: Any) -> None:
         )
         loading.file_box("Load settings", "settings", ("json",))
     with st.expander("Show the Python"):
-        script = python_script(ws.settings, ws.data.file_name)
+        script = python_script(ws.settings, ws.data.file_name if choices.source() == choices.UPLOAD else "table.csv")
         st.code(script, "python", wrap_lines=True)
         st.download_button("Download the script", script, "study.py", "text/x-python", **_DOWNLOAD)
         if choices.source() != choices.UPLOAD:
