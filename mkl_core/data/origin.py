@@ -13,3 +13,5 @@ class Origin:
     missing: tuple[str, ...]
     decimal: str | None = None
     thousands: str | None = None
+    not_missing: tuple[str, ...] = ()
+    transpose: bool = False

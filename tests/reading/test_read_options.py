@@ -7,6 +7,7 @@ import pytest
 
 import mkl_core as mkl
 from mkl_core.cli.options import FileOptions
+from mkl_core.studies.deployment.prediction import fit_predictor, reading_for
 
 
 def test_the_command_line_has_every_reading_option():
@@ -33,3 +34,11 @@ def test_an_option_overrules_the_opposite_list_of_a_settings_file():
 def test_a_settings_file_carries_the_options():
     settings = mkl.Settings("y", reading=mkl.ReadOptions(not_missing=["NA"], transpose=True, text_columns=["a"]))
     assert mkl.Settings.from_json(settings.to_json()) == settings
+
+
+def test_a_model_file_carries_the_options(tmp_path):
+    frame = mkl.read_table(b"x,y\n" + b"".join(b"%d,%d\n" % (row % 7, row % 7 > 3) for row in range(20))).frame
+    reading = mkl.ReadOptions(not_missing=["NA"], transpose=True)
+    mkl.save(fit_predictor(frame, mkl.Settings("y", method="knn", reading=reading)), tmp_path / "model")
+    again = reading_for(mkl.load(tmp_path / "model"))
+    assert (again.not_missing, again.transpose) == (("NA",), True)

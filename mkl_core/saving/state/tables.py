@@ -28,6 +28,8 @@ ORIGIN = record(
     Key("missing", TEXTS),
     Key("decimal", c.or_null(c.TEXT), default=None),
     Key("thousands", c.or_null(c.TEXT), default=None),
+    Key("not_missing", TEXTS, default=()),
+    Key("transpose", c.FLAG, default=False),
 )
 
 LIMITS = record(

@@ -61,7 +61,8 @@ class Answers:
 
 
 def _origin_of(dataset: Dataset, settings: Settings) -> Origin:
-    marks = (settings.reading.missing, settings.reading.decimal, settings.reading.thousands)
+    reading = settings.reading
+    marks = (reading.missing, reading.decimal, reading.thousands, reading.not_missing, reading.transpose)
     return Origin(dataset.target, dataset.id_column, settings.confidence_level, *marks)
 
 
@@ -87,7 +88,9 @@ def reading_for(model: Any) -> ReadOptions:
     return ReadOptions(
         decimal=origin.decimal,
         thousands=origin.thousands,
-        missing=(*origin.missing, *(("?", "NA") if spelled else ())),
+        missing=(*origin.missing, *(mark for mark in ("?", "NA") if spelled and mark not in origin.not_missing)),
+        not_missing=origin.not_missing,
+        transpose=origin.transpose,
         text_columns=(*filter(None, [origin.id_column]), *spelled),
     )
 
