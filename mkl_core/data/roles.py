@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from mkl_core.data.column_types import holds_numbers, numbers_or_labels
+from mkl_core.data.frames import as_pandas
 from mkl_core.data.labels import as_labels
 from mkl_core.errors import InputError
 from mkl_core.limits import MAX_CATEGORIES, MAX_CLASSES
@@ -51,7 +52,7 @@ TARGET_ROLE = Role("target", "It is the column to predict.")
 
 def with_text_names(frame: pd.DataFrame) -> pd.DataFrame:
     """The frame with unique text names and a RangeIndex."""
-    if not isinstance(frame, pd.DataFrame):
+    if not isinstance(frame := as_pandas(frame), pd.DataFrame):
         raise InputError(f"The table is a {type(frame).__name__}. Pass a pandas DataFrame.")
     return frame.set_axis(unique_names([str(name) for name in frame.columns]), axis=1).reset_index(drop=True)
 

@@ -15,6 +15,7 @@ from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d,
 from mkl_core.arrays import Array
 from mkl_core.checks import check_number
 from mkl_core.data.dataset import codes_of_groups
+from mkl_core.data.frames import as_pandas
 from mkl_core.data.origin import Origin
 from mkl_core.data.schema import Schema
 from mkl_core.errors import InputError
@@ -71,7 +72,7 @@ class TableEstimator(BaseEstimator):
         return tags
 
     def _training_frame(self, X: Any) -> pd.DataFrame:
-        frame = as_frame(X)
+        frame = as_frame(X := as_pandas(X))
         named = isinstance(X, pd.DataFrame) and any(isinstance(name, str) for name in X.columns)
         validate_data(self, frame if named else np.empty((0, frame.shape[1])), skip_check_array=True)
         self._columns = list(frame.columns)
@@ -81,7 +82,7 @@ class TableEstimator(BaseEstimator):
     def matched(self, X: Any) -> pd.DataFrame:
         """New rows as a DataFrame under the training columns' names. An absent column with no weight is made up."""
         check_is_fitted(self)
-        frame = as_frame(X)
+        frame = as_frame(X := as_pandas(X))
         by_name = self._columns != _array_names(self.n_features_in_) or frame.columns.isin(self._columns).any()
         if isinstance(X, pd.DataFrame) and by_name:
             return self._completed(frame)
@@ -102,7 +103,7 @@ class TableEstimator(BaseEstimator):
 
 def as_frame(X: Any) -> pd.DataFrame:
     """A DataFrame with text column names. An array's columns are called x0, x1 and so on."""
-    if not isinstance(X, pd.DataFrame):
+    if not isinstance(X := as_pandas(X), pd.DataFrame):
         values = check_array(X, dtype=np.float64, ensure_all_finite="allow-nan")
         return pd.DataFrame(values, columns=_array_names(values.shape[1]))
     if X.empty:

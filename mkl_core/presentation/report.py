@@ -7,6 +7,7 @@ from importlib.metadata import version
 import pandas as pd
 from plotly.offline import get_plotlyjs
 
+from mkl_core.data.frames import as_pandas
 from mkl_core.models.sparse_path import SparsePath
 from mkl_core.phrases import counted
 from mkl_core.presentation import findings
@@ -57,6 +58,7 @@ def html_report(
     warnings: tuple[str, ...] = (),
 ) -> str:
     """Findings in words, the charts, the settings and the limits."""
+    frame = as_pandas(frame)
     with remembering(frame):
         relevance, tested = relevance_study(frame, settings), calibration_study(frame, settings)
         banded = drawable(relevance) and cost_study(frame, settings).quick

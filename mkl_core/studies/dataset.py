@@ -6,6 +6,7 @@ from dataclasses import replace
 import pandas as pd
 
 from mkl_core.data.dataset import Dataset, make_dataset
+from mkl_core.data.frames import as_pandas
 from mkl_core.errors import InputError
 from mkl_core.studies.choice import DATA
 from mkl_core.studies.dependencies import claimed_columns, study
@@ -14,7 +15,7 @@ from mkl_core.studies.settings import Settings, names_in
 
 def dataset_of(frame: pd.DataFrame, settings: Settings) -> Dataset:
     """Features and target. A column that a kernel names is used even if it would be set aside."""
-    if not isinstance(frame, pd.DataFrame):
+    if not isinstance(frame := as_pandas(frame), pd.DataFrame):
         raise InputError(f"A study takes a DataFrame, not a {type(frame).__name__}. Pass read_table(...).frame.")
     named = settings.kernels.named_columns if settings.kernels else []
     if clash := [name for name in named if name in (settings.target, settings.group, *settings.exclude)]:

@@ -9,6 +9,7 @@ from typing import Any, Protocol, TypeVar, cast
 
 import pandas as pd
 
+from mkl_core.data.frames import as_pandas
 from mkl_core.studies.choice import DATA
 from mkl_core.studies.settings import Settings, names_in
 
@@ -79,6 +80,7 @@ def study(*needs: str | Varying | Callable[..., Any], keep: int = 2) -> Callable
     def decorate(function: S) -> S:
         @wraps(function)
         def run(frame: pd.DataFrame, settings: Settings, *arguments: Hashable) -> Any:
+            frame = as_pandas(frame)
             with remembering(frame) as store:
                 if not keep:
                     return function(frame, settings, *arguments)
