@@ -54,7 +54,7 @@ class FileOptions:
 
     def reading(self, base: ReadOptions) -> ReadOptions:
         """`base` with the options that were given. A marker named here leaves the opposite list of `base`."""
-        kept = {
+        kept: dict[str, Any] = {
             "missing": [marker for marker in base.missing if marker not in (self.not_missing or ())],
             "not_missing": [marker for marker in base.not_missing if marker not in (self.missing or ())],
         }

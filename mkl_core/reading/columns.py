@@ -9,7 +9,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from mkl_core.phrases import counted, listing, quote, row_list
+from mkl_core.reading.categories import listed_choices, with_one_spelling
 from mkl_core.reading.numerals import (
+    CURRENCY_SIGNS,
+    GAPS_AMONG_NUMBERS,
     MARK_NAMES,
     MISSING,
     UNIT_SIGNS,
@@ -20,11 +23,15 @@ from mkl_core.reading.numerals import (
 )
 from mkl_core.reading.options import Findings, ReadOptions
 
-# Among words these may be categories; among numbers they are gaps.
-GAPS_AMONG_NUMBERS = frozenset({"-", "--", "–", "—", ".", "..", "na", "n.a.", "n/a", "nan", "null", "none", "missing"})
 FEW_VALUES = 10
 EXACT_DIGITS = 15
 _BOUND = re.compile(r"[<>≤≥]=?\s*[-+]?[\d.,]+")
+# The accounting format of a spreadsheet writes 0 as "$ -" or "- €", and -5 as "$ (5)" or "($5)".
+_SIGN, _SPACE = f"([{CURRENCY_SIGNS}])", "[ \u00a0]*"
+_ACCOUNTING = {
+    f"^(?:{_SIGN}{_SPACE}[-–]|[-–]{_SPACE}{_SIGN})$": r"\1\2 0",
+    rf"^(?:{_SIGN}{_SPACE}\(|\({_SIGN}{_SPACE})([0-9.,]+)\)$": r"\1\2-\3",
+}
 _UNIT = re.compile(f"[{UNIT_SIGNS}]")
 
 
@@ -60,6 +67,8 @@ class ColumnReader:
             self.markers_met.update(pc.unique(cells.filter(is_gap)).to_pylist())
             cells = pc.if_else(is_gap, None, cells)
         present = ~is_gap.to_numpy(zero_copy_only=False)
+        if self._lists_choices(name, cells):
+            return _text(cells)
         values = self.style.parse(cells)
         if np.isnan(values[present]).any():
             cells, values = self._respelt(name, cells, values)
@@ -69,12 +78,26 @@ class ColumnReader:
         if self._holds_codes(name, cells, values, strays):
             return _text(cells)
         if strays.any() and not self._accepts_strays(name, cells, values, strays):
-            return _text(cells)
+            return _text(with_one_spelling(name, cells, self.findings))
         values = self._finite(name, values)
         whole = (np.abs(values) < 10**EXACT_DIGITS).all() and (values == np.rint(values)).all()
         if whole and not pc.match_substring(cells, self.style.decimal).true_count:
             return values.astype(np.int64)
         return values
+
+    def _lists_choices(self, name: str, cells: pa.Array) -> bool:
+        """Whether the cells are certainly lists such as 1,2,4. Where they could be fractions too, warn."""
+        if not (lists := listed_choices(cells)):
+            return False
+        if not looks_numeric(lists[0]):
+            self.findings.notes.append(f"Kept {quote(name)} as text, since it holds lists such as {quote(lists[0])}.")
+            return True
+        if self.options.decimal is None:
+            self.findings.warnings.append(
+                f"In {quote(name)}, {quote(lists[0])} could be a number or a list of two choices, and was read as a "
+                "number. Keep the column as text if it lists choices."
+            )
+        return False
 
     def _holds_codes(self, name: str, cells: pa.Array, values: np.ndarray, strays: np.ndarray) -> bool:
         """Whether the cells are digits that would change as numbers, such as 007 or a 19-digit id."""
@@ -104,6 +127,11 @@ class ColumnReader:
 
     def _in_another_form(self, name: str, cells: pa.Array, values: np.ndarray) -> np.ndarray:
         """Read a column that carries a unit sign, or is written in another style than the rest of the file."""
+        written = cells
+        if pc.match_substring_regex(cells, _SIGN).true_count:
+            for pattern, plain in _ACCOUNTING.items():
+                cells = pc.replace_substring_regex(cells, pattern, plain)
+        respelt = pc.not_equal(cells, written)
         unread = cells.filter(pa.array(np.isnan(values))).drop_null()[:200].to_pylist()
         numeric = [cell for cell in unread if looks_numeric(cell.replace("-", "", 1))]
         if not numeric:
@@ -123,6 +151,11 @@ class ColumnReader:
             return values
         if unit:
             self.findings.notes.append(f"Read {quote(name)} as numbers, without the sign {quote(unit)}.")
+        if unit and respelt.true_count:
+            row = pc.index(respelt, True).as_py()
+            self.findings.notes.append(
+                f"In {quote(name)}, read cells like {quote(written[row])} as {better[row]:.15g}."
+            )
         if style.decimal != self.style.decimal:
             self.findings.warnings.append(
                 f"Unlike the rest of the file, {quote(name)} was read with a decimal {MARK_NAMES[style.decimal]}, "
@@ -135,15 +168,19 @@ class ColumnReader:
     def _accepts_strays(self, name: str, cells: pa.Array, values: np.ndarray, strays: np.ndarray) -> bool:
         """Whether this is a column of numbers despite the cells in `strays`, which are then reported."""
         numbers = values[~np.isnan(values)]
-        words = _text(cells)[strays]
-        if not len(numbers) or words.isin(self._not_gaps).any():
+        if not len(numbers):
             return False
-        varied = _is_varied(numbers)
+        words, varied = _text(cells)[strays], _is_varied(numbers)
+        kept = words.isin(self._not_gaps)
+        if kept.any() and not varied:
+            return False
         # Beside a few whole numbers, "none" is one more level.
         is_gap = words.str.lower().isin(GAPS_AMONG_NUMBERS if varied else GAPS_AMONG_NUMBERS - {"none"})
-        gaps, words = words[is_gap], words[~is_gap]
-        share = len(numbers) / (len(numbers) + len(words))
-        bounds = all(map(_BOUND.fullmatch, words.unique()))
+        others = words[~is_gap & ~kept]
+        # A measurement has no way to hold a marker that is not a gap, so that one is reported like any other word.
+        gaps, words = words[is_gap & ~kept], words[~is_gap | kept]
+        share = len(numbers) / (len(numbers) + len(others))
+        bounds = all(map(_BOUND.fullmatch, others.unique()))
         accepted = share >= 0.98 or (len(words) == 1 < len(numbers)) or (varied and (share >= 0.8 or bounds))
         examples = (f"{quote(word)} in row {self.file_rows[row]}" for row, word in words[:3].items())
         where = listing([*examples, *[f"{len(words) - 3:,} more"] * (len(words) > 3)])

@@ -32,6 +32,8 @@ CHUNK_CELLS = 200_000
 SAMPLE_LINES = 200
 SAMPLE_CHARACTERS = 2_000_000
 _DECLARATION = re.compile(r'"?sep=(.)"?[,;\t ]*\n', re.IGNORECASE)
+# Western languages have neither long runs of accented letters nor these signs inside a word.
+_GARBLED = re.compile(r"[À-ÿ]{3,30}|[A-Za-z]{1,15}[¹³¿¾¼¥£][a-z]{1,15}")
 _NOT_TEXT = (
     "The file is not text in a known encoding, a workbook or Parquet. "
     "Unpack it if it is an archive, save it as CSV in UTF-8, or name its encoding."
@@ -44,12 +46,19 @@ def decode(data: bytes, options: ReadOptions, findings: Findings) -> str:
         from charset_normalizer import from_bytes
 
         # Tables are mostly digits and punctuation, which the default threshold takes for noise.
-        match = from_bytes(data, cp_isolation=list(ENCODINGS), threshold=10.0, preemptive_behaviour=False).best()
+        matches = from_bytes(data, cp_isolation=list(ENCODINGS), threshold=10.0, preemptive_behaviour=False)
+        # Almost any bytes are valid Windows-1252, and almost none are valid UTF-8 by accident.
+        match = min(matches, key=lambda match: match.encoding == "cp1252", default=None)
         if match is None:
             raise InputError(_NOT_TEXT)
         text = str(match)
         reason = "The file starts with its byte-order mark." if match.bom else "It fits the file's bytes best."
         findings.guess("encoding", match.encoding, ENCODINGS.get(match.encoding, match.encoding), reason)
+        if match.encoding == "cp1252" and (garbled := _GARBLED.search(text[:SAMPLE_CHARACTERS])):
+            findings.warnings.append(
+                f"The file is not UTF-8, and as Windows-1252 it has text like {quote(garbled[0])}. If that is garbled, "
+                "set the encoding, such as “cp1251” for Cyrillic or “cp1250” for Central European letters."
+            )
     else:
         try:
             text = data.decode(options.encoding)
@@ -80,6 +89,7 @@ def split_cells(text: str, options: ReadOptions, findings: Findings) -> Grid:
     text = text.rstrip("\n") + "\n"
     if '"' not in text:
         check_shape(text.count("\n"), 1, roughly=True)
+    csv.field_size_limit(max(csv.field_size_limit(), len(text)))
     try:
         separator = separator or _guess_separator(_sample(text, options.skip_rows or 0), findings)
         if separator == " ":
@@ -127,7 +137,7 @@ def _point_out_swallowed_rows(cells: pa.Array, widths: np.ndarray, separator: st
 def _unclosed_quote(text: str) -> str:
     line = next((number for number, line in enumerate(io.StringIO(text), 1) if line.count('"') % 2), None)
     if line is None:
-        return f"A cell runs on for more than {csv.field_size_limit():,} characters. Check that the file is a table."
+        return "A quotation mark is never closed. Close or remove it, and check that the file is whole."
     return f"A quotation mark on line {line} is never closed. Close or remove it, and check that the file is whole."
 
 

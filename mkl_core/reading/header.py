@@ -2,7 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import pairwise, takewhile
 from statistics import median_high
 
 import numpy as np
@@ -10,11 +10,23 @@ import pyarrow as pa
 
 from mkl_core.phrases import counted, quote
 from mkl_core.reading.cells import Grid
+from mkl_core.reading.names import joined_names
 from mkl_core.reading.numerals import MISSING, NumberStyle, looks_numeric
 from mkl_core.reading.options import Findings, ReadOptions
 
 SAMPLE_ROWS = 200
 SAMPLE_COLUMNS = 200
+MOST_LABEL_ROWS = 3
+
+
+@dataclass(frozen=True)
+class Start:
+    """The top of a table: its first row, its names if it has any, and the rows that are not cases."""
+
+    position: int
+    names: list[str] | None = None
+    header_rows: int = 0
+    label_rows: int = 0  # units or questions, under the names
 
 
 @dataclass(frozen=True)
@@ -100,18 +112,37 @@ class Top:
             return False, "The values in the first row come up again below it.", False
         return True, "The first row is text that does not come up again below it.", not novel and len(below) > 5
 
-    def has_units_under(self, header: _Row) -> bool:
-        """Whether the next row has only words where numbers belong, and too little else to be a case."""
-        below = [row for row in self.rows if row.position > header.position]
-        if len(below) < 3 or below[0].numbers or not below[1].numbers:
-            return False
-        row = below[0]
+    def two_row_header(self, grid: Grid, first: _Row) -> tuple[_Row, list[str]] | None:
+        """The upper row and the names, if `first` and a row beside it name the columns only together."""
+        for upper, lower in pairwise(self.rows):
+            adjacent = lower.position == upper.position + 1 and first.position in (upper.position, lower.position)
+            headings = upper.filled > 1 and not upper.numbers and not any(cell.endswith(":") for cell in upper.cells)
+            if not (adjacent and headings and lower.words) or lower.numbers:
+                continue
+            if names := joined_names(*grid.rows(np.array([upper.position, lower.position]))):
+                return upper, names
+        return None
+
+    def label_rows_under(self, position: int) -> int:
+        """How many rows of units or questions stand between the header and the first row with numbers."""
+        below = [row for row in self.rows if row.position > position]
+        count = next((i for i, row in enumerate(below) if row.numbers), 0)
+        if count > MOST_LABEL_ROWS or len(below) < count + 2:
+            return 0
+        cases = below[count:]
+        labels = (
+            row.position == position + 1 + i and self._holds_labels(row, cases) for i, row in enumerate(below[:count])
+        )
+        return sum(takewhile(bool, labels))
+
+    def _holds_labels(self, row: _Row, cases: list[_Row]) -> bool:
+        """Whether the row has only words where numbers belong, and too little else to be a case."""
         # "m2" is a unit, whereas "<2" is a measurement.
         units = [row.cells[j] for j in self.numeric if row.cells[j] not in self.gaps]
         units = [unit for unit in units if not any(map(str.isdigit, unit[:2])) or unit[0].isalpha()]
-        if not units or self._recurrence(row, below[1:])[0]:
+        if not units or self._recurrence(row, cases)[0]:
             return False
-        return len(set(units)) > 1 or len(units) == row.filled or units[0][0] in "(["
+        return len(set(units)) > 1 or len(units) == row.filled or units[0][0] in "([{"
 
     def _is_scale(self, row: _Row) -> bool:
         cells = pa.array([row.cells[j].replace(",", ".") for j in self.numeric], pa.string())
@@ -139,18 +170,12 @@ class Top:
         return recurring, novel
 
 
-def find_start(grid: Grid, positions: np.ndarray, options: ReadOptions, findings: Findings) -> tuple[int, bool, bool]:
-    """Find the first row of the table among the non-blank rows at `positions`.
-
-    Returns
-    -------
-    position : int
-    has_header : bool
-    has_units : bool
-        Whether the row under the header is a second row of words, such as units.
-    """
+def find_start(grid: Grid, positions: np.ndarray, options: ReadOptions, findings: Findings) -> Start:
+    """Find the top of the table among the non-blank rows at `positions`."""
     top = Top(grid, positions, options.missing)
     first = top.rows[0] if options.skip_rows is not None else top.first_row()
+    two_rows = None if options.header is False else top.two_row_header(grid, first)
+    first = two_rows[0] if two_rows else first
     if options.skip_rows is None:
         reason = "The table starts at the top of the file."
         if first.position:
@@ -161,11 +186,19 @@ def find_start(grid: Grid, positions: np.ndarray, options: ReadOptions, findings
             findings.notes.append(f"Skipped {counted(first.position, 'row')} above the table, from {quote(title)}.")
     has_header = options.header
     if has_header is None:
-        has_header, reason, in_doubt = top.judge(first)
+        has_header, reason, in_doubt = (
+            (True, "Two rows of words name the columns.", False) if two_rows else top.judge(first)
+        )
         findings.guess("header", has_header, "column names" if has_header else "no header", reason)
         if in_doubt:
             findings.warnings.append(
                 f"Row {first.position + 1}, {quote(', '.join(first.cells))}, could be column names or data, and "
                 f"was read as {'names' if has_header else 'data'}. Set the header option if that is wrong."
             )
-    return first.position, has_header, has_header and top.has_units_under(first)
+    if not has_header:
+        return Start(first.position)
+    names, header_rows = (two_rows[1], 2) if two_rows else (list(grid.rows(np.array([first.position]))[0]), 1)
+    if two_rows:
+        example = quote(max(names, key=len))
+        findings.notes.append(f"Joined rows {first.position + 1} and {first.position + 2} into names like {example}.")
+    return Start(first.position, names, header_rows, top.label_rows_under(first.position + header_rows - 1))

@@ -10,7 +10,7 @@ from mkl_core.errors import InputError
 from mkl_core.phrases import counted, row_list
 from mkl_core.reading.cells import Body, Grid
 from mkl_core.reading.header import find_start
-from mkl_core.reading.numerals import looks_numeric
+from mkl_core.reading.numerals import GAPS_AMONG_NUMBERS, MISSING, looks_numeric
 from mkl_core.reading.options import Findings, ReadOptions
 
 LONGEST_FOOTER = 10
@@ -29,26 +29,27 @@ def cut_table(grid: Grid, options: ReadOptions, findings: Findings) -> Body:
             f"Skipping {counted(options.skip_rows, 'row')} of {rows[-1] + 1:,} leaves nothing. Skip fewer."
         )
     rows = rows[rows >= (options.skip_rows or 0)]
-    start, has_header, has_units = find_start(grid, rows, options, findings)
-    rows = rows[rows >= start + has_header]
+    start = find_start(grid, rows, options, findings)
+    has_header, below_header = start.names is not None, start.position + start.header_rows
+    rows = rows[rows >= below_header]
     if not len(rows):
         raise InputError("The file has a header but no rows of data. Add rows, or say that it has no header.")
-    if blank := int(rows[-1] + 1 - start - has_header - len(rows)):
+    if blank := int(rows[-1] + 1 - below_header - len(rows)):
         findings.notes.append(f"Left out {counted(blank, 'blank row')}.")
 
-    names = [""] * len(grid.columns)
+    names = start.names or [""] * len(grid.columns)
     if has_header:
-        names = list(grid.rows(np.array([start]))[0])
         rows = _without_repeated_header(grid, names, rows, findings)
-    if has_units and len(rows) > 1 and rows[0] == start + 1:
-        findings.warnings.append(f"Left out row {rows[0] + 1}, which seems to hold units rather than a case.")
-        rows = rows[1:]
-    rows = _without_footer(grid, filled, rows, findings)
+    if len(labels := rows[rows < below_header + start.label_rows]):
+        seeming = "seems to hold units rather than a case" if len(labels) == 1 else "seem to describe the columns"
+        findings.warnings.append(f"Left out {row_list(labels + 1)}, which {seeming}.")
+        rows = rows[len(labels) :]
+    rows = _without_footer(grid, filled, rows, (*options.missing, *options.not_missing), findings)
 
     wanted = pa.array(rows)
     columns = [column.take(wanted) for column in grid.columns]
     if grid.widths is not None:
-        header_width = int(grid.widths[start]) if has_header else None
+        header_width = int(grid.widths[start.position : below_header].max()) if has_header else None
         if header_width and _lacks_row_name_heading(names[:header_width], columns[0], filled[rows], grid.separator):
             names, header_width = ["", *names[:-1]], header_width + 1
             findings.notes.append("The header is one name short, so the first column was taken for row names.")
@@ -76,7 +77,9 @@ def _without_repeated_header(grid: Grid, names: list[str], rows: np.ndarray, fin
     return np.setdiff1d(rows, repeats)
 
 
-def _without_footer(grid: Grid, filled: np.ndarray, rows: np.ndarray, findings: Findings) -> np.ndarray:
+def _without_footer(
+    grid: Grid, filled: np.ndarray, rows: np.ndarray, markers: tuple[str, ...], findings: Findings
+) -> np.ndarray:
     counts = filled[rows].sum(axis=1)
     usual = np.quantile(counts, 0.75, method="higher")
     end = len(rows)
@@ -86,7 +89,9 @@ def _without_footer(grid: Grid, filled: np.ndarray, rows: np.ndarray, findings: 
         sparse_from -= 1
     # Sparse rows are a footer only if a blank row sets them apart.
     end = next((i for i in range(sparse_from, end) if rows[i] - rows[i - 1] > 1 == rows[1] - rows[0]), end)
-    while end > lowest and _is_footer_row(grid, filled, rows[:end], usual):
+    while end > lowest and (
+        _is_footer_row(grid, filled, rows[:end], usual) or _is_scattered_note(grid, filled, rows[:end], usual, markers)
+    ):
         end -= 1
     if end < len(rows):
         findings.warnings.append(
@@ -114,6 +119,23 @@ def _is_footer_row(grid: Grid, filled: np.ndarray, rows: np.ndarray, usual: floa
     alone = filled[last].sum() == 1 < usual
     is_sentence = ": " in label or label.count(" ") > max((cell.count(" ") for cell in above), default=0) + 1
     return bool(alone and (is_sentence or (numbers_above and usual > 2)))
+
+
+def _is_scattered_note(
+    grid: Grid, filled: np.ndarray, rows: np.ndarray, usual: float, markers: tuple[str, ...]
+) -> bool:
+    """Whether the last row is incomplete, has a word where numbers belong, and shares nothing with the cases."""
+    places = np.flatnonzero(filled[rows[-1]])
+    if len(places) >= usual:
+        return False
+    misplaced = False
+    for column in (grid.columns[j] for j in places):
+        cell = column[int(rows[-1])].as_py()
+        above = [value for value in column.take(rows[:-1][:200]).to_pylist() if value]
+        if not cell[0].isalpha() or cell in (*above, *MISSING, *markers) or cell.lower() in GAPS_AMONG_NUMBERS:
+            return False
+        misplaced |= 2 * sum(map(looks_numeric, above)) > len(above)
+    return misplaced
 
 
 def _lacks_row_name_heading(names: list[str], first: pa.Array, filled: np.ndarray, separator: str | None) -> bool:

@@ -1,4 +1,4 @@
-"""Column names: making them unique, and splitting them into words."""
+"""Column names: joining two rows of them, making them unique, and splitting them into words."""
 
 import re
 from collections import Counter
@@ -22,6 +22,23 @@ def unique_names(names: Sequence[str]) -> list[str]:
         taken.add(numbered)
         unique.append(numbered)
     return unique
+
+
+def joined_names(upper: Sequence[str], lower: Sequence[str]) -> list[str] | None:
+    """Names such as "Before weight", if the two rows tell the columns apart and neither does so alone."""
+    lower = ["" if below == above else below for above, below in zip(upper, lower, strict=True)]
+    used = [j for j, (above, below) in enumerate(zip(upper, lower, strict=True)) if above or below]
+    uses, last_heading = Counter(lower), max((j for j in used if upper[j]), default=0)
+    names, heading = [""] * len(upper), ""
+    for j in used:
+        # A heading reaches as far as the next one. The last one covers only the names that need it.
+        heading = upper[j] or (heading if j < last_heading or uses[lower[j]] > 1 else "")
+        names[j] = f"{heading} {lower[j]}".strip()
+
+    def tells_apart(row: Sequence[str]) -> bool:
+        return len({row[j] for j in used} - {""}) == len(used)
+
+    return names if tells_apart(names) and not tells_apart(upper) and not tells_apart(lower) else None
 
 
 def name_words(name: str) -> list[str]:

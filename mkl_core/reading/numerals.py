@@ -13,7 +13,10 @@ from mkl_core.phrases import quote
 from mkl_core.reading.options import Findings, ReadOptions
 
 MISSING = ("", "?", "NA", "N/A", "n/a", "NaN", "nan", "NAN", "NULL", "null", "#N/A", "<NA>", "\\N")
-UNIT_SIGNS = "%$€£¥₹"
+# Among words these may be categories; among numbers they are gaps.
+GAPS_AMONG_NUMBERS = frozenset({"-", "--", "–", "—", ".", "..", "na", "n.a.", "n/a", "nan", "null", "none", "missing"})
+CURRENCY_SIGNS = "$€£¥₹"
+UNIT_SIGNS = f"%{CURRENCY_SIGNS}"
 MARK_NAMES = {"": "none", ".": "point", ",": "comma", " ": "space", "'": "apostrophe"}
 _GROUPING = {",": ",", ".": r"\.", " ": "[ \u00a0\u202f\u2009]", "'": "['’]"}
 

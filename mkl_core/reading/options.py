@@ -31,7 +31,8 @@ class ReadOptions:
     text_columns : tuple of str
         Columns kept as written: only blank cells and those in `missing` are gaps. Unknown names are ignored.
     not_missing : tuple of str
-        Cell values that are not gaps, although they usually would be, such as "NA" for North America.
+        Cell values that are not gaps, although they usually would be, such as "NA" for North America. A column of
+        measurements cannot hold one, so there it is still a gap, with a warning.
     transpose : bool, default=False
         Whether each case is a column of the file, rather than a row.
 

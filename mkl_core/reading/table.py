@@ -14,13 +14,14 @@ import pyarrow as pa
 
 from mkl_core.errors import InputError
 from mkl_core.phrases import choices_for, listing, quote
+from mkl_core.reading.categories import listed_choices, with_code_na
 from mkl_core.reading.cells import Body
 from mkl_core.reading.columns import ColumnReader
 from mkl_core.reading.delimited import decode, split_cells
 from mkl_core.reading.layout import cut_table
 from mkl_core.reading.limits import MAX_BYTES, check_shape, check_size
 from mkl_core.reading.names import unique_names
-from mkl_core.reading.numerals import NumberStyle, guess_style
+from mkl_core.reading.numerals import NumberStyle, guess_style, looks_numeric
 from mkl_core.reading.options import Findings, Guess, ReadOptions
 from mkl_core.reading.typed_files import is_arff, read_arff, read_parquet
 from mkl_core.reading.workbook import read_sheet
@@ -105,6 +106,7 @@ def read_table(source: str | PathLike[str] | bytes, *, name: str | None = None, 
         raise InputError(f"There is no reading option {quote(unknown[0])}. {choices_for(unknown[0], known)}")
     options, findings = ReadOptions(**overrides), Findings()
     body = read_body(source, name, options, findings)
+    options = with_code_na(body, options, findings)
     reader = ColumnReader(number_style(body, options, findings), options, body.file_rows, findings)
     as_written = {*options.text_columns, *body.declared_text}
     converted = {
@@ -149,6 +151,7 @@ def number_style(body: Body, options: ReadOptions, findings: Findings) -> Number
     count = min(len(body.file_rows), max(STYLE_SAMPLE_CELLS // len(body.columns), 3))
     rows = pa.array(np.linspace(0, len(body.file_rows) - 1, count).astype(int))
     columns = (cells for name, cells in zip(body.names, body.columns, strict=True) if name not in options.text_columns)
+    columns = (cells for cells in columns if all(map(looks_numeric, listed_choices(cells)[:1])))
     sample = (cell for cells in columns for cell in cells.take(rows).to_pylist())
     return guess_style(sample, body.separator, options, findings)
 

@@ -1,21 +1,18 @@
 """Excel workbooks: choose a sheet and turn it into a grid."""
 
 import io
-import re
-import zipfile
 from typing import Any
 
 import pyarrow as pa
 
 from mkl_core.errors import InputError
-from mkl_core.phrases import choices_for, quote
+from mkl_core.phrases import choices_for, counted, quote
 from mkl_core.reading.cells import Grid
 from mkl_core.reading.header import SAMPLE_ROWS
-from mkl_core.reading.limits import check_cells, check_shape, check_size
+from mkl_core.reading.limits import check_shape
 from mkl_core.reading.numerals import guess_style
 from mkl_core.reading.options import Findings, ReadOptions
-
-_LAST_CELL = re.compile(rb'<(?:\w+:)?dimension ref="[A-Z]+\d+:([A-Z]+)(\d+)"')
+from mkl_core.reading.sheet_parts import check_unpacked, point_out_lost_values
 
 
 def read_sheet(data: bytes, options: ReadOptions, findings: Findings) -> Grid:
@@ -23,7 +20,7 @@ def read_sheet(data: bytes, options: ReadOptions, findings: Findings) -> Grid:
     from python_calamine import CalamineWorkbook
 
     if data.startswith(b"PK"):
-        _check_unpacked(data)
+        check_unpacked(data)
     with CalamineWorkbook.from_filelike(io.BytesIO(data)) as book:
         findings.sheets = tuple(book.sheet_names)
         if options.sheet is None:
@@ -37,27 +34,29 @@ def read_sheet(data: bytes, options: ReadOptions, findings: Findings) -> Grid:
             raise InputError(f"The sheet {quote(sheet.name)} is empty. Choose a sheet with a table in it.")
         check_shape(sheet.height, sheet.width, roughly=True)
         rows = sheet.to_python()
+    if data.startswith(b"PK"):
+        point_out_lost_values(data, sheet.name, findings)
 
     # Only numbers typed as text can be in a local style. Real ones are written out in it, to be read back alike.
     sample = rows[:: max(len(rows) * sheet.width // 20_000, 1)]
     style = guess_style((cell for row in sample for cell in row if isinstance(cell, str)), None, options, findings)
     above = [""] * sheet.start[0]
     columns = [above + [_as_text(cell, style.decimal) for cell in column] for column in zip(*rows, strict=True)]
+    _fill_merged(columns, sheet, findings)
     return Grid([pa.array(column, pa.large_string()) for column in columns], style=style)
 
 
-def _check_unpacked(data: bytes) -> None:
-    with zipfile.ZipFile(io.BytesIO(data)) as archive:
-        members = archive.infolist()
-        if not any(member.filename.startswith(("xl/", "content.xml")) for member in members):
-            raise InputError("The file is an archive or a document, not a workbook. Unpack it, or save a table as CSV.")
-        check_size(sum(member.file_size for member in members), "Unpacked, the workbook")
-        # A sheet is loaded as a full rectangle, so one far-off cell could fill the memory.
-        for member in members:
-            with archive.open(member) as part:
-                if corner := _LAST_CELL.search(part.read(4096)):
-                    width = sum((letter - 64) * 26**place for place, letter in enumerate(reversed(corner[1])))
-                    check_cells(int(corner[2]), width)
+def _fill_merged(columns: list[list[str]], sheet: Any, findings: Findings) -> None:
+    """Give each row of a merged cell its value. Across columns it is a title or a heading, and is not repeated."""
+    filled = 0
+    for (top, left), (bottom, _) in sheet.merged_cell_ranges or ():
+        if 0 <= left - sheet.start[1] < len(columns):
+            column = columns[left - sheet.start[1]]
+            if (count := min(bottom, len(column) - 1) - top) > 0 and column[top]:
+                column[top + 1 : top + 1 + count] = [column[top]] * count
+                filled += 1
+    if filled:
+        findings.notes.append(f"Repeated the value of {counted(filled, 'merged cell')} in each row that it spans.")
 
 
 def _most_table_like(book: Any, findings: Findings) -> Any:

@@ -257,3 +257,29 @@ def test_text_columns_stay_as_written():
 @pytest.mark.parametrize("last", ["average,3,4", "good,,", "very good,,"])
 def test_a_last_row_of_data_is_not_taken_for_a_footer(last):
     assert len(read(f"grade,x,y\ngood,1,2\npoor,2,3\ngood,5,1\n{last}\n").frame) == 4
+
+
+def test_the_rows_of_questions_in_a_survey_export_are_left_out():
+    top = 'Q1,Q2,Q3\nYour age,Daily dose,Did it help\n"{""ImportId"":""QID1""}","{""ImportId"":""QID2""}",QID3\n'
+    table = read(top + "77,21.9,yes\n40,16.4,no\n" * 5)
+    assert table.frame.to_dict("list") == {"Q1": [77, 40] * 5, "Q2": [21.9, 16.4] * 5, "Q3": ["yes", "no"] * 5}
+    assert "rows 2 and 3" in table.warnings[0]
+
+
+@pytest.mark.parametrize("labels", ["ÉN", "✓✗", "αβ", "是否", "дн", "👍👎", "±°"])
+@pytest.mark.parametrize("rows", [2, 60, 2000])
+def test_valid_utf8_is_read_as_utf8(labels, rows):
+    text = "x,y\n" + "".join(f"{row / 4},{labels[row % 2]}\n" for row in range(rows))
+    assert set(read_table(text.encode()).frame["y"]) == set(labels)
+
+
+@pytest.mark.parametrize(("word", "encoding"), [("здоров", "cp1251"), ("Wrocław", "cp1250"), ("Größe", "cp1252")])
+def test_text_that_looks_garbled_prompts_for_the_encoding(word, encoding):
+    content = f"x,y\n1,{word}\n2,b\n".encode(encoding)
+    assert any("set the encoding" in warning for warning in read_table(content).warnings) == (encoding != "cp1252")
+    assert read_table(content, encoding=encoding).frame["y"][0] == word
+
+
+def test_a_very_long_cell():
+    sequence = "ACGT" * 50_000
+    assert read(f'x,y\n1,"{sequence}"\n2,b\n3,{sequence}\n').frame["y"].tolist() == [sequence, "b", sequence]
