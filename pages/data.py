@@ -5,14 +5,15 @@ from mkl_core.phrases import quoted
 from mkl_core.presentation import findings
 from mkl_core.presentation.plots.cases import target_balance
 from pages.common import choices, controls, loading, shell, show, workspace
-from pages.sections import columns, reading, sources
+from pages.sections import columns, reading, sources, uploads
 
 shell.heading("Was the table read properly?")
 summary, upload = st.columns([3, 2], vertical_alignment="center")
 with upload:
     loading.file_box("Upload a table of your own", "table")
+    uploads.way_back()
 with st.container():
-    loading.refusal()
+    uploads.refusal()
     controls.experiment()
 
 try:

@@ -10,15 +10,16 @@ from mkl_core.studies.calibration.held_out import method_study
 from mkl_core.studies.relevance.experiments import true_kernels
 from pages.common import choices, controls, loading, shell, show, workspace
 from pages.common.samples import SAMPLES
-from pages.sections import evidence
+from pages.sections import evidence, uploads
 
 shell.heading("Kernelscope")
 introduction, upload = st.columns([3, 2], vertical_alignment="center")
 introduction.markdown("Finds **which measurements matter** in a table, and **how far each prediction can be trusted**.")
 with upload:
     loading.file_box("Analyse a table of your own: CSV, Excel and more", "table")
+    uploads.way_back()
 with st.container():
-    loading.refusal()
+    uploads.refusal()
     controls.experiment()
 answers = st.container()
 

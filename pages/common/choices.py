@@ -1,6 +1,8 @@
 """The visitor's choices. They live outside the widgets to survive a change of page, and each table has its own."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import Any
 
 import streamlit as st
@@ -8,22 +10,31 @@ import streamlit as st
 from pages.common.declared import DECLARED
 from pages.common.samples import SAMPLES
 
-UPLOAD = "upload"
+UPLOAD, PREVIOUS = "upload", "previous"
+_trial: ContextVar[tuple[str, dict[str, Any]] | None] = ContextVar("trial", default=None)
 
 
 def source() -> str:
-    return st.session_state.get("source", next(iter(SAMPLES)))
+    return trial[0] if (trial := _trial.get()) else st.session_state.get("source", next(iter(SAMPLES)))
 
 
-def open_source(key: str, afresh: bool = False) -> None:
+def open_source(key: str) -> None:
     st.session_state["source"] = key
-    if afresh:
-        made().clear()
 
 
 def made() -> dict[str, Any]:
     """The choices made for the current table."""
-    return st.session_state.setdefault("choices", {}).setdefault(source(), {})
+    return trial[1] if (trial := _trial.get()) else st.session_state.setdefault("choices", {}).setdefault(source(), {})
+
+
+@contextmanager
+def trying(others: dict[str, Any], key: str) -> Iterator[dict[str, Any]]:
+    """Inside the block, ``others`` are the choices and ``key`` the source. The visitor's own stay as they are."""
+    token = _trial.set((key, others))
+    try:
+        yield others
+    finally:
+        _trial.reset(token)
 
 
 def default(name: str, otherwise: Any = None) -> Any:

@@ -1,6 +1,5 @@
 """The table in use: a sample, or the visitor's upload."""
 
-import gc
 import hashlib
 from contextlib import AbstractContextManager
 from dataclasses import asdict, dataclass
@@ -9,12 +8,12 @@ from typing import Any
 
 import streamlit as st
 
-from mkl_core import InputError, ReadOptions, read_table
+from mkl_core import ReadOptions, read_table
 from mkl_core.reading.table import FILE_TYPES, Table
 from mkl_core.studies.dataset import digest
 from mkl_core.studies.dependencies import remembering
 from mkl_core.studies.relevance.experiments import thirty_kernel_table
-from pages.common import cache, choices, show, stopping
+from pages.common import cache, choices, stopping
 from pages.common.samples import FOLDER, SAMPLES
 
 
@@ -39,7 +38,7 @@ class Loaded:
 def loaded() -> Loaded:
     key, reading = choices.source(), choices.get("reading")
     if key == choices.UPLOAD:
-        return _read(st.session_state["upload"], reading)
+        return read(st.session_state["upload"], reading)
     if key == "thirty":
         made = tuple(choices.get(name) for name in ("made_rows", "made_noise", "made_seed"))
         return cache.compute(key, "sample", made, lambda: _digested("thirty.csv", Table(thirty_kernel_table(*made))))
@@ -68,58 +67,13 @@ def taken(name: str) -> Upload | None:
     return st.session_state.pop(f"arrived:{name}", None)
 
 
-def accept_upload() -> None:
-    """Switch to a table that has just arrived, if it can be read. If not, everything stays as it was."""
-    if (upload := st.session_state.get("arrived:table")) is None:
-        return
-    reading = st.session_state.get("retry_reading", ReadOptions())
-    try:
-        with st.spinner("Reading the file…"):
-            _read(upload, reading)
-    except InputError as error:
-        st.session_state["refused"] = (upload, str(error))
-    else:
-        st.session_state.pop("refused", None)
-        if previous := st.session_state.get("upload_digest"):
-            cache.forget(previous)
-        st.session_state.update(upload=upload, upload_digest=_read(upload, reading).digest)
-        choices.open_source(choices.UPLOAD, afresh=True)
-        choices.put("reading", reading)
-        gc.collect()
-    for key in ("arrived:table", "retry_reading"):
-        st.session_state.pop(key, None)
-
-
-def refusal() -> None:
-    """Why the last upload was not opened, with the second try that the reason suggests."""
-    if "refused" not in st.session_state:
-        return
-    upload, reason = st.session_state["refused"]
-    show.problem(f"“{upload.name}” was not opened. {reason}")
-
-    def retry(**overrides: Any) -> None:
-        st.session_state.update({"arrived:table": upload, "retry_reading": ReadOptions(**overrides)})
-
-    with st.container(horizontal=True, vertical_alignment="bottom"):
-        if "encoding" in reason:
-            st.text_input(
-                "Try another encoding",
-                key="retry_encoding",
-                placeholder="such as cp1250",
-                width=240,
-                on_change=lambda: retry(encoding=st.session_state["retry_encoding"] or None),
-            )
-        if "no header" in reason:
-            st.button("It has no header", on_click=lambda: retry(header=False))
-        st.button("Dismiss", on_click=st.session_state.pop, args=("refused", None))
-
-
 def titles() -> dict[str, str]:
-    uploaded = {choices.UPLOAD: st.session_state["upload"].name} if "upload" in st.session_state else {}
+    forms = {choices.UPLOAD: "{}", choices.PREVIOUS: "Previous: {}"}
+    uploaded = {key: form.format(st.session_state[key].name) for key, form in forms.items() if key in st.session_state}
     return uploaded | {key: sample.title for key, sample in SAMPLES.items()}
 
 
-def _read(upload: Upload, reading: ReadOptions) -> Loaded:
+def read(upload: Upload, reading: ReadOptions) -> Loaded:
     def work() -> Loaded:
         return _digested(upload.name, read_table(upload.content, name=upload.name, **asdict(reading)))
 

@@ -12,7 +12,7 @@ import streamlit as st
 
 from mkl_core import InputError
 from mkl_core.presentation.markup import stylesheet
-from pages.common import bookmark, cache, choices, loading, show, stopping
+from pages.common import arrival, bookmark, cache, choices, loading, notices, show, stale, stopping
 from pages.common.workspace import DataProblem, KernelProblem
 
 
@@ -28,8 +28,12 @@ def run(page: Any) -> None:
             st.plotly_chart({"data": [{"type": "bar"}], "layout": {"template": {}}}, theme=None)
     with stopping.stoppable(page.title), guarded():
         with st.container(key="arrivals"):
-            loading.accept_upload()
+            notices.turn_to(page.title)
             bookmark.follow()
+            arrival.accept()
+            stale.settle()
+            bookmark.follow()
+            notices.draw()
         page.run()
     # Tells a browser test or a benchmark that this run has been drawn to its end.
     st.html(f'<span class="ks-done" data-run="{time.monotonic_ns()}"></span>')
@@ -60,6 +64,7 @@ def heading(question: str) -> None:
     """The page's question, and the table that it is asked of."""
     with st.container(horizontal=True, vertical_alignment="center", key="heading"):
         st.title(question, anchor=False)
+        bookmark.link_terms()
         table_picker()
 
 
@@ -67,7 +72,7 @@ def table_picker() -> None:
     titles = loading.titles()
     look = {"format_func": titles.get, "label_visibility": "collapsed", "width": 260, "icon": ":material/database:"}
     choices.kept(
-        st.selectbox, "Table", "source", list(titles), showing=choices.source(), on_pick=choices.open_source, **look
+        st.selectbox, "Table", "source", list(titles), showing=choices.source(), on_pick=arrival.open_table, **look
     )
 
 

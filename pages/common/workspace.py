@@ -80,13 +80,16 @@ def data_settings(data: loading.Loaded) -> Settings:
 
 def without_kernels() -> Workspace:
     try:
-        data = loading.loaded()
-        settings = data_settings(data)
-        _drop_stale_sources(_usable(data, settings))
-        with data.remembering():
-            dataset = dataset_of(data.table.frame, replace(settings, include=(*settings.include, *_source_columns())))
+        return of(loading.loaded())
     except InputError as error:
         raise DataProblem(error) from None
+
+
+def of(data: loading.Loaded) -> Workspace:
+    settings = data_settings(data)
+    _drop_stale_sources(_usable(data, settings))
+    with data.remembering():
+        dataset = dataset_of(data.table.frame, replace(settings, include=(*settings.include, *_source_columns())))
     offered, claimed = METHODS[dataset.task], set(_source_columns())
     method = method_of(settings.method if settings.method in offered else None, dataset.task)
     columns = [name for name in plain_columns(dataset, settings) if name not in claimed]

@@ -1,0 +1,117 @@
+"""Choices that the table no longer bears out, after a corrected copy, another reading or an old bookmark."""
+
+from collections.abc import Collection
+from contextlib import suppress
+from typing import Any
+
+import streamlit as st
+
+from mkl_core import InputError
+from mkl_core.phrases import quote, quoted
+from pages.common import choices, loading, notices, stopping, workspace
+from pages.common.declared import DECLARED
+
+# The choices that are lists of columns, or hold a value for each of some columns.
+_OF_COLUMNS = {
+    "exclude": "leaving out {}",
+    "include": "using {} although set aside",
+    "categorical": "taking {} for categories",
+    "prices": "the price of {}",
+    "columns": "looking at {}",
+    "text_sources": "reading {} as free text",
+}
+
+
+def settle() -> None:
+    """Fit the choices to a table that has changed. What that drops comes back if the table changes back."""
+    with suppress(InputError):  # the page says why the table cannot be read
+        data, made = loading.loaded(), choices.made()
+        last = st.session_state.setdefault("settled", {})
+        earlier = last.get(choices.source())
+        if earlier == data.digest:
+            return
+        undoing = st.session_state.setdefault("dropped", {})
+        for name, (was, became) in undoing.get((choices.source(), data.digest), {}).items():
+            if choices.get(name) == became:
+                made[name] = was
+        before = dict(made)
+        with choices.trying(dict(made), choices.source()) as fitted:
+            told = drop(data)
+        made.update(fitted)
+        last[choices.source()] = data.digest
+        undoing.pop((choices.source(), data.digest), None)
+        undoing[choices.source(), earlier] = {n: (was, made[n]) for n, was in before.items() if was != made[n]}
+        if earlier:
+            notices.clear()
+        notices.tell(told, "warning")
+
+
+def drop(data: loading.Loaded) -> list[str]:
+    """Drop each choice that does not apply to this table, and say so."""
+    told = []
+    if gone := _drop_absent_columns(set(data.table.frame.columns)):
+        told.append(f"Dropped, since the table has no such column: {'; '.join(gone)}.")
+    if (target := choices.get("target")) and target not in data.table.frame:
+        choices.put("target", workspace.data_settings(data).target)
+        told.append(
+            f"The table has no column {quote(target)}, so {quote(choices.get('target'))} is predicted instead, "
+            "and the choices that went with the old target were dropped."
+        )
+    return told + _drop_for_target(data)
+
+
+def _drop_absent_columns(present: Collection[str]) -> list[str]:
+    made, gone = choices.made(), []
+    for name, doing in _OF_COLUMNS.items():
+        value = choices.get(name)
+        if absent := [column for column in value if column not in present]:
+            left = [column for column in value if column in present]
+            made[name] = DECLARED[name].check(name, {c: value[c] for c in left} if isinstance(value, dict) else left)
+            gone.append(doing.format(quoted(absent)))
+    if (group := choices.get("group")) and group not in present:
+        made["group"] = None
+        gone.append(f"keeping rows together by {quote(group)}")
+    if absent := [column for column in choices.get("panel") if column not in present]:
+        made["panel"] = ()
+        gone.append(f"the panel with {quoted(absent)}")
+    sources = choices.get("sources") or {}
+    if absent := [column for members in sources.values() for column in members if column not in present]:
+        cut = {name: [column for column in members if column in present] for name, members in sources.items()}
+        made["sources"] = DECLARED["sources"].check("sources", {name: left for name, left in cut.items() if left})
+        gone.append(f"{quoted(dict.fromkeys(absent))} in the sources")
+    if absent := [name for name, (id_column, _) in choices.get("matrices").items() if id_column not in present]:
+        made["matrices"] = {name: source for name, source in choices.get("matrices").items() if name not in absent}
+        gone.append(f"the ids of the matrix {quoted(absent)}")
+    return gone
+
+
+def _drop_for_target(data: loading.Loaded) -> list[str]:
+    """The fewest choices about the target without which the table can be analysed."""
+    target, positive = quote(workspace.data_settings(data).target), choices.get("positive")
+    no_class = {"positive": None, "against_rest": False}
+    attempts: list[tuple[dict[str, Any], str]] = []
+    if positive is not None:
+        merged = ", and with it “This against the rest”" * choices.get("against_rest")
+        attempts.append((no_class, f"{target} has no class {quote(positive)}, so that choice was dropped{merged}."))
+    if task := choices.get("task"):
+        held = "classes" if task == "classification" else "a quantity"
+        attempts.append(
+            (no_class | {"task": None}, f"{target} cannot be taken for {held}, so that choice was dropped.")
+        )
+    if attempts and not _works(data, {}):
+        for changes, sentence in attempts:
+            if _works(data, changes):
+                choices.made().update(changes)
+                return [sentence]
+    return []
+
+
+def _works(data: loading.Loaded, changes: dict[str, Any]) -> bool:
+    try:
+        with choices.trying(choices.made() | changes, choices.source()):
+            workspace.of(data)
+    except stopping.Stopped:
+        raise
+    except InputError:
+        return False
+    return True

@@ -1,0 +1,49 @@
+"""Reloads, bookmarks and bad uploads, in a real browser."""
+
+import pytest
+
+from tests import planted
+
+pytestmark = pytest.mark.browser
+
+
+def reload(visit):
+    visit.page.reload()
+    visit.wait_for_run_after(None)
+
+
+def chosen(visit, label):
+    return visit.page.get_by_role("combobox", name=label, exact=True).input_value()
+
+
+@pytest.fixture
+def working(visit, tmp_path):
+    planted.classes(60).assign(target=list("pqr") * 20).to_csv(tmp_path / "good.csv", index=False)
+    visit.open("data").upload(tmp_path / "good.csv")
+    visit.choose("Positive class", "q")
+    return visit
+
+
+def test_a_reload_comes_back_to_the_upload_and_its_choices(working):
+    working.go("Kernels")
+    reload(working)
+    assert "This link opens your data" in working.text()
+    working.go("Data")
+    assert (chosen(working, "Table"), chosen(working, "Positive class")) == ("good.csv", "q")
+    assert "60 rows" not in working.open("data?sample=upload").text()
+
+
+def test_a_bad_upload_leaves_the_good_one_and_can_be_read_another_way(working, tmp_path):
+    (tmp_path / "letter.txt").write_text("Dear all,\nthe table\nwill follow\non Monday.")
+    working.upload(tmp_path / "letter.txt")
+    assert "“letter.txt” was not opened" in working.text()
+    assert (chosen(working, "Table"), chosen(working, "Positive class")) == ("good.csv", "q")
+
+    planted.classes(40).round(2).to_csv(tmp_path / "tilde.csv", index=False, sep="~")
+    working.upload(tmp_path / "tilde.csv")
+    working.page.get_by_text("Read it another way").click()
+    working.choose("Separator", "~")
+    assert "40 rows" in working.text()
+    assert "has no class “q”" in working.text()
+    working.click("Bring back")
+    assert (chosen(working, "Table"), chosen(working, "Positive class")) == ("good.csv", "q")

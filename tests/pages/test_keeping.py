@@ -1,0 +1,138 @@
+"""Uploads and choices outlive a bad file, a corrected copy, another reading and a reload."""
+
+import hashlib
+
+import pytest
+from streamlit.testing.v1 import AppTest
+
+import mkl_core as mkl
+from pages.common import keeping
+from pages.common.loading import Upload
+from tests import planted
+from tests.pages.test_pages import said
+
+TABLE = planted.classes(45).assign(target=list("pqr") * 15)
+CHOSEN = {"positive": "q", "against_rest": True, "exclude": ("a", "b"), "k": 7}
+
+
+def shell_alone():
+    from types import SimpleNamespace
+
+    from pages.common import shell, show, workspace
+    from pages.sections import uploads
+
+    def page():
+        uploads.way_back()
+        uploads.refusal()
+        ws = workspace.current()
+        show.lead(f"{ws.data.file_name}: {ws.dataset.target} is {'/'.join(ws.dataset.classes)}")
+
+    shell.run(SimpleNamespace(title="", run=page))
+
+
+def visit(query=()):
+    app = AppTest.from_function(shell_alone, default_timeout=120)
+    app.query_params.update(query)
+    return app.run()
+
+
+def send(app, name, frame):
+    content = frame if isinstance(frame, bytes) else frame.to_csv(index=False).encode()
+    app.session_state["arrived:table"] = Upload(name, content, hashlib.sha256(content).hexdigest())
+    return said(app.run())
+
+
+def made(app):
+    return app.session_state["choices"]["upload"]
+
+
+def press(app, label):
+    return said(next(button for button in app.button if label in button.label).click().run())
+
+
+@pytest.fixture
+def app():
+    send(own := visit(), "first.csv", TABLE)
+    made(own).update(CHOSEN)
+    return own.run()
+
+
+@pytest.mark.parametrize("bad", [b"", b"Dear all,\nthe table\nwill follow\non Monday.", TABLE.assign(target="same")])
+def test_a_file_that_cannot_be_analysed_changes_nothing(app, bad):
+    before = dict(made(app))
+    text = send(app, "bad.csv", bad)
+    assert "was not opened" in text
+    assert "first.csv: target is not q/q" in text
+    assert made(app) == before
+
+
+def test_a_refused_file_opens_with_another_target_or_on_request(app):
+    send(app, "flat.csv", TABLE.assign(target="same", arm=list("xxy") * 15))
+    assert "flat.csv: arm is x/y" in said(app.selectbox("widget:refused_target").select("arm").run())
+    assert "was not opened" in send(app, "empty.csv", b"")
+    assert app.selectbox("widget:refused_encoding")
+    send(app, "flat again.csv", TABLE.assign(arm="same"))
+    assert "only one class" in press(app, "Open it anyway")
+    assert "flat.csv: arm is x/y" in press(app, "Bring back")
+
+
+def test_a_corrected_copy_keeps_what_applies_and_the_previous_comes_back_whole(app):
+    text = send(app, "second.csv", TABLE.drop(columns="b").replace("q", "s"))
+    assert "second.csv: target is p/r/s" in text
+    assert "leaving out “b”" in text
+    assert "has no class “q”" in text
+    assert (made(app)["exclude"], made(app)["k"]) == (("a",), 7)
+    assert "first.csv: target is not q/q" in press(app, "Bring back")
+    assert CHOSEN.items() <= made(app).items()
+
+
+def test_another_table_starts_afresh(app):
+    assert "starts afresh" in send(app, "other.csv", TABLE.add_prefix("other "))
+    assert CHOSEN.keys().isdisjoint(made(app))
+
+
+def test_another_reading_drops_only_what_is_stale_and_only_while_it_lasts(app):
+    def read(**options):
+        made(app)["reading"] = mkl.ReadOptions(**options)
+        return said(app.run())
+
+    assert "target is not q/q" in read(missing=["r"])
+    text = read(missing=["q"])
+    assert "has no class “q”" in text
+    assert "target is p/r" in text
+    assert "leaving out “a” and “b”" in read(header=False)
+    assert "target is not q/q" in read()
+    assert CHOSEN.items() <= made(app).items()
+
+
+def test_a_link_gives_a_copy_and_never_a_later_upload(app):
+    link = dict(app.query_params)
+    other = visit(link)
+    assert made(other) == made(app)
+    made(other)["k"] = 9
+    send(other, "theirs.csv", TABLE.iloc[3:])
+    assert made(again := visit(link))["k"] == made(app)["k"] == 7
+    assert "theirs.csv" not in said(again)
+    send(app, "later.csv", TABLE.iloc[6:])
+    assert "no longer kept" in said(visit(link))
+    assert "upload" not in visit({"sample": "upload"}).session_state
+
+
+def test_a_reload_on_a_sample_keeps_the_upload(app):
+    app.session_state["source"] = "wine"
+    reloaded = visit(app.run().query_params)
+    assert "wine.csv" in said(reloaded)
+    assert made(reloaded) == made(app)
+
+
+def test_the_store_forgets_by_age_and_by_size_and_counts_a_shared_file_once():
+    now, files = [0.0], [Upload("", bytes([n]) * 10**6, "") for n in range(3)]
+    store = keeping.Store(2_500_000, lambda: now[0])
+    for key, file in zip("abcad", [files[0], files[1], files[1], files[0], files[2]], strict=True):
+        assert key != "d" or all(map(store.copy_of, "abc"))
+        store.put(key, {"choices": {"cases": file}})
+    assert [key for key in "abcd" if store.copy_of(key)] == ["a", "d"]
+    now[0] = keeping.HOURS * 3600 - 1
+    store.put("d", store.copy_of("d"))
+    now[0] += 2
+    assert [key for key in "ad" if store.copy_of(key)] == ["d"]
