@@ -9,7 +9,7 @@ import streamlit as st
 
 from mkl_core import InputError, ReadOptions
 from mkl_core.phrases import quote
-from pages.common import bookmark, cache, choices, loading, notices, stale, workspace
+from pages.common import bookmark, cache, choices, loading, notices, stale, stopping, workspace
 from pages.common.choices import PREVIOUS, UPLOAD
 from pages.common.loading import Loaded, Upload
 
@@ -43,6 +43,7 @@ def refused() -> Attempt | None:
 def retry(insist: bool = False, **asked: Any) -> None:
     """Try the refused file again. ``insist`` opens one that can be read, even if it cannot be analysed yet."""
     if last := refused():
+        stopping.resume()
         st.session_state["arrived:table"] = Attempt(last.upload, last.asked | asked, insist)
 
 
@@ -54,6 +55,7 @@ def dismiss() -> None:
 def open_table(key: str) -> None:
     """Switch to a sample or an upload. The previous upload changes places with the present one."""
     notices.clear()
+    stopping.resume()
     if key == PREVIOUS:
         _install(st.session_state[PREVIOUS], st.session_state["choices"][PREVIOUS])
     else:
@@ -122,10 +124,12 @@ def _carried(old: Loaded, upload: Upload, theirs: ReadOptions, reading: ReadOpti
 def _install(upload: Upload, made: dict[str, Any]) -> None:
     state = st.session_state
     every, leaving = dict(state.get("choices", {})), state.get(UPLOAD)
-    changes: dict[str, Any] = {UPLOAD: upload, "source": UPLOAD, "dropped": {}, "settled": {}}
+    changes: dict[str, Any] = {UPLOAD: upload, "source": UPLOAD, "settled": {}}
     if leaving and leaving.content != upload.content:
         changes[PREVIOUS], every[PREVIOUS] = leaving, every[UPLOAD]
         cache.forget(leaving.digest)
-        cache.forget(state.get("settled", {}).get(UPLOAD, ""))
+        if settled := state.get("settled", {}).get(UPLOAD):
+            cache.forget(settled.digest)
+        state.pop("finished_view", None)  # its choices are not this table's to go back to
         bookmark.retire_link()
     state.update(changes | {"choices": every | {UPLOAD: made}})

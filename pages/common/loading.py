@@ -59,6 +59,7 @@ def file_box(label: str, name: str, types: tuple[str, ...] = FILE_TYPES, **optio
             st.session_state[f"turn:{name}"] = turn + 1
             _release(file.file_id)
             stopping.resume()
+            stopping.resume()
 
     st.file_uploader(label, types, key=key, on_change=take, **options)
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from contextlib import suppress
+from dataclasses import dataclass
 from typing import Any
 
 import streamlit as st
@@ -22,25 +23,33 @@ _OF_COLUMNS = {
 }
 
 
+@dataclass(frozen=True)
+class Settled:
+    """The choices as they were ``fitted`` to a table, and the earlier values of those that were ``dropped``."""
+
+    digest: str
+    fitted: dict[str, Any]
+    dropped: dict[str, Any]
+
+    def undone(self) -> dict[str, Any]:
+        """What was dropped, except where the visitor has chosen otherwise since."""
+        untouched = {name for name in (*self.dropped, "target") if choices.made().get(name) == self.fitted.get(name)}
+        return {name: was for name, was in self.dropped.items() if {name, "target"} <= untouched}
+
+
 def settle() -> None:
     """Fit the choices to a table that has changed. What that drops comes back if the table changes back."""
     with suppress(InputError):  # the page says why the table cannot be read
-        data, made = loading.loaded(), choices.made()
-        last = st.session_state.setdefault("settled", {})
-        earlier = last.get(choices.source())
-        if earlier == data.digest:
+        data, source = loading.loaded(), choices.source()
+        earlier = st.session_state.setdefault("settled", {}).get(source)
+        if earlier and earlier.digest == data.digest:
             return
-        undoing = st.session_state.setdefault("dropped", {})
-        for name, (was, became) in undoing.get((choices.source(), data.digest), {}).items():
-            if choices.get(name) == became:
-                made[name] = was
-        before = dict(made)
-        with choices.trying(dict(made), choices.source()) as fitted:
+        before = choices.made() | (earlier.undone() if earlier else {})
+        with choices.trying(dict(before), source) as fitted:
             told = drop(data)
-        made.update(fitted)
-        last[choices.source()] = data.digest
-        undoing.pop((choices.source(), data.digest), None)
-        undoing[choices.source(), earlier] = {n: (was, made[n]) for n, was in before.items() if was != made[n]}
+        choices.made().update(fitted)
+        dropped = {name: was for name, was in before.items() if was != fitted[name]}
+        st.session_state["settled"][source] = Settled(data.digest, fitted, dropped)
         if earlier:
             notices.clear()
         notices.tell(told, "warning")

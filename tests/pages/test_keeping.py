@@ -18,13 +18,13 @@ CHOSEN = {"positive": "q", "against_rest": True, "exclude": ("a", "b"), "k": 7}
 def shell_alone():
     from types import SimpleNamespace
 
-    from pages.common import shell, show, workspace
+    from pages.common import loading, shell, show, workspace
     from pages.sections import uploads
 
     def page():
         uploads.way_back()
         uploads.refusal()
-        ws = workspace.current()
+        ws = workspace.of(loading.loaded())
         show.lead(f"{ws.data.file_name}: {ws.dataset.target} is {'/'.join(ws.dataset.classes)}")
 
     shell.run(SimpleNamespace(title="", run=page))
