@@ -15,6 +15,7 @@ from mkl_core.reading.options import Findings, ReadOptions
 
 LONGEST_FOOTER = 10
 _TOTAL = re.compile(r"((grand )?totals?|sum|summe|gesamt|totale|totaal)\W*", re.IGNORECASE)
+_RULE = re.compile(r"([-=_*`~])\1{2,}")
 _AVERAGE = re.compile(r"(mean|average|avg|median|sd|std)\W*", re.IGNORECASE)
 
 
@@ -117,7 +118,11 @@ def _is_footer_row(grid: Grid, filled: np.ndarray, rows: np.ndarray, usual: floa
     if grid.separator == " " and grid.widths is not None and grid.widths[last] != grid.widths[rows[0]]:
         return not any(map(looks_numeric, grid.rows(rows[-1:])[0][1:2])) and numbers_above
     alone = filled[last].sum() == 1 < usual
-    is_sentence = ": " in label or label.count(" ") > max((cell.count(" ") for cell in above), default=0) + 1
+    is_sentence = (
+        ": " in label
+        or _RULE.fullmatch(label)
+        or label.count(" ") > max((cell.count(" ") for cell in above), default=0) + 1
+    )
     return bool(alone and (is_sentence or (numbers_above and usual > 2)))
 
 

@@ -283,3 +283,8 @@ def test_text_that_looks_garbled_prompts_for_the_encoding(word, encoding):
 def test_a_very_long_cell():
     sequence = "ACGT" * 50_000
     assert read(f'x,y\n1,"{sequence}"\n2,b\n3,{sequence}\n').frame["y"].tolist() == [sequence, "b", sequence]
+
+
+@pytest.mark.parametrize(("above", "below"), [("```csv\n", "```\n"), ("", "-----\n")])
+def test_a_line_drawn_under_the_table_is_no_case(above, below):
+    assert_frame_equal(read(above + CLEAN + below).frame, EXPECTED)
