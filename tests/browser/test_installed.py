@@ -30,8 +30,9 @@ def test_the_installed_commands_work(origin, browser, tmp_path, monkeypatch):
     planted.classes().to_csv(tmp_path / "t.csv", index=False)
     printed = subprocess.check_output([*command, "relevance", "t.csv", "--target", "target", "--json"], cwd=tmp_path)
     assert set(list(json.loads(printed)["by_feature"])[:2]) == {"a", "b"}
+    sample = site / "mkl_core" / "_app" / "sample_data" / "wdbc.csv"
+    sample.write_text(sample.read_text().replace("mean concave points", "mean installed copy"))
     with driver.server([*command, "--no-browser", "--port"], cwd=tmp_path) as (address, process):
-        assert "mean concave points" in driver.Visit(browser, address).open("kernels").text()
+        assert "mean installed copy" in driver.Visit(browser, address).open("kernels").text()
         server = psutil.Process(process.pid)
-        assert str(site / "mkl_core" / "_app" / "app.py") in server.cmdline()
         assert {own.laddr.ip for own in server.net_connections() if own.status == "LISTEN"} == {"127.0.0.1"}
