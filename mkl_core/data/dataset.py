@@ -1,15 +1,18 @@
 """From a table and the user's choices to the features, target and groups of a study."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
 
+from mkl_core.checks import check_choice
 from mkl_core.data.column_types import numbers_or_labels
 from mkl_core.data.labels import as_labels
 from mkl_core.data.leaks import giveaway_columns
+from mkl_core.data.pitfalls import Pitfall, pitfalls
 from mkl_core.data.roles import FEATURE_KINDS, TARGET_ROLE, Role, require_column, role_of, with_text_names
+from mkl_core.data.set_types import TYPES, typed
 from mkl_core.data.target import read_target
 from mkl_core.data.wild import wild_warnings
 from mkl_core.errors import InputError
@@ -45,6 +48,10 @@ class Dataset:
     missing : dict of str to int
         The number of gaps in each feature that has any.
     notes, warnings : tuple of str
+    dates : dict of str to str
+        The features that were dates and are now days, each with the form that it was written in.
+    pitfalls : tuple of Pitfall
+        Those of the warnings that a choice would settle, with that choice.
     """
 
     X: pd.DataFrame
@@ -61,6 +68,8 @@ class Dataset:
     missing: dict[str, int]
     notes: tuple[str, ...]
     warnings: tuple[str, ...]
+    dates: dict[str, str] = field(default_factory=dict)
+    pitfalls: tuple[Pitfall, ...] = ()
 
 
 def make_dataset(
@@ -74,6 +83,8 @@ def make_dataset(
     include: Sequence[str] = (),
     categorical: Sequence[str] = (),
     group: str | None = None,
+    types: Mapping[str, str] | None = None,
+    id_column: str | None = None,
 ) -> Dataset:
     """Split a table into features, target, groups and ids. Nothing is filled in or scaled.
 
@@ -89,13 +100,17 @@ def make_dataset(
     against_rest : bool
         Merge all other classes into "not <positive>".
     exclude : sequence of str
-        Columns to leave out. This wins over `include` and `categorical`.
+        Columns to leave out. This wins over `include`, `categorical` and `types`.
     include : sequence of str
-        Columns to use as they are, although they would be set aside.
+        Columns to use although they would be set aside. Dates become days.
     categorical : sequence of str
         Columns whose values are codes for categories.
     group : str, optional
         The column that says which rows belong together, such as a patient id.
+    types : mapping of str to str, optional
+        One of `TYPES` for any column, in place of the guess. An id or text is set aside, and the others are used.
+    id_column : str, optional
+        The column that names the rows. By default, the first id.
 
     Returns
     -------
@@ -115,6 +130,9 @@ def make_dataset(
         (group,) = _known_names(frame, [group], "to group by")
     if group == target:
         raise InputError(f"{quote(target)} cannot be both the target and the group. Group by another column.")
+    if id_column is not None:
+        (id_column,) = _known_names(frame, [id_column], "to name the rows by")
+    types = dict.fromkeys(categorical, "category") | _known_types(frame, types or {}, target, id_column)
 
     labels = numbers_or_labels(frame[target])
     labelled = labels.notna().to_numpy()
@@ -125,39 +143,47 @@ def make_dataset(
         )
     notes: list[str] = []
     warnings: list[str] = []
-    if target in categorical and task is None:
-        task = "classification"
+    if target in types and task is None:
+        task = "classification" if types[target] == "category" else "regression"
     outcome = read_target(labels[labelled], task, positive, against_rest, notes, warnings)
     rows = frame if labelled.all() else frame[labelled].reset_index(drop=True)
     if len(rows) < len(frame):
         notes.append(f"Set aside {counted(len(frame) - len(rows), 'row')} without a value of {quote(target)}.")
 
-    roles, features, id_column = {}, {}, None
+    roles, features, dates, ids = {}, {}, {}, [id_column] if id_column else []
+    row_numbers = np.flatnonzero(labelled) + 1
     for place, (name, original) in enumerate(rows.items()):
         if name == target:
             roles[name] = TARGET_ROLE
             continue
         column = numbers_or_labels(original)
-        role = role_of(name, original, column, is_first=place == 0)
-        if role.kind == "id" and id_column is None:
-            id_column = name
+        role, kind = role_of(name, original, column, is_first=place == 0), types.get(name)
+        if (kind or role.kind) == "id" or (role.kind == "id" and name in categorical):
+            ids.insert(len(ids) if kind != "id" else bool(id_column), name)
         if name == group:
             role = Role("group", "Rows that share its value stay together.")
         elif name in exclude:
             role = Role("excluded", "It was left out on request.")
-        elif name in categorical and role.kind not in ("empty", "constant"):
-            role, features[name] = Role("category", "Its values are taken as categories on request."), as_labels(column)
+        elif role.kind not in ("empty", "constant") and (kind or (role.kind == "date" and name in include)):
+            found = typed(original, kind or "date", row_numbers)
+            role, original = found.role, found.values if kind == "text" else original
+            warnings += found.warnings
+            if role.kind not in ("id", "text"):
+                features[name] = found.values
+            if found.form:
+                dates[name] = found.form
         elif role.kind in FEATURE_KINDS:
             features[name] = column
-        elif name in include:
+        if name in include and name not in features and role.kind not in ("group", "excluded"):
             role, features[name] = Role(role.kind, f"{role.reason} It is used on request."), original
         roles[name] = role
         if name in features and original.dtype.kind == "f" and (infinite := int(np.isinf(original).sum())):
             warnings.append(f"{quote(name)} is infinite in {counted(infinite, 'row')}, which counts as missing.")
+    id_column = next(iter(ids), None)
     if not features:
         raise InputError(_no_feature_message(roles, target))
 
-    usable = {name: column for name, column in features.items() if roles[name].kind in FEATURE_KINDS}
+    usable = {name: column for name, column in features.items() if roles[name].kind in (*FEATURE_KINDS, "date")}
     if giveaways := giveaway_columns(usable, outcome.y, outcome.task):
         warnings.append(
             f"{quote(target)} can be told almost exactly from {'each of ' * (len(giveaways) > 1)}"
@@ -165,7 +191,8 @@ def make_dataset(
         )
     numbers = {name: column for name, column in usable.items() if roles[name].kind == "number"}
     quantity = {target: pd.Series(outcome.y)} if outcome.task == "regression" else {}
-    warnings += wild_warnings(quantity | numbers, np.flatnonzero(labelled) + 1)
+    found_pitfalls = pitfalls(usable, {*types, *dates}, target, outcome)
+    warnings += wild_warnings(quantity | numbers, row_numbers) + [pitfall.warning for pitfall in found_pitfalls]
     X = pd.DataFrame(features)
     return Dataset(
         X=X,
@@ -175,7 +202,7 @@ def make_dataset(
         classes=outcome.classes,
         positive=outcome.positive,
         groups=None if group is None else codes_of_groups(rows[group]),
-        ids=_ids(None if id_column is None else rows[id_column], np.flatnonzero(labelled) + 1),
+        ids=_ids(None if id_column is None else rows[id_column], row_numbers),
         id_column=id_column,
         roles=roles,
         unlabelled=frame[~labelled],
@@ -184,6 +211,8 @@ def make_dataset(
         },
         notes=tuple(notes),
         warnings=tuple(warnings),
+        dates=dates,
+        pitfalls=tuple(found_pitfalls),
     )
 
 
@@ -192,6 +221,18 @@ def _known_names(frame: pd.DataFrame, names: Sequence[str], purpose: str) -> lis
     for name in wanted:
         require_column(frame, name, purpose)
     return wanted
+
+
+def _known_types(frame: pd.DataFrame, types: Mapping[str, str], target: str, id_column: str | None) -> dict[str, str]:
+    known = dict(zip(_known_names(frame, list(types), "to set the type of"), types.values(), strict=True))
+    for name, kind in known.items():
+        check_choice(f"The type of {quote(name)}", kind, TYPES)
+    if id_column == target or known.get(target, "number") not in ("number", "category"):
+        raise InputError(
+            f"{quote(target)} is the column to predict, so it holds numbers or categories and cannot be an id, "
+            "a date or text. Undo that choice, or choose another target."
+        )
+    return ({id_column: "id"} if id_column else {}) | known
 
 
 def _no_feature_message(roles: dict[str, Role], target: str) -> str:

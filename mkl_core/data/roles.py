@@ -8,6 +8,7 @@ import pandas as pd
 
 from mkl_core.data.column_types import holds_numbers, numbers_or_labels
 from mkl_core.data.frames import as_pandas
+from mkl_core.data.dates import DATE
 from mkl_core.data.labels import as_labels
 from mkl_core.errors import InputError
 from mkl_core.limits import MAX_CATEGORIES, MAX_CLASSES
@@ -26,12 +27,10 @@ _ID_NAME = re.compile(
     r"(row|case|record|sample|subject|patient|participant|customer|serial|accession) ?(id|no|nr|num|number|code)?"
 )
 _PLACEHOLDER_NAME = re.compile(r"((column|col|v|x|var|unnamed) )?\d*")
-_MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
-_TIME = r"\d{1,2}:\d\d(:\d\d([.,]\d+)?)? ?([ap]m|z|utc|[-+]\d\d:?\d\d)?"
-_DATE = re.compile(
-    rf"(\d{{4}}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.](\d\d){{1,2}}|(19|20)\d\d-(0\d|1[012])"
-    rf"|(\d\d?[-. ]*)?{_MONTH}[- ]?(\d\d?,? )?(\d\d){{1,2}})([ T]{_TIME})?|{_TIME}",
-    re.IGNORECASE,
+_LONG_ID_NAME = re.compile(
+    r"mrn|ssn|nhs|barcode|.*nummer|.* (no|nr|ref)|numero( .*)?|"
+    r"(account|acct|client|member|order|invoice|policy|ticket|student|employee|hospital|chart|nhs|medical record)"
+    r" ?(no|nr|num|number|code)?"
 )
 
 
@@ -55,6 +54,11 @@ def with_text_names(frame: pd.DataFrame) -> pd.DataFrame:
     if not isinstance(frame := as_pandas(frame), pd.DataFrame):
         raise InputError(f"The table is a {type(frame).__name__}. Pass a pandas DataFrame.")
     return frame.set_axis(unique_names([str(name) for name in frame.columns]), axis=1).reset_index(drop=True)
+
+
+def plain_name(name: str) -> str:
+    """A column's name as words in lower case."""
+    return " ".join(name_words(name)).lower()
 
 
 def require_column(frame: pd.DataFrame, name: str, purpose: str) -> None:
@@ -102,7 +106,7 @@ def suggest_target(frame: pd.DataFrame) -> str:
     usable = [name for name, role in roles.items() if role.kind in FEATURE_KINDS] or list(frame.columns)
     # A label with one value is still the target. Saying so beats predicting some measurement in its place.
     constant = [name for name, role in roles.items() if role.kind == "constant"]
-    by_name = {" ".join(name_words(name)).lower(): name for name in (*constant, *usable)}
+    by_name = {plain_name(name): name for name in (*constant, *usable)}
     if "x" in by_name and by_name.get("y") != usable[-1]:  # a coordinate
         by_name.pop("y", None)
     named = [by_name[name] for name in _TARGET_NAMES if name in by_name]
@@ -167,6 +171,8 @@ def _number_role(words: list[str], values: np.ndarray, is_first: bool) -> Role:
     distinct = len(pd.unique(values))
     if _is_named_as_id(words, distinct, len(values)):
         return Role("id", "Its name and its many different whole numbers suggest an id.")
+    if _LONG_ID_NAME.fullmatch(" ".join(words)) and values.min() >= 1_000 and distinct > min(FEW_VALUES, len(values) / 2):
+        return Role("id", "Its name and its many different long whole numbers suggest an id.")
     if is_first and len(values) >= FEW_VALUES:
         unnamed = _PLACEHOLDER_NAME.fullmatch(" ".join(words)) is not None
         if (unnamed or values[0] in (0, 1)) and (np.diff(values) == 1).all():
@@ -175,6 +181,10 @@ def _number_role(words: list[str], values: np.ndarray, is_first: bool) -> Role:
             return Role("id", "It comes first, has no name and holds long whole numbers that hardly repeat.")
     if "date" in words and 1900_00_00 < values.min() <= values.max() < 2100_00_00:
         return Role("date", "Its name and its eight-digit values suggest dates.")
+    # Measurements this close together would repeat: no tie where 10 are expected has a chance of 1 in 20,000.
+    ties_expected = len(values) * (len(values) - 1) / 2 / (float(values.max()) - float(values.min()) + 1)
+    if distinct == len(values) and ties_expected >= 10 and values.min() >= 100_000:
+        return Role("id", "Its long whole numbers lie close together and never repeat.")
     return Role("number", f"It holds {counted(distinct, 'different whole number')}.")
 
 
@@ -182,7 +192,7 @@ def _text_role(words: list[str], values: np.ndarray) -> Role:
     different = pd.unique(values)
     distinct, count = len(different), len(values)
     sample = [value.strip() for value in different[:200]]
-    if sum(_DATE.fullmatch(value) is not None for value in sample) >= 0.9 * len(sample):
+    if sum(DATE.fullmatch(value) is not None for value in sample) >= 0.9 * len(sample):
         return Role("date", f"It holds dates or times such as {quote(sample[0])}.")
     if _is_named_as_id(words, distinct, count):
         return Role("id", "Its name and its many different values suggest an id.")
@@ -191,7 +201,7 @@ def _text_role(words: list[str], values: np.ndarray) -> Role:
         return Role("text", "It holds free text, several words to a cell.")
     many = distinct > MAX_CATEGORIES or (mostly_distinct and distinct > FEW_VALUES)
     if many and sum(looks_numeric(value) and not value.isdigit() for value in sample) > len(sample) / 2:
-        return Role("text", "It holds numbers stored as text. Convert it to numbers to use it.")
+        return Role("text", "It holds numbers stored as text. Set its type to number to use it.")
     if distinct >= 0.95 * count and count >= 8:
         return Role("id", "Nearly every row has a value of its own.")
     if many:

@@ -5,8 +5,10 @@ from dataclasses import replace
 
 import pandas as pd
 
+from mkl_core.data.column_types import numbers_or_labels
 from mkl_core.data.dataset import Dataset, make_dataset
 from mkl_core.data.frames import as_pandas
+from mkl_core.data.roles import role_of
 from mkl_core.errors import InputError
 from mkl_core.studies.choice import DATA
 from mkl_core.studies.dependencies import claimed_columns, study
@@ -24,7 +26,14 @@ def dataset_of(frame: pd.DataFrame, settings: Settings) -> Dataset:
         )
     present = set(map(str, frame.columns))
     include = tuple(dict.fromkeys([*settings.include, *(name for name in named if name in present)]))
-    return _dataset(frame, replace(settings, kernels=None, include=include))
+    # A text or matrix kernel reads dates as they are written, and not as days.
+    claimed = [name for name in claimed_columns(settings) if name in frame and _holds_dates(name, frame[name])]
+    types = dict.fromkeys(claimed, "text") | dict(settings.types)
+    return _dataset(frame, replace(settings, kernels=None, include=include, types=types))
+
+
+def _holds_dates(name: str, column: pd.Series) -> bool:
+    return role_of(name, column, numbers_or_labels(column), is_first=False).kind == "date"
 
 
 @study(keep=4)
@@ -33,11 +42,10 @@ def _dataset(frame: pd.DataFrame, settings: Settings) -> Dataset:
 
 
 def plain_columns(dataset: Dataset, settings: Settings) -> list[str]:
-    """The numbers and categories, without the free text and ids that only the user's own kernels can read."""
+    """The numbers, categories and dates, without the free text and ids that only the user's own kernels can read."""
     claimed = set(claimed_columns(settings))
-    usual = (
-        name for name in dataset.X if dataset.roles[name].kind in ("number", "category") or name in settings.include
-    )
+    kinds = ("number", "category", "date")
+    usual = (name for name in dataset.X if dataset.roles[name].kind in kinds or name in settings.include)
     return [name for name in usual if name not in claimed]
 
 

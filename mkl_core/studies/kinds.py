@@ -164,7 +164,7 @@ class ByName(Kind):
     """A value for each of some names."""
 
     item: Kind
-    metavar = "NAME=AMOUNT"
+    metavar: str = "NAME=AMOUNT"
 
     def check(self, name: str, value: Any) -> FrozenDict:
         if not isinstance(value, Mapping | pd.Series):

@@ -7,6 +7,7 @@ from dataclasses import KW_ONLY, MISSING, dataclass, field, fields
 from typing import Any
 
 from mkl_core.conformal.knn import PROTOCOLS
+from mkl_core.data.set_types import TYPES
 from mkl_core.errors import InputError
 from mkl_core.kernels.dictionary import Dictionary
 from mkl_core.reading.options import ReadOptions
@@ -56,6 +57,15 @@ class Settings:
     exclude: tuple[str, ...] = _choice((), Many(Text()), DATA, "Columns to leave out.")
     include: tuple[str, ...] = _choice((), Many(Text()), DATA, "Columns to use although they would be set aside.")
     categorical: tuple[str, ...] = _choice((), Many(Text()), DATA, "Columns whose numbers are codes for categories.")
+    types: Mapping[str, str] = _choice(
+        FrozenDict(),
+        ByName(OneOf(TYPES), "NAME=KIND"),
+        DATA,
+        "A column's type: id, number, category, date or text. Dates are used as days; date-dmy and date-mdy fix "
+        "their order. An id or text is set aside.",
+        "--type",
+    )
+    id_column: str | None = _choice(None, Text(), DATA, "The column that names the rows.", "--id")
     group: str | None = _choice(None, Text(), DATA, "Rows that share this column's value stay together.")
     standardize: bool = _choice(True, Flag(), KERNELS, "Give every column mean 0 and spread 1.")
     epsilon: float | str = _choice(
@@ -106,7 +116,7 @@ class Settings:
         Many(Text()),
         PREDICTOR,
         "The only measurements that the predictor may use. Its promise is then approximate.",
-        follows=("target", "task", "against_rest", "exclude", "include", "categorical", "group", "prices"),
+        follows=("target", "task", "against_rest", "exclude", "include", "categorical", "types", "id_column", "group", "prices"),
     )
     repeats: int = _choice(5, Number(1, MAX_REPEATS, whole=True), RESAMPLING, "Random splits for calibration.")
     half_samples: int = _choice(50, Number(2, MAX_REPEATS, whole=True), RESAMPLING, "Random halves for stability.")
