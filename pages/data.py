@@ -29,7 +29,9 @@ with st.container():
         ws = workspace.without_kernels()
     except InputError as error:
         show.problem(error)
-    show.notes([*data.table.warnings, *(ws.dataset.warnings if ws else ())], "warning")
+    show.notes(data.table.warnings, "warning")
+    if ws:
+        columns.warnings(ws.dataset)
 with summary:
     show.lead(f"{findings.data.shape(data.table)}. {findings.data.question(ws.dataset) if ws else ''}")
 

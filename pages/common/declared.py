@@ -50,7 +50,7 @@ DECLARED: dict[str, Choice] = CHOICES | {
     "explained": _ROW_NUMBER,
     # What is in view
     **dict.fromkeys(("tab", "data_tab", "kernel_tab", "defence_tab", "closer_tab", "predict_tab"), _NAME),
-    **dict.fromkeys(("focus", "curve", "towards", "totals", "source_edited", "matrix_ids"), _NAME),
+    **dict.fromkeys(("focus", "curve", "towards", "totals", "source_edited", "column_edited", "matrix_ids"), _NAME),
     **dict.fromkeys(("swept", "online_method", "neighbour_method"), _NAME),
     "panel_size": Choice(None, Number(1, whole=True), follows=(DATA, "prices")),
     "map_by_source": Choice(False, Flag()),
