@@ -41,8 +41,6 @@ def date_form(column: pd.Series) -> str | None:
 
 def as_days(column: pd.Series, form: str) -> pd.Series:
     """Floats, with NaN for a gap and for what is no date. Days that are given as numbers stay as they are."""
-    if column.dtype.kind == "m":
-        return column / pd.Timedelta(days=1)
     if holds_numbers(column):
         days = column.to_numpy(dtype=float, na_value=np.nan, copy=True)
         packed = _is_eight_digits(days)
@@ -52,6 +50,12 @@ def as_days(column: pd.Series, form: str) -> pd.Series:
     else:
         days = _days_of(as_labels(column), form)
     return pd.Series(days, index=column.index, name=column.name)
+
+
+def as_date(days: float, form: str) -> str:
+    """The inverse of `as_days`, to the second."""
+    moment = pd.Timestamp(round((days - _DAY_NUMBER_OF_1970 * (form == "day number")) * 86_400), unit="s")
+    return str(moment).removesuffix(" 00:00:00")
 
 
 def unread(column: pd.Series, converted: pd.Series) -> Array:
@@ -86,7 +90,9 @@ def _days_of(cells: pd.Series, form: str) -> Array:
     spelled = pd.Series([_year_first(cell.strip(), form) for cell in different], dtype=object)
     moments = pd.to_datetime(spelled, format="mixed", utc=True, errors="coerce")
     days = ((moments - pd.Timestamp(0, unit="s", tz="UTC")) / pd.Timedelta(days=1)).to_numpy(dtype=float)
-    return np.append(days, np.nan)[codes] + _DAY_NUMBER_OF_1970 * (form == "day number")
+    days = days + _DAY_NUMBER_OF_1970 * (form == "day number")
+    given = pd.to_numeric(different, errors="coerce").to_numpy(dtype=float)
+    return np.append(np.where(np.abs(given) < 100_000, given, days), np.nan)[codes]
 
 
 def _year_first(cell: str, form: str) -> str | None:

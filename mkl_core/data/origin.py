@@ -15,3 +15,4 @@ class Origin:
     thousands: str | None = None
     not_missing: tuple[str, ...] = ()
     transpose: bool = False
+    dates: tuple[tuple[str, str], ...] = ()

@@ -10,6 +10,7 @@ from scipy.stats import mannwhitneyu
 
 from mkl_core.arrays import Array
 from mkl_core.data.column_types import holds_numbers
+from mkl_core.data.dates import as_date
 from mkl_core.data.gap_codes import gap_codes
 from mkl_core.data.leaks import LEAST_EVIDENCE, LEFT_OVER
 from mkl_core.data.roles import FEW_VALUES, plain_name
@@ -69,7 +70,7 @@ def _codes(numbers: Mapping[str, Array]) -> Iterator[Pitfall]:
         for code in gap_codes(values):
             holders.setdefault(code, []).append(name)
     for code, names in holders.items():
-        counts = {name: np.count_nonzero(values == code) for name, values in numbers.items()}
+        counts = {name: int((values == code).sum()) for name, values in numbers.items()}
         cells = counted(sum(counts.pop(name) for name in names), "cell")
         elsewhere = [name for name, count in counts.items() if count]
         yield Pitfall(
@@ -88,7 +89,8 @@ def _follow_up(numbers: Mapping[str, Array], outcome: str, target: Target) -> It
         if sure or _STATUS.fullmatch(plain_name(outcome)) or _differs_by_class(values, target):
             yield Pitfall(
                 f"{quote(name)} looks like follow-up time: how long each case was watched until {quote(outcome)} was "
-                f"recorded. That is not known beforehand, so it must not predict {quote(outcome)}. If so, leave it out.",
+                f"recorded. That is not known beforehand, so it must not predict {quote(outcome)}. "
+                "If so, leave it out.",
                 (("exclude", name),),
             )
 
@@ -123,10 +125,11 @@ def _day_number(name: str, values: Array) -> Pitfall | None:
     recent = low >= 36_526 and high <= 49_310 and (values % 1 == 0).all() and len(pd.unique(values)) >= 10  # 2000-2034
     if not (recent or _DATE_NAME.fullmatch(plain_name(name))) or (values % 10 == 0).all():
         return None
-    first, last = (f"{pd.Timestamp('1899-12-30') + pd.Timedelta(days=day):%Y-%m-%d}" for day in (low, high))
+    first, last = (as_date(int(day), "day number") for day in (low, high))
     return Pitfall(
-        f"{quote(name)} looks like dates saved as a spreadsheet's day numbers: {low:.0f} to {high:.0f} would be {first} "
-        f"to {last}. It is being used as a measurement. Leave it out, or set its type to date or number to keep it.",
+        f"{quote(name)} looks like dates saved as a spreadsheet's day numbers: {low:.0f} to {high:.0f} would be "
+        f"{first} to {last}. It is being used as a measurement. "
+        "Leave it out, or set its type to date or number to keep it.",
         (("exclude", name), ("date", name), ("number", name)),
     )
 
@@ -152,7 +155,7 @@ def _telling_gaps(features: Mapping[str, pd.Series], outcome: str, target: Targe
         if (fewer := min(blank.sum(), (~blank).sum())) < LEAST_EVIDENCE:
             continue
         matches = (
-            (np.count_nonzero(rows != inside), state, label)
+            (int((rows != inside).sum()), state, label)
             for state, rows in (("blank", blank), ("filled in", ~blank))
             for label, inside in members.items()
         )

@@ -171,7 +171,11 @@ def _number_role(words: list[str], values: np.ndarray, is_first: bool) -> Role:
     distinct = len(pd.unique(values))
     if _is_named_as_id(words, distinct, len(values)):
         return Role("id", "Its name and its many different whole numbers suggest an id.")
-    if _LONG_ID_NAME.fullmatch(" ".join(words)) and values.min() >= 1_000 and distinct > min(FEW_VALUES, len(values) / 2):
+    if (
+        _LONG_ID_NAME.fullmatch(" ".join(words))
+        and values.min() >= 1_000
+        and distinct > min(FEW_VALUES, len(values) / 2)
+    ):
         return Role("id", "Its name and its many different long whole numbers suggest an id.")
     if is_first and len(values) >= FEW_VALUES:
         unnamed = _PLACEHOLDER_NAME.fullmatch(" ".join(words)) is not None

@@ -45,6 +45,8 @@ def typed(column: pd.Series, kind: str, row_numbers: Array) -> Typed:
 
 
 def _dated(column: pd.Series, order: str | None, row_numbers: Array) -> Typed:
+    if column.dtype.kind == "m":
+        return Typed(Role("number", "Its durations are used as days."), column / pd.Timedelta(days=1))
     found = date_form(column)
     form = found if found == "day number" else order or found or "day first"
     days = as_days(column, form)
@@ -54,7 +56,7 @@ def _dated(column: pd.Series, order: str | None, row_numbers: Array) -> Typed:
             f"In {quote(column.name)}, dates such as {quote(column.dropna().iloc[0])} could have the day or the month "
             "first. They were read day first. If that is wrong, set its type to date-mdy (month first).",
         )
-    since = "" if form == "day number" or column.dtype.kind == "m" else " since 1 January 1970"
+    since = "" if form == "day number" else " since 1 January 1970"
     read = f", read {form}," if form in _ORDERS.values() else ""
     return Typed(Role("date", f"Its dates{read} are used as days{since}."), days, form, warnings)
 

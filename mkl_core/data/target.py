@@ -96,7 +96,7 @@ def _check_classes(name: str, counts: dict[str, int], warnings: list[str]) -> No
     if tiny := [f"{quote(label)} ({counted(size, 'row')})" for label, size in counts.items() if size < TINY_CLASS]:
         warnings.append(
             f"Results are unreliable for a class with fewer than {TINY_CLASS} rows: {listing(tiny)}. "
-            "Add rows, or merge classes."
+            f"Add rows{', or set one class against the rest' * (len(counts) > 2)}."
         )
 
 

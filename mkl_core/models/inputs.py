@@ -16,6 +16,7 @@ from mkl_core.arrays import Array
 from mkl_core.checks import check_number
 from mkl_core.data.dataset import codes_of_groups
 from mkl_core.data.frames import as_pandas
+from mkl_core.data.dates import with_days
 from mkl_core.data.origin import Origin
 from mkl_core.data.schema import Schema
 from mkl_core.errors import InputError
@@ -85,7 +86,7 @@ class TableEstimator(BaseEstimator):
         frame = as_frame(X := as_pandas(X))
         by_name = self._columns != _array_names(self.n_features_in_) or frame.columns.isin(self._columns).any()
         if isinstance(X, pd.DataFrame) and by_name:
-            return self._completed(frame)
+            return self._completed(with_days(frame, self.origin_.dates if self.origin_ else ()))
         if frame.shape[1] != self.n_features_in_:
             raise InputError(
                 f"X has {frame.shape[1]} features, but {type(self).__name__} is expecting {self.n_features_in_} "

@@ -116,7 +116,18 @@ class Settings:
         Many(Text()),
         PREDICTOR,
         "The only measurements that the predictor may use. Its promise is then approximate.",
-        follows=("target", "task", "against_rest", "exclude", "include", "categorical", "types", "id_column", "group", "prices"),
+        follows=(
+            "target",
+            "task",
+            "against_rest",
+            "exclude",
+            "include",
+            "categorical",
+            "types",
+            "id_column",
+            "group",
+            "prices",
+        ),
     )
     repeats: int = _choice(5, Number(1, MAX_REPEATS, whole=True), RESAMPLING, "Random splits for calibration.")
     half_samples: int = _choice(50, Number(2, MAX_REPEATS, whole=True), RESAMPLING, "Random halves for stability.")

@@ -8,6 +8,7 @@ import streamlit as st
 
 from mkl_core import InputError, Settings
 from mkl_core.data.dataset import Dataset
+from mkl_core.limits import MAX_CATEGORIES, MAX_CLASSES
 from mkl_core.presentation.findings.calibration import GROUP_NOTE
 from mkl_core.studies.dataset import dataset_of
 from pages.common import choices, show
@@ -15,6 +16,7 @@ from pages.common.loading import Loaded
 from pages.common.workspace import Workspace, data_settings
 
 _TASKS = {"classification": "Classes", "regression": "A quantity"}
+_TASK_TIP = "The task: classification for classes, or regression for a quantity."
 _NO_GROUP = "\0none"
 _GUESS = "\0guess"
 _TYPES = {
@@ -42,7 +44,9 @@ def target_controls(data: Loaded, ws: Workspace | None) -> None:
         choices.kept(st.selectbox, "Column to predict", "target", names, showing=settings.target)
     with task:
         now = ws.dataset.task if ws else settings.task or "classification"
-        choices.kept(st.selectbox, "It holds", "task", list(_TASKS), showing=now, format_func=_TASKS.get)
+        choices.kept(
+            st.selectbox, "It holds", "task", list(_TASKS), showing=now, format_func=_TASKS.get, help=_TASK_TIP
+        )
     if classes := _classes(data):
         with positive:
             now = (ws.dataset.positive if ws else None) or classes[0]
@@ -157,7 +161,10 @@ def _classes(data: Loaded) -> tuple[str, ...]:
         with data.remembering():
             return dataset_of(data.table.frame, plain).classes
     except InputError:
-        return ()
+        # Too many classes are refused, and one of them against the rest is a remedy.
+        labels = data.table.frame[plain.target].dropna().astype(str).value_counts().index
+        too_many = len(labels) > MAX_CLASSES and plain.task != "regression"
+        return tuple(labels[:MAX_CATEGORIES]) if too_many else ()
 
 
 def _set_against_rest(merge: bool, positive: str) -> None:

@@ -7,6 +7,7 @@ import pandas as pd
 
 from mkl_core.arrays import Array
 from mkl_core.conformal.reference import Reference
+from mkl_core.data.dates import DATE_FORMS
 from mkl_core.data.origin import Origin
 from mkl_core.data.schema import Rows, Schema
 from mkl_core.kernels.encoding import CategoryCoder, Encoder, TextCoder
@@ -30,6 +31,7 @@ ORIGIN = record(
     Key("thousands", c.or_null(c.TEXT), default=None),
     Key("not_missing", TEXTS, default=()),
     Key("transpose", c.FLAG, default=False),
+    Key("dates", c.converted(c.pairs_of(c.TEXT, c.one_of(*DATE_FORMS)), dict, lambda d: tuple(d.items())), default=()),
 )
 
 LIMITS = record(

@@ -10,6 +10,7 @@ from mkl_core.arrays import Array
 from mkl_core.conformal.neighbours import Nearest
 from mkl_core.conformal.pvalues import p_values, prediction_sets, rank_counts
 from mkl_core.data.dataset import Dataset
+from mkl_core.data.dates import as_date
 from mkl_core.resources import one_thread
 from mkl_core.studies.dataset import dataset_of
 from mkl_core.studies.dependencies import study
@@ -125,7 +126,8 @@ def case_card(fitted: FittedSplit, case: pd.DataFrame, confidence_level: float) 
     strongest = [
         i for i in np.argsort(-np.abs(effects), kind="stable")[:_MEASUREMENTS_SHOWN] if abs(effects[i]) > 1e-12
     ]
-    records = [(names[i], _shown(case[names[i]].iloc[0]), _shown(typical[names[i]]), effects[i]) for i in strongest]
+    shown = [[_shown(value, dataset.dates.get(n)) for value in (case[n].iloc[0], typical[n])] for n in names]
+    records = [(names[i], *shown[i], effects[i]) for i in strongest]
     return CaseCard(
         answer,
         labels,
@@ -147,8 +149,12 @@ def _most_unusual(reference: Any, case: pd.DataFrame) -> list[str]:
 def typical_case(X: pd.DataFrame, model: Any) -> pd.Series:
     """Each used column's median or commonest value, as text. An id has neither, so it is the first that is known."""
     schema = model.reference_.on(set(model.used_columns_)).schema
+    dates = dict(model.origin_.dates if model.origin_ else ())
     return pd.Series(
-        {name: schema.ids[name][0] if name in schema.ids else _shown(_typical(X[name])) for name in schema.kinds}
+        {
+            name: schema.ids[name][0] if name in schema.ids else _shown(_typical(X[name]), dates.get(name))
+            for name in schema.kinds
+        }
     )
 
 
@@ -159,5 +165,7 @@ def _typical(column: pd.Series) -> Any:
     return next(iter(column.mode()), np.nan)
 
 
-def _shown(value: Any) -> str:
+def _shown(value: Any, date_form: str | None) -> str:
+    if date_form and pd.notna(value):
+        return as_date(value, date_form)
     return "blank" if pd.isna(value) else f"{value:.5g}" if pd.api.types.is_number(value) else str(value)

@@ -63,7 +63,9 @@ class Answers:
 def _origin_of(dataset: Dataset, settings: Settings) -> Origin:
     reading = settings.reading
     marks = (reading.missing, reading.decimal, reading.thousands, reading.not_missing, reading.transpose)
-    return Origin(dataset.target, dataset.id_column, settings.confidence_level, *marks)
+    return Origin(
+        dataset.target, dataset.id_column, settings.confidence_level, *marks, dates=tuple(dataset.dates.items())
+    )
 
 
 @study(CHOSEN_METHOD)
