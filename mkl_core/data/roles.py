@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from mkl_core.data.column_types import holds_numbers, numbers_or_labels
-from mkl_core.data.frames import as_pandas
 from mkl_core.data.dates import DATE
+from mkl_core.data.frames import as_pandas
 from mkl_core.data.labels import as_labels
 from mkl_core.errors import InputError
 from mkl_core.limits import MAX_CATEGORIES, MAX_CLASSES

@@ -15,8 +15,8 @@ from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d,
 from mkl_core.arrays import Array
 from mkl_core.checks import check_number
 from mkl_core.data.dataset import codes_of_groups
-from mkl_core.data.frames import as_pandas
 from mkl_core.data.dates import with_days
+from mkl_core.data.frames import as_pandas
 from mkl_core.data.origin import Origin
 from mkl_core.data.schema import Schema
 from mkl_core.errors import InputError

@@ -17,6 +17,7 @@ _OF_COLUMNS = {
     "exclude": "leaving out {}",
     "include": "using {} although set aside",
     "categorical": "taking {} for categories",
+    "types": "the type of {}",
     "prices": "the price of {}",
     "columns": "looking at {}",
     "text_sources": "reading {} as free text",
@@ -80,6 +81,9 @@ def _drop_absent_columns(present: Collection[str]) -> list[str]:
     if (group := choices.get("group")) and group not in present:
         made["group"] = None
         gone.append(f"keeping rows together by {quote(group)}")
+    if (id_column := choices.get("id_column")) and id_column not in present:
+        made["id_column"] = None
+        gone.append(f"naming the rows by {quote(id_column)}")
     if absent := [column for column in choices.get("panel") if column not in present]:
         made["panel"] = ()
         gone.append(f"the panel with {quoted(absent)}")

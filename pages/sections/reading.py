@@ -20,8 +20,8 @@ _PICKED: dict[str, tuple[str, dict[Any, str]]] = {
     "separator": ("Separator", {",": "comma", ";": "semicolon", "\t": "tab", " ": "spaces", "|": "bar"}),
     "decimal": ("Decimal mark", {".": "point", ",": "comma"}),
     "thousands": ("Thousands separator", {"": "none", ",": "comma", ".": "point", " ": "space", "'": "apostrophe"}),
-    "header": ("First row", {True: "column names", False: "data"}),
-    "skip_rows": ("Rows above the table", {count: str(count) for count in range(101)}),
+    "header": ("Header: the first row holds", {True: "column names", False: "data"}),
+    "skip_rows": ("Rows to skip above the table", {count: str(count) for count in range(101)}),
 }
 _ALSO_TYPED = ("sheet", "encoding", "separator")
 _MARKERS = {

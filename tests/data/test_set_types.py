@@ -10,6 +10,7 @@ import mkl_core as mkl
 from mkl_core.data.dataset import make_dataset
 from mkl_core.data.dates import with_days
 from mkl_core.studies.dataset import dataset_of
+from mkl_core.studies.deployment.prediction import fit_predictor
 
 ROWS = 80
 RANDOM = np.random.default_rng(0)
@@ -66,7 +67,7 @@ def test_day_numbers_stay_and_new_dates_join_them():
 
 def test_a_saved_model_reads_new_dates_in_the_training_order(tmp_path):
     settings = mkl.Settings("y", types={"visit": "date"}, method="knn")
-    mkl.save(mkl.fit_predictor(table(visit=written("%m/%d/%Y")), settings), tmp_path / "model")
+    mkl.save(fit_predictor(table(visit=written("%m/%d/%Y")), settings), tmp_path / "model")
     model = mkl.load(tmp_path / "model")
     new = pd.DataFrame({"x": 0.0, "visit": ["01/12/2020", "2020-01-12", "12/01/2021"]})
     in_days = new.assign(visit=[18_273, 18_273, 18_962])
