@@ -12,7 +12,7 @@ answer = st.container()
 controls.promise_row(ws, st.columns([4, 4, 3], vertical_alignment="center"))
 
 with st.container():
-    model = ws.run(fit_predictor)
+    model = ws.run(fit_predictor, ws.data.table.guesses)
     show.notes(model.notes_)
 many, one, downloads = choices.tabs("predict_tab", ["A file of cases", "Type one case", "Take it away"])
 for tab, draw in ((many, new_cases.from_file), (one, new_cases.typed), (downloads, take_away.downloads)):

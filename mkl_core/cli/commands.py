@@ -138,7 +138,7 @@ def fit(options: StudyOptions, output: Output) -> None:
     """Fit a predictor on every labelled row, and save it."""
     check_output(output, options.file, options.sources, options.settings)
     with _studying(options) as (table, settings):
-        model = fit_predictor(table.frame, settings)
+        model = fit_predictor(table.frame, settings, table.guesses)
     try:
         save(model, output)
     except TypeError as error:

@@ -51,6 +51,7 @@ class FileOptions:
         list[str] | None, _reading("A column to keep as written. Repeatable.", "--keep-text", metavar="COLUMN")
     ] = None
     transpose: Annotated[bool | None, _reading("Whether each case is a column.", "--transpose/--no-transpose")] = None
+    every_row: Annotated[bool | None, _reading("Keep blank rows as cases, as predict does.", "--every-row")] = None
 
     def reading(self, base: ReadOptions) -> ReadOptions:
         """`base` with the options that were given. A marker named here leaves the opposite list of `base`."""

@@ -1,7 +1,6 @@
 """The command that answers for new rows."""
 
 import sys
-from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
 
@@ -11,10 +10,11 @@ from mkl_core.cli.options import FileOptions, reading_a_file
 from mkl_core.cli.terminal import check_output, harmless, progress, say, tell
 from mkl_core.presentation import findings
 from mkl_core.presentation.spreadsheet import csv_bytes, csv_text
-from mkl_core.reading.table import read_table
+from mkl_core.reading.options import ReadOptions
 from mkl_core.saving.files import write_atomically
 from mkl_core.saving.model_file import load
-from mkl_core.studies.deployment.prediction import predict_cases, reading_for
+from mkl_core.studies.deployment.later_file import read_cases
+from mkl_core.studies.deployment.prediction import predict_cases
 
 
 @reading_a_file
@@ -26,18 +26,30 @@ def predict(
         float | None,
         typer.Option("--confidence", "--confidence-level", help="By default, the level it was fitted for."),
     ] = None,
+    id_column: Annotated[
+        str | None, typer.Option("--id", metavar="COLUMN", help="The column that names the cases, or “row”.")
+    ] = None,
+    with_inputs: Annotated[
+        bool, typer.Option("--with-inputs", help="Add the file's own columns, the outcome included.")
+    ] = False,
+    no_outcome: Annotated[
+        bool, typer.Option("--no-outcome", help="A file without a header has every training column but the outcome.")
+    ] = False,
 ) -> None:
-    """Answer for new rows."""
+    """Answer for new rows. The file is read as the training file was, unless an option says otherwise."""
     if output:
         check_output(output, options.file, model)
     predictor = load(model)
-    table = read_table(options.file, **asdict(options.reading(reading_for(predictor))))
-    tell([*table.notes, *table.warnings])
+    table = read_cases(
+        predictor, options.file, options.reading(ReadOptions()), id_column=id_column, no_outcome=no_outcome
+    )
+    tell([*table.notes, *(f"Warning: {warning}" for warning in table.warnings)])
     with progress():
-        predictions = predict_cases(predictor, table.frame).at(confidence_level)
-    tell(findings.prediction.cautions(predictions))
+        predictions = predict_cases(predictor, table.frame, id_column).at(confidence_level)
+    tell([*findings.prediction.cautions(predictions), *findings.prediction.how_to_read(predictions)])
+    answers = predictions.with_inputs(table.frame) if with_inputs else predictions.table
     if output:
-        write_atomically(output, csv_bytes(predictions.table))
+        write_atomically(output, csv_bytes(answers))
     else:
-        text = csv_text(predictions.table).replace("\r\n", "\n")
+        text = csv_text(answers).replace("\r\n", "\n")
         say(harmless(text) if sys.stdout.isatty() else text, end="")

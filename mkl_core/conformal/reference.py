@@ -17,6 +17,8 @@ from mkl_core.resources import chunks
 
 _FAR = 1.5
 _USUAL_SHARE = 0.99
+_TIMES_SMALLER = 10
+_CLEAR_OF_ZERO = 0.05
 
 
 @dataclass(frozen=True)
@@ -24,7 +26,7 @@ class Reference:
     """Up to 2,500 training rows, their places in the training table, and every category that was seen.
 
     A new row is far if its nearest training row is over ``far_factor`` times as distant as those of ``usual_share`` of
-    the training rows are.
+    the training rows are. ``ranges`` has each number column's least and greatest value over all the training rows.
     """
 
     schema: Schema
@@ -34,6 +36,7 @@ class Reference:
     far_factor: float
     usual_share: float
     limits: PreparationLimits
+    ranges: Array | None = None
 
     @classmethod
     def of(cls, schema: Schema, rows: Rows) -> "Reference":
@@ -41,17 +44,19 @@ class Reference:
         words = zip(schema.word_columns, rows.words.T, strict=True)
         categories = {name: sorted(set(column) - {""}) for name, column in words if schema.kinds[name] == "category"}
         kept = rows if len(places) == len(rows) else rows[places]
-        return cls(schema, kept, places, categories, _FAR, _USUAL_SHARE, PreparationLimits.current())
+        ranges = np.column_stack([np.fmin.reduce(rows.numbers), np.fmax.reduce(rows.numbers)])
+        return cls(schema, kept, places, categories, _FAR, _USUAL_SHARE, PreparationLimits.current(), ranges)
 
     def on(self, columns: Collection[str]) -> "Reference":
         """The yardstick for new rows that have only ``columns``. If they have none of its own, it stays whole."""
         schema = self.schema.on(columns)
         if len(schema.kinds) in (0, len(self.schema.kinds)):
             return self
-        numbers = self.rows.numbers[:, [name in schema.kinds for name in self.schema.number_columns]]
+        kept = [name in schema.kinds for name in self.schema.number_columns]
+        numbers, ranges = self.rows.numbers[:, kept], None if self.ranges is None else self.ranges[kept]
         words = self.rows.words[:, [name in schema.kinds for name in self.schema.word_columns]]
         categories = {name: seen for name, seen in self.categories.items() if name in schema.kinds}
-        return replace(self, schema=schema, rows=Rows(numbers, words), categories=categories)
+        return replace(self, schema=schema, rows=Rows(numbers, words), categories=categories, ranges=ranges)
 
     @cached_property
     def _encoder(self) -> Encoder:
@@ -81,6 +86,23 @@ class Reference:
         known = self._points(self.rows)
         reach = [cdist(self._points(new[part]), known).min(axis=1) for part in chunks(len(new), len(known))]
         return np.concatenate(reach) > self.far_factor * self._usual_reach
+
+    def out_of_range(self, new: Rows) -> Array:
+        """Which new numbers lie beyond their column's range by more than its length, of shape (rows, numbers).
+
+        A value in too large a unit lands near zero, which is never that far. So where a range keeps clear of zero,
+        a tenth of its nearer end counts as well.
+        """
+        if self.ranges is None:
+            return np.zeros(new.numbers.shape, dtype=bool)
+        (low, high), values = self.ranges.T, new.numbers
+        length = high - low
+        least = np.where(low > _CLEAR_OF_ZERO * length, np.maximum(low / _TIMES_SMALLER, low - length), low - length)
+        most = np.where(
+            -high > _CLEAR_OF_ZERO * length, np.minimum(high / _TIMES_SMALLER, high + length), high + length
+        )
+        measured = np.array([name not in self.schema.ids for name in self.schema.number_columns], dtype=bool)
+        return ((values < least) | (values > most)) & measured
 
     def new_categories(self, new: Rows) -> dict[str, Array]:
         """For each category column, a mask of the new rows whose value was never seen."""

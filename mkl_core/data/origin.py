@@ -4,8 +4,23 @@ from dataclasses import dataclass
 
 
 @dataclass(frozen=True)
+class TrainingFile:
+    """How the training file was read, beyond the marks in `Origin`.
+
+    ``columns`` are all of its columns in order, and ``worded`` those that held text. ``used`` pairs each reading option
+    with the value that it had, whether that was set or guessed.
+    """
+
+    columns: tuple[str, ...]
+    worded: tuple[str, ...]
+    used: tuple[tuple[str, str | int | bool], ...]
+    not_missing: tuple[str, ...]
+    text_columns: tuple[str, ...]
+
+
+@dataclass(frozen=True)
 class Origin:
-    """With it, new files are read and answered as the training file was."""
+    """With it, new files are read and answered as the training file was. The marks are those that the user set."""
 
     target: str
     id_column: str | None
@@ -13,6 +28,5 @@ class Origin:
     missing: tuple[str, ...]
     decimal: str | None = None
     thousands: str | None = None
-    not_missing: tuple[str, ...] = ()
-    transpose: bool = False
+    file: TrainingFile | None = None
     dates: tuple[tuple[str, str], ...] = ()

@@ -49,6 +49,11 @@ class TableEstimator(BaseEstimator):
         used = set(self._weighted_columns())
         return [name for name in self._columns if name in used]
 
+    @property
+    def schema_(self) -> Schema:
+        """The kind of each column that is read."""
+        return self._fitted_schema()
+
     def _fitted_schema(self) -> Schema:
         raise NotImplementedError
 

@@ -35,17 +35,19 @@ def cut_table(grid: Grid, options: ReadOptions, findings: Findings) -> Body:
     rows = rows[rows >= below_header]
     if not len(rows):
         raise InputError("The file has a header but no rows of data. Add rows, or say that it has no header.")
-    if blank := int(rows[-1] + 1 - below_header - len(rows)):
+    kept_blank = _blank_cases(grid, filled, below_header if has_header else options.skip_rows, options)
+    if blank := int(rows[-1] + 1 - below_header - len(rows) - np.count_nonzero(kept_blank >= below_header)):
         findings.notes.append(f"Left out {counted(blank, 'blank row')}.")
 
     names = start.names or [""] * len(grid.columns)
     if has_header:
         rows = _without_repeated_header(grid, names, rows, findings)
-    if len(labels := rows[rows < below_header + start.label_rows]):
+    labels = rows[rows < below_header + start.label_rows]
+    if len(labels) and not (options.every_row and filled[labels].mean() < 0.5):
         seeming = "seems to hold units rather than a case" if len(labels) == 1 else "seem to describe the columns"
         findings.warnings.append(f"Left out {row_list(labels + 1)}, which {seeming}.")
         rows = rows[len(labels) :]
-    rows = _without_footer(grid, filled, rows, (*options.missing, *options.not_missing), findings)
+    rows = _without_footer(grid, filled, rows, options, findings)
 
     wanted = pa.array(rows)
     columns = [column.take(wanted) for column in grid.columns]
@@ -61,6 +63,9 @@ def cut_table(grid: Grid, options: ReadOptions, findings: Findings) -> Body:
         # Columns are known by their place, so an empty one in the middle has to stay.
         used[: np.flatnonzero(used)[-1]] = True
     kept = np.flatnonzero(used)
+    if len(kept_blank):
+        rows = np.union1d(rows, kept_blank[kept_blank < rows[-1]])
+        columns = [column.take(pa.array(rows)) for column in grid.columns]
     return Body([names[j] for j in kept], [columns[j] for j in kept], rows + 1, grid.separator, grid.style)
 
 
@@ -78,15 +83,24 @@ def _without_repeated_header(grid: Grid, names: list[str], rows: np.ndarray, fin
     return np.setdiff1d(rows, repeats)
 
 
+def _blank_cases(grid: Grid, filled: np.ndarray, first: int | None, options: ReadOptions) -> np.ndarray:
+    """The rows of blank cells above the last row that has any. An empty line of text has no cells, and is no case."""
+    written = filled.any(axis=1)
+    blank = np.flatnonzero(~written if grid.widths is None else ~written & (grid.widths >= min(filled.shape[1], 2)))
+    first = int(written.argmax()) if first is None and grid.widths is None else first or 0
+    return blank[(blank >= first) & (blank < np.flatnonzero(written)[-1]) & options.every_row]
+
+
 def _without_footer(
-    grid: Grid, filled: np.ndarray, rows: np.ndarray, markers: tuple[str, ...], findings: Findings
+    grid: Grid, filled: np.ndarray, rows: np.ndarray, options: ReadOptions, findings: Findings
 ) -> np.ndarray:
+    markers = (*options.missing, *options.not_missing)
     counts = filled[rows].sum(axis=1)
     usual = np.quantile(counts, 0.75, method="higher")
     end = len(rows)
     lowest = max(end - LONGEST_FOOTER, 2)
     sparse_from = end
-    while sparse_from > lowest and counts[sparse_from - 1] <= usual / 2:
+    while sparse_from > lowest and counts[sparse_from - 1] <= usual / 2 and not options.every_row:
         sparse_from -= 1
     # Sparse rows are a footer only if a blank row sets them apart.
     end = next((i for i in range(sparse_from, end) if rows[i] - rows[i - 1] > 1 == rows[1] - rows[0]), end)

@@ -35,6 +35,8 @@ class ReadOptions:
         measurements cannot hold one, so there it is still a gap, with a warning.
     transpose : bool, default=False
         Whether each case is a column of the file, rather than a row.
+    every_row : bool, default=False
+        Whether blank and nearly blank rows within the table are kept as cases, so that no later row moves up.
 
     Examples
     --------
@@ -55,6 +57,7 @@ class ReadOptions:
     text_columns: tuple[str, ...] = ()
     not_missing: tuple[str, ...] = ()
     transpose: bool = False
+    every_row: bool = False
 
     def __post_init__(self) -> None:
         # JSON brings lists, which cannot be hashed.

@@ -66,8 +66,8 @@ def read_table(source: str | PathLike[str] | bytes, *, name: str | None = None, 
         What to call the file in messages.
     **overrides
         Any of ``sheet``, ``encoding``, ``separator``, ``decimal``, ``thousands``, ``header``, ``skip_rows``,
-        ``missing``, ``not_missing``, ``text_columns`` and ``transpose``, as in `ReadOptions`. Whatever is not given
-        is guessed.
+        ``missing``, ``not_missing``, ``text_columns``, ``transpose`` and ``every_row``, as in `ReadOptions`. Whatever
+        is not given is guessed.
 
     Returns
     -------
@@ -123,7 +123,7 @@ def read_table(source: str | PathLike[str] | bytes, *, name: str | None = None, 
 
 def read_body(source: str | PathLike[str] | bytes, name: str | None, options: ReadOptions, findings: Findings) -> Body:
     """The names and cells of the table in a file, not yet converted."""
-    data = bytes(source) if isinstance(source, bytes | bytearray | memoryview) else _contents(Path(source))
+    data = file_contents(source)
     check_size(len(data))
     called = quote(name) if name else "The file"
     if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
@@ -154,6 +154,10 @@ def number_style(body: Body, options: ReadOptions, findings: Findings) -> Number
     columns = (cells for cells in columns if all(map(looks_numeric, listed_choices(cells)[:1])))
     sample = (cell for cells in columns for cell in cells.take(rows).to_pylist())
     return guess_style(sample, body.separator, options, findings)
+
+
+def file_contents(source: str | PathLike[str] | bytes) -> bytes:
+    return bytes(source) if isinstance(source, bytes | bytearray | memoryview) else _contents(Path(source))
 
 
 def _contents(path: Path) -> bytes:

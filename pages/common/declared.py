@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from mkl_core import InputError
+from mkl_core import InputError, ReadOptions
 from mkl_core.presentation.story.telling import STEPS
 from mkl_core.studies.choice import DATA, KERNELS, Choice
 from mkl_core.studies.kinds import ByName, Flag, FrozenDict, Kind, Level, Many, Number, Text
@@ -47,7 +47,12 @@ DECLARED: dict[str, Choice] = CHOICES | {
     # New cases
     "cases": Choice(None, Uploaded()),
     "typed": Choice(_NOTHING, ByName(Text())),
-    "explained": _ROW_NUMBER,
+    "explained": Choice(0, Number(0, whole=True), follows=("cases",)),
+    "cases_reading": Choice(ReadOptions(), Uploaded(), follows=("cases",)),
+    "cases_id": _NAME,
+    "no_outcome": Choice(False, Flag(), follows=("cases",)),
+    "cases_controls": Choice(False, Flag(), follows=("cases",)),
+    "with_inputs": Choice(False, Flag()),
     # What is in view
     **dict.fromkeys(("tab", "data_tab", "kernel_tab", "defence_tab", "closer_tab", "predict_tab"), _NAME),
     **dict.fromkeys(("focus", "curve", "towards", "totals", "source_edited", "column_edited", "matrix_ids"), _NAME),

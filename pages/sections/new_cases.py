@@ -1,22 +1,25 @@
 """Predict: answers for a file of cases, or for one that is typed in."""
 
-from dataclasses import asdict
+from functools import partial
 from typing import Any
 
 import pandas as pd
 import streamlit as st
 
-from mkl_core import read_table
+from mkl_core import InputError
 from mkl_core.phrases import counted
 from mkl_core.presentation import findings
 from mkl_core.presentation.markup import part
 from mkl_core.presentation.story.slides import Words, card_for
-from mkl_core.studies.deployment.cases import FittedSplit, case_card, typical_case
-from mkl_core.studies.deployment.prediction import fit_predictor, predict_cases, reading_for
+from mkl_core.reading.table import Table
+from mkl_core.studies.deployment.cases import FittedSplit, case_card, typed_case, typical_case
+from mkl_core.studies.deployment.later_file import read_cases
+from mkl_core.studies.deployment.positions import NO_OUTCOME, had_no_header
+from mkl_core.studies.deployment.prediction import ROW_NUMBERS, fit_predictor, predict_cases
 from mkl_core.studies.splits import Split
 from pages.common import choices, loading, show
 from pages.common.workspace import Workspace
-from pages.sections import wording
+from pages.sections import reading, wording
 
 _CARDS_OFFERED = 500
 _ANY_LEVEL = 0.95  # p-values serve every level, so moving the slider need not predict again
@@ -27,55 +30,92 @@ def from_file(ws: Workspace, model: Any, answer: Any) -> None:
     show.aside(findings.prediction.needed_columns(model, ws.dataset.X.shape[1]))
     if arrived := loading.taken("cases"):
         choices.put("cases", arrived)
-    upload, promise = choices.get("cases"), ws.settings.confidence_level
-    if upload:
+    if upload := choices.get("cases"):
         with st.container(horizontal=True, vertical_alignment="center"):
             show.aside(f"Answering for “{upload.name}”.")
             st.button("Remove the file", on_click=choices.put, args=("cases", None), type="tertiary")
-        reading = asdict(reading_for(model))
-        table = ws.once(
-            "cases", (upload.digest, repr(reading)), lambda: read_table(upload.content, name=upload.name, **reading)
-        )
-        show.notes(table.warnings, "warning")
-        frame = table.frame
+        if table := _read(ws, model, upload):
+            _answers(ws, model, table.frame, answer)
     elif len(frame := ws.dataset.unlabelled):
         show.aside(f"Your table has {counted(len(frame), 'row')} without a label. Here are the answers for them.")
+        _answers(ws, model, frame, answer)
     else:
         with answer:
             show.lead(f"The model is fitted on all {len(ws.dataset.y):,} rows. Upload new ones, or type one case.")
-        return
-    key = (ws.key(fit_predictor, confidence_level=_ANY_LEVEL), upload and upload.digest)
-    answered = ws.once("predictions", key, lambda: predict_cases(model, frame))
-    predictions = answered.at(promise)
+
+
+def _model_key(ws: Workspace, model: Any) -> tuple:
+    return ws.key(fit_predictor, confidence_level=_ANY_LEVEL), model.origin_.file
+
+
+def _cases_key(ws: Workspace, model: Any) -> tuple:
+    """All that the rows and their answers depend on."""
+    upload = choices.get("cases")
+    return (
+        _model_key(ws, model),
+        upload and upload.digest,
+        *map(choices.get, ("cases_reading", "no_outcome", "cases_id")),
+    )
+
+
+def _read(ws: Workspace, model: Any, upload: loading.Upload) -> Table | None:
+    """The file with its notes and controls. One that cannot be read keeps the controls."""
+    options, table = choices.get("cases_reading"), None
+    told = {"name": upload.name, "id_column": choices.get("cases_id"), "no_outcome": choices.get("no_outcome")}
+    try:
+        table = ws.once("cases", _cases_key(ws, model), lambda: read_cases(model, upload.content, options, **told))
+        show.notes(table.warnings, "warning")
+        show.aside(*table.notes)
+    except InputError as error:
+        show.problem(error)
+    if not table:
+        choices.put("cases_controls", True)
+    if choices.kept(st.toggle, "Change how the file is read", "cases_controls", showing=False):
+        with st.container(border=True):
+            reading.controls(options, table, "cases_read", partial(choices.put, "cases_reading"))
+            if options.header is False or had_no_header(model):
+                choices.kept(st.checkbox, NO_OUTCOME, "no_outcome", showing=False)
+    return table
+
+
+def _answers(ws: Workspace, model: Any, frame: pd.DataFrame, answer: Any) -> None:
+    offered = list(dict.fromkeys([ROW_NUMBERS, *frame.columns]))
+    id_column, key = choices.get("cases_id") if choices.get("cases_id") in offered else None, _cases_key(ws, model)
+    answered = ws.once("predictions", key, lambda: predict_cases(model, frame, id_column))
+    predictions = answered.at(ws.settings.confidence_level)
     with answer:
         show.lead(findings.prediction.summary(predictions))
     show.notes(findings.prediction.cautions(predictions), "warning")
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        choices.kept(st.selectbox, "Name the cases by", "cases_id", offered, showing=answered.id_name, width=240)
+        label = "Add the input columns, with the outcome if it is there"
+        with_inputs = choices.kept(st.checkbox, label, "with_inputs", showing=False)
     show.table(
-        predictions.table,
+        predictions.with_inputs(frame) if with_inputs else predictions.table,
         "predictions",
         shown_rows=5_000,
         height=min(318, 38 + 35 * len(frame)),
-        column_config={"flags": {"width": "medium"}},
+        column_config={"flags": {"width": "large" if predictions.n_unusual else "medium"}},
     )
-    if ws.classifying:
-        show.aside(findings.prediction.NOT_PROBABILITIES)
-    ids = predictions.table.iloc[:_CARDS_OFFERED, 0].astype(str).tolist()
+    show.aside(*findings.prediction.how_to_read(predictions))
+    names = predictions.case_names(_CARDS_OFFERED)
     case = choices.kept(
-        st.selectbox, "Explain one case", "explained", range(len(ids)), format_func=ids.__getitem__, width=240
+        st.selectbox, "Explain one case", "explained", range(len(names)), format_func=names.__getitem__, width=240
     )
-    _card(ws, model, frame.iloc[[case]], ids[case], (key, case))
+    _card(ws, model, frame.iloc[[case]], names[case], (key, case))
 
 
 def typed(ws: Workspace, model: Any, answer: Any) -> None:
     typical = typical_case(ws.dataset.X, model)
     values = {name: choices.get("typed").get(name, usual) for name, usual in typical.items()}
+    # The editor keeps its edits by position, so it starts afresh for other rows.
+    editor = f"typed-case-{hash((ws.data.digest, *typical.items()))}"
 
     def store() -> None:
         edits = {
-            typical.index[row]: change["Value"] or ""
-            for row, change in st.session_state["typed-case"]["edited_rows"].items()
+            typical.index[row]: change["Value"] or "" for row, change in st.session_state[editor]["edited_rows"].items()
         }
-        choices.put("typed", values | edits)
+        choices.put("typed", choices.get("typed") | edits)
 
     form, card = st.columns([2, 3], gap="medium")
     with form:
@@ -83,7 +123,7 @@ def typed(ws: Workspace, model: Any, answer: Any) -> None:
         rows = pd.DataFrame({"Measurement": list(values), "Value": list(values.values())})
         st.data_editor(
             rows,
-            key="typed-case",
+            key=editor,
             on_change=store,
             disabled=["Measurement"],
             column_config={"Measurement": {"width": 280}, "Value": {"width": 120}},
@@ -91,10 +131,8 @@ def typed(ws: Workspace, model: Any, answer: Any) -> None:
             height=min(390, 38 + 35 * len(rows)),
         )
     with card:
-        case = pd.DataFrame([{name: value.strip() or None for name, value in values.items()}], dtype=object)
-        said = _card(
-            ws, model, case, "typed in", (ws.key(fit_predictor, confidence_level=_ANY_LEVEL), tuple(values.items()))
-        )
+        case = typed_case(model, values)
+        said = _card(ws, model, case, "typed in", (_model_key(ws, model), tuple(values.items())))
         predictions = predict_cases(model, case).at(ws.settings.confidence_level)
         show.notes(findings.prediction.cautions(predictions), "warning")
         show.table(predictions.table.iloc[:, 1:], "prediction")

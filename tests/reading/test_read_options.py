@@ -7,7 +7,7 @@ import pytest
 
 import mkl_core as mkl
 from mkl_core.cli.options import FileOptions
-from mkl_core.studies.deployment.prediction import fit_predictor, reading_for
+from mkl_core.studies.deployment.prediction import fit_predictor
 
 
 def test_the_command_line_has_every_reading_option():
@@ -40,5 +40,5 @@ def test_a_model_file_carries_the_options(tmp_path):
     frame = mkl.read_table(b"x,y\n" + b"".join(b"%d,%d\n" % (row % 7, row % 7 > 3) for row in range(20))).frame
     reading = mkl.ReadOptions(not_missing=["NA"], transpose=True)
     mkl.save(fit_predictor(frame, mkl.Settings("y", method="knn", reading=reading)), tmp_path / "model")
-    again = reading_for(mkl.load(tmp_path / "model"))
-    assert (again.not_missing, again.transpose) == (("NA",), True)
+    file = mkl.load(tmp_path / "model").origin_.file
+    assert (file.not_missing, dict(file.used)["transpose"]) == (("NA",), True)

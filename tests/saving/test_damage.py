@@ -47,7 +47,7 @@ def each_kind_of_part(members):
 def test_a_missing_key_is_named(name):
     members = opened(name)
     for path, holder, key in each_kind_of_part(members):
-        if isinstance(key, str) and key != "origin" and ".parameters." not in path:
+        if isinstance(key, str) and key not in ("origin", "ranges") and ".parameters." not in path:
             value = holder.pop(key)
             assert f"“{path}” is missing" in refusal(members)
             holder[key] = value

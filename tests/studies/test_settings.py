@@ -4,7 +4,7 @@ import pytest
 
 import mkl_core as mkl
 from mkl_core.reading.options import ReadOptions
-from mkl_core.studies.deployment.prediction import fit_predictor, predict_cases, reading_for
+from mkl_core.studies.deployment.prediction import fit_predictor, predict_cases
 from tests import planted
 
 
@@ -53,6 +53,7 @@ def test_predictions_carry_ids_and_flag_what_is_unusual():
     assert table["flags"].tolist() == [
         "",
         "new category in “site”",
+        f"“c” is 40, far outside its training range of {frame.c.min():.6g} to {frame.c.max():.6g}; "
         "far from every training row",
         "1 of 6 values filled in",
     ]
@@ -61,13 +62,6 @@ def test_predictions_carry_ids_and_flag_what_is_unusual():
         table[["confidence", "credibility"]], np.column_stack([1 - p.min(axis=1), p.max(axis=1)])
     )
     assert table["set"].tolist() == [" | ".join(model.classes_[own > 0.1]) for own in p]
-
-
-def test_new_rows_are_read_as_the_training_file_was():
-    frame = planted.classes(60)[["a", "target"]].assign(code=np.resize(["1.10", "1.20", "x"], 60))
-    model = fit_predictor(frame, mkl.Settings("target", reading=ReadOptions(decimal=",")))
-    new = mkl.read_table(b"a\tcode\n1,250\t1.10\n2,500\t1.20\n", **vars(reading_for(model))).frame
-    assert new.to_dict("list") == {"a": [1.25, 2.5], "code": ["1.10", "1.20"]}
 
 
 def test_a_matrixs_id_column_is_no_measurement_for_other_methods():

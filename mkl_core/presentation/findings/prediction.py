@@ -9,11 +9,6 @@ from mkl_core.phrases import counted, level, listing, quote
 from mkl_core.presentation.findings.calibration import GUARANTEES
 from mkl_core.studies.deployment.prediction import Predictions
 
-NOT_PROBABILITIES = (
-    "Confidence is 1 − the second largest p-value, and credibility is the largest. "
-    "Neither is the probability of an outcome."
-)
-
 
 def summary(predictions: Predictions) -> str:
     table, promise = predictions.table, f"At {level(predictions.confidence_level)} confidence"
@@ -49,3 +44,13 @@ def cautions(predictions: Predictions) -> list[str]:
             f"few as {ranked}, so some outcomes cannot be ruled out. Add rows or lower the level."
         )
     return said
+
+
+def how_to_read(predictions: Predictions) -> list[str]:
+    if "answer" not in predictions.table:
+        return []
+    return [
+        "Go by “answer” and “set”. No number here is a risk, or the probability of an outcome: each p(…) is a p-value, "
+        "which says how well the case fits that label. Confidence is 1 − the second largest, and credibility is the "
+        "largest."
+    ]

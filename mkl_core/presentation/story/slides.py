@@ -9,7 +9,7 @@ from mkl_core.phrases import level, listing
 from mkl_core.presentation.plots.chart import Chart
 from mkl_core.studies.calibration.results import OUTCOMES
 from mkl_core.studies.deployment.cases import CaseCard
-from mkl_core.studies.deployment.prediction import FAR
+from mkl_core.studies.deployment.prediction import FAR, OUTSIDE
 
 _GLYPHS = ("✓", "?", "✕", "–")
 _RANGE_OUTCOMES = ("inside the range", "", "missed", "")
@@ -116,7 +116,7 @@ def card_for(
         lines.append(f"A borderline {words.row}, closest to {leaning}.")
     if truth is not None:
         lines.append(f"The real outcome was {words.name(truth)}.")
-    if FAR in answer["flags"]:
+    if FAR in answer["flags"] or OUTSIDE in answer["flags"]:
         said, style = f"{said} (but unlike any past {words.row})", "not-sure"
     if answer["flags"]:
         lines.append(f"Take care: {answer['flags']}.")

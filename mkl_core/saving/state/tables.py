@@ -8,10 +8,12 @@ import pandas as pd
 from mkl_core.arrays import Array
 from mkl_core.conformal.reference import Reference
 from mkl_core.data.dates import DATE_FORMS
-from mkl_core.data.origin import Origin
+from mkl_core.data.origin import Origin, TrainingFile
 from mkl_core.data.schema import Rows, Schema
+from mkl_core.errors import InputError
 from mkl_core.kernels.encoding import CategoryCoder, Encoder, TextCoder
 from mkl_core.kernels.preparation_limits import PreparationLimits
+from mkl_core.reading.options import ReadOptions
 from mkl_core.saving import codecs as c
 from mkl_core.saving.archive import ArchiveWriter
 from mkl_core.saving.records import Key, record, variants
@@ -21,6 +23,24 @@ MAX_HELD_ROWS = 10_000
 
 TEXTS = c.list_of(c.TEXT, into=tuple)
 
+
+def _check_file(file: TrainingFile, place: c.Place) -> None:
+    try:
+        ReadOptions(**dict[str, Any](file.used))
+    except (InputError, TypeError):
+        place.at("used").require(False, "is not a way to read a file")
+
+
+_TRAINING_FILE = record(
+    TrainingFile,
+    Key("columns", c.list_of(c.TEXT, "file_columns", tuple, distinct=True)),
+    Key("worded", TEXTS),
+    Key("used", c.converted(c.pairs_of(c.TEXT, c.SCALAR), dict, lambda used: tuple(used.items()))),
+    Key("not_missing", TEXTS),
+    Key("text_columns", TEXTS),
+    check=_check_file,
+)
+
 ORIGIN = record(
     Origin,
     Key("target", c.SCALAR),
@@ -29,8 +49,7 @@ ORIGIN = record(
     Key("missing", TEXTS),
     Key("decimal", c.or_null(c.TEXT), default=None),
     Key("thousands", c.or_null(c.TEXT), default=None),
-    Key("not_missing", TEXTS, default=()),
-    Key("transpose", c.FLAG, default=False),
+    Key("file", c.or_null(_TRAINING_FILE), default=None),
     Key("dates", c.converted(c.pairs_of(c.TEXT, c.one_of(*DATE_FORMS)), dict, lambda d: tuple(d.items())), default=()),
 )
 
@@ -108,6 +127,7 @@ ROWS_KEY = Key("rows", _ROWS, settles=lambda rows: {"rows": len(rows)})
 def _check_reference(reference: Reference, place: c.Place) -> None:
     categories = {name for name, kind in reference.schema.kinds.items() if kind == "category"}
     place.at("categories").require(reference.categories.keys() == categories, "does not fit the category columns")
+    place.at("ranges").require(reference.ranges is None or reference.ranges.shape[1] == 2, "does not have two ends")
 
 
 REFERENCE = record(
@@ -118,6 +138,7 @@ REFERENCE = record(
     Key("far_factor", c.POSITIVE),
     Key("usual_share", c.SHARE),
     Key("limits", LIMITS),
+    Key("ranges", c.or_null(c.floats("numbers", "ends", finite=False)), default=None),
     shares=("schema",),
     check=_check_reference,
 )

@@ -1,5 +1,6 @@
 """One held-out case at a time: its neighbours, and what its answer rests on."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,10 +12,13 @@ from mkl_core.conformal.neighbours import Nearest
 from mkl_core.conformal.pvalues import p_values, prediction_sets, rank_counts
 from mkl_core.data.dataset import Dataset
 from mkl_core.data.dates import as_date
+from mkl_core.reading.numerals import MISSING
 from mkl_core.resources import one_thread
 from mkl_core.studies.dataset import dataset_of
 from mkl_core.studies.dependencies import study
 from mkl_core.studies.deployment.prediction import predict_cases
+from mkl_core.studies.deployment.remembered import origin_of
+from mkl_core.studies.deployment.spelling import as_trained, number_columns, number_style_of
 from mkl_core.studies.methods import CHOSEN_METHOD, method_of
 from mkl_core.studies.settings import Settings
 from mkl_core.studies.splits import Split, splits_of
@@ -149,13 +153,20 @@ def _most_unusual(reference: Any, case: pd.DataFrame) -> list[str]:
 def typical_case(X: pd.DataFrame, model: Any) -> pd.Series:
     """Each used column's median or commonest value, as text. An id has neither, so it is the first that is known."""
     schema = model.reference_.on(set(model.used_columns_)).schema
-    dates = dict(model.origin_.dates if model.origin_ else ())
-    return pd.Series(
-        {
-            name: schema.ids[name][0] if name in schema.ids else _shown(_typical(X[name]), dates.get(name))
-            for name in schema.kinds
-        }
-    )
+    dates = dict(origin_of(model).dates)
+    texts = {
+        name: schema.ids[name][0] if name in schema.ids else _shown(_typical(X[name]), dates.get(name))
+        for name in schema.kinds
+    }
+    mark, numbers = number_style_of(model).decimal, number_columns(model)
+    return pd.Series({name: text.replace(".", mark) if name in numbers else text for name, text in texts.items()})
+
+
+def typed_case(model: Any, values: Mapping[str, str]) -> pd.DataFrame:
+    """A one-row table from cells that were typed as the training file would have them."""
+    gaps = ("", *origin_of(model).missing)
+    row = pd.DataFrame([{name: None if text.strip() in gaps else text.strip() for name, text in values.items()}])
+    return as_trained(model, row.astype(object), number_style_of(model), MISSING)[0]
 
 
 def _typical(column: pd.Series) -> Any:

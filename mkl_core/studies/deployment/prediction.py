@@ -8,18 +8,23 @@ import pandas as pd
 
 from mkl_core.arrays import Array
 from mkl_core.conformal.pvalues import check_level, prediction_sets
-from mkl_core.data.dataset import Dataset
+from mkl_core.data.frames import as_pandas
 from mkl_core.data.labels import as_labels
-from mkl_core.data.origin import Origin
-from mkl_core.data.roles import suggest_roles
-from mkl_core.reading.options import ReadOptions
+from mkl_core.data.roles import require_column, suggest_roles
+from mkl_core.phrases import counted, quote
+from mkl_core.reading.names import unique_names
+from mkl_core.reading.options import Guess
 from mkl_core.studies.dataset import dataset_of
 from mkl_core.studies.dependencies import study
+from mkl_core.studies.deployment.remembered import origin_for, origin_of
 from mkl_core.studies.methods import CHOSEN_METHOD, method_of
 from mkl_core.studies.settings import Settings
 from mkl_core.studies.splits import Split
 
 FAR = "far from every training row"
+OUTSIDE = "far outside its training range"
+ROW_NUMBERS = "row"
+_RANGES_NAMED = 3
 
 
 @dataclass(frozen=True)
@@ -30,6 +35,21 @@ class Predictions:
     confidence_level: float
     table: pd.DataFrame
     n_unusual: int
+
+    def case_names(self, most: int) -> list[str]:
+        """A name for each of the first cases that is its own. A blank or repeated id gets its row."""
+        ids = as_labels(self.table.iloc[:, 0])
+        repeated = ids.duplicated(keep=False)
+        return [
+            f"in row {row + 1}" if pd.isna(name) else f"{name} (row {row + 1})" if repeated[row] else name
+            for row, name in ids.head(most).items()
+        ]
+
+    def with_inputs(self, frame: pd.DataFrame) -> pd.DataFrame:
+        """``table``, followed by the columns of the ``frame`` that was predicted, apart from the id."""
+        inputs = frame.drop(columns=self.table.columns[0], errors="ignore").reset_index(drop=True)
+        names = [f"{name} (input)" if name in self.table else name for name in inputs]
+        return pd.concat([self.table, inputs], axis=1).set_axis(unique_names([*self.table, *names]), axis=1)
 
 
 @dataclass(frozen=True)
@@ -46,7 +66,7 @@ class Answers:
     def at(self, confidence_level: float | None = None) -> Predictions:
         """By default, at the level that the model was fitted for."""
         model = self.model
-        promise = _origin(model).confidence_level if confidence_level is None else confidence_level
+        promise = origin_of(model).confidence_level if confidence_level is None else confidence_level
         check_level(promise)
         columns: dict[str, Any] = {"prediction": self.values}
         if hasattr(model, "predict_p"):
@@ -60,14 +80,6 @@ class Answers:
         return Predictions(model, promise, pd.DataFrame({name: self.ids, **columns}), self.n_unusual)
 
 
-def _origin_of(dataset: Dataset, settings: Settings) -> Origin:
-    reading = settings.reading
-    marks = (reading.missing, reading.decimal, reading.thousands, reading.not_missing, reading.transpose)
-    return Origin(
-        dataset.target, dataset.id_column, settings.confidence_level, *marks, dates=tuple(dataset.dates.items())
-    )
-
-
 @study(CHOSEN_METHOD)
 def _fitted(frame: pd.DataFrame, settings: Settings) -> Any:
     dataset = dataset_of(frame, settings)
@@ -75,43 +87,18 @@ def _fitted(frame: pd.DataFrame, settings: Settings) -> Any:
 
 
 @study(_fitted, "confidence_level", "reading", keep=0)
-def fit_predictor(frame: pd.DataFrame, settings: Settings) -> Any:
-    """``settings.method`` fitted on every labelled row."""
-    return _fitted(frame, settings).with_origin(_origin_of(dataset_of(frame, settings), settings))
+def fit_predictor(frame: pd.DataFrame, settings: Settings, guesses: tuple[Guess, ...] = ()) -> Any:
+    """``settings.method`` fitted on every labelled row. It remembers the ``guesses`` that read the table's file."""
+    return _fitted(frame, settings).with_origin(origin_for(frame, dataset_of(frame, settings), settings, guesses))
 
 
-def reading_for(model: Any) -> ReadOptions:
-    """How to read new rows: with the marks set for the training file, and with ids and codes as written."""
-    origin, labelled = _origin(model), dict[str, Any]()
-    if reference := getattr(model, "reference_", None):
-        labelled = reference.categories | reference.schema.ids
-    # A code such as 1.10 would turn into 1.1 in a new file that holds nothing but numerals.
-    spelled = [name for name, words in labelled.items() if _has_odd_numerals(pd.Series(words, dtype=object))]
-    return ReadOptions(
-        decimal=origin.decimal,
-        thousands=origin.thousands,
-        missing=(*origin.missing, *(mark for mark in ("?", "NA") if spelled and mark not in origin.not_missing)),
-        not_missing=origin.not_missing,
-        transpose=origin.transpose,
-        text_columns=(*filter(None, [origin.id_column]), *spelled),
-    )
-
-
-def _has_odd_numerals(words: pd.Series) -> bool:
-    numbers = pd.to_numeric(words, errors="coerce").dropna()
-    return bool((as_labels(numbers) != words[numbers.index]).any())
-
-
-def predict_cases(model: Any, frame: pd.DataFrame) -> Answers:
-    """Columns are matched by name, and others are ignored."""
-    X = model.matched(frame)
+def predict_cases(model: Any, frame: pd.DataFrame, id_column: str | None = None) -> Answers:
+    """Columns are matched by name, and others are ignored. By default, the id column is that of training."""
+    X = model.matched(frame := as_pandas(frame))
+    ids = _ids(model, frame, id_column)
     values = model.predict_p(X) if hasattr(model, "predict_p") else model.predict(X)
     flags, n_unusual = _flags(model.reference_.on(set(map(str, frame))), X) if hasattr(model, "reference_") else ([], 0)
-    return Answers(model, *_ids(model, frame), values, flags, n_unusual)
-
-
-def _origin(model: Any) -> Origin:
-    return model.origin_ or Origin("", None, 0.95, ())
+    return Answers(model, *ids, values, flags, n_unusual)
 
 
 def _sets(p: Array, classes: Array, confidence_level: float) -> dict[str, Any]:
@@ -131,23 +118,41 @@ def _flags(reference: Any, X: pd.DataFrame) -> tuple[list[str], int]:
     gaps = np.isnan(rows.numbers).sum(axis=1) + (rows.words == "").sum(axis=1)
     raised = {f"new category in “{name}”": mask for name, mask in reference.new_categories(rows).items()}
     raised[FAR] = reference.far(rows)
-    unusual = np.any(list(raised.values()), axis=0)
-    flags = [
-        "; ".join(flag for flag, mask in raised.items() if mask[row]) if odd else "" for row, odd in enumerate(unusual)
-    ]
-    for row in np.flatnonzero(gaps):
-        flags[row] = "; ".join(filter(None, [flags[row], f"{gaps[row]} of {len(schema.kinds)} values filled in"]))
+    outside = reference.out_of_range(rows)
+    unusual = np.any([*raised.values(), outside.any(axis=1)], axis=0)
+    flags = [""] * len(rows)
+    for row in np.flatnonzero(unusual | (gaps > 0)):
+        said = _range_flags(reference, rows.numbers[row], np.flatnonzero(outside[row]))
+        said += [flag for flag, mask in raised.items() if mask[row]]
+        said += [f"{gaps[row]} of {len(schema.kinds)} values filled in"] * bool(gaps[row])
+        flags[row] = "; ".join(said)
     return flags, int(unusual.sum())
 
 
-def _ids(model: Any, frame: pd.DataFrame) -> tuple[str, Array]:
-    remembered = _origin(model).id_column
-    if remembered is not None and remembered in frame:
-        return remembered, as_labels(frame[remembered]).to_numpy()
-    spare = frame[[name for name in frame if name not in model.columns_]]
+def _range_flags(reference: Any, values: Array, columns: Array) -> list[str]:
+    said = []
+    for column in columns[:_RANGES_NAMED]:
+        name, (low, high) = reference.schema.number_columns[column], reference.ranges[column]
+        said.append(f"{quote(name)} is {values[column]:.6g}, {OUTSIDE} of {low:.6g} to {high:.6g}")
+    if rest := len(columns[_RANGES_NAMED:]):
+        said.append(f"likewise {counted(rest, 'more column')}")
+    return said
+
+
+def _ids(model: Any, frame: pd.DataFrame, chosen: str | None) -> tuple[str, Array]:
+    """The id column's name and values. Row numbers stand in where there is no such column."""
+    if chosen and (chosen != ROW_NUMBERS or chosen in frame):
+        require_column(frame, chosen, "to take the ids from")
+    if (name := chosen or _likely_id(model, frame)) in frame:
+        return str(name), as_labels(frame[name]).to_numpy()
+    return ROW_NUMBERS, frame.index.to_numpy() + 1 if frame.index.dtype.kind == "i" else np.arange(1, len(frame) + 1)
+
+
+def _likely_id(model: Any, frame: pd.DataFrame) -> str | None:
+    origin = origin_of(model)
+    if origin.id_column is not None and origin.id_column in frame:
+        return origin.id_column
+    spare = frame[[name for name in frame if name not in model.columns_ and name != origin.target]]
     # Roles are suggested relative to a target, so one is made up. A single row shows no pattern, but has a name.
     roles = suggest_roles(spare.assign(**{"\0": 0}), "\0")
-    for name in spare:
-        if roles[name].kind == "id" or str(name).strip().lower() == "id":
-            return name, as_labels(frame[name]).to_numpy()
-    return "row", frame.index.to_numpy() + 1 if frame.index.dtype.kind == "i" else np.arange(1, len(frame) + 1)
+    return next((name for name in spare if roles[str(name)].kind == "id" or str(name).strip().lower() == "id"), None)

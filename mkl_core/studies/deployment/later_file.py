@@ -1,0 +1,226 @@
+"""Read a later file for a model. Where the file leaves room for doubt, the training file settles it."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import asdict, dataclass, replace
+from os import PathLike
+from typing import Any
+
+import pandas as pd
+
+from mkl_core.errors import InputError
+from mkl_core.phrases import quote
+from mkl_core.reading.numerals import MARK_NAMES, MISSING, NumberStyle
+from mkl_core.reading.options import Guess, ReadOptions
+from mkl_core.reading.table import Table, file_contents, read_table
+from mkl_core.studies.deployment import positions
+from mkl_core.studies.deployment.remembered import LAYOUT, MARKS, options_used, origin_of
+from mkl_core.studies.deployment.spelling import as_trained, known_labels, number_columns
+
+_AS_TRAINED = "As in the training file."
+
+
+def read_cases(
+    model: Any,
+    source: str | PathLike[str] | bytes,
+    options: ReadOptions = ReadOptions(),
+    *,
+    name: str | None = None,
+    id_column: str | None = None,
+    no_outcome: bool = False,
+) -> Table:
+    """A file of cases, a row for each, with its columns named, typed and spelled as in the model's training table.
+
+    Every column is returned, the outcome included. One that the file lacks is left for the model to report.
+
+    Parameters
+    ----------
+    options : ReadOptions
+        The user's overrides for this file. They win over what the model remembers.
+    name : str, optional
+        What to call the file in messages.
+    id_column : str, optional
+        A further column to keep as written.
+    no_outcome : bool
+        Says of a file without a header that it has every training column but the outcome.
+    """
+    file = _File(model, file_contents(source), name, _with_inherited(model, options, id_column), no_outcome)
+    reading = file.with_marks_settled(file.laid_out())
+    table, used = reading.table, reading.used
+    style = NumberStyle(used.get("decimal", "."), used.get("thousands", ""))
+    gaps = set(MISSING) - set(file.options.not_missing)
+    frame, respelt = as_trained(model, table.frame, style, gaps)
+    if used.get("header") is not False and not positions.had_no_header(model):
+        positions.check_unnamed(model, frame)
+    notes = [*table.notes, *respelt]
+    if len(table.sheets) > 1:
+        notes.append(f"Read the sheet {quote(used['sheet'])}.")
+    marks = [option for option in MARKS if getattr(file.options, option) is not None]
+    inherited = {option: used[option] for option in marks if getattr(options, option) is None} | reading.settled
+    guesses = [Guess(option, value, _shown(option, value), _AS_TRAINED) for option, value in inherited.items()]
+    return replace(table, frame=frame, guesses=(*table.guesses, *guesses), notes=tuple(notes))
+
+
+@dataclass(frozen=True)
+class _Reading:
+    """One way to read the file. ``settled`` holds the options that came from training, and ``used`` all of them."""
+
+    table: Table
+    settled: dict[str, Any]
+    used: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class _File:
+    model: Any
+    content: bytes
+    name: str | None
+    options: ReadOptions
+    no_outcome: bool
+
+    def laid_out(self) -> _Reading:
+        """The first reading that finds the model's columns. Failing that, the one that finds most."""
+        needed, tried, errors = set(self.model.used_columns_), [], []
+        for layout in self._layouts():
+            try:
+                reading = self._read_in_trained_encoding(layout)
+                if self._may_have_lost_rows(reading):
+                    continue
+                if needed <= set(reading.table.frame):
+                    return self._on_trained_sheet(reading)
+                tried.append(reading)
+            except InputError as error:
+                errors.append(error)
+        if not tried:
+            raise errors[0]
+        return max(tried, key=lambda reading: len(needed & set(reading.table.frame)))
+
+    def with_marks_settled(self, guessed: _Reading) -> _Reading:
+        """With the training file's marks, unless they leave numbers unread that this file's own marks read."""
+        trained, open_to_doubt = self._trained(*MARKS), {guess.option for guess in guessed.table.guesses}
+        if not (trained and open_to_doubt >= trained.keys()):
+            return guessed
+        if not guessed.table.warnings and all(guessed.used[option] == mark for option, mark in trained.items()):
+            return guessed
+        with suppress(InputError):
+            settled = self._read(guessed.settled | trained)
+            if self._numbers_read(settled) >= self._numbers_read(guessed):
+                return self._with_changed_numbers_told(settled, guessed)
+        if (decimal := guessed.used["decimal"]) == trained.get("decimal", decimal):
+            return guessed
+        warning = (
+            f"Unlike the training file, this one was read with a decimal {MARK_NAMES[decimal]}. "
+            "Set the decimal mark if that is wrong."
+        )
+        return replace(guessed, table=replace(guessed.table, warnings=(*guessed.table.warnings, warning)))
+
+    def _with_changed_numbers_told(self, settled: _Reading, guessed: _Reading) -> _Reading:
+        one, other = (self._numbers(reading) for reading in (settled, guessed))
+        for name in one.columns.intersection(other.columns) if len(one) == len(other) else ():
+            if (differs := (one[name] - other[name]).abs() > 0).any():
+                row = differs.argmax()
+                warning = (
+                    f"Numbers were read as in the training file, so {quote(name)} is {one[name][row]:.15g} in case "
+                    f"{row + 1}. Set the decimal mark if it should be {other[name][row]:.15g}."
+                )
+                return replace(settled, table=replace(settled.table, warnings=(*settled.table.warnings, warning)))
+        return settled
+
+    def _layouts(self) -> Iterator[dict[str, Any]]:
+        """Names show whether a layout is right, so the file's own is tried first."""
+        layouts = [{}, self._trained(*LAYOUT), self._trained("transpose"), {"header": True, "skip_rows": 0}]
+        if self.options.header is False or (positions.had_no_header(self.model) and not self.options.header):
+            bare = {"header": False, "skip_rows": 0} | self._trained("transpose")
+            layouts = [{}, bare | self._trained("separator"), bare]
+        distinct = {tuple(self._not_overridden(layout).items()): None for layout in layouts}
+        return map(dict, distinct)
+
+    def _may_have_lost_rows(self, reading: _Reading) -> bool:
+        """Without a header, rows that were skipped on a guess may be cases, unless training skipped as many."""
+        if not (self.options.header is False or positions.had_no_header(self.model)):
+            return False
+        if reading.used.get("header") and not self.options.header:
+            return not set(reading.table.frame) & set(self.model.columns_)
+        guessed = {guess.option: guess.value for guess in reading.table.guesses}
+        return guessed.get("skip_rows", 0) not in (0, options_used(self.model).get("skip_rows"))
+
+    def _on_trained_sheet(self, reading: _Reading) -> _Reading:
+        sheet = self._trained("sheet").get("sheet")
+        if sheet in reading.table.sheets and sheet != reading.used["sheet"]:
+            with suppress(InputError):
+                other = self._read(reading.settled | {"sheet": sheet})
+                if set(self.model.used_columns_) <= set(other.table.frame):
+                    return other
+        return reading
+
+    def _read_in_trained_encoding(self, layout: dict[str, Any]) -> _Reading:
+        """Bytes show whether they are Unicode, but not which code page they are in."""
+        trained = self._trained("encoding")
+        reading = self._read(layout)
+        if trained and not any(_is_unicode(used.get("encoding", "ascii")) for used in (trained, reading.used)):
+            with suppress(InputError):
+                return self._read(layout | trained)
+        return reading
+
+    def _read(self, settled: dict[str, Any]) -> _Reading:
+        options = replace(self.options, **settled)
+        table = read_table(self.content, name=self.name, **asdict(options))
+        used = {option: value for option, value in asdict(options).items() if value is not None}
+        used |= {guess.option: guess.value for guess in table.guesses}
+        by_position = self.options.header is False or positions.had_no_header(self.model)
+        if used.get("header") is False and by_position and positions.training_order(self.model):
+            names = positions.names_by_position(self.model, table.frame.shape[1], self.no_outcome)
+            places = dict(zip(names, table.frame.columns, strict=True))
+            as_written = tuple(places[name] for name in options.text_columns if name in places)
+            if set(as_written) != set(options.text_columns) & set(table.frame):
+                table = read_table(self.content, name=self.name, **asdict(replace(options, text_columns=as_written)))
+            note = "The file has no header, so its columns were taken in the training file's order."
+            table = replace(table, frame=table.frame.set_axis(names, axis=1), notes=(*table.notes, note))
+        return _Reading(table, settled, used)
+
+    def _trained(self, *options: str) -> dict[str, Any]:
+        used = options_used(self.model)
+        return self._not_overridden({option: used[option] for option in options if option in used})
+
+    def _not_overridden(self, values: dict[str, Any]) -> dict[str, Any]:
+        if any(getattr(self.options, mark) is not None for mark in MARKS):
+            # One mark that the user set may rule out the other, so it is inherited only beside its old partner.
+            used = options_used(self.model)
+            if any(getattr(self.options, mark) not in (None, used.get(mark)) for mark in MARKS):
+                values = {option: value for option, value in values.items() if option not in MARKS}
+        unset = ReadOptions()
+        return {option: v for option, v in values.items() if getattr(self.options, option) is getattr(unset, option)}
+
+    def _numbers(self, reading: _Reading) -> pd.DataFrame:
+        frame = reading.table.frame
+        return frame[[name for name in number_columns(self.model) if name in frame]].select_dtypes("number")
+
+    def _numbers_read(self, reading: _Reading) -> int:
+        return int(self._numbers(reading).notna().to_numpy().sum())
+
+
+def _with_inherited(model: Any, options: ReadOptions, id_column: str | None) -> ReadOptions:
+    """``options``, with what holds for every file of this model: its gaps, its text, and marks that the user set."""
+    origin, file = origin_of(model), origin_of(model).file
+    labelled = [name for name in known_labels(model) if (name in file.worded if file else name != origin.target)]
+    as_written = (origin.id_column, id_column, *model.schema_.ids, *labelled, *(file.text_columns if file else ()))
+    not_missing = [marker for marker in (file.not_missing if file else ()) if marker not in options.missing]
+    marks = {mark: getattr(origin, mark) for mark in MARKS if options.decimal is None and options.thousands is None}
+    return replace(
+        options,
+        missing=(*(marker for marker in origin.missing if marker not in options.not_missing), *options.missing),
+        not_missing=(*not_missing, *options.not_missing),
+        text_columns=(*filter(None, as_written), *options.text_columns),
+        every_row=True,
+        **marks,
+    )
+
+
+def _is_unicode(encoding: str) -> bool:
+    return encoding.lower().startswith(("utf", "ascii"))
+
+
+def _shown(option: str, value: Any) -> str:
+    if option == "header":
+        return "column names" if value else "no header"
+    return (MARK_NAMES | {";": "semicolon", "\t": "tab"}).get(value, str(value))

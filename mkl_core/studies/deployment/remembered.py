@@ -1,0 +1,44 @@
+"""What a model is told about its training file, and what stands in where it was told nothing."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import pandas as pd
+
+from mkl_core.data.column_types import holds_numbers
+from mkl_core.data.dataset import Dataset
+from mkl_core.data.origin import Origin, TrainingFile
+from mkl_core.data.roles import with_text_names
+from mkl_core.reading.options import Guess
+from mkl_core.studies.settings import Settings
+
+LAYOUT = ("sheet", "separator", "header", "skip_rows", "transpose")
+MARKS = ("decimal", "thousands")
+_OPTIONS = ("encoding", *LAYOUT, *MARKS)
+
+
+def origin_for(frame: pd.DataFrame, dataset: Dataset, settings: Settings, guesses: Iterable[Guess]) -> Origin:
+    frame, reading = with_text_names(frame), settings.reading
+    used = {guess.option: guess.value for guess in guesses if guess.option in _OPTIONS}
+    fractions = any((column.dropna() % 1 != 0).any() for _, column in frame.select_dtypes("float").items())
+    if not (fractions or used.get("thousands") or used.get("decimal") == ","):
+        # No number had a mark, so the guess says nothing about how the next file's are meant.
+        used = {option: value for option, value in used.items() if option not in MARKS}
+    used |= {option: value for option in _OPTIONS if (value := getattr(reading, option)) is not None}
+    worded = tuple(name for name, column in frame.items() if not holds_numbers(column))
+    file = TrainingFile(tuple(frame), worded, tuple(used.items()), reading.not_missing, reading.text_columns)
+    marks = (reading.missing, reading.decimal, reading.thousands)
+    return Origin(
+        dataset.target, dataset.id_column, settings.confidence_level, *marks, file, tuple(dataset.dates.items())
+    )
+
+
+def origin_of(model: Any) -> Origin:
+    return model.origin_ or Origin("", None, 0.95, ())
+
+
+def options_used(model: Any) -> dict[str, Any]:
+    """The reading options of the training file, as far as they are known."""
+    origin = origin_of(model)
+    marks = {option: mark for option in MARKS if (mark := getattr(origin, option)) is not None}
+    return marks | dict(origin.file.used if origin.file else ())

@@ -1,0 +1,81 @@
+"""Cells of new rows, spelled as the training table spelled them."""
+
+from collections.abc import Collection, Iterable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from mkl_core.data.labels import as_labels
+from mkl_core.phrases import listing, quote
+from mkl_core.reading.categories import spelling_key
+from mkl_core.reading.numerals import GAPS_AMONG_NUMBERS, NumberStyle
+from mkl_core.studies.deployment.remembered import options_used, origin_of
+
+
+def number_style_of(model: Any) -> NumberStyle:
+    used = options_used(model)
+    return NumberStyle(used.get("decimal", "," if used.get("thousands") == "." else "."), used.get("thousands", ""))
+
+
+def number_columns(model: Any) -> list[str]:
+    dates = dict(origin_of(model).dates)
+    return [name for name, kind in model.schema_.kinds.items() if kind == "number" and name not in dates]
+
+
+def known_labels(model: Any) -> dict[str, Collection[str]]:
+    """The values that each category column had in training, and the outcome if it is one."""
+    known = dict(model.reference_.categories) if hasattr(model, "reference_") else {}
+    if hasattr(model, "classes_") and (target := origin_of(model).target):
+        known[target] = list(map(str, model.classes_))
+    return known
+
+
+def as_trained(
+    model: Any, frame: pd.DataFrame, style: NumberStyle, gaps: Collection[str] = ()
+) -> tuple[pd.DataFrame, list[str]]:
+    """The rows with numbers as numbers and each label in its known spelling, and notes on what that changed.
+
+    A label among ``gaps`` that training never saw is a gap. A cell that fits nothing stays as it is.
+    """
+    changed, notes = {}, []
+    for name in number_columns(model):
+        if name in frame and not pd.api.types.is_numeric_dtype(frame[name]):
+            changed[name] = _numbers(frame[name], style, gaps)
+    for name, known in known_labels(model).items():
+        if name in frame and not pd.api.types.is_numeric_dtype(frame[name]):
+            cells = as_labels(frame[name])
+            unseen = set(cells.dropna()) - set(known)
+            respelt = _spellings(unseen - set(gaps), known, style)
+            changed[name] = cells.mask(cells.isin(unseen & set(gaps))).replace(respelt)
+            if respelt:
+                pairs = listing(f"{quote(new)} as {quote(old)}" for new, old in respelt.items())
+                notes.append(f"In {quote(name)}, read {pairs}, as in training.")
+    return pd.DataFrame(dict(frame.items()) | changed) if changed else frame, notes
+
+
+def _numbers(column: pd.Series, style: NumberStyle, gaps: Collection[str]) -> pd.Series:
+    """A few rows may not show that a column holds numbers."""
+    cells = as_labels(column).str.strip()
+    cells = cells.mask(cells.str.lower().isin(GAPS_AMONG_NUMBERS) | cells.isin(gaps))
+    values = pd.Series(style.parse(pa.array(cells.tolist(), pa.string(), from_pandas=True)), cells.index)
+    values = values.fillna(pd.to_numeric(cells, errors="coerce"))
+    unread = values.isna() & cells.notna()
+    return values.astype(object).mask(unread, cells) if unread.any() else values
+
+
+def _spellings(unseen: Iterable[str], known: Collection[str], style: NumberStyle) -> dict[str, str]:
+    """For each unseen label, the one known label that differs only in case, spaces or the form of a numeral."""
+    alike: dict[str | float, list[str]] = {}
+    for label in known:
+        alike.setdefault(_folded(label, style), []).append(label)
+    found = {label: alike.get(_folded(label, style), []) for label in sorted(unseen)}
+    return {label: matches[0] for label, matches in found.items() if len(matches) == 1}
+
+
+def _folded(label: str, style: NumberStyle) -> str | float:
+    text = spelling_key(label)
+    # “3.0” is “3”, and a spreadsheet makes “7” of “007”. But the codes “1.1” and “1.10” are two.
+    whole = text.removesuffix(f"{style.decimal}0")
+    return float(whole) if whole.isascii() and whole.isdigit() and len(whole) <= np.finfo(float).precision else text
