@@ -147,3 +147,19 @@ def test_a_report_on_a_file_with_a_latin_1_name(kernelscope, tmp_path):
     (tmp_path / "t.csv").rename(name := os.fsdecode(b"caf\xe9.csv"))
     assert kernelscope(f"report {name} --target target --epsilon 0.1 --methods knn --repeats 1 -o r.html")[0] == 0
     assert "report: caf\ufffd.csv" in (tmp_path / "r.html").read_text(encoding="utf-8")
+
+
+def test_predict_reads_as_fit_guessed_and_can_carry_the_inputs(kernelscope, tmp_path):
+    rows = [f"{20 + row}.500;{row % 7},5;{'yes' if row > 30 else 'no'}\n" for row in range(60)]
+    (tmp_path / "old.csv").write_text("income;rate;granted\n" + "".join(rows))
+    (tmp_path / "new.csv").write_text("ref;income;rate;granted\n01;75.000;5;yes\n02;25.000;4;\n")
+    kernelscope("fit old.csv --target granted --method knn -o m.kscope")
+    _, out, err = kernelscope("predict m.kscope new.csv --id ref --with-inputs")
+    table = pd.read_csv(io.StringIO(out), dtype=str, keep_default_na=False)
+    assert table[["ref", "set", "income", "granted"]].to_numpy().tolist() == [
+        ["01", "yes", "75000", "yes"],
+        ["02", "no", "25000", ""],
+    ]
+    assert "read as in the training file" in err
+    assert "No number here is a risk" in err
+    assert "“income” is 75, far outside" in kernelscope("predict m.kscope new.csv --decimal .")[1]

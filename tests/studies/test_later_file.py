@@ -188,3 +188,10 @@ def test_the_range_is_that_of_every_training_row_and_ordinary_values_lie_inside(
     model = mkl.ConformalKNNClassifier().fit(X, X["a"] > 0)
     np.testing.assert_array_equal(model.reference_.ranges, X.agg(["min", "max"]).T)
     assert not any(OUTSIDE in flag for flag in predict_cases(model, new).flags)
+
+
+def test_a_date_outside_its_range_is_flagged_as_a_date():
+    frame = loans().assign(visit=pd.date_range("2024-01-01", periods=60).astype(str))
+    model = fit_predictor(frame, mkl.Settings("granted", method="knn", types={"visit": "date"}))
+    (flag,) = answers(model, b"income,rate,ward,visit\n30000,2,north,2042-01-31\n").table["flags"]
+    assert flag.startswith(f"“visit” is 2042-01-31, {OUTSIDE} of 2024-01-01 to 2024-02-29")

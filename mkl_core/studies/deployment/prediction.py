@@ -8,6 +8,7 @@ import pandas as pd
 
 from mkl_core.arrays import Array
 from mkl_core.conformal.pvalues import check_level, prediction_sets
+from mkl_core.data.dates import as_date
 from mkl_core.data.frames import as_pandas
 from mkl_core.data.labels import as_labels
 from mkl_core.data.roles import require_column, suggest_roles
@@ -25,6 +26,7 @@ FAR = "far from every training row"
 OUTSIDE = "far outside its training range"
 ROW_NUMBERS = "row"
 _RANGES_NAMED = 3
+_DAYS_AS_DATES = 500_000
 
 
 @dataclass(frozen=True)
@@ -97,7 +99,7 @@ def predict_cases(model: Any, frame: pd.DataFrame, id_column: str | None = None)
     X = model.matched(frame := as_pandas(frame))
     ids = _ids(model, frame, id_column)
     values = model.predict_p(X) if hasattr(model, "predict_p") else model.predict(X)
-    flags, n_unusual = _flags(model.reference_.on(set(map(str, frame))), X) if hasattr(model, "reference_") else ([], 0)
+    flags, n_unusual = _flags(model, set(map(str, frame)), X) if hasattr(model, "reference_") else ([], 0)
     return Answers(model, *ids, values, flags, n_unusual)
 
 
@@ -113,7 +115,8 @@ def _sets(p: Array, classes: Array, confidence_level: float) -> dict[str, Any]:
     }
 
 
-def _flags(reference: Any, X: pd.DataFrame) -> tuple[list[str], int]:
+def _flags(model: Any, given: set[str], X: pd.DataFrame) -> tuple[list[str], int]:
+    reference, dates = model.reference_.on(given), dict(origin_of(model).dates)
     rows, schema = reference.schema.read(X), reference.schema
     gaps = np.isnan(rows.numbers).sum(axis=1) + (rows.words == "").sum(axis=1)
     raised = {f"new category in “{name}”": mask for name, mask in reference.new_categories(rows).items()}
@@ -122,21 +125,28 @@ def _flags(reference: Any, X: pd.DataFrame) -> tuple[list[str], int]:
     unusual = np.any([*raised.values(), outside.any(axis=1)], axis=0)
     flags = [""] * len(rows)
     for row in np.flatnonzero(unusual | (gaps > 0)):
-        said = _range_flags(reference, rows.numbers[row], np.flatnonzero(outside[row]))
+        said = _range_flags(reference, rows.numbers[row], np.flatnonzero(outside[row]), dates)
         said += [flag for flag, mask in raised.items() if mask[row]]
         said += [f"{gaps[row]} of {len(schema.kinds)} values filled in"] * bool(gaps[row])
         flags[row] = "; ".join(said)
     return flags, int(unusual.sum())
 
 
-def _range_flags(reference: Any, values: Array, columns: Array) -> list[str]:
+def _range_flags(reference: Any, values: Array, columns: Array, dates: dict[str, str]) -> list[str]:
     said = []
     for column in columns[:_RANGES_NAMED]:
-        name, (low, high) = reference.schema.number_columns[column], reference.ranges[column]
-        said.append(f"{quote(name)} is {values[column]:.6g}, {OUTSIDE} of {low:.6g} to {high:.6g}")
+        name = reference.schema.number_columns[column]
+        value, low, high = (_written(number, dates.get(name)) for number in (values[column], *reference.ranges[column]))
+        said.append(f"{quote(name)} is {value}, {OUTSIDE} of {low} to {high}")
     if rest := len(columns[_RANGES_NAMED:]):
         said.append(f"likewise {counted(rest, 'more column')}")
     return said
+
+
+def _written(number: float, date_form: str | None) -> str:
+    if date_form and abs(number) < _DAYS_AS_DATES:
+        return as_date(number, date_form)
+    return f"{number:.0f}" if 1e6 <= abs(number) < 1e15 else f"{number:.6g}"
 
 
 def _ids(model: Any, frame: pd.DataFrame, chosen: str | None) -> tuple[str, Array]:
