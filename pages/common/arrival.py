@@ -90,7 +90,7 @@ def _read_with_choices(attempt: Attempt) -> tuple[Loaded, dict[str, Any], list[s
     upload, (old, made) = attempt.upload, _present()
     if old:
         theirs: ReadOptions = made.get("reading", ReadOptions())
-        own = [theirs, ReadOptions(missing=theirs.missing), ReadOptions()]
+        own = [theirs, ReadOptions(missing=theirs.missing, not_missing=theirs.not_missing), ReadOptions()]
         for reading in [attempt.reading] if "reading" in attempt.asked else dict.fromkeys(own):
             with suppress(InputError):
                 if _alike(old, data := loading.read(upload, reading)):

@@ -64,11 +64,11 @@ def heading(question: str) -> None:
     """The page's question, and the table that it is asked of."""
     with st.container(horizontal=True, vertical_alignment="center", key="heading"):
         st.title(question, anchor=False)
-        bookmark.link_terms()
         table_picker()
 
 
 def table_picker() -> None:
+    bookmark.link_terms()
     titles = loading.titles()
     look = {"format_func": titles.get, "label_visibility": "collapsed", "width": 260, "icon": ":material/database:"}
     choices.kept(

@@ -67,7 +67,7 @@ def drop(data: loading.Loaded) -> list[str]:
             f"The table has no column {quote(target)}, so {quote(choices.get('target'))} is predicted instead, "
             "and the choices that went with the old target were dropped."
         )
-    return told + _drop_for_target(data)
+    return told + _drop_for_target(data) + _drop_class_names(data)
 
 
 def _drop_absent_columns(present: Collection[str]) -> list[str]:
@@ -116,6 +116,15 @@ def _drop_for_target(data: loading.Loaded) -> list[str]:
             if _works(data, changes):
                 choices.made().update(changes)
                 return [sentence]
+    return []
+
+
+def _drop_class_names(data: loading.Loaded) -> list[str]:
+    if (names := choices.get("class_names")) and _works(data, {}):
+        classes = workspace.of(data).dataset.classes
+        if absent := [label for label, name in names.items() if name and label not in classes]:
+            choices.put("class_names", {label: name for label, name in names.items() if label in classes})
+            return [f"Dropped, since there is no such class: your wording for {quoted(absent)}."]
     return []
 
 

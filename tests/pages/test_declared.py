@@ -40,7 +40,14 @@ def values_of(kind):
                 st.lists(WORDS, min_size=1, max_size=3),
             )
         case kinds.Reading():
-            return st.builds(mkl.ReadOptions, decimal=st.sampled_from([None, ","]), missing=st.lists(WORDS, max_size=2))
+            picked = {"encoding": "cp1250", "separator": "\t", "decimal": ",", "thousands": "", "header": False}
+            return st.builds(
+                mkl.ReadOptions,
+                **{name: st.sampled_from([None, value]) for name, value in (picked | {"skip_rows": 0}).items()},
+                **dict.fromkeys(("missing", "not_missing", "text_columns"), st.lists(WORDS, max_size=2)),
+                sheet=st.none() | WORDS,
+                transpose=st.booleans(),
+            )
     raise AssertionError(f"no values are drawn for a {type(kind).__name__}")
 
 

@@ -12,7 +12,7 @@ from tests import planted
 from tests.pages.test_pages import said
 
 TABLE = planted.classes(45).assign(target=list("pqr") * 15)
-CHOSEN = {"positive": "q", "against_rest": True, "exclude": ("a", "b"), "k": 7}
+CHOSEN = {"positive": "q", "against_rest": True, "exclude": ("a", "b"), "k": 7, "class_names": {"q": "ill"}}
 
 
 def shell_alone():
@@ -81,6 +81,7 @@ def test_a_corrected_copy_keeps_what_applies_and_the_previous_comes_back_whole(a
     assert "second.csv: target is p/r/s" in text
     assert "leaving out “b”" in text
     assert "has no class “q”" in text
+    assert "your wording for “q”" in text
     assert (made(app)["exclude"], made(app)["k"]) == (("a",), 7)
     assert "first.csv: target is not q/q" in press(app, "Bring back")
     assert CHOSEN.items() <= made(app).items()
