@@ -87,6 +87,14 @@ def test_a_corrected_copy_keeps_what_applies_and_the_previous_comes_back_whole(a
     assert CHOSEN.items() <= made(app).items()
 
 
+def test_every_choice_that_names_a_lost_column_is_dropped_and_named(app):
+    made(app).update(exclude=(), group="a", id_column="b", types={"c": "number"}, prices={"c": 2, "d": 3}, panel=("c",))
+    text = send(app, "second.csv", TABLE.drop(columns=list("abc")))
+    assert "second.csv: target is not q/q" in text
+    assert all(f in text for f in ("together by “a”", "rows by “b”", "type of “c”", "price of “c”", "panel with “c”"))
+    assert made(app)["prices"] == {"d": 3}
+
+
 def test_another_table_starts_afresh(app):
     assert "starts afresh" in send(app, "other.csv", TABLE.add_prefix("other "))
     assert CHOSEN.keys().isdisjoint(made(app))
