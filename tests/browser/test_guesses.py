@@ -1,0 +1,56 @@
+"""Undoing a guess on the Data page."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+pytestmark = pytest.mark.browser
+ROWS = 120
+
+
+@pytest.fixture
+def ward(tmp_path):
+    random = np.random.default_rng(0)
+    days = random.permutation(600)[:ROWS]
+    frame = pd.DataFrame(
+        {
+            "tube": 10_000 + random.permutation(90_000)[:ROWS],
+            "dose": np.where(np.arange(ROWS) < 9, -99, random.normal(20, 3, ROWS).round(1)),
+            "visit": (pd.Timestamp("2022-01-01") + pd.to_timedelta(days, unit="D")).strftime("%d/%m/%Y"),
+            "name": [f"kind {row % 55}" for row in range(ROWS)],
+            "outcome": np.where(days > 300, "yes", "no"),
+        }
+    )
+    frame.to_csv(tmp_path / "ward.csv", index=False)
+    return tmp_path / "ward.csv"
+
+
+def test_warnings_are_settled_and_types_set_and_taken_back(visit, ward):
+    visit.open("data").upload(ward)
+    visit.screenshot("/tmp/ten1.png")  # SHOT
+    visit.click("Count -99 as missing")
+    visit.click("It is an id")
+    assert "looks like" not in visit.text()
+    assert "9 gaps in “dose”" in visit.text()
+
+    visit.tab("Columns")
+    visit.choose("Column", "visit")
+    visit.choose("Its type", "number")
+    assert "“visit” cannot be read as numbers" in visit.text()
+    visit.choose("Its type", "date, used")
+    assert "Its dates, read day first, are used as days" in visit.text()
+    visit.screenshot("/tmp/ten2.png", whole=True)  # SHOT
+    visit.tab("How it was read")  # SHOT
+    visit.screenshot("/tmp/ten3.png", whole=True)  # SHOT
+    visit.go("Predict")  # SHOT
+    visit.screenshot("/tmp/ten4.png", whole=True)  # SHOT
+    visit.go("Data")  # SHOT
+    visit.page.reload(); visit.wait_for_run_after(None)  # SHOT
+    visit.tab("Columns")  # SHOT
+    visit.click("Go back to the guessed types")
+    assert "“tube” looks like an id" in visit.text()
+
+    visit.choose("Column to predict", "name")
+    assert "set one class against the rest" in visit.text()
+    visit.tick("This against the rest")
+    assert "one of 2 classes" in visit.text()
