@@ -163,3 +163,13 @@ def test_predict_reads_as_fit_guessed_and_can_carry_the_inputs(kernelscope, tmp_
     assert "read as in the training file" in err
     assert "No number here is a risk" in err
     assert "“income” is 75, far outside" in kernelscope("predict m.kscope new.csv --decimal .")[1]
+
+
+def test_types_and_the_id_reach_the_saved_model(kernelscope, tmp_path):
+    days = pd.date_range("2022-01-01", periods=60, freq="5D").strftime("%d/%m/%Y")
+    frame = pd.DataFrame({"bed": range(160, 100, -1), "visit": days, "target": ["early"] * 30 + ["late"] * 30})
+    frame.to_csv("dated.csv", index=False)
+    frame.iloc[[1, 56]].to_csv("new.csv", index=False)  # 06/01 and 08/10, which could be either way round
+    assert kernelscope("fit dated.csv --target target --type visit=date --id bed --method knn -o m.mkl")[0] == 0
+    answers = pd.read_csv(io.StringIO(kernelscope("predict m.mkl new.csv")[1]))
+    assert answers[["bed", "prediction"]].to_numpy().tolist() == [[159, "early"], [104, "late"]]

@@ -150,7 +150,7 @@ def make_dataset(
     if len(rows) < len(frame):
         notes.append(f"Set aside {counted(len(frame) - len(rows), 'row')} without a value of {quote(target)}.")
 
-    roles, features, dates, ids = {}, {}, {}, [id_column] if id_column else []
+    roles, features, dates, ids = {}, {}, {}, [id_column, *(name for name in types if types[name] == "id")]
     row_numbers = np.flatnonzero(labelled) + 1
     for place, (name, original) in enumerate(rows.items()):
         if name == target:
@@ -158,8 +158,8 @@ def make_dataset(
             continue
         column = numbers_or_labels(original)
         role, kind = role_of(name, original, column, is_first=place == 0), types.get(name)
-        if (kind or role.kind) == "id" or (role.kind == "id" and name in categorical):
-            ids.insert(len(ids) if kind != "id" else bool(id_column), name)
+        if role.kind == "id" and (kind is None or name in categorical):
+            ids.append(name)
         if name == group:
             role = Role("group", "Rows that share its value stay together.")
         elif name in exclude:
@@ -172,6 +172,7 @@ def make_dataset(
                 features[name] = found.values
             if found.form:
                 dates[name] = found.form
+                notes.append(f"{quote(name)} is a date column. {role.reason}")
         elif role.kind in FEATURE_KINDS:
             features[name] = column
         if name in include and name not in features and role.kind not in ("group", "excluded"):
@@ -179,7 +180,7 @@ def make_dataset(
         roles[name] = role
         if name in features and original.dtype.kind == "f" and (infinite := int(np.isinf(original).sum())):
             warnings.append(f"{quote(name)} is infinite in {counted(infinite, 'row')}, which counts as missing.")
-    id_column = next(iter(ids), None)
+    id_column = next(filter(None, ids), None)
     if not features:
         raise InputError(_no_feature_message(roles, target))
 

@@ -1,5 +1,6 @@
 """Read a kernel matrix that was computed elsewhere."""
 
+import re
 from dataclasses import replace
 from os import PathLike
 
@@ -34,7 +35,14 @@ def read_kernel_matrix(source: str | PathLike[str] | bytes, *, name: str | None 
         If an id or a value is blank, or a value is not a finite number.
     """
     options, findings = ReadOptions(header=True), Findings()
-    body = read_body(source, name, options, findings)
+    try:
+        body = read_body(source, name, options, findings)
+    except InputError as error:
+        # The reader's remedies include options that a matrix does not have.
+        cause = re.split(r"(?<=\.) (?=[A-Z])", str(error))[0]
+        if re.search("separator|encoding|header|skip|transpos", str(error).removeprefix(cause)):
+            raise InputError(f"{cause} Save the kernel matrix as plain CSV in UTF-8, with ids in row 1.") from error
+        raise
     if len(body.columns) < 2:
         raise InputError("The kernel matrix has one column. Put the row ids first, then one column for each id.")
     row_ids, column_ids = body.columns[0].cast(pa.large_string()).to_pylist(), body.names[1:]

@@ -27,7 +27,6 @@ def ward(tmp_path):
 
 def test_warnings_are_settled_and_types_set_and_taken_back(visit, ward):
     visit.open("data").upload(ward)
-    visit.screenshot("/tmp/ten1.png")  # SHOT
     visit.click("Count -99 as missing")
     visit.click("It is an id")
     assert "looks like" not in visit.text()
@@ -39,14 +38,6 @@ def test_warnings_are_settled_and_types_set_and_taken_back(visit, ward):
     assert "“visit” cannot be read as numbers" in visit.text()
     visit.choose("Its type", "date, used")
     assert "Its dates, read day first, are used as days" in visit.text()
-    visit.screenshot("/tmp/ten2.png", whole=True)  # SHOT
-    visit.tab("How it was read")  # SHOT
-    visit.screenshot("/tmp/ten3.png", whole=True)  # SHOT
-    visit.go("Predict")  # SHOT
-    visit.screenshot("/tmp/ten4.png", whole=True)  # SHOT
-    visit.go("Data")  # SHOT
-    visit.page.reload(); visit.wait_for_run_after(None)  # SHOT
-    visit.tab("Columns")  # SHOT
     visit.click("Go back to the guessed types")
     assert "“tube” looks like an id" in visit.text()
 
