@@ -49,11 +49,6 @@ class TableEstimator(BaseEstimator):
         used = set(self._weighted_columns())
         return [name for name in self._columns if name in used]
 
-    @property
-    def schema_(self) -> Schema:
-        """The kind of each column that is read."""
-        return self._fitted_schema()
-
     def _fitted_schema(self) -> Schema:
         raise NotImplementedError
 
@@ -105,6 +100,11 @@ class TableEstimator(BaseEstimator):
         schema, spare = self._fitted_schema(), absent - set(self._weighted_columns())
         blanks = {name: schema.ids[name][0] if name in schema.ids else np.nan for name in schema.kinds if name in spare}
         return pd.concat([frame, pd.DataFrame(blanks, frame.index)], axis=1)
+
+
+def schema_of(model: TableEstimator) -> Schema:
+    """The kind of each column that a fitted estimator reads."""
+    return model._fitted_schema()
 
 
 def as_frame(X: Any) -> pd.DataFrame:

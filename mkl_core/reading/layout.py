@@ -43,7 +43,10 @@ def cut_table(grid: Grid, options: ReadOptions, findings: Findings) -> Body:
     if has_header:
         rows = _without_repeated_header(grid, names, rows, findings)
     labels = rows[rows < below_header + start.label_rows]
-    if len(labels) and not (options.every_row and filled[labels].mean() < 0.5):
+    # A lone word, such as “pending”, may be all that is known of a case.
+    if options.every_row and filled[labels].sum() == 1:
+        findings.warnings.append(f"Kept {row_list(labels + 1)} as a case. Delete it if it only gives a unit.")
+    elif len(labels):
         seeming = "seems to hold units rather than a case" if len(labels) == 1 else "seem to describe the columns"
         findings.warnings.append(f"Left out {row_list(labels + 1)}, which {seeming}.")
         rows = rows[len(labels) :]

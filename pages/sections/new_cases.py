@@ -32,7 +32,7 @@ def from_file(ws: Workspace, model: Any, answer: Any) -> None:
         choices.put("cases", arrived)
     if upload := choices.get("cases"):
         with st.container(horizontal=True, vertical_alignment="center"):
-            show.aside(f"Answering for “{upload.name}”.")
+            show.aside(f"The cases are those of “{upload.name}”.")
             st.button("Remove the file", on_click=choices.put, args=("cases", None), type="tertiary")
         if table := _read(ws, model, upload):
             _answers(ws, model, table.frame, answer)

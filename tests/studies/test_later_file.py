@@ -195,3 +195,14 @@ def test_a_date_outside_its_range_is_flagged_as_a_date():
     model = fit_predictor(frame, mkl.Settings("granted", method="knn", types={"visit": "date"}))
     (flag,) = answers(model, b"income,rate,ward,visit\n30000,2,north,2042-01-31\n").table["flags"]
     assert flag.startswith(f"“visit” is 2042-01-31, {OUTSIDE} of 2024-01-01 to 2024-02-29")
+
+
+def test_names_may_differ_in_case_and_a_row_of_units_is_no_case(plain):
+    table = read_cases(plain, b"INCOME,Rate,ward,a,b\nEUR,pct,,,\n" + text(loans(9).assign(b=1), header=False))
+    assert table.frame["income"].tolist() == loans(9)["income"].tolist()
+    assert "“INCOME” for “income”" in table.notes[-1]
+    assert "Left out row 2" in table.warnings[0]
+
+
+def test_a_case_with_no_value_at_all_counts_as_unusual(plain):
+    assert answers(plain, b"income,rate,ward\n,,\n50000,,north\n").n_unusual == 1

@@ -9,13 +9,15 @@ from typing import Any
 import pandas as pd
 
 from mkl_core.errors import InputError
-from mkl_core.phrases import quote
+from mkl_core.models.inputs import schema_of
+from mkl_core.phrases import listing, quote
+from mkl_core.reading.categories import spelling_key
 from mkl_core.reading.numerals import MARK_NAMES, MISSING, NumberStyle
 from mkl_core.reading.options import Guess, ReadOptions
 from mkl_core.reading.table import Table, file_contents, read_table
 from mkl_core.studies.deployment import positions
 from mkl_core.studies.deployment.remembered import LAYOUT, MARKS, options_used, origin_of
-from mkl_core.studies.deployment.spelling import as_trained, known_labels, number_columns
+from mkl_core.studies.deployment.spelling import as_trained, known_labels, number_columns, spellings
 
 _AS_TRAINED = "As in the training file."
 
@@ -129,7 +131,7 @@ class _File:
     def _layouts(self) -> Iterator[dict[str, Any]]:
         """Names show whether a layout is right, so the file's own is tried first."""
         layouts = [{}, self._trained(*LAYOUT), self._trained("transpose"), {"header": True, "skip_rows": 0}]
-        if self.options.header is False or (positions.had_no_header(self.model) and not self.options.header):
+        if self._by_position and not self.options.header:
             bare = {"header": False, "skip_rows": 0} | self._trained("transpose")
             layouts = [{}, bare | self._trained("separator"), bare]
         distinct = {tuple(self._not_overridden(layout).items()): None for layout in layouts}
@@ -137,7 +139,7 @@ class _File:
 
     def _may_have_lost_rows(self, reading: _Reading) -> bool:
         """Without a header, rows that were skipped on a guess may be cases, unless training skipped as many."""
-        if not (self.options.header is False or positions.had_no_header(self.model)):
+        if not self._by_position:
             return False
         if reading.used.get("header") and not self.options.header:
             return not set(reading.table.frame) & set(self.model.columns_)
@@ -167,16 +169,31 @@ class _File:
         table = read_table(self.content, name=self.name, **asdict(options))
         used = {option: value for option, value in asdict(options).items() if value is not None}
         used |= {guess.option: guess.value for guess in table.guesses}
-        by_position = self.options.header is False or positions.had_no_header(self.model)
-        if used.get("header") is False and by_position and positions.training_order(self.model):
-            names = positions.names_by_position(self.model, table.frame.shape[1], self.no_outcome)
-            places = dict(zip(names, table.frame.columns, strict=True))
-            as_written = tuple(places[name] for name in options.text_columns if name in places)
+        names, notes = self._training_names(list(table.frame), used.get("header"))
+        if notes:
+            in_file = dict(zip(names, table.frame.columns, strict=True))
+            as_written = tuple(in_file[name] for name in options.text_columns if name in in_file)
             if set(as_written) != set(options.text_columns) & set(table.frame):
                 table = read_table(self.content, name=self.name, **asdict(replace(options, text_columns=as_written)))
-            note = "The file has no header, so its columns were taken in the training file's order."
-            table = replace(table, frame=table.frame.set_axis(names, axis=1), notes=(*table.notes, note))
+            table = replace(table, frame=table.frame.set_axis(names, axis=1), notes=(*table.notes, *notes))
         return _Reading(table, settled, used)
+
+    def _training_names(self, names: list[str], header: bool | None) -> tuple[list[str], list[str]]:
+        """What training called the file's columns, with a note if they were not found by those very names."""
+        order = positions.training_order(self.model)
+        if header is False and order and self._by_position:
+            note = "The file has no header, so its columns were taken in the training file's order."
+            return positions.names_by_position(self.model, len(names), self.no_outcome), [note]
+        known = order or self.model.columns_
+        respelt = spellings(set(names) - set(known), set(known) - set(names), spelling_key)
+        if not respelt or len(set(respelt.values())) < len(respelt):
+            return names, []
+        pairs = listing(f"{quote(new)} for {quote(old)}" for new, old in respelt.items())
+        return [respelt.get(name, name) for name in names], [f"Took the column {pairs}."]
+
+    @property
+    def _by_position(self) -> bool:
+        return self.options.header is False or positions.had_no_header(self.model)
 
     def _trained(self, *options: str) -> dict[str, Any]:
         used = options_used(self.model)
@@ -203,7 +220,7 @@ def _with_inherited(model: Any, options: ReadOptions, id_column: str | None) -> 
     """``options``, with what holds for every file of this model: its gaps, its text, and marks that the user set."""
     origin, file = origin_of(model), origin_of(model).file
     labelled = [name for name in known_labels(model) if (name in file.worded if file else name != origin.target)]
-    as_written = (origin.id_column, id_column, *model.schema_.ids, *labelled, *(file.text_columns if file else ()))
+    as_written = (origin.id_column, id_column, *schema_of(model).ids, *labelled, *(file.text_columns if file else ()))
     not_missing = [marker for marker in (file.not_missing if file else ()) if marker not in options.missing]
     marks = {mark: getattr(origin, mark) for mark in MARKS if options.decimal is None and options.thousands is None}
     return replace(

@@ -122,7 +122,7 @@ def _flags(model: Any, given: set[str], X: pd.DataFrame) -> tuple[list[str], int
     raised = {f"new category in “{name}”": mask for name, mask in reference.new_categories(rows).items()}
     raised[FAR] = reference.far(rows)
     outside = reference.out_of_range(rows)
-    unusual = np.any([*raised.values(), outside.any(axis=1)], axis=0)
+    unusual = np.any([*raised.values(), outside.any(axis=1), gaps == len(schema.kinds)], axis=0)
     flags = [""] * len(rows)
     for row in np.flatnonzero(unusual | (gaps > 0)):
         said = _range_flags(reference, rows.numbers[row], np.flatnonzero(outside[row]), dates)

@@ -1,6 +1,7 @@
 """Cells of new rows, spelled as the training table spelled them."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Hashable, Iterable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -8,6 +9,7 @@ import pandas as pd
 import pyarrow as pa
 
 from mkl_core.data.labels import as_labels
+from mkl_core.models.inputs import schema_of
 from mkl_core.phrases import listing, quote
 from mkl_core.reading.categories import spelling_key
 from mkl_core.reading.numerals import GAPS_AMONG_NUMBERS, NumberStyle
@@ -21,7 +23,7 @@ def number_style_of(model: Any) -> NumberStyle:
 
 def number_columns(model: Any) -> list[str]:
     dates = dict(origin_of(model).dates)
-    return [name for name, kind in model.schema_.kinds.items() if kind == "number" and name not in dates]
+    return [name for name, kind in schema_of(model).kinds.items() if kind == "number" and name not in dates]
 
 
 def known_labels(model: Any) -> dict[str, Collection[str]]:
@@ -47,7 +49,7 @@ def as_trained(
         if name in frame and not pd.api.types.is_numeric_dtype(frame[name]):
             cells = as_labels(frame[name])
             unseen = set(cells.dropna()) - set(known)
-            respelt = _spellings(unseen - set(gaps), known, style)
+            respelt = spellings(unseen - set(gaps), known, partial(_folded, style=style))
             changed[name] = cells.mask(cells.isin(unseen & set(gaps))).replace(respelt)
             if respelt:
                 pairs = listing(f"{quote(new)} as {quote(old)}" for new, old in respelt.items())
@@ -65,13 +67,13 @@ def _numbers(column: pd.Series, style: NumberStyle, gaps: Collection[str]) -> pd
     return values.astype(object).mask(unread, cells) if unread.any() else values
 
 
-def _spellings(unseen: Iterable[str], known: Collection[str], style: NumberStyle) -> dict[str, str]:
-    """For each unseen label, the one known label that differs only in case, spaces or the form of a numeral."""
-    alike: dict[str | float, list[str]] = {}
-    for label in known:
-        alike.setdefault(_folded(label, style), []).append(label)
-    found = {label: alike.get(_folded(label, style), []) for label in sorted(unseen)}
-    return {label: matches[0] for label, matches in found.items() if len(matches) == 1}
+def spellings(unseen: Iterable[str], known: Iterable[str], key: Callable[[str], Hashable]) -> dict[str, str]:
+    """For each unseen text, the known one with the same ``key``, if there is just one."""
+    alike: dict[Hashable, list[str]] = {}
+    for text in known:
+        alike.setdefault(key(text), []).append(text)
+    found = {text: alike.get(key(text), []) for text in sorted(unseen)}
+    return {text: matches[0] for text, matches in found.items() if len(matches) == 1}
 
 
 def _folded(label: str, style: NumberStyle) -> str | float:
