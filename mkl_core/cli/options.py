@@ -30,6 +30,8 @@ from mkl_core.studies.settings import CHOICES, Settings
 Command = Callable[..., None]
 _ELSEWHERE = ("kernels", "reading")  # these come from --preset, and from the options for reading the file
 
+_TABLE_HELP = "A table: CSV, TSV, text, Excel, Parquet, SPSS, Stata, SAS, ARFF or LIBSVM, also in gzip or zip."
+
 
 def _reading(text: str, *names: str, metavar: str | None = None) -> Any:
     return Option(*names, help=text, metavar=metavar, rich_help_panel="Reading the file (guessed unless given)")
@@ -37,7 +39,13 @@ def _reading(text: str, *names: str, metavar: str | None = None) -> Any:
 
 @dataclass(frozen=True)
 class FileOptions:
-    file: Annotated[Path, Argument(help="A table: CSV, TSV, text, Excel, Parquet or ARFF.", show_default=False)]
+    file: Annotated[
+        Path,
+        Argument(
+            help=_TABLE_HELP,
+            show_default=False,
+        ),
+    ]
     sheet: Annotated[str | None, _reading("The sheet of a workbook.")] = None
     encoding: Annotated[str | None, _reading("Such as utf-8 or cp1250.")] = None
     separator: Annotated[str | None, _reading("One character, or “tab”.")] = None

@@ -37,3 +37,5 @@ class Body:
     separator: str | None = None
     style: NumberStyle | None = None
     declared_text: frozenset[str] = frozenset()
+    index_columns: int = 0  # how many of the first columns are an index that pandas stored
+    seeming_cases: frozenset[str] = frozenset()  # columns that look like the cases of a table to be transposed

@@ -35,7 +35,7 @@ _DECLARATION = re.compile(r'"?sep=(.)"?[,;\t ]*\n', re.IGNORECASE)
 # Western languages have neither long runs of accented letters nor these signs inside a word.
 _GARBLED = re.compile(r"[À-ÿ]{3,30}|[A-Za-z]{1,15}[¹³¿¾¼¥£][a-z]{1,15}")
 _NOT_TEXT = (
-    "The file is not text in a known encoding, a workbook or Parquet. "
+    "The file is not text in a known encoding, nor a table in a known format. "
     "Unpack it if it is an archive, save it as CSV in UTF-8, or name its encoding."
 )
 

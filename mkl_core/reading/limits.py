@@ -19,6 +19,20 @@ def check_size(size: int, what: str = "The file") -> None:
         )
 
 
+def check_unpacked_so_far(size: int) -> None:
+    """Refuse more than `MAX_BYTES` bytes, where the whole size is not known."""
+    if size > MAX_BYTES:
+        raise InputError(
+            f"Unpacked, the file takes more than the limit of {MAX_BYTES // MEGABYTE} MB. "
+            "Keep a sample of the rows, or fewer columns."
+        )
+
+
+def most_rows(row_bytes: int) -> int:
+    """How many rows of that size are within the limits."""
+    return min(MAX_FILE_ROWS, MAX_BYTES // max(row_bytes, 1))
+
+
 def check_shape(rows: int, columns: int, *, roughly: bool = False) -> None:
     """Refuse a table with too many rows or columns; `roughly` is for counts that include its surroundings."""
     margin = MARGIN if roughly else 0

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -14,19 +14,28 @@ import pyarrow as pa
 
 from mkl_core.errors import InputError
 from mkl_core.phrases import choices_for, listing, quote
+from mkl_core.reading.arff import is_arff, read_arff
 from mkl_core.reading.categories import listed_choices, with_code_na
-from mkl_core.reading.cells import Body
+from mkl_core.reading.cells import Body, Grid
 from mkl_core.reading.columns import ColumnReader
 from mkl_core.reading.delimited import decode, split_cells
+from mkl_core.reading.labelled_files import labelled_format, read_labelled
 from mkl_core.reading.layout import cut_table
+from mkl_core.reading.libsvm import is_libsvm, read_libsvm
 from mkl_core.reading.limits import MAX_BYTES, check_shape, check_size
 from mkl_core.reading.names import unique_names
 from mkl_core.reading.numerals import NumberStyle, guess_style, looks_numeric
 from mkl_core.reading.options import Findings, Guess, ReadOptions
-from mkl_core.reading.typed_files import is_arff, read_arff, read_parquet
+from mkl_core.reading.packed import is_packed, unpack
+from mkl_core.reading.transposed import as_grid, cut_transposed, warn_of_cases_in_columns
+from mkl_core.reading.typed_files import read_parquet
 from mkl_core.reading.workbook import read_sheet
 
-FILE_TYPES = ("csv", "tsv", "tab", "txt", "data", "dat", "xlsx", "xlsm", "xls", "parquet", "arff")
+TABLE_TYPES = (
+    *("csv", "tsv", "tab", "txt", "data", "dat", "xlsx", "xlsm", "xls", "parquet"),
+    *("sav", "zsav", "dta", "sas7bdat", "xpt", "arff", "libsvm", "svm"),
+)
+FILE_TYPES = (*TABLE_TYPES, "gz", "zip")
 STYLE_SAMPLE_CELLS = 20_000
 
 
@@ -56,7 +65,9 @@ class Table:
 
 
 def read_table(source: str | PathLike[str] | bytes, *, name: str | None = None, **overrides: Any) -> Table:
-    """Read delimited text, an Excel workbook, Parquet or ARFF, telling the format from the contents.
+    """Read a table from a file, telling the format from the contents.
+
+    The formats are delimited text, Excel, Parquet, SPSS, Stata, SAS, ARFF and LIBSVM, each also in gzip or zip.
 
     Parameters
     ----------
@@ -108,11 +119,15 @@ def read_table(source: str | PathLike[str] | bytes, *, name: str | None = None, 
     body = read_body(source, name, options, findings)
     options = with_code_na(body, options, findings)
     reader = ColumnReader(number_style(body, options, findings), options, body.file_rows, findings)
+    body, earlier = _with_index_as_ids(body, findings), len(findings.warnings)
     as_written = {*options.text_columns, *body.declared_text}
     converted = {
         label: reader.as_written(cells) if label in as_written else reader.convert(label, cells)
         for label, cells in _named_columns(body, findings).items()
     }
+    # One warning has named the cause, which each of these columns would report again.
+    repeats = tuple(f"{quote(case)} " for case in body.seeming_cases)
+    findings.warnings[earlier:] = [text for text in findings.warnings[earlier:] if not text.startswith(repeats)]
     if markers := sorted(reader.markers_met - {""}):
         findings.notes.append(f"Read {listing(map(quote, markers))} as missing.")
     guesses = sorted(findings.guesses, key=lambda guess: known.index(guess.option))
@@ -126,22 +141,42 @@ def read_body(source: str | PathLike[str] | bytes, name: str | None, options: Re
     data = file_contents(source)
     check_size(len(data))
     called = quote(name) if name else "The file"
-    if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
-        with _damage_reported(f"{called} cannot be opened as a workbook: it is damaged, cut short or has a password."):
-            grid = read_sheet(data, options, findings)
-        body = cut_table(grid, options, findings)
-    elif data.startswith(b"PAR1") and (data.endswith(b"PAR1") or b"\0" in data[:1000]):
-        with _damage_reported(f"{called} cannot be opened as Parquet: it is damaged or cut short."):
-            body = read_parquet(data)
-    elif is_arff(text := decode(data, options, findings)):
-        with _damage_reported(f"{called} cannot be read as ARFF."):
-            body = read_arff(text)
+    catalogue = None
+    with _damage_reported(f"{called} cannot be unpacked: it is damaged, cut short or has a password."):
+        if is_packed(data):
+            data, catalogue = unpack(data, TABLE_TYPES, findings)
+    cells = _cells(data, catalogue, called, options, findings)
+    if options.transpose:
+        body = cut_transposed(cells if isinstance(cells, Grid) else as_grid(cells), options, findings)
+    elif isinstance(cells, Grid):
+        body = replace(cut_table(cells, options, findings), seeming_cases=warn_of_cases_in_columns(cells, findings))
     else:
-        body = cut_table(split_cells(text, options, findings), options, findings)
+        body = cells
     if not len(body.file_rows) or not body.columns:
         raise InputError(f"{called} has no rows of data. Choose a file with a table in it.")
     check_shape(len(body.file_rows), len(body.columns))
     return body
+
+
+def _cells(data: bytes, catalogue: bytes | None, called: str, options: ReadOptions, findings: Findings) -> Grid | Body:
+    """A grid where the table has still to be found, or the table itself where the format declares it."""
+    if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+        with _damage_reported(f"{called} cannot be opened as a workbook: it is damaged, cut short or has a password."):
+            return read_sheet(data, options, findings)
+    if data.startswith(b"PAR1") and (data.endswith(b"PAR1") or b"\0" in data[:1000]):
+        with _damage_reported(f"{called} cannot be opened as Parquet: it is damaged or cut short."):
+            return read_parquet(data, options, findings)
+    if labelled := labelled_format(data):
+        program, function = labelled
+        with _damage_reported(f"{called} cannot be opened as {program}: it is damaged, or in another encoding."):
+            return read_labelled(data, function, catalogue, options, findings)
+    text = decode(data, options, findings)
+    if is_arff(text):
+        with _damage_reported(f"{called} cannot be read as ARFF."):
+            return read_arff(text, options, findings)
+    if options.separator is None and is_libsvm(text):
+        return read_libsvm(text, options, findings)
+    return split_cells(text, options, findings)
 
 
 def number_style(body: Body, options: ReadOptions, findings: Findings) -> NumberStyle:
@@ -185,6 +220,25 @@ def _damage_reported(message: str) -> Iterator[None]:
     # Each library fails in its own ways on a damaged file, and a panic in Rust is not even an Exception.
     except BaseException as error:
         raise InputError(f"{message} Save it again, or as CSV.") from error
+
+
+def _with_index_as_ids(body: Body, findings: Findings) -> Body:
+    """A stored index labels the rows and measures nothing, so it is text, or is left out if it labels none."""
+    names, columns = [], []
+    for name, cells in zip(body.names[: body.index_columns], body.columns, strict=False):
+        if name or (len(cells.unique()) == len(cells) and cells.to_pylist() != [*map(str, range(len(cells)))]):
+            names.append(name or "row id")
+            columns.append(cells)
+        else:
+            findings.notes.append("Left out the unnamed index that pandas stored with the table.")
+    if not columns and body.index_columns == len(body.columns):
+        raise InputError("The file holds an index and no columns. Choose a file with a table in it.")
+    return replace(
+        body,
+        names=names + body.names[body.index_columns :],
+        columns=columns + body.columns[body.index_columns :],
+        declared_text=body.declared_text | set(names),
+    )
 
 
 def _named_columns(body: Body, findings: Findings) -> dict[str, pa.Array]:

@@ -11,6 +11,7 @@ from pandas.testing import assert_frame_equal
 
 from mkl_core.data.roles import suggest_roles, suggest_target
 from mkl_core.errors import InputError
+from mkl_core.reading import limits
 from mkl_core.reading.kernel_matrix import read_kernel_matrix
 from mkl_core.reading.table import read_table
 
@@ -91,6 +92,43 @@ def test_parquet_columns_become_numbers_or_text():
         "day": ["2024-01-02", None],
     }
     assert_frame_equal(read_table(original.to_parquet()).frame, pd.DataFrame(expected))
+
+
+def test_a_stored_index_is_never_a_measurement():
+    part = pd.DataFrame({"x": np.arange(30) / 4, "y": ["a", "b"] * 15})
+    assert list(read_table(pd.concat([part, part]).to_parquet()).frame) == ["x", "y"]
+    shuffled = part.sample(frac=1, random_state=0)
+    for stored, name in [(shuffled, "row id"), (shuffled.rename_axis("bed"), "bed"), (part.rename_axis("bed"), "bed")]:
+        frame = read_table(stored.to_parquet()).frame
+        assert frame[name].tolist() == [str(label) for label in stored.index]
+        assert suggest_roles(frame, "y")[name].kind == "id"
+
+
+@pytest.mark.simulation
+def test_the_levels_of_a_parquet_category_count_once(monkeypatch):
+    levels = [f"level {i:040}" for i in range(5000)]
+    frame = pd.DataFrame(np.zeros((5000, 499), "int8")).add_prefix("x").assign(kind=pd.Categorical(levels))
+    monkeypatch.setattr(limits, "MAX_BYTES", 4_000_000)
+    assert read_table(frame.to_parquet()).frame["kind"].tolist() == levels
+
+
+def test_parquet_durations_periods_and_single_precision_markers():
+    original = {
+        "stay": pd.to_timedelta(["36h", None]),
+        "month": pd.PeriodIndex(["2024-03", None], freq="M"),
+        "x": np.array([0.5, -99.9], "float32"),
+    }
+    table = read_table(pd.DataFrame(original).to_parquet(), missing=["-99.9"])
+    expected = {"stay": [1.5, np.nan], "month": ["2024-03-01", None], "x": [0.5, np.nan]}
+    assert_frame_equal(table.frame, pd.DataFrame(expected))
+    assert "days" in table.notes[0]
+
+
+def test_arff_with_tabs_weights_comments_and_quotes():
+    head = "@relation r\n@attribute\ta\treal % cm\n@attribute b {'x, y',\t'5%', 'it\\'s'} % kinds\n@data\n"
+    table = read_table((head + "1\t'x, y'\n2, '5%', {0.5}\n3,'it\\'s' % checked\n{0 4}, {2}\n").encode())
+    assert table.frame.to_dict("list") == {"a": [1, 2, 3, 4], "b": ["x, y", "5%", "it's", "x, y"]}
+    assert "weights in rows 6 and 8" in table.warnings[0]
 
 
 def test_arff_keeps_nominal_digits_as_text():

@@ -1,0 +1,117 @@
+"""Weka's ARFF, dense or sparse."""
+
+import re
+
+import numpy as np
+import pyarrow as pa
+
+from mkl_core.errors import InputError
+from mkl_core.phrases import quote, row_list
+from mkl_core.reading.cells import Body
+from mkl_core.reading.limits import check_shape, check_size
+from mkl_core.reading.numerals import NumberStyle
+from mkl_core.reading.options import Findings, ReadOptions
+from mkl_core.reading.typed_files import number_cells
+
+_START = re.compile(r"(?:\s|%[^\n]*)*+@relation\b", re.IGNORECASE)
+_DATA = re.compile(r"^[ \t]*@data\b.*\n?", re.IGNORECASE | re.MULTILINE)
+_QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
+_ATTRIBUTE = re.compile(
+    rf"@attribute\s+({_QUOTED}|[^\s{{]+)\s*(?:(numeric|real|integer)\b|string\b|date\b|(\{{.*))", re.IGNORECASE
+)
+# A quoted value, a comment, a bare value, or any other sign. Commas and white space only part them.
+_TOKEN = re.compile(rf"""{_QUOTED}|%.*|[^\s,{{}}%'"][^\s,{{}}%]*|[^\s,]""")
+_ESCAPES = {"n": "\n", "r": "\r", "t": "\t"}
+
+# None for text and dates, `float` for numbers, or the values of a nominal attribute.
+_Kind = type[float] | dict[str, None] | None
+
+
+def is_arff(text: str) -> bool:
+    """Whether the text opens as ARFF does."""
+    return _START.match(text) is not None
+
+
+def read_arff(text: str, options: ReadOptions, findings: Findings) -> Body:
+    """The columns of an ARFF file. Nominal attributes stay text even when their values are digits."""
+    marker = _DATA.search(text)
+    if marker is None:
+        raise InputError("The ARFF file has no “@data” line. Check that the file is whole.")
+    head = text[: marker.start()]
+    attributes = [_attribute(*line) for line in _lines(head, 1)[1:]]
+    names, kinds = [name for name, _ in attributes], [kind for _, kind in attributes]
+    lines = _lines(text[marker.end() :], head.count("\n") + 2)
+    check_shape(len(lines), len(names))
+    check_size(len(lines) * len(names) * 2, "Written out in full, the ARFF file")
+    left_out = [0.0 if kind is float else next(iter(kind), None) if isinstance(kind, dict) else None for kind in kinds]
+    rows, weighted = [], []
+    for number, line in lines:
+        tokens = _tokens(line)
+        if len(tokens) > 3 and tokens[-3::2] == ["{", "}"]:
+            tokens = tokens[:-3]
+            weighted.append(number)
+        try:
+            rows.append(_row(tokens, kinds, left_out))
+        except (ValueError, IndexError) as error:
+            raise _misfit(number, line) from error
+    if weighted:
+        findings.warnings.append(f"The weights in {row_list(weighted)} were left out: every row counts once.")
+    columns = [
+        number_cells(np.array(values, float), options)
+        if kind is float
+        else pa.array(values, pa.large_string()).fill_null("")
+        for kind, values in zip(kinds, zip(*rows, strict=True), strict=False)
+    ]
+    text_names = frozenset(name for name, kind in attributes if kind is not float)
+    return Body(names, columns, np.array([line[0] for line in lines]), style=NumberStyle(), declared_text=text_names)
+
+
+def _lines(text: str, first: int) -> list[tuple[int, str]]:
+    numbered = enumerate(map(str.strip, text.split("\n")), first)
+    return [(number, line) for number, line in numbered if line and not line.startswith("%")]
+
+
+def _tokens(line: str) -> list[str]:
+    tokens = _TOKEN.findall(line)
+    return tokens[:-1] if tokens and tokens[-1].startswith("%") else tokens
+
+
+def _unquoted(token: str) -> str:
+    if len(token) < 2 or token[0] not in "'\"":
+        return token
+    return re.sub(r"\\(.)", lambda found: _ESCAPES.get(found[1], found[1]), token[1:-1])
+
+
+def _attribute(number: int, line: str) -> tuple[str, _Kind]:
+    found = _ATTRIBUTE.match(line)
+    if found is None:
+        raise _misfit(number, line)
+    levels = dict.fromkeys(map(_unquoted, _tokens(found[3])[1:-1])) if found[3] else None
+    return _unquoted(found[1]), float if found[2] else levels
+
+
+def _row(tokens: list[str], kinds: list[_Kind], left_out: list[float | str | None]) -> list[float | str | None]:
+    if (tokens[0], tokens[-1]) != ("{", "}"):
+        return [_value(token, kind) for token, kind in zip(tokens, kinds, strict=True)]
+    row = left_out.copy()
+    for place, token in zip(map(int, tokens[1:-1:2]), tokens[2:-1:2], strict=True):
+        if place < 0:
+            raise IndexError(place)
+        row[place] = _value(token, kinds[place])
+    return row
+
+
+def _value(token: str, kind: _Kind) -> float | str | None:
+    if token == "?":
+        return None
+    value = _unquoted(token)
+    if isinstance(kind, dict) and value not in kind:
+        raise ValueError(value)
+    return float(value) if kind is float else value
+
+
+def _misfit(number: int, line: str) -> InputError:
+    return InputError(
+        f"Line {number} of the ARFF file, {quote(line)}, does not fit the format or the declared attributes. "
+        "Correct it, or save the table as CSV."
+    )

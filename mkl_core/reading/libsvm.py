@@ -1,0 +1,48 @@
+"""LIBSVM's sparse text: a label, then ``index:value`` for each value that is not zero."""
+
+import io
+import re
+
+import numpy as np
+
+from mkl_core.errors import InputError
+from mkl_core.reading.cells import Body
+from mkl_core.reading.limits import check_shape, check_size
+from mkl_core.reading.numerals import NumberStyle
+from mkl_core.reading.options import Findings, ReadOptions
+from mkl_core.reading.typed_files import number_cells
+
+# No number starts with a needless zero, which sets these apart from times such as 09:05.
+_NUMBER = r"[-+]?(?!0\d)[\d.]++(?:[eE][-+]?\d++)?+"
+_ROW = rf"[ \t]*+{_NUMBER}(?:[ \t]++(?:qid|0|[1-9]\d*+):{_NUMBER})"
+_END = r"[ \t]*+(?:#[^\n]*+)?+(?:\n|\Z)"
+_START = re.compile(rf"(?:(?:[ \t]*+{_NUMBER})?+{_END}){{0,200}}+{_ROW}++{_END}")
+_CLOCK = re.compile(r"(?:[ \t]*+\S++(?:[ \t]++[012]?\d:[0-5]\d)++[ \t]*+(?:\n|\Z))++\s*+")
+
+
+def is_libsvm(text: str) -> bool:
+    """Whether the first row with more than a label is in this format, and the file is not one of clock times."""
+    return _START.match(text) is not None and _CLOCK.fullmatch(text) is None
+
+
+def read_libsvm(text: str, options: ReadOptions, findings: Findings) -> Body:
+    """A column for each index up to the largest, named by that index, and then the label."""
+    from sklearn.datasets import load_svmlight_file
+
+    check_shape(text.count("\n"), 1, roughly=True)
+    try:
+        matrix, labels = load_svmlight_file(io.BytesIO(text.encode()), zero_based=True)
+    except (ValueError, OverflowError) as error:
+        raise InputError(
+            "The file starts as LIBSVM, but not every line is a label followed by pairs such as “3:0.5” "
+            "in rising order. Correct it, or set the separator to read it as a plain table."
+        ) from error
+    first = 0 if (matrix.indices == 0).any() else 1
+    rows, width = matrix.shape
+    check_shape(rows, width - first + 1)
+    check_size(rows * width * 8, "With its zeros filled in, the LIBSVM file")
+    findings.notes.append("Read the file as LIBSVM, where a value that is left out is 0.")
+    names = [*(f"feature {index}" for index in range(first, width)), "label"]
+    columns = [number_cells(values, options) for values in (*matrix.toarray(order="F").T[first:], labels)]
+    file_rows = [number for number, line in enumerate(text.split("\n"), 1) if line.partition("#")[0].strip()]
+    return Body(names, columns, np.array(file_rows), style=NumberStyle())
