@@ -30,7 +30,7 @@ _MARKERS = {
         "Blank, ? and NA already count as missing. Add others, such as -999, with semicolons between them.",
     ),
     "not_missing": (
-        "Markers that are real values",
+        "Markers that are not missing",
         "Such as NA for North America, which would count as missing. Put semicolons between them.",
     ),
 }
