@@ -26,6 +26,7 @@ def run(page: Any) -> None:
         # The browser takes a second to load Plotly. An unseen chart lets it do so while the first results are computed.
         if "source" not in st.session_state:
             st.plotly_chart({"data": [{"type": "bar"}], "layout": {"template": {}}}, theme=None)
+        _redraw_on_waking()
     with stopping.stoppable(page.title), guarded():
         with st.container(key="arrivals"):
             notices.turn_to(page.title)
@@ -74,6 +75,11 @@ def table_picker() -> None:
     choices.kept(
         st.selectbox, "Table", "source", list(titles), showing=choices.source(), on_pick=arrival.open_table, **look
     )
+
+
+@st.fragment(run_every="12h")
+def _redraw_on_waking() -> None:
+    """Only a page with a timer runs again when it reconnects. Any other would spend its first click on that."""
 
 
 @once
