@@ -12,6 +12,7 @@ from mkl_core.reading.numerals import NumberStyle
 from mkl_core.reading.options import Findings, ReadOptions
 from mkl_core.reading.typed_files import number_cells
 
+ZEROS_LEFT_OUT = "Read the file as LIBSVM, where a value that is left out is 0."
 # No number starts with a needless zero, which sets these apart from times such as 09:05.
 _NUMBER = r"[-+]?(?!0\d)[\d.]++(?:[eE][-+]?\d++)?+"
 _ROW = rf"[ \t]*+{_NUMBER}(?:[ \t]++(?:qid|0|[1-9]\d*+):{_NUMBER})"
@@ -41,7 +42,7 @@ def read_libsvm(text: str, options: ReadOptions, findings: Findings) -> Body:
     rows, width = matrix.shape
     check_shape(rows, width - first + 1)
     check_size(rows * width * 8, "With its zeros filled in, the LIBSVM file")
-    findings.notes.append("Read the file as LIBSVM, where a value that is left out is 0.")
+    findings.notes.append(ZEROS_LEFT_OUT)
     names = [*(f"feature {index}" for index in range(first, width)), "label"]
     columns = [number_cells(values, options) for values in (*matrix.toarray(order="F").T[first:], labels)]
     file_rows = [number for number, line in enumerate(text.split("\n"), 1) if line.partition("#")[0].strip()]

@@ -206,3 +206,18 @@ def test_names_may_differ_in_case_and_a_row_of_units_is_no_case(plain):
 
 def test_a_case_with_no_value_at_all_counts_as_unusual(plain):
     assert answers(plain, b"income,rate,ward\n,,\n50000,,north\n").n_unusual == 1
+
+
+def test_a_transposed_training_file_lets_a_later_one_lie_either_way():
+    def turned(frame):
+        return frame.rename(index="s{}".format).rename_axis("sample").T.to_csv().encode()
+
+    model, new = trained(turned(loans()), transpose=True), loans(6)
+    for content in (turned(new), text(new)):
+        assert read_cases(model, content).frame[list(new)].to_numpy().tolist() == new.to_numpy().tolist()
+
+
+def test_an_index_that_a_later_libsvm_file_never_names_is_zero():
+    rows = [f"{row % 2} 1:{row % 7} 2:{row % 5} 3:{row % 3}.5\n" for row in range(30)]
+    frame = read_cases(trained("".join(rows).encode(), "label"), b"1 1:4\n0 2:3\n").frame
+    assert frame[["feature 1", "feature 2", "feature 3"]].to_numpy().tolist() == [[4, 0, 0], [0, 3, 0]]

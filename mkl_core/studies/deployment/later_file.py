@@ -12,6 +12,7 @@ from mkl_core.errors import InputError
 from mkl_core.models.inputs import schema_of
 from mkl_core.phrases import listing, quote
 from mkl_core.reading.categories import spelling_key
+from mkl_core.reading.libsvm import ZEROS_LEFT_OUT
 from mkl_core.reading.numerals import MARK_NAMES, MISSING, NumberStyle
 from mkl_core.reading.options import Guess, ReadOptions
 from mkl_core.reading.table import Table, file_contents, read_table
@@ -176,6 +177,9 @@ class _File:
             if set(as_written) != set(options.text_columns) & set(table.frame):
                 table = read_table(self.content, name=self.name, **asdict(replace(options, text_columns=as_written)))
             table = replace(table, frame=table.frame.set_axis(names, axis=1), notes=(*table.notes, *notes))
+        if ZEROS_LEFT_OUT in table.notes:
+            absent = [name for name in self.model.columns_ if name.startswith("feature ") and name not in table.frame]
+            table = replace(table, frame=table.frame.reindex(columns=[*table.frame, *absent], fill_value=0))
         return _Reading(table, settled, used)
 
     def _training_names(self, names: list[str], header: bool | None) -> tuple[list[str], list[str]]:
