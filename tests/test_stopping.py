@@ -90,7 +90,7 @@ def test_workers_end_with_a_killed_command():
 
 def test_a_limit_on_threads_that_overlaps_another_does_not_last():
     with threadpool_limits(2, "blas"):
-        foreign = threadpool_limits(1, "blas")
+        before, foreign = threadpool_info(), threadpool_limits(1, "blas")
         with one_thread():
             foreign.restore_original_limits()
-        assert {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"} == {2}
+        assert threadpool_info() == before

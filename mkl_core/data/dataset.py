@@ -193,7 +193,13 @@ def make_dataset(
     numbers = {name: column for name, column in usable.items() if roles[name].kind == "number"}
     quantity = {target: pd.Series(outcome.y)} if outcome.task == "regression" else {}
     found_pitfalls = pitfalls(usable, {*types, *dates}, target, outcome)
-    warnings += wild_warnings(quantity | numbers, row_numbers) + [pitfall.warning for pitfall in found_pitfalls]
+    codes = [float(marker) for pitfall in found_pitfalls for kind, marker in pitfall.remedies if kind == "missing"]
+    uncoded = (
+        {name: column.mask(column.isin(codes)) for name, column in (quantity | numbers).items()} if codes else None
+    )
+    warnings += wild_warnings(uncoded or quantity | numbers, row_numbers) + [
+        pitfall.warning for pitfall in found_pitfalls
+    ]
     X = pd.DataFrame(features)
     return Dataset(
         X=X,

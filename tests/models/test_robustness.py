@@ -61,10 +61,12 @@ def test_a_wild_cell_is_named_by_its_row_in_the_table():
     X, y = table()
     frame = X.assign(y=y)
     assert not make_dataset(frame, target="y").warnings
-    frame.loc[0, "y"], frame.loc[6, "c"], frame.loc[11, "y"] = np.nan, 1234.5, -999
+    frame.loc[0, "y"], frame.loc[6, "c"], frame.loc[11, "y"] = np.nan, 1234.5, -876
     first, second = make_dataset(frame, target="y").warnings
-    assert first.startswith("“y” is -999 in row 12,")
+    assert first.startswith("“y” is -876 in row 12,")
     assert second.startswith("“c” is 1234.5 in row 7,")
+    frame.loc[11, "y"] = -999  # a code for a gap gets that warning, and no second one
+    assert sum("999" in warning for warning in make_dataset(frame, target="y").warnings) == 1
 
 
 def test_skewed_rare_and_two_humped_columns_are_not_wild():
