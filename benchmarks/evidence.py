@@ -35,6 +35,7 @@ def cfi(frame: pd.DataFrame, quantity: bool, groups: pd.Series) -> pd.Index:
         method="predict" if quantity else "predict_proba",
         loss=mean_squared_error if quantity else log_loss,
         n_permutations=10,
+        feature_types="continuous",
         features_groups=members,
         random_state=0,
     )
