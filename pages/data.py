@@ -29,14 +29,14 @@ with st.container():
         ws = workspace.without_kernels()
     except InputError as error:
         show.problem(error)
-    show.notes(data.table.warnings, "warning")
+    reading.warnings(data.table)
     if ws:
         columns.warnings(ws.dataset)
 with summary:
     show.lead(f"{findings.data.shape(data.table)}. {findings.data.question(ws.dataset) if ws else ''}")
 
 columns.target_controls(data, ws)
-preview, roles, named_sources, guesses = choices.tabs("data_tab", ["Preview", "Columns", "Sources", "How it was read"])
+preview, roles, named_sources, guesses = choices.tabs("data_tab", ["Preview", "Columns", "Sources", reading.TAB])
 if preview.open:
     rows, balance = preview.columns([2, 1])
     with rows:

@@ -10,7 +10,7 @@ from mkl_core.studies.calibration.held_out import method_study
 from mkl_core.studies.relevance.experiments import true_kernels
 from pages.common import choices, controls, loading, shell, show, workspace
 from pages.common.samples import SAMPLES
-from pages.sections import evidence, uploads
+from pages.sections import columns, evidence, uploads
 
 shell.heading("Kernelscope")
 introduction, upload = st.columns([3, 2], vertical_alignment="center")
@@ -36,7 +36,11 @@ with answers, shell.guarded():
     with introduction:
         about = SAMPLES[choices.source()].summary if choices.source() in SAMPLES else f"{len(ws.dataset.y):,} rows."
         show.aside(f"{about} Predicting “{ws.dataset.target}” from {counted(ws.dataset.X.shape[1], 'measurement')}.")
-    show.notes([*ws.data.table.warnings, *ws.dataset.warnings], "warning")
+    with st.container():
+        show.notes(ws.data.table.warnings, "warning")
+        columns.warnings(ws.dataset)
+        if ws.data.table.warnings or ws.dataset.warnings:
+            show.link("data", "Change how the file is read, or what a column is used for")
     matters, trust = st.columns(2, border=True)
     with matters, shell.guarded():
         st.subheader("What matters", anchor=False)

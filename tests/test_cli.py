@@ -66,7 +66,8 @@ def test_fit_then_predict(kernelscope):
     new.drop(columns="a").to_csv("short.csv", index=False)
     assert kernelscope("predict m.kscope short.csv")[::2] == (
         2,
-        "Error: The new rows lack 1 column that the model uses: “a”.\n",
+        "Error: The new rows lack 1 column that the model uses: “a”. "
+        "Add what is missing, under the same name as in training.\n",
     )
 
 

@@ -136,6 +136,11 @@ def make_dataset(
 
     labels = numbers_or_labels(frame[target])
     labelled = labels.notna().to_numpy()
+    if len(frame) < MIN_ROWS:
+        raise InputError(
+            f"The table has {counted(len(frame), 'row')} and at least {MIN_ROWS} are needed. "
+            "Check that it is the right file, with one row for each case."
+        )
     if labelled.sum() < MIN_ROWS:
         raise InputError(
             f"{quote(target)} has a value in {counted(labelled.sum(), 'row')} and at least {MIN_ROWS} are needed. "

@@ -17,6 +17,7 @@ from mkl_core.reading.names import name_words, unique_names
 from mkl_core.reading.numerals import looks_numeric
 
 FEATURE_KINDS = ("number", "category")
+_DATE_REMEDY = "Set its type to date to use it."
 FEW_VALUES = 20
 # In order of how surely each names a target.
 _TARGET_NAMES = ("target", "label", "outcome", "diagnosis", "survived", "churn", "class", "response", "y")
@@ -153,7 +154,7 @@ def role_of(name: str, original: pd.Series, column: pd.Series, *, is_first: bool
     if (values == values[0]).all():
         return Role("constant", f"Its only value is {quote(as_labels(pd.Series(values[:1])).iloc[0])}.")
     if original.dtype.kind in "mM" or isinstance(original.dtype, pd.PeriodDtype):
-        return Role("date", "It holds dates or times.")
+        return Role("date", f"It holds dates or times. {_DATE_REMEDY}")
     words = [word.lower() for word in name_words(name)]
     return _number_role(words, values, is_first) if holds_numbers(column) else _text_role(words, values)
 
@@ -197,7 +198,7 @@ def _text_role(words: list[str], values: np.ndarray) -> Role:
     distinct, count = len(different), len(values)
     sample = [value.strip() for value in different[:200]]
     if sum(DATE.fullmatch(value) is not None for value in sample) >= 0.9 * len(sample):
-        return Role("date", f"It holds dates or times such as {quote(sample[0])}.")
+        return Role("date", f"It holds dates or times such as {quote(sample[0])}. {_DATE_REMEDY}")
     if _is_named_as_id(words, distinct, count):
         return Role("id", "Its name and its many different values suggest an id.")
     mostly_distinct = distinct > count / 2

@@ -56,7 +56,8 @@ class Schema:
         """Take the columns by name, in any order."""
         if absent := [name for name in self.kinds if name not in frame.columns]:
             raise InputError(
-                f"The new rows lack {counted(len(absent), 'column')} that the model uses: {quoted(absent)}."
+                f"The new rows lack {counted(len(absent), 'column')} that the model uses: {quoted(absent)}. "
+                "Add what is missing, under the same name as in training."
             )
         names = self.number_columns
         block = frame[names]

@@ -94,7 +94,10 @@ def _read_with_choices(attempt: Attempt) -> tuple[Loaded, dict[str, Any], list[s
         for reading in [attempt.reading] if "reading" in attempt.asked else dict.fromkeys(own):
             with suppress(InputError):
                 if _alike(old, data := loading.read(upload, reading)):
-                    return data, made | {"reading": reading}, [_carried(old, upload, theirs, reading)]
+                    told = [_carried(old, upload, theirs, reading)]
+                    if made.pop("typed", None):
+                        told.append("The case typed on Predict starts afresh.")
+                    return data, made | {"reading": reading}, told
     told = [f"{quote(upload.name)} has other columns than {quote(old.file_name)}, so it starts afresh."] if old else []
     return loading.read(upload, attempt.reading), {"reading": attempt.reading}, told
 

@@ -84,9 +84,9 @@ def role_controls(data: Loaded, ws: Workspace | None) -> None:
         choices.kept(st.multiselect, "Numbers that are really categories", "categorical", names, placeholder="None")
         choices.kept(st.multiselect, "Use although set aside", "include", aside, placeholder="Nothing")
     if ws:
-        used = ws.dataset
+        used, blanks = ws.dataset, frame.isna().sum()
         records = [
-            (name, name in used.X or name == used.target, role.kind, used.missing.get(name, 0), role.reason)
+            (name, name in used.X or name == used.target, role.kind, used.missing.get(name, blanks[name]), role.reason)
             for name, role in used.roles.items()
         ]
         with listing:

@@ -11,6 +11,7 @@ from mkl_core import InputError, ReadOptions
 from mkl_core.reading.table import Table
 from pages.common import choices, show
 
+TAB = "How it was read"
 _PICKED: dict[str, tuple[str, dict[Any, str]]] = {
     "sheet": ("Sheet", {}),
     "encoding": (
@@ -37,6 +38,15 @@ _MARKERS = {
 _GUESS = "\0guess"
 
 Override = Callable[[str, Any], None]
+
+
+def warnings(table: Table) -> None:
+    """The reader's warnings, beside the way to the controls that they name."""
+    if table.warnings:
+        with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+            with st.container():
+                show.notes(table.warnings, "warning")
+            st.button("Change how it is read", on_click=choices.put, args=("data_tab", TAB))
 
 
 def overrides(table: Table | None) -> None:

@@ -45,3 +45,16 @@ def test_warnings_are_settled_and_types_set_and_taken_back(visit, ward):
     assert "set one class against the rest" in visit.text()
     visit.tick("This against the rest")
     assert "one of 2 classes" in visit.text()
+
+
+def test_a_warning_has_its_remedy_beside_it(visit, ward, tmp_path):
+    visit.open().upload(ward)
+    visit.click("Count -99 as missing")
+    assert "code for a gap" not in visit.text()
+
+    pd.read_csv(ward).head(20).assign(x=0.5, y=1.5).drop(columns=["visit", "name"]).T.to_csv(tmp_path / "turned.csv")
+    visit.go("Data")
+    visit.upload(tmp_path / "turned.csv")
+    visit.click("Change how it is read")
+    visit.tick("Transpose")
+    assert "20 rows" in visit.text()

@@ -145,3 +145,19 @@ def test_the_store_forgets_by_age_and_by_size_and_counts_a_shared_file_once():
     store.put("d", store.copy_of("d"))
     now[0] += 2
     assert [key for key in "ad" if store.copy_of(key)] == ["d"]
+
+
+def test_a_typed_case_stays_with_its_own_table():
+    app = visit()
+    send(app, "first.csv", TABLE)
+    made(app)["typed"] = {"a": "333"}
+    assert "typed on Predict starts afresh" in send(app, "second.csv", TABLE[::-1])
+    assert not made(app).get("typed")
+    press(app, "Bring back")
+    assert made(app)["typed"] == {"a": "333"}
+
+
+def test_a_few_lines_of_prose_are_refused_as_too_short_a_table():
+    told = send(visit(), "letter.txt", b"Dear all,\nhere it is, at last.\nMore on Monday, I hope.")
+    assert "Check that it is the right file" in told
+    assert "another target" not in told

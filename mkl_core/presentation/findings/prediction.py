@@ -11,6 +11,15 @@ from mkl_core.studies.deployment.prediction import Predictions
 
 
 def summary(predictions: Predictions) -> str:
+    said, unusual = _counts(predictions), predictions.n_unusual
+    return (
+        f"{said} But {counted(unusual, 'case')} {'is' if unusual == 1 else 'are'} unlike any past case."
+        if unusual
+        else said
+    )
+
+
+def _counts(predictions: Predictions) -> str:
     table, promise = predictions.table, f"At {level(predictions.confidence_level)} confidence"
     if "answer" in table:
         return f"{promise}: {listing(f'{count:,} {kind}' for kind, count in table['answer'].value_counts().items())}."

@@ -80,6 +80,8 @@ def target_balance(dataset: Dataset) -> Chart:
     }
     trace = c.bars(sizes, c.GREY, [f"{size:,}" for size in sizes], hoverinfo="skip")
     title = f"The smallest class, “{sizes.index[-1]}”, has {percent(sizes.iloc[-1] / sizes.sum())} of the rows"
+    if sizes.nunique() == 1:
+        title = f"Each class has {sizes.iloc[0]:,} of the {sizes.sum():,} rows"
     return Chart(
         title, "Rows in each class.", [trace], layout | {"height": max(200, 80 + 26 * len(sizes))}, sizes.reset_index()
     )
