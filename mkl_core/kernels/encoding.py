@@ -23,19 +23,21 @@ _LEAST_SPAN = 1e-150  # below it, squares are lost
 
 @dataclass(frozen=True)
 class CategoryCoder:
-    """One-hot codes, scaled together so that the column counts as one unit. A new or very rare level is all zeros."""
+    """One-hot codes, scaled together so that the column counts as one unit. A new or very rare level is all zeros.
+
+    A gap is a level like any other, "". If it is not among the ``levels``, it takes the commonest.
+    """
 
     levels: tuple[str, ...]
     centre: Array
     gain: float
 
     @classmethod
-    def fit(cls, words: Array, standardize: bool, max_levels: int) -> "CategoryCoder":
-        counts = Counter(words)
-        gaps = counts.pop("", 0)
+    def fit(cls, words: Array, standardize: bool, max_levels: int, gap_level: bool = True) -> "CategoryCoder":
+        counts = Counter(words if gap_level else words[words != ""])
         levels = tuple(sorted(counts, key=lambda word: (-counts[word], word))[:max_levels]) or ("",)
         shares = np.array([counts[word] for word in levels], dtype=float)
-        shares[0] += gaps
+        shares[0] += 0 if counts[""] and "" in levels else (words == "").sum()
         shares /= len(words)
         variance = float(shares @ (1 - shares))
         if not standardize:
@@ -47,7 +49,8 @@ class CategoryCoder:
         return len(self.levels)
 
     def __call__(self, words: Array) -> Array:
-        codes = np.where(words == "", 0, pd.Index(self.levels, dtype=object).get_indexer(words))
+        codes = pd.Index(self.levels, dtype=object).get_indexer(words)
+        codes[(codes < 0) & (words == "")] = 0
         return ((codes[:, None] == np.arange(self.width)) - self.centre) * self.gain
 
 
@@ -122,7 +125,7 @@ class Encoder:
         coders = [
             TextCoder.fit(words, max_terms)
             if schema.kinds[name] == "text"
-            else CategoryCoder.fit(words, standardize, max_levels)
+            else CategoryCoder.fit(words, standardize, max_levels, schema.gap_level)
             for name, words in zip(schema.word_columns, rows.words.T, strict=True)
         ]
         return cls(schema, fill, centre, gain, coders, bounds)

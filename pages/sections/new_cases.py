@@ -119,7 +119,9 @@ def typed(ws: Workspace, model: Any, answer: Any) -> None:
 
     form, card = st.columns([2, 3], gap="medium")
     with form:
-        show.aside("It starts as a typical case. Double-click a value to change it; a blank is filled in.")
+        show.aside(
+            "It starts as a typical case. Double-click a value to change it; one that is not known may be left blank."
+        )
         rows = pd.DataFrame({"Measurement": list(values), "Value": list(values.values())})
         st.data_editor(
             rows,

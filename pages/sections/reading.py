@@ -69,14 +69,14 @@ def controls(options: ReadOptions, table: Table | None, key: str, on_change: Cal
 
     if refused := st.session_state.pop(f"{key}:refused", None):
         show.problem(refused)
-    _guesses(options, table, key, override)
-    _contents(options, table, key, override)
     with st.container(horizontal=True, vertical_alignment="center"):
         tip = "For a file with one measurement to a row and one case to a column."
         turned: dict = {"showing": options.transpose, "on_pick": partial(override, "transpose"), "help": tip}
         choices.kept(st.toggle, "Transpose: the cases are in columns", f"{key}_transpose", **turned)
         if options != ReadOptions():
             st.button("Go back to the guesses", f"{key}:reset", on_click=on_change, args=(ReadOptions(),))
+    _guesses(options, table, key, override)
+    _contents(options, table, key, override)
 
 
 def _guesses(options: ReadOptions, table: Table | None, key: str, override: Override) -> None:

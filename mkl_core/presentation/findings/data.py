@@ -20,8 +20,12 @@ def question(dataset: Dataset) -> str:
 
 
 def gaps(dataset: Dataset) -> list[str]:
-    count = counted(sum(dataset.missing.values()), "gap")
-    return [f"{count} in {quoted(dataset.missing)} will be filled from training rows only."] if dataset.missing else []
+    fates: dict[str, dict[str, int]] = {}
+    for name, count in dataset.missing.items():
+        own = dataset.roles[name].kind == "category"
+        fate = "count as a separate category" if own else "be filled from training rows only"
+        fates.setdefault(fate, {})[name] = count
+    return [f"{counted(sum(held.values()), 'gap')} in {quoted(held)} will {fate}." for fate, held in fates.items()]
 
 
 def set_aside(dataset: Dataset) -> dict[str, str]:

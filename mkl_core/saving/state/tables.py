@@ -76,6 +76,7 @@ SCHEMA = record(
     Schema,
     Key("kinds", c.pairs_of(c.TEXT, c.one_of("number", "category", "text", "id"))),
     Key("ids", c.pairs_of(c.TEXT, c.list_of(c.TEXT, into=tuple, distinct=True))),
+    Key("gap_level", c.FLAG, default=False),
     check=_check_schema,
 )
 
