@@ -15,6 +15,9 @@ MAX_METRIC_ROWS = 1_500
 MAX_CATEGORIES = 200
 """A column with more different labels is taken for text, and a study leaves it out unless it is asked for."""
 
+MIN_GAPS_FOR_LEVEL = 5
+"""Fewer gaps in a category are too few to learn from, and take its commonest label."""
+
 MAX_ENCODED_CATEGORIES = 100
 """Of a column's labels, only this many of the commonest get a feature each. The rest are coded as all zeros."""
 

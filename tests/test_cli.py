@@ -33,8 +33,7 @@ def test_a_settings_file_gives_the_librarys_results(kernelscope, tmp_path):
     code, out, err = kernelscope("relevance t.csv --settings s.json --json")
     assert (code, json.loads(out)["weights"]) == (0, mkl.relevance_study(frame, settings).weights.to_dict())
     assert "Set aside “id”" in err
-    assert "1 gap in “site” will count as a separate category" in err
-    assert "2 gaps" in err
+    assert "3 gaps" in err
     levels = json.loads(kernelscope("calibrate t.csv --settings s.json --json")[1])["methods"]["knn"]["levels"]
     assert [own["multiple"] for own in levels] == pytest.approx(
         mkl.calibration_study(frame, settings).table["multiple"].tolist()

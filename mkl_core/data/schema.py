@@ -35,7 +35,7 @@ class Rows:
 class Schema:
     """The columns that a model reads: each one's kind (number, category, text or id), and the ids it knows.
 
-    With ``gap_level``, a gap in a category is a level of its own. Models saved without it keep to the commonest.
+    With ``gap_level``, gaps in a category can be a level of their own. Models saved without it keep to the commonest.
     """
 
     kinds: dict[str, str]

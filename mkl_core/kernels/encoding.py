@@ -14,7 +14,7 @@ from mkl_core.data import wild
 from mkl_core.data.moments import mean_and_spread
 from mkl_core.data.schema import Rows, Schema
 from mkl_core.errors import InputError
-from mkl_core.limits import MAX_ENCODED_CATEGORIES
+from mkl_core.limits import MAX_ENCODED_CATEGORIES, MIN_GAPS_FOR_LEVEL
 from mkl_core.resources import require_memory
 
 MAX_TERMS = 1_000
@@ -25,7 +25,7 @@ _LEAST_SPAN = 1e-150  # below it, squares are lost
 class CategoryCoder:
     """One-hot codes, scaled together so that the column counts as one unit. A new or very rare level is all zeros.
 
-    A gap is a level like any other, "". If it is not among the ``levels``, it takes the commonest.
+    Gaps are a level like any other, "", if there are enough to learn from. Otherwise they take the commonest.
     """
 
     levels: tuple[str, ...]
@@ -34,7 +34,9 @@ class CategoryCoder:
 
     @classmethod
     def fit(cls, words: Array, standardize: bool, max_levels: int, gap_level: bool = True) -> "CategoryCoder":
-        counts = Counter(words if gap_level else words[words != ""])
+        counts = Counter(words)
+        if not gap_level or counts[""] < MIN_GAPS_FOR_LEVEL:
+            del counts[""]
         levels = tuple(sorted(counts, key=lambda word: (-counts[word], word))[:max_levels]) or ("",)
         shares = np.array([counts[word] for word in levels], dtype=float)
         shares[0] += 0 if counts[""] and "" in levels else (words == "").sum()

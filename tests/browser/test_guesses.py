@@ -4,6 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from tests import planted
+
 pytestmark = pytest.mark.browser
 ROWS = 120
 
@@ -52,7 +54,7 @@ def test_a_warning_has_its_remedy_beside_it(visit, ward, tmp_path):
     visit.click("Count -99 as missing")
     assert "code for a gap" not in visit.text()
 
-    pd.read_csv(ward).head(20).assign(x=0.5, y=1.5).drop(columns=["visit", "name"]).T.to_csv(tmp_path / "turned.csv")
+    planted.classes(20).round(2).rename("S{}".format).T.to_csv(tmp_path / "turned.csv", index_label="name")
     visit.go("Data")
     visit.upload(tmp_path / "turned.csv")
     visit.click("Change how it is read")

@@ -45,8 +45,7 @@ def test_gaps_are_filled_from_training_rows_and_a_category_is_one_unit():
     known = encoder(schema.read(train))
     assert known[:, encoder.slots["c"]].var(axis=0).sum() == pytest.approx(1)
     new = encoder(schema.read(pd.DataFrame({"c": [None, "new"], "x": [np.nan, 1e6]})))
-    np.testing.assert_array_equal(new[0], known[3])
-    assert new[0, 0] == known[1, 0]
+    np.testing.assert_array_equal(new[0], known[1])
     assert np.isfinite(new).all()
 
 

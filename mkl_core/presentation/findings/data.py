@@ -1,6 +1,7 @@
 """What was read, and what will be done with it."""
 
 from mkl_core.data.dataset import Dataset
+from mkl_core.limits import MIN_GAPS_FOR_LEVEL
 from mkl_core.phrases import counted, quoted
 from mkl_core.reading.table import Table
 
@@ -22,7 +23,7 @@ def question(dataset: Dataset) -> str:
 def gaps(dataset: Dataset) -> list[str]:
     fates: dict[str, dict[str, int]] = {}
     for name, count in dataset.missing.items():
-        own = dataset.roles[name].kind == "category"
+        own = dataset.roles[name].kind == "category" and count >= MIN_GAPS_FOR_LEVEL
         fate = "count as a separate category" if own else "be filled from training rows only"
         fates.setdefault(fate, {})[name] = count
     return [f"{counted(sum(held.values()), 'gap')} in {quoted(held)} will {fate}." for fate, held in fates.items()]
