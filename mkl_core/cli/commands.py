@@ -190,10 +190,11 @@ def main() -> None:
 @contextmanager
 def _studying(options: StudyOptions) -> Iterator[tuple[Table, Settings]]:
     table, settings = options.study()
+    tell(f"Warning: {warning}" for warning in table.warnings)  # first, since they may explain a refusal
     with remembering(table.frame):
         dataset = dataset_of(table.frame, settings)
         aside = [f"Set aside “{name}”. {reason}" for name, reason in findings.data.set_aside(dataset).items()]
         tell([findings.data.as_read(table), *table.notes, *dataset.notes, *aside[:20], *findings.data.gaps(dataset)])
-        tell(f"Warning: {warning}" for warning in (*table.warnings, *dataset.warnings))
+        tell(f"Warning: {warning}" for warning in dataset.warnings)
         with workers(options.jobs, options.scheduler), progress():
             yield table, settings

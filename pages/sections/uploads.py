@@ -19,6 +19,7 @@ def refusal() -> None:
     table = attempt.data.table if attempt.data else None
     with st.container(border=True, key="refused"):
         show.problem(f"{quote(attempt.upload.name)} was not opened, and nothing has changed. {attempt.reason}")
+        show.notes(table.warnings if table else (), "warning")
         with st.container(horizontal=True, vertical_alignment="bottom"):
             if table:
                 picked: dict = {"showing": attempt.target, "on_pick": lambda name: arrival.retry(target=name)}
@@ -27,7 +28,7 @@ def refusal() -> None:
                 tip = "To put it right with the Data page's controls. An earlier upload can be brought back."
                 st.button("Open it anyway", on_click=arrival.retry, args=(True,), help=tip)
             st.button("Dismiss", on_click=arrival.dismiss)
-        with st.expander("Read it another way", expanded=not table):
+        with st.expander("Read it another way", expanded=not table or bool(table.warnings)):
             reading.controls(attempt.reading, table, "refused", lambda options: arrival.retry(reading=options))
             if table:
                 st.dataframe(table.frame.iloc[:5, :50], hide_index=True)
