@@ -70,7 +70,7 @@ def at_equal_error(p: Array, truth: Array, error: float) -> float:
     """The share of multiple predictions at the threshold on p that gives exactly this observed error."""
     thresholds = np.append(0, np.unique(p))
     errors = np.searchsorted(np.sort(p[np.arange(len(truth)), truth]), thresholds, "right") / len(truth)
-    multiple = 1 - np.searchsorted(np.sort(p.min(axis=1)), thresholds, "right") / len(truth)
+    multiple = 1 - np.searchsorted(np.sort(np.sort(p)[:, -2]), thresholds, "right") / len(truth)
     return float(np.interp(error, errors, multiple))
 
 

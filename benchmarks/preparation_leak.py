@@ -7,7 +7,7 @@ from joblib import Parallel, delayed
 
 import mkl_core as mkl
 from benchmarks.harness import header, parser, row
-from mkl_core.conformal.preparation import JOINT_BELOW, MAX_INFLUENCE, influence
+from mkl_core.conformal.preparation import BLEND_SHORTCUT_FROM, MAX_INFLUENCE, influence
 
 CASES = (
     (59, 500, "log-normal"),
@@ -19,6 +19,9 @@ CASES = (
     (209, 8, "log-normal"),
     (209, 6, "rare binary"),
     (209, 250, "normal"),
+    (59, 20, "normal"),
+    (59, 4, "log-normal"),
+    (119, 80, "normal"),
 )
 NEW_ROWS = 100
 
@@ -43,13 +46,13 @@ def main() -> None:
     arguments.add_argument("--tables", type=int, default=100)
     arguments.add_argument("--jobs", type=int, default=-1)
     options = arguments.parse_args()
-    header("Table", "Influence", "Blend, shortcut", "k-NN, shortcut", "Shortcut taken", "k-NN as it runs")
+    header("Table", "Influence", "Blend, shortcut", "k-NN, shortcut", "The blend takes it", "k-NN as it runs")
     for rows, columns, kind in CASES:
         found = np.array(
             Parallel(options.jobs)(delayed(one_table)(rows, columns, kind, s) for s in range(options.tables))
         ).T
         blend, knn, real = (f"{errors.mean():.1f} ± {errors.std() / np.sqrt(len(errors)):.1f}" for errors in found[1:])
-        taken = np.mean(found[0] <= MAX_INFLUENCE) * (rows >= JOINT_BELOW)
+        taken = np.mean(found[0] <= MAX_INFLUENCE) * (rows >= BLEND_SHORTCUT_FROM)
         row(f"{rows} × {columns}, {kind}", f"{found[0].mean():.3f}", blend, knn, f"{taken:.0%}", real)
 
 

@@ -9,6 +9,9 @@ MAX_NEIGHBOUR_ROWS = 5_000
 EXACT_ROWS = 2_500
 """Up to here a row-by-row matrix is affordable; past it, factors are capped and calibration rows are held out."""
 
+BLEND_EXACT_ROWS = 1_500
+"""The blend factorises a row-by-row matrix for each machine whenever it is loaded; past this, it holds rows out."""
+
 MAX_METRIC_ROWS = 1_500
 """Margin MKL and k-NN's metric hold a row-by-row matrix for each kernel, so they learn from fewer rows still."""
 

@@ -1,5 +1,7 @@
 """The definitions written out again, slowly and from whole matrices. Nothing here calls mkl_core."""
 
+from functools import partial
+
 import cvxpy as cp
 import numpy as np
 from scipy.optimize import brentq, nnls
@@ -93,34 +95,49 @@ def p_value(scores, ranked):
     return (1 + (scores[:-1][ranked] >= scores[-1] - slack).sum()) / (1 + ranked.sum())
 
 
-def default_blend_kernels(X, teachers):
+def _decay(points, power, stretch, teachers):
+    return np.exp(-distances(points, power) / (stretch * median_distance(points[teachers], power)))
+
+
+def link(ranks, Y):
+    """√(χ² − degrees of freedom) from the hat matrix of a light ridge regression."""
+    B = np.cos(np.pi * np.outer(ranks, [1, 2, 3]))
+    B -= B.mean(axis=0)
+    hat = B @ np.linalg.solve(B.T @ B + 0.005 * len(B) * np.eye(3), B.T)
+    return np.sqrt(max(np.mean([y @ hat @ y / y.var() for y in Y.T]) - np.trace(hat), 0))
+
+
+def default_blend_machines(X, teachers, Y):
+    """Pairs of a kernel matrix and a ridge."""
     Z = standardised(X, X[teachers])
-    ranks = np.array([[rankdata([*column[teachers], value])[-1] - 1 for value in column] for column in Z.T]).T
+    R = np.array([[rankdata([*column[teachers], value])[-1] - 1 for value in column] for column in Z.T]).T
+    R /= len(Z[teachers])
+    both, decay = (0.2, 10), partial(_decay, teachers=teachers)
+    members = [(Z @ Z.T, both), (decay(Z, 2, 1), both), (decay(Z, 2, 1 / 4), [0.2]), (decay(Z, 1, 1), [0.2])]
+    members += [(decay(R, 2, 1 / 4), [0.2]), (decay(R, 1, 1), both), (decay(R, 1, 1 / 3), [0.2])]
+    members += [(-distances(R, 1), [10])]
+    scales = np.array([2 ** np.floor(np.log2(z / 2.5)) if (z := link(r, Y)) >= 2.5 else 0 for r in R.T])
+    if scales.any():
+        Z, R = (Z * scales)[:, scales > 0], (R * scales)[:, scales > 0]
+        members += [(Z @ Z.T, [10]), (decay(Z, 2, 1), [0.5]), (decay(R, 1, 1), [1])]
+    return [(prepared(K, teachers), ridge) for K, ridges in members for ridge in ridges]
 
-    def decay(points, power, stretch):
-        return np.exp(-distances(points, power) / (stretch * median_distance(points[teachers], power)))
 
-    plain = [Z @ Z.T, decay(Z, 2, 1), decay(Z, 2, 1 / 4), decay(Z, 1, 1)]
-    ranked = [decay(ranks, 2, 1 / 4), decay(ranks, 1, 1), decay(ranks, 1, 1 / 3), -distances(ranks, 1)]
-    return [prepared(K, teachers) for K in plain + ranked]
-
-
-def blend_scores(kernels, labels, n_classes, groups=None):
-    """Every machine is refitted without each row, or each group."""
+def blend_margins(machines, labels, n_classes, groups=None):
+    """Each class's lead over the best other (rows, classes). Every machine is refitted without each row, or group."""
     n, groups = len(labels), np.arange(len(labels)) if groups is None else groups
     Y = np.where(labels[:, None] == (np.arange(n_classes) if n_classes > 2 else [1]), 1.0, -1.0)
     columns = []
-    for K in kernels:
-        for ridge in (0.2, 10):
-            left_out = np.empty_like(Y)
-            for group in np.unique(groups):
-                rest = groups != group
-                alpha = np.linalg.solve(K[rest][:, rest] + 1 + ridge * np.eye(rest.sum()), Y[rest])
-                left_out[~rest] = (K[~rest][:, rest] + 1) @ alpha
-            columns.append(left_out.ravel())
+    for K, ridge in machines(Y):
+        left_out = np.empty_like(Y)
+        for group in np.unique(groups):
+            rest = groups != group
+            alpha = np.linalg.solve(K[rest][:, rest] + 1 + ridge * np.eye(rest.sum()), Y[rest])
+            left_out[~rest] = (K[~rest][:, rest] + 1) @ alpha
+        columns.append(left_out.ravel())
     F, M = np.array(columns).T, len(columns)
     w = nnls(np.vstack([F, np.sqrt(3) * np.eye(M)]), np.append(Y.ravel(), np.full(M, np.sqrt(3) / M)))[0]
     f = (F @ w).reshape(Y.shape)
     if n_classes == 2:
-        return -(Y * f)[:, 0]
-    return np.array([np.delete(f[i], labels[i]).max() - f[i, labels[i]] for i in range(n)])
+        return np.hstack([-f, f])
+    return np.array([[f[i, k] - np.delete(f[i], k).max() for k in range(n_classes)] for i in range(n)])

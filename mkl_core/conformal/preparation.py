@@ -17,6 +17,7 @@ from mkl_core.kernels.families import Kernel
 Preparation = Literal["joint", "training", "part"]
 
 JOINT_BELOW = 200
+BLEND_SHORTCUT_FROM = 50
 MAX_INFLUENCE = 0.02
 PREPARING_SHARE = 0.25
 _JOINT_WIDTH = 1_200  # past this, preparing for each new row takes too long
@@ -27,19 +28,21 @@ PART_NOTE = (
 )
 
 
-def choose_preparation(schema: Schema, rows: Rows, kernels: Iterable[Kernel], scaled: bool = True) -> Preparation:
+def choose_preparation(
+    schema: Schema, rows: Rows, kernels: Iterable[Kernel], scaled: bool = True, shortcut_from: int | None = None
+) -> Preparation:
     """Two ways are exact: "joint" prepares anew with each new row, and "part" on rows that are not ranked.
 
     "training" prepares once on all training rows. It is a shortcut, taken only where its effect is lost in noise.
     ``scaled`` is False if the predictor does not depend on the columns' means and spreads.
     """
     encoder = Encoder.fit(schema, rows)
-    if len(rows) < JOINT_BELOW and encoder.width <= _JOINT_WIDTH:
-        return "joint"
-    if len(rows) < JOINT_BELOW or any(kernel.reads == "text" or not kernel.definite for kernel in kernels):
-        return "part"
     learned = scaled or bool(schema.word_columns)  # categories are learned even where nothing is scaled
-    return "part" if learned and influence(encoder(rows)) > MAX_INFLUENCE else "training"
+    delicate = any(kernel.reads == "text" or not kernel.definite for kernel in kernels)
+    enough = len(rows) >= min(shortcut_from or JOINT_BELOW, JOINT_BELOW)
+    if enough and not delicate and not (learned and influence(encoder(rows)) > MAX_INFLUENCE):
+        return "training"
+    return "joint" if len(rows) < JOINT_BELOW and encoder.width <= _JOINT_WIDTH else "part"
 
 
 def influence(points: Array) -> float:

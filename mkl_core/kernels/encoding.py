@@ -2,8 +2,9 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import compress
 
 import numpy as np
 import pandas as pd
@@ -84,7 +85,8 @@ class Encoder:
     """Turns `Rows` into an array (rows, width): the number columns first, then each word column's codes.
 
     ``bounds``, of shape (2, numbers), is the least and the most that each number counts as. It is None unless the
-    encoder was fitted to ``tame`` wild cells, and found some.
+    encoder was fitted to ``tame`` wild cells, and found some. Each ``flagged`` column has one more place at the end,
+    which says whether it was blank.
     """
 
     schema: Schema
@@ -93,6 +95,7 @@ class Encoder:
     gain: Array
     coders: list[CategoryCoder | TextCoder]
     bounds: Array | None = None
+    flagged: tuple[str, ...] = ()
 
     @classmethod
     def fit(
@@ -132,6 +135,11 @@ class Encoder:
         ]
         return cls(schema, fill, centre, gain, coders, bounds)
 
+    def flagging_gaps(self, rows: Rows, least: int) -> "Encoder":
+        """With a flag for each column that is blank in at least ``least`` of the rows."""
+        often = np.concatenate([np.isnan(rows.numbers).sum(axis=0), (rows.words == "").sum(axis=0)]) >= least
+        return replace(self, flagged=tuple(compress(self.slots, often)))
+
     @cached_property
     def slots(self) -> dict[str, range]:
         """Where each table column lies in the encoded array."""
@@ -144,10 +152,14 @@ class Encoder:
 
     @property
     def width(self) -> int:
-        return len(self.fill) + sum(coder.width for coder in self.coders)
+        return len(self.fill) + sum(coder.width for coder in self.coders) + len(self.flagged)
 
     def positions(self, columns: Iterable[str]) -> list[int]:
-        return [position for name in columns for position in self.slots[name]]
+        return [position for name in columns for position in (*self.slots[name], *self._flag_slots.get(name, ()))]
+
+    @cached_property
+    def _flag_slots(self) -> dict[str, list[int]]:
+        return {name: [place] for place, name in enumerate(self.flagged, self.width - len(self.flagged))}
 
     def __call__(self, rows: Rows) -> Array:
         if self.coders:
@@ -162,6 +174,10 @@ class Encoder:
         numbers -= self.centre
         numbers *= self.gain
         coded = [coder(words) for coder, words in zip(self.coders, rows.words.T, strict=True)]
+        if self.flagged:
+            blanks = np.hstack([np.isnan(rows.numbers), rows.words == ""])
+            # A flag is not standardised, or a rare gap would outweigh every value.
+            coded.append(2.0 * blanks[:, pd.Index(list(self.slots)).get_indexer(self.flagged)])
         return np.hstack([numbers, *coded]) if coded else numbers
 
 

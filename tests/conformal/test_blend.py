@@ -1,18 +1,30 @@
+from functools import partial
+
 import numpy as np
 import pytest
+from scipy.special import expit
+from sklearn.isotonic import IsotonicRegression
 from sklearn.linear_model import LogisticRegression
 from sklearn.svm import LinearSVC
 
 import mkl_core as mkl
-from mkl_core.conformal.blend.full import _inverted
+from mkl_core.conformal.blend.ridge import _inverted
 from mkl_core.models.splits import fold_numbers
 from tests import oracles, planted
 
 
-def brute_force(X, y, new, preparing, ranked, per_class=False, groups=None, kernels=oracles.default_blend_kernels):
-    grams, groups = kernels(np.vstack([X, new]), preparing), None if groups is None else np.append(groups, -1)
-    scores = [oracles.blend_scores(grams, np.append(y, label), y.max() + 1, groups) for label in range(y.max() + 1)]
-    return [oracles.p_value(by_row, ranked & ((y == label) | (not per_class))) for label, by_row in enumerate(scores)]
+def margins(X, y, new, preparing, groups=None, machines=oracles.default_blend_machines):
+    """Under each candidate label, the labels and the margins of all n + 1 rows."""
+    build, groups = partial(machines, np.vstack([X, new]), preparing), None if groups is None else np.append(groups, -1)
+    for label in range(y.max() + 1):
+        yield np.append(y, label), oracles.blend_margins(build, np.append(y, label), y.max() + 1, groups)
+
+
+def brute_force(X, y, new, preparing, ranked, per_class=False, groups=None, machines=oracles.default_blend_machines):
+    return [
+        oracles.p_value(-leads[np.arange(len(labels)), labels], ranked & ((y == labels[-1]) | (not per_class)))
+        for labels, leads in margins(X, y, new, preparing, groups, machines)
+    ]
 
 
 @pytest.mark.parametrize(
@@ -31,6 +43,56 @@ def test_p_values_match_brute_force(n_classes, ties, per_class, grouped):
     )
 
 
+@pytest.mark.parametrize("n_classes", [2, 3])
+def test_the_scales_follow_the_candidate_label_and_the_range_is_venn_abers(n_classes):
+    generator = np.random.default_rng(0)
+    y = np.arange(33) % n_classes
+    X = generator.normal(size=(33, 8)) + np.outer(y, np.linspace(0.5, 1.5, 8))
+    model, new = mkl.ConformalMKLClassifier().fit(X[:30], y[:30]), X[30:]
+    blend = model._blend
+    patterns = np.vstack(list(blend._committee.scales_with(model._rows(model.matched(new)), blend._candidates)))
+    assert len(np.unique(patterns, axis=0)) > 1
+    expected = [brute_force(X[:30], y[:30], row, slice(None), np.ones(30, dtype=bool)) for row in new]
+    np.testing.assert_allclose(model.predict_p(new), expected)
+    for row, risks, found in zip(new, model.predict_proba(new), model.predict_proba_range(new), strict=True):
+        shares = [
+            [IsotonicRegression().fit_transform(leads[:, k], 1.0 * (labels == k))[-1] for k in range(n_classes)]
+            for labels, leads in margins(X[:30], y[:30], row, slice(None))
+        ]
+        np.testing.assert_allclose(found.T, [np.min([*shares, risks], axis=0), np.max([*shares, risks], axis=0)])
+
+
+def test_the_blend_leans_on_what_matters_and_its_risks_are_near_the_truth():
+    generator = np.random.default_rng(0)
+    X = generator.normal(size=(500, 60))
+    truth = expit(2 * X[:, 0] - 2 * X[:, 1])
+    model = mkl.ConformalMKLClassifier().fit(X[:400], (generator.random(500) < truth)[:400])
+    assert set(model.leans_on_.index[:2]) == {"x0", "x1"}
+    assert model.weights_.sum() == pytest.approx(1)
+    assert model.weights_.filter(like="focused").sum() > 0.5
+    assert np.abs(model.predict_proba(X[400:])[:, 1] - truth[400:]).mean() < 0.08
+
+
+def test_on_noise_the_risk_stays_near_the_share_of_the_class():
+    gaps = []
+    for seed in range(5):
+        X = np.random.default_rng(seed).normal(size=(300, 5))
+        gaps.append(mkl.ConformalMKLClassifier().fit(X[:200], np.arange(200) < 20).predict_proba(X[200:])[:, 1] - 0.1)
+    assert np.abs(gaps).mean() < 0.04
+
+
+@pytest.mark.parametrize("blank", [np.nan, None])
+def test_a_gap_that_tells_the_outcome_is_used(blank):
+    X, generator = planted.measurements(150)
+    X["scan"] = X.pop("e") if blank is not None else generator.choice(["left", "right"], 150)
+    y = generator.random(150) < 0.4
+    X.loc[y, "scan"] = blank
+    model = mkl.ConformalMKLClassifier().fit(X[:100], y[:100])
+    assert model.leans_on_.index[0] == "scan"
+    assert (model.predict_set(X[100:]).sum(axis=1) <= 1).all()
+    assert (model.predict(X[100:]) == y[100:]).all()
+
+
 @pytest.mark.parametrize(("columns", "n_ranked"), [(2, 32), (40, 24)])
 def test_past_the_joint_range_chosen_rows_prepare(monkeypatch, columns, n_ranked):
     monkeypatch.setattr("mkl_core.conformal.preparation.JOINT_BELOW", 10)
@@ -44,10 +106,10 @@ def test_past_the_joint_range_chosen_rows_prepare(monkeypatch, columns, n_ranked
 
 
 def test_a_users_member_is_the_mean_over_its_scope():
-    def kernels(X, preparing):
+    def machines(X, preparing, Y):
         Z = oracles.standardised(X)
         curves = [oracles.prepared(np.exp(-oracles.distances(Z[:, [j]], 2) / 2)) for j in range(3)]
-        return [np.mean(curves, axis=0), oracles.prepared(Z @ Z.T)]
+        return [(K, ridge) for K in (np.mean(curves, axis=0), oracles.prepared(Z @ Z.T)) for ridge in (0.2, 10)]
 
     X, y = np.random.default_rng(1).normal(size=(28, 3)), np.arange(25) % 2
     p = (
@@ -56,7 +118,7 @@ def test_a_users_member_is_the_mean_over_its_scope():
         .predict_p(X[25:])
     )
     np.testing.assert_allclose(
-        p, [brute_force(X[:25], y, new, slice(None), np.ones(25, dtype=bool), kernels=kernels) for new in X[25:]]
+        p, [brute_force(X[:25], y, new, slice(None), np.ones(25, dtype=bool), machines=machines) for new in X[25:]]
     )
 
 

@@ -85,7 +85,7 @@ def test_error_is_within_chance_of_the_promise(model, scenario):
 
 
 @pytest.mark.parametrize("scenario", SCENARIOS)
-@pytest.mark.parametrize("regime", ["preparation.JOINT_BELOW", "blend.classifier.EXACT_ROWS"])
+@pytest.mark.parametrize("regime", ["preparation.JOINT_BELOW", "blend.classifier.BLEND_EXACT_ROWS"])
 def test_the_blends_larger_regimes_keep_the_promise(monkeypatch, regime, scenario):
     monkeypatch.setattr(f"mkl_core.conformal.{regime}", 10)
     assert verdict(errors_of(mkl.ConformalMKLClassifier(), scenario, 40, 60), 0.2) == "as promised"

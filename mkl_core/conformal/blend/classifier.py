@@ -10,11 +10,11 @@ from mkl_core.conformal.base import ConformalClassifier
 from mkl_core.conformal.blend.full import FullBlend
 from mkl_core.conformal.blend.members import BlendSpec
 from mkl_core.conformal.blend.split import SplitBlend
-from mkl_core.conformal.preparation import PART_NOTE, PREPARING_SHARE, choose_preparation
+from mkl_core.conformal.preparation import BLEND_SHORTCUT_FROM, PART_NOTE, PREPARING_SHARE, choose_preparation
 from mkl_core.conformal.reference import Reference
 from mkl_core.data.schema import Rows
 from mkl_core.kernels.dictionary import Dictionary
-from mkl_core.limits import EXACT_ROWS
+from mkl_core.limits import BLEND_EXACT_ROWS
 from mkl_core.models import inputs
 from mkl_core.models.splits import random_part
 from mkl_core.resources import memory_budget, one_thread, require_memory
@@ -28,15 +28,16 @@ class ConformalMKLClassifier(ConformalClassifier):
 
     For each new row and candidate label, every machine's leave-one-out predictions are updated to include that row.
     With these as the columns of F, the weights w ≥ 0 minimise ‖y − Fw‖² + 3‖w − 1/M‖², and row i scores −y_i(Fw)_i.
+    Three of the machines weigh each column by its link with the labels, the candidate's included.
     All n + 1 rows are treated alike, so this is full conformal prediction.
 
-    Past 2,500 rows the machines are low-rank and a part of the rows is held out for calibration.
+    Past 1,500 rows the machines are low-rank and a part of the rows is held out for calibration.
 
     Parameters
     ----------
     kernels : Dictionary, default=None
         A member is a named source's kernel, or the mean of one kernel over its scope. By default there are eight on
-        all columns, half of them on ranks.
+        all columns, half of them on ranks, and three on the columns that matter. These also see which values are blank.
     per_class : bool, default=False
         Rank only among rows with the candidate label, so that the promise holds within each class.
     smooth : bool, default=False
@@ -54,6 +55,10 @@ class ConformalMKLClassifier(ConformalClassifier):
         The rows that each candidate label is ranked among. An error level a needs at least 1/a − 1.
     guarantee_ : "full"
         At confidence level 1 − a, the chance of an error is at most a.
+    weights_ : Series
+        Each member's share of the blend, as fitted on the training rows, the largest first.
+    leans_on_ : Series
+        The weight that the focused members give each column, the largest first. It is empty if no column stands out.
     notes_ : list of str
         How the rows were used, where that is not the plain way.
     reference_ : Reference
@@ -126,7 +131,7 @@ class ConformalMKLClassifier(ConformalClassifier):
         rows, needed = spec.schema.read(frame), 8.0 * (spec.n_machines + 4) * len(frame) ** 2
         self.reference_ = Reference.of(spec.schema, rows)
         self._blend: FullBlend | SplitBlend
-        if len(rows) > EXACT_ROWS or needed > memory_budget() / 2:
+        if len(rows) > BLEND_EXACT_ROWS or needed > memory_budget() / 2:
             share = min(_CALIBRATION_SHARE, _MAX_CALIBRATION_ROWS / len(rows))
             ranked = random_part(len(rows), share, self._seed, groups=units)
             self._blend = SplitBlend.fit(spec, rows, codes, len(self.classes_), ranked, self._seed)
@@ -144,7 +149,7 @@ class ConformalMKLClassifier(ConformalClassifier):
 
     def _full_blend(self, spec: BlendSpec, rows: Rows, codes: Array, groups: Array | None) -> FullBlend:
         kernels = (member.kernel for member in spec.members)
-        preparation = choose_preparation(spec.schema, rows, kernels)
+        preparation = choose_preparation(spec.schema, rows, kernels, shortcut_from=BLEND_SHORTCUT_FROM)
         preparing = ranked = np.ones(len(rows), dtype=bool)
         if preparation == "part":
             preparing = random_part(len(rows), PREPARING_SHARE, self._seed, groups=groups)
@@ -154,4 +159,64 @@ class ConformalMKLClassifier(ConformalClassifier):
         return FullBlend(spec, fitted, rows, codes, len(self.classes_), groups, preparing, ranked)
 
     def _rank_counts(self, frame: pd.DataFrame) -> Array:
-        return self._blend.rank_counts(self.reference_.schema.read(frame), self.per_class)
+        return self._blend.rank_counts(self._rows(frame), self.per_class)
+
+    @property
+    @one_thread()
+    def weights_(self) -> pd.Series:
+        weights = self._blend.member_weights.groupby(level=0, sort=False).sum()
+        return (
+            (weights / (weights.sum() or 1))
+            .sort_values(ascending=False, kind="stable")
+            .rename_axis("member")
+            .rename("weight")
+        )
+
+    @property
+    @one_thread()
+    def leans_on_(self) -> pd.Series:
+        scales = self._blend.column_scales
+        return scales[scales > 0].sort_values(ascending=False, kind="stable").rename_axis("column").rename("scale")
+
+    @one_thread()
+    def predict_proba(self, X: Any) -> Array:
+        """The risk of each class: a logistic link, fitted to outputs for rows that the machines had not seen.
+
+        It is an estimate, with no guarantee. `predict_proba_range` has one. It is not a p-value.
+
+        Parameters
+        ----------
+        X : DataFrame or array of shape (rows, columns)
+            New rows. A DataFrame's columns are matched by name.
+
+        Returns
+        -------
+        ndarray of shape (rows, classes)
+            In the order of ``classes_``. Each row adds up to 1.
+        """
+        rows = self._rows(self.matched(X))
+        return self._blend.probabilities(rows)
+
+    @one_thread()
+    def predict_proba_range(self, X: Any) -> Array:
+        """A Venn–Abers range for each class's risk, widened where need be to hold `predict_proba`.
+
+        For each candidate label, the share of the class among the rows that score like this one is found by isotonic
+        regression. The share under the true label is calibrated, and the range holds them all.
+
+        Parameters
+        ----------
+        X : DataFrame or array of shape (rows, columns)
+            New rows. A DataFrame's columns are matched by name.
+
+        Returns
+        -------
+        ndarray of shape (rows, classes, 2)
+            The low and high ends. A wide range means that few rows score like this one.
+        """
+        rows = self._rows(self.matched(X))
+        ranges, risks = self._blend.risk_ranges(rows), self._blend.probabilities(rows)
+        return np.stack([np.minimum(ranges[..., 0], risks), np.maximum(ranges[..., 1], risks)], axis=-1)
+
+    def _rows(self, frame: pd.DataFrame) -> Rows:
+        return self.reference_.schema.read(frame)

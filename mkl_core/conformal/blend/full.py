@@ -1,81 +1,34 @@
 """The blend as a full conformal predictor: every score is recomputed with the new row and its candidate label."""
 
+from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy import sparse
-from scipy.linalg import blas, lapack
+import pandas as pd
 
 from mkl_core.arrays import Array
+from mkl_core.conformal.blend.committee import Committee
 from mkl_core.conformal.blend.members import BlendSpec, FittedMembers
-from mkl_core.conformal.blend.stacking import stack_weights
+from mkl_core.conformal.blend.ridge import KernelMachines
+from mkl_core.conformal.blend.stacking import candidate_weights, stack_weights
 from mkl_core.conformal.pvalues import margin_scores, rank_counts
+from mkl_core.conformal.risk import Link, isotonic_share
 from mkl_core.data.schema import Rows
-from mkl_core.kernels.prepared import ExplicitKernel, PreparedKernel, prepare
 from mkl_core.models.inputs import signs
 from mkl_core.progress import track
 from mkl_core.resources import chunks
 
 
-class RidgeMachine:
-    """Kernel ridge regression that can say what its leave-one-out predictions become once a row is added.
+@dataclass(frozen=True)
+class _TrainingFit:
+    """The blend on the training rows alone. It gives the risk and shows what was learned, and ranks nothing."""
 
-    With groups, a row's whole group is left out, since a new row has no group-mate to lean on.
-
-    With A = (K + 1 + ridge·I)⁻¹ and α = Ay, the left-out residuals of a group g are e_g = (A_gg)⁻¹α_g. Without groups,
-    g is one row.
-    """
-
-    def __init__(self, gram: Array, ridge: float, targets: Array, groups: Array | None) -> None:
-        system = gram + 1  # the intercept
-        system.flat[:: len(gram) + 1] += ridge
-        lower, _ = lapack.dpotrf(system.T, lower=True, overwrite_a=True)
-        self._root = _inverted(lower)  # A = rootᵀ·root
-        self._ridge, self._targets = ridge, targets
-        self._alpha = (targets @ self._root.T) @ self._root
-        self._membership = None
-        if groups is None:
-            self._inverse_blocks = 1 / np.einsum("ij,ij->j", self._root, self._root)
-        else:
-            order = np.argsort(groups, kind="stable")
-            blocks = np.split(order, np.flatnonzero(np.diff(groups[order])) + 1)
-            inverses = [np.linalg.inv(self._root[:, block].T @ self._root[:, block]) for block in blocks]
-            back = np.argsort(order)
-            self._inverse_blocks = sparse.csr_array(sparse.block_diag(inverses))[back][:, back]
-            self._membership = sparse.csr_array((np.ones(len(groups)), (np.arange(len(groups)), groups)))
-        self._misses = self._solve_blocks(self._alpha)
-
-    def _solve_blocks(self, values: Array) -> Array:
-        return values * self._inverse_blocks if self._membership is None else values @ self._inverse_blocks
-
-    def _group_sums(self, values: Array) -> Array:
-        if self._membership is None:
-            return values
-        return ((values.reshape(-1, values.shape[-1]) @ self._membership) @ self._membership.T).reshape(values.shape)
-
-    def add_row(self, cross: Array, diagonal: Array, base: Array, slope: Array) -> None:
-        """Write the predictions for the n + 1 rows as ``base + slope·y*``, for each new row by itself.
-
-        ``cross`` is (new rows, n). ``base`` is (new rows, outputs, n + 1) and ``slope`` (new rows, n + 1).
-
-        For a new row with kernel values k and k**, let u = A(k + 1), f = (k + 1)ᵀα and s = k** + 1 + ridge − (k + 1)ᵀu.
-        Adding it turns A into A + uuᵀ/s, and α into α − u(y* − f)/s. By Sherman and Morrison's formula,
-
-            ŷ_g = y_g − e_g + (A_gg)⁻¹u_g · (y* − f + u_gᵀe_g) / (s + u_gᵀ(A_gg)⁻¹u_g)
-
-        and the new row's left-out prediction is f. Below, u is ``influence``, f ``fitted`` and s ``variance``.
-        """
-        column = cross + 1
-        fitted = column @ self._alpha.T
-        whitened = blas.dtrmm(1.0, self._root, column.T, lower=True, overwrite_b=True)
-        variance = np.maximum(diagonal + 1 - np.einsum("ij,ij->j", whitened, whitened), 0) + self._ridge
-        influence = blas.dtrmm(1.0, self._root, whitened, lower=True, trans_a=True, overwrite_b=True).T
-        spread = self._solve_blocks(influence)
-        slope[:, :-1] = spread / (variance[:, None] + self._group_sums(influence * spread))
-        shift = self._group_sums(influence[:, None] * self._misses) - fitted[:, :, None]
-        base[:, :, :-1] = self._targets - self._misses + slope[:, None, :-1] * shift
-        base[:, :, -1], slope[:, -1] = fitted, 0
+    scales: Array
+    focused: list[KernelMachines]
+    weights: Array
+    link: Link
 
 
 @dataclass(frozen=True)
@@ -96,79 +49,88 @@ class FullBlend:
         return signs(self.codes, self.n_classes)
 
     @cached_property
-    def _fixed(self) -> list[tuple[PreparedKernel, list[RidgeMachine]]]:
-        assert self.fitted
-        members = list(zip(self.fitted.members, self.fitted.views(self.rows), strict=True))
-        fixed = []
-        for member, view in track(members, "Fitting the blend"):
-            prepared, values = prepare(member.kernel, view, self.preparing, limits=self.spec.limits)
-            fixed.append((prepared, self._machines(_as_gram(prepared, values))))
-        return fixed
+    def _candidates(self) -> Array:
+        return signs(np.arange(self.n_classes), self.n_classes).T
 
-    def _machines(self, gram: Array) -> list[RidgeMachine]:
-        return [RidgeMachine(gram, ridge, self._targets, self.groups) for ridge in self.spec.ridges]
-
-    def _kernel_values(self, new: Rows) -> list[tuple[list[RidgeMachine], Array, Array]]:
-        """For each member, its machines, the new rows' kernel values with the training rows, and with themselves."""
-        if self.fitted:
-            views = zip(self._fixed, self.fitted.views(new), strict=True)
-            return [(machines, *prepared.against_anchors(view)) for (prepared, machines), view in views]
-        together = self.rows.followed_by(new)
-        fitted = self.spec.fit_members(together)
-        grams = [
-            _as_gram(*prepare(m.kernel, view, limits=self.spec.limits))
-            for m, view in zip(fitted.members, fitted.views(together), strict=True)
-        ]
-        return [(self._machines(gram[:-1, :-1]), gram[-1:, :-1], gram[-1:, -1]) for gram in grams]
+    @cached_property
+    def _committee(self) -> Committee:
+        fitted = self.fitted or self.spec.fit_members(self.rows)
+        return Committee(self.spec, fitted, self.rows, self.preparing, self._targets, self.groups)
 
     def rank_counts(self, new: Rows, per_class: bool) -> Array:
-        (n_outputs, n_rows), n_machines = self._targets.shape, self.spec.n_machines
-        batches = [slice(row, row + 1) for row in range(len(new))]
-        if self.fitted:
-            batches = chunks(len(new), n_outputs * n_machines * n_rows)
         counts = np.empty((len(new), self.n_classes, 3), dtype=int)
-        candidates = signs(np.arange(self.n_classes), self.n_classes).T
-        for batch in track(batches, "Predicting"):
-            size = batch.stop - batch.start
-            base, slope = np.empty((size, n_outputs, n_machines, n_rows + 1)), np.empty((size, n_machines, n_rows + 1))
-            values = self._kernel_values(new[batch])
-            updates = [(machine, cross, diagonal) for machines, cross, diagonal in values for machine in machines]
-            for position, (machine, cross, diagonal) in enumerate(updates):
-                machine.add_row(cross, diagonal, base[:, :, position], slope[:, position])
-            weights = self.weights(base, slope, candidates)
-            for code, label in enumerate(candidates):
-                blend = weights[:, code, None]
-                outputs = (blend[:, None] @ base)[:, :, 0] + label[:, None] * (blend @ slope)
-                scores = margin_scores(outputs)[:, np.append(self.codes, code), np.arange(n_rows + 1)]
+        for row, codes, outputs in self._blended(new):
+            for code, scores in zip(codes, self._own_scores(codes, outputs), strict=True):
                 ranked = self.ranked & ((self.codes == code) | (not per_class))
-                counts[batch, code] = rank_counts(scores[:, :-1], scores[:, -1], ranked)
+                counts[row, code] = rank_counts(scores[None, :-1], scores[-1:], ranked)[0]
         return counts
 
-    def weights(self, base: Array, slope: Array, candidates: Array) -> Array:
-        """The weights (new rows, labels, machines), for the predictions ``base + slope·y*`` under each label y*.
+    def risk_ranges(self, new: Rows) -> Array:
+        """For each class, the least and the most that the candidate labels make of its isotonic share."""
+        shares, ranked = np.empty((len(new), self.n_classes, self.n_classes)), np.append(self.ranked, True)
+        for row, codes, outputs in self._blended(new):
+            for code, margins in zip(codes, -margin_scores(outputs[:, :, ranked]), strict=True):
+                labels = np.append(self.codes, code)[ranked]
+                shares[row, :, code] = [isotonic_share(margin, labels == k) for k, margin in enumerate(margins)]
+        return np.stack([shares.min(axis=2), shares.max(axis=2)], axis=2)
 
-        With F = base + slope·y* and y = (targets, y*), FᵀF and Fᵀy are polynomials in y*. Their terms are formed once
-        and serve every label, since each y* is ±1.
-        """
-        targets = np.pad(self._targets, ((0, 0), (0, 1)))
-        mixed = np.einsum("lo,bomk->blmk", candidates, base @ slope[:, None].swapaxes(2, 3))
-        products = (base @ base.swapaxes(2, 3)).sum(axis=1) + len(targets) * (slope @ slope.swapaxes(1, 2))
-        by_label = (slope @ targets.T).swapaxes(1, 2) + base[..., -1]
-        moments = (base @ targets[:, :, None]).sum(axis=1)[:, None, :, 0] + candidates @ by_label
-        return stack_weights(products[:, None] + mixed + mixed.swapaxes(2, 3), moments, self.spec.shrinkage)
+    def probabilities(self, new: Rows) -> Array:
+        fit, parts = self._training_fit, chunks(len(new), self.spec.n_machines * len(self.rows))
+        outputs = [self._committee.predictions(new[part], fit.scales, fit.focused) for part in track(parts)]
+        return fit.link(np.tensordot(fit.weights, np.concatenate(outputs, axis=2), axes=1))
 
+    @property
+    def member_weights(self) -> pd.Series:
+        weights = self._training_fit.weights
+        return pd.Series(weights, self._committee.labels[: len(weights)])
 
-def _inverted(lower: Array) -> Array:
-    """A lower triangle's inverse, in place. By halves it takes a third less time than LAPACK's blend."""
-    if len(lower) <= 128:
-        lower[:] = lapack.dtrtri(lower, lower=True)[0]
-        return lower
-    half = len(lower) // 2
-    first, second = _inverted(lower[:half, :half]), _inverted(lower[half:, half:])
-    corner = blas.dtrmm(1.0, first, lower[half:, :half], side=1, lower=True)
-    lower[half:, :half] = blas.dtrmm(-1.0, second, corner, lower=True, overwrite_b=True)
-    return lower
+    @property
+    def column_scales(self) -> pd.Series:
+        encoder, scales = self._committee.fitted.encoder, self._training_fit.scales
+        return pd.Series({name: scales[encoder.positions([name])].max() for name in encoder.slots})
 
+    @cached_property
+    def _training_fit(self) -> _TrainingFit:
+        committee = self._committee
+        focused = committee.focused(scales := committee.scales())
+        left_out = np.array([machine.left_out for member in committee.plain + focused for machine in member.machines])
+        flat = left_out.reshape(len(left_out), -1)
+        weights = stack_weights(flat @ flat.T, flat @ self._targets.ravel(), self.spec.shrinkage)
+        link = Link.fit(np.tensordot(weights, left_out, axes=1), self.codes, self.n_classes)
+        return _TrainingFit(scales, focused, weights, link)
 
-def _as_gram(prepared: PreparedKernel, values: Array) -> Array:
-    return values @ values.T if isinstance(prepared, ExplicitKernel) else values
+    def _blended(self, new: Rows) -> Iterator[tuple[int, Array, Array]]:
+        """A new row's number, some candidate labels, and under each the outputs (labels, outputs, n + 1)."""
+        if self.fitted:
+            yield from self._by_pattern(self._committee, new)
+            return
+        for row in track(range(len(new)), "Predicting"):
+            together = self.rows.followed_by(new[row : row + 1])
+            joint = Committee(self.spec, self.spec.fit_members(together), together, None, self._targets, self.groups)
+            yield from ((row, codes, outputs) for _, codes, outputs in self._by_pattern(joint, new[row : row + 1]))
+
+    def _by_pattern(self, committee: Committee, new: Rows) -> Iterator[tuple[int, Array, Array]]:
+        """The focused machines are factorised once for all the rows and labels that give the same scales."""
+        patterns: dict[bytes, dict[int, list[int]]] = defaultdict(lambda: defaultdict(list))
+        for row, by_label in enumerate(committee.scales_with(new, self._candidates)):
+            for code, scales in enumerate(by_label):
+                patterns[scales.tobytes()][row].append(code)
+        for pattern, asked in track(patterns.items(), "Predicting"):
+            focused, rows = committee.focused(scales := np.frombuffer(pattern)), np.array(list(asked))
+            for batch in track(chunks(len(rows), self.spec.n_machines * self._targets.size)):
+                updates = committee.updates(new[rows[batch]], scales, focused)
+                for row, base, slope in zip(rows[batch].tolist(), *updates, strict=True):
+                    candidates = self._candidates[codes := np.array(asked[row])]
+                    weights = candidate_weights(base, slope, self._targets, candidates, self.spec.shrinkage)
+                    outputs = np.tensordot(weights, base, axes=1)
+                    outputs += candidates[:, :, None] * (weights @ slope)[:, None]
+                    yield row, codes, outputs
+
+    def _own_scores(self, codes: Array, outputs: Array) -> Array:
+        """Each row's margin score for its own label (labels, n + 1), without those for every other label."""
+        labels = np.column_stack([np.tile(self.codes, (len(codes), 1)), codes])[:, None]
+        if self.n_classes == 2:
+            return (outputs * (1 - 2 * labels))[:, 0]
+        own = np.take_along_axis(outputs, labels, axis=1)[:, 0]
+        np.put_along_axis(outputs, labels, -np.inf, axis=1)
+        return outputs.max(axis=1) - own

@@ -6,6 +6,7 @@ from itertools import groupby
 import pandas as pd
 
 from mkl_core.arrays import Array
+from mkl_core.conformal.blend.focus import Focus, member_label
 from mkl_core.data.schema import Rows, Schema
 from mkl_core.kernels.dictionary import Dictionary, as_dictionary
 from mkl_core.kernels.encoding import Encoder, RankCoder
@@ -13,9 +14,14 @@ from mkl_core.kernels.families import Additive, Gaussian, Kernel, Laplace, Linea
 from mkl_core.kernels.preparation_limits import PreparationLimits
 from mkl_core.kernels.scope_mean import ScopeMean
 
-PLAIN_KERNELS = (Linear(), Gaussian(), Gaussian(stretch=1 / 4), Laplace())
-RANK_KERNELS = (Gaussian(stretch=1 / 4), Laplace(), Laplace(stretch=1 / 3), Additive())
 RIDGES = (0.2, 10.0)
+PLAIN_KERNELS = ((Linear(), RIDGES), (Gaussian(), RIDGES), (Gaussian(stretch=1 / 4), (0.2,)), (Laplace(), (0.2,)))
+RANK_KERNELS = (
+    (Gaussian(stretch=1 / 4), (0.2,)),
+    (Laplace(), RIDGES),
+    (Laplace(stretch=1 / 3), (0.2,)),
+    (Additive(), (10.0,)),
+)
 SHRINKAGE = 3.0
 
 
@@ -26,6 +32,11 @@ class Member:
     kernel: Kernel
     column_sets: list[tuple[str, ...]]
     on_ranks: bool = False
+    ridges: tuple[float, ...] = ()
+
+    @property
+    def label(self) -> str:
+        return member_label(self.kernel, self.on_ranks)
 
 
 @dataclass(frozen=True)
@@ -45,16 +56,25 @@ class FittedMembers:
     ranker: RankCoder | None
     members: list[FittedMember]
 
+    def coded(self, rows: Rows) -> tuple[Array, Array]:
+        """The rows' values, and their ranks."""
+        points = self.encoder(rows)
+        return points, self.ranker(points) if self.ranker else points
+
     def views(self, rows: Rows) -> list[Array]:
         """What each member looks at."""
-        points = self.encoder(rows)
-        ranks = self.ranker(points) if self.ranker else points
+        return self.views_of(*self.coded(rows))
+
+    def views_of(self, points: Array, ranks: Array) -> list[Array]:
         return [_view(ranks if member.on_ranks else points, member.positions) for member in self.members]
 
 
 @dataclass(frozen=True)
 class BlendSpec:
-    """One kernel ridge machine for each member and ridge. ``shrinkage`` draws their weights towards equality."""
+    """One kernel ridge machine for each member and ridge. ``shrinkage`` draws their weights towards equality.
+
+    ``ridges`` serve the members that name none. A ``focus`` adds members on the columns that matter, and flags gaps.
+    """
 
     schema: Schema
     members: list[Member]
@@ -62,14 +82,15 @@ class BlendSpec:
     ridges: tuple[float, ...]
     shrinkage: float
     limits: PreparationLimits
+    focus: Focus | None = None
 
     @classmethod
     def of(cls, kernels: Dictionary | None, frame: pd.DataFrame, standardize: bool) -> "BlendSpec":
         specs, schema = as_dictionary(kernels or Linear()).resolve(frame)
         members = []
         if kernels is None:
-            members += [Member(kernel, [specs[0].columns]) for kernel in PLAIN_KERNELS]
-            members += [Member(kernel, [specs[0].columns], on_ranks=True) for kernel in RANK_KERNELS]
+            members += [Member(kernel, [specs[0].columns], False, ridges) for kernel, ridges in PLAIN_KERNELS]
+            members += [Member(kernel, [specs[0].columns], True, ridges) for kernel, ridges in RANK_KERNELS]
         else:
             for _, run in groupby(specs, lambda spec: spec.block):
                 block = list(run)
@@ -77,15 +98,21 @@ class BlendSpec:
                 if block[0].kernel.linear:  # their mean is one linear kernel on all their columns
                     column_sets = [tuple(dict.fromkeys(name for columns in column_sets for name in columns))]
                 members.append(Member(block[0].kernel, column_sets))
-        return cls(schema, members, standardize, RIDGES, SHRINKAGE, PreparationLimits.current())
+        focus = Focus.current() if kernels is None else None
+        return cls(schema, members, standardize, RIDGES, SHRINKAGE, PreparationLimits.current(), focus)
 
     @property
     def n_machines(self) -> int:
-        return len(self.members) * len(self.ridges)
+        focused = len(self.focus.members) if self.focus else 0
+        return sum(len(self.ridges_of(member)) for member in self.members) + focused
+
+    def ridges_of(self, member: Member) -> tuple[float, ...]:
+        return member.ridges or self.ridges
 
     def fit_members(self, rows: Rows) -> FittedMembers:
         """Set the coding, the ranks and the widths from ``rows``. No label is used."""
         encoder = self.limits.encoder(self.schema, rows, self.standardize)
+        encoder = encoder.flagging_gaps(rows, self.focus.least_gaps) if self.focus else encoder
         points = encoder(rows)
         ranker = RankCoder.fit(points) if any(member.on_ranks for member in self.members) else None
         ranks = ranker(points) if ranker else points

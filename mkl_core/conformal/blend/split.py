@@ -42,7 +42,7 @@ class SplitBlend:
         fits = [
             _fit_member(m.kernel, view, targets, rank, spec.ridges) for m, view in track(members, "Fitting the blend")
         ]
-        left_out = np.concatenate([predictions for _, _, predictions in fits]).reshape(spec.n_machines, -1)
+        left_out = np.concatenate([predictions for _, _, predictions in fits]).reshape(len(fits) * len(spec.ridges), -1)
         weights = stack_weights(left_out @ left_out.T, left_out @ targets[:, :_STACKING_ROWS].ravel(), spec.shrinkage)
         expansions = []
         for (features, slopes, _), by_ridge in zip(fits, weights.reshape(len(fits), -1), strict=True):

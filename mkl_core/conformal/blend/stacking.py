@@ -19,3 +19,16 @@ def stack_weights(products: Array, moments: Array, shrinkage: float) -> Array:
     targets = np.linalg.solve(lower, (moments + shrinkage / count).reshape(-1, count, 1))[..., 0]
     weights = [nnls(root.T, target, maxiter=50 * count)[0] for root, target in zip(lower, targets, strict=True)]
     return np.reshape(weights, moments.shape)
+
+
+def candidate_weights(base: Array, slope: Array, targets: Array, candidates: Array, shrinkage: float) -> Array:
+    """The weights (labels, machines) for one new row, whose predictions are ``base + slope·y*`` under each label y*.
+
+    ``base`` is (machines, outputs, n + 1) and ``slope`` (machines, n + 1). With y = (targets, y*), FᵀF and Fᵀy are
+    polynomials in y*. Their terms are formed once and serve every label, since each y* is ±1.
+    """
+    flat, known = base.reshape(len(base), -1), np.hstack([targets, np.zeros((len(targets), 1))])
+    mixed = np.einsum("lo,mok->lmk", candidates, base @ slope.T)
+    products = flat @ flat.T + len(targets) * (slope @ slope.T) + mixed + mixed.swapaxes(1, 2)
+    moments = flat @ known.ravel() + candidates @ (slope @ known.T + base[..., -1]).T
+    return stack_weights(products, moments, shrinkage)

@@ -2,11 +2,13 @@
 
 from collections.abc import Iterable
 
+from mkl_core.conformal.blend.focus import Focus, FocusedMember
 from mkl_core.conformal.blend.full import FullBlend
 from mkl_core.conformal.blend.members import BlendSpec, FittedMember, FittedMembers, Member
 from mkl_core.conformal.blend.split import SplitBlend
 from mkl_core.conformal.known_rows import KnownRows
 from mkl_core.kernels.encoding import Encoder, RankCoder
+from mkl_core.kernels.scope_mean import ScopeMean
 from mkl_core.resources import require_memory
 from mkl_core.saving import codecs as c
 from mkl_core.saving.records import Key, record, variants
@@ -28,7 +30,30 @@ _MEMBER = record(
     Key("kernel", kernels.KERNEL),
     Key("column_sets", c.list_of(c.list_of(c.TEXT, into=tuple, distinct=True), "column_sets")),
     Key("on_ranks", c.FLAG),
+    Key("ridges", c.list_of(c.POSITIVE, into=tuple), default=()),
     check=_check_member,
+)
+
+
+def _check_focused(member: FocusedMember, place: c.Place) -> None:
+    fits = member.kernel.reads == "number" and not isinstance(member.kernel, ScopeMean)
+    place.at("kernel").require(fits, "cannot look at weighted columns")
+
+
+_FOCUSED = record(
+    FocusedMember,
+    Key("kernel", kernels.KERNEL),
+    Key("on_ranks", c.FLAG),
+    Key("ridge", c.POSITIVE),
+    check=_check_focused,
+)
+_FOCUS = record(
+    Focus,
+    Key("members", c.list_of(_FOCUSED)),
+    Key("bar", c.POSITIVE),
+    Key("most_columns", c.COUNT),
+    Key("width_rows", c.COUNT),
+    Key("least_gaps", c.COUNT),
 )
 _SPEC = record(
     BlendSpec,
@@ -37,6 +62,7 @@ _SPEC = record(
     Key("ridges", c.list_of(c.POSITIVE, "ridges", tuple)),
     Key("shrinkage", c.POSITIVE),
     Key("limits", LIMITS),
+    Key("focus", c.or_null(_FOCUS), default=None),
     shares=("schema",),
 )
 

@@ -81,7 +81,8 @@ SCHEMA = record(
 )
 
 
-def _check_bounds(encoder: Encoder, place: c.Place) -> None:
+def _check_encoder(encoder: Encoder, place: c.Place) -> None:
+    place.at("flagged").require(set(encoder.flagged) <= encoder.slots.keys(), "does not fit the columns")
     if (bounds := encoder.bounds) is not None:
         ordered = len(bounds) == 2 and np.all((bounds[0] <= encoder.fill) & (encoder.fill <= bounds[1]))
         place.at("bounds").require(ordered, "does not lie on both sides of the usual values")
@@ -97,8 +98,9 @@ ENCODER = record(
     Key("gain", c.floats("numbers")),
     Key("coders", c.list_of(variants({"category": (CategoryCoder, _CATEGORY), "text": (TextCoder, _TEXT)}), "words")),
     Key("bounds", c.or_null(c.floats("sides", "numbers", finite=False)), default=None),
+    Key("flagged", c.list_of(c.TEXT, into=tuple, distinct=True), default=()),
     shares=("schema",),
-    check=_check_bounds,
+    check=_check_encoder,
 )
 ENCODER_KEY = Key("encoder", ENCODER, settles=lambda encoder: {"encoder": encoder, "width": encoder.width})
 

@@ -1,0 +1,46 @@
+"""From a classifier's outputs to risks: a logistic link for the figure, and Venn–Abers for its range."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.optimize import isotonic_regression, minimize
+from scipy.special import log_softmax, softmax
+
+from mkl_core.arrays import Array
+
+
+@dataclass(frozen=True)
+class Link:
+    """P(class k) ∝ exp(slope·f_k + intercept_k). One output f stands for two classes, as (−f, f)."""
+
+    slope: float
+    intercepts: Array
+
+    @classmethod
+    def fit(cls, outputs: Array, codes: Array, n_classes: int) -> "Link":
+        """``outputs`` (outputs, rows) must come from fits that did not see their row."""
+        values, sizes = _by_class(outputs), np.bincount(codes, minlength=n_classes)[codes, None]
+        # Platt's targets: a perfect split of n rows is taken to err once in n + 2, which keeps the slope finite.
+        wanted = np.where(codes[:, None] == np.arange(n_classes), sizes + 1, 1 / (n_classes - 1)) / (sizes + 2)
+
+        def loss(parameters: Array) -> tuple[float, Array]:
+            logs = log_softmax(parameters[0] * values + parameters[1:], axis=1)
+            excess = np.exp(logs) - wanted
+            return -float(np.vdot(wanted, logs)), np.append(np.vdot(excess, values), excess.sum(axis=0))
+
+        bounds = [(0, None), *[(None, None)] * n_classes]
+        found = minimize(loss, np.append(1.0, np.zeros(n_classes)), jac=True, method="L-BFGS-B", bounds=bounds).x
+        return cls(float(found[0]), found[1:])
+
+    def __call__(self, outputs: Array) -> Array:
+        return softmax(self.slope * _by_class(outputs) + self.intercepts, axis=1)
+
+
+def isotonic_share(scores: Array, hits: Array) -> float:
+    """The last row's value in the rising fit of ``hits`` to ``scores``. Rows with equal scores share a value."""
+    _, places, counts = np.unique(scores.round(9), return_inverse=True, return_counts=True)
+    return float(isotonic_regression(np.bincount(places, hits) / counts, weights=counts).x[places[-1]])
+
+
+def _by_class(outputs: Array) -> Array:
+    return (np.vstack([-outputs, outputs]) if len(outputs) == 1 else outputs).T
