@@ -10,7 +10,7 @@ from mkl_core.phrases import level, percent, quoted
 from mkl_core.presentation.plots import chart as c
 from mkl_core.presentation.plots.chart import Chart
 from mkl_core.studies.calibration.online import OnlineRun
-from mkl_core.studies.calibration.results import IntervalResult, MethodResult, SetResult
+from mkl_core.studies.calibration.results import MethodResult, SetResult
 
 _CURVE = (0.99, 0.97, 0.95, 0.925, 0.9, 0.85, 0.8, 0.75, 0.7)
 PERCENT = {"tickformat": ".0%"}
@@ -72,32 +72,6 @@ def class_errors(result: MethodResult, confidence_level: float) -> Chart:
     if table["short"].any():
         title = f"{quoted(table.loc[table['short'], 'class'])} gets clearly less than the promise"
     return Chart(title, f"How often “{result.label}” missed the truth, within each {kind}.", [trace], layout, table)
-
-
-def intervals(result: IntervalResult, confidence_level: float, target: str) -> Chart:
-    order = np.argsort(result.predictions[0][:400])
-    predicted, truth, reach = (
-        result.predictions[0][order],
-        result.truth[0][order],
-        result.half_widths(confidence_level)[0],
-    )
-    missed, x = result.misses(confidence_level)[0][order], np.arange(1, len(order) + 1)
-    traces = (
-        [c.band(x.tolist(), (predicted - reach).tolist(), (predicted + reach).tolist())] if np.isfinite(reach) else []
-    )
-    traces += [
-        c.line(x, predicted, c.GREY, hoverinfo="y"),
-        c.dots(x[~missed], truth[~missed], 2, 6, name="inside", hoverinfo="y"),
-    ]
-    traces.append(c.dots(x[missed], truth[missed], 4, 9, name="missed", hoverinfo="y"))
-    table = pd.DataFrame(
-        {"prediction": predicted, "lower": predicted - reach, "upper": predicted + reach, "truth": truth}
-    )
-    layout = {"xaxis": c.axis("Held-out cases, by prediction", showticklabels=False), "yaxis": c.axis(target)}
-    title = f"In the first split, {(~missed).sum():,} of {len(x):,} true values fall inside ± {reach:.3g}"
-    return Chart(
-        title, "The line is the prediction, the band its interval, and each dot the truth.", traces, layout, table
-    )
 
 
 def running_errors(run: OnlineRun | MethodResult, levels: Sequence[float] = (0.8, 0.9, 0.95, 0.99)) -> Chart:

@@ -11,7 +11,8 @@ from mkl_core.data.dataset import Dataset
 from mkl_core.parallel import run_each
 from mkl_core.progress import track
 from mkl_core.resources import one_thread
-from mkl_core.studies.calibration.results import LEVELS, IntervalResult, MethodResult, SetResult
+from mkl_core.studies.calibration.intervals import IntervalResult
+from mkl_core.studies.calibration.results import LEVELS, MethodResult, SetResult
 from mkl_core.studies.dataset import dataset_of
 from mkl_core.studies.dependencies import study
 from mkl_core.studies.methods import CHOSEN_METHOD, EVERY_METHOD, STANDARD, colour_of, method_of

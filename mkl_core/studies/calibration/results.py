@@ -1,7 +1,6 @@
 """One predictor's held-out predictions. Everything at any confidence level is read off them, with no refit."""
 
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -142,33 +141,3 @@ class SetResult(MethodResult):
 
     def supports(self, confidence_level: float) -> bool:
         return super().supports(confidence_level) and not self.scarce_classes(confidence_level)
-
-
-@dataclass(frozen=True)
-class IntervalResult(MethodResult):
-    """``predictions`` and ``models`` have an entry for each split. The strata are thirds of the true values."""
-
-    predictions: list[Array]
-    models: list[Any]
-    _half_widths: dict[float, Array] = field(default_factory=dict)
-
-    def half_widths(self, confidence_level: float) -> Array:
-        if confidence_level not in self._half_widths:
-            self._half_widths[confidence_level] = np.concatenate(
-                [m.half_widths([confidence_level]) for m in self.models]
-            )
-        return self._half_widths[confidence_level]
-
-    def misses(self, confidence_level: float) -> list[Array]:
-        parts = zip(self.truth, self.predictions, self.half_widths(confidence_level), strict=True)
-        return [np.abs(truth - predicted) > reach for truth, predicted, reach in parts]
-
-    def vagueness(self, confidence_level: float) -> list[Array]:
-        return [
-            np.full(len(truth), 2 * reach)
-            for truth, reach in zip(self.truth, self.half_widths(confidence_level), strict=True)
-        ]
-
-    def counts(self, levels: tuple[float, ...] = LEVELS) -> pd.DataFrame:
-        records = [(level, self.cost(level), self.error(level), *self.band(level)) for level in levels]
-        return pd.DataFrame(records, columns=["confidence", "width", "error", "low", "high"])
