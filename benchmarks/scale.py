@@ -66,7 +66,7 @@ def approximation(data: Path) -> None:
     for name in ("magic", "spambase"):
         measured = []
         for limit in (2_500, 0):
-            with patch("mkl_core.conformal.blend.classifier.EXACT_ROWS", limit):
+            with patch("mkl_core.conformal.blend.classifier.BLEND_EXACT_ROWS", limit):
                 parts = [split(table(data, name), seed, 4_500, 2_500 / 4_500) for seed in range(3)]
                 measured.append(
                     scores([(mkl.ConformalMKLClassifier().fit(X, y).predict_p(new), t) for X, y, new, t in parts])

@@ -46,7 +46,7 @@ def fitted(monkeypatch):
     with monkeypatch.context() as patch:
         patch.setattr("mkl_core.conformal.preparation.JOINT_BELOW", 10)
         models["blend"] = mkl.ConformalMKLClassifier(FUSED, per_class=True).fit(X, Y, np.arange(36) // 2)
-        patch.setattr("mkl_core.conformal.blend.classifier.EXACT_ROWS", 10)
+        patch.setattr("mkl_core.conformal.blend.classifier.BLEND_EXACT_ROWS", 10)
         models["split_blend"] = mkl.ConformalMKLClassifier().fit(PLAIN, Y)
     return models | prepared_for_each_row()
 

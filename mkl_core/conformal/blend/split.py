@@ -1,15 +1,20 @@
 """The blend for big tables: low-rank members, and calibration rows that they never saw."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
+import pandas as pd
 from scipy.linalg import cho_factor, cho_solve, solve_triangular
 
 from mkl_core.arrays import Array
 from mkl_core.conformal.blend.members import BlendSpec, FittedMembers
 from mkl_core.conformal.blend.stacking import stack_weights
 from mkl_core.conformal.pvalues import held_out_counts, margin_scores
+from mkl_core.conformal.risk import Link
+from mkl_core.conformal.venn_abers import venn_abers
 from mkl_core.data.schema import Rows
+from mkl_core.errors import InputError
 from mkl_core.kernels.factors import FeatureMap, factorise
 from mkl_core.kernels.families import Kernel
 from mkl_core.limits import EXACT_ROWS
@@ -20,6 +25,11 @@ from mkl_core.resources import chunks, require_memory
 _RANKS = (400, 1_200)
 _WORK = 1.5e10
 _STACKING_ROWS = 5_000
+_REFIT = "This model was saved by an earlier Kernelscope, which did not keep {}. Fit it again."
+
+
+class NotHeldError(InputError, AttributeError):
+    """An older model file lacks what was asked for. To `hasattr`, the attribute is absent."""
 
 
 @dataclass(frozen=True)
@@ -30,6 +40,9 @@ class SplitBlend:
     expansions: list[FeatureMap]
     scores: Array
     codes: Array
+    n_classes: int
+    outputs: Array | None = None
+    weights: dict[str, float] | None = None
 
     @classmethod
     def fit(cls, spec: BlendSpec, rows: Rows, codes: Array, n_classes: int, held_out: Array, seed: int) -> "SplitBlend":
@@ -49,15 +62,48 @@ class SplitBlend:
             blended = np.tensordot(by_ridge, slopes, axes=1)
             centre = features.centre @ blended[:-1] - blended[-1]
             expansions.append(replace(features, projection=features.projection @ blended[:-1], centre=centre))
-        unranked, labels = cls(fitted, expansions, np.zeros(0), codes[held_out]), codes[held_out]
-        return replace(unranked, scores=unranked._label_scores(rows[held_out])[labels, np.arange(len(labels))])
-
-    def _label_scores(self, rows: Rows) -> Array:
-        outputs = [expansion(view) for expansion, view in zip(self.expansions, self.fitted.views(rows), strict=True)]
-        return margin_scores(np.sum(outputs, axis=0).T)
+        unranked, labels = cls(fitted, expansions, np.zeros(0), codes[held_out], n_classes), codes[held_out]
+        outputs, shares = unranked._outputs(rows[held_out]), weights.reshape(len(fits), -1).sum(axis=1).tolist()
+        named = pd.Series(shares, [member.label for member in spec.members]).groupby(level=0, sort=False).sum()
+        scores = margin_scores(outputs)[labels, np.arange(len(labels))]
+        return replace(unranked, scores=scores, outputs=outputs, weights=named.to_dict())
 
     def rank_counts(self, new: Rows, per_class: bool) -> Array:
-        return held_out_counts(self.scores, self.codes, self._label_scores(new), per_class)
+        return held_out_counts(self.scores, self.codes, margin_scores(self._outputs(new)), per_class)
+
+    def probabilities(self, new: Rows) -> Array:
+        return self._link(self._outputs(new))
+
+    def risk_ranges(self, new: Rows) -> Array:
+        """For each class, its isotonic share among the calibration rows, were the new row not of it and of it."""
+        margins = zip(-margin_scores(self._held_outputs), -margin_scores(self._outputs(new)), strict=True)
+        return np.stack([venn_abers(held, self.codes == k, asked) for k, (held, asked) in enumerate(margins)], axis=1)
+
+    @property
+    def member_weights(self) -> pd.Series:
+        if self.weights is None:
+            raise NotHeldError(_REFIT.format("its members' weights"))
+        return pd.Series(self.weights)
+
+    @property
+    def column_scales(self) -> pd.Series:
+        return pd.Series(0.0, list(self.fitted.encoder.slots))
+
+    @cached_property
+    def _link(self) -> Link:
+        return Link.fit(self._held_outputs, self.codes, self.n_classes)
+
+    @property
+    def _held_outputs(self) -> Array:
+        if self.outputs is not None:
+            return self.outputs
+        if self.n_classes > 2:
+            raise NotHeldError(_REFIT.format("what a risk needs"))
+        return -self.scores * signs(self.codes, 2)
+
+    def _outputs(self, rows: Rows) -> Array:
+        outputs = [expansion(view) for expansion, view in zip(self.expansions, self.fitted.views(rows), strict=True)]
+        return np.sum(outputs, axis=0).T
 
 
 def _fit_member(

@@ -132,6 +132,9 @@ _SPLIT = record(
     Key("expansions", c.list_of(kernels.FEATURE_MAP, "members")),
     Key("scores", c.floats("rows", finite=False)),
     CODES_KEY,
+    Key("outputs", c.or_null(c.floats("outputs", "rows", finite=False)), default=None),
+    Key("weights", c.or_null(c.pairs_of(c.TEXT, c.NUMBER)), default=None),
+    shares=("n_classes",),
     check=_check_split,
 )
 BLEND = variants({"full": (FullBlend, _FULL), "split": (SplitBlend, _SPLIT)})
