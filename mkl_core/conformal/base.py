@@ -1,17 +1,20 @@
 """What the conformal classifiers share."""
 
+import warnings
 import zlib
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.random import PCG64, Generator
 from sklearn.base import ClassifierMixin
 
 from mkl_core.arrays import Array
-from mkl_core.conformal.pvalues import p_values, prediction_sets
+from mkl_core.conformal.pvalues import p_values, prediction_sets, rows_needed
 from mkl_core.conformal.reference import Reference
 from mkl_core.data.schema import Schema
 from mkl_core.models.inputs import TableEstimator
+from mkl_core.phrases import quoted
 from mkl_core.resources import one_thread
 
 
@@ -23,8 +26,9 @@ class ConformalClassifier(ClassifierMixin, TableEstimator):
     classes_ : array of shape (classes,)
     n_ranked_ : array of shape (classes,)
         The rows that each candidate label is ranked among. Level a needs at least 1/a − 1.
-    guarantee_ : {"full", "cross", "panel", "none"}
-        Error at most a; at most about 2a, and near a in practice; approximate, on a chosen panel; or no promise.
+    guarantee_ : {"full", "cross", "groups", "panel", "none"}
+        Error at most a; at most about 2a, and near a in practice; approximate, with groups or on a chosen panel;
+        or no promise.
     notes_ : list of str
         How the rows were used, where that is not the plain way.
     """
@@ -53,6 +57,9 @@ class ConformalClassifier(ClassifierMixin, TableEstimator):
     def predict_p(self, X: Any) -> Array:
         """How well each label would fit each row. A row's p-values do not depend on its batch.
 
+        The exception is with ``smooth``, where each repeat of a row within a batch gets a draw of its own. So give
+        identical rows together: one at a time they would all be right, or all be wrong.
+
         Parameters
         ----------
         X : DataFrame or array of shape (rows, columns)
@@ -67,10 +74,12 @@ class ConformalClassifier(ClassifierMixin, TableEstimator):
         counts = self._rank_counts(frame)
         if not self.smooth:
             return p_values(counts)
-        # Seeding by a row's content keeps its p-values the same in any batch.
+        # Seeded by a row's content, and by how often that has come before in the batch.
         rows = self.reference_.schema.read(frame)
         contents = map(repr, zip(rows.numbers.tolist(), rows.words.tolist(), strict=True))
-        shares = [np.random.default_rng([self._seed, zlib.crc32(text.encode())]).random() for text in contents]
+        keys = pd.Series([zlib.crc32(text.encode()) for text in contents])
+        repeats = zip(keys, keys.groupby(keys).cumcount(), strict=True)
+        shares = [Generator(PCG64([self._seed, key]).advance(repeat)).random() for key, repeat in repeats]
         return p_values(counts, np.array(shares)[:, None])
 
     def predict_set(self, X: Any, confidence_level: float = 0.95) -> Array:
@@ -87,8 +96,21 @@ class ConformalClassifier(ClassifierMixin, TableEstimator):
         -------
         Boolean ndarray of shape (rows, classes)
             True where the p-value is above 1 − ``confidence_level``. A row may have no label, or several.
+
+        Warns
+        -----
+        UserWarning
+            If there are too few rows to rule a label out at this level.
         """
-        return prediction_sets(self.predict_p(X), confidence_level)
+        sets = prediction_sets(self.predict_p(X), confidence_level)
+        if (scarce := self.n_ranked_ < (needed := rows_needed(confidence_level))).any():
+            warnings.warn(
+                f"A confidence level of {confidence_level} needs at least {needed:,} rows to rank against, and this "
+                f"model has as few as {self.n_ranked_.min():,}. So {quoted(map(str, self.classes_[scarce]))} can be "
+                f"ruled out {'only by chance' if self.smooth else 'for no row'}. Add rows or lower the level.",
+                stacklevel=2,
+            )
+        return sets
 
     def predict(self, X: Any) -> Array:
         """The label with the largest p-value.

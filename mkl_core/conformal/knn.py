@@ -9,6 +9,7 @@ from sklearn.base import clone
 from mkl_core.arrays import Array
 from mkl_core.checks import check_choice, check_number
 from mkl_core.conformal.base import ConformalClassifier
+from mkl_core.conformal.guarantee import guarantee_with
 from mkl_core.conformal.known_rows import KnownRows, mean_metric
 from mkl_core.conformal.preparation import PART_NOTE, PREPARING_SHARE, choose_preparation
 from mkl_core.conformal.reference import Reference
@@ -58,8 +59,9 @@ class ConformalKNNClassifier(ConformalClassifier):
         The labels, sorted.
     n_ranked_ : ndarray of shape (classes,)
         The rows that each candidate label is ranked among. An error level a needs at least 1/a − 1.
-    guarantee_ : {"full", "none"}
+    guarantee_ : {"full", "groups", "none"}
         At confidence level 1 − a, the chance of an error is at most a. A metric learned in sample has no promise.
+        With groups, the promise is approximate.
     notes_ : list of str
         How the rows were used, where that is not the plain way.
     reference_ : Reference
@@ -139,7 +141,7 @@ class ConformalKNNClassifier(ConformalClassifier):
         frame = self._training_frame(X)
         self.classes_, codes = inputs.class_codes(y, len(frame))
         units, self._seed = inputs.group_codes(groups, len(frame)), inputs.seed_of(self.random_state)
-        self.guarantee_, self.notes_ = "full", []
+        self.guarantee_, self.notes_ = guarantee_with(units), []
         self.sample_ = sample = at_most(len(frame), MAX_NEIGHBOUR_ROWS, self._seed, codes)
         if len(sample) < len(frame):
             self.notes_.append(f"Neighbours come from a random {len(sample):,} of {len(frame):,} rows.")

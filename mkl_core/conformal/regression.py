@@ -8,6 +8,7 @@ import numpy as np
 from sklearn.base import RegressorMixin
 
 from mkl_core.arrays import Array
+from mkl_core.conformal.guarantee import guarantee_with
 from mkl_core.conformal.pvalues import check_level, rows_needed
 from mkl_core.conformal.reference import Reference
 from mkl_core.data.schema import Schema
@@ -56,7 +57,7 @@ class ConformalMKLRegressor(RegressorMixin, inputs.TableEstimator):
     n_ranked_ : int
         The calibration rows. Level a needs at least 1/a − 1; with fewer, the interval is infinite.
     guarantee_ : str
-        Always "full": the error is at most a.
+        "full": the error is at most a. Or "groups", where that is approximate.
     reference_ : Reference
         What the training rows looked like, for flagging unusual new ones.
     notes_ : list of str
@@ -136,7 +137,7 @@ class ConformalMKLRegressor(RegressorMixin, inputs.TableEstimator):
         self._misses = values[held_out] - self.estimator_.predict(frame[held_out])
         schema = self.estimator_.resolve(frame)[1]
         self.reference_ = Reference.of(schema, schema.read(frame))
-        self.n_ranked_, self.guarantee_, self.notes_ = len(self._misses), "full", self.estimator_.notes_
+        self.n_ranked_, self.guarantee_, self.notes_ = len(self._misses), guarantee_with(units), self.estimator_.notes_
         return self
 
     def _fitted_schema(self) -> Schema:

@@ -141,7 +141,13 @@ def group_codes(groups: Any, n_rows: int) -> Array | None:
     """A code for each row's group. A row with a blank group is a group of its own."""
     if groups is None:
         return None
-    codes = codes_of_groups(pd.Series(np.asarray(groups, dtype=object).ravel()))
+    names = pd.Series(np.asarray(groups, dtype=object).ravel())
+    if fraction := next((name for name in names if isinstance(name, float | np.floating) and name % 1 > 0), None):
+        raise InputError(
+            f"groups holds fractions, such as {fraction:.15g}. It names the rows that belong together, and is not for "
+            "weights. Give whole numbers or text."
+        )
+    codes = codes_of_groups(names)
     if len(codes) != n_rows:
         raise InputError(f"There are {n_rows:,} rows but {len(codes):,} groups. Give one for each row.")
     return codes

@@ -10,6 +10,7 @@ from mkl_core.conformal.base import ConformalClassifier
 from mkl_core.conformal.blend.full import FullBlend
 from mkl_core.conformal.blend.members import BlendSpec
 from mkl_core.conformal.blend.split import SplitBlend
+from mkl_core.conformal.guarantee import guarantee_with
 from mkl_core.conformal.preparation import BLEND_SHORTCUT_FROM, PART_NOTE, PREPARING_SHARE, choose_preparation
 from mkl_core.conformal.reference import Reference
 from mkl_core.data.schema import Rows
@@ -53,8 +54,8 @@ class ConformalMKLClassifier(ConformalClassifier):
         The labels, sorted.
     n_ranked_ : ndarray of shape (classes,)
         The rows that each candidate label is ranked among. An error level a needs at least 1/a − 1.
-    guarantee_ : "full"
-        At confidence level 1 − a, the chance of an error is at most a.
+    guarantee_ : {"full", "groups"}
+        At confidence level 1 − a, the chance of an error is at most a. With groups, that is approximate.
     weights_ : Series
         Each member's share of the blend, as fitted on the training rows, the largest first.
     leans_on_ : Series
@@ -127,7 +128,7 @@ class ConformalMKLClassifier(ConformalClassifier):
         self.classes_, codes = inputs.class_codes(y, len(frame))
         units, self._seed = inputs.group_codes(groups, len(frame)), inputs.seed_of(self.random_state)
         spec = BlendSpec.of(self.kernels, frame, self.standardize)
-        self.guarantee_, self.notes_ = "full", []
+        self.guarantee_, self.notes_ = guarantee_with(units), []
         rows, needed = spec.schema.read(frame), 8.0 * (spec.n_machines + 4) * len(frame) ** 2
         self.reference_ = Reference.of(spec.schema, rows)
         self._blend: FullBlend | SplitBlend

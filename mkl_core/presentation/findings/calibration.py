@@ -18,6 +18,10 @@ from mkl_core.studies.wording import finding_of
 GUARANTEES = {
     "full": "Guaranteed on average over cases like these.",
     "cross": "Cross-conformal: proven only to about twice the promised error, though near the promise in practice.",
+    "groups": (
+        "The promise is only approximate: rows of one group are not independent. With few groups, a new group's "
+        "errors can be above those promised."
+    ),
     "panel": (
         "The promise is only approximate: a panel chosen on these same rows fits them better than it will fit new "
         "ones. With many columns and few rows, errors can be several times those promised."
@@ -67,8 +71,8 @@ def usefulness(result: MethodResult, confidence_level: float) -> str:
 
 def weakness(result: MethodResult | OnlineRun) -> str | None:
     """What must be said of a method whose guarantee is less than full."""
-    if result.guarantee == "panel":
-        return GUARANTEES["panel"]
+    if result.guarantee in ("groups", "panel"):
+        return GUARANTEES[result.guarantee]
     return None if result.guarantee == "full" else f"{result.label}. {GUARANTEES[result.guarantee]}"
 
 
@@ -144,9 +148,13 @@ def standings(entries: Sequence[tuple[int | None, MethodResult]], confidence_lev
         gap, margin = difference(result, best, confidence_level)
         standing = "fewest" if result is best else "within noise" if abs(gap) <= margin else "clearly more"
         record[f"At {level(confidence_level)}"] = "no guarantee" if result.guarantee == "none" else standing
-        record["Guarantee"] = {"full": "yes", "cross": "weaker", "panel": "approximate", "none": "none"}[
-            result.guarantee
-        ]
+        record["Guarantee"] = {
+            "full": "yes",
+            "cross": "weaker",
+            "groups": "approximate",
+            "panel": "approximate",
+            "none": "none",
+        }[result.guarantee]
         records.append(record)
     reading = (
         f"Multiple predictions among {best.n_test:,} test rows: mean ± spread over the splits, with the real error "

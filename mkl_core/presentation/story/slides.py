@@ -112,6 +112,8 @@ def card_for(
     lines = [f"Given under a {level(confidence_level)} promise."]
     if case.guarantee == "panel":
         lines.append("It is only approximate, since the measurements were chosen on the same past cases.")
+    if case.guarantee == "groups":
+        lines.append("It is only approximate, since the past cases come in groups and are not independent.")
     if style == "no-answer":
         lines.append(f"A borderline {words.row}, closest to {leaning}.")
     if truth is not None:

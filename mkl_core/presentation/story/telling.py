@@ -57,8 +57,8 @@ class Story:
         if step < 3:
             return slide
         result, cautions = self.result(), list(slide.cautions)
-        if result.guarantee == "panel":
-            cautions.append(findings.calibration.GUARANTEES["panel"])
+        if result.guarantee in ("groups", "panel"):
+            cautions.append(findings.calibration.GUARANTEES[result.guarantee])
         elif result.guarantee != "full":
             weaker = "only a weaker promise: it usually holds, but up to twice the mistakes cannot be ruled out"
             cautions.append(f"This method carries {weaker if result.guarantee == 'cross' else 'no guarantee'}.")

@@ -95,7 +95,7 @@ _MARGIN = _estimator(
 )
 
 _PROMISE = (
-    Key("guarantee", c.one_of("full", "cross", "panel", "none"), "guarantee_"),
+    Key("guarantee", c.one_of("full", "cross", "groups", "panel", "none"), "guarantee_"),
     Key("reference", REFERENCE, "reference_"),
 )
 
