@@ -177,7 +177,24 @@ class ConformalMKLRegressor(RegressorMixin, inputs.TableEstimator):
         ndarray of shape (rows, 2)
             The lower and upper ends.
         """
-        return self.predict(X)[:, None] + self.half_widths([confidence_level]) * [-1, 1]
+        return self.predict_intervals(X, [confidence_level])[0]
+
+    def predict_intervals(self, X: Any, levels: Sequence[float]) -> Array:
+        """The intervals at several confidence levels, for little more than the cost of one.
+
+        Parameters
+        ----------
+        X : DataFrame or array of shape (rows, columns)
+            New rows. A DataFrame's columns are found by name.
+        levels : sequence of float
+            Each between 0 and 1.
+
+        Returns
+        -------
+        ndarray of shape (levels, rows, 2)
+            The lower and upper ends.
+        """
+        return self.predict(X)[:, None] + self.half_widths(levels)[:, None, None] * [-1, 1]
 
     def half_widths(self, confidence_levels: Sequence[float]) -> Array:
         """How far the interval reaches on each side of the prediction.
