@@ -3,13 +3,12 @@ import streamlit as st
 from mkl_core.presentation import findings
 from mkl_core.presentation.plots import ambiguity
 from mkl_core.presentation.plots import calibration as plots
-from mkl_core.presentation.plots.intervals import intervals
 from mkl_core.studies.calibration.held_out import CalibrationStudy, compared_methods, method_study
 from mkl_core.studies.calibration.intervals import IntervalResult
 from mkl_core.studies.calibration.results import SetResult
 from mkl_core.studies.methods import method_of
 from pages.common import choices, controls, shell, show, workspace
-from pages.sections import conformal
+from pages.sections import conformal, intervals
 
 shell.heading("Does 95% mean 95%?")
 ws = workspace.current()
@@ -46,7 +45,7 @@ with running:
     show.chart(plots.running_errors(chosen, [promise]), "running-errors")
 
 if isinstance(chosen, IntervalResult):
-    show.chart(intervals(chosen, promise, ws.dataset.target), "intervals")
+    intervals.charts(ws, chosen)
 elif isinstance(chosen, SetResult):
     show.chart(ambiguity.set_counts([result for result in results if isinstance(result, SetResult)]), "set-counts")
     if len(ws.dataset.classes) > 2:

@@ -16,7 +16,7 @@ from mkl_core.presentation.plots import ambiguity, calibration, pairs, weights
 from mkl_core.presentation.plots.chart import Chart
 from mkl_core.presentation.plots.curves import curve_chart
 from mkl_core.presentation.plots.evidence import evidence_bars
-from mkl_core.presentation.plots.intervals import intervals
+from mkl_core.presentation.plots.intervals import coverage_by_prediction, intervals
 from mkl_core.presentation.story.telling import STEPS, Story
 from mkl_core.progress import track
 from mkl_core.studies.calibration.audience import opening_level
@@ -118,7 +118,7 @@ def _calibration_section(study: CalibrationStudy) -> _Section:
     chosen, results, level = study.chosen, list(study.results.values()), study.settings.confidence_level
     charts = [calibration.calibration_curve(results), ambiguity.cost_by_level(results, level)]
     if isinstance(chosen, IntervalResult):
-        charts.append(intervals(chosen, level, study.dataset.target))
+        charts += [intervals(chosen, level, study.dataset.target), coverage_by_prediction(chosen, level)]
     else:
         charts.append(ambiguity.set_counts([result for result in results if isinstance(result, SetResult)]))
     charts += [calibration.class_errors(chosen, level), calibration.running_errors(chosen)]

@@ -3,32 +3,53 @@
 import numpy as np
 import pandas as pd
 
+from mkl_core.phrases import listing, percent
 from mkl_core.presentation.plots import chart as c
 from mkl_core.presentation.plots.chart import Chart
 from mkl_core.studies.calibration.intervals import IntervalResult
 
+_CASES_DRAWN = 200
+
 
 def intervals(result: IntervalResult, confidence_level: float, target: str) -> Chart:
-    order = np.argsort(result.predictions[0][:400])
-    predicted, truth, reach = (
-        result.predictions[0][order],
-        result.truth[0][order],
-        result.half_widths(confidence_level)[0],
-    )
+    order = np.argsort(result.predictions[0][:_CASES_DRAWN])
+    predicted, truth = result.predictions[0][order], result.truth[0][order]
+    lower, upper = result.ends(confidence_level)[0][order].T
     missed, x = result.misses(confidence_level)[0][order], np.arange(1, len(order) + 1)
-    traces = (
-        [c.band(x.tolist(), (predicted - reach).tolist(), (predicted + reach).tolist())] if np.isfinite(reach) else []
-    )
+    traces = [c.band(x.tolist(), lower.tolist(), upper.tolist())] if np.isfinite(upper - lower).all() else []
     traces += [
         c.line(x, predicted, c.GREY, hoverinfo="y"),
         c.dots(x[~missed], truth[~missed], 2, 6, name="inside", hoverinfo="y"),
+        c.dots(x[missed], truth[missed], 4, 9, name="missed", hoverinfo="y"),
     ]
-    traces.append(c.dots(x[missed], truth[missed], 4, 9, name="missed", hoverinfo="y"))
-    table = pd.DataFrame(
-        {"prediction": predicted, "lower": predicted - reach, "upper": predicted + reach, "truth": truth}
-    )
+    table = pd.DataFrame({"prediction": predicted, "lower": lower, "upper": upper, "truth": truth})
     layout = {"xaxis": c.axis("Held-out cases, by prediction", showticklabels=False), "yaxis": c.axis(target)}
-    title = f"In the first split, {(~missed).sum():,} of {len(x):,} true values fall inside ± {reach:.3g}"
-    return Chart(
-        title, "The line is the prediction, the band its interval, and each dot the truth.", traces, layout, table
-    )
+    title = f"In the first split, {(~missed).sum():,} of {len(x):,} true values fall inside their intervals"
+    reading = "The line is the prediction, the band its interval, and each dot the truth."
+    return Chart(title, reading, traces, layout, table)
+
+
+def coverage_by_prediction(result: IntervalResult, confidence_level: float) -> Chart:
+    table, allowed = result.by_prediction(confidence_level), 1 - confidence_level
+    short, widths = table["short"], table["width"].where(np.isfinite(table["width"]), 0)
+    colours = np.where(short, c.OUTCOME_COLOURS["wrong"], c.colour(result.colour)).tolist()
+    errors = [percent(error) + " ⚠" * flagged for error, flagged in zip(table["error"], short, strict=True)]
+    tips = c.hover(f"{rows:,} rows tested" for rows in table["rows tested"])
+    traces = [
+        c.bars(table["error"], colours, errors, **tips),
+        c.bars(widths, c.GREY, [_short(width) for width in table["width"]], xaxis="x2", **tips),
+    ]
+    layout = c.side_by_side(["Missed", "Mean width"], **c.BARE_AXIS)
+    layout["xaxis"]["range"] = [0, 1.5 * max(table["error"].max(), allowed)]
+    layout["xaxis2"]["range"] = [0, 1.5 * widths.max() or 1]
+    spans = [f"{_short(low)} to {_short(high)}" for low, high in zip(table["from"], table["to"], strict=True)]
+    layout |= {"yaxis": c.rows_axis(spans), "shapes": [c.marker_line(allowed, "", "dash")], "bargap": 0.35}
+    title = "No fifth of the predictions clearly gets less than the promise"
+    if short.any():
+        title = f"The {listing(table.loc[short, 'fifth'])} predictions clearly get less than the promise"
+    reading = "Each row is a fifth of the predictions. Dashed is the promise, which is for all of them together."
+    return Chart(title, reading, traces, layout, table)
+
+
+def _short(value: float) -> str:
+    return "infinite" if np.isinf(value) else f"{value:,.0f}" if 100 <= abs(value) < 1e9 else f"{value:.3g}"

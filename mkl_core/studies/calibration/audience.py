@@ -1,5 +1,6 @@
 """The numbers behind the story for an audience: a hundred cases, an overconfident model, and a world that shifts."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,7 +9,6 @@ from sklearn.linear_model import LogisticRegression, Ridge
 
 from mkl_core.arrays import Array
 from mkl_core.conformal.pvalues import prediction_sets
-from mkl_core.conformal.regression import ConformalMKLRegressor
 from mkl_core.data.column_types import column_kinds
 from mkl_core.data.schema import Schema
 from mkl_core.errors import InputError
@@ -16,6 +16,7 @@ from mkl_core.kernels.encoding import Encoder
 from mkl_core.progress import track
 from mkl_core.resources import one_thread
 from mkl_core.studies.calibration.held_out import all_p_values
+from mkl_core.studies.calibration.intervals import outside
 from mkl_core.studies.calibration.results import MethodResult
 from mkl_core.studies.dataset import dataset_of, plain_columns
 from mkl_core.studies.dependencies import study
@@ -88,15 +89,9 @@ def ordinary_study(frame: pd.DataFrame, settings: Settings) -> OrdinaryModel:
 
 @dataclass(frozen=True)
 class ShiftStudy:
-    """For each of `SHIFTS`, the true label's p-value, or the size of the miss, on shifted copies of the test rows."""
+    """``errors(level)`` has the error for each of `SHIFTS`, on shifted copies of the test rows."""
 
-    evidence: Array
-    regressor: ConformalMKLRegressor | None
-
-    def errors(self, confidence_level: float) -> Array:
-        if self.regressor:
-            return (self.evidence > self.regressor.half_widths([confidence_level])[0]).mean(axis=1)
-        return 1 - prediction_sets(self.evidence, confidence_level).mean(axis=1)
+    errors: Callable[[float], Array]
 
 
 @study(first_split_study)
@@ -113,7 +108,7 @@ def shift_study(frame: pd.DataFrame, settings: Settings) -> ShiftStudy:
         sides, test_sides = (values >= np.mean(dataset.y[train]) for values in (sides, truth))
     generator, others = np.random.default_rng(settings.seed), {side: train[sides != side] for side in set(test_sides)}
     partners = dataset.X.iloc[[generator.choice(others[side]) for side in test_sides]].reset_index(drop=True)
-    kinds, evidence = fitted.model.reference_.schema.kinds, []
+    kinds, copies = fitted.model.reference_.schema.kinds, []
     for size in track(SHIFTS, "Shifting the data"):
         swapped, columns = np.arange(len(X)) < size * len(X), {}
         for name, kind in kinds.items():
@@ -121,10 +116,11 @@ def shift_study(frame: pd.DataFrame, settings: Settings) -> ShiftStudy:
             columns[name] = (
                 values + size * (goals - values).fillna(0) if kind == "number" else values.mask(swapped, goals)
             )
-        shifted = pd.DataFrame(columns)
-        if dataset.task == "regression":
-            evidence.append(np.abs(truth - fitted.model.predict(shifted)))
-        else:
-            codes = pd.Index(dataset.classes).get_indexer(truth)
-            evidence.append(all_p_values(fitted.model, shifted, dataset.classes)[np.arange(len(X)), codes])
-    return ShiftStudy(np.array(evidence), fitted.model if dataset.task == "regression" else None)
+        copies.append(pd.DataFrame(columns))
+    if dataset.task == "regression":
+        return ShiftStudy(
+            lambda level: np.array([outside(truth, fitted.model.predict_interval(X, level)).mean() for X in copies])
+        )
+    true = np.arange(len(X)), pd.Index(dataset.classes).get_indexer(truth)
+    p = np.array([all_p_values(fitted.model, shifted, dataset.classes)[true] for shifted in copies])
+    return ShiftStudy(lambda level: 1 - prediction_sets(p, level).mean(axis=1))

@@ -19,13 +19,13 @@ def _failing_ranks(n_ranked: int, confidence_level: float) -> int:
 
 
 @lru_cache(maxsize=4_096)
-def error_band(n_ranked: int, n_test: int, confidence_level: float) -> tuple[float, float]:
+def error_band(n_ranked: int, n_test: int, confidence_level: float, tail: float = TAIL) -> tuple[float, float]:
     """The central 95% range of one split's error rate. It is beta-binomial, since the ranked rows are random too."""
     failing = _failing_ranks(n_ranked, confidence_level)
     if failing == 0 or n_test == 0:
         return 0.0, 0.0
     cumulative = stats.betabinom.pmf(np.arange(n_test + 1), n_test, failing, n_ranked + 1 - failing).cumsum()
-    low, high = np.searchsorted(cumulative, [TAIL, 1 - TAIL])
+    low, high = np.searchsorted(cumulative, [tail, 1 - tail])
     return float(low / n_test), float(high / n_test)
 
 

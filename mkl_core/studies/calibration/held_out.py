@@ -118,7 +118,8 @@ def held_out(dataset: Dataset, settings: Settings, key: str | None, splits: list
         truth, cuts = [dataset.y[split.test] for split in splits], np.quantile(dataset.y, [1 / 3, 2 / 3])
         thirds = [np.searchsorted(cuts, values) for values in truth]
         names = ("lowest third", "middle third", "highest third")
-        return IntervalResult(*shared, int(np.min(ranked)), truth, thirds, names, predictions, facts)
+        cases = [dataset.X.iloc[split.test] for split in splits]
+        return IntervalResult(*shared, int(np.min(ranked)), truth, thirds, names, predictions, facts, cases)
     codes = pd.Index(dataset.classes).get_indexer(dataset.y)
     truth, by_class = [codes[split.test] for split in splits], np.min(ranked, axis=0)
     n_ranked = int(by_class.sum() if settings.per_class else by_class.max())

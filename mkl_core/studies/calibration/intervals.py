@@ -7,34 +7,71 @@ import numpy as np
 import pandas as pd
 
 from mkl_core.arrays import Array
+from mkl_core.resources import one_thread
+from mkl_core.studies.calibration.chance import TAIL, error_band
 from mkl_core.studies.calibration.results import LEVELS, MethodResult
+
+FIFTHS = ("lowest", "low", "middle", "high", "highest")
+_USUAL_LEVELS = (*(step / 100 for step in range(70, 100)), 0.925)
 
 
 @dataclass(frozen=True)
 class IntervalResult(MethodResult):
-    """``predictions`` and ``models`` have an entry for each split. The strata are thirds of the true values."""
+    """``predictions``, ``models`` and their test ``cases`` have an entry for each split.
+
+    The strata are thirds of the true values.
+    """
 
     predictions: list[Array]
     models: list[Any]
-    _half_widths: dict[float, Array] = field(default_factory=dict)
+    cases: list[pd.DataFrame]
+    _ends: dict[float, list[Array]] = field(default_factory=dict)
+
+    @one_thread()
+    def ends(self, confidence_level: float) -> list[Array]:
+        """For each split, an array (test rows, 2). The levels share most of their work, so the usual ones come too."""
+        if confidence_level not in self._ends:
+            levels = sorted({confidence_level, *_USUAL_LEVELS} - self._ends.keys())
+            found = [intervals_at(model, cases, levels) for model, cases in zip(self.models, self.cases, strict=True)]
+            self._ends.update({level: [split[place] for split in found] for place, level in enumerate(levels)})
+        return self._ends[confidence_level]
 
     def half_widths(self, confidence_level: float) -> Array:
-        if confidence_level not in self._half_widths:
-            self._half_widths[confidence_level] = np.concatenate(
-                [m.half_widths([confidence_level]) for m in self.models]
-            )
-        return self._half_widths[confidence_level]
+        """Half of each split's mean width."""
+        return np.array([widths.mean() / 2 for widths in self.vagueness(confidence_level)])
 
     def misses(self, confidence_level: float) -> list[Array]:
-        parts = zip(self.truth, self.predictions, self.half_widths(confidence_level), strict=True)
-        return [np.abs(truth - predicted) > reach for truth, predicted, reach in parts]
+        return [outside(truth, ends) for truth, ends in zip(self.truth, self.ends(confidence_level), strict=True)]
 
     def vagueness(self, confidence_level: float) -> list[Array]:
-        return [
-            np.full(len(truth), 2 * reach)
-            for truth, reach in zip(self.truth, self.half_widths(confidence_level), strict=True)
-        ]
+        return [ends[:, 1] - ends[:, 0] for ends in self.ends(confidence_level)]
 
     def counts(self, levels: tuple[float, ...] = LEVELS) -> pd.DataFrame:
         records = [(level, self.cost(level), self.error(level), *self.band(level)) for level in levels]
         return pd.DataFrame(records, columns=["confidence", "width", "error", "low", "high"])
+
+    def by_prediction(self, confidence_level: float) -> pd.DataFrame:
+        """Error and width in each fifth of the predictions. Luck's range allows for looking at five."""
+        predicted = np.concatenate(self.predictions)
+        tested = pd.DataFrame({"row": np.concatenate([split.test for split in self.splits]), "predicted": predicted})
+        tested["miss"] = np.concatenate(self.misses(confidence_level))
+        tested["width"] = np.concatenate(self.vagueness(confidence_level))
+        records = []
+        for place, members in tested.groupby(np.searchsorted(np.quantile(predicted, [0.2, 0.4, 0.6, 0.8]), predicted)):
+            rows, error = members["row"].nunique(), members["miss"].mean()
+            luck = error_band(self.n_ranked, rows, confidence_level, TAIL / len(FIFTHS))[1]
+            limit, span = max(luck, 1 - confidence_level), members["predicted"].agg(["min", "max"])
+            records.append((FIFTHS[place], *span, rows, error, limit, error > limit, members["width"].mean()))
+        columns = ["fifth", "from", "to", "rows tested", "error", "luck explains", "short", "width"]
+        return pd.DataFrame(records, columns=columns)
+
+
+def outside(truth: Array, ends: Array) -> Array:
+    return (truth < ends[:, 0]) | (truth > ends[:, 1])
+
+
+def intervals_at(model: Any, cases: pd.DataFrame, levels: list[float]) -> Array:
+    """An array (levels, rows, 2). An added method need only have ``predict_interval``."""
+    if hasattr(model, "predict_intervals"):
+        return model.predict_intervals(cases, levels)
+    return np.array([model.predict_interval(cases, level) for level in levels])

@@ -1,0 +1,16 @@
+"""Calibration of a quantity: its intervals."""
+
+import streamlit as st
+
+from mkl_core.presentation.plots import intervals as plots
+from mkl_core.studies.calibration.intervals import IntervalResult
+from pages.common import show
+from pages.common.workspace import Workspace
+
+
+def charts(ws: Workspace, result: IntervalResult) -> None:
+    left, right = st.columns(2, gap="medium")
+    with left:
+        show.chart(plots.intervals(result, ws.settings.confidence_level, ws.dataset.target), "intervals")
+    with right:
+        show.chart(plots.coverage_by_prediction(result, ws.settings.confidence_level), "coverage")
