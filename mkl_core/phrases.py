@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
-from math import floor, log10
+from math import ceil, floor, log10
 
 _LONGEST_QUOTE = 60
 
@@ -15,6 +15,20 @@ def percent(share: float) -> str:
         return "over 99.9%"
     digits = 1 if share < 0.1 or share > 0.99 else 0
     return f"{100 * share:.{digits}f}".removesuffix(".0") + "%"
+
+
+def in_a_hundred(share: float, ends: Iterable[float] | None = None) -> str:
+    """Such as "about 30 in 100 (22 to 38)". The ends are rounded outwards, and nothing to none or to all."""
+
+    def told(count: int) -> str:
+        return "under 1" if count < 1 else "over 99" if count > 99 else str(count)
+
+    count = round(100 * share)
+    said = f"{'about ' * (0 < count < 100)}{told(count)} in 100"
+    if ends is None:
+        return said
+    low, high = (round(100 * end, 9) for end in ends)
+    return f"{said} ({told(floor(low))} to {told(ceil(high))})"
 
 
 def level(confidence_level: float) -> str:

@@ -9,6 +9,7 @@ import pandas as pd
 from sklearn.base import clone
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import Pipeline
+from sklearn.utils.metaestimators import available_if
 
 from mkl_core.arrays import Array
 from mkl_core.checks import check_number
@@ -175,9 +176,31 @@ class CrossConformalClassifier(ConformalClassifier):
         fitted = (fold.model.estimator for fold in self._folds if fold.model.estimator is not None)
         return [name for estimator in fitted for name in estimator.used_columns_]
 
+    @available_if(lambda self: self.estimator is None or hasattr(self.estimator, "predict_proba"))
+    @one_thread()
+    def predict_proba(self, X: Any) -> Array:
+        """The risk of each class: the mean of the folds' probabilities, if the estimator gives them.
+
+        It is an estimate, with no guarantee. It is not a p-value.
+
+        Parameters
+        ----------
+        X : DataFrame or array of shape (rows, columns)
+            New rows. A DataFrame's columns are matched by name.
+
+        Returns
+        -------
+        ndarray of shape (rows, classes)
+            In the order of ``classes_``. Each row adds up to 1.
+        """
+        frame = self._for_folds(self.matched(X))
+        return np.mean([np.maximum(1 - fold.model.scores(frame), 0) for fold in self._folds], axis=0).T
+
+    def _for_folds(self, frame: pd.DataFrame) -> pd.DataFrame:
+        return frame[self._columns] if isinstance(self.estimator, Pipeline) else frame
+
     def _rank_counts(self, frame: pd.DataFrame) -> Array:
-        if isinstance(self.estimator, Pipeline):
-            frame = frame[self._columns]
+        frame = self._for_folds(frame)
         counts = (held_out_counts(f.scores, f.codes, f.model.scores(frame), self.per_class) for f in self._folds)
         return reduce(np.add, counts)
 

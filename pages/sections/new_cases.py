@@ -90,10 +90,12 @@ def _answers(ws: Workspace, model: Any, frame: pd.DataFrame, answer: Any) -> Non
         choices.kept(st.selectbox, "Name the cases by", "cases_id", offered, showing=answered.id_name, width=240)
         label = "Add the input columns, with the outcome if it is there"
         with_inputs = choices.kept(st.checkbox, label, "with_inputs", showing=False)
+    table = predictions.with_inputs(frame) if with_inputs else predictions.table
     show.table(
-        predictions.with_inputs(frame) if with_inputs else predictions.table,
+        table,
         "predictions",
         shown_rows=5_000,
+        column_order=predictions.risks_first(table),
         height=min(318, 38 + 35 * len(frame)),
         column_config={"flags": {"width": "large" if predictions.n_unusual else "medium"}},
     )
@@ -137,7 +139,10 @@ def typed(ws: Workspace, model: Any, answer: Any) -> None:
         said = _card(ws, model, case, "typed in", (_model_key(ws, model), tuple(values.items())))
         predictions = predict_cases(model, case).at(ws.settings.confidence_level)
         show.notes(findings.prediction.cautions(predictions), "warning")
-        show.table(predictions.table.iloc[:, 1:], "prediction")
+        show.table(
+            predictions.table.iloc[:, 1:], "prediction", column_order=predictions.risks_first(predictions.table)[1:]
+        )
+        show.aside(*findings.prediction.p_values_explained(predictions))
     with answer:
         show.lead(f"For the case typed in: {said}.")
 

@@ -31,7 +31,7 @@ def test_the_used_columns_are_enough_and_each_is_needed(model, tmp_path):
     assert {"a", "b"} <= set(used) < set(X)
     whole, narrow = predict_cases(model, X), predict_cases(model, X[used])
     assert np.array_equal(whole.values, narrow.values)
-    assert sum("filled in" in flag for flag in narrow.flags) <= X[used].isna().any(axis=1).sum()
+    assert sum("blank" in flag for flag in narrow.flags) <= X[used].isna().any(axis=1).sum()
     with pytest.raises(mkl.InputError, match="lack 1 column that the model uses: “b”"):
         model.predict(X[used].drop(columns="b"))
 

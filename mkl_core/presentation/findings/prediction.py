@@ -3,17 +3,25 @@
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from mkl_core.conformal.pvalues import rows_needed
 from mkl_core.phrases import counted, level, listing, quote
 from mkl_core.presentation.findings.calibration import GUARANTEES
-from mkl_core.studies.deployment.prediction import Predictions
+from mkl_core.studies.deployment.prediction import BLANK, CLEAR_BUT_UNUSUAL, Predictions
+from mkl_core.studies.deployment.risks import MOST_CLASSES_WITH_RANGES
+
+NO_RISK = "This method gives no risk. The recommended blend does."
+BLANKS = (
+    "A blank counts as a typical value. But if its column had blanks in training too, the model may read the blank "
+    "itself as a sign, so leave blank only what would have been blank then."
+)
 
 
 def summary(predictions: Predictions) -> str:
     said, unusual = _counts(predictions), predictions.n_unusual
     return (
-        f"{said} But {counted(unusual, 'case')} {'is' if unusual == 1 else 'are'} unlike any past case."
+        f"{said} {counted(unusual, 'case')} {'is' if unusual == 1 else 'are'} unlike any past case."
         if unusual
         else said
     )
@@ -22,11 +30,36 @@ def summary(predictions: Predictions) -> str:
 def _counts(predictions: Predictions) -> str:
     table, promise = predictions.table, f"At {level(predictions.confidence_level)} confidence"
     if "answer" in table:
-        return f"{promise}: {listing(f'{count:,} {kind}' for kind, count in table['answer'].value_counts().items())}."
+        counts = table["answer"].replace(CLEAR_BUT_UNUSUAL, "clear but unusual").value_counts()
+        return f"{promise}: {listing(f'{count:,} {kind}' for kind, count in counts.items())}."
     if "upper" in table:
-        reach = (table["upper"] - table["prediction"]).iloc[0]
-        return f"{promise}: {counted(len(table), 'case')}, each to within ± {reach:.3g}."
+        return f"{promise}: {counted(len(table), 'case')}, {_widths(table)}."
     return f"{counted(len(table), 'case')} predicted."
+
+
+def _widths(table: pd.DataFrame) -> str:
+    above, below = table["upper"] - table["prediction"], table["prediction"] - table["lower"]
+    widths = table["upper"] - table["lower"]
+    if endless := int(np.isinf(widths).sum()):
+        return f"{'with' if endless == len(table) else f'{endless:,} of them with'} no finite range at this level"
+    if np.allclose([above, below], above.iloc[0], rtol=1e-6, atol=0):
+        return f"each to within ± {figure(above.iloc[0], 3)}"
+    least, most = figure(widths.min(), 3), figure(widths.max(), 3)
+    return f"each with a range {least} wide" if least == most else f"with ranges from {least} to {most} wide"
+
+
+def figure(value: float, digits: int = 4) -> str:
+    """A price of 125,000 is not written as 1.25e+05."""
+    return f"{float(f'{value:.{digits}g}'):,.12g}"
+
+
+def interval(lower: float, upper: float) -> str:
+    if np.isinf(upper):
+        return "No range at this level" if np.isinf(lower) else f"At least {figure(lower)}"
+    if np.isinf(lower):
+        return f"At most {figure(upper)}"
+    digits = next((d for d in range(4, 13) if abs(lower) + abs(upper) <= (upper - lower) * 10 ** (d - 2)), 4)
+    return f"Between {figure(lower, digits)} and {figure(upper, digits)}"
 
 
 def needed_columns(model: Any, n_measurements: int) -> str:
@@ -55,11 +88,40 @@ def cautions(predictions: Predictions) -> list[str]:
     return said
 
 
-def how_to_read(predictions: Predictions) -> list[str]:
+def risk_promise(has_ranges: bool, guarantee: str, rows: str = "cases") -> str:
+    if not has_ranges:
+        return "A risk is an estimate, with no guarantee."
+    holds = "is guaranteed to hold" if guarantee == "full" else "should hold, though here without a guarantee,"
+    return (
+        f"A risk's first figure is an estimate, with no guarantee. Its range {holds} a figure that is right on average "
+        f"over many {rows}, which need not be this one's own risk."
+    )
+
+
+def p_values_explained(predictions: Predictions) -> list[str]:
     if "answer" not in predictions.table:
         return []
     return [
-        "Go by “answer” and “set”. No number here is a risk, or the probability of an outcome: each p(…) is a p-value, "
-        "which says how well the case fits that label. Confidence is 1 − the second largest, and credibility is the "
-        "largest."
+        "Go by “answer” and “set”. Each p(…) is a p-value, not a risk: it says how well the case fits that label. "
+        "Confidence is 1 − the second largest, and credibility is the largest."
     ]
+
+
+def how_to_read(predictions: Predictions) -> list[str]:
+    table, said = predictions.table, p_values_explained(predictions)
+    if hasattr(predictions.model, "classes_"):
+        said.append(_about_risks(predictions))
+    if "flags" in table and table["flags"].str.endswith(BLANK).any():
+        said.append(BLANKS)
+    return said
+
+
+def _about_risks(predictions: Predictions) -> str:
+    model, risks = predictions.model, predictions.risks
+    if risks is None:
+        too_old = "This model was saved without what a risk needs. Fit it again to get one."
+        return too_old if hasattr(model, "predict_proba") else NO_RISK
+    said = risk_promise(risks.ranges is not None, getattr(model, "guarantee_", "none"))
+    if risks.ranges is None and hasattr(model, "predict_proba_range"):
+        return f"{said} Ranges are given for up to {MOST_CLASSES_WITH_RANGES} classes."
+    return said

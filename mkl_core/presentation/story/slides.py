@@ -2,14 +2,16 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from math import isfinite
 
 import pandas as pd
 
 from mkl_core.phrases import level, listing
+from mkl_core.presentation.findings.prediction import BLANKS, NO_RISK, figure, interval, risk_promise
 from mkl_core.presentation.plots.chart import Chart
 from mkl_core.studies.calibration.results import OUTCOMES
 from mkl_core.studies.deployment.cases import CaseCard
-from mkl_core.studies.deployment.prediction import FAR, OUTSIDE
+from mkl_core.studies.deployment.prediction import BLANK
 
 _GLYPHS = ("✓", "?", "✕", "–")
 _RANGE_OUTCOMES = ("inside the range", "", "missed", "")
@@ -34,7 +36,7 @@ class Words:
         return self.row + ("es" if self.row.endswith(("s", "x", "ch", "sh")) else "s")
 
     def name(self, outcome: str | float) -> str:
-        return (self.class_names.get(outcome) or outcome) if isinstance(outcome, str) else f"{outcome:.4g}"
+        return (self.class_names.get(outcome) or outcome) if isinstance(outcome, str) else figure(outcome)
 
 
 @dataclass(frozen=True)
@@ -64,6 +66,8 @@ class Card:
     lines: list[str]
     similar: pd.DataFrame
     measurements: pd.DataFrame
+    figures: Sequence[tuple[str, str]] = ()
+    small_print: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
@@ -101,14 +105,19 @@ def card_for(
 ) -> Card:
     answer, leaning = case.answer, words.name(case.leaning)
     if words.sets:
-        style = {"clear": "clear", "not sure": "not-sure", "no answer": "no-answer"}[answer["answer"]]
+        style = {"not sure": "not-sure", "no answer": "no-answer"}.get(answer["answer"], "clear")
         said = {"clear": leaning, "not-sure": f"Not sure: {listing(map(words.name, case.labels), 'or')}"}.get(
             style, "No answer"
         )
         pushes = [f"{'towards' if effect > 0 else 'away from'} {leaning}" for effect in case.measurements["effect"]]
+        figures = [(f"Risk of “{words.name(label)}”", risk) for label, risk in case.risks.items()]
+        small_print = [risk_promise(case.has_ranges, case.guarantee, words.rows) if figures else NO_RISK]
     else:
-        style, said = "clear", f"Between {answer['lower']:.4g} and {answer['upper']:.4g}"
-        pushes = [f"{'up' if effect > 0 else 'down'} by {abs(effect):.3g}" for effect in case.measurements["effect"]]
+        style = "clear" if isfinite(answer["upper"] - answer["lower"]) else "not-sure"
+        said, figures, small_print = interval(answer["lower"], answer["upper"]), [("Best estimate", leaning)], []
+        pushes = [
+            f"{'up' if effect > 0 else 'down'} by {figure(abs(effect), 3)}" for effect in case.measurements["effect"]
+        ]
     lines = [f"Given under a {level(confidence_level)} promise."]
     if case.guarantee == "panel":
         lines.append("It is only approximate, since the measurements were chosen on the same past cases.")
@@ -118,12 +127,15 @@ def card_for(
         lines.append(f"A borderline {words.row}, closest to {leaning}.")
     if truth is not None:
         lines.append(f"The real outcome was {words.name(truth)}.")
-    if FAR in answer["flags"] or OUTSIDE in answer["flags"]:
+    if case.unusual:
         said, style = f"{said} (but unlike any past {words.row})", "not-sure"
     if answer["flags"]:
         lines.append(f"Take care: {answer['flags']}.")
+    if answer["flags"].endswith(BLANK):
+        small_print.append(BLANKS)
     similar = pd.DataFrame(
         {"Most similar": "no.\u00a0" + case.similar["id"], "Outcome": case.similar["outcome"].map(words.name)}
     )
     measurements = case.measurements.drop(columns="effect").set_axis(["Weighed most", "Here", "Typical"], axis=1)
-    return Card(f"{words.row.capitalize()} {case_id}", said, style, lines, similar, measurements.assign(Pushes=pushes))
+    heading = f"{words.row.capitalize()} {case_id}"
+    return Card(heading, said, style, lines, similar, measurements.assign(Pushes=pushes), figures, small_print)

@@ -18,12 +18,14 @@ from mkl_core.studies.dataset import dataset_of
 from mkl_core.studies.dependencies import study
 from mkl_core.studies.deployment.prediction import predict_cases
 from mkl_core.studies.deployment.remembered import origin_of
+from mkl_core.studies.deployment.risks import Risks
 from mkl_core.studies.deployment.spelling import as_trained, number_columns, number_style_of
 from mkl_core.studies.methods import CHOSEN_METHOD, method_of
 from mkl_core.studies.settings import Settings
 from mkl_core.studies.splits import Split, splits_of
 
 _SIMILAR = 5
+_RISKS_SHOWN = 3
 _MEASUREMENTS_TRIED = 60
 _MEASUREMENTS_SHOWN = 5
 
@@ -94,7 +96,7 @@ class CaseCard:
     """``answer`` is the case's row of predictions, ``labels`` its set, ``leaning`` its best label or estimate.
 
     A measurement's ``effect`` is how much the support for that label, or the estimate, would fall if the measurement
-    were typical.
+    were typical. ``risks`` are in words: the positive class's if there are two, and otherwise the likeliest few.
     """
 
     answer: pd.Series
@@ -103,13 +105,17 @@ class CaseCard:
     similar: pd.DataFrame
     measurements: pd.DataFrame
     guarantee: str
+    unusual: bool
+    risks: dict[str, str]
+    has_ranges: bool
 
 
 @one_thread()
 def case_card(fitted: FittedSplit, case: pd.DataFrame, confidence_level: float) -> CaseCard:
     """Explain a one-row table."""
     model, reference, dataset = fitted.model, fitted.model.reference_.on(case.columns), fitted.dataset
-    answer = predict_cases(model, case).at(confidence_level).table.iloc[0]
+    predictions = predict_cases(model, case).at(confidence_level)
+    answer, risks = predictions.table.iloc[0], predictions.risks
     case = model.matched(case)
     similar = fitted.split.train[reference.nearest(reference.schema.read(case), _SIMILAR)]
     training, names = dataset.X.iloc[fitted.split.train], _most_unusual(reference, case)
@@ -139,7 +145,17 @@ def case_card(fitted: FittedSplit, case: pd.DataFrame, confidence_level: float) 
         pd.DataFrame({"id": dataset.ids[similar], "outcome": dataset.y[similar]}),
         pd.DataFrame(records, columns=["measurement", "this case", "typical", "effect"]),
         model.guarantee_,
+        bool(predictions.n_unusual),
+        _risks_shown(risks, dataset.positive) if risks else {},
+        risks is not None and risks.ranges is not None,
     )
+
+
+def _risks_shown(risks: Risks, positive: str | None) -> dict[str, str]:
+    codes = np.argsort(-risks.figures[0], kind="stable")[:_RISKS_SHOWN].tolist()
+    if len(risks.labels) == 2 and positive in risks.labels:
+        codes = [risks.labels.index(positive)]
+    return {risks.labels[code]: risks.in_words(0, code) for code in codes}
 
 
 def _most_unusual(reference: Any, case: pd.DataFrame) -> list[str]:

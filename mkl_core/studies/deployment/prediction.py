@@ -1,6 +1,8 @@
 """New cases in, a table of answers out."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -18,12 +20,15 @@ from mkl_core.reading.options import Guess
 from mkl_core.studies.dataset import dataset_of
 from mkl_core.studies.dependencies import study
 from mkl_core.studies.deployment.remembered import origin_for, origin_of
+from mkl_core.studies.deployment.risks import Risks, risk_column, risks_of
 from mkl_core.studies.methods import CHOSEN_METHOD, method_of
 from mkl_core.studies.settings import Settings
 from mkl_core.studies.splits import Split
 
 FAR = "far from every training row"
 OUTSIDE = "far outside its training range"
+BLANK = "values blank"
+CLEAR_BUT_UNUSUAL = "clear, but unusual"
 ROW_NUMBERS = "row"
 _RANGES_NAMED = 3
 _DAYS_AS_DATES = 500_000
@@ -31,12 +36,23 @@ _DAYS_AS_DATES = 500_000
 
 @dataclass(frozen=True)
 class Predictions:
-    """``table`` has a row for each case: its id, the set with its p-values or an interval, and any flags."""
+    """``table`` has a row for each case: its id, the set with its p-values or an interval, any flags, and risks."""
 
     model: Any
     confidence_level: float
     table: pd.DataFrame
     n_unusual: int
+    risks: Risks | None
+
+    def risks_first(self, columns: Iterable[str]) -> list[str]:
+        """An order for the screen, where the risks in words come before the p-values."""
+        names = list(columns)
+        if not self.risks or "confidence" not in self.table:
+            return names
+        front = [*names[: names.index("prediction")], *map(risk_column, self.risks.labels), "flags"]
+        if self.n_unusual:
+            front.insert(names.index("prediction"), "flags")
+        return list(dict.fromkeys([*front, *names]))
 
     def case_names(self, most: int) -> list[str]:
         """A name for each of the first cases that is its own. A blank or repeated id gets its row."""
@@ -63,7 +79,10 @@ class Answers:
     ids: Array
     values: Array
     flags: list[str]
-    n_unusual: int
+    unusual: Array
+    risks: Risks | None
+    X: pd.DataFrame
+    _intervals: dict[float, Array] = field(default_factory=dict)
 
     def at(self, confidence_level: float | None = None) -> Predictions:
         """By default, at the level that the model was fitted for."""
@@ -72,14 +91,21 @@ class Answers:
         check_level(promise)
         columns: dict[str, Any] = {"prediction": self.values}
         if hasattr(model, "predict_p"):
-            columns = _sets(self.values, model.classes_, promise)
-        elif hasattr(model, "half_widths"):
-            reach = model.half_widths([promise])[0]
-            columns |= {"lower": self.values - reach, "upper": self.values + reach}
+            columns = _sets(self.values, model.classes_, promise, self.unusual)
+        elif hasattr(model, "predict_interval"):
+            if promise not in self._intervals:
+                self._intervals[promise] = model.predict_interval(self.X, promise)
+            columns["lower"], columns["upper"] = self._intervals[promise].T
         if hasattr(model, "reference_"):
             columns = dict(list(columns.items())[:3]) | {"flags": self.flags} | columns  # where they will be seen
+        columns |= self._risk_columns
         name = f"{self.id_name} (id)" if self.id_name in columns else self.id_name
-        return Predictions(model, promise, pd.DataFrame({name: self.ids, **columns}), self.n_unusual)
+        table = pd.DataFrame({name: self.ids, **columns})
+        return Predictions(model, promise, table, int(self.unusual.sum()), self.risks)
+
+    @cached_property
+    def _risk_columns(self) -> dict[str, Any]:
+        return self.risks.columns() if self.risks else {}
 
 
 @study(CHOSEN_METHOD)
@@ -99,14 +125,17 @@ def predict_cases(model: Any, frame: pd.DataFrame, id_column: str | None = None)
     X = model.matched(frame := as_pandas(frame))
     ids = _ids(model, frame, id_column)
     values = model.predict_p(X) if hasattr(model, "predict_p") else model.predict(X)
-    flags, n_unusual = _flags(model, set(map(str, frame)), X) if hasattr(model, "reference_") else ([], 0)
-    return Answers(model, *ids, values, flags, n_unusual)
+    flags, unusual = list[str](), np.zeros(len(X), dtype=bool)
+    if hasattr(model, "reference_"):
+        flags, unusual = _flags(model, set(map(str, frame)), X)
+    return Answers(model, *ids, values, flags, unusual, risks_of(model, X), X)
 
 
-def _sets(p: Array, classes: Array, confidence_level: float) -> dict[str, Any]:
+def _sets(p: Array, classes: Array, confidence_level: float, unusual: Array) -> dict[str, Any]:
     sets, ordered, labels = prediction_sets(p, confidence_level), np.sort(p, axis=1), classes.astype(str)
+    sizes = sets.sum(axis=1)
     return {
-        "answer": np.array(["no answer", "clear", "not sure"])[np.minimum(sets.sum(axis=1), 2)],
+        "answer": np.select([sizes == 0, sizes > 1, unusual], ["no answer", "not sure", CLEAR_BUT_UNUSUAL], "clear"),
         "set": [" | ".join(labels[members]) for members in sets],
         "prediction": classes[p.argmax(axis=1)],
         "confidence": 1 - ordered[:, -2],
@@ -115,7 +144,7 @@ def _sets(p: Array, classes: Array, confidence_level: float) -> dict[str, Any]:
     }
 
 
-def _flags(model: Any, given: set[str], X: pd.DataFrame) -> tuple[list[str], int]:
+def _flags(model: Any, given: set[str], X: pd.DataFrame) -> tuple[list[str], Array]:
     reference, dates = model.reference_.on(given), dict(origin_of(model).dates)
     rows, schema = reference.schema.read(X), reference.schema
     gaps = np.isnan(rows.numbers).sum(axis=1) + (rows.words == "").sum(axis=1)
@@ -127,9 +156,9 @@ def _flags(model: Any, given: set[str], X: pd.DataFrame) -> tuple[list[str], int
     for row in np.flatnonzero(unusual | (gaps > 0)):
         said = _range_flags(reference, rows.numbers[row], np.flatnonzero(outside[row]), dates)
         said += [flag for flag, mask in raised.items() if mask[row]]
-        said += [f"{gaps[row]} of {len(schema.kinds)} values filled in"] * bool(gaps[row])
+        said += [f"{gaps[row]} of {len(schema.kinds)} {BLANK}"] * bool(gaps[row])
         flags[row] = "; ".join(said)
-    return flags, int(unusual.sum())
+    return flags, unusual
 
 
 def _range_flags(reference: Any, values: Array, columns: Array, dates: dict[str, str]) -> list[str]:
