@@ -5,6 +5,7 @@ from importlib.metadata import entry_points as _entry_points
 from mkl_core.conformal.blend.classifier import ConformalMKLClassifier
 from mkl_core.conformal.cross import CrossConformalClassifier
 from mkl_core.conformal.knn import ConformalKNNClassifier
+from mkl_core.conformal.quantity.regressor import ConformalBlendRegressor
 from mkl_core.conformal.regression import ConformalMKLRegressor
 from mkl_core.errors import InputError
 from mkl_core.kernels.dictionary import Dictionary, on_all, on_each, on_pairs, on_sources
@@ -22,6 +23,7 @@ from mkl_core.studies.relevance.path import relevance_study
 from mkl_core.studies.settings import Settings
 
 __all__ = [
+    "ConformalBlendRegressor",
     "ConformalKNNClassifier",
     "ConformalMKLClassifier",
     "ConformalMKLRegressor",

@@ -41,6 +41,7 @@ def fitted(monkeypatch):
         "knn": mkl.ConformalKNNClassifier(metric=mkl.MarginMKLClassifier(FUSED), smooth=True).fit(X, Y),
         "cross": mkl.CrossConformalClassifier(cv=2).fit(PLAIN, Y),
         "intervals": mkl.ConformalMKLRegressor(epsilon=0.05).fit(PLAIN, AMOUNT),
+        "blend_intervals": mkl.ConformalBlendRegressor(FUSED, bounds=(None, 1e6)).fit(X, AMOUNT, np.arange(36) // 2),
         "joint_blend": fit_predictor(FRAME[["id", *PLAIN, "target"]], mkl.Settings("target")),
     }
     with monkeypatch.context() as patch:
@@ -48,6 +49,8 @@ def fitted(monkeypatch):
         models["blend"] = mkl.ConformalMKLClassifier(FUSED, per_class=True).fit(X, Y, np.arange(36) // 2)
         patch.setattr("mkl_core.conformal.blend.classifier.BLEND_EXACT_ROWS", 10)
         models["split_blend"] = mkl.ConformalMKLClassifier().fit(PLAIN, Y)
+        patch.setattr("mkl_core.conformal.quantity.regressor.BLEND_EXACT_ROWS", 10)
+        models["split_intervals"] = mkl.ConformalBlendRegressor(log_scale=True).fit(PLAIN, np.exp(AMOUNT))
     return models | prepared_for_each_row()
 
 

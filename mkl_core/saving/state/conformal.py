@@ -80,7 +80,7 @@ _FITTED_MEMBER = record(
     check=_check_fitted_member,
 )
 _RANKS = c.converted(c.floats("width", "ranks"), lambda ranker: ranker.ordered, RankCoder)
-_FITTED = record(
+FITTED_MEMBERS = record(
     FittedMembers,
     ENCODER_KEY,
     Key("sorted_columns", c.or_null(_RANKS), "ranker", settles=lambda ranker: {"ranked_columns": ranker is not None}),
@@ -108,7 +108,7 @@ def _check_full(blend: FullBlend, place: c.Place) -> None:
 _FULL = record(
     FullBlend,
     Key("spec", _SPEC, settles=lambda spec: {"members": len(spec.members)}),
-    Key("fitted", c.or_null(_FITTED)),
+    Key("fitted", c.or_null(FITTED_MEMBERS)),
     ROWS_KEY,
     CODES_KEY,
     _GROUPS_KEY,
@@ -128,7 +128,7 @@ def _check_split(blend: SplitBlend, place: c.Place) -> None:
 
 _SPLIT = record(
     SplitBlend,
-    Key("fitted", _FITTED, settles=lambda fitted: {"members": len(fitted.members)}),
+    Key("fitted", FITTED_MEMBERS, settles=lambda fitted: {"members": len(fitted.members)}),
     Key("expansions", c.list_of(kernels.FEATURE_MAP, "members")),
     Key("scores", c.floats("rows", finite=False)),
     CODES_KEY,

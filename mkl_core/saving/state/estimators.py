@@ -16,6 +16,7 @@ from mkl_core.saving.records import Key, record, variants
 from mkl_core.saving.state.conformal import BLEND, CODES_KEY, NEIGHBOURS
 from mkl_core.saving.state.kernels import METRIC
 from mkl_core.saving.state.parameters import KINDS, parameters_key
+from mkl_core.saving.state.quantity import INTERVALS, SCALE
 from mkl_core.saving.state.sparse import SOLUTION
 from mkl_core.saving.state.tables import CLASSES_KEY, ENCODER, ORIGIN, REFERENCE, SCHEMA
 
@@ -169,6 +170,17 @@ _INTERVALS = _estimator(
     Key("n_ranked", c.COUNT, "n_ranked_", settles=lambda count: {"residuals": count}),
     Key("residuals", c.floats("residuals"), "_misses"),
 )
+_BLEND_INTERVALS = _estimator(
+    "blend_regressor",
+    "reference_.schema",
+    *_PROMISE,
+    Key("n_ranked", c.COUNT, "n_ranked_", settles=lambda count: {"n_ranked": count, "ends": 2}),
+    Key("limits", c.floats("ends", finite=False), "_limits"),
+    Key("never_negative", c.FLAG, "_never_negative"),
+    Key("strangest", c.mask("n_ranked"), "_strangest"),
+    Key("scale", SCALE, "_scale"),
+    Key("intervals", INTERVALS, "_intervals"),
+)
 
 STATES: State = {
     **_SPARSE_CLASSIFIER,
@@ -178,5 +190,6 @@ STATES: State = {
     **_KNN,
     **_conformal("cross_classifier", Key("folds", c.list_of(_FOLD, "folds"), "_folds")),
     **_INTERVALS,
+    **_BLEND_INTERVALS,
 }
 MODEL = variants(STATES)

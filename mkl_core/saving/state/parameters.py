@@ -8,6 +8,7 @@ from sklearn.linear_model import LogisticRegression
 from mkl_core.conformal.blend.classifier import ConformalMKLClassifier
 from mkl_core.conformal.cross import CrossConformalClassifier
 from mkl_core.conformal.knn import ConformalKNNClassifier
+from mkl_core.conformal.quantity.regressor import ConformalBlendRegressor
 from mkl_core.conformal.regression import ConformalMKLRegressor
 from mkl_core.kernels.dictionary import Dictionary
 from mkl_core.kernels.families import Kernel
@@ -26,6 +27,7 @@ KINDS: dict[str, type] = {
     "knn_classifier": ConformalKNNClassifier,
     "cross_classifier": CrossConformalClassifier,
     "interval_regressor": ConformalMKLRegressor,
+    "blend_regressor": ConformalBlendRegressor,
     "logistic_regression": LogisticRegression,
 }
 
@@ -78,5 +80,6 @@ _TAGGED: dict[str, tuple[Any, c.Codec]] = {
     "dictionary": (Dictionary, DICTIONARY),
     "kernel": (Kernel, KERNEL),
     "estimator": (tuple(KINDS.values()), _UNFITTED),
+    "list": ((tuple, list, np.ndarray), c.list_of(_VALUE, into=tuple)),
     "pairs": (dict, c.pairs_of(c.SCALAR, _VALUE)),
 }

@@ -1,0 +1,1 @@
+"""The blend for a quantity, whose intervals vary by case."""

@@ -1,0 +1,242 @@
+"""The kernel blend for a quantity."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from math import ceil
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.base import RegressorMixin
+from sklearn.utils.validation import check_is_fitted
+
+from mkl_core.arrays import Array
+from mkl_core.conformal.blend.members import BlendSpec
+from mkl_core.conformal.guarantee import guarantee_with
+from mkl_core.conformal.pvalues import check_level, rows_needed
+from mkl_core.conformal.quantity.full import FullIntervals
+from mkl_core.conformal.quantity.scale import TargetScale, known_limits
+from mkl_core.conformal.quantity.split import SplitIntervals
+from mkl_core.conformal.quantity.terms import RIDGES, terms_of
+from mkl_core.conformal.reference import Reference
+from mkl_core.data.schema import Rows, Schema
+from mkl_core.kernels.dictionary import Dictionary
+from mkl_core.kernels.encoding import RankCoder
+from mkl_core.limits import BLEND_EXACT_ROWS, EXACT_ROWS
+from mkl_core.models import inputs
+from mkl_core.models.splits import random_part
+from mkl_core.resources import memory_budget, one_thread, require_memory
+
+_SHARE_BY_ROWS = ((100, 400, 5_000), (1 / 2, 1 / 3, 1 / 6))
+_MAX_RANKED_ROWS = 5_000
+_ROUNDING = 1e-9
+
+
+class ConformalBlendRegressor(RegressorMixin, inputs.TableEstimator):
+    """Blended kernel ridge machines, with intervals that widen where the outcome is less certain.
+
+    A random part of the rows makes every choice: the scaling, the columns to lean on, the blend's weights, and a model
+    of how large a miss is likely to be. The machines then learn from all rows, the new one included, and its
+    leave-one-out miss, divided by that size, is ranked among those of the rows that made no choice. For new rows that
+    are exchangeable with the training rows, an interval holds the truth at least as often as its confidence level, on
+    average.
+
+    Past 1,500 rows the machines are low-rank, and do not learn from the ranked rows.
+
+    Parameters
+    ----------
+    kernels : Dictionary, default=None
+        A member is a named source's kernel, or the mean of one kernel over its scope. By default, those of
+        `ConformalMKLClassifier`.
+    log_scale : bool, default=False
+        Model the target's logarithm, which suits a skewed amount. The prediction is then a typical value, under the
+        mean. Zeros are allowed, and negative values are not.
+    bounds : (low, high), default=None
+        Limits that the target cannot pass, with None for an open end. Predictions and ends keep within them. Without a
+        lower one, a target that was never negative in training is given no negative value, and the guarantee allows
+        for that.
+    standardize : bool, default=True
+        Scale each column to unit variance, inside the fit.
+    random_state : int, RandomState or None, default=0
+        Seeds the choice of the ranked rows.
+
+    Attributes
+    ----------
+    weights_ : Series
+        Each member's share of the blend, the largest first.
+    n_ranked_ : int
+        The rows that a new one is ranked among. Level a needs at least 1/a − 1; with fewer, the interval reaches to
+        the bounds, or is infinite.
+    guarantee_ : {"full", "groups"}
+        At confidence level 1 − a, the chance of a miss is at most a. With groups, that is approximate.
+    notes_ : list of str
+        How the rows were used, where that is not the plain way.
+    reference_ : Reference
+        What the training rows looked like, for flagging unusual new ones.
+    columns_ : list of str
+        The training columns. An array's are x0, x1 and so on.
+    used_columns_ : list of str
+        Those that predictions depend on. A DataFrame of new rows needs no others.
+    n_features_in_ : int
+        The number of training columns.
+    feature_names_in_ : ndarray of str
+        Their names, when X had names.
+    origin_ : Origin or None
+        What the model remembers of the study that made it, if one did.
+
+    Examples
+    --------
+    A synthetic price, whose noise grows with the item's size:
+
+    >>> import numpy as np
+    >>> import mkl_core as mkl
+    >>> generator = np.random.default_rng(0)
+    >>> size = generator.uniform(1, 10, size=(300, 1))
+    >>> price = 20 * size[:, 0] * generator.lognormal(sigma=0.2, size=300)
+    >>> model = mkl.ConformalBlendRegressor().fit(size, price)
+    >>> small, large = np.diff(model.predict_interval([[2], [9]], confidence_level=0.9))[:, 0]
+    >>> print(large > 2 * small)
+    True
+    """
+
+    def __init__(
+        self,
+        kernels: Dictionary | None = None,
+        *,
+        log_scale: bool = False,
+        bounds: tuple[float | None, float | None] | None = None,
+        standardize: bool = True,
+        random_state: int | None = 0,
+    ) -> None:
+        self.kernels = kernels
+        self.log_scale = log_scale
+        self.bounds = bounds
+        self.standardize = standardize
+        self.random_state = random_state
+
+    @one_thread()
+    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+        """Fit to rows with a known quantity.
+
+        Parameters
+        ----------
+        X : DataFrame or array of shape (rows, columns)
+            The measurements. A DataFrame may hold gaps, categories and text.
+        y : array of shape (rows,)
+            The target, with no gaps.
+        groups : array of shape (rows,), optional
+            Rows that belong together, such as one patient's. A row is scored with its whole group left out.
+
+        Returns
+        -------
+        self
+        """
+        frame = self._training_frame(X)
+        values, units = inputs.numeric_target(y, len(frame)), inputs.group_codes(groups, len(frame))
+        self._limits, seed = known_limits(values, self.bounds, self.log_scale), inputs.seed_of(self.random_state)
+        share = min(float(np.interp(len(frame), *_SHARE_BY_ROWS)), _MAX_RANKED_ROWS / len(frame))
+        ranked = random_part(len(frame), share, seed, groups=units)
+        self.n_ranked_, self.guarantee_, self.notes_ = int(ranked.sum()), guarantee_with(units), []
+        # Ruling out negative values amounts to calling the only negative row the strangest, whichever row that is.
+        negative, open_below = values < 0, self._limits[0] == -np.inf
+        self._never_negative = bool(open_below and not negative.any())
+        self._strangest = negative[ranked] & (open_below and negative.sum() == 1)
+        self._scale = TargetScale.fit(values[~ranked], self.log_scale)
+        spec = BlendSpec.of(self.kernels, frame, self.standardize)
+        rows = spec.schema.read(frame)
+        self.reference_ = Reference.of(spec.schema, rows)
+        self._intervals = self._fit_intervals(spec, rows, self._scale(values), units, ranked, seed)
+        return self
+
+    def _fit_intervals(
+        self, spec: BlendSpec, rows: Rows, targets: Array, groups: Array | None, ranked: Array, seed: int
+    ) -> FullIntervals | SplitIntervals:
+        tuning = np.random.default_rng(seed).permutation(np.flatnonzero(~ranked))
+        fitted = spec.fit_members(preparing := rows[tuning[:EXACT_ROWS]])
+        fitted = replace(fitted, ranker=fitted.ranker or RankCoder.fit(fitted.encoder(preparing)))
+        what = f"The blend on {len(rows):,} rows"
+        require_memory(48.0 * len(rows) * fitted.encoder.width, what, "Use fewer rows or columns.")
+        terms = terms_of(spec, fitted, fitted.coded(preparing), targets[tuning[:EXACT_ROWS]])
+        if len(rows) <= BLEND_EXACT_ROWS and 12.0 * len(terms) * len(RIDGES) * len(rows) ** 2 <= memory_budget() / 2:
+            return FullIntervals.fit(fitted, terms, rows, targets, groups, ranked)
+        self.notes_.append(
+            f"With {len(rows):,} rows the blend uses low-rank kernels, and holds {ranked.sum():,} rows out for "
+            "calibration. The guarantee is unchanged."
+        )
+        return SplitIntervals.fit(fitted, terms, rows, targets, tuning, ranked)
+
+    def _fitted_schema(self) -> Schema:
+        return self.reference_.schema
+
+    @property
+    def weights_(self) -> pd.Series:
+        check_is_fitted(self)
+        labels = pd.Index([term.label for term in self._intervals.terms], name="member")
+        weights = pd.Series(self._intervals.weights, labels, name="weight").groupby(level=0, sort=False).sum()
+        return (weights / (weights.sum() or 1)).sort_values(ascending=False, kind="stable")
+
+    @one_thread()
+    def predict(self, X: Any) -> Array:
+        """The fitted quantity.
+
+        Parameters
+        ----------
+        X : DataFrame or array of shape (rows, columns)
+            New rows. A DataFrame's columns are found by name.
+
+        Returns
+        -------
+        ndarray of shape (rows,)
+            In the target's unit.
+        """
+        rows = self._rows(X)
+        return self._in_units(self._intervals.predict(rows))
+
+    def predict_interval(self, X: Any, confidence_level: float = 0.95) -> Array:
+        """An interval around each prediction. It need not reach equally far to each side.
+
+        Parameters
+        ----------
+        X : DataFrame or array of shape (rows, columns)
+            New rows. A DataFrame's columns are found by name.
+        confidence_level : float, default=0.95
+            The share of intervals that should hold the truth, between 0 and 1.
+
+        Returns
+        -------
+        ndarray of shape (rows, 2)
+            The lower and upper ends.
+        """
+        return self.predict_intervals(X, [confidence_level])[0]
+
+    @one_thread()
+    def predict_intervals(self, X: Any, levels: Sequence[float]) -> Array:
+        """The intervals at several confidence levels, for little more than the cost of one.
+
+        Parameters
+        ----------
+        X : DataFrame or array of shape (rows, columns)
+            New rows. A DataFrame's columns are found by name.
+        levels : sequence of float
+            Each between 0 and 1.
+
+        Returns
+        -------
+        ndarray of shape (levels, rows, 2)
+            The lower and upper ends.
+        """
+        rows = self._rows(X)
+        for level in levels:
+            check_level(level)
+        enough = np.array([self.n_ranked_ >= rows_needed(level) for level in levels], dtype=bool)
+        places = np.array([min(ceil((self.n_ranked_ + 1) * level), self.n_ranked_) - 1 for level in levels], dtype=int)
+        ends = self._in_units(self._intervals.ends(rows, places, self._strangest) + [-_ROUNDING, _ROUNDING])
+        return np.where(enough[:, None, None], ends, self._limits)
+
+    def _rows(self, X: Any) -> Rows:
+        frame = self.matched(X)
+        return self.reference_.schema.read(frame)
+
+    def _in_units(self, scaled: Array) -> Array:
+        low, high = self._limits
+        return np.clip(self._scale.undone(scaled), 0 if self._never_negative else low, high)

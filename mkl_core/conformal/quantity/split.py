@@ -1,0 +1,58 @@
+"""Split conformal intervals for a big table: low-rank machines, and calibration rows that they never saw."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from mkl_core.arrays import Array
+from mkl_core.conformal.blend.members import FittedMembers
+from mkl_core.conformal.quantity.low_rank import LowRankStack
+from mkl_core.conformal.quantity.sizes import Sizes
+from mkl_core.conformal.quantity.terms import RIDGES, SHRINKAGE, Term
+from mkl_core.data.schema import Rows
+
+_RANK = 400
+
+
+@dataclass(frozen=True)
+class SplitIntervals:
+    """``scores`` holds each calibration row's miss, divided by its size."""
+
+    fitted: FittedMembers
+    stack: LowRankStack
+    sizes: Sizes
+    scores: Array
+
+    @classmethod
+    def fit(
+        cls, fitted: FittedMembers, terms: list[Term], rows: Rows, targets: Array, tuning: Array, ranked: Array
+    ) -> "SplitIntervals":
+        """``tuning`` lists the rows that are not ``ranked``, in random order."""
+        coded, wanted = fitted.coded(rows[tuning]), targets[tuning]
+        stack, left_out = LowRankStack.fit(terms, coded, wanted, RIDGES, SHRINKAGE, _RANK)
+        sizes = Sizes.fit(coded[1][: len(left_out)], left_out, wanted[: len(left_out)] - left_out)
+        unranked = cls(fitted, stack, sizes, np.zeros(0))
+        centres, scales = unranked._centres_and_sizes(rows[ranked])
+        return replace(unranked, scores=np.abs(targets[ranked] - centres) / scales)
+
+    @property
+    def terms(self) -> list[Term]:
+        return self.stack.terms
+
+    @property
+    def weights(self) -> Array:
+        return self.stack.weights
+
+    def predict(self, new: Rows) -> Array:
+        return self.stack(self.fitted.coded(new))
+
+    def ends(self, new: Rows, places: Array, strangest: Array) -> Array:
+        """As `FullIntervals.ends`."""
+        centres, sizes = self._centres_and_sizes(new)
+        reaches = np.sort(np.where(strangest, np.inf, self.scores))[places, None] * sizes
+        return np.stack([centres - reaches, centres + reaches], axis=-1)
+
+    def _centres_and_sizes(self, rows: Rows) -> tuple[Array, Array]:
+        coded = self.fitted.coded(rows)
+        centres = self.stack(coded)
+        return centres, self.sizes(coded[1], centres)

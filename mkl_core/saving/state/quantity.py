@@ -1,0 +1,95 @@
+"""What the blend for a quantity predicts from."""
+
+from mkl_core.conformal.quantity.full import FullIntervals
+from mkl_core.conformal.quantity.low_rank import LowRankStack
+from mkl_core.conformal.quantity.scale import TargetScale
+from mkl_core.conformal.quantity.sizes import Sizes
+from mkl_core.conformal.quantity.split import SplitIntervals
+from mkl_core.conformal.quantity.terms import Term
+from mkl_core.kernels.scope_mean import ScopeMean
+from mkl_core.resources import require_memory
+from mkl_core.saving import codecs as c
+from mkl_core.saving.records import Key, record, variants
+from mkl_core.saving.state import kernels
+from mkl_core.saving.state.conformal import FITTED_MEMBERS
+from mkl_core.saving.state.tables import LIMITS, ROWS_KEY
+
+SCALE = record(TargetScale, Key("offset", c.or_null(c.POSITIVE)), Key("centre", c.NUMBER), Key("spread", c.POSITIVE))
+
+
+def _require_plain(kernel: object, place: c.Place) -> None:
+    fits = getattr(kernel, "reads", "") == "number" and not isinstance(kernel, ScopeMean)
+    place.at("kernel").require(fits, "cannot look at ranks, weighted columns or predictions")
+
+
+def _check_term(term: Term, place: c.Place) -> None:
+    if term.on_ranks or term.scales is not None:
+        _require_plain(term.kernel, place)
+    kernels.check_input(term.kernel, place.known["encoder"], term.positions, place.at("kernel"))
+
+
+_TERM = record(
+    Term,
+    Key("label", c.TEXT),
+    Key("kernel", kernels.FITTED_KERNEL),
+    Key("positions", kernels.POSITIONS),
+    Key("on_ranks", c.FLAG),
+    Key("scales", c.or_null(c.floats("positions"))),
+    check=_check_term,
+)
+
+
+def _check_stack(stack: LowRankStack, place: c.Place) -> None:
+    for position, (term, expansion) in enumerate(zip(stack.terms, stack.expansions, strict=True)):
+        here = place.at("expansions").at(position)
+        here.require(expansion.rank == 1, "has more than one output")
+        if term.on_ranks or term.scales is not None:
+            _require_plain(expansion.kernel, here)
+        kernels.check_points(expansion.kernel, expansion.landmarks, place.known["encoder"], term.positions, here)
+
+
+_STACK = record(
+    LowRankStack,
+    Key("terms", c.list_of(_TERM, "stacked?")),
+    Key("expansions", c.list_of(kernels.FEATURE_MAP, "stacked?")),
+    Key("weights", c.floats("stacked?")),
+    check=_check_stack,
+)
+
+
+def _check_sizes(sizes: Sizes, place: c.Place) -> None:
+    for term, expansion in zip(sizes.stack.terms, sizes.stack.expansions, strict=True):
+        place.at("stack").require(term.on_ranks or term.positions == [0], "has a position out of range")
+        _require_plain(expansion.kernel, place.at("stack"))
+
+
+_SIZES_KEY = Key("sizes", record(Sizes, Key("stack", _STACK), Key("floor", c.POSITIVE), check=_check_sizes))
+_FITTED_KEY = Key("fitted", FITTED_MEMBERS, settles=lambda fitted: {"encoder": fitted.encoder, "width": fitted.encoder.width})
+
+
+def _check_full(full: FullIntervals, place: c.Place) -> None:
+    rows, machines = len(full.rows), int((full.shares > 0).sum())
+    place.at("ranked").require(full.ranked.sum() == place.known["n_ranked"] < rows, "marks the wrong number of rows")
+    place.at("groups").require(full.groups is None or full.groups.max() < rows, "holds a number out of range")
+    cells = (2 * machines + 4) * rows**2 + 2 * rows * sum(len(term.positions) for term in full.terms)
+    require_memory(8.0 * cells, f"This blend of {machines:,} machines on {rows:,} rows", "Fit it on fewer rows or kernels.")
+
+
+_FULL = record(
+    FullIntervals,
+    _FITTED_KEY,
+    Key("limits", LIMITS),
+    Key("terms", c.list_of(_TERM, "blended")),
+    Key("ridges", c.list_of(c.POSITIVE, "ridges", tuple)),
+    Key("shares", c.floats("blended", "ridges")),
+    _SIZES_KEY,
+    ROWS_KEY,
+    Key("targets", c.floats("rows")),
+    Key("groups", c.or_null(c.integers("rows"))),
+    Key("ranked", c.mask("rows")),
+    check=_check_full,
+)
+_SPLIT = record(
+    SplitIntervals, _FITTED_KEY, Key("stack", _STACK), _SIZES_KEY, Key("scores", c.floats("n_ranked", finite=False))
+)
+INTERVALS = variants({"full": (FullIntervals, _FULL), "split": (SplitIntervals, _SPLIT)})
