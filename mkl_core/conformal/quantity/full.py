@@ -11,7 +11,7 @@ from mkl_core.conformal.blend.members import FittedMembers
 from mkl_core.conformal.blend.ridge import KernelMachines, RidgeMachine
 from mkl_core.conformal.blend.stacking import stack_weights
 from mkl_core.conformal.quantity.sizes import Sizes
-from mkl_core.conformal.quantity.terms import RIDGES, SHRINKAGE, Coded, Term, part_of
+from mkl_core.conformal.quantity.terms import RIDGES, SHRINKAGE, Coded, Term
 from mkl_core.data.schema import Rows
 from mkl_core.kernels.preparation_limits import PreparationLimits
 from mkl_core.progress import track
@@ -70,7 +70,7 @@ class FullIntervals:
         return np.concatenate([self._ends(self.fitted.coded(new[part]), places, strangest) for part in parts], axis=1)
 
     def _ends(self, coded: Coded, places: Array, strangest: Array) -> Array:
-        """With t = y* − f, a ranked row misses by a + b·t in the new row's sizes. It is as strange while |t| ≤ |a + b·t|."""
+        """The new row misses by t. Rescaled to its size, a ranked row misses by a + b·t. The two tie at two roots."""
         base, slope = self._left_out_with(coded)
         centres, base, slope = base[:, -1:], base[:, :-1][:, self.ranked], slope[:, :-1][:, self.ranked]
         ratios = self._sizes_of(coded)[:, None] / self._ranked_sizes

@@ -29,7 +29,7 @@ from mkl_core.resources import memory_budget, one_thread, require_memory
 
 _SHARE_BY_ROWS = ((100, 400, 5_000), (1 / 2, 1 / 3, 1 / 6))
 _MAX_RANKED_ROWS = 5_000
-_ROUNDING = 1e-9
+_OUTWARDS = np.array([-1e-9, 1e-9])  # so that rounding never drops a value that lies on an end
 
 
 class ConformalBlendRegressor(RegressorMixin, inputs.TableEstimator):
@@ -136,7 +136,7 @@ class ConformalBlendRegressor(RegressorMixin, inputs.TableEstimator):
         self._limits, seed = known_limits(values, self.bounds, self.log_scale), inputs.seed_of(self.random_state)
         share = min(float(np.interp(len(frame), *_SHARE_BY_ROWS)), _MAX_RANKED_ROWS / len(frame))
         ranked = random_part(len(frame), share, seed, groups=units)
-        self.n_ranked_, self.guarantee_, self.notes_ = int(ranked.sum()), guarantee_with(units), []
+        self.n_ranked_, self.guarantee_, self.notes_ = int(ranked.sum()), guarantee_with(units), list[str]()
         # Ruling out negative values amounts to calling the only negative row the strangest, whichever row that is.
         negative, open_below = values < 0, self._limits[0] == -np.inf
         self._never_negative = bool(open_below and not negative.any())
@@ -230,7 +230,7 @@ class ConformalBlendRegressor(RegressorMixin, inputs.TableEstimator):
             check_level(level)
         enough = np.array([self.n_ranked_ >= rows_needed(level) for level in levels], dtype=bool)
         places = np.array([min(ceil((self.n_ranked_ + 1) * level), self.n_ranked_) - 1 for level in levels], dtype=int)
-        ends = self._in_units(self._intervals.ends(rows, places, self._strangest) + [-_ROUNDING, _ROUNDING])
+        ends = self._in_units(self._intervals.ends(rows, places, self._strangest) + _OUTWARDS)
         return np.where(enough[:, None, None], ends, self._limits)
 
     def _rows(self, X: Any) -> Rows:

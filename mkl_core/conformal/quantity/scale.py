@@ -39,7 +39,10 @@ class TargetScale:
 def known_limits(values: Array, bounds: Any, log_scale: bool) -> Array:
     """The least and greatest value that the user's choices allow, once the training values are seen to keep to them."""
     low, high = _ends(bounds)
-    for outside, side in ((values < low, f"under the lower bound of {low:g}"), (values > high, f"over the upper bound of {high:g}")):
+    for outside, side in (
+        (values < low, f"under the lower bound of {low:g}"),
+        (values > high, f"over the upper bound of {high:g}"),
+    ):
         if outside.any():
             raise InputError(f"{_first(values, outside)}, which is {side}. Widen the bounds, or correct the value.")
     if log_scale and (negative := values < 0).any():
@@ -52,7 +55,9 @@ def _ends(bounds: Any) -> tuple[float, float]:
         return -np.inf, np.inf
     is_pair = isinstance(bounds, tuple | list | np.ndarray) and np.iterable(bounds) and len(bounds) == 2
     if is_pair and all(end is None or isinstance(end, Real) for end in bounds):
-        low, high = (open_end if end is None else float(end) for end, open_end in zip(bounds, (-np.inf, np.inf), strict=True))
+        low, high = (
+            open_end if end is None else float(end) for end, open_end in zip(bounds, (-np.inf, np.inf), strict=True)
+        )
         if low < high:
             return low, high
     raise InputError(f"bounds is {bounds!r}. Give (low, high) with low under high, and None for an open end.")

@@ -19,7 +19,7 @@ _WILD = 0.99
 
 @dataclass(frozen=True)
 class Sizes:
-    """A miss as a multiple of the mean one, from a row's prediction and its columns' ranks. It is at least ``floor``."""
+    """A miss as a multiple of the mean one, from a row's prediction and its columns' ranks, and at least ``floor``."""
 
     stack: LowRankStack
     floor: float

@@ -64,7 +64,9 @@ def _check_sizes(sizes: Sizes, place: c.Place) -> None:
 
 
 _SIZES_KEY = Key("sizes", record(Sizes, Key("stack", _STACK), Key("floor", c.POSITIVE), check=_check_sizes))
-_FITTED_KEY = Key("fitted", FITTED_MEMBERS, settles=lambda fitted: {"encoder": fitted.encoder, "width": fitted.encoder.width})
+_FITTED_KEY = Key(
+    "fitted", FITTED_MEMBERS, settles=lambda fitted: {"encoder": fitted.encoder, "width": fitted.encoder.width}
+)
 
 
 def _check_full(full: FullIntervals, place: c.Place) -> None:
@@ -72,7 +74,9 @@ def _check_full(full: FullIntervals, place: c.Place) -> None:
     place.at("ranked").require(full.ranked.sum() == place.known["n_ranked"] < rows, "marks the wrong number of rows")
     place.at("groups").require(full.groups is None or full.groups.max() < rows, "holds a number out of range")
     cells = (2 * machines + 4) * rows**2 + 2 * rows * sum(len(term.positions) for term in full.terms)
-    require_memory(8.0 * cells, f"This blend of {machines:,} machines on {rows:,} rows", "Fit it on fewer rows or kernels.")
+    require_memory(
+        8.0 * cells, f"This blend of {machines:,} machines on {rows:,} rows", "Fit it on fewer rows or kernels."
+    )
 
 
 _FULL = record(
