@@ -22,7 +22,7 @@ from mkl_core.presentation.report import REPORTED, html_report
 from mkl_core.reading.table import Table
 from mkl_core.saving.files import write_atomically
 from mkl_core.saving.model_file import HOLDS_ROWS, save
-from mkl_core.studies.calibration.held_out import calibration_study
+from mkl_core.studies.calibration.held_out import calibration_study, method_study
 from mkl_core.studies.dataset import dataset_of
 from mkl_core.studies.dependencies import remembering
 from mkl_core.studies.deployment.prediction import fit_predictor
@@ -115,7 +115,7 @@ def calibrate(options: StudyOptions, as_json: AsJson = False) -> None:
         verdicts = []
         for result in study.results.values():
             verdicts.append(f"{result.label}. {findings.calibration.verdict(result, level)}")
-            if short := findings.calibration.short_changed(result, level):
+            if study.dataset.task == "regression" and (short := findings.calibration.short_changed(result, level)):
                 verdicts.append(f"  {short}")
         say_table("\n".join(verdicts), findings.calibration.readable_table(study))
         return
@@ -133,18 +133,32 @@ def calibrate(options: StudyOptions, as_json: AsJson = False) -> None:
 
 
 @app.command()
-@running(fit_predictor)
-def fit(options: StudyOptions, output: Output) -> None:
+@running(fit_predictor, method_study)
+def fit(
+    options: StudyOptions,
+    output: Output,
+    test: Annotated[bool, typer.Option(help="Look for a class that gets less than the promise, by refitting.")] = True,
+) -> None:
     """Fit a predictor on every labelled row, and save it."""
     check_output(output, options.file, options.sources, options.settings)
     with _studying(options) as (table, settings):
         model = fit_predictor(table.frame, settings, table.guesses)
+        tested = _class_test(table, settings) if test else []
     try:
         save(model, output)
     except TypeError as error:
         raise InputError(f"{error} Choose another --method.") from None
     tell([findings.prediction.needed_columns(model, len(model.columns_))])
-    tell([*model.notes_, findings.calibration.GUARANTEES[model.guarantee_], f"Saved “{output}”. {HOLDS_ROWS}"])
+    tell([*model.notes_, findings.calibration.GUARANTEES[model.guarantee_], *tested, f"Saved “{output}”. {HOLDS_ROWS}"])
+
+
+def _class_test(table: Table, settings: Settings) -> list[str]:
+    if settings.per_class or dataset_of(table.frame, settings).task == "regression":
+        return []
+    try:
+        return findings.calibration.after_fitting(method_study(table.frame, settings), settings.confidence_level)
+    except InputError as error:  # a table can be enough to fit, and too small to split
+        return [f"The promise could not be tested within each class. {error}"]
 
 
 app.command()(predict)

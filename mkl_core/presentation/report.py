@@ -119,8 +119,8 @@ def _calibration_section(study: CalibrationStudy) -> _Section:
     charts = [calibration.calibration_curve(results), ambiguity.cost_by_level(results, level)]
     if isinstance(chosen, IntervalResult):
         charts += [intervals(chosen, level, study.dataset.target), coverage_by_prediction(chosen, level)]
-    else:
-        charts.append(ambiguity.set_counts([result for result in results if isinstance(result, SetResult)]))
+    elif isinstance(chosen, SetResult):
+        charts.append(ambiguity.set_counts([r for r in results if isinstance(r, SetResult)], chosen, level))
     charts += [calibration.class_errors(chosen, level), calibration.running_errors(chosen)]
     notes, table = findings.calibration.notes(study), findings.calibration.readable_table(study)
     return _Section("How far each prediction can be trusted", [study.finding], notes, charts, table)

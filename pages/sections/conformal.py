@@ -10,12 +10,12 @@ from mkl_core.presentation import findings
 from mkl_core.presentation.plots import ambiguity, cases
 from mkl_core.presentation.plots import calibration as plots
 from mkl_core.studies.calibration.comparison import NEIGHBOUR_COUNTS, comparison_study, sweep_study, sweeping
-from mkl_core.studies.calibration.held_out import method_study
+from mkl_core.studies.calibration.held_out import compared_methods, method_study
 from mkl_core.studies.calibration.online import online_study
 from mkl_core.studies.deployment.cases import first_split_study, neighbour_view
 from mkl_core.studies.methods import NEIGHBOUR_METHODS, ONLINE_METHODS
 from mkl_core.studies.methods.classifiers import MARGIN_KNN
-from pages.common import choices, controls, shell, show
+from pages.common import choices, controls, show
 from pages.common.workspace import Workspace
 
 _PROTOCOLS = {"valid": "Valid: learn the distance on separate rows", "in_sample": "As published (no guarantee)"}
@@ -33,17 +33,9 @@ def expert_settings(ws: Workspace) -> None:
     controls.number("Seed", "seed")
 
 
-def tabs(ws: Workspace) -> None:
-    parts = {"Compare every method": _comparison, "Tune a setting": _sweep, "Online run": _online}
-    parts |= {"One case's neighbours": _neighbours, "The published protocol": _protocols}
-    parts = parts if ws.classifying else {"Tune a setting": _sweep}
-    for tab, draw in zip(choices.tabs("closer_tab", list(parts)), parts.values(), strict=True):
-        if tab.open:
-            with tab, shell.guarded():
-                draw(ws)
-
-
-def _comparison(ws: Workspace) -> None:
+def comparison(ws: Workspace) -> None:
+    standard = [ws.run(method_study, method=key) for key in compared_methods(ws.settings, ws.dataset.task)]
+    show.chart(ambiguity.cost_by_level(standard, ws.settings.confidence_level), "cost")
     picked = choices.kept(st.pills, "Neighbours (k) to try", "ks", NEIGHBOUR_COUNTS, selection_mode="multi")
     if entries := ws.on_request("Compare every method", comparison_study, tuple(sorted(picked)) or (ws.settings.k,)):
         reading, table = findings.calibration.standings(entries, ws.settings.confidence_level)
@@ -51,14 +43,14 @@ def _comparison(ws: Workspace) -> None:
         show.table(table, "comparison", height="content")
 
 
-def _sweep(ws: Workspace) -> None:
+def sweep(ws: Workspace) -> None:
     options = list(_SWEPT) if ws.classifying else ["epsilon"]
     swept = choices.kept(
         st.segmented_control, "Setting to vary", "swept", options, format_func=_SWEPT.get, required=True
     )
-    if sweep := ws.on_request("Try a range of values", sweep_study, swept, **sweeping(swept, ws.dataset.task)):
-        show.chart(ambiguity.sweep_chart(sweep, ws.settings.confidence_level), "sweep")
-        show.notes([findings.calibration.weakness(sweep.results[0])], "warning")
+    if found := ws.on_request("Try a range of values", sweep_study, swept, **sweeping(swept, ws.dataset.task)):
+        show.chart(ambiguity.sweep_chart(found, ws.settings.confidence_level), "sweep")
+        show.notes([findings.calibration.weakness(found.results[0])], "warning")
         show.aside(findings.calibration.WINNER_CAVEAT)
 
 
@@ -67,7 +59,10 @@ def _pick_method(label: str, name: str, methods: Sequence[Method]) -> str:
     return choices.kept(st.selectbox, label, name, list(labels), format_func=labels.get, width=340)
 
 
-def _online(ws: Workspace) -> None:
+def online(ws: Workspace) -> None:
+    show.chart(plots.running_errors(ws.run(method_study), [ws.settings.confidence_level]), "running-errors")
+    if not ws.classifying:
+        return
     show.aside(findings.calibration.ONLINE_RUN)
     method = _pick_method("Method to run", "online_method", ONLINE_METHODS)
     if run := ws.on_request("Start the online run", online_study, method=method):
@@ -75,7 +70,7 @@ def _online(ws: Workspace) -> None:
         show.notes([findings.calibration.weakness(run)], "warning")
 
 
-def _neighbours(ws: Workspace) -> None:
+def neighbours(ws: Workspace) -> None:
     with st.container(horizontal=True):
         fitted = ws.run(first_split_study, method=_pick_method("Distance", "neighbour_method", NEIGHBOUR_METHODS))
         ids = fitted.test_ids[:500]
@@ -92,7 +87,7 @@ def _neighbours(ws: Workspace) -> None:
     show.table(view.steps, "p-values")
 
 
-def _protocols(ws: Workspace) -> None:
+def protocols(ws: Workspace) -> None:
     show.aside(findings.calibration.PUBLISHED_PROTOCOL)
     if not (
         published := ws.on_request("Run both protocols", method_study, method=MARGIN_KNN.key, protocol="in_sample")

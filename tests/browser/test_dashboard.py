@@ -125,9 +125,10 @@ def test_choices_survive_a_change_of_page_a_download_and_a_bookmark(visit):
     visit.tick("Promise for each class")
     verdict = visit.page.locator(".ks-lead").first.inner_text()
     assert verdict.startswith("At 97%")
-    assert len(pd.read_csv(visit.download(visit.page.locator(".st-key-csv-set-counts button")))) == 15
-    visit.chart("cost").hover()
-    assert visit.download(visit.chart("cost").locator(".modebar-btn").first).read_bytes().startswith(b"\x89PNG")
+    assert len(pd.read_csv(visit.download(visit.page.locator(".st-key-csv-set-counts button")))) == 18
+    assert re.search("“Plain k-NN” is not sure of .* at 97%", visit.chart("set-counts").inner_text())
+    visit.chart("calibration").hover()
+    assert visit.download(visit.chart("calibration").locator(".modebar-btn").first).read_bytes().startswith(b"\x89PNG")
     visit.go("Data")
     for arrive in (lambda: visit.go("Relevance"), lambda: visit.open("relevance?" + visit.page.url.split("?")[1])):
         arrive()
@@ -161,6 +162,7 @@ def test_a_refused_file_or_a_stop_loses_nothing(visit, tmp_path):
     visit.upload(tmp_path / "empty.csv")
     assert "“empty.csv” was not opened" in visit.text()
     visit.go("Calibration")
+    visit.tab("Compare every method")
     visit.page.get_by_role("button", name="Compare every method").click()
     visit.page.get_by_test_id("stMain").get_by_role("button", name="Stop").click()
     expect(visit.page.get_by_text("You stopped this computation")).to_be_visible()

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from mkl_core.conformal.pvalues import rows_needed
-from mkl_core.phrases import level, percent, quoted
+from mkl_core.phrases import counted, level, listing, percent, quote, quoted
 from mkl_core.studies.calibration.comparison import difference, fewest
 from mkl_core.studies.calibration.held_out import CalibrationStudy
 from mkl_core.studies.calibration.online import MAX_CASES, OnlineRun
@@ -33,6 +33,7 @@ GROUP_NOTE = (
     "not independent, so the promise is only approximate, luck's range is wider than drawn, and no single group is "
     "promised anything."
 )
+AVERAGE_ONLY = "The promise is an average. It can be kept within each class, for more answers of “not sure”."
 WINNER_CAVEAT = "Picking the winner on the test rows flatters it: on new rows, expect a smaller lead."
 ONLINE_RUN = f"Each of up to {MAX_CASES} shuffled cases is predicted, and then joins the training rows."
 PUBLISHED_PROTOCOL = (
@@ -56,10 +57,12 @@ def verdict(result: MethodResult, confidence_level: float) -> str:
     judgement = "more than luck explains"
     if result.kept_promise(confidence_level):
         judgement = "inside the promise" if error <= allowed else "a gap that luck explains"
-    return (
+    overall = (
         f"At {level(confidence_level)} confidence it missed {percent(error)} of held-out cases, "
         f"with {level(allowed)} allowed: {judgement}."
     )
+    hidden = hidden_class(result, confidence_level)
+    return f"{overall} {hidden}" if hidden else overall
 
 
 def usefulness(result: MethodResult, confidence_level: float) -> str:
@@ -84,7 +87,7 @@ def too_few(result: MethodResult, confidence_level: float) -> str | None:
         return (
             f"A {level(confidence_level)} promise for each class needs at least {needed} ranked rows of that class. "
             f"There are as few as {result.ranked_by_class.min()} for {quoted(scarce)}. Such a class is never ruled "
-            "out, or never offered if training has none of it. Add rows or lower the level."
+            "out, or never offered if training has none of it. " + _way_out(result)
         )
     table_rows = np.ceil(needed * (len(result.splits[0].train) + result.n_test) / max(result.n_ranked, 1))
     return (
@@ -104,12 +107,46 @@ def short_changed(result: MethodResult, confidence_level: float) -> str | None:
 
 
 def hidden_class(result: MethodResult, confidence_level: float) -> str | None:
-    """The class that fares worst, if the average hides it and per-class calibration would mend that."""
-    short = result.by_stratum(confidence_level).query("short")
-    if short.empty or not isinstance(result, SetResult) or result.per_class:
+    """The classes that get clearly less than the promise, the worst first, each with its number."""
+    if not isinstance(result, SetResult):
         return None
-    worst = short.loc[short["error"].idxmax()]
-    return f"The average hides “{worst['class']}”: {percent(worst['error'])} of that class are missed."
+    short = result.by_stratum(confidence_level).query("short").sort_values("error", ascending=False, kind="stable")
+    if short.empty:
+        return None
+    named = [
+        f"{percent(error)} of {quote(name)} ({counted(rows, 'row')} tested)"
+        for name, rows, error in short[["class", "rows tested", "error"]].itertuples(index=False)
+    ]
+    who = "One class gets" if len(named) == 1 else f"{len(named)} classes get"
+    return f"{who} less than the promise: it missed {listing(named, most=3)}."
+
+
+def per_class_obstacle(result: MethodResult, confidence_level: float) -> str | None:
+    """Said before per-class calibration is turned on, if some class is too small for it."""
+    if not isinstance(result, SetResult) or result.per_class or not result.supports(confidence_level):
+        return None
+    ranked, needed = result.ranked_if_per_class(), rows_needed(confidence_level)
+    if not (scarce := [result.stratum_names[code] for code in np.flatnonzero(ranked < needed)]):
+        return None
+    answers = "every answer" if len(scarce) > 1 else f"every answer but {quote(scarce[0])}"
+    return (
+        f"A {level(confidence_level)} promise for each class needs {needed} ranked rows of each, and there are as few "
+        f"as {ranked.min()} for {quoted(scarce)}. It could make {answers} “not sure”. {_way_out(result)}"
+    )
+
+
+def _way_out(result: SetResult) -> str:
+    if possible := result.level_for_each_class():
+        return f"Lower the level to {level(possible)}, add rows, or merge small classes in your file."
+    return "Add rows, or merge small classes in your file: even 70% is out of reach."
+
+
+def after_fitting(result: MethodResult, confidence_level: float) -> list[str]:
+    """What the ``fit`` command says of a held-out test of the same method."""
+    said = [f"Tested on {counted(len(result.splits), 'split')} of these rows. {verdict(result, confidence_level)}"]
+    if hidden_class(result, confidence_level):
+        said.append(per_class_obstacle(result, confidence_level) or "--per-class keeps the promise within each class.")
+    return said
 
 
 def how_tested(study: CalibrationStudy) -> list[str]:
@@ -126,7 +163,10 @@ def how_tested(study: CalibrationStudy) -> list[str]:
 
 
 def notes(study: CalibrationStudy) -> list[str]:
-    return list(dict.fromkeys([*cautions(study.results.values(), study.settings.confidence_level), *how_tested(study)]))
+    promise = study.settings.confidence_level
+    obstacle = hidden_class(study.chosen, promise) and per_class_obstacle(study.chosen, promise)
+    said = [*cautions(study.results.values(), promise), obstacle, *how_tested(study)]
+    return list(dict.fromkeys(filter(None, said)))
 
 
 def readable_table(study: CalibrationStudy) -> pd.DataFrame:

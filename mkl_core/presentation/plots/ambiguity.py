@@ -52,14 +52,17 @@ def _standing(results: Sequence[MethodResult], confidence_level: float) -> str:
     return f"At {level(confidence_level)}, “{best.label}” {'is least often unsure' if sets else 'is narrowest'}{noise}"
 
 
-def set_counts(results: Sequence[SetResult]) -> Chart:
+def set_counts(results: Sequence[SetResult], chosen: SetResult, confidence_level: float) -> Chart:
+    """The chosen method comes first, and the chosen level is marked among the usual ones."""
+    results = [chosen, *(result for result in results if result.key != chosen.key)]
+    levels = tuple(sorted({*LEVELS, confidence_level}))
     kinds = {
         "single": (c.SKY, ""),
         "multiple": (c.OUTCOME_COLOURS["not sure"], "/"),
         "empty": (c.OUTCOME_COLOURS["no answer"], ""),
     }
     names = {"single": "single: one label", "multiple": "multiple: not sure", "empty": "empty: no answer"}
-    tables, traces = {result_name(result): result.counts() for result in results}, []
+    tables, traces = {result_name(result): result.counts(levels) for result in results}, []
     for panel, table in enumerate(tables.values()):
         for kind, (colour, pattern) in kinds.items():
             texts = [f"{count:.0f}" if count >= 0.5 else "" for count in table[kind]]
@@ -83,19 +86,19 @@ def set_counts(results: Sequence[SetResult]) -> Chart:
         [f"<b>{name.replace(', ', ',<br>')}</b>" for name in tables], showticklabels=False, showgrid=False
     )
     layout |= {
-        "yaxis": c.rows_axis(list(map(level, LEVELS))),
+        "yaxis": c.rows_axis([f"<b>▸ {level(at)}</b>" if at == confidence_level else level(at) for at in levels]),
         "barmode": "stack",
-        "height": 290,
+        "height": 340,
         "margin": {"l": 8, "r": 8, "t": 46, "b": 8},
     }
     layout["legend"] = c.LEGEND | {"y": -0.02, "yanchor": "top"}
-    first, counts = results[0], next(iter(tables.values()))["multiple"]
+    unsure = tables[result_name(chosen)]["multiple"][levels.index(confidence_level)]
     title = (
-        f"Of {first.n_test:,} held-out cases, "
-        f"“{first.label}” is not sure of {counts[3]:.0f} at 95% and {counts[4]:.0f} at 99%"
+        f"Of {chosen.n_test:,} held-out cases, “{chosen.label}” is not sure of "
+        f"{'fewer than 1' if 0 < unsure < 1 else f'{unsure:,.0f}'} at {level(confidence_level)}"
     )
     reading = (
-        f"Counts in a split, averaged over {counted(len(first.splits), 'split')}. "
+        f"Counts in a split, averaged over {counted(len(chosen.splits), 'split')}. "
         "An empty set is a borderline case, and counts as an error."
     )
     return Chart(title, reading, traces, layout, pd.concat(tables, names=["method"]).reset_index(level=0))

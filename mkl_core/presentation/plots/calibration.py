@@ -40,7 +40,9 @@ def calibration_curve(results: Sequence[MethodResult], height: int = 340) -> Cha
         traces.append(method_line(result, promised, errors, **tips))
     broken = [result_name(result) for result in results if not all(result.kept_promise(promise) for promise in _CURVE)]
     title = (
-        f"{quoted(broken)} erred more than luck explains" if broken else "The promise holds at every level, within luck"
+        f"{quoted(broken)} erred more than luck explains"
+        if broken
+        else "On average over all cases, the promise holds within luck"
     )
     reading = "Dashed is the promise. Grey is what luck explains in one split."
     layout = {

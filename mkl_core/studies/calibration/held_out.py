@@ -123,7 +123,24 @@ def held_out(dataset: Dataset, settings: Settings, key: str | None, splits: list
     codes = pd.Index(dataset.classes).get_indexer(dataset.y)
     truth, by_class = [codes[split.test] for split in splits], np.min(ranked, axis=0)
     n_ranked = int(by_class.sum() if settings.per_class else by_class.max())
-    return SetResult(*shared, n_ranked, truth, truth, dataset.classes, predictions, by_class, settings.per_class)
+    return SetResult(
+        *shared,
+        n_ranked,
+        truth,
+        truth,
+        dataset.classes,
+        predictions,
+        by_class,
+        settings.per_class,
+        np.bincount(codes, minlength=len(dataset.classes)),
+        None if facts[0].risks is None else [fact.risks for fact in facts],
+        _side_by_side([fact.weights for fact in facts]),
+        _side_by_side([fact.leans_on for fact in facts]),
+    )
+
+
+def _side_by_side(shares: list[pd.Series | None]) -> pd.DataFrame | None:
+    return None if shares[0] is None else pd.concat(shares, axis=1, ignore_index=True).fillna(0.0)
 
 
 def _for_each_split(dataset: Dataset, settings: Settings, splits: list[Split]) -> tuple[list[Settings], list[str]]:
@@ -143,6 +160,9 @@ class _Facts:
 
     guarantee_: str
     notes_: list[str]
+    risks: Array | None
+    weights: pd.Series | None
+    leans_on: pd.Series | None
 
 
 @one_thread()
@@ -152,11 +172,20 @@ def _predict_split(dataset: Dataset, settings: Settings, key: str | None, split:
         return model.predict(X_test), model.n_ranked_, model
     ranked = np.full(len(dataset.classes), 0 if settings.per_class else model.n_ranked_.max())
     ranked[pd.Index(dataset.classes).get_indexer(model.classes_)] = model.n_ranked_
-    return all_p_values(model, X_test, dataset.classes), ranked, _Facts(model.guarantee_, model.notes_)
+    p, risks = all_p_values(model, X_test, dataset.classes), None
+    if hasattr(model, "predict_proba"):
+        risks = for_every_class(model.predict_proba(X_test), model.classes_, dataset.classes)
+    learned = (model.weights_, model.leans_on_) if hasattr(model, "leans_on_") else (None, None)
+    return p, ranked, _Facts(model.guarantee_, model.notes_, risks, *learned)
 
 
 def all_p_values(model: Any, X: pd.DataFrame, classes: tuple[str, ...]) -> Array:
     """p-values for every class. One that the training rows lacked is never offered, so it counts as missed."""
-    p = np.zeros((len(X), len(classes)))
-    p[:, pd.Index(classes).get_indexer(model.classes_)] = model.predict_p(X)
-    return p
+    return for_every_class(model.predict_p(X), model.classes_, classes)
+
+
+def for_every_class(values: Array, seen: Array, classes: tuple[str, ...]) -> Array:
+    """From a column for each class ``seen`` in training to one for each of ``classes``, with 0 for the rest."""
+    widened = np.zeros((len(values), len(classes)))
+    widened[:, pd.Index(classes).get_indexer(seen)] = values
+    return widened

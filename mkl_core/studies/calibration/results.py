@@ -95,11 +95,18 @@ class MethodResult:
 
 @dataclass(frozen=True)
 class SetResult(MethodResult):
-    """``p`` has an array (test rows, classes) for each split, and ``truth`` the class codes."""
+    """``p`` has an array (test rows, classes) for each split, and ``truth`` the class codes.
+
+    So has ``risks``, if the method gives any. For a blend, ``weights`` and ``leans_on`` have a column for each split.
+    """
 
     p: list[Array]
     ranked_by_class: Array
     per_class: bool
+    class_sizes: Array
+    risks: list[Array] | None = None
+    weights: pd.DataFrame | None = None
+    leans_on: pd.DataFrame | None = None
 
     def sets(self, confidence_level: float) -> list[Array]:
         return [prediction_sets(p, confidence_level) for p in self.p]
@@ -138,6 +145,19 @@ class SetResult(MethodResult):
         """Under per-class calibration, the classes with too few ranked rows to be ruled out."""
         scarce = self.per_class & (self.ranked_by_class < rows_needed(confidence_level))
         return [self.stratum_names[code] for code in np.flatnonzero(scarce)]
+
+    def ranked_if_per_class(self) -> Array:
+        """The fewest rows of each class that a split ranks, or is expected to rank, under per-class calibration."""
+        if self.per_class:
+            return self.ranked_by_class
+        tested = np.max([np.bincount(truth, minlength=len(self.class_sizes)) for truth in self.truth], axis=0)
+        share = self.n_ranked / min(len(split.train) for split in self.splits)
+        return np.floor((self.class_sizes - tested) * min(share, 1)).astype(int)
+
+    def level_for_each_class(self) -> float | None:
+        """The highest level, in whole percent, at which every class could be ruled out. None if it is under 70%."""
+        fewest = self.ranked_if_per_class().min()
+        return next((step / 100 for step in range(99, 69, -1) if rows_needed(step / 100) <= fewest), None)
 
     def supports(self, confidence_level: float) -> bool:
         return super().supports(confidence_level) and not self.scarce_classes(confidence_level)
