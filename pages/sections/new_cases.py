@@ -139,9 +139,8 @@ def typed(ws: Workspace, model: Any, answer: Any) -> None:
         said = _card(ws, model, case, "typed in", (_model_key(ws, model), tuple(values.items())))
         predictions = predict_cases(model, case).at(ws.settings.confidence_level)
         show.notes(findings.prediction.cautions(predictions), "warning")
-        show.table(
-            predictions.table.iloc[:, 1:], "prediction", column_order=predictions.risks_first(predictions.table)[1:]
-        )
+        table = predictions.table.iloc[:, 1:]
+        show.table(table, "prediction", column_order=predictions.risks_first(table))
         show.aside(*findings.prediction.p_values_explained(predictions))
     with answer:
         show.lead(f"For the case typed in: {said}.")

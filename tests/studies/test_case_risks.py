@@ -18,6 +18,7 @@ from mkl_core.studies.deployment.prediction import fit_predictor, predict_cases
 from mkl_core.studies.splits import Split
 from tests import planted
 from tests.conftest import ROOT
+from tests.saving import models
 
 
 def card_of(frame, model, case, level=0.9):
@@ -72,10 +73,7 @@ def test_cross_conformal_gives_its_models_risk_if_there_is_one():
 @pytest.mark.parametrize("name", ["blend", "split_blend", "cross", "knn"])
 def test_a_version_1_model_gives_a_risk_or_says_why_not(name):
     model = mkl.load(ROOT / "tests" / "fixtures" / "version-1" / f"{name}.kscope")
-    known = model.reference_
-    cells = np.hstack([known.rows.numbers[:2].astype(object), known.rows.words[:2]])
-    new = pd.DataFrame(cells, columns=[*known.schema.number_columns, *known.schema.word_columns]).infer_objects()
-    predictions = predict_cases(model, new).at(0.8)
+    predictions = predict_cases(model, models.NEW[:2]).at(0.8)
     risks, said = predictions.table.filter(regex="^risk of"), " ".join(words.how_to_read(predictions))
     assert risks.empty == ("gives no risk" in said or "Fit it again" in said)
     assert all(re.match(r"(about|under|over) [1-9]\d? in 100", cell) for cell in risks.to_numpy().ravel())
