@@ -149,6 +149,7 @@ def fit(
     except TypeError as error:
         raise InputError(f"{error} Choose another --method.") from None
     tell([findings.prediction.needed_columns(model, len(model.columns_))])
+    tell(f"Warning: {text}" for text in findings.prediction.too_few(model, settings.confidence_level))
     tell([*model.notes_, findings.calibration.GUARANTEES[model.guarantee_], *tested, f"Saved “{output}”. {HOLDS_ROWS}"])
 
 

@@ -10,6 +10,7 @@ from numpy.random import PCG64, Generator
 from sklearn.base import ClassifierMixin
 
 from mkl_core.arrays import Array
+from mkl_core.conformal.guarantee import too_few_groups
 from mkl_core.conformal.pvalues import p_values, prediction_sets, rows_needed
 from mkl_core.conformal.reference import Reference
 from mkl_core.data.schema import Schema
@@ -26,6 +27,8 @@ class ConformalClassifier(ClassifierMixin, TableEstimator):
     classes_ : array of shape (classes,)
     n_ranked_ : array of shape (classes,)
         The rows that each candidate label is ranked among. Level a needs at least 1/a − 1.
+    n_groups_ : int or None
+        The groups that the ranked rows come from, if rows share any. A level needs as many groups as it does rows.
     guarantee_ : {"full", "cross", "groups", "panel", "none"}
         Error at most a; at most about 2a, and near a in practice; approximate, with groups or on a chosen panel;
         or no promise.
@@ -37,6 +40,7 @@ class ConformalClassifier(ClassifierMixin, TableEstimator):
     smooth: bool
     classes_: Array
     n_ranked_: Array
+    n_groups_: int | None
     guarantee_: str
     notes_: list[str]
     reference_: Reference
@@ -100,7 +104,7 @@ class ConformalClassifier(ClassifierMixin, TableEstimator):
         Warns
         -----
         UserWarning
-            If there are too few rows to rule a label out at this level.
+            If there are too few rows to rule a label out at this level, or too few groups.
         """
         sets = prediction_sets(self.predict_p(X), confidence_level)
         if (scarce := self.n_ranked_ < (needed := rows_needed(confidence_level))).any():
@@ -110,6 +114,8 @@ class ConformalClassifier(ClassifierMixin, TableEstimator):
                 f"ruled out {'only by chance' if self.smooth else 'for no row'}. Add rows or lower the level.",
                 stacklevel=2,
             )
+        if caution := too_few_groups(self.n_groups_, confidence_level):
+            warnings.warn(caution, stacklevel=2)
         return sets
 
     def predict(self, X: Any) -> Array:

@@ -14,7 +14,7 @@ from sklearn.utils.metaestimators import available_if
 from mkl_core.arrays import Array
 from mkl_core.checks import check_number
 from mkl_core.conformal.base import ConformalClassifier
-from mkl_core.conformal.guarantee import guarantee_with
+from mkl_core.conformal.guarantee import guarantee_with, ranked_groups
 from mkl_core.conformal.pvalues import held_out_counts, margin_scores
 from mkl_core.conformal.reference import Reference
 from mkl_core.data.column_types import column_kinds
@@ -86,6 +86,8 @@ class CrossConformalClassifier(ConformalClassifier):
         The labels, sorted.
     n_ranked_ : ndarray of shape (classes,)
         The rows that each candidate label is ranked among. An error level a needs at least 1/a − 1.
+    n_groups_ : int or None
+        The groups that the ranked rows come from, if rows share any. A level needs as many groups as it does rows.
     guarantee_ : {"cross", "groups"}
         At confidence level 1 − a, the chance of an error is at most about 2a. With groups, nothing is proven.
     notes_ : list of str
@@ -167,6 +169,7 @@ class CrossConformalClassifier(ConformalClassifier):
         shared = (estimator, None if reads_tables else schema, self.standardize, frame, self.classes_, codes, units)
         self._folds = run_each(_fit_fold, [(*shared, folds == fold) for fold in np.unique(folds)], "Fitting the folds")
         self.n_ranked_, self.guarantee_ = self._count_ranked(codes), guarantee_with(units, "cross")
+        self.n_groups_ = ranked_groups(units)
         self.notes_ = list(getattr(self._folds[0].model.estimator, "notes_", []))
         return self
 

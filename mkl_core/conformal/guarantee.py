@@ -3,7 +3,9 @@
 import numpy as np
 
 from mkl_core.arrays import Array
+from mkl_core.conformal.pvalues import rows_needed
 from mkl_core.errors import InputError
+from mkl_core.phrases import level
 
 
 def guarantee_with(groups: Array | None, otherwise: str = "full") -> str:
@@ -16,3 +18,20 @@ def guarantee_with(groups: Array | None, otherwise: str = "full") -> str:
             "Give more groups, or none."
         )
     return otherwise if n_groups == len(groups) else "groups"
+
+
+def ranked_groups(groups: Array | None, ranked: Array | slice = slice(None)) -> int | None:
+    """The value for ``n_groups_``. Groups are what is independent, so a level needs as many of them as of rows."""
+    if groups is None or len(np.unique(groups)) == len(groups):
+        return None
+    return len(np.unique(groups[ranked]))
+
+
+def too_few_groups(n_groups: int | None, confidence_level: float) -> str | None:
+    if n_groups is None or n_groups >= (needed := rows_needed(confidence_level)):
+        return None
+    return (
+        f"Too few groups: a {level(confidence_level)} promise for a new group needs at least {needed:,} to rank "
+        f"against, and the ranked rows come from {n_groups:,}. Errors may be well above those promised. "
+        "Add groups or lower the level."
+    )

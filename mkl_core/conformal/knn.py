@@ -9,7 +9,7 @@ from sklearn.base import clone
 from mkl_core.arrays import Array
 from mkl_core.checks import check_choice, check_number
 from mkl_core.conformal.base import ConformalClassifier
-from mkl_core.conformal.guarantee import guarantee_with
+from mkl_core.conformal.guarantee import guarantee_with, ranked_groups
 from mkl_core.conformal.known_rows import KnownRows, mean_metric
 from mkl_core.conformal.preparation import PART_NOTE, PREPARING_SHARE, choose_preparation
 from mkl_core.conformal.reference import Reference
@@ -59,6 +59,8 @@ class ConformalKNNClassifier(ConformalClassifier):
         The labels, sorted.
     n_ranked_ : ndarray of shape (classes,)
         The rows that each candidate label is ranked among. An error level a needs at least 1/a − 1.
+    n_groups_ : int or None
+        The groups that the ranked rows come from, if rows share any. A level needs as many groups as it does rows.
     guarantee_ : {"full", "groups", "none"}
         At confidence level 1 − a, the chance of an error is at most a. A metric learned in sample has no promise.
         With groups, the promise is approximate.
@@ -176,6 +178,7 @@ class ConformalKNNClassifier(ConformalClassifier):
         )
         self.reference_ = Reference.of(schema, rows if len(rows) == len(whole) else schema.read(whole))
         self.n_ranked_ = self._count_ranked(codes[ranked])
+        self.n_groups_ = ranked_groups(units, ranked)
         return self
 
     def _weighted_columns(self) -> list[str]:

@@ -8,7 +8,7 @@ import numpy as np
 from sklearn.base import RegressorMixin
 
 from mkl_core.arrays import Array
-from mkl_core.conformal.guarantee import guarantee_with
+from mkl_core.conformal.guarantee import guarantee_with, ranked_groups
 from mkl_core.conformal.pvalues import check_level, rows_needed
 from mkl_core.conformal.reference import Reference
 from mkl_core.data.schema import Schema
@@ -56,6 +56,8 @@ class ConformalMKLRegressor(RegressorMixin, inputs.TableEstimator):
         The fitted model, with its ``weights_``.
     n_ranked_ : int
         The calibration rows. Level a needs at least 1/a − 1; with fewer, the interval is infinite.
+    n_groups_ : int or None
+        The groups that the ranked rows come from, if rows share any. A level needs as many groups as it does rows.
     guarantee_ : str
         "full": the error is at most a. Or "groups", where that is approximate.
     reference_ : Reference
@@ -138,6 +140,7 @@ class ConformalMKLRegressor(RegressorMixin, inputs.TableEstimator):
         schema = self.estimator_.resolve(frame)[1]
         self.reference_ = Reference.of(schema, schema.read(frame))
         self.n_ranked_, self.guarantee_, self.notes_ = len(self._misses), guarantee_with(units), self.estimator_.notes_
+        self.n_groups_ = ranked_groups(units, held_out)
         return self
 
     def _fitted_schema(self) -> Schema:

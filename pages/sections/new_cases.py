@@ -42,6 +42,7 @@ def from_file(ws: Workspace, model: Any, answer: Any) -> None:
     else:
         with answer:
             show.lead(f"The model is fitted on all {len(ws.dataset.y):,} rows. Upload new ones, or type one case.")
+        show.notes(findings.prediction.standing_cautions(model, ws.settings.confidence_level), "warning")
 
 
 def _model_key(ws: Workspace, model: Any) -> tuple:

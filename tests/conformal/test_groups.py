@@ -3,8 +3,11 @@
 import numpy as np
 import pytest
 from sklearn.base import clone
+from typer.testing import CliRunner
 
 import mkl_core as mkl
+from mkl_core.cli.commands import app
+from tests import planted
 
 CLASSIFIERS = [mkl.ConformalMKLClassifier(), mkl.ConformalKNNClassifier(), mkl.CrossConformalClassifier()]
 ESTIMATORS = [*CLASSIFIERS, mkl.ConformalMKLRegressor(mkl.on_all(mkl.Linear()), epsilon=0.01)]
@@ -14,7 +17,9 @@ X, y = np.random.default_rng(0).normal(size=(24, 2)), np.arange(24) % 2
 @pytest.mark.parametrize("model", ESTIMATORS, ids=lambda model: type(model).__name__)
 def test_groups_make_the_promise_approximate_and_the_file_remembers(model, tmp_path):
     mkl.save(clone(model).fit(X, y, np.arange(24) // 3), tmp_path / "model.kscope")
-    assert mkl.load(tmp_path / "model.kscope").guarantee_ == "groups"
+    loaded = mkl.load(tmp_path / "model.kscope")
+    assert loaded.guarantee_ == "groups"
+    assert loaded.n_groups_ == np.max(loaded.n_ranked_) / 3
     assert clone(model).fit(X, y, np.arange(24.0)).guarantee_ == clone(model).fit(X, y).guarantee_ != "groups"
 
 
@@ -39,3 +44,26 @@ def test_too_few_rows_for_the_level_warn():
     assert not model.predict_set(X + 0.1, 0.8).all()
     with pytest.warns(UserWarning, match="at least 9 rows .* as few as 5. So “True” can be ruled out for no row"):
         assert model.predict_set(X, 0.9)[:, 1].all()
+
+
+@pytest.mark.filterwarnings("error")
+def test_too_few_groups_for_the_level_warn():
+    model = mkl.ConformalKNNClassifier().fit(X, y, np.arange(24) // 6)
+    model.predict_set(X, 0.8)
+    with pytest.warns(UserWarning, match="90% promise for a new group needs at least 9 .* come from 4"):
+        model.predict_set(X, 0.9)
+
+
+@pytest.mark.simulation
+@pytest.mark.parametrize("table", [planted.classes, planted.quantity])
+def test_every_command_says_that_the_promise_is_approximate_and_the_groups_too_few(table, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    table(120)[["a", "b", "target"]].assign(ward=np.arange(120) % 8).to_csv("t.csv", index=False)
+    study = "t.csv --target target --group ward --confidence 0.9"
+    tested = f"{study} --repeats 1"
+    for line in (f"fit {study} -o m.kscope", "predict m.kscope t.csv", f"calibrate {tested}", f"report {tested} -o r"):
+        ran = CliRunner().invoke(app, line.split(), catch_exceptions=False)
+        said = (tmp_path / "r").read_text(encoding="utf-8") if line.startswith("report") else ran.output
+        assert "only approximate" in said, line
+        assert "Too few groups" in said, line
+        assert "Guaranteed" not in said, line

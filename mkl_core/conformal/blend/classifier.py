@@ -10,7 +10,7 @@ from mkl_core.conformal.base import ConformalClassifier
 from mkl_core.conformal.blend.full import FullBlend
 from mkl_core.conformal.blend.members import BlendSpec
 from mkl_core.conformal.blend.split import SplitBlend
-from mkl_core.conformal.guarantee import guarantee_with
+from mkl_core.conformal.guarantee import guarantee_with, ranked_groups
 from mkl_core.conformal.preparation import BLEND_SHORTCUT_FROM, PART_NOTE, PREPARING_SHARE, choose_preparation
 from mkl_core.conformal.reference import Reference
 from mkl_core.data.schema import Rows
@@ -54,6 +54,8 @@ class ConformalMKLClassifier(ConformalClassifier):
         The labels, sorted.
     n_ranked_ : ndarray of shape (classes,)
         The rows that each candidate label is ranked among. An error level a needs at least 1/a − 1.
+    n_groups_ : int or None
+        The groups that the ranked rows come from, if rows share any. A level needs as many groups as it does rows.
     guarantee_ : {"full", "groups"}
         At confidence level 1 − a, the chance of an error is at most a. With groups, that is approximate.
     weights_ : Series
@@ -146,6 +148,7 @@ class ConformalMKLClassifier(ConformalClassifier):
             self._blend = self._full_blend(spec, rows, codes, units)
             ranked = self._blend.ranked
         self.n_ranked_ = self._count_ranked(codes[ranked])
+        self.n_groups_ = ranked_groups(units, ranked)
         return self
 
     def _full_blend(self, spec: BlendSpec, rows: Rows, codes: Array, groups: Array | None) -> FullBlend:

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 import pandas as pd
 
+from mkl_core.conformal.guarantee import too_few_groups
 from mkl_core.conformal.pvalues import rows_needed
 from mkl_core.phrases import counted, level, listing, percent, quote, quoted
 from mkl_core.studies.calibration.comparison import difference, fewest
@@ -81,7 +82,7 @@ def weakness(result: MethodResult | OnlineRun) -> str | None:
 
 def too_few(result: MethodResult, confidence_level: float) -> str | None:
     if result.supports(confidence_level):
-        return None
+        return too_few_groups(result.n_groups, confidence_level)
     needed = rows_needed(confidence_level)
     if isinstance(result, SetResult) and (scarce := result.scarce_classes(confidence_level)):
         return (

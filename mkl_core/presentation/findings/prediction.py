@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from mkl_core.conformal.guarantee import too_few_groups
 from mkl_core.conformal.pvalues import rows_needed
 from mkl_core.phrases import counted, level, listing, quote
 from mkl_core.presentation.findings.calibration import GUARANTEES
@@ -72,20 +73,29 @@ def needed_columns(model: Any, n_measurements: int) -> str:
 
 
 def cautions(predictions: Predictions) -> list[str]:
-    model, promise, said = predictions.model, predictions.confidence_level, []
+    model, said = predictions.model, []
     if not hasattr(model, "guarantee_"):
         return ["This model is not conformal, so it makes no promise."]
     if predictions.n_unusual:
         cases = counted(predictions.n_unusual, "case")
         said.append(f"Unlike the training rows, so the promise may not cover them: {cases}. See “flags”.")
-    if model.guarantee_ != "full":
-        said.append(GUARANTEES[model.guarantee_])
+    return said + standing_cautions(model, predictions.confidence_level)
+
+
+def too_few(model: Any, promise: float) -> list[str]:
+    """A warning if the model has too few rows, or too few groups, for the level."""
     if (ranked := np.min(model.n_ranked_)) < (needed := rows_needed(promise)):
-        said.append(
+        return [
             f"A {level(promise)} promise needs at least {needed} rows to rank against, and this model has as "
             f"few as {ranked}, so some outcomes cannot be ruled out. Add rows or lower the level."
-        )
-    return said
+        ]
+    return list(filter(None, [too_few_groups(getattr(model, "n_groups_", None), promise)]))
+
+
+def standing_cautions(model: Any, promise: float) -> list[str]:
+    """Those that hold whatever the cases."""
+    weaker = [] if model.guarantee_ == "full" else [GUARANTEES[model.guarantee_]]
+    return weaker + too_few(model, promise)
 
 
 def risk_promise(has_ranges: bool, guarantee: str, rows: str = "cases") -> str:

@@ -114,12 +114,15 @@ def held_out(dataset: Dataset, settings: Settings, key: str | None, splits: list
         [*facts[0].notes_, *panel_notes],
         splits,
     )
+    n_groups = min(filter(None, (getattr(fact, "n_groups_", None) for fact in facts)), default=None)
     if dataset.task == "regression":
         truth, cuts = [dataset.y[split.test] for split in splits], np.quantile(dataset.y, [1 / 3, 2 / 3])
         thirds = [np.searchsorted(cuts, values) for values in truth]
         names = ("lowest third", "middle third", "highest third")
         cases = [dataset.X.iloc[split.test] for split in splits]
-        return IntervalResult(*shared, int(np.min(ranked)), truth, thirds, names, predictions, facts, cases)
+        return IntervalResult(
+            *shared, int(np.min(ranked)), truth, thirds, names, predictions, facts, cases, n_groups=n_groups
+        )
     codes = pd.Index(dataset.classes).get_indexer(dataset.y)
     truth, by_class = [codes[split.test] for split in splits], np.min(ranked, axis=0)
     n_ranked = int(by_class.sum() if settings.per_class else by_class.max())
@@ -136,6 +139,7 @@ def held_out(dataset: Dataset, settings: Settings, key: str | None, splits: list
         None if facts[0].risks is None else [fact.risks for fact in facts],
         _side_by_side([fact.weights for fact in facts]),
         _side_by_side([fact.leans_on for fact in facts]),
+        n_groups=n_groups,
     )
 
 
@@ -160,6 +164,7 @@ class _Facts:
 
     guarantee_: str
     notes_: list[str]
+    n_groups_: int | None
     risks: Array | None
     weights: pd.Series | None
     leans_on: pd.Series | None
@@ -176,7 +181,7 @@ def _predict_split(dataset: Dataset, settings: Settings, key: str | None, split:
     if hasattr(model, "predict_proba"):
         risks = for_every_class(model.predict_proba(X_test), model.classes_, dataset.classes)
     learned = (model.weights_, model.leans_on_) if hasattr(model, "leans_on_") else (None, None)
-    return p, ranked, _Facts(model.guarantee_, model.notes_, risks, *learned)
+    return p, ranked, _Facts(model.guarantee_, model.notes_, getattr(model, "n_groups_", None), risks, *learned)
 
 
 def all_p_values(model: Any, X: pd.DataFrame, classes: tuple[str, ...]) -> Array:

@@ -1,6 +1,6 @@
 """One predictor's held-out predictions. Everything at any confidence level is read off them, with no refit."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
@@ -31,6 +31,7 @@ class MethodResult:
     truth: list[Array]
     strata: list[Array]
     stratum_names: tuple[str, ...]
+    n_groups: int | None = field(default=None, kw_only=True)
 
     def misses(self, confidence_level: float) -> list[Array]:
         """For each split, which test rows' true values were left out."""
