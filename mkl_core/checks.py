@@ -19,4 +19,5 @@ def check_number(name: str, value: Any, least: float, *, above: bool = False, wh
     fits = isinstance(value, Integral if whole else Real) and not isinstance(value, bool)
     if not fits or not np.isfinite(value) or value < least or (above and value == least):
         kind = "a whole number" if whole else "a number"
-        raise InputError(f"{name} is “{value}”. Use {kind} {'above' if above else 'of at least'} {least:g}.")
+        bound = f" {'above' if above else 'of at least'} {least:g}" if np.isfinite(least) else ""
+        raise InputError(f"{name} is “{value}”. Use {kind}{bound}.")

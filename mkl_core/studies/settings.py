@@ -4,6 +4,7 @@ import inspect
 import textwrap
 from collections.abc import Mapping
 from dataclasses import KW_ONLY, MISSING, dataclass, field, fields
+from math import inf
 from typing import Any
 
 from mkl_core.conformal.knn import PROTOCOLS
@@ -100,6 +101,15 @@ class Settings:
         0.95, Level(), PREDICTOR, "The promise, such as 0.95.", "--confidence", "--confidence-level"
     )
     per_class: bool = _choice(False, Flag(), PREDICTOR, "Keep the promise within each class.", "--per-class/--overall")
+    log_scale: bool = _choice(
+        False, Flag(), PREDICTOR, "Predict a skewed quantity on a log scale.", follows=("target", "task")
+    )
+    lowest: float | None = _choice(
+        None, Number(-inf), PREDICTOR, "The least that the quantity can be.", follows=("target", "task")
+    )
+    highest: float | None = _choice(
+        None, Number(-inf), PREDICTOR, "The most that the quantity can be.", follows=("target", "task")
+    )
     method: str | None = _choice(
         None, Text(), PREDICTOR, "The predictor to fit, present and report. By default, the recommended one."
     )

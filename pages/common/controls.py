@@ -8,7 +8,7 @@ import streamlit as st
 from mkl_core.phrases import level
 from mkl_core.presentation import findings
 from mkl_core.studies.kinds import Number
-from mkl_core.studies.methods import METHODS
+from mkl_core.studies.methods import METHODS, method_of
 from mkl_core.studies.presets import PAIR_COLUMNS, PRESETS
 from mkl_core.studies.relevance.tightening import LAMBDAS
 from pages.common import choices, kernel_choice, show
@@ -41,8 +41,18 @@ def promise_row(ws: Workspace, cells: Sequence[Any]) -> float:
         with per_class:
             tip = "Keep the promise within each class, not only on average. It costs more answers of “not sure”."
             choices.kept(st.toggle, "Promise for each class", "per_class", help=tip)
+    elif "log_scale" in method_of(ws.settings.method, ws.dataset.task).settings:
+        with per_class, st.popover("Scale and bounds", icon=":material/straighten:", width="stretch"):
+            _scale_and_bounds()
     panel_in_use(ws)
     return promise
+
+
+def _scale_and_bounds() -> None:
+    tip = "For prices, counts and the like, whose errors grow with their size."
+    choices.kept(st.toggle, "Log scale", "log_scale", help=tip)
+    for label, name in (("The least it can be", "lowest"), ("The most it can be", "highest")):
+        choices.kept(st.number_input, label, name, value=None, placeholder="No known bound", format="%g")
 
 
 def look_at_pairs(ws: Workspace) -> None:

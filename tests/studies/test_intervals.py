@@ -27,3 +27,14 @@ def test_held_out_ends_are_those_of_each_splits_model():
 def test_one_width_is_shown_to_fail_the_dearest_only_where_it_does(even, title):
     result = method_study(prices(even=even), mkl.Settings("price", method="line", repeats=2))
     assert title in coverage_by_prediction(result, 0.9).title
+
+
+def test_the_recommended_method_serves_the_dearest_too_and_keeps_to_known_bounds():
+    frame = prices(500)
+    settings = mkl.Settings("price", repeats=1, log_scale=True, lowest=8, highest=150)
+    result = method_study(frame, settings)
+    table, ends = result.by_prediction(0.9), result.ends(0.99)[0]
+    assert not table["short"].any()
+    assert table["width"].iloc[-1] > 5 * table["width"].iloc[0]
+    assert 8 <= ends.min() < ends.max() <= 150
+    assert mkl.Settings.from_json(settings.to_json()) == settings

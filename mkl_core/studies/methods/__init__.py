@@ -31,12 +31,17 @@ METHODS: dict[str, Registry[Method]] = {
         classifiers.FOREST,
     ),
     "regression": Registry(
-        "method", attrgetter("key"), regressors.CURVED, regressors.SPARSE_INTERVALS, regressors.LINE
+        "method",
+        attrgetter("key"),
+        regressors.BLEND_INTERVALS,
+        regressors.CURVED,
+        regressors.SPARSE_INTERVALS,
+        regressors.LINE,
     ),
 }
 STANDARD = {
     "classification": (classifiers.BLEND, classifiers.MARGIN_KNN, classifiers.KNN),
-    "regression": (regressors.CURVED, regressors.SPARSE_INTERVALS, regressors.LINE),
+    "regression": (regressors.BLEND_INTERVALS, regressors.SPARSE_INTERVALS, regressors.LINE),
 }
 """What a calibration study compares by default: the recommended method first, and the plain one last."""
 SPARSE_METHOD = {"classification": classifiers.SPARSE_SETS, "regression": regressors.SPARSE_INTERVALS}

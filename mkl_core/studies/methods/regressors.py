@@ -1,5 +1,6 @@
 """The methods for a quantity."""
 
+from mkl_core.conformal.quantity.regressor import ConformalBlendRegressor
 from mkl_core.conformal.regression import ConformalMKLRegressor
 from mkl_core.kernels.dictionary import on_all, sparse_default
 from mkl_core.kernels.families import Gaussian, Linear
@@ -9,17 +10,29 @@ from mkl_core.studies.methods.method import Method
 from mkl_core.studies.settings import Settings
 
 
+def _bounds(settings: Settings) -> tuple[float | None, float | None] | None:
+    return None if settings.lowest is None and settings.highest is None else (settings.lowest, settings.highest)
+
+
 def _on_the_users_kernels(settings: Settings) -> ConformalMKLRegressor:
     model, wanted = ConformalMKLRegressor(), values_of(settings, KERNELS, SPARSE, "epsilon")
     return model.set_params(**{name: wanted[name] for name in wanted.keys() & model.get_params(deep=False)})
 
 
+BLEND_INTERVALS = Method(
+    "blend",
+    "Recommended blend",
+    "A blend of kernel machines, with intervals that widen where the outcome is less certain.",
+    lambda s: ConformalBlendRegressor(log_scale=s.log_scale, bounds=_bounds(s)),
+    ("log_scale", "lowest", "highest"),
+    colour=0,
+)
 CURVED = Method(
     "curved",
-    "Recommended kernels",
+    "Sparse curves, one width",
     "Sparse MKL on a line and a curve for each column, and one smooth kernel on them all.",
     lambda s: ConformalMKLRegressor(sparse_default() + on_all(Gaussian())),
-    colour=0,
+    colour=1,
 )
 SPARSE_INTERVALS = Method(
     "sparse",
