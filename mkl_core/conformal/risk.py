@@ -19,21 +19,29 @@ class Link:
     @classmethod
     def fit(cls, outputs: Array, codes: Array, n_classes: int) -> "Link":
         """``outputs`` (outputs, rows) must come from fits that did not see their row."""
-        values, sizes = _by_class(outputs), np.bincount(codes, minlength=n_classes)[codes, None]
-        # Platt's targets: a perfect split of n rows is taken to err once in n + 2, which keeps the slope finite.
-        wanted = np.where(codes[:, None] == np.arange(n_classes), sizes + 1, 1 / (n_classes - 1)) / (sizes + 2)
-
-        def loss(parameters: Array) -> tuple[float, Array]:
-            logs = log_softmax(parameters[0] * values + parameters[1:], axis=1)
-            excess = np.exp(logs) - wanted
-            return -float(np.vdot(wanted, logs)), np.append(np.vdot(excess, values), excess.sum(axis=0))
-
-        bounds = [(0, None), *[(None, None)] * n_classes]
-        found = minimize(loss, np.append(1.0, np.zeros(n_classes)), jac=True, method="L-BFGS-B", bounds=bounds).x
-        return cls(float(found[0]), found[1:])
+        slopes, intercepts = logistic_weights(outputs[None], codes, n_classes)
+        return cls(float(slopes[0]), intercepts)
 
     def __call__(self, outputs: Array) -> Array:
         return softmax(self.slope * _by_class(outputs) + self.intercepts, axis=1)
+
+
+def logistic_weights(outputs: Array, codes: Array, n_classes: int) -> tuple[Array, Array]:
+    """`Link` for several machines' ``outputs`` (machines, outputs, rows): slopes of 0 or more, and the intercepts."""
+    values, count = np.array([_by_class(own) for own in outputs]), len(outputs)
+    sizes = np.bincount(codes, minlength=n_classes)[codes, None]
+    # Platt's targets: a perfect split of n rows is taken to err once in n + 2, which keeps the slope finite.
+    wanted = np.where(codes[:, None] == np.arange(n_classes), sizes + 1, 1 / (n_classes - 1)) / (sizes + 2)
+
+    def loss(parameters: Array) -> tuple[float, Array]:
+        logs = log_softmax(np.tensordot(parameters[:count], values, axes=1) + parameters[count:], axis=1)
+        excess = np.exp(logs) - wanted
+        return -float(np.vdot(wanted, logs)), np.append(np.tensordot(values, excess), excess.sum(axis=0))
+
+    start = np.append(np.full(count, 1 / count), np.zeros(n_classes))
+    bounds = [*[(0, None)] * count, *[(None, None)] * n_classes]
+    found = minimize(loss, start, jac=True, method="L-BFGS-B", bounds=bounds).x
+    return found[:count], found[count:]
 
 
 def isotonic_share(scores: Array, hits: Array) -> float:

@@ -32,7 +32,8 @@ class ConformalMKLClassifier(ConformalClassifier):
     Three of the machines weigh each column by its link with the labels, the candidate's included.
     All n + 1 rows are treated alike, so this is full conformal prediction.
 
-    Past 1,500 rows the machines are low-rank and a part of the rows is held out for calibration.
+    Past 1,500 rows a part of the rows is held out for calibration. The machines are then low-rank, and by default
+    scikit-learn's histogram-based boosted trees join them.
 
     Parameters
     ----------
@@ -137,9 +138,10 @@ class ConformalMKLClassifier(ConformalClassifier):
         if len(rows) > BLEND_EXACT_ROWS or needed > memory_budget() / 2:
             share = min(_CALIBRATION_SHARE, _MAX_CALIBRATION_ROWS / len(rows))
             ranked = random_part(len(rows), share, self._seed, groups=units)
-            self._blend = SplitBlend.fit(spec, rows, codes, len(self.classes_), ranked, self._seed)
+            self._blend = SplitBlend.fit(spec, rows, codes, len(self.classes_), ranked, units, self._seed)
+            members = "low-rank kernels" + " and boosted trees" * bool(self._blend.trees)
             self.notes_.append(
-                f"With {len(rows):,} rows the blend uses low-rank kernels, and holds {ranked.sum():,} rows out for "
+                f"With {len(rows):,} rows the blend uses {members}, and holds {ranked.sum():,} rows out for "
                 "calibration. The guarantee is unchanged."
             )
         else:

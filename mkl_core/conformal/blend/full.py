@@ -60,9 +60,10 @@ class FullBlend:
     def rank_counts(self, new: Rows, per_class: bool) -> Array:
         counts = np.empty((len(new), self.n_classes, 3), dtype=int)
         for row, codes, outputs in self._blended(new):
-            for code, scores in zip(codes, self._own_scores(codes, outputs), strict=True):
-                ranked = self.ranked & ((self.codes == code) | (not per_class))
-                counts[row, code] = rank_counts(scores[None, :-1], scores[-1:], ranked)[0]
+            scores = self._own_scores(codes, outputs)
+            for own in np.arange(len(codes))[:, None] if per_class else [np.arange(len(codes))]:
+                ranked = self.ranked & (self.codes == codes[own[0]]) if per_class else self.ranked
+                counts[row, codes[own]] = rank_counts(scores[own, :-1], scores[own, -1], ranked)
         return counts
 
     def risk_ranges(self, new: Rows) -> Array:
@@ -123,7 +124,10 @@ class FullBlend:
                     candidates = self._candidates[codes := np.array(asked[row])]
                     weights = candidate_weights(base, slope, self._targets, candidates, self.spec.shrinkage)
                     outputs = np.tensordot(weights, base, axes=1)
-                    outputs += candidates[:, :, None] * (weights @ slope)[:, None]
+                    if self.n_classes == 2:
+                        outputs += candidates[:, :, None] * (weights @ slope)[:, None]
+                    else:  # y* is −1 but for the label's own output, and a shift of all outputs moves no margin
+                        outputs[np.arange(len(codes)), codes] += 2 * weights @ slope
                     yield row, codes, outputs
 
     def _own_scores(self, codes: Array, outputs: Array) -> Array:

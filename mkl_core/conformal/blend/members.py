@@ -111,13 +111,16 @@ class BlendSpec:
 
     def fit_members(self, rows: Rows) -> FittedMembers:
         """Set the coding, the ranks and the widths from ``rows``. No label is used."""
-        encoder = self.limits.encoder(self.schema, rows, self.standardize)
-        encoder = encoder.flagging_gaps(rows, self.focus.least_gaps) if self.focus else encoder
+        encoder = self.fit_encoder(rows)
         points = encoder(rows)
         ranker = RankCoder.fit(points) if any(member.on_ranks for member in self.members) else None
         ranks = ranker(points) if ranker else points
         fitted = [self._fit_member(member, encoder, ranks if member.on_ranks else points) for member in self.members]
         return FittedMembers(encoder, ranker, fitted)
+
+    def fit_encoder(self, rows: Rows) -> Encoder:
+        encoder = self.limits.encoder(self.schema, rows, self.standardize)
+        return encoder.flagging_gaps(rows, self.focus.least_gaps) if self.focus else encoder
 
     def _fit_member(self, member: Member, encoder: Encoder, points: Array) -> FittedMember:
         parts = [encoder.positions(columns) for columns in member.column_sets]

@@ -76,8 +76,10 @@ class RidgeMachine:
         influence = blas.dtrmm(1.0, self._root, whitened, lower=True, trans_a=True, overwrite_b=True).T
         spread = self._solve_blocks(influence)
         slope[:, :-1] = spread / (variance[:, None] + self._group_sums(influence * spread))
-        shift = self._group_sums(influence[:, None] * self._misses) - fitted[:, :, None]
-        base[:, :, :-1] = self._targets - self._misses + slope[:, None, :-1] * shift
+        shift = self._group_sums(influence[:, None] * self._misses)
+        shift -= fitted[:, :, None]
+        shift *= slope[:, None, :-1]
+        np.add(shift, self.left_out, out=base[:, :, :-1])
         base[:, :, -1], slope[:, -1] = fitted, 0
 
 

@@ -5,26 +5,23 @@ from functools import cached_property
 
 import numpy as np
 import pandas as pd
-from scipy.linalg import cho_factor, cho_solve, solve_triangular
 
 from mkl_core.arrays import Array
+from mkl_core.conformal.blend.dictionary import fit_dictionary
+from mkl_core.conformal.blend.learned import learn
 from mkl_core.conformal.blend.members import BlendSpec, FittedMembers
-from mkl_core.conformal.blend.stacking import stack_weights
+from mkl_core.conformal.blend.trees import Trees
 from mkl_core.conformal.pvalues import held_out_counts, margin_scores
 from mkl_core.conformal.risk import Link
 from mkl_core.conformal.venn_abers import venn_abers
 from mkl_core.data.schema import Rows
 from mkl_core.errors import InputError
-from mkl_core.kernels.factors import FeatureMap, factorise
-from mkl_core.kernels.families import Kernel
+from mkl_core.kernels.encoding import RankCoder
+from mkl_core.kernels.factors import FeatureMap
 from mkl_core.limits import EXACT_ROWS
 from mkl_core.models.inputs import signs
-from mkl_core.progress import track
-from mkl_core.resources import chunks, require_memory
+from mkl_core.resources import require_memory
 
-_RANKS = (400, 1_200)
-_WORK = 1.5e10
-_STACKING_ROWS = 5_000
 _REFIT = "This model was saved by an earlier Kernelscope, which did not keep {}. Fit it again."
 
 
@@ -34,7 +31,10 @@ class NotHeldError(InputError, AttributeError):
 
 @dataclass(frozen=True)
 class SplitBlend:
-    """Each member folded into one expansion over its landmarks, and the scores of the calibration rows."""
+    """Each member folded into one expansion over its landmarks, and the scores of the calibration rows.
+
+    The default members also have ``scales`` for their columns, and ``trees`` beside them if any column matters.
+    """
 
     fitted: FittedMembers
     expansions: list[FeatureMap]
@@ -43,30 +43,28 @@ class SplitBlend:
     n_classes: int
     outputs: Array | None = None
     weights: dict[str, float] | None = None
+    scales: list[Array] | None = None
+    trees: Trees | None = None
 
     @classmethod
-    def fit(cls, spec: BlendSpec, rows: Rows, codes: Array, n_classes: int, held_out: Array, seed: int) -> "SplitBlend":
+    def fit(
+        cls, spec: BlendSpec, rows: Rows, codes: Array, n_classes: int, held_out: Array, groups: Array | None, seed: int
+    ) -> "SplitBlend":
         order = np.random.default_rng(seed).permutation(np.flatnonzero(~held_out))
-        fitted, targets = spec.fit_members(rows[order[:EXACT_ROWS]]), signs(codes[order], n_classes)
-        what = f"The blend on {len(rows):,} rows"
-        require_memory(32.0 * len(rows) * fitted.encoder.width + 2e8, what, "Use fewer rows or columns.")
-        rank = int(np.clip(np.sqrt(_WORK / len(order)), *_RANKS))
-        members = list(zip(fitted.members, fitted.views(rows[order]), strict=True))
-        fits = [
-            _fit_member(m.kernel, view, targets, rank, spec.ridges) for m, view in track(members, "Fitting the blend")
-        ]
-        left_out = np.concatenate([predictions for _, _, predictions in fits]).reshape(len(fits) * len(spec.ridges), -1)
-        weights = stack_weights(left_out @ left_out.T, left_out @ targets[:, :_STACKING_ROWS].ravel(), spec.shrinkage)
-        expansions = []
-        for (features, slopes, _), by_ridge in zip(fits, weights.reshape(len(fits), -1), strict=True):
-            blended = np.tensordot(by_ridge, slopes, axes=1)
-            centre = features.centre @ blended[:-1] - blended[-1]
-            expansions.append(replace(features, projection=features.projection @ blended[:-1], centre=centre))
-        unranked, labels = cls(fitted, expansions, np.zeros(0), codes[held_out], n_classes), codes[held_out]
-        outputs, shares = unranked._outputs(rows[held_out]), weights.reshape(len(fits), -1).sum(axis=1).tolist()
-        named = pd.Series(shares, [member.label for member in spec.members]).groupby(level=0, sort=False).sum()
-        scores = margin_scores(outputs)[labels, np.arange(len(labels))]
-        return replace(unranked, scores=scores, outputs=outputs, weights=named.to_dict())
+        sample, labels, units = rows[order[:EXACT_ROWS]], codes[held_out], None if groups is None else groups[order]
+        encoder, what = spec.fit_encoder(sample), f"The blend on {len(rows):,} rows"
+        require_memory(48.0 * len(rows) * encoder.width + 2e8, what, "Use fewer rows or columns.")
+        if spec.focus and np.ptp(codes[order]) and (units is None or np.ptp(units)):
+            ranker, points = RankCoder.fit(encoder(sample)), encoder(rows[order])
+            found = learn(points, ranker(points), codes[order], n_classes, units, seed)
+            fitted, expansions, weights = FittedMembers(encoder, ranker, found.members), found.expansions, found.weights
+            scales, trees = found.scales, found.trees
+        else:
+            fitted, scales, trees = spec.fit_members(sample), None, None
+            expansions, weights = fit_dictionary(spec, fitted, rows[order], signs(codes[order], n_classes))
+        blend = cls(fitted, expansions, np.zeros(0), labels, n_classes, None, weights, scales, trees)
+        outputs = blend._outputs(rows[held_out])
+        return replace(blend, scores=margin_scores(outputs)[labels, np.arange(len(labels))], outputs=outputs)
 
     def rank_counts(self, new: Rows, per_class: bool) -> Array:
         return held_out_counts(self.scores, self.codes, margin_scores(self._outputs(new)), per_class)
@@ -87,7 +85,11 @@ class SplitBlend:
 
     @property
     def column_scales(self) -> pd.Series:
-        return pd.Series(0.0, list(self.fitted.encoder.slots))
+        encoder = self.fitted.encoder
+        scales = np.zeros(encoder.width)
+        if self.scales and self.trees:  # the focused members come last, and exist only beside trees
+            scales[self.fitted.members[-1].positions] = self.scales[-1]
+        return pd.Series({name: scales[encoder.positions([name])].max() for name in encoder.slots})
 
     @cached_property
     def _link(self) -> Link:
@@ -102,30 +104,11 @@ class SplitBlend:
         return -self.scores * signs(self.codes, 2)
 
     def _outputs(self, rows: Rows) -> Array:
-        outputs = [expansion(view) for expansion, view in zip(self.expansions, self.fitted.views(rows), strict=True)]
+        points, ranks = self.fitted.coded(rows)
+        views = self.fitted.views_of(points, ranks)
+        if self.scales:
+            views = [view * scales for view, scales in zip(views, self.scales, strict=True)]
+        outputs = [expansion(view) for expansion, view in zip(self.expansions, views, strict=True)]
+        if self.trees:
+            outputs.append(self.trees(points, self.expansions[0].rank))
         return np.sum(outputs, axis=0).T
-
-
-def _fit_member(
-    kernel: Kernel, view: Array, targets: Array, rank: int, ridges: tuple[float, ...]
-) -> tuple[FeatureMap, Array, Array]:
-    """Nyström features, slopes (ridges, rank + 1, outputs) and leave-one-out predictions (ridges, outputs, rows)."""
-    features, on_landmarks = factorise(kernel, view[:rank], rank)
-    features = features.normalised(on_landmarks)
-
-    def with_intercept(part: slice) -> Array:
-        return np.pad(features(view[part]), ((0, 0), (0, 1)), constant_values=1)
-
-    gram, moments = np.zeros((features.rank + 1,) * 2), np.zeros((features.rank + 1, len(targets)))
-    for part in track(chunks(len(view), rank)):
-        block = with_intercept(part)
-        gram += block.T @ block
-        moments += block.T @ targets[:, part].T
-    block, wanted = with_intercept(slice(_STACKING_ROWS)), targets[:, :_STACKING_ROWS]
-    slopes, left_out = [], []
-    for ridge in ridges:
-        root = cho_factor(gram + ridge * np.eye(len(gram)), lower=True)
-        slopes.append(cho_solve(root, moments))
-        leverage = (solve_triangular(root[0], block.T, lower=True, check_finite=False) ** 2).sum(axis=0)
-        left_out.append(wanted - (wanted - (block @ slopes[-1]).T) / (1 - leverage))
-    return features, np.array(slopes), np.array(left_out)

@@ -2,10 +2,13 @@
 
 from collections.abc import Iterable
 
+import numpy as np
+
 from mkl_core.conformal.blend.focus import Focus, FocusedMember
 from mkl_core.conformal.blend.full import FullBlend
 from mkl_core.conformal.blend.members import BlendSpec, FittedMember, FittedMembers, Member
 from mkl_core.conformal.blend.split import SplitBlend
+from mkl_core.conformal.blend.trees import Trees
 from mkl_core.conformal.known_rows import KnownRows
 from mkl_core.kernels.encoding import Encoder, RankCoder
 from mkl_core.kernels.scope_mean import ScopeMean
@@ -124,16 +127,40 @@ def _check_split(blend: SplitBlend, place: c.Place) -> None:
         here = place.at("expansions").at(position)
         here.require(expansion.rank == place.known["outputs"], "has the wrong shape for the classes")
         kernels.check_points(expansion.kernel, expansion.landmarks, blend.fitted.encoder, member.positions, here)
+        fits = blend.scales is None or len(blend.scales[position]) == len(member.positions)
+        place.at("scales").at(position).require(fits, "has the wrong shape for its columns")
 
+
+def _check_trees(trees: Trees, place: c.Place) -> None:
+    own = np.arange(len(trees.lefts))
+    onward = np.where(trees.lefts == own, trees.rights == own, np.minimum(trees.lefts, trees.rights) > own)
+    place.at("lefts").require(onward.all(), "holds a node that leads back")
+
+
+_TREES = record(
+    Trees,
+    Key("cuts", c.floats("nodes")),
+    Key("values", c.floats("nodes")),
+    Key("columns", c.integers("nodes", below="width")),
+    Key("lefts", c.integers("nodes", below="nodes")),
+    Key("rights", c.integers("nodes", below="nodes")),
+    Key("roots", c.integers("trees", below="nodes")),
+    Key("outputs", c.integers("trees", below="outputs")),
+    check=_check_trees,
+)
 
 _SPLIT = record(
     SplitBlend,
-    Key("fitted", FITTED_MEMBERS, settles=lambda fitted: {"members": len(fitted.members)}),
+    Key(
+        "fitted", FITTED_MEMBERS, settles=lambda fitted: {"members": len(fitted.members), "width": fitted.encoder.width}
+    ),
     Key("expansions", c.list_of(kernels.FEATURE_MAP, "members")),
     Key("scores", c.floats("rows", finite=False)),
     CODES_KEY,
     Key("outputs", c.or_null(c.floats("outputs", "rows", finite=False)), default=None),
     Key("weights", c.or_null(c.pairs_of(c.TEXT, c.NUMBER)), default=None),
+    Key("scales", c.or_null(c.list_of(c.converted(c.list_of(c.POSITIVE), list, np.array), "members")), default=None),
+    Key("trees", c.or_null(_TREES), default=None),
     shares=("n_classes",),
     check=_check_split,
 )
