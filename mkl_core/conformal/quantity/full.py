@@ -10,6 +10,7 @@ from mkl_core.arrays import Array
 from mkl_core.conformal.blend.members import FittedMembers
 from mkl_core.conformal.blend.ridge import KernelMachines, RidgeMachine
 from mkl_core.conformal.blend.stacking import stack_weights
+from mkl_core.conformal.quantity.nearby import Nearby
 from mkl_core.conformal.quantity.sizes import Sizes
 from mkl_core.conformal.quantity.terms import RIDGES, SHRINKAGE, Coded, Term
 from mkl_core.data.schema import Rows
@@ -29,6 +30,7 @@ class FullIntervals:
     terms: list[Term]
     ridges: tuple[float, ...]
     shares: Array
+    nearby: Nearby | None
     sizes: Sizes
     rows: Rows
     targets: Array
@@ -49,9 +51,10 @@ class FullIntervals:
         weights = stack_weights(left_out @ left_out.T, left_out @ wanted, SHRINKAGE)
         mixed = np.random.default_rng(0).permutation(len(order))  # a sorted table would give lopsided landmarks
         predictions = (weights @ left_out)[mixed]
-        sizes = Sizes.fit(coded[1][mixed], predictions, wanted[mixed] - predictions)
+        nearby, found = Nearby.fit(coded[1][mixed], groups)
+        sizes = Sizes.fit(coded[1][mixed], predictions, wanted[mixed] - predictions, found)
         shares = weights.reshape(len(terms), -1)
-        return cls(fitted, limits, terms, RIDGES, shares, sizes, rows, targets, groups, ranked)
+        return cls(fitted, limits, terms, RIDGES, shares, nearby, sizes, rows, targets, groups, ranked)
 
     @property
     def weights(self) -> Array:
@@ -91,7 +94,9 @@ class FullIntervals:
         return base, slope
 
     def _sizes_of(self, coded: Coded) -> Array:
-        return self.sizes(coded[1], _predictions(self._on_tuning, coded))
+        return self.sizes(
+            coded[1], _predictions(self._on_tuning, coded), self.nearby(coded[1]) if self.nearby else None
+        )
 
     @cached_property
     def _ranked_sizes(self) -> Array:

@@ -163,7 +163,7 @@ class ConformalBlendRegressor(RegressorMixin, inputs.TableEstimator):
             f"With {len(rows):,} rows the blend uses low-rank kernels, and holds {ranked.sum():,} rows out for "
             "calibration. The guarantee is unchanged."
         )
-        return SplitIntervals.fit(fitted, terms, rows, targets, tuning, ranked)
+        return SplitIntervals.fit(fitted, terms, rows, targets, groups, tuning)
 
     def _fitted_schema(self) -> Schema:
         return self.reference_.schema

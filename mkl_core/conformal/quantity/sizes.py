@@ -7,28 +7,34 @@ import numpy as np
 from mkl_core.arrays import Array
 from mkl_core.conformal.blend.focus import Focus
 from mkl_core.conformal.quantity.low_rank import LowRankStack
+from mkl_core.conformal.quantity.nearby import Found
 from mkl_core.conformal.quantity.terms import Coded, Term, focused_terms
 from mkl_core.kernels.families import Laplace, Linear
 
 _RIDGES = (3.0, 30.0)
-_SHRINKAGE = 1.0
+_SHRINKAGE = 10.0
 _RANK = 200
 _FLOOR = 0.25
 _WILD = 0.99
+_DISTANCES = (0.0, 0.5, 1.0, 2.0)
 
 
 @dataclass(frozen=True)
 class Sizes:
-    """A miss as a multiple of the mean one, from a row's prediction and its columns' ranks, and at least ``floor``."""
+    """A miss as a multiple of the mean one: a function of a row's prediction and its columns' ranks, times a factor.
+
+    The ``factors`` go with these ``distances`` to the nearest tuning row. Neither part is under ``floor``.
+    """
 
     stack: LowRankStack
     floor: float
+    distances: Array
+    factors: Array
 
     @classmethod
-    def fit(cls, ranks: Array, predictions: Array, misses: Array) -> "Sizes":
-        """``predictions`` and ``misses`` are those of rows that were left out."""
+    def fit(cls, ranks: Array, predictions: Array, misses: Array, found: Found | None) -> "Sizes":
+        """``predictions`` and ``misses`` are those of rows that were left out. ``found`` may cover only the first."""
         sizes = np.minimum(np.abs(misses), np.quantile(np.abs(misses), _WILD))
-        excess = sizes / sizes.mean() - 1 if sizes.any() else sizes
         coded, focus = _seen(ranks, predictions), Focus.current()
         plain = [
             Term("Line in the prediction", Linear(), [0], False),
@@ -36,12 +42,24 @@ class Sizes:
             Term("Laplace on ranks", Laplace(), list(range(ranks.shape[1])), True),
         ]
         terms = [term.resolved(coded, focus.width_rows) for term in plain]
-        terms += focused_terms(replace(focus, members=[m for m in focus.members if m.on_ranks]), coded, excess)
-        return cls(LowRankStack.fit(terms, coded, excess, _RIDGES, _SHRINKAGE, _RANK)[0], _FLOOR)
+        terms += focused_terms(replace(focus, members=[m for m in focus.members if m.on_ranks]), coded, _excess(sizes))
+        stack, left_out = LowRankStack.fit(terms, coded, _excess(sizes), _RIDGES, _SHRINKAGE, _RANK)
+        factors = np.ones(len(_DISTANCES))
+        if found:
+            nearest = found[0][: len(left_out), 0]
+            unexplained = _excess((sizes[: len(left_out)] / np.maximum(1 + left_out, _FLOOR))[: len(nearest)])
+            hats = np.array([np.interp(nearest, _DISTANCES, corner) for corner in np.eye(len(factors))])
+            factors += np.linalg.solve(hats @ hats.T + _SHRINKAGE * np.eye(len(factors)), hats @ unexplained)
+        return cls(stack, _FLOOR, np.array(_DISTANCES), factors)
 
-    def __call__(self, ranks: Array, predictions: Array) -> Array:
-        return np.maximum(1 + self.stack(_seen(ranks, predictions)), self.floor)
+    def __call__(self, ranks: Array, predictions: Array, found: Found | None) -> Array:
+        factors = np.interp(found[0][:, 0], self.distances, self.factors) if found else 1.0
+        return np.maximum(1 + self.stack(_seen(ranks, predictions)), self.floor) * np.maximum(factors, self.floor)
 
 
 def _seen(ranks: Array, predictions: Array) -> Coded:
     return predictions[:, None], ranks
+
+
+def _excess(sizes: Array) -> Array:
+    return sizes / sizes.mean() - 1 if sizes.any() else sizes

@@ -7,8 +7,9 @@ import numpy as np
 from mkl_core.arrays import Array
 from mkl_core.conformal.blend.members import FittedMembers
 from mkl_core.conformal.quantity.low_rank import LowRankStack
+from mkl_core.conformal.quantity.nearby import LocalCorrection, Nearby
 from mkl_core.conformal.quantity.sizes import Sizes
-from mkl_core.conformal.quantity.terms import RIDGES, SHRINKAGE, Term
+from mkl_core.conformal.quantity.terms import RIDGES, SHRINKAGE, Term, part_of
 from mkl_core.data.schema import Rows
 
 _RANK = 400
@@ -20,18 +21,28 @@ class SplitIntervals:
 
     fitted: FittedMembers
     stack: LowRankStack
+    nearby: Nearby | None
+    correction: LocalCorrection | None
     sizes: Sizes
     scores: Array
 
     @classmethod
     def fit(
-        cls, fitted: FittedMembers, terms: list[Term], rows: Rows, targets: Array, tuning: Array, ranked: Array
+        cls, fitted: FittedMembers, terms: list[Term], rows: Rows, targets: Array, groups: Array | None, tuning: Array
     ) -> "SplitIntervals":
-        """``tuning`` lists the rows that are not ``ranked``, in random order."""
+        """``tuning`` lists the rows to learn from, in random order. The others are ranked."""
         coded, wanted = fitted.coded(rows[tuning]), targets[tuning]
         stack, left_out = LowRankStack.fit(terms, coded, wanted, RIDGES, SHRINKAGE, _RANK)
-        sizes = Sizes.fit(coded[1][: len(left_out)], left_out, wanted[: len(left_out)] - left_out)
-        unranked = cls(fitted, stack, sizes, np.zeros(0))
+        (nearby, found), correction = Nearby.fit(coded[1], groups), None
+        if found:
+            count = len(found[0])
+            later = stack(part_of(coded, slice(len(left_out), count)))  # among so many, a row barely sways its own fit
+            predictions = np.concatenate([left_out[:count], later])
+            correction = LocalCorrection.fit(found, wanted[:count] - predictions)
+            left_out[:count] += correction(found)[: len(left_out)]
+        sizes = Sizes.fit(coded[1][: len(left_out)], left_out, wanted[: len(left_out)] - left_out, found)
+        unranked = cls(fitted, stack, nearby, correction, sizes, np.zeros(0))
+        ranked = np.setdiff1d(np.arange(len(rows)), tuning)
         centres, scales = unranked._centres_and_sizes(rows[ranked])
         return replace(unranked, scores=np.abs(targets[ranked] - centres) / scales)
 
@@ -44,7 +55,7 @@ class SplitIntervals:
         return self.stack.weights
 
     def predict(self, new: Rows) -> Array:
-        return self.stack(self.fitted.coded(new))
+        return self._centres_and_sizes(new)[0]
 
     def ends(self, new: Rows, places: Array, strangest: Array) -> Array:
         """As `FullIntervals.ends`."""
@@ -54,5 +65,7 @@ class SplitIntervals:
 
     def _centres_and_sizes(self, rows: Rows) -> tuple[Array, Array]:
         coded = self.fitted.coded(rows)
-        centres = self.stack(coded)
-        return centres, self.sizes(coded[1], centres)
+        centres, found = self.stack(coded), self.nearby(coded[1]) if self.nearby else None
+        if found and self.correction:
+            centres += self.correction(found)
+        return centres, self.sizes(coded[1], centres, found)

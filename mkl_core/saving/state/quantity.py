@@ -2,6 +2,7 @@
 
 from mkl_core.conformal.quantity.full import FullIntervals
 from mkl_core.conformal.quantity.low_rank import LowRankStack
+from mkl_core.conformal.quantity.nearby import LocalCorrection, Nearby
 from mkl_core.conformal.quantity.scale import TargetScale
 from mkl_core.conformal.quantity.sizes import Sizes
 from mkl_core.conformal.quantity.split import SplitIntervals
@@ -63,7 +64,31 @@ def _check_sizes(sizes: Sizes, place: c.Place) -> None:
         _require_plain(expansion.kernel, place.at("stack"))
 
 
-_SIZES_KEY = Key("sizes", record(Sizes, Key("stack", _STACK), Key("floor", c.POSITIVE), check=_check_sizes))
+_SIZES = record(
+    Sizes,
+    Key("stack", _STACK),
+    Key("floor", c.POSITIVE),
+    Key("distances", c.floats("distances")),
+    Key("factors", c.floats("distances")),
+    check=_check_sizes,
+)
+
+
+def _check_nearby(nearby: Nearby, place: c.Place) -> None:
+    place.at("count").require(nearby.count <= min(len(nearby.ranks), 100), "is out of range")
+
+
+_NEARBY = record(
+    Nearby, Key("ranks", c.floats("near", "width")), Key("unit", c.POSITIVE), Key("count", c.COUNT), check=_check_nearby
+)
+_NEARBY_KEY = Key("nearby", c.or_null(_NEARBY), settles=lambda nearby: {"near": len(nearby.ranks) if nearby else 0})
+_CORRECTION = record(
+    LocalCorrection,
+    Key("misses", c.floats("near")),
+    Key("widths", c.floats("widths")),
+    Key("weights", c.floats("widths")),
+    Key("towards_zero", c.POSITIVE),
+)
 _FITTED_KEY = Key(
     "fitted", FITTED_MEMBERS, settles=lambda fitted: {"encoder": fitted.encoder, "width": fitted.encoder.width}
 )
@@ -86,7 +111,8 @@ _FULL = record(
     Key("terms", c.list_of(_TERM, "blended")),
     Key("ridges", c.list_of(c.POSITIVE, "ridges", tuple)),
     Key("shares", c.floats("blended", "ridges")),
-    _SIZES_KEY,
+    _NEARBY_KEY,
+    Key("sizes", _SIZES),
     ROWS_KEY,
     Key("targets", c.floats("rows")),
     Key("groups", c.or_null(c.integers("rows"))),
@@ -94,6 +120,12 @@ _FULL = record(
     check=_check_full,
 )
 _SPLIT = record(
-    SplitIntervals, _FITTED_KEY, Key("stack", _STACK), _SIZES_KEY, Key("scores", c.floats("n_ranked", finite=False))
+    SplitIntervals,
+    _FITTED_KEY,
+    Key("stack", _STACK),
+    _NEARBY_KEY,
+    Key("correction", c.or_null(_CORRECTION)),
+    Key("sizes", _SIZES),
+    Key("scores", c.floats("n_ranked", finite=False)),
 )
 INTERVALS = variants({"full": (FullIntervals, _FULL), "split": (SplitIntervals, _SPLIT)})
