@@ -5,6 +5,7 @@ from difflib import get_close_matches
 from math import ceil, floor, log10
 
 _LONGEST_QUOTE = 60
+_WIDEST_RISK_RANGE = 50
 
 
 def percent(share: float) -> str:
@@ -28,7 +29,8 @@ def in_a_hundred(share: float, ends: Iterable[float] | None = None) -> str:
     if ends is None:
         return said
     low, high = (round(100 * end, 9) for end in ends)
-    return f"{said} ({told(floor(low))} to {told(ceil(high))})"
+    between = f"{told(floor(low))} to {told(ceil(high))}"
+    return f"inconclusive ({between} in 100)" if high - low > _WIDEST_RISK_RANGE else f"{said} ({between})"
 
 
 def level(confidence_level: float) -> str:

@@ -10,7 +10,11 @@ from mkl_core.cli.commands import app
 from tests import planted
 
 CLASSIFIERS = [mkl.ConformalMKLClassifier(), mkl.ConformalKNNClassifier(), mkl.CrossConformalClassifier()]
-ESTIMATORS = [*CLASSIFIERS, mkl.ConformalMKLRegressor(mkl.on_all(mkl.Linear()), epsilon=0.01)]
+ESTIMATORS = [
+    *CLASSIFIERS,
+    mkl.ConformalBlendRegressor(),
+    mkl.ConformalMKLRegressor(mkl.on_all(mkl.Linear()), epsilon=0.01),
+]
 X, y = np.random.default_rng(0).normal(size=(24, 2)), np.arange(24) % 2
 
 

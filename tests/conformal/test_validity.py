@@ -97,6 +97,7 @@ def test_the_published_protocol_fails_the_same_test():
     assert published.fit(*draw("few rows", np.random.default_rng(0), 20)).guarantee_ == "none"
 
 
+@pytest.mark.filterwarnings("ignore:A confidence level of")
 @pytest.mark.parametrize(("per_class", "expected"), [(False, "too many errors"), (True, "as promised")])
 @pytest.mark.parametrize(
     "model",

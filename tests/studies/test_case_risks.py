@@ -13,7 +13,7 @@ from mkl_core.phrases import in_a_hundred
 from mkl_core.presentation.findings import prediction as words
 from mkl_core.presentation.story.slides import Words, card_for
 from mkl_core.studies.dataset import dataset_of
-from mkl_core.studies.deployment.cases import FittedSplit, case_card
+from mkl_core.studies.deployment.cases import FittedSplit, case_card, typed_case, typical_case
 from mkl_core.studies.deployment.prediction import fit_predictor, predict_cases
 from mkl_core.studies.splits import Split
 from tests import planted
@@ -34,6 +34,7 @@ def card_of(frame, model, case, level=0.9):
         (0.3, (0.29, 0.55), "about 30 in 100 (29 to 55)"),
         (0.0, (0.0, 0.031), "under 1 in 100 (under 1 to 4)"),
         (0.996, (0.96, 1.0), "over 99 in 100 (96 to over 99)"),
+        (1.0, (0.0, 1.0), "inconclusive (under 1 to over 99 in 100)"),
         (0.994, None, "about 99 in 100"),
     ],
 )
@@ -76,7 +77,7 @@ def test_a_version_1_model_gives_a_risk_or_says_why_not(name):
     predictions = predict_cases(model, models.NEW[:2]).at(0.8)
     risks, said = predictions.table.filter(regex="^risk of"), " ".join(words.how_to_read(predictions))
     assert risks.empty == ("gives no risk" in said or "Fit it again" in said)
-    assert all(re.match(r"(about|under|over) [1-9]\d? in 100", cell) for cell in risks.to_numpy().ravel())
+    assert all(re.match(r"(about|under|over) [1-9]\d? in 100|inconclusive", cell) for cell in risks.to_numpy().ravel())
     assert name != "blend" or not risks.empty
 
 
@@ -101,3 +102,9 @@ def test_lopsided_and_endless_intervals_are_told_as_they_are(monkeypatch):
     assert "with ranges from 80 to 125,000 wide" in words.summary(predict_cases(model, frame[:2]).at())
     assert card_of(frame, model, frame[:1]).answer == "Between 0 and 125,000"
     assert words.interval(100_001.2, 100_003.4) == "Between 100,001.2 and 100,003.4"
+
+
+def test_a_typical_case_is_not_pushed_by_rounding():
+    frame = planted.quantity(60).eval("target = target * 1e6")
+    model = fit_predictor(frame, mkl.Settings("target"))
+    assert card_of(frame, model, typed_case(model, typical_case(frame, model))).measurements.empty

@@ -12,7 +12,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from mkl_core.arrays import Array
 from mkl_core.conformal.blend.members import BlendSpec
-from mkl_core.conformal.guarantee import guarantee_with
+from mkl_core.conformal.guarantee import guarantee_with, ranked_groups
 from mkl_core.conformal.pvalues import check_level, rows_needed
 from mkl_core.conformal.quantity.full import FullIntervals
 from mkl_core.conformal.quantity.scale import TargetScale, known_limits
@@ -67,6 +67,8 @@ class ConformalBlendRegressor(RegressorMixin, inputs.TableEstimator):
     n_ranked_ : int
         The rows that a new one is ranked among. Level a needs at least 1/a − 1; with fewer, the interval reaches to
         the bounds, or is infinite.
+    n_groups_ : int or None
+        The groups that the ranked rows come from, if rows share any. A level needs as many groups as it does rows.
     guarantee_ : {"full", "groups"}
         At confidence level 1 − a, the chance of a miss is at most a. With groups, that is approximate.
     notes_ : list of str
@@ -137,6 +139,7 @@ class ConformalBlendRegressor(RegressorMixin, inputs.TableEstimator):
         share = min(float(np.interp(len(frame), *_SHARE_BY_ROWS)), _MAX_RANKED_ROWS / len(frame))
         ranked = random_part(len(frame), share, seed, groups=units)
         self.n_ranked_, self.guarantee_, self.notes_ = int(ranked.sum()), guarantee_with(units), list[str]()
+        self.n_groups_ = ranked_groups(units, ranked)
         # Ruling out negative values amounts to calling the only negative row the strangest, whichever row that is.
         negative, open_below = values < 0, self._limits[0] == -np.inf
         self._never_negative = bool(open_below and not negative.any())

@@ -104,7 +104,7 @@ def risk_promise(has_ranges: bool, guarantee: str, rows: str = "cases") -> str:
     holds = "is guaranteed to hold" if guarantee == "full" else "should hold, though here without a guarantee,"
     return (
         f"A risk's first figure is an estimate, with no guarantee. Its range {holds} a figure that is right on average "
-        f"over many {rows}, which need not be this one's own risk."
+        f"over many {rows} like the past ones. That need not be the true risk of a single one."
     )
 
 

@@ -123,8 +123,10 @@ def card_for(
         lines.append("It is only approximate, since the measurements were chosen on the same past cases.")
     if case.guarantee == "groups":
         lines.append("It is only approximate, since the past cases come in groups and are not independent.")
+    if case.guarantee in ("cross", "none"):
+        lines.append(f"This method carries {'a weaker' if case.guarantee == 'cross' else 'no'} guarantee of that.")
     if style == "no-answer":
-        lines.append(f"A borderline {words.row}, closest to {leaning}.")
+        lines.append(f"A borderline {words.row}." if case.risks else f"A borderline {words.row}, closest to {leaning}.")
     if truth is not None:
         lines.append(f"The real outcome was {words.name(truth)}.")
     if case.unusual:

@@ -95,16 +95,16 @@ _MARGIN = _estimator(
     Key("bounds", c.floats("steps?", "bounds", finite=False), "bounds_"),
 )
 
-_N_GROUPS = Key("n_groups", c.or_null(c.COUNT), "n_groups_", default=None)
 _PROMISE = (
     Key("guarantee", c.one_of("full", "cross", "groups", "panel", "none"), "guarantee_"),
+    Key("n_groups", c.or_null(c.COUNT), "n_groups_", default=None),
     Key("reference", REFERENCE, "reference_"),
 )
 
 
 def _conformal(kind: str, *keys: Key, finish: Callable[[Any, c.Place], None] | None = None) -> State:
     ranking = (CLASSES_KEY, Key("n_ranked", c.integers("n_classes"), "n_ranked_"), Key("seed", c.WHOLE, "_seed"))
-    return _estimator(kind, "reference_.schema", *_PROMISE, _N_GROUPS, *ranking, *keys, finish=finish)
+    return _estimator(kind, "reference_.schema", *_PROMISE, *ranking, *keys, finish=finish)
 
 
 def _check_sample(model: Any, place: c.Place) -> None:
@@ -167,7 +167,6 @@ _INTERVALS = _estimator(
     "interval_regressor",
     "reference_.schema",
     *_PROMISE,
-    _N_GROUPS,
     Key("estimator", variants(_SPARSE_REGRESSOR), "estimator_"),
     Key("n_ranked", c.COUNT, "n_ranked_", settles=lambda count: {"residuals": count}),
     Key("residuals", c.floats("residuals"), "_misses"),

@@ -24,6 +24,7 @@ from mkl_core.studies.methods import CHOSEN_METHOD, method_of
 from mkl_core.studies.settings import Settings
 from mkl_core.studies.splits import Split, splits_of
 
+_ROUNDING = 1e-10
 _SIMILAR = 5
 _RISKS_SHOWN = 3
 _MEASUREMENTS_TRIED = 60
@@ -133,9 +134,8 @@ def case_card(fitted: FittedSplit, case: pd.DataFrame, confidence_level: float) 
         support = p[:, p[0].argmax()] - np.delete(p, p[0].argmax(), axis=1).max(axis=1)
         leaning, labels = model.classes_[p[0].argmax()], list(model.classes_[prediction_sets(p[0], confidence_level)])
     effects = support[0] - support[1:]
-    strongest = [
-        i for i in np.argsort(-np.abs(effects), kind="stable")[:_MEASUREMENTS_SHOWN] if abs(effects[i]) > 1e-12
-    ]
+    moved = np.abs(effects) > _ROUNDING * np.abs(support).max()
+    strongest = [i for i in np.argsort(-np.abs(effects), kind="stable")[:_MEASUREMENTS_SHOWN] if moved[i]]
     shown = [[_shown(value, dataset.dates.get(n)) for value in (case[n].iloc[0], typical[n])] for n in names]
     records = [(names[i], *shown[i], effects[i]) for i in strongest]
     return CaseCard(
