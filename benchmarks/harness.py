@@ -34,13 +34,13 @@ def split(frame: pd.DataFrame, seed: int, most: int = MOST_ROWS, training: float
     return X[:count], y[:count], X[count:], y[count:]
 
 
-def timed(work: Callable[[], T], repeats: int = 1) -> tuple[float, T]:
+def timed(work: Callable[[], T], repeats: int = 1, clock: Callable[[], float] = time.perf_counter) -> tuple[float, T]:
     """The least time over the repeats, and the result."""
     times = []
     for _ in range(repeats):
-        start = time.perf_counter()
+        start = clock()
         result = work()
-        times.append(time.perf_counter() - start)
+        times.append(clock() - start)
     return min(times), result
 
 

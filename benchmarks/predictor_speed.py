@@ -1,7 +1,10 @@
-"""The level method, transductive k-NN and the blend beside their peers, on one thread."""
+"""The level method, transductive k-NN and the blend beside their peers, in CPU time on one thread."""
 
 import warnings
+from functools import partial
 from pathlib import Path
+from tempfile import TemporaryDirectory
+from time import process_time
 from typing import Any
 
 import cvxpy
@@ -12,10 +15,13 @@ from sklearn.ensemble import RandomForestClassifier
 from sklearn.preprocessing import StandardScaler
 
 import mkl_core as mkl
-from benchmarks.harness import header, parser, row, split, table, timed
+from benchmarks.harness import header, parser, row, split, table
+from benchmarks.harness import timed as timed_by
 from mkl_core.resources import one_thread
 
 PAPER_ROWS = 2_312
+NEW_ROWS = 250
+timed = partial(timed_by, clock=process_time)
 
 
 def level_method(data: Path) -> None:
@@ -77,14 +83,40 @@ def predictors(data: Path, name: str) -> None:
     row(f"Blend, {size}", ours, "MAPIE's forest", theirs, f"{ours / theirs:.2g} times its time", "")
 
 
-@one_thread()
-def main() -> None:
-    data = parser(__doc__).parse_args().data
-    warnings.simplefilter("ignore")
+def peers(data: Path) -> None:
     header("Work", "Ours (s)", "Peer", "Peer (s)", "Ratio", "Agreement")
     for name in ("magic", "spambase"):
         predictors(data, name)
     level_method(data)
+
+
+def at_size(data: Path, name: str, count: int, path: Path) -> None:
+    X, y, new, _ = split(table(data, name), 0, count + NEW_ROWS, count / (count + NEW_ROWS))
+    model = mkl.ConformalMKLClassifier()
+    first = timed(lambda: model.fit(X, y).predict_p(new[:1]))[0]
+    rest = timed(lambda: model.predict_p(new))[0]
+    mkl.save(model, path)
+    loaded = timed(lambda: mkl.load(path).predict_p(new[:5]))[0]
+    row(name, f"{count:,}", first, 1_000 * rest / NEW_ROWS, first + rest, loaded)
+
+
+def thresholds(data: Path) -> None:
+    """The blend on each side of every size at which its way of working can change."""
+    header("Table", "Rows", "Fit (s)", "A new row (ms)", f"Fit and {NEW_ROWS} rows (s)", "Load and five rows (s)")
+    with TemporaryDirectory() as folder:
+        for name in ("magic", "spambase"):
+            for count in (49, 50, 199, 200, 1_500, 1_501, 2_499, 2_501):
+                at_size(data, name, count, Path(folder) / "model")
+
+
+@one_thread()
+def main() -> None:
+    parts, arguments = {"peers": peers, "thresholds": thresholds}, parser(__doc__)
+    arguments.add_argument("--only", choices=parts)
+    chosen = arguments.parse_args()
+    warnings.simplefilter("ignore")
+    for name in [chosen.only] if chosen.only else parts:
+        parts[name](chosen.data)
 
 
 if __name__ == "__main__":
