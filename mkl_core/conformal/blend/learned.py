@@ -74,7 +74,7 @@ def learn(points: Array, ranks: Array, codes: Array, n_classes: int, groups: Arr
     for plan in track(plans, "Fitting the blend"):
         positions = strongest if plan.focused else np.arange(points.shape[1])
         by_member.append(scales[positions] if plan.focused else np.ones(len(positions)))
-        view = (ranks if plan.on_ranks else points)[:, positions] * by_member[-1]
+        view = (ranks if plan.on_ranks else points)[:, positions] * by_member[-1] if plan.focused else points
         kernel = plan.kernel.resolved_on_sample(view, _WIDTH_ROWS)
         on_axes = kernel.linear and len(positions) <= plan.landmarks
         anchors = np.eye(len(positions)) if on_axes else view[landmarks[: int(plan.landmarks * thinning)]]

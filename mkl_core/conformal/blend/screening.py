@@ -6,6 +6,7 @@ from mkl_core.arrays import Array
 from mkl_core.conformal.blend.focus import LinkSums
 from mkl_core.conformal.blend.trees import boosted, gains
 from mkl_core.models.inputs import signs
+from mkl_core.resources import chunks
 
 _ROWS = 6_000
 _CANDIDATES = 150
@@ -22,7 +23,8 @@ def importances(points: Array, ranks: Array, codes: Array, n_classes: int, seed:
     """
     points, ranks, codes = points[:_ROWS], ranks[:_ROWS], codes[:_ROWS]
     targets, generator = signs(codes, n_classes), np.random.default_rng(seed)
-    links = LinkSums.of(ranks, targets).links()
+    parts = chunks(ranks.shape[1], 6 * len(ranks))
+    links = np.concatenate([LinkSums.of(ranks[:, part], targets).links() for part in parts])
     candidates = np.sort(np.argsort(-links, kind="stable")[:_CANDIDATES])
     decoys = generator.permuted(points[:, generator.choice(candidates, _DECOYS)], axis=0)
     steps = int(np.clip(100 // len(targets), 4, 25))
