@@ -12,7 +12,7 @@ from sklearn.base import clone
 import mkl_core as mkl
 from mkl_core.conformal.pvalues import prediction_sets
 
-pytestmark = pytest.mark.simulation
+pytestmark = [pytest.mark.simulation, pytest.mark.filterwarnings("ignore:A confidence level of")]
 
 METRIC = mkl.MarginMKLClassifier(mkl.on_all(mkl.Gaussian(), mkl.Linear()), lam=30, tol=0.05)
 SPARSE = mkl.SparseMKLClassifier(mkl.on_all(mkl.Linear()), epsilon=0.02)
@@ -97,7 +97,6 @@ def test_the_published_protocol_fails_the_same_test():
     assert published.fit(*draw("few rows", np.random.default_rng(0), 20)).guarantee_ == "none"
 
 
-@pytest.mark.filterwarnings("ignore:A confidence level of")
 @pytest.mark.parametrize(("per_class", "expected"), [(False, "too many errors"), (True, "as promised")])
 @pytest.mark.parametrize(
     "model",
