@@ -9,7 +9,7 @@ from mkl_core.conformal.guarantee import too_few_groups
 from mkl_core.conformal.pvalues import rows_needed
 from mkl_core.phrases import counted, level, listing, quote
 from mkl_core.presentation.findings.calibration import GUARANTEES
-from mkl_core.studies.deployment.prediction import BLANK, CLEAR_BUT_UNUSUAL, Predictions
+from mkl_core.studies.deployment.prediction import BLANK, Predictions
 from mkl_core.studies.deployment.risks import MOST_CLASSES_WITH_RANGES
 
 NO_RISK = "This method gives no risk. The recommended blend does."
@@ -31,7 +31,8 @@ def summary(predictions: Predictions) -> str:
 def _counts(predictions: Predictions) -> str:
     table, promise = predictions.table, f"At {level(predictions.confidence_level)} confidence"
     if "answer" in table:
-        counts = table["answer"].replace(CLEAR_BUT_UNUSUAL, "clear but unusual").value_counts()
+        doubtful = predictions.unusual & (table["answer"] == "clear")
+        counts = table["answer"].mask(doubtful, "clear but unusual").value_counts()
         return f"{promise}: {listing(f'{count:,} {kind}' for kind, count in counts.items())}."
     if "upper" in table:
         return f"{promise}: {counted(len(table), 'case')}, {_widths(table)}."

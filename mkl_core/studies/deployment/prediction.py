@@ -28,7 +28,6 @@ from mkl_core.studies.splits import Split
 FAR = "far from every training row"
 OUTSIDE = "far outside its training range"
 BLANK = "values blank"
-CLEAR_BUT_UNUSUAL = "clear, but unusual"
 ROW_NUMBERS = "row"
 _RANGES_NAMED = 3
 _DAYS_AS_DATES = 500_000
@@ -41,8 +40,12 @@ class Predictions:
     model: Any
     confidence_level: float
     table: pd.DataFrame
-    n_unusual: int
+    unusual: Array
     risks: Risks | None
+
+    @property
+    def n_unusual(self) -> int:
+        return int(self.unusual.sum())
 
     def risks_first(self, columns: Iterable[str]) -> list[str]:
         """An order for the screen, where the risks in words come before the p-values."""
@@ -91,7 +94,7 @@ class Answers:
         check_level(promise)
         columns: dict[str, Any] = {"prediction": self.values}
         if hasattr(model, "predict_p"):
-            columns = _sets(self.values, model.classes_, promise, self.unusual)
+            columns = _sets(self.values, model.classes_, promise)
         elif hasattr(model, "predict_interval"):
             if promise not in self._intervals:
                 self._intervals[promise] = model.predict_interval(self.X, promise)
@@ -101,7 +104,7 @@ class Answers:
         columns |= self._risk_columns
         name = f"{self.id_name} (id)" if self.id_name in columns else self.id_name
         table = pd.DataFrame({name: self.ids, **columns})
-        return Predictions(model, promise, table, int(self.unusual.sum()), self.risks)
+        return Predictions(model, promise, table, self.unusual, self.risks)
 
     @cached_property
     def _risk_columns(self) -> dict[str, Any]:
@@ -131,11 +134,11 @@ def predict_cases(model: Any, frame: pd.DataFrame, id_column: str | None = None)
     return Answers(model, *ids, values, flags, unusual, risks_of(model, X), X)
 
 
-def _sets(p: Array, classes: Array, confidence_level: float, unusual: Array) -> dict[str, Any]:
+def _sets(p: Array, classes: Array, confidence_level: float) -> dict[str, Any]:
     sets, ordered, labels = prediction_sets(p, confidence_level), np.sort(p, axis=1), classes.astype(str)
     sizes = sets.sum(axis=1)
     return {
-        "answer": np.select([sizes == 0, sizes > 1, unusual], ["no answer", "not sure", CLEAR_BUT_UNUSUAL], "clear"),
+        "answer": np.select([sizes == 0, sizes > 1], ["no answer", "not sure"], "clear"),
         "set": [" | ".join(labels[members]) for members in sets],
         "prediction": classes[p.argmax(axis=1)],
         "confidence": 1 - ordered[:, -2],
