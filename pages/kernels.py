@@ -51,7 +51,7 @@ except InputError as error:
 
 with answer:
     show.lead(findings.kernels.cost(cost))
-    show.aside(findings.kernels.explanation(cost))
+    show.aside(findings.kernels.explanation(cost), findings.kernels.used_by(ws.dataset.task, ws.settings.method))
 
 with details, shell.guarded():
     if (

@@ -52,6 +52,18 @@ def test_sources_come_from_a_file_and_an_option_may_leave_out_a_column_that_a_ke
     assert (json.loads(out)["weights"], "without “b”" in err) == ({"Linear: a": 1}, True)
 
 
+def test_calibrate_gives_the_figures_and_fit_names_a_missed_class(kernelscope):
+    planted.measurements(300)[0].assign(target=["event"] * 10 + ["none"] * 290).to_csv("r.csv", index=False)
+    line = "r.csv --target target --method knn --confidence 0.9 --repeats 2"
+    assert "of “event”" in kernelscope(f"fit {line} -o m.kscope")[2]
+    assert "Tested on" not in kernelscope(f"fit {line} -o m.kscope --no-test")[2]
+    found = json.loads(kernelscope(f"calibrate {line} --methods knn --json")[1])
+    assert found["figures"] == found["figures_by_class"][found["positive"]]
+    areas = {own["method"]: own for own in found["figures"] if own["figure"] == "auc"}
+    assert list(areas) == ["Plain k-NN", "Logistic regression"]
+    assert all(own["low"] < own["value"] < own["high"] for own in areas.values())
+
+
 def test_fit_then_predict(kernelscope):
     code, _, err = kernelscope("fit t.csv --target target --method knn --confidence 0.8 -o m.kscope")
     assert code == 0

@@ -6,6 +6,7 @@ import runpy
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -23,6 +24,7 @@ from mkl_core.reading.table import Table
 from mkl_core.saving.files import write_atomically
 from mkl_core.saving.model_file import HOLDS_ROWS, save
 from mkl_core.studies.calibration.held_out import calibration_study, method_study
+from mkl_core.studies.calibration.performance import performance_study
 from mkl_core.studies.dataset import dataset_of
 from mkl_core.studies.dependencies import remembering
 from mkl_core.studies.deployment.prediction import fit_predictor
@@ -106,11 +108,13 @@ def panel(options: StudyOptions, as_json: AsJson = False) -> None:
 @app.command()
 @running(calibration_study)
 def calibrate(options: StudyOptions, as_json: AsJson = False) -> None:
-    """Test the promise on held-out rows, and count the multiple predictions."""
+    """Test the promise on held-out rows, count the multiple predictions, and give the figures for a paper."""
     with _studying(options) as (table, settings):
         study = calibration_study(table.frame, settings)
+        scored = performance_study(table.frame, replace(settings, method=study.chosen.key))
     tell(findings.calibration.notes(study))
-    level = settings.confidence_level
+    level, words, name = settings.confidence_level, findings.performance, scored.usual_class
+    tell(words.how_counted(scored, name))
     if not as_json:
         verdicts = []
         for result in study.results.values():
@@ -118,6 +122,7 @@ def calibrate(options: StudyOptions, as_json: AsJson = False) -> None:
             if study.dataset.task == "regression" and (short := findings.calibration.short_changed(result, level)):
                 verdicts.append(f"  {short}")
         say_table("\n".join(verdicts), findings.calibration.readable_table(study))
+        say_table(f"\n{scored.chosen.label}. {words.headline(scored, name)}", words.readable_table(scored, name))
         return
     methods = {
         key: {
@@ -129,7 +134,11 @@ def calibrate(options: StudyOptions, as_json: AsJson = False) -> None:
         }
         for key, result in study.results.items()
     }
-    say_json({"confidence_level": level, "methods": methods})
+    figures = {
+        "figures": records(scored.table(name)),
+        "figures_by_class": {own: records(scored.table(own)) for own in scored.chosen.by_class},
+    }
+    say_json({"confidence_level": level, "methods": methods, "positive": name, **figures})
 
 
 @app.command()

@@ -12,7 +12,7 @@ from mkl_core.models.sparse_path import SparsePath
 from mkl_core.phrases import counted
 from mkl_core.presentation import findings
 from mkl_core.presentation.markup import templates
-from mkl_core.presentation.plots import ambiguity, calibration, pairs, weights
+from mkl_core.presentation.plots import ambiguity, blend, calibration, pairs, performance, weights
 from mkl_core.presentation.plots.chart import Chart
 from mkl_core.presentation.plots.curves import curve_chart
 from mkl_core.presentation.plots.evidence import evidence_bars
@@ -22,6 +22,7 @@ from mkl_core.progress import track
 from mkl_core.studies.calibration.audience import opening_level
 from mkl_core.studies.calibration.held_out import CalibrationStudy, calibration_study
 from mkl_core.studies.calibration.intervals import IntervalResult
+from mkl_core.studies.calibration.performance import Performance, performance_study
 from mkl_core.studies.calibration.results import SetResult
 from mkl_core.studies.dataset import digest, plain_columns
 from mkl_core.studies.dependencies import remembering
@@ -69,6 +70,7 @@ def html_report(
         evidence = [_evidence_section(evidence_study(frame, settings))] if testable else []
         told = replace(settings, method=tested.chosen.key, confidence_level=promise or opening_level(tested.chosen))
         teller = Story(frame, told, row, class_names or {})
+        scored = performance_study(frame, replace(settings, method=tested.chosen.key))
         slides = [teller.slide(step) for step in track(range(1, len(STEPS) + 1))] if story else []
     dataset = relevance.dataset
     described = settings.to_json()
@@ -82,7 +84,12 @@ def html_report(
             f"on {len(dataset.y):,} rows."
         ),
         warnings=[*warnings, *dataset.warnings],
-        sections=[*evidence, _relevance_section(relevance, refits), _calibration_section(tested)],
+        sections=[
+            *evidence,
+            _relevance_section(relevance, refits),
+            _calibration_section(tested),
+            _figures_section(scored),
+        ],
         slides=slides,
         guarantees=[f"{r.label}: {findings.calibration.GUARANTEES[r.guarantee]}" for r in tested.results.values()],
         settings=settings,
@@ -121,6 +128,13 @@ def _calibration_section(study: CalibrationStudy) -> _Section:
         charts += [intervals(chosen, level, study.dataset.target), coverage_by_prediction(chosen, level)]
     elif isinstance(chosen, SetResult):
         charts.append(ambiguity.set_counts([r for r in results if isinstance(r, SetResult)], chosen, level))
-    charts += [calibration.class_errors(chosen, level), calibration.running_errors(chosen)]
+    charts += [calibration.class_errors(chosen, level), calibration.running_errors(chosen), *blend.charts(chosen)]
     notes, table = findings.calibration.notes(study), findings.calibration.readable_table(study)
     return _Section("How far each prediction can be trusted", [study.finding], notes, charts, table)
+
+
+def _figures_section(study: Performance) -> _Section:
+    words, name = findings.performance, study.usual_class
+    charts, table = performance.charts(study, name), words.readable_table(study, name)
+    footnotes = tuple(words.how_counted(study, name))
+    return _Section("The figures that a paper needs", [words.headline(study, name)], [], charts, table, footnotes)

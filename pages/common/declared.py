@@ -56,7 +56,7 @@ DECLARED: dict[str, Choice] = CHOICES | {
     # What is in view
     **dict.fromkeys(("tab", "data_tab", "kernel_tab", "defence_tab", "closer_tab", "predict_tab"), _NAME),
     **dict.fromkeys(("focus", "curve", "towards", "totals", "source_edited", "column_edited", "matrix_ids"), _NAME),
-    **dict.fromkeys(("swept", "online_method", "neighbour_method"), _NAME),
+    **dict.fromkeys(("swept", "online_method", "neighbour_method", "scored_class"), _NAME),
     "panel_size": Choice(None, Number(1, whole=True), follows=(DATA, "prices")),
     "map_by_source": Choice(False, Flag()),
     "ks": Choice((3, 5, 10), Many(Number(1, whole=True))),

@@ -4,11 +4,13 @@ from collections.abc import Callable
 
 from pages.common import choices, shell
 from pages.common.workspace import Workspace
-from pages.sections import conformal, each_class, intervals
+from pages.sections import blend, conformal, each_class, intervals, performance
 
 TABS: dict[str, dict[str, Callable[[Workspace], None]]] = {
     "classification": {
         "Each class": each_class.errors,
+        "Figures for a paper": performance.figures,
+        "Inside the blend": blend.weights,
         "Compare every method": conformal.comparison,
         "Tune a setting": conformal.sweep,
         "Online run": conformal.online,
@@ -17,6 +19,7 @@ TABS: dict[str, dict[str, Callable[[Workspace], None]]] = {
     },
     "regression": {
         "The intervals": intervals.charts,
+        "Figures for a paper": performance.figures,
         "Tune a setting": conformal.sweep,
         "Errors as cases arrive": conformal.online,
     },

@@ -18,7 +18,8 @@ TABS = [
     # Sparsity comes last, since the defence's tabs lie inside it.
     ("relevance", "tab", ["Evidence", "Class tightening (λ)", "Smallest panel", SPARSITY]),
     ("relevance", "defence_tab", ["Look-alikes", "Why this ε?"]),
-    ("calibration", "closer_tab", ["Tune a setting", "Online run", "One case's neighbours", "The published protocol"]),
+    ("calibration", "closer_tab", ["Each class", "Figures for a paper", "Inside the blend", "Tune a setting"]),
+    ("calibration", "closer_tab", ["Online run", "One case's neighbours", "The published protocol"]),
     ("present", "step", range(1, 10)),
     ("predict", "predict_tab", ["A file of cases", "Type one case", "Take it away"]),
 ]

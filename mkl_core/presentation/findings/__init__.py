@@ -1,5 +1,14 @@
 """What each study's numbers allow us to say. Every function takes a result and gives text, so it is easily tested."""
 
-from mkl_core.presentation.findings import calibration, data, evidence, kernels, panel, prediction, relevance
+from mkl_core.presentation.findings import (
+    calibration,
+    data,
+    evidence,
+    kernels,
+    panel,
+    performance,
+    prediction,
+    relevance,
+)
 
-__all__ = ["calibration", "data", "evidence", "kernels", "panel", "prediction", "relevance"]
+__all__ = ["calibration", "data", "evidence", "kernels", "panel", "performance", "prediction", "relevance"]

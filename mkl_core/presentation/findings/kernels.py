@@ -2,7 +2,8 @@
 
 import pandas as pd
 
-from mkl_core.phrases import counted, listing, percent
+from mkl_core.phrases import counted, listing, percent, quoted
+from mkl_core.studies.methods import METHODS, method_of
 from mkl_core.studies.relevance.likeness import LOOK_ALIKE_ALIGNMENT, Cost, Likeness
 
 
@@ -18,6 +19,15 @@ def explanation(estimate: Cost) -> str:
     return (
         "A kernel is one way of saying how alike two rows are. The model weighs them, and drops those that it does "
         "not need." + " On a table this big, the curved ones are low-rank approximations." * estimate.approximate
+    )
+
+
+def used_by(task: str, chosen: str | None) -> str:
+    """Which predictors the choice of kernels reaches."""
+    using, method = [m.label for m in METHODS[task].values() if "kernels" in m.settings], method_of(chosen, task)
+    return (
+        f"These kernels are used by the sparse model on Relevance, and by the methods {quoted(using)}. The method now "
+        f"chosen on Calibration, “{method.label}”, {'uses' if method.label in using else 'does not use'} them."
     )
 
 

@@ -5,20 +5,15 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from sklearn.linear_model import LogisticRegression, Ridge
 
 from mkl_core.arrays import Array
 from mkl_core.conformal.pvalues import prediction_sets
-from mkl_core.data.column_types import column_kinds
-from mkl_core.data.schema import Schema
-from mkl_core.errors import InputError
-from mkl_core.kernels.encoding import Encoder
 from mkl_core.progress import track
-from mkl_core.resources import one_thread
 from mkl_core.studies.calibration.held_out import all_p_values
 from mkl_core.studies.calibration.intervals import outside
+from mkl_core.studies.calibration.ordinary import ordinary_predictions
 from mkl_core.studies.calibration.results import MethodResult
-from mkl_core.studies.dataset import dataset_of, plain_columns
+from mkl_core.studies.dataset import dataset_of
 from mkl_core.studies.dependencies import study
 from mkl_core.studies.deployment.cases import first_split_study
 from mkl_core.studies.settings import Settings
@@ -57,25 +52,17 @@ class OrdinaryModel:
     blunders: pd.DataFrame
 
 
-@study("repeats", "seed")
-@one_thread()
+@study(ordinary_predictions)
 def ordinary_study(frame: pd.DataFrame, settings: Settings) -> OrdinaryModel:
     """Logistic or ridge regression on the calibration splits. A row counts once, the first time it is held out."""
     dataset, tables = dataset_of(frame, settings), []
-    if not (columns := plain_columns(dataset, settings)):
-        raise InputError("An ordinary model needs a column of numbers or categories.")
-    schema = Schema(dict(column_kinds(dataset.X[columns])), {})
-    rows = schema.read(dataset.X)
-    for split in track(splits_of(dataset, settings.repeats, settings.seed), "Fitting an ordinary model"):
-        encoder = Encoder.fit(schema, rows[split.train])
-        model = Ridge() if dataset.task == "regression" else LogisticRegression(max_iter=2_000)
-        model.fit(encoder(rows[split.train]), dataset.y[split.train])
-        new = encoder(rows[split.test])
-        table = pd.DataFrame(
-            {"id": dataset.ids[split.test], "said": model.predict(new), "truth": dataset.y[split.test]}
-        )
+    splits = splits_of(dataset, settings.repeats, settings.seed)
+    for split, said in zip(splits, ordinary_predictions(frame, settings), strict=True):
+        table = pd.DataFrame({"id": dataset.ids[split.test], "said": 0.0, "truth": dataset.y[split.test]})
         if dataset.task == "classification":
-            table["sure"] = model.predict_proba(new).max(axis=1)
+            table["said"], table["sure"] = np.array(dataset.classes)[said.argmax(axis=1)], said.max(axis=1)
+        else:
+            table["said"] = said
         tables.append(table.set_axis(split.test))
     cases = pd.concat(tables)
     cases = cases[~cases.index.duplicated()]

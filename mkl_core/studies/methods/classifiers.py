@@ -28,7 +28,7 @@ def _forest(_: Settings) -> CrossConformalClassifier:
 BLEND = Method(
     "blend",
     "Recommended blend",
-    "Blends its own eight kernels on all columns.",
+    "Blends its own kernels: eight on all columns, and three on those that stand out.",
     lambda s: ConformalMKLClassifier(),
     colour=0,
 )

@@ -1,0 +1,112 @@
+"""What the figures for a paper, and the reliability of the risks, allow us to say."""
+
+import numpy as np
+import pandas as pd
+
+from mkl_core.phrases import counted, level, percent, quote
+from mkl_core.studies.calibration.figures import Figure, gap
+from mkl_core.studies.calibration.performance import Performance
+
+_SHARES = {"sensitivity": "Sensitivity", "specificity": "Specificity", "ppv": "PPV", "npv": "NPV"}
+_NUMBERS = {"auc": "AUC", "brier": "Brier score", "rmse": "RMSE", "mae": "MAE", "r2": "R²"}
+_NAMES = {
+    **_NUMBERS,
+    **{key: f"{name}, every case" for key, name in _SHARES.items()},
+    "clear": "Cases with a clear answer",
+    "wrong_when_clear": "Clear answers that are wrong",
+    **{f"{key}_when_clear": f"{name}, clear answers only" for key, name in _SHARES.items()},
+}
+_FEWEST_TO_JUDGE = 10
+_WIDEST_USEFUL_BAND = 0.3
+
+
+def headline(study: Performance, name: str | None) -> str:
+    own = study.chosen.figures(name)
+    if "rmse" in own:
+        return f"RMSE {written('rmse', own['rmse'])} and R² {written('r2', own['r2'])}. {standing(study, name)}".strip()
+    wrong = own["wrong_when_clear"]
+    clear = (
+        f"{written('wrong_when_clear', wrong)} of clear answers are wrong" if wrong.n_units else "no answer is clear"
+    )
+    said = [f"AUC for {subject(name)}: {written('auc', own['auc'])}.", standing(study, name)]
+    return " ".join([*filter(None, said), f"At {level(study.confidence_level)} confidence, {clear}."])
+
+
+def subject(name: str | None) -> str:
+    return "the average class" if name is None else quote(name)
+
+
+def standing(study: Performance, name: str | None) -> str:
+    """Against the ordinary model, on one figure that was fixed beforehand, so that luck gets one try."""
+    if study.rival is None:
+        return ""
+    key, rival = "auc" if study.chosen.by_class else "rmse", study.rival.label.split(",")[0].lower()
+    own, other = study.chosen.figures(name)[key], study.rival.figures(name)[key]
+    if own.n_units < _FEWEST_TO_JUDGE:
+        return f"Against {rival} it is inconclusive: too few cases were tested."
+    _, low, high = gap(own, other)
+    if not (low > 0 or high < 0):
+        return f"Against {rival} ({_number(key, other.value)}), the difference is inconclusive."
+    better = (low > 0) == (key == "auc")
+    return f"That is {'better' if better else 'worse'} than {rival} ({_number(key, other.value)})."
+
+
+def written(key: str, figure: Figure) -> str:
+    if np.isnan(figure.value):
+        return "no such cases"
+    ends = f" ({_number(key, figure.low)} to {_number(key, figure.high)})" if np.isfinite(figure.high) else ""
+    return _number(key, figure.value) + ends
+
+
+def _number(key: str, value: float) -> str:
+    if key in ("rmse", "mae"):
+        return f"{value:,.0f}" if 1_000 <= value < 1e12 else f"{value:.3g}"
+    return f"{value:.3f}" if key in _NUMBERS else percent(value)
+
+
+def readable_table(study: Performance, name: str | None) -> pd.DataFrame:
+    found = {scored.label: scored.figures(name) for scored in study.predictors}
+    keys = [key for key in _NAMES if any(key in own for own in found.values())]
+    columns = {
+        label: [written(key, own[key]) if key in own else "gives no risk" for key in keys]
+        for label, own in found.items()
+    }
+    return pd.DataFrame({"Figure (95% interval)": [_NAMES[key] for key in keys], **columns})
+
+
+def how_counted(study: Performance, name: str | None) -> list[str]:
+    unit = "row" if study.dataset.groups is None else "group"
+    said = [
+        f"From {counted(len(np.unique(study.rows)), 'held-out row')} in {counted(study.fits.max() + 1, 'split')}. "
+        f"The intervals resample whole {unit}s, so a {unit} that was tested again is not taken for a new one."
+    ]
+    if not study.chosen.by_class:
+        return [*said, "RMSE and MAE are in the target's units, and lower is better. R² is 0 for guessing the mean."]
+    sides = "Each class is set against the rest, and the classes count equally, where they have such cases."
+    said += [
+        sides if name is None else f"{quote(name)} counts as positive, and anything else as negative.",
+        "“Every case” has no “not sure”: each gets its likeliest label. “Clear answers only” leaves out the sets with "
+        f"several labels or none at {level(study.confidence_level)}, so it describes the easier cases.",
+        "PPV and NPV hold only where the classes are as common as in this table. A lower Brier score is better.",
+    ]
+    if not study.chosen.gives_risks:
+        said.append(f"“{study.chosen.label}” gives no risk, so its p-values rank the cases and pick the label.")
+    if study.rival:
+        said.append("Logistic regression is not tuned. Its clear answers are cross-conformal, at the same level.")
+    return said
+
+
+def reliability_title(table: pd.DataFrame, name: str | None) -> str:
+    """``name`` is the class whose risk it is, or None for the likeliest label's."""
+    if len(strayed := table[table["beyond luck"]]):
+        worst = strayed.loc[((strayed["observed"] - strayed["given"]).abs() * np.sqrt(strayed["cases"])).idxmax()]
+        return (
+            f"The risks are off: of {counted(worst['cases'], 'case')} given about {percent(worst['given'])}, "
+            f"{percent(worst['observed'])} were {'that label' if name is None else quote(name)}"
+        )
+    cases = table["cases"].sum()
+    events, width = table["cases"] @ table["observed"], table["cases"] @ (table["high"] - table["low"]) / cases
+    fewer = events if name is None else min(events, cases - events)
+    if round(fewer) < _FEWEST_TO_JUDGE or width > _WIDEST_USEFUL_BAND:
+        return "Inconclusive: too few cases to test the risks"
+    return "The risks match what happened, within luck"

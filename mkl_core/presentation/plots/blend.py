@@ -1,0 +1,64 @@
+"""What the blend learned: its members' weights, and the columns that it leans on."""
+
+import pandas as pd
+
+from mkl_core.phrases import counted, percent, quote, quoted
+from mkl_core.presentation.plots import chart as c
+from mkl_core.presentation.plots.chart import Chart
+from mkl_core.studies.calibration.results import MethodResult, SetResult
+
+_MOST_BARS = 12
+
+
+def charts(result: MethodResult) -> list[Chart]:
+    """None for a method that is no blend, and no columns for a blend that leans on none."""
+    if not isinstance(result, SetResult) or result.weights is None or result.leans_on is None:
+        return []
+    return [member_bars(result.weights), *([column_bars(result.leans_on)] if len(result.leans_on) else [])]
+
+
+def member_bars(weights: pd.DataFrame) -> Chart:
+    """``weights`` has a column for each split."""
+    table = weights.agg(["mean", "min", "max"], axis=1).sort_values("mean", ascending=False, kind="stable")
+    title = "No member has the most weight in every split"
+    if weights.idxmax().nunique() == 1 and table["mean"].iloc[0] > 0:
+        title = f"{quote(table.index[0])} has the most weight: {percent(table['mean'].iloc[0])}"
+    shown = table.head(_MOST_BARS)
+    tips = c.hover(f"{percent(low)} to {percent(high)}" for low, high in zip(shown["min"], shown["max"], strict=True))
+    trace = c.bars(shown["mean"], c.BLUE, list(map(percent, shown["mean"])), **tips)
+    reading = (
+        f"Each member's share, averaged over {counted(weights.shape[1], 'split')}. Members that predict alike can "
+        f"trade weight.{_cut(table)}"
+    )
+    layout = _layout(shown["mean"], "Weight", tickformat=".0%")
+    return Chart(title, reading, [trace], layout, table.rename_axis("member").reset_index())
+
+
+def column_bars(scales: pd.DataFrame) -> Chart:
+    """``scales`` has a column for each split."""
+    table = pd.DataFrame({"scale": scales.mean(axis=1), "splits": (scales > 0).sum(axis=1)})
+    table, n_splits = table.sort_values("scale", ascending=False, kind="stable"), scales.shape[1]
+    steady, shown = table.index[table["splits"] == n_splits], table.head(_MOST_BARS)
+    title = "No column stands out in every split"
+    if len(steady):
+        title = f"The focused members lean on {quoted(steady) if len(steady) <= 3 else f'{len(steady):,} columns'}"
+        title += " in every split" * (n_splits > 1)
+    trace = c.bars(shown["scale"], c.GREEN, [f"in {n} of {n_splits}" for n in shown["splits"]], hoverinfo="x")
+    reading = (
+        "How far each column is stretched, and in how many splits. This is no test: Relevance says which columns "
+        f"matter.{_cut(table)}"
+    )
+    layout = _layout(shown["scale"], "Mean scale")
+    return Chart(title, reading, [trace], layout, table.rename_axis("column").reset_index())
+
+
+def _cut(table: pd.DataFrame) -> str:
+    return f" The first {_MOST_BARS} of {len(table):,} are drawn." if len(table) > _MOST_BARS else ""
+
+
+def _layout(values: pd.Series, title: str, **options: str) -> dict[str, object]:
+    return {
+        "xaxis": c.axis(title, range=[0, 1.25 * values.max()], **options),
+        "yaxis": c.rows_axis(list(map(c.short_names(values.index, 32).__getitem__, values.index))),
+        "height": 110 + 26 * max(len(values), 3),
+    }

@@ -1,0 +1,175 @@
+"""The figures that a paper reports, with 95% intervals, from plain arrays of held-out predictions.
+
+A row may have been predicted in several splits, and rows may belong to one patient. So the predictions of one ``unit``
+are reweighted together, in a Bayesian bootstrap, which unlike the plain one never loses a rare class. Equal ``units``
+get equal weights, so that the figures of two predictors can be compared draw by draw.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import stats
+from sklearn import metrics
+
+from mkl_core.arrays import Array
+from mkl_core.studies.calibration.chance import TAIL
+
+DRAWS = 400
+_ROC_STEPS = 200
+
+
+@dataclass(frozen=True)
+class Figure:
+    """``value`` is NaN if no row bears on it. It rests on ``n_units``, and ``draws`` are its bootstrap values."""
+
+    value: float
+    low: float
+    high: float
+    n_units: int
+    draws: Array
+
+
+@dataclass(frozen=True)
+class Resampling:
+    """``weights`` is (1 + draws, units), and its first row is all ones. ``units`` has each prediction's code."""
+
+    units: Array
+    weights: Array
+
+    @classmethod
+    def of(cls, units: Array) -> "Resampling":
+        """``units`` names each prediction's row, or its group. For one batch of unrelated rows, pass a range."""
+        names, codes = np.unique(units, return_inverse=True)
+        drawn = np.random.default_rng(0).exponential(size=(DRAWS, len(names)))
+        return cls(codes, np.vstack([np.ones(len(names)), drawn]))
+
+    def count(self, among: Array | slice = slice(None)) -> int:
+        return len(np.unique(self.units[among]))
+
+    def mean(self, values: Array, among: Array | None = None) -> Array:
+        counted = np.ones(len(values)) if among is None else among.astype(float)
+        return _ratio(*(self.weights @ np.bincount(self.units, part) for part in (values * counted, counted)))
+
+
+def share(hits: Array, among: Array, resampling: Resampling) -> Figure:
+    n_units = resampling.count(among)
+    return _bounded(resampling.mean(hits, among), n_units, most=n_units)
+
+
+def diagnostic_figures(actual: Array, called: Array, among: Array, resampling: Resampling) -> dict[str, Figure]:
+    """Of the rows ``among``, those that are ``actual`` cases against those ``called`` so. All three are boolean."""
+    return {
+        "sensitivity": share(called, among & actual, resampling),
+        "specificity": share(~called, among & ~actual, resampling),
+        "ppv": share(actual, among & called, resampling),
+        "npv": share(~actual, among & ~called, resampling),
+    }
+
+
+def clear_figures(truth: Array, sets: Array, resampling: Resampling) -> dict[str, Figure]:
+    """How often a set (rows, classes) holds exactly one label, and how often that label is not the code ``truth``."""
+    clear = sets.sum(axis=1) == 1
+    return {
+        "clear": share(clear, np.ones_like(clear), resampling),
+        "wrong_when_clear": share(sets.argmax(axis=1) != truth, clear, resampling),
+    }
+
+
+def brier(actual: Array, risks: Array, resampling: Resampling) -> Figure:
+    return _bounded(resampling.mean((risks - actual) ** 2), resampling.count())
+
+
+def auc(actual: Array, scores: Array, resampling: Resampling, fits: Array | None = None) -> Figure:
+    """Ties count half. Only scores with the same number in ``fits`` are compared, since two fits differ in scale."""
+    ordered, pairs = np.zeros((2, len(resampling.weights)))
+    for rows in _rows_of_each(fits, len(actual)):
+        cases, others = rows[actual[rows]], rows[~actual[rows]]
+        others = others[np.argsort(scores[others])]
+        below = np.pad(resampling.weights[:, resampling.units[others]].cumsum(axis=1), ((0, 0), (1, 0)))
+        under = np.searchsorted(scores[others], scores[cases], "left")
+        up_to = np.searchsorted(scores[others], scores[cases], "right")
+        weights = resampling.weights[:, resampling.units[cases]]
+        ordered += (weights * (below[:, under] + below[:, up_to])).sum(axis=1) / 2
+        pairs += weights.sum(axis=1) * below[:, -1]
+    fewer = min(resampling.count(actual), resampling.count(~actual))
+    # A few cases that all rank high say little about the next, however steady their draws. So the variance is held
+    # to about Hanley and McNeil's: a third of A(1 − A), over the size of the smaller class.
+    return _bounded(_ratio(ordered, pairs), fewer, most=3 * fewer)
+
+
+def roc_curve(actual: Array, scores: Array, fits: Array | None = None) -> tuple[Array, Array]:
+    """Sensitivity at evenly spaced false-positive rates, averaged over the fits as `auc` weighs them."""
+    rates, total, pairs = np.linspace(0, 1, _ROC_STEPS + 1), np.zeros(_ROC_STEPS + 1), 0
+    for rows in _rows_of_each(fits, len(actual)):
+        if weight := actual[rows].sum() * (~actual[rows]).sum():
+            total += weight * np.interp(rates, *metrics.roc_curve(actual[rows], scores[rows])[:2])
+            pairs += weight
+    return np.append(0, rates), np.append(0, _ratio(total, np.array(pairs)))
+
+
+def quantity_figures(truth: Array, predicted: Array, resampling: Resampling) -> dict[str, Figure]:
+    scale = float(np.abs(truth - truth.mean()).max()) or 1.0  # or huge values would overflow when squared
+    misses, centred, n_units = (predicted - truth) / scale, (truth - truth.mean()) / scale, resampling.count()
+    squared = resampling.mean(misses**2)
+    unexplained = _positive(_ratio(squared, resampling.mean(centred**2) - resampling.mean(centred) ** 2), n_units)
+    return {
+        "rmse": _positive(scale * np.sqrt(squared), n_units),
+        "mae": _positive(scale * resampling.mean(np.abs(misses)), n_units),
+        "r2": Figure(1 - unexplained.value, 1 - unexplained.high, 1 - unexplained.low, n_units, 1 - unexplained.draws),
+    }
+
+
+def mean_figure(figures: Sequence[Figure]) -> Figure:
+    """The plain mean over classes of a figure between 0 and 1, without the classes for which it is undefined."""
+    if not (defined := [figure for figure in figures if not np.isnan(figure.value)]):
+        return figures[0]
+    value = float(np.mean([figure.value for figure in defined]))
+    draws = np.mean([figure.draws for figure in defined], axis=0)
+    together = _bounded(np.append(value, draws), sum(figure.n_units for figure in defined))
+    # A small class that was always right, or never, does not vary in the draws. Its own interval knows better.
+    down, up = np.linalg.norm([(f.value - f.low, f.high - f.value) for f in defined], axis=0) / len(defined)
+    return Figure(value, min(together.low, value - down), max(together.high, value + up), together.n_units, draws)
+
+
+def gap(first: Figure, second: Figure) -> tuple[float, float, float]:
+    """The first minus the second, with its interval. Both must come from one `Resampling`."""
+    difference, n_units = first.value - second.value, min(first.n_units, second.n_units)
+    margin = _reach(n_units) * np.std(first.draws - second.draws)
+    return difference, float(difference - margin), float(difference + margin)
+
+
+def _bounded(values: Array, n_units: int, most: float = np.inf) -> Figure:
+    """Wilson's interval, at the number of independent rows that would vary as the draws do, up to ``most``."""
+    value, draws = float(np.clip(values[0], 0, 1)), values[1:]
+    if np.isnan(value):
+        return Figure(np.nan, np.nan, np.nan, n_units, draws)
+    spread, variance = value * (1 - value), draws.var()
+    size = min(spread / variance, most) if min(spread, variance) > 1e-14 else n_units
+    pull = stats.norm.ppf(1 - TAIL) ** 2 / size
+    centre, reach = (value + pull / 2) / (1 + pull), np.sqrt(pull * spread + pull**2 / 4) / (1 + pull)
+    return Figure(
+        value, float(np.clip(centre - reach, 0, value)), float(np.clip(centre + reach, value, 1)), n_units, draws
+    )
+
+
+def _positive(values: Array, n_units: int) -> Figure:
+    """Symmetric on the log scale."""
+    value, draws = float(values[0]), values[1:]
+    factor = float(np.exp(_reach(n_units) * np.log(draws).std())) if value > 0 else 1.0
+    return Figure(value, value / factor, value * factor, n_units, draws)
+
+
+def _reach(n_units: int) -> float:
+    """Student's t, with the factor by which a Bayesian bootstrap understates the spread of few units."""
+    if n_units < 2:
+        return np.nan
+    return float(stats.t.ppf(1 - TAIL, n_units - 1) * np.sqrt((n_units + 1) / (n_units - 1)))
+
+
+def _ratio(above: Array, below: Array) -> Array:
+    return np.divide(above, below, out=np.full(above.shape, np.nan), where=below > 0)
+
+
+def _rows_of_each(fits: Array | None, count: int) -> list[Array]:
+    return [np.arange(count)] if fits is None else [np.flatnonzero(fits == fit) for fit in np.unique(fits)]

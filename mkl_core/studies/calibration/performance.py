@@ -1,0 +1,144 @@
+"""The chosen method's figures, beside those of logistic or ridge regression on the same held-out rows."""
+
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from mkl_core.arrays import Array
+from mkl_core.data.dataset import Dataset
+from mkl_core.errors import InputError
+from mkl_core.resources import one_thread
+from mkl_core.studies.calibration import figures
+from mkl_core.studies.calibration.figures import Figure, Resampling
+from mkl_core.studies.calibration.held_out import method_study
+from mkl_core.studies.calibration.intervals import IntervalResult
+from mkl_core.studies.calibration.ordinary import ordinary_predictions
+from mkl_core.studies.calibration.reliability import reliability
+from mkl_core.studies.calibration.results import SetResult
+from mkl_core.studies.dataset import dataset_of, plain_columns
+from mkl_core.studies.dependencies import study
+from mkl_core.studies.methods import colour_of
+from mkl_core.studies.methods.classifiers import LOGISTIC
+from mkl_core.studies.methods.regressors import LINE
+from mkl_core.studies.settings import Settings
+
+Figures = dict[str, Figure]
+
+
+@dataclass(frozen=True)
+class Scored:
+    """One predictor over all splits. ``scores`` are its risks (rows, classes), or leads in p-value, or estimates."""
+
+    label: str
+    colour: int
+    scores: Array
+    gives_risks: bool
+    overall: Figures
+    by_class: dict[str, Figures]
+
+    def figures(self, name: str | None) -> Figures:
+        """For one class against the rest or, with None, the mean over classes."""
+        each = list(self.by_class.values())
+        if name is not None or not each:
+            return self.by_class.get(name or "", {}) | self.overall
+        return {key: figures.mean_figure([own[key] for own in each]) for key in each[0]} | self.overall
+
+
+@dataclass(frozen=True)
+class Performance:
+    """``rows``, ``fits`` and ``truth`` give each held-out prediction's row number, split and true code or value."""
+
+    dataset: Dataset
+    confidence_level: float
+    rows: Array
+    fits: Array
+    truth: Array
+    chosen: Scored
+    rival: Scored | None
+
+    @property
+    def predictors(self) -> list[Scored]:
+        return [self.chosen, self.rival] if self.rival else [self.chosen]
+
+    @property
+    def usual_class(self) -> str | None:
+        """The positive one of two classes. With more, None, which stands for the mean over them."""
+        return self.dataset.positive if len(self.chosen.by_class) == 2 else None
+
+    def table(self, name: str | None) -> pd.DataFrame:
+        records = [
+            (scored.label, key, figure.value, figure.low, figure.high)
+            for scored in self.predictors
+            for key, figure in scored.figures(name).items()
+        ]
+        return pd.DataFrame(records, columns=["method", "figure", "value", "low", "high"])
+
+    def roc_curve(self, scored: Scored, name: str | None) -> tuple[Array, Array]:
+        codes = [code for code, own in enumerate(self.dataset.classes) if name in (own, None)]
+        curves = np.array([figures.roc_curve(self.truth == code, scored.scores[:, code], self.fits) for code in codes])
+        defined = curves[np.isfinite(curves).all(axis=(1, 2))]
+        rates, sensitivities = defined.mean(axis=0) if len(defined) else curves[0]
+        return rates, sensitivities
+
+    def reliability(self, scored: Scored, name: str | None) -> pd.DataFrame:
+        """Of one class's risk or, with None, of the likeliest label's. A row counts once, when first held out."""
+        rows, first = np.unique(self.rows, return_index=True)
+        risks, groups = scored.scores[first], self.dataset.groups
+        codes = risks.argmax(axis=1) if name is None else self.dataset.classes.index(name)
+        given = risks[np.arange(len(rows)), codes]
+        return reliability(self.truth[first] == codes, given, None if groups is None else groups[rows])
+
+
+@study(method_study, ordinary_predictions, "confidence_level")
+@one_thread()
+def performance_study(frame: pd.DataFrame, settings: Settings) -> Performance:
+    dataset, result, level = dataset_of(frame, settings), method_study(frame, settings), settings.confidence_level
+    rows, truth = np.concatenate([split.test for split in result.splits]), np.concatenate(result.truth)
+    fits = np.repeat(np.arange(len(result.splits)), [len(split.test) for split in result.splits])
+    resampling = Resampling.of(rows if dataset.groups is None else dataset.groups[rows])
+    plain = np.concatenate(ordinary_predictions(frame, settings)) if plain_columns(dataset, settings) else None
+    rival = None
+    if isinstance(result, IntervalResult):
+        chosen = _quantity(result.label, result.colour, np.concatenate(result.predictions), truth, resampling)
+        if plain is not None:
+            rival = _quantity("Ridge regression", colour_of(LINE, dataset.task), plain, truth, resampling)
+        return Performance(dataset, level, rows, fits, truth, chosen, rival)
+    assert isinstance(result, SetResult)
+    risks = None if result.risks is None else np.concatenate(result.risks)
+    if result.key == LOGISTIC.key and not settings.panel:
+        risks, plain = plain, None
+    if plain is not None:
+        with suppress(InputError):  # rows that suit the chosen method can be too few for the rival's folds
+            ordinary = method_study(frame, replace(settings, method=LOGISTIC.key, panel=()))
+            assert isinstance(ordinary, SetResult)
+            label = f"{ordinary.label}, all measurements" if settings.panel else ordinary.label
+            rival = _classes(replace(ordinary, label=label), plain, level, fits, resampling)
+    return Performance(dataset, level, rows, fits, truth, _classes(result, risks, level, fits, resampling), rival)
+
+
+def _quantity(label: str, colour: int, estimates: Array, truth: Array, resampling: Resampling) -> Scored:
+    return Scored(label, colour, estimates, False, figures.quantity_figures(truth, estimates, resampling), {})
+
+
+def _classes(result: SetResult, risks: Array | None, level: float, fits: Array, resampling: Resampling) -> Scored:
+    truth, sets = np.concatenate(result.truth), np.concatenate(result.sets(level))
+    scores = _leads(np.concatenate(result.p)) if risks is None else risks
+    likeliest, clear, by_class = scores.argmax(axis=1), sets.sum(axis=1) == 1, {}
+    for code, name in enumerate(result.stratum_names):
+        actual = truth == code
+        own = {"auc": figures.auc(actual, scores[:, code], resampling, fits)}
+        if risks is not None:
+            own["brier"] = figures.brier(actual, risks[:, code], resampling)
+        own |= figures.diagnostic_figures(actual, likeliest == code, np.ones_like(clear), resampling)
+        when_clear = figures.diagnostic_figures(actual, sets[:, code], clear, resampling)
+        by_class[name] = own | {f"{key}_when_clear": figure for key, figure in when_clear.items()}
+    overall = figures.clear_figures(truth, sets, resampling)
+    return Scored(result.label, result.colour, scores, risks is not None, overall, by_class)
+
+
+def _leads(p: Array) -> Array:
+    """Each label's p-value, less the largest of the others."""
+    second, first = np.sort(p, axis=1)[:, -2:].T[:, :, None]
+    return p - np.where(p == first, second, first)

@@ -1,0 +1,102 @@
+"""What Calibration says, on planted truths, noise and rare classes."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import brier_score_loss, roc_auc_score
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+
+import mkl_core as mkl
+from mkl_core.presentation import findings
+from mkl_core.presentation.plots import ambiguity, blend, performance
+from mkl_core.studies.calibration.held_out import method_study
+from mkl_core.studies.calibration.performance import performance_study
+from tests import planted
+
+BLEND = mkl.Settings("target", repeats=3)
+KNN = replace(BLEND, method="knn")
+
+
+def noise(rows, **rare):
+    labels = [name for name, count in rare.items() for _ in range(count)]
+    return planted.measurements(rows)[0].assign(target=labels + ["usual"] * (rows - len(labels)))
+
+
+def test_a_missed_rare_class_is_in_the_verdict_with_its_number():
+    result = method_study(noise(400, event=12), KNN)
+    missed = np.concatenate(result.misses(0.9))[np.concatenate(result.truth) == 0].mean()
+    assert missed > 0.5
+    assert f"it missed {missed:.0%} of “event”" in findings.calibration.verdict(result, 0.9)
+    assert "less than the promise" not in findings.calibration.verdict(method_study(noise(400, half=200), KNN), 0.9)
+
+
+def test_the_warning_before_per_class_calibration_comes_true_and_its_way_out_works():
+    frame = planted.classes(200)
+    frame.loc[:11, "target"], frame.loc[12:25, "target"] = "rare", "scarce"
+    before, after = method_study(frame, KNN), method_study(frame, replace(KNN, per_class=True))
+    np.testing.assert_array_equal(before.ranked_if_per_class(), after.ranked_by_class)
+    said, way_out = findings.calibration.per_class_obstacle(before, 0.95), before.level_for_each_class()
+    assert "every answer “not sure”" in said
+    assert f"Lower the level to {way_out:.0%}" in said
+    assert after.cost(0.95) == 1 > after.cost(way_out)
+    assert after.supports(way_out)
+    assert not after.supports(way_out + 0.01)
+    assert findings.calibration.per_class_obstacle(before, way_out) is None
+
+
+def test_the_counts_follow_the_chosen_level_and_method():
+    frame = planted.classes(120, noise=2)
+    first, chosen = (method_study(frame, replace(KNN, method=key)) for key in ("gaussian_knn", "knn"))
+    unsure = np.mean([(sets.sum(axis=1) > 1).sum() for sets in chosen.sets(0.87)])
+    title = ambiguity.set_counts([first, chosen], chosen, 0.87).title
+    assert title.endswith(f"“Plain k-NN” is not sure of {unsure:.0f} at 87%")
+
+
+def test_the_rival_is_logistic_regression_on_the_same_rows_and_knn_has_no_risk():
+    frame, settings = planted.classes(), replace(KNN, repeats=1)
+    study, (X, y) = performance_study(frame, settings), planted.split(frame)
+    tested = X.index.isin(study.rows)
+    peer = make_pipeline(StandardScaler(), LogisticRegression()).fit(X[~tested], y[~tested])
+    actual, risks, found = y[tested] == "yes", peer.predict_proba(X[tested])[:, 1], study.rival.figures("yes")
+    assert found["auc"].value == pytest.approx(roc_auc_score(actual, risks))
+    assert found["brier"].value == pytest.approx(brier_score_loss(actual, risks), rel=0.01)
+    assert "gives no risk" in findings.performance.readable_table(study, "yes")["Plain k-NN"].tolist()
+    assert len(performance.charts(study, "yes")) == 1
+
+
+def test_several_classes_get_a_mean_even_if_one_is_never_tested():
+    frame = planted.classes(90, labels=list("pqr"))
+    frame.loc[method_study(frame, replace(KNN, repeats=1)).splits[0].train[:2], "target"] = "s"
+    study = performance_study(frame, replace(KNN, repeats=1))
+    each = [study.chosen.figures(name)["auc"].value for name in "pqr"]
+    assert study.chosen.figures(study.usual_class)["auc"].value == pytest.approx(np.mean(each))
+    assert "no such cases" in findings.performance.headline(study, "s")
+
+
+@pytest.mark.simulation
+def test_the_blend_is_called_better_only_where_it_is():
+    def said(frame):
+        study = performance_study(frame, BLEND)
+        return findings.performance.standing(study, study.usual_class), performance.roc_chart(study, study.usual_class)
+
+    assert "better than logistic regression" in said(planted.xor(300))[0]
+    standing, curve = said(noise(240, half=120))
+    assert "inconclusive" in standing
+    assert curve.title.startswith("Inconclusive")
+    assert "too few cases" in said(noise(240, event=6))[0]
+
+
+@pytest.mark.simulation
+def test_the_blend_leans_on_the_planted_columns_and_on_no_noise():
+    members, columns = blend.charts(method_study(planted.classes(240), BLEND))
+    assert members.table["mean"].sum() == pytest.approx(1)
+    assert set(columns.table.query("splits == 3")["column"]) == {"a", "b"}
+    assert not any("lean on" in chart.title for chart in blend.charts(method_study(noise(240, half=120), BLEND)))
+
+
+def test_the_kernels_page_says_whether_the_chosen_method_uses_them():
+    assert findings.kernels.used_by("classification", None).endswith("“Recommended blend”, does not use them.")
+    assert findings.kernels.used_by("classification", "own_blend").endswith(", uses them.")
