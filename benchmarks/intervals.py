@@ -47,7 +47,8 @@ def loaded(data: Path, name: str) -> tuple[Array, Array]:
         return load_diabetes(return_X_y=True)
     if name.startswith("synthetic"):
         return synthetic(name.split()[1], _SYNTHETIC_ROWS)
-    frame = pd.read_excel(data / "as_published" / "Folds5x2_pp.xlsx") if name == "power plant" else table(data, name)
+    workbook = data / "as_published" / "Folds5x2_pp.xlsx"
+    frame = pd.read_excel(workbook, engine="openpyxl") if name == "power plant" else table(data, name)
     values = frame.to_numpy(dtype=float)
     return values[:, :-1], values[:, -1]
 

@@ -146,6 +146,13 @@ def test_several_levels_at_once_are_those_asked_for_singly(model):
         model.predict_intervals(X, [0.5, 90])
 
 
+@pytest.mark.parametrize("unit", [1e-200, 1e200])
+def test_the_unit_of_the_target_changes_nothing(unit):
+    X, y = prices(40)
+    plain, scaled = (mkl.ConformalBlendRegressor().fit(X, y * each).predict_interval(X, 0.8) for each in (1, unit))
+    np.testing.assert_allclose(scaled / unit, plain, rtol=1e-6)
+
+
 def test_a_constant_target_is_covered(either_path):
     X = prices(40)[0]
     ends = mkl.ConformalBlendRegressor().fit(X, np.full(40, 0.3)).predict_interval(X, 0.8)

@@ -63,7 +63,7 @@ class ConformalBlendRegressor(RegressorMixin, inputs.TableEstimator):
     Attributes
     ----------
     weights_ : Series
-        Each member's share of the blend, the largest first.
+        Each member's share of the blend, the largest first. They are all 0 if none predicts better than the mean.
     n_ranked_ : int
         The rows that a new one is ranked among. Level a needs at least 1/a − 1; with fewer, the interval reaches to
         the bounds, or is infinite.
@@ -197,6 +197,8 @@ class ConformalBlendRegressor(RegressorMixin, inputs.TableEstimator):
 
     def predict_interval(self, X: Any, confidence_level: float = 0.95) -> Array:
         """An interval around each prediction. It need not reach equally far to each side.
+
+        It can be infinite for a row far from all training rows, or when there are barely enough rows for the level.
 
         Parameters
         ----------

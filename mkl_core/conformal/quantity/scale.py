@@ -25,7 +25,8 @@ class TargetScale:
             least = float(values[values > 0].min()) if values.any() else 1.0
             offset = least / (2 if (values == 0).any() else 100)  # never 0, since another row may hold a zero
             values = np.log(values + offset)
-        return cls(offset, float(values.mean()), float(values.std()) or abs(float(values.mean())) or 1.0)
+        largest = float(np.abs(values).max()) or 1.0  # dividing by it keeps the squares finite
+        return cls(offset, float(values.mean()), largest * (float((values / largest).std()) or 1.0))
 
     def __call__(self, values: Array) -> Array:
         return ((values if self.offset is None else np.log(values + self.offset)) - self.centre) / self.spread
