@@ -55,7 +55,7 @@ def test_predictions_carry_ids_and_flag_what_is_unusual():
         "new category in “site”",
         f"“c” is 40, far outside its training range of {frame.c.min():.6g} to {frame.c.max():.6g}; "
         "far from every training row",
-        "1 of 6 values blank",
+        "1 of 6 values filled in",
     ]
     p = model.predict_p(new)
     np.testing.assert_allclose(

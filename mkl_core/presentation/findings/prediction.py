@@ -9,7 +9,7 @@ from mkl_core.conformal.guarantee import too_few_groups
 from mkl_core.conformal.pvalues import rows_needed
 from mkl_core.phrases import counted, level, listing, quote
 from mkl_core.presentation.findings.calibration import GUARANTEES
-from mkl_core.studies.deployment.prediction import BLANK, Predictions
+from mkl_core.studies.deployment.prediction import FILLED, Predictions
 from mkl_core.studies.deployment.risks import MOST_CLASSES_WITH_RANGES
 
 NO_RISK = "This method gives no risk. The recommended blend does."
@@ -122,7 +122,7 @@ def how_to_read(predictions: Predictions) -> list[str]:
     table, said = predictions.table, p_values_explained(predictions)
     if hasattr(predictions.model, "classes_"):
         said.append(_about_risks(predictions))
-    if "flags" in table and table["flags"].str.endswith(BLANK).any():
+    if "flags" in table and table["flags"].str.endswith(FILLED).any():
         said.append(BLANKS)
     return said
 

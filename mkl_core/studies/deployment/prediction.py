@@ -27,7 +27,7 @@ from mkl_core.studies.splits import Split
 
 FAR = "far from every training row"
 OUTSIDE = "far outside its training range"
-BLANK = "values blank"
+FILLED = "values filled in"
 ROW_NUMBERS = "row"
 _RANGES_NAMED = 3
 _DAYS_AS_DATES = 500_000
@@ -159,7 +159,7 @@ def _flags(model: Any, given: set[str], X: pd.DataFrame) -> tuple[list[str], Arr
     for row in np.flatnonzero(unusual | (gaps > 0)):
         said = _range_flags(reference, rows.numbers[row], np.flatnonzero(outside[row]), dates)
         said += [flag for flag, mask in raised.items() if mask[row]]
-        said += [f"{gaps[row]} of {len(schema.kinds)} {BLANK}"] * bool(gaps[row])
+        said += [f"{gaps[row]} of {len(schema.kinds)} {FILLED}"] * bool(gaps[row])
         flags[row] = "; ".join(said)
     return flags, unusual
 
