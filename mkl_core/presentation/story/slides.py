@@ -11,7 +11,7 @@ from mkl_core.presentation.findings.prediction import BLANKS, NO_RISK, figure, i
 from mkl_core.presentation.plots.chart import Chart
 from mkl_core.studies.calibration.results import OUTCOMES
 from mkl_core.studies.deployment.cases import CaseCard
-from mkl_core.studies.deployment.prediction import BLANK
+from mkl_core.studies.deployment.prediction import FILLED
 
 _GLYPHS = ("✓", "?", "✕", "–")
 _RANGE_OUTCOMES = ("inside the range", "", "missed", "")
@@ -133,7 +133,7 @@ def card_for(
         said, style = f"{said} (but unlike any past {words.row})", "not-sure"
     if answer["flags"]:
         lines.append(f"Take care: {answer['flags']}.")
-    if answer["flags"].endswith(BLANK):
+    if answer["flags"].endswith(FILLED):
         small_print.append(BLANKS)
     similar = pd.DataFrame(
         {"Most similar": "no.\u00a0" + case.similar["id"], "Outcome": case.similar["outcome"].map(words.name)}
