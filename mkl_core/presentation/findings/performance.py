@@ -78,7 +78,7 @@ def how_counted(study: Performance, name: str | None) -> list[str]:
     unit = "row" if study.dataset.groups is None else "group"
     said = [
         f"From {counted(len(np.unique(study.rows)), 'held-out row')} in {counted(study.fits.max() + 1, 'split')}. "
-        f"The intervals resample whole {unit}s, so a {unit} that was tested again is not taken for a new one."
+        f"The intervals are approximate. They resample whole {unit}s, so a {unit} that was tested again is not taken for a new one."
     ]
     if not study.chosen.by_class:
         return [*said, "RMSE and MAE are in the target's units, and lower is better. R² is 0 for guessing the mean."]

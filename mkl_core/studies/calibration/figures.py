@@ -17,6 +17,9 @@ from mkl_core.studies.calibration.chance import TAIL
 
 DRAWS = 400
 _ROC_STEPS = 200
+# Over several splits a row also trains the fits that the others test. That adds variance which reweighting cannot see:
+# little for a stable fit, and up to as much again on noise.
+_REFIT_VARIANCE = 1.5
 
 
 @dataclass(frozen=True)
@@ -38,10 +41,10 @@ class Resampling:
     weights: Array
 
     @classmethod
-    def of(cls, units: Array) -> "Resampling":
+    def of(cls, units: Array, refitted: bool = False) -> "Resampling":
         """``units`` names each prediction's row, or its group. For one batch of unrelated rows, pass a range."""
         names, codes = np.unique(units, return_inverse=True)
-        drawn = np.random.default_rng(0).exponential(size=(DRAWS, len(names)))
+        drawn = np.random.default_rng(0).gamma(1 / _REFIT_VARIANCE if refitted else 1, size=(DRAWS, len(names)))
         return cls(codes, np.vstack([np.ones(len(names)), drawn]))
 
     def count(self, among: Array | slice = slice(None)) -> int:

@@ -97,7 +97,7 @@ def performance_study(frame: pd.DataFrame, settings: Settings) -> Performance:
     dataset, result, level = dataset_of(frame, settings), method_study(frame, settings), settings.confidence_level
     rows, truth = np.concatenate([split.test for split in result.splits]), np.concatenate(result.truth)
     fits = np.repeat(np.arange(len(result.splits)), [len(split.test) for split in result.splits])
-    resampling = Resampling.of(rows if dataset.groups is None else dataset.groups[rows])
+    resampling = Resampling.of(rows if dataset.groups is None else dataset.groups[rows], len(result.splits) > 1)
     plain = np.concatenate(ordinary_predictions(frame, settings)) if plain_columns(dataset, settings) else None
     rival = None
     if isinstance(result, IntervalResult):
