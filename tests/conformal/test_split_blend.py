@@ -93,3 +93,11 @@ def test_awkward_tables(kind):
         X[::40, 1] = 1e12
     model = mkl.ConformalMKLClassifier(standardize=kind != "a wild cell").fit(X, y, groups)
     assert (model.predict_proba(X).argmax(axis=1) == y).mean() > 0.9
+
+
+def test_a_model_file_cannot_hold_a_tree_that_leads_back(tmp_path):
+    X = np.random.default_rng(0).normal(size=(120, 2))
+    model = mkl.ConformalMKLClassifier().fit(X, X[:, 0] > 0)
+    model._blend.trees.rights[0] = 0
+    with pytest.raises(mkl.InputError, match="leads back"):
+        mkl.save(model, tmp_path / "model")
