@@ -78,7 +78,7 @@ def how_counted(study: Performance, name: str | None) -> list[str]:
     unit = "row" if study.dataset.groups is None else "group"
     said = [
         f"From {counted(len(np.unique(study.rows)), 'held-out row')} in {counted(study.fits.max() + 1, 'split')}. "
-        f"The intervals are approximate. They resample whole {unit}s, so a {unit} that was tested again is not taken for a new one."
+        f"The intervals are approximate. They resample whole {unit}s, so one that is tested again is not new."
     ]
     if not study.chosen.by_class:
         return [*said, "RMSE and MAE are in the target's units, and lower is better. R² is 0 for guessing the mean."]
@@ -87,6 +87,7 @@ def how_counted(study: Performance, name: str | None) -> list[str]:
         sides if name is None else f"{quote(name)} counts as positive, and anything else as negative.",
         "“Every case” has no “not sure”: each gets its likeliest label. “Clear answers only” leaves out the sets with "
         f"several labels or none at {level(study.confidence_level)}, so it describes the easier cases.",
+        "The promise covers all cases, so clear answers alone can be wrong more often than it allows.",
         "PPV and NPV hold only where the classes are as common as in this table. A lower Brier score is better.",
     ]
     if not study.chosen.gives_risks:

@@ -97,6 +97,8 @@ def set_counts(results: Sequence[SetResult], chosen: SetResult, confidence_level
         f"Of {chosen.n_test:,} held-out cases, “{chosen.label}” is not sure of "
         f"{'fewer than 1' if 0 < unsure < 1 else f'{unsure:,.0f}'} at {level(confidence_level)}"
     )
+    if not unsure:
+        title = f"At {level(confidence_level)}, “{chosen.label}” makes no multiple prediction"
     reading = (
         f"Counts in a split, averaged over {counted(len(chosen.splits), 'split')}. "
         "An empty set is a borderline case, and counts as an error."

@@ -59,6 +59,6 @@ def _cut(table: pd.DataFrame) -> str:
 def _layout(values: pd.Series, title: str, **options: str) -> dict[str, object]:
     return {
         "xaxis": c.axis(title, range=[0, 1.25 * values.max()], **options),
-        "yaxis": c.rows_axis(list(map(c.short_names(values.index, 32).__getitem__, values.index))),
+        "yaxis": c.rows_axis(list(map(c.short_names(values.index, 38).__getitem__, values.index))),
         "height": 110 + 26 * max(len(values), 3),
     }
