@@ -2,6 +2,7 @@
 
 import warnings
 import zlib
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,7 @@ from sklearn.base import ClassifierMixin
 
 from mkl_core.arrays import Array
 from mkl_core.conformal.guarantee import too_few_groups
-from mkl_core.conformal.pvalues import p_values, prediction_sets, rows_needed
+from mkl_core.conformal.pvalues import best_labels, p_values, prediction_sets, rows_needed
 from mkl_core.conformal.reference import Reference
 from mkl_core.data.schema import Schema
 from mkl_core.models.inputs import TableEstimator
@@ -119,7 +120,7 @@ class ConformalClassifier(ClassifierMixin, TableEstimator):
         return sets
 
     def predict(self, X: Any) -> Array:
-        """The label with the largest p-value.
+        """The label with the largest p-value, and of several the likeliest.
 
         Parameters
         ----------
@@ -131,5 +132,8 @@ class ConformalClassifier(ClassifierMixin, TableEstimator):
         ndarray of shape (rows,)
             Labels from ``classes_``.
         """
-        codes = self.predict_p(X).argmax(axis=1)
-        return self.classes_[codes]
+        p, risks = self.predict_p(X), None
+        if ((p == p.max(axis=1, keepdims=True)).sum(axis=1) > 1).any():
+            with suppress(AttributeError):  # the method, or an older model file, has no risk
+                risks = self.predict_proba(X)
+        return self.classes_[best_labels(p, risks)]

@@ -41,6 +41,11 @@ def prediction_sets(p: Array, confidence_level: float) -> Array:
     return p > 1 - confidence_level + TOLERANCE
 
 
+def best_labels(p: Array, risks: Array | None) -> Array:
+    """The codes with the largest p-value. A case stranger than all has equal ones, and then the risk decides."""
+    return (p if risks is None else np.where(p == p.max(axis=1, keepdims=True), risks, -1)).argmax(axis=1)
+
+
 def rows_needed(confidence_level: float) -> int:
     """The fewest ranked rows with which a label can be ruled out: 1/a − 1."""
     return ceil(1 / (1 - confidence_level) - 1 - 1e-6)

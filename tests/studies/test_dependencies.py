@@ -20,7 +20,7 @@ for module in walk_packages(mkl.studies.__path__, "mkl_core.studies."):
 
 FRAME = planted.classes(48)
 SETTINGS = mkl.Settings("target", mkl.on_pairs(mkl.Linear()), epsilon=0.1, method="knn", repeats=1, half_samples=2)
-ARGUMENTS = {"comparison_study": [(3,)], "sweep_study": ["k"]}
+ARGUMENTS = {"comparison_study": [(3,)], "sweep_study": ["k"], "refit_study": [0.1]}
 # Read on the way, and then replaced or not used: the sparse estimator is built whole even where it is never fitted.
 OVERRIDDEN = {
     "comparison_study": {"method"},

@@ -130,9 +130,9 @@ def case_card(fitted: FittedSplit, case: pd.DataFrame, confidence_level: float) 
         support = model.predict(variants)
         leaning = float(support[0])
     else:
-        p = model.predict_p(variants)
-        support = p[:, p[0].argmax()] - np.delete(p, p[0].argmax(), axis=1).max(axis=1)
-        leaning, labels = model.classes_[p[0].argmax()], list(model.classes_[prediction_sets(p[0], confidence_level)])
+        p, best = model.predict_p(variants), list(model.classes_).index(answer["prediction"])
+        support = p[:, best] - np.delete(p, best, axis=1).max(axis=1)
+        leaning, labels = model.classes_[best], list(model.classes_[prediction_sets(p[0], confidence_level)])
     effects = support[0] - support[1:]
     moved = np.abs(effects) > _ROUNDING * np.abs(support).max()
     strongest = [i for i in np.argsort(-np.abs(effects), kind="stable")[:_MEASUREMENTS_SHOWN] if moved[i]]

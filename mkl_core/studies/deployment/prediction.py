@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from mkl_core.arrays import Array
-from mkl_core.conformal.pvalues import check_level, prediction_sets
+from mkl_core.conformal.pvalues import best_labels, check_level, prediction_sets
 from mkl_core.data.dates import as_date
 from mkl_core.data.frames import as_pandas
 from mkl_core.data.labels import as_labels
@@ -94,7 +94,7 @@ class Answers:
         check_level(promise)
         columns: dict[str, Any] = {"prediction": self.values}
         if hasattr(model, "predict_p"):
-            columns = _sets(self.values, model.classes_, promise)
+            columns = _sets(self.values, model.classes_, promise, self.risks)
         elif hasattr(model, "predict_interval"):
             if promise not in self._intervals:
                 self._intervals[promise] = model.predict_interval(self.X, promise)
@@ -134,13 +134,13 @@ def predict_cases(model: Any, frame: pd.DataFrame, id_column: str | None = None)
     return Answers(model, *ids, values, flags, unusual, risks_of(model, X), X)
 
 
-def _sets(p: Array, classes: Array, confidence_level: float) -> dict[str, Any]:
+def _sets(p: Array, classes: Array, confidence_level: float, risks: Risks | None) -> dict[str, Any]:
     sets, ordered, labels = prediction_sets(p, confidence_level), np.sort(p, axis=1), classes.astype(str)
     sizes = sets.sum(axis=1)
     return {
         "answer": np.select([sizes == 0, sizes > 1], ["no answer", "not sure"], "clear"),
         "set": [" | ".join(labels[members]) for members in sets],
-        "prediction": classes[p.argmax(axis=1)],
+        "prediction": classes[best_labels(p, risks.figures if risks else None)],
         "confidence": 1 - ordered[:, -2],
         "credibility": ordered[:, -1],
         **{f"p({label})": p[:, code] for code, label in enumerate(labels)},
