@@ -77,3 +77,8 @@ def choices_for(wrong: str, known: Sequence[str]) -> str:
     if close := get_close_matches(wrong.casefold(), by_folded, n=3):
         return f"Did you mean {' or '.join(quote(by_folded[name]) for name in close)}?"
     return f"Choose from {listing(map(quote, known), most=8)}."
+
+
+def figure(value: float, digits: int = 4) -> str:
+    """A price of 125,000 is not written as 1.25e+05."""
+    return f"{float(f'{value:.{digits}g}'):,.12g}"

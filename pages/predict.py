@@ -1,5 +1,6 @@
 import streamlit as st
 
+from mkl_core.presentation import findings
 from mkl_core.studies.deployment.prediction import fit_predictor
 from pages.common import choices, controls, shell, show, workspace
 from pages.sections import new_cases, take_away
@@ -14,6 +15,8 @@ controls.promise_row(ws, st.columns([4, 4, 3], vertical_alignment="center"))
 with st.container():
     model = ws.run(fit_predictor, ws.data.table.guesses)
     show.notes(model.notes_)
+    if not ws.settings.per_class:
+        show.aside(findings.prediction.per_class_obstacle(model, ws.dataset, ws.settings.confidence_level) or "")
 many, one, downloads = choices.tabs("predict_tab", ["A file of cases", "Type one case", "Take it away"])
 for tab, draw in ((many, new_cases.from_file), (one, new_cases.typed), (downloads, take_away.downloads)):
     if tab.open:

@@ -116,11 +116,9 @@ def calibrate(options: StudyOptions, as_json: AsJson = False) -> None:
     level, words, name = settings.confidence_level, findings.performance, scored.usual_class
     tell(words.how_counted(scored, name))
     if not as_json:
-        verdicts = []
-        for result in study.results.values():
-            verdicts.append(f"{result.label}. {findings.calibration.verdict(result, level)}")
-            if study.dataset.task == "regression" and (short := findings.calibration.short_changed(result, level)):
-                verdicts.append(f"  {short}")
+        verdicts = [
+            f"{result.label}. {findings.calibration.verdict(result, level)}" for result in study.results.values()
+        ]
         say_table("\n".join(verdicts), findings.calibration.readable_table(study))
         say_table(f"\n{scored.chosen.label}. {words.headline(scored, name)}", words.readable_table(scored, name))
         return
@@ -153,6 +151,7 @@ def fit(
     with _studying(options) as (table, settings):
         model = fit_predictor(table.frame, settings, table.guesses)
         tested = _class_test(table, settings) if test else []
+        tell(findings.calibration.scale_ignored([settings.method], settings, dataset_of(table.frame, settings).task))
     try:
         save(model, output)
     except TypeError as error:

@@ -1,4 +1,6 @@
-"""What is left of an estimator's guarantee when its rows come in groups."""
+"""What is left of an estimator's guarantee when its rows are few, or come in groups."""
+
+import warnings
 
 import numpy as np
 
@@ -35,3 +37,15 @@ def too_few_groups(n_groups: int | None, confidence_level: float) -> str | None:
         f"against, and the ranked rows come from {n_groups:,}. Errors may be well above those promised. "
         "Add groups or lower the level."
     )
+
+
+def warn_of_weak_intervals(n_ranked: int, n_groups: int | None, confidence_level: float) -> None:
+    """The warning points at the caller of ``predict_interval``."""
+    if n_ranked < (needed := rows_needed(confidence_level)):
+        warnings.warn(
+            f"A confidence level of {confidence_level} needs at least {needed:,} rows to rank against, and this model "
+            f"has {n_ranked:,}. So its intervals rule nothing out. Add rows or lower the level.",
+            stacklevel=3,
+        )
+    elif caution := too_few_groups(n_groups, confidence_level):
+        warnings.warn(caution, stacklevel=3)

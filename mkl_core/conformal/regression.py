@@ -8,7 +8,7 @@ import numpy as np
 from sklearn.base import RegressorMixin
 
 from mkl_core.arrays import Array
-from mkl_core.conformal.guarantee import guarantee_with, ranked_groups
+from mkl_core.conformal.guarantee import guarantee_with, ranked_groups, warn_of_weak_intervals
 from mkl_core.conformal.pvalues import check_level, rows_needed
 from mkl_core.conformal.reference import Reference
 from mkl_core.data.schema import Schema
@@ -179,11 +179,18 @@ class ConformalMKLRegressor(RegressorMixin, inputs.TableEstimator):
         -------
         ndarray of shape (rows, 2)
             The lower and upper ends.
+
+        Warns
+        -----
+        UserWarning
+            If there are too few rows to rule a value out at this level, or too few groups.
         """
-        return self.predict_intervals(X, [confidence_level])[0]
+        ends = self.predict_intervals(X, [confidence_level])[0]
+        warn_of_weak_intervals(self.n_ranked_, self.n_groups_, confidence_level)
+        return ends
 
     def predict_intervals(self, X: Any, levels: Sequence[float]) -> Array:
-        """The intervals at several confidence levels, for little more than the cost of one.
+        """The intervals at several confidence levels, for little more than the cost of one. It gives no warning.
 
         Parameters
         ----------

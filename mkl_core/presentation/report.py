@@ -128,7 +128,8 @@ def _calibration_section(study: CalibrationStudy) -> _Section:
         charts += [intervals(chosen, level, study.dataset.target), coverage_by_prediction(chosen, level)]
     elif isinstance(chosen, SetResult):
         charts.append(ambiguity.set_counts([r for r in results if isinstance(r, SetResult)], chosen, level))
-    charts += [calibration.class_errors(chosen, level), calibration.running_errors(chosen), *blend.charts(chosen)]
+        charts.append(calibration.class_errors(chosen, level))
+    charts += [calibration.running_errors(chosen), *blend.charts(chosen)]
     notes, table = findings.calibration.notes(study), findings.calibration.readable_table(study)
     return _Section("How far each prediction can be trusted", [study.finding], notes, charts, table)
 

@@ -20,6 +20,7 @@ TABS: dict[str, dict[str, Callable[[Workspace], None]]] = {
     "regression": {
         "The intervals": intervals.charts,
         "Figures for a paper": performance.figures,
+        "Inside the blend": blend.weights,
         "Tune a setting": conformal.sweep,
         "Errors as cases arrive": conformal.online,
     },

@@ -119,9 +119,9 @@ def test_bounds_only_clip():
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"log_scale": True}, "-2 in row 3, and a log scale takes no negative value"),
-        ({"bounds": (0, None)}, "-2 in row 3, which is under the lower bound of 0"),
-        ({"bounds": (None, 4.5)}, "5 in row 2, which is over the upper bound of 4.5"),
+        ({"log_scale": True}, "has -2, and a log scale takes no negative value"),
+        ({"bounds": (0, None)}, "under the lower bound of 0: -2"),
+        ({"bounds": (None, 4.5)}, "over the upper bound of 4.5: 5"),
         *[({"bounds": bad}, "Give .low, high.") for bad in ((9, 1), 3, ("0", 9), (np.nan, 9), (1, 2, 3))],
     ],
 )
@@ -131,12 +131,14 @@ def test_what_does_not_fit_the_scale_is_named(options, message):
 
 
 @pytest.mark.parametrize(("bounds", "ends"), [(None, [-np.inf, np.inf]), ((0, 1e4), [0, 1e4])])
+@pytest.mark.filterwarnings("ignore:A confidence level")
 def test_too_few_rows_rule_nothing_out(bounds, ends):
     X, y = prices(12)
     assert mkl.ConformalBlendRegressor(bounds=bounds).fit(X, y).predict_interval(X[:1], 0.95).tolist() == [ends]
 
 
 @pytest.mark.parametrize("model", [mkl.ConformalBlendRegressor(), mkl.ConformalMKLRegressor(epsilon=0.1)])
+@pytest.mark.filterwarnings("ignore:A confidence level")
 def test_several_levels_at_once_are_those_asked_for_singly(model):
     X, y = prices(60)
     levels = [0.9, 0.5, 0.999]

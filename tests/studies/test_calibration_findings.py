@@ -14,6 +14,8 @@ from mkl_core.presentation import findings
 from mkl_core.presentation.plots import ambiguity, blend, performance
 from mkl_core.studies.calibration.held_out import method_study
 from mkl_core.studies.calibration.performance import performance_study
+from mkl_core.studies.dataset import dataset_of
+from mkl_core.studies.deployment.prediction import fit_predictor
 from tests import planted
 
 BLEND = mkl.Settings("target", repeats=3)
@@ -100,3 +102,21 @@ def test_the_blend_leans_on_the_planted_columns_and_on_no_noise():
 def test_the_kernels_page_says_whether_the_chosen_method_uses_them():
     assert findings.kernels.used_by("classification", None).endswith("“Recommended blend”, does not use them.")
     assert findings.kernels.used_by("classification", "own_blend").endswith(", uses them.")
+
+
+def test_luck_seldom_names_one_of_many_classes():
+    result, generator = method_study(noise(400, half=200), replace(KNN, repeats=1)), np.random.default_rng(0)
+    truth, names = np.arange(1_600) % 40, tuple(map(str, range(40)))
+    splits = [replace(result.splits[0], test=np.arange(1_600))]
+    many = replace(result, splits=splits, truth=[truth], strata=[truth], stratum_names=names)
+    many = replace(many, ranked_by_class=np.full(40, 4_999))
+    fair = (replace(many, p=[generator.random((1_600, 40))]) for _ in range(30))
+    assert sum(each.by_stratum(0.9)["short"].any() for each in fair) <= 4
+
+
+def test_predict_warns_before_per_class_calibration_as_the_fit_turns_out():
+    frame = noise(200, rare=12)
+    model, dataset = fit_predictor(frame, KNN), dataset_of(frame, KNN)
+    fewest = fit_predictor(frame, replace(KNN, per_class=True)).n_ranked_.min()
+    assert f"as few as {fewest} for “rare”" in findings.prediction.per_class_obstacle(model, dataset, 0.95)
+    assert findings.prediction.per_class_obstacle(model, dataset, 0.8) is None

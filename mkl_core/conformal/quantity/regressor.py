@@ -12,7 +12,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from mkl_core.arrays import Array
 from mkl_core.conformal.blend.members import BlendSpec
-from mkl_core.conformal.guarantee import guarantee_with, ranked_groups
+from mkl_core.conformal.guarantee import guarantee_with, ranked_groups, warn_of_weak_intervals
 from mkl_core.conformal.pvalues import check_level, rows_needed
 from mkl_core.conformal.quantity.full import FullIntervals
 from mkl_core.conformal.quantity.scale import TargetScale, known_limits
@@ -64,6 +64,9 @@ class ConformalBlendRegressor(RegressorMixin, inputs.TableEstimator):
     ----------
     weights_ : Series
         Each member's share of the blend, the largest first. They are all 0 if none predicts better than the mean.
+    leans_on_ : Series
+        The columns that the focused members look at, with how far each is stretched. It is empty if none stands out,
+        or if those members have no weight.
     n_ranked_ : int
         The rows that a new one is ranked among. Level a needs at least 1/a − 1; with fewer, the interval reaches to
         the bounds, or is infinite.
@@ -178,6 +181,17 @@ class ConformalBlendRegressor(RegressorMixin, inputs.TableEstimator):
         weights = pd.Series(self._intervals.weights, labels, name="weight").groupby(level=0, sort=False).sum()
         return (weights / (weights.sum() or 1)).sort_values(ascending=False, kind="stable")
 
+    @property
+    def leans_on_(self) -> pd.Series:
+        check_is_fitted(self)
+        encoder = self._intervals.fitted.encoder
+        coded = np.zeros(encoder.width)
+        for term, weight in zip(self._intervals.terms, self._intervals.weights, strict=True):
+            if term.scales is not None and weight > 0:
+                coded[term.positions] = term.scales
+        scales = pd.Series({name: coded[encoder.positions([name])].max() for name in encoder.slots}, name="scale")
+        return scales[scales > 0].sort_values(ascending=False, kind="stable").rename_axis("column")
+
     @one_thread()
     def predict(self, X: Any) -> Array:
         """The fitted quantity.
@@ -211,12 +225,19 @@ class ConformalBlendRegressor(RegressorMixin, inputs.TableEstimator):
         -------
         ndarray of shape (rows, 2)
             The lower and upper ends.
+
+        Warns
+        -----
+        UserWarning
+            If there are too few rows to rule a value out at this level, or too few groups.
         """
-        return self.predict_intervals(X, [confidence_level])[0]
+        ends = self.predict_intervals(X, [confidence_level])[0]
+        warn_of_weak_intervals(self.n_ranked_, self.n_groups_, confidence_level)
+        return ends
 
     @one_thread()
     def predict_intervals(self, X: Any, levels: Sequence[float]) -> Array:
-        """The intervals at several confidence levels, for little more than the cost of one.
+        """The intervals at several confidence levels, for little more than the cost of one. It gives no warning.
 
         Parameters
         ----------

@@ -22,8 +22,10 @@ class TargetScale:
     def fit(cls, values: Array, log_scale: bool) -> Self:
         offset = None
         if log_scale:
-            least = float(values[values > 0].min()) if values.any() else 1.0
-            offset = least / (2 if (values == 0).any() else 100)  # never 0, since another row may hold a zero
+            positive = values[values > 0] if values.any() else np.ones(1)
+            # Under a small offset, zeros lie so far below the rest that they stretch every interval.
+            # It is never 0, since another row may hold a zero.
+            offset = float(np.median(positive) if (values == 0).any() else positive.min() / 100)
             values = np.log(values + offset)
         largest = float(np.abs(values).max()) or 1.0  # dividing by it keeps the squares finite
         return cls(offset, float(values.mean()), largest * (float((values / largest).std()) or 1.0))
@@ -45,9 +47,13 @@ def known_limits(values: Array, bounds: Any, log_scale: bool) -> Array:
         (values > high, f"over the upper bound of {high:g}"),
     ):
         if outside.any():
-            raise InputError(f"{_first(values, outside)}, which is {side}. Widen the bounds, or correct the value.")
+            raise InputError(
+                f"The target has a value {side}: {values[outside][0]:.15g}. Widen the bounds, or correct the value."
+            )
     if log_scale and (negative := values < 0).any():
-        raise InputError(f"{_first(values, negative)}, and a log scale takes no negative value. Use the plain scale.")
+        raise InputError(
+            f"The target has {values[negative][0]:.15g}, and a log scale takes no negative value. Use the plain scale."
+        )
     return np.array([max(low, 0.0) if log_scale else low, high])
 
 
@@ -62,7 +68,3 @@ def _ends(bounds: Any) -> tuple[float, float]:
         if low < high:
             return low, high
     raise InputError(f"bounds is {bounds!r}. Give (low, high) with low under high, and None for an open end.")
-
-
-def _first(values: Array, marked: Array) -> str:
-    return f"The target is {values[marked][0]:.15g} in row {marked.argmax() + 1:,}"

@@ -5,14 +5,17 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 import pandas as pd
 
+from mkl_core.arrays import Array
 from mkl_core.conformal.guarantee import too_few_groups
 from mkl_core.conformal.pvalues import rows_needed
-from mkl_core.phrases import counted, level, listing, percent, quote, quoted
+from mkl_core.phrases import counted, figure, level, listing, percent, quote, quoted
 from mkl_core.studies.calibration.comparison import difference, fewest
 from mkl_core.studies.calibration.held_out import CalibrationStudy
+from mkl_core.studies.calibration.intervals import IntervalResult
 from mkl_core.studies.calibration.online import MAX_CASES, OnlineRun
-from mkl_core.studies.calibration.results import LEVELS, MethodResult, SetResult
+from mkl_core.studies.calibration.results import LEVELS, MethodResult, SetResult, highest_level_for
 from mkl_core.studies.methods import method_of
+from mkl_core.studies.settings import Settings
 from mkl_core.studies.splits import ONE_SPLIT_ABOVE
 from mkl_core.studies.wording import finding_of
 
@@ -62,7 +65,7 @@ def verdict(result: MethodResult, confidence_level: float) -> str:
         f"At {level(confidence_level)} confidence it missed {percent(error)} of held-out cases, "
         f"with {level(allowed)} allowed: {judgement}."
     )
-    hidden = hidden_class(result, confidence_level)
+    hidden = hidden_class(result, confidence_level) or short_changed(result, confidence_level)
     return f"{overall} {hidden}" if hidden else overall
 
 
@@ -70,7 +73,13 @@ def usefulness(result: MethodResult, confidence_level: float) -> str:
     cost = result.cost(confidence_level)
     if isinstance(result, SetResult):
         return f"It said “not sure” for {percent(cost)}." if cost else "It never had to say “not sure”."
-    return f"Its intervals are {f'about {cost:.3g} wide' if np.isfinite(cost) else 'infinite'}."
+    widths = np.concatenate(result.vagueness(confidence_level))
+    if (endless := np.isinf(widths)).all():
+        return "Its intervals are infinite."
+    usual = f"about {figure(widths[~endless].mean(), 3)} wide"
+    if endless.any():
+        return f"Its intervals are infinite for {endless.sum():,} of {len(widths):,} cases, and otherwise {usual}."
+    return f"Its intervals are {usual}."
 
 
 def weakness(result: MethodResult | OnlineRun) -> str | None:
@@ -88,7 +97,7 @@ def too_few(result: MethodResult, confidence_level: float) -> str | None:
         return (
             f"A {level(confidence_level)} promise for each class needs at least {needed} ranked rows of that class. "
             f"There are as few as {result.ranked_by_class.min()} for {quoted(scarce)}. Such a class is never ruled "
-            "out, or never offered if training has none of it. " + _way_out(result)
+            "out, or never offered if training has none of it. " + _way_out(result.ranked_by_class)
         )
     table_rows = np.ceil(needed * (len(result.splits[0].train) + result.n_test) / max(result.n_ranked, 1))
     return (
@@ -103,8 +112,12 @@ def cautions(results: Iterable[MethodResult], confidence_level: float) -> list[s
 
 
 def short_changed(result: MethodResult, confidence_level: float) -> str | None:
-    short = result.by_stratum(confidence_level).query("short")
-    return f"Clearly less than the promise for {quoted(short['class'])}." if len(short) else None
+    """By prediction, not by outcome: even perfect intervals miss the extreme outcomes more often."""
+    if not isinstance(result, IntervalResult):
+        return None
+    short = result.by_prediction(confidence_level).query("short")
+    named = (f"{percent(error)} of the {fifth} fifth" for fifth, error in short[["fifth", "error"]].to_numpy())
+    return f"Some predictions get less than the promise: it missed {listing(named)}." if len(short) else None
 
 
 def hidden_class(result: MethodResult, confidence_level: float) -> str | None:
@@ -126,18 +139,23 @@ def per_class_obstacle(result: MethodResult, confidence_level: float) -> str | N
     """Said before per-class calibration is turned on, if some class is too small for it."""
     if not isinstance(result, SetResult) or result.per_class or not result.supports(confidence_level):
         return None
-    ranked, needed = result.ranked_if_per_class(), rows_needed(confidence_level)
-    if not (scarce := [result.stratum_names[code] for code in np.flatnonzero(ranked < needed)]):
+    return small_classes(result.stratum_names, result.ranked_if_per_class(), confidence_level)
+
+
+def small_classes(names: Sequence[str], ranked: Array, confidence_level: float) -> str | None:
+    """``ranked`` is how many rows of each class per-class calibration would rank."""
+    needed = rows_needed(confidence_level)
+    if not (scarce := [name for name, rows in zip(names, ranked, strict=True) if rows < needed]):
         return None
     answers = "every answer" if len(scarce) > 1 else f"every answer but {quote(scarce[0])}"
     return (
         f"A {level(confidence_level)} promise for each class needs {needed} ranked rows of each, and there are as few "
-        f"as {ranked.min()} for {quoted(scarce)}. It could make {answers} “not sure”. {_way_out(result)}"
+        f"as {ranked.min()} for {quoted(scarce)}. It could make {answers} “not sure”. {_way_out(ranked)}"
     )
 
 
-def _way_out(result: SetResult) -> str:
-    if possible := result.level_for_each_class():
+def _way_out(ranked: Array) -> str:
+    if possible := highest_level_for(ranked.min()):
         return f"Lower the level to {level(possible)}, add rows, or merge small classes in your file."
     return "Add rows, or merge small classes in your file: even 70% is out of reach."
 
@@ -150,10 +168,20 @@ def after_fitting(result: MethodResult, confidence_level: float) -> list[str]:
     return said
 
 
+def scale_ignored(keys: Iterable[str | None], settings: Settings, task: str) -> list[str]:
+    """Names the methods that take no notice of the log scale or the bounds that were asked for."""
+    asked = ["the log scale"] * settings.log_scale + ["the bounds"] * ({settings.lowest, settings.highest} != {None})
+    deaf = [method.label for key in keys if "log_scale" not in (method := method_of(key, task)).settings]
+    if not (asked and deaf):
+        return []
+    return [f"{quoted(deaf)} {'ignores' if len(deaf) == 1 else 'ignore'} {listing(asked)}."]
+
+
 def how_tested(study: CalibrationStudy) -> list[str]:
     """What was approximated, and what limits the test."""
     dataset, results = study.dataset, study.results.values()
     notes = [note for result in results for note in result.notes]
+    notes += scale_ignored(study.results, study.settings, dataset.task)
     if len(dataset.y) > ONE_SPLIT_ABOVE:
         notes.append(f"With {len(dataset.y):,} rows, one split with {study.chosen.n_test:,} test rows is enough.")
     if dataset.groups is not None:

@@ -81,7 +81,12 @@ def how_counted(study: Performance, name: str | None) -> list[str]:
         f"The intervals are approximate. They resample whole {unit}s, so one that is tested again is not new."
     ]
     if not study.chosen.by_class:
-        return [*said, "RMSE and MAE are in the target's units, and lower is better. R² is 0 for guessing the mean."]
+        said.append("RMSE and MAE are in the target's units, and lower is better. R² is 0 for guessing the mean.")
+        if study.log_scale:
+            said.append("On a log scale a prediction is a typical value, under the mean, which can cost RMSE and R².")
+        if study.rival:
+            said.append(f"Ridge regression is not tuned{', and is on the log scale too' * study.log_scale}.")
+        return said
     sides = "Each class is set against the rest, and the classes count equally, where they have such cases."
     said += [
         sides if name is None else f"{quote(name)} counts as positive, and anything else as negative.",

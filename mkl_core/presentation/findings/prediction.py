@@ -7,8 +7,9 @@ import pandas as pd
 
 from mkl_core.conformal.guarantee import too_few_groups
 from mkl_core.conformal.pvalues import rows_needed
-from mkl_core.phrases import counted, level, listing, quote
-from mkl_core.presentation.findings.calibration import GUARANTEES
+from mkl_core.data.dataset import Dataset
+from mkl_core.phrases import counted, figure, level, listing, quote
+from mkl_core.presentation.findings.calibration import GUARANTEES, small_classes
 from mkl_core.studies.deployment.prediction import FILLED, Predictions
 from mkl_core.studies.deployment.risks import MOST_CLASSES_WITH_RANGES
 
@@ -50,11 +51,6 @@ def _widths(table: pd.DataFrame) -> str:
     return f"each with a range {least} wide" if least == most else f"with ranges from {least} to {most} wide"
 
 
-def figure(value: float, digits: int = 4) -> str:
-    """A price of 125,000 is not written as 1.25e+05."""
-    return f"{float(f'{value:.{digits}g}'):,.12g}"
-
-
 def interval(lower: float, upper: float) -> str:
     if np.isinf(upper):
         return "No range at this level" if np.isinf(lower) else f"At least {figure(lower)}"
@@ -91,6 +87,14 @@ def too_few(model: Any, promise: float) -> list[str]:
             f"few as {ranked}, so some outcomes cannot be ruled out. Add rows or lower the level."
         ]
     return list(filter(None, [too_few_groups(getattr(model, "n_groups_", None), promise)]))
+
+
+def per_class_obstacle(model: Any, dataset: Dataset, promise: float) -> str | None:
+    """Said before per-class calibration is turned on, of a model that was fitted on all of ``dataset``."""
+    if dataset.task == "regression" or (ranked := np.min(model.n_ranked_)) < rows_needed(promise):
+        return None
+    sizes = pd.Series(dataset.y).value_counts()
+    return small_classes(list(sizes.index), sizes.to_numpy() * ranked // sizes.sum(), promise)
 
 
 def standing_cautions(model: Any, promise: float) -> list[str]:

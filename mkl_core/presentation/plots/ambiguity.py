@@ -32,6 +32,8 @@ def cost_by_level(results: Sequence[MethodResult], confidence_level: float) -> C
     reading = "Lower is more useful. A stricter promise costs " + (
         "more answers of “not sure”." if sets else "wider intervals."
     )
+    if np.isinf(table).any(axis=None):
+        reading += " A point is missing where some intervals are infinite."
     return Chart(_standing(results, confidence_level), reading, traces, layout, table.reset_index())
 
 
@@ -42,6 +44,8 @@ def _standing(results: Sequence[MethodResult], confidence_level: float) -> str:
             f"No multiple predictions at {level(confidence_level)}; at 99%, "
             f"{percent(fewest(results, 0.99).cost(0.99))} or more"
         )
+    if all(np.isinf(result.cost(confidence_level)) for result in results):
+        return f"At {level(confidence_level)}, every method gives infinite intervals"
     rivals = [r for r in results if r is not best]
     if tied := [r for r in rivals if r.cost(confidence_level) == best.cost(confidence_level)]:
         return f"At {level(confidence_level)}, {quoted(r.label for r in (best, *tied))} are level"

@@ -5,14 +5,14 @@ import pandas as pd
 from mkl_core.phrases import counted, percent, quote, quoted
 from mkl_core.presentation.plots import chart as c
 from mkl_core.presentation.plots.chart import Chart
-from mkl_core.studies.calibration.results import MethodResult, SetResult
+from mkl_core.studies.calibration.results import MethodResult
 
 _MOST_BARS = 12
 
 
 def charts(result: MethodResult) -> list[Chart]:
     """None for a method that is no blend, and no columns for a blend that leans on none."""
-    if not isinstance(result, SetResult) or result.weights is None or result.leans_on is None:
+    if result.weights is None or result.leans_on is None:
         return []
     return [member_bars(result.weights), *([column_bars(result.leans_on)] if len(result.leans_on) else [])]
 
@@ -21,7 +21,9 @@ def member_bars(weights: pd.DataFrame) -> Chart:
     """``weights`` has a column for each split."""
     table = weights.agg(["mean", "min", "max"], axis=1).sort_values("mean", ascending=False, kind="stable")
     title = "No member has the most weight in every split"
-    if weights.idxmax().nunique() == 1 and table["mean"].iloc[0] > 0:
+    if not weights.any(axis=None):
+        title = "No member has any weight: none beat guessing"
+    elif weights.any().all() and weights.idxmax().nunique() == 1:
         title = f"{quote(table.index[0])} has the most weight: {percent(table['mean'].iloc[0])}"
     shown = table.head(_MOST_BARS)
     tips = c.hover(f"{percent(low)} to {percent(high)}" for low, high in zip(shown["min"], shown["max"], strict=True))
@@ -58,7 +60,7 @@ def _cut(table: pd.DataFrame) -> str:
 
 def _layout(values: pd.Series, title: str, **options: str) -> dict[str, object]:
     return {
-        "xaxis": c.axis(title, range=[0, 1.25 * values.max()], **options),
+        "xaxis": c.axis(title, range=[0, 1.25 * values.max() or 1], **options),
         "yaxis": c.rows_axis(list(map(c.short_names(values.index, 38).__getitem__, values.index))),
         "height": 110 + 26 * max(len(values), 3),
     }

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from mkl_core.phrases import listing, percent
+from mkl_core.phrases import counted, listing, percent
 from mkl_core.presentation.plots import chart as c
 from mkl_core.presentation.plots.chart import Chart
 from mkl_core.studies.calibration.intervals import IntervalResult
@@ -16,7 +16,9 @@ def intervals(result: IntervalResult, confidence_level: float, target: str) -> C
     predicted, truth = result.predictions[0][order], result.truth[0][order]
     lower, upper = result.ends(confidence_level)[0][order].T
     missed, x = result.misses(confidence_level)[0][order], np.arange(1, len(order) + 1)
-    traces = [c.band(x.tolist(), lower.tolist(), upper.tolist())] if np.isfinite(upper - lower).all() else []
+    every, endless = np.concatenate([lower, upper, truth]), np.isinf(upper - lower)
+    drawn = np.clip([lower, upper], every[np.isfinite(every)].min(), every[np.isfinite(every)].max())
+    traces = [] if endless.all() else [c.band(x.tolist(), *drawn.tolist())]
     traces += [
         c.line(x, predicted, c.GREY, hoverinfo="y"),
         c.dots(x[~missed], truth[~missed], 2, 6, name="inside", hoverinfo="y"),
@@ -26,6 +28,13 @@ def intervals(result: IntervalResult, confidence_level: float, target: str) -> C
     layout = {"xaxis": c.axis("Held-out cases, by prediction", showticklabels=False), "yaxis": c.axis(target)}
     title = f"In the first split, {(~missed).sum():,} of {len(x):,} true values fall inside their intervals"
     reading = "The line is the prediction, the band its interval, and each dot the truth."
+    if endless.all():
+        title, reading = (
+            "At this level every interval is infinite",
+            "The line is the prediction, and each dot the truth.",
+        )
+    elif endless.any():
+        reading += f" Infinite for {counted(int(endless.sum()), 'case')}, where the band is cut off."
     return Chart(title, reading, traces, layout, table)
 
 

@@ -6,8 +6,8 @@ from math import isfinite
 
 import pandas as pd
 
-from mkl_core.phrases import level, listing
-from mkl_core.presentation.findings.prediction import BLANKS, NO_RISK, figure, interval, risk_promise
+from mkl_core.phrases import figure, level, listing
+from mkl_core.presentation.findings.prediction import BLANKS, NO_RISK, interval, risk_promise
 from mkl_core.presentation.plots.chart import Chart
 from mkl_core.studies.calibration.results import OUTCOMES
 from mkl_core.studies.deployment.cases import CaseCard

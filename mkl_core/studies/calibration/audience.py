@@ -10,7 +10,7 @@ from mkl_core.arrays import Array
 from mkl_core.conformal.pvalues import prediction_sets
 from mkl_core.progress import track
 from mkl_core.studies.calibration.held_out import all_p_values
-from mkl_core.studies.calibration.intervals import outside
+from mkl_core.studies.calibration.intervals import intervals_at, outside
 from mkl_core.studies.calibration.ordinary import ordinary_predictions
 from mkl_core.studies.calibration.results import MethodResult
 from mkl_core.studies.dataset import dataset_of
@@ -106,7 +106,7 @@ def shift_study(frame: pd.DataFrame, settings: Settings) -> ShiftStudy:
         copies.append(pd.DataFrame(columns))
     if dataset.task == "regression":
         return ShiftStudy(
-            lambda level: np.array([outside(truth, fitted.model.predict_interval(X, level)).mean() for X in copies])
+            lambda level: np.array([outside(truth, intervals_at(fitted.model, X, [level])[0]).mean() for X in copies])
         )
     true = np.arange(len(X)), pd.Index(dataset.classes).get_indexer(truth)
     p = np.array([all_p_values(fitted.model, shifted, dataset.classes)[true] for shifted in copies])

@@ -115,14 +115,17 @@ def held_out(dataset: Dataset, settings: Settings, key: str | None, splits: list
         splits,
     )
     n_groups = min(filter(None, (getattr(fact, "n_groups_", None) for fact in facts)), default=None)
+    learned: dict[str, Any] = {
+        "n_groups": n_groups,
+        "weights": _side_by_side([getattr(fact, "weights_", None) for fact in facts]),
+        "leans_on": _side_by_side([getattr(fact, "leans_on_", None) for fact in facts]),
+    }
     if dataset.task == "regression":
         truth, cuts = [dataset.y[split.test] for split in splits], np.quantile(dataset.y, [1 / 3, 2 / 3])
         thirds = [np.searchsorted(cuts, values) for values in truth]
         names = ("lowest third", "middle third", "highest third")
         cases = [dataset.X.iloc[split.test] for split in splits]
-        return IntervalResult(
-            *shared, int(np.min(ranked)), truth, thirds, names, predictions, facts, cases, n_groups=n_groups
-        )
+        return IntervalResult(*shared, int(np.min(ranked)), truth, thirds, names, predictions, facts, cases, **learned)
     codes = pd.Index(dataset.classes).get_indexer(dataset.y)
     truth, by_class = [codes[split.test] for split in splits], np.min(ranked, axis=0)
     n_ranked = int(by_class.sum() if settings.per_class else by_class.max())
@@ -137,9 +140,7 @@ def held_out(dataset: Dataset, settings: Settings, key: str | None, splits: list
         settings.per_class,
         np.bincount(codes, minlength=len(dataset.classes)),
         None if facts[0].risks is None else [fact.risks for fact in facts],
-        _side_by_side([fact.weights for fact in facts]),
-        _side_by_side([fact.leans_on for fact in facts]),
-        n_groups=n_groups,
+        **learned,
     )
 
 
@@ -166,8 +167,8 @@ class _Facts:
     notes_: list[str]
     n_groups_: int | None
     risks: Array | None
-    weights: pd.Series | None
-    leans_on: pd.Series | None
+    weights_: pd.Series | None
+    leans_on_: pd.Series | None
 
 
 @one_thread()

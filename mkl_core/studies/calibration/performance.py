@@ -57,6 +57,7 @@ class Performance:
     truth: Array
     chosen: Scored
     rival: Scored | None
+    log_scale: bool = False
 
     @property
     def predictors(self) -> list[Scored]:
@@ -104,7 +105,7 @@ def performance_study(frame: pd.DataFrame, settings: Settings) -> Performance:
         chosen = _quantity(result.label, result.colour, np.concatenate(result.predictions), truth, resampling)
         if plain is not None:
             rival = _quantity("Ridge regression", colour_of(LINE, dataset.task), plain, truth, resampling)
-        return Performance(dataset, level, rows, fits, truth, chosen, rival)
+        return Performance(dataset, level, rows, fits, truth, chosen, rival, settings.log_scale)
     assert isinstance(result, SetResult)
     risks = None if result.risks is None else np.concatenate(result.risks)
     if result.key == LOGISTIC.key and not settings.panel:

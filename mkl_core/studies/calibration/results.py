@@ -7,7 +7,7 @@ import pandas as pd
 
 from mkl_core.arrays import Array
 from mkl_core.conformal.pvalues import prediction_sets, rows_needed
-from mkl_core.studies.calibration.chance import error_band, running_band
+from mkl_core.studies.calibration.chance import TAIL, error_band, running_band
 from mkl_core.studies.splits import Split
 
 LEVELS = (0.7, 0.8, 0.9, 0.95, 0.99)
@@ -18,7 +18,8 @@ OUTCOMES = ("right", "not sure", "wrong", "no answer")
 class MethodResult:
     """``truth`` has one array for each split. ``strata`` sorts the same rows into ``stratum_names``.
 
-    ``notes`` are the estimator's, and ``colour`` is the method's place in the palette.
+    ``notes`` are the estimator's, and ``colour`` is the method's place in the palette. For a blend, ``weights`` and
+    ``leans_on`` have a column for each split.
     """
 
     key: str
@@ -32,6 +33,8 @@ class MethodResult:
     strata: list[Array]
     stratum_names: tuple[str, ...]
     n_groups: int | None = field(default=None, kw_only=True)
+    weights: pd.DataFrame | None = field(default=None, kw_only=True)
+    leans_on: pd.DataFrame | None = field(default=None, kw_only=True)
 
     def misses(self, confidence_level: float) -> list[Array]:
         """For each split, which test rows' true values were left out."""
@@ -76,10 +79,10 @@ class MethodResult:
         tested = pd.DataFrame({"row": np.concatenate([split.test for split in self.splits])})
         tested["stratum"], tested["miss"] = np.concatenate(self.strata), np.concatenate(self.misses(confidence_level))
         tested["cost"] = np.concatenate(self.vagueness(confidence_level))
-        records = []
+        records, tail = [], 2 * TAIL / max(tested["stratum"].nunique(), 2)  # one class or more by luck: 5% in all
         for stratum, members in tested.groupby("stratum"):
             rows, error = members["row"].nunique(), members["miss"].mean()
-            limit = max(error_band(self._ranked_for(stratum), rows, confidence_level)[1], 1 - confidence_level)
+            limit = max(error_band(self._ranked_for(stratum), rows, confidence_level, tail)[1], 1 - confidence_level)
             records.append((self.stratum_names[stratum], rows, error, limit, error > limit, members["cost"].mean()))
         return pd.DataFrame(records, columns=["class", "rows tested", "error", "luck explains", "short", "cost"])
 
@@ -98,7 +101,7 @@ class MethodResult:
 class SetResult(MethodResult):
     """``p`` has an array (test rows, classes) for each split, and ``truth`` the class codes.
 
-    So has ``risks``, if the method gives any. For a blend, ``weights`` and ``leans_on`` have a column for each split.
+    So has ``risks``, if the method gives any.
     """
 
     p: list[Array]
@@ -106,8 +109,6 @@ class SetResult(MethodResult):
     per_class: bool
     class_sizes: Array
     risks: list[Array] | None = None
-    weights: pd.DataFrame | None = None
-    leans_on: pd.DataFrame | None = None
 
     def sets(self, confidence_level: float) -> list[Array]:
         return [prediction_sets(p, confidence_level) for p in self.p]
@@ -156,9 +157,13 @@ class SetResult(MethodResult):
         return np.floor((self.class_sizes - tested) * min(share, 1)).astype(int)
 
     def level_for_each_class(self) -> float | None:
-        """The highest level, in whole percent, at which every class could be ruled out. None if it is under 70%."""
-        fewest = self.ranked_if_per_class().min()
-        return next((step / 100 for step in range(99, 69, -1) if rows_needed(step / 100) <= fewest), None)
+        """The highest level at which every class could be ruled out."""
+        return highest_level_for(self.ranked_if_per_class().min())
 
     def supports(self, confidence_level: float) -> bool:
         return super().supports(confidence_level) and not self.scarce_classes(confidence_level)
+
+
+def highest_level_for(n_ranked: int) -> float | None:
+    """In whole percent. None if it is under 70%."""
+    return next((step / 100 for step in range(99, 69, -1) if rows_needed(step / 100) <= n_ranked), None)

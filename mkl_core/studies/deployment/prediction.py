@@ -17,6 +17,7 @@ from mkl_core.data.roles import require_column, suggest_roles
 from mkl_core.phrases import counted, quote
 from mkl_core.reading.names import unique_names
 from mkl_core.reading.options import Guess
+from mkl_core.studies.calibration.intervals import intervals_at
 from mkl_core.studies.dataset import dataset_of
 from mkl_core.studies.dependencies import study
 from mkl_core.studies.deployment.remembered import origin_for, origin_of
@@ -97,7 +98,7 @@ class Answers:
             columns = _sets(self.values, model.classes_, promise, self.risks)
         elif hasattr(model, "predict_interval"):
             if promise not in self._intervals:
-                self._intervals[promise] = model.predict_interval(self.X, promise)
+                self._intervals[promise] = intervals_at(model, self.X, [promise])[0]
             columns["lower"], columns["upper"] = self._intervals[promise].T
         if hasattr(model, "reference_"):
             columns = dict(list(columns.items())[:3]) | {"flags": self.flags} | columns  # where they will be seen
