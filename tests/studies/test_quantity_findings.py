@@ -77,3 +77,8 @@ def test_intervals_warn_of_too_few_rows_or_groups(model):
         model.predict_interval(X[:1], 0.9)
     with warnings.catch_warnings(action="error"):
         model.predict_interval(X[:1], 0.5)
+
+
+def test_shares_that_fall_short_of_the_whole_say_why():
+    weights = pd.DataFrame([[1.0, 0.0], [0.0, 0.0]], ["one", "two"])
+    assert "In 1 split, none got any." in blend.member_bars(weights).reading

@@ -32,6 +32,8 @@ def member_bars(weights: pd.DataFrame) -> Chart:
         f"Each member's share, averaged over {counted(weights.shape[1], 'split')}. Members that predict alike can "
         f"trade weight.{_cut(table)}"
     )
+    if idle := int((~weights.any()).sum()):
+        reading += f" In {counted(idle, 'split')}, none got any."
     layout = _layout(shown["mean"], "Weight", tickformat=".0%")
     return Chart(title, reading, [trace], layout, table.rename_axis("member").reset_index())
 

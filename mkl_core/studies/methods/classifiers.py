@@ -28,7 +28,7 @@ def _forest(_: Settings) -> CrossConformalClassifier:
 BLEND = Method(
     "blend",
     "Recommended blend",
-    "Blends its own kernels: eight on all columns, and three on those that stand out.",
+    "Blends its own kernels, on all columns and on those that stand out. On a big table, boosted trees join them.",
     lambda s: ConformalMKLClassifier(),
     colour=0,
 )
