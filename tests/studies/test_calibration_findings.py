@@ -120,3 +120,10 @@ def test_predict_warns_before_per_class_calibration_as_the_fit_turns_out():
     fewest = fit_predictor(frame, replace(KNN, per_class=True)).n_ranked_.min()
     assert f"as few as {fewest} for “rare”" in findings.prediction.per_class_obstacle(model, dataset, 0.95)
     assert findings.prediction.per_class_obstacle(model, dataset, 0.8) is None
+
+
+def test_the_headline_counts_the_cases_that_got_no_answer():
+    result = method_study(noise(40, half=20), replace(KNN, repeats=1))
+    result = replace(result, p=[np.array([[0.9, 0.01]] * 8 + [[0.02, 0.01]] * 2)])
+    assert "no answer for 20%" in findings.calibration.usefulness(result, 0.95)
+    assert "no answer" not in findings.calibration.usefulness(result, 0.985)

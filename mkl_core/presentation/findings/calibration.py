@@ -72,7 +72,9 @@ def verdict(result: MethodResult, confidence_level: float) -> str:
 def usefulness(result: MethodResult, confidence_level: float) -> str:
     cost = result.cost(confidence_level)
     if isinstance(result, SetResult):
-        return f"It said “not sure” for {percent(cost)}." if cost else "It never had to say “not sure”."
+        said = f"It said “not sure” for {percent(cost)}." if cost else "It never had to say “not sure”."
+        empty = (result.sizes(confidence_level) == 0).mean()
+        return f"{said} It gave no answer for {percent(empty)}, which count as missed." if empty else said
     widths = np.concatenate(result.vagueness(confidence_level))
     if (endless := np.isinf(widths)).all():
         return "Its intervals are infinite."

@@ -28,6 +28,8 @@ def intervals(result: IntervalResult, confidence_level: float, target: str) -> C
     layout = {"xaxis": c.axis("Held-out cases, by prediction", showticklabels=False), "yaxis": c.axis(target)}
     title = f"In the first split, {(~missed).sum():,} of {len(x):,} true values fall inside their intervals"
     reading = "The line is the prediction, the band its interval, and each dot the truth."
+    if len(x) < len(result.truth[0]):
+        reading += f" The first {len(x):,} of its {len(result.truth[0]):,} cases are drawn."
     if endless.all():
         title, reading = (
             "At this level every interval is infinite",
