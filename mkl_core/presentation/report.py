@@ -24,7 +24,7 @@ from mkl_core.studies.calibration.held_out import CalibrationStudy, calibration_
 from mkl_core.studies.calibration.intervals import IntervalResult
 from mkl_core.studies.calibration.performance import Performance, performance_study
 from mkl_core.studies.calibration.results import SetResult
-from mkl_core.studies.dataset import digest, plain_columns
+from mkl_core.studies.dataset import dataset_of, digest, plain_columns
 from mkl_core.studies.dependencies import remembering
 from mkl_core.studies.relevance.curves import curve_of, drawable, refit_study
 from mkl_core.studies.relevance.effects import effect_of
@@ -78,6 +78,7 @@ def html_report(
         described = described[:_LONGEST_SETTINGS] + "\n… cut short. Download the settings file for the whole."
     page = templates().get_template("report.html")
     return page.render(
+        classifying=dataset_of(frame, settings).task == "classification",
         title=f"Kernelscope report: {name}",
         summary=(
             f"Predicting “{dataset.target}” from {counted(dataset.X.shape[1], 'measurement')}, "

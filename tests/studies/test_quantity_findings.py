@@ -11,6 +11,7 @@ import mkl_core as mkl
 from mkl_core.presentation import findings
 from mkl_core.presentation.plots import blend
 from mkl_core.presentation.plots.intervals import intervals
+from mkl_core.presentation.report import html_report
 from mkl_core.studies.calibration.held_out import method_study
 from mkl_core.studies.calibration.performance import performance_study
 from tests.studies.test_intervals import prices
@@ -82,3 +83,12 @@ def test_intervals_warn_of_too_few_rows_or_groups(model):
 def test_shares_that_fall_short_of_the_whole_say_why():
     weights = pd.DataFrame([[1.0, 0.0], [0.0, 0.0]], ["one", "two"])
     assert "In 1 split, none got any." in blend.member_bars(weights).reading
+
+
+@pytest.mark.simulation
+@pytest.mark.parametrize("classifying", [False, True])
+def test_the_report_speaks_of_classes_only_if_there_are_any(classifying):
+    frame = prices(60)
+    if classifying:
+        frame["price"] = np.where(frame["price"] > 50, "dear", "cheap")
+    assert ("per-class calibration, which is off" in html_report(frame, ONCE, "Prices")) == classifying
