@@ -8,11 +8,20 @@ FOLDER = Path(__file__).parents[2] / "sample_data"
 
 
 @dataclass(frozen=True)
+class SecondSite:
+    """Rows from elsewhere, to check a sample's model on."""
+
+    title: str
+    file_name: str
+
+
+@dataclass(frozen=True)
 class Sample:
     title: str
     summary: str
     choices: dict[str, Any]
     opens_on_kernels: bool = False
+    second_site: SecondSite | None = None
 
 
 SAMPLES = {
@@ -26,6 +35,12 @@ SAMPLES = {
         "Heart scans (SPECTF)",
         "267 cardiac scans, normal or abnormal. A hard problem, where “not sure” is common.",
         {"target": "diagnosis", "positive": "abnormal", "preset": "each", "row": "patient"},
+    ),
+    "heart": Sample(
+        "Heart disease",
+        "303 patients in Cleveland, with a second hospital in Hungary to check the model on.",
+        {"target": "diagnosis", "positive": "disease", "preset": "each", "row": "patient"},
+        second_site=SecondSite("294 patients in Hungary", "heart_hungary.csv"),
     ),
     "wine": Sample(
         "Wine",
