@@ -1,5 +1,6 @@
 """HTML from templates, with every user's text escaped."""
 
+from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
@@ -9,6 +10,18 @@ from markupsafe import Markup
 
 from mkl_core.presentation.plots.chart import Chart
 from mkl_core.presentation.story.slides import Card
+
+
+@dataclass(frozen=True)
+class Section:
+    """One part of a report."""
+
+    title: str
+    findings: list[str]
+    notes: list[str]
+    charts: list[Chart]
+    table: pd.DataFrame | None
+    footnotes: tuple[str, ...] = ()
 
 
 def _cell(value: Any) -> str:
@@ -34,7 +47,7 @@ def templates() -> Environment:
 
 
 def part(name: str, *arguments: Any) -> str:
-    """One of the macros of parts.html: table, note, caption, grid, card or slide."""
+    """One of the macros of parts.html: table, note, verdict, caption, grid, card or slide."""
     return str(getattr(templates().get_template("parts.html").module, name)(*arguments))
 
 

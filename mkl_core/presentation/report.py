@@ -1,7 +1,7 @@
 """One self-contained HTML report."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from importlib.metadata import version
 
 import pandas as pd
@@ -11,9 +11,8 @@ from mkl_core.data.frames import as_pandas
 from mkl_core.models.sparse_path import SparsePath
 from mkl_core.phrases import counted
 from mkl_core.presentation import findings
-from mkl_core.presentation.markup import templates
+from mkl_core.presentation.markup import Section, templates
 from mkl_core.presentation.plots import ambiguity, blend, calibration, pairs, performance, weights
-from mkl_core.presentation.plots.chart import Chart
 from mkl_core.presentation.plots.curves import curve_chart
 from mkl_core.presentation.plots.evidence import evidence_bars
 from mkl_core.presentation.plots.intervals import coverage_by_prediction, intervals
@@ -37,16 +36,6 @@ REPORTED = (evidence_study, relevance_study, calibration_study)
 _LONGEST_SETTINGS = 50_000
 _EVIDENCE_ROWS = 50
 _CURVES = 3
-
-
-@dataclass(frozen=True)
-class _Section:
-    title: str
-    findings: list[str]
-    notes: list[str]
-    charts: list[Chart]
-    table: pd.DataFrame
-    footnotes: tuple[str, ...] = ()
 
 
 def html_report(
@@ -101,16 +90,16 @@ def html_report(
     )
 
 
-def _evidence_section(study: EvidenceStudy) -> _Section:
+def _evidence_section(study: EvidenceStudy) -> Section:
     words = findings.evidence
     meanings = [f"{verdict.capitalize()}. {text}" for verdict, text in words.MEANINGS.items()]
     cut = [f"The first {_EVIDENCE_ROWS} of {len(study.table):,} are listed."] * (len(study.table) > _EVIDENCE_ROWS)
     notes, footnotes = [words.promise(study), *words.notes(study)], (*cut, *meanings, words.COLUMNS, words.ASSUMED)
     table = words.readable_table(study).head(_EVIDENCE_ROWS)
-    return _Section("Which measurements matter", [study.finding], notes, [evidence_bars(study)], table, footnotes)
+    return Section("Which measurements matter", [study.finding], notes, [evidence_bars(study)], table, footnotes)
 
 
-def _relevance_section(study: RelevanceStudy, refits: list[SparsePath] | None) -> _Section:
+def _relevance_section(study: RelevanceStudy, refits: list[SparsePath] | None) -> Section:
     charts = [weights.relevance_bars(study), weights.four_strengths(study), weights.weight_path(study)]
     charts.append(weights.totals_bars(study.totals("feature")))
     charts += [curve_chart(curve_of(study, name, refits=refits)) for name in drawable(study)[:_CURVES]]
@@ -119,10 +108,10 @@ def _relevance_section(study: RelevanceStudy, refits: list[SparsePath] | None) -
     if study.validation:
         charts.append(weights.validation_curve(study.validation))
     notes = [*study.dataset.notes, *findings.relevance.notes(study)]
-    return _Section("Which kernels a sparse model keeps", [study.finding], notes, charts, study.table.head(20))
+    return Section("Which kernels a sparse model keeps", [study.finding], notes, charts, study.table.head(20))
 
 
-def _calibration_section(study: CalibrationStudy) -> _Section:
+def _calibration_section(study: CalibrationStudy) -> Section:
     chosen, results, level = study.chosen, list(study.results.values()), study.settings.confidence_level
     charts = [calibration.calibration_curve(results), ambiguity.cost_by_level(results, level)]
     if isinstance(chosen, IntervalResult):
@@ -132,11 +121,11 @@ def _calibration_section(study: CalibrationStudy) -> _Section:
         charts.append(calibration.class_errors(chosen, level))
     charts += [calibration.running_errors(chosen), *blend.charts(chosen)]
     notes, table = findings.calibration.notes(study), findings.calibration.readable_table(study)
-    return _Section("How far each prediction can be trusted", [study.finding], notes, charts, table)
+    return Section("How far each prediction can be trusted", [study.finding], notes, charts, table)
 
 
-def _figures_section(study: Performance) -> _Section:
+def _figures_section(study: Performance) -> Section:
     words, name = findings.performance, study.usual_class
     charts, table = performance.charts(study, name), words.readable_table(study, name)
     footnotes = tuple(words.how_counted(study, name))
-    return _Section("The figures that a paper needs", [words.headline(study, name)], [], charts, table, footnotes)
+    return Section("The figures that a paper needs", [words.headline(study, name)], [], charts, table, footnotes)

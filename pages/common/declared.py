@@ -53,6 +53,15 @@ DECLARED: dict[str, Choice] = CHOICES | {
     "no_outcome": Choice(False, Flag(), follows=("cases",)),
     "cases_controls": Choice(False, Flag(), follows=("cases",)),
     "with_inputs": Choice(False, Flag()),
+    # Later rows, to check a model on
+    "check_model": Choice(None, Uploaded()),
+    "check_rows": Choice(None, Uploaded()),
+    "second_site": Choice(False, Flag(), follows=("check_rows",)),
+    "check_reading": Choice(ReadOptions(), Uploaded(), follows=("check_rows",)),
+    **dict.fromkeys(("check_no_outcome", "check_controls"), Choice(False, Flag(), follows=("check_rows",))),
+    "check_target": Choice(None, Text(), follows=("check_model", "target")),
+    "check_level": Choice(None, Level(), follows=("check_model",)),
+    **dict.fromkeys(("check_by", "check_order", "check_column", "check_tab"), _NAME),
     # What is in view
     **dict.fromkeys(("tab", "data_tab", "kernel_tab", "defence_tab", "closer_tab", "predict_tab"), _NAME),
     **dict.fromkeys(("focus", "curve", "towards", "totals", "source_edited", "column_edited", "matrix_ids"), _NAME),

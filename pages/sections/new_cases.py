@@ -1,12 +1,10 @@
 """Predict: answers for a file of cases, or for one that is typed in."""
 
-from functools import partial
 from typing import Any
 
 import pandas as pd
 import streamlit as st
 
-from mkl_core import InputError
 from mkl_core.phrases import counted
 from mkl_core.presentation import findings
 from mkl_core.presentation.markup import part
@@ -14,7 +12,6 @@ from mkl_core.presentation.story.slides import Words, card_for
 from mkl_core.reading.table import Table
 from mkl_core.studies.deployment.cases import FittedSplit, case_card, typed_case, typical_case
 from mkl_core.studies.deployment.later_file import read_cases
-from mkl_core.studies.deployment.positions import NO_OUTCOME, had_no_header
 from mkl_core.studies.deployment.prediction import ROW_NUMBERS, fit_predictor, predict_cases
 from mkl_core.studies.splits import Split
 from pages.common import choices, loading, show
@@ -60,23 +57,13 @@ def _cases_key(ws: Workspace, model: Any) -> tuple:
 
 
 def _read(ws: Workspace, model: Any, upload: loading.Upload) -> Table | None:
-    """The file with its notes and controls. One that cannot be read keeps the controls."""
-    options, table = choices.get("cases_reading"), None
+    options = choices.get("cases_reading")
     told = {"name": upload.name, "id_column": choices.get("cases_id"), "no_outcome": choices.get("no_outcome")}
-    try:
-        table = ws.once("cases", _cases_key(ws, model), lambda: read_cases(model, upload.content, options, **told))
-        show.notes(table.warnings, "warning")
-        show.aside(*table.notes)
-    except InputError as error:
-        show.problem(error)
-    if not table:
-        choices.put("cases_controls", True)
-    if choices.kept(st.toggle, "Change how the file is read", "cases_controls", showing=False):
-        with st.container(border=True):
-            reading.controls(options, table, "cases_read", partial(choices.put, "cases_reading"))
-            if options.header is False or had_no_header(model):
-                choices.kept(st.checkbox, NO_OUTCOME, "no_outcome", showing=False)
-    return table
+
+    def read() -> Table:
+        return ws.once("cases", _cases_key(ws, model), lambda: read_cases(model, upload.content, options, **told))
+
+    return reading.later_file(model, read, "cases", "no_outcome")
 
 
 def _answers(ws: Workspace, model: Any, frame: pd.DataFrame, answer: Any) -> None:

@@ -9,6 +9,7 @@ import streamlit as st
 
 from mkl_core import InputError, ReadOptions
 from mkl_core.reading.table import Table
+from mkl_core.studies.deployment.positions import NO_OUTCOME, had_no_header
 from pages.common import choices, show
 
 TAB = "How it was read"
@@ -127,3 +128,24 @@ def _contents(options: ReadOptions, table: Table | None, key: str, override: Ove
 
 def _markers(override: Override, name: str, typed: str) -> None:
     override(name, [marker.strip() for marker in typed.split(";") if marker.strip()])
+
+
+def later_file(model: Any, read: Callable[[], Table], name: str, no_outcome: str) -> Table | None:
+    """A file for a fitted model, with its notes and controls. One that cannot be read keeps the controls.
+
+    Its choices are called ``name``_reading, ``name``_controls and ``no_outcome``.
+    """
+    options, table = choices.get(f"{name}_reading"), None
+    try:
+        table = read()
+        show.notes(table.warnings, "warning")
+        show.aside(*table.notes)
+    except InputError as error:
+        show.problem(error)
+        choices.put(f"{name}_controls", True)
+    if choices.kept(st.toggle, "Change how the file is read", f"{name}_controls", showing=False):
+        with st.container(border=True):
+            controls(options, table, f"{name}_read", partial(choices.put, f"{name}_reading"))
+            if options.header is False or had_no_header(model):
+                choices.kept(st.checkbox, NO_OUTCOME, no_outcome, showing=False)
+    return table
