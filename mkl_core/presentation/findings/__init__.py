@@ -5,10 +5,11 @@ from mkl_core.presentation.findings import (
     data,
     evidence,
     kernels,
+    outcomes,
     panel,
     performance,
     prediction,
     relevance,
 )
 
-__all__ = ["calibration", "data", "evidence", "kernels", "panel", "performance", "prediction", "relevance"]
+__all__ = ["calibration", "data", "evidence", "kernels", "outcomes", "panel", "performance", "prediction", "relevance"]

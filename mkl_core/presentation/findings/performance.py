@@ -5,7 +5,7 @@ import pandas as pd
 
 from mkl_core.phrases import counted, level, percent, quote
 from mkl_core.studies.calibration.figures import Figure, gap
-from mkl_core.studies.calibration.performance import Performance
+from mkl_core.studies.calibration.performance import Performance, Scored
 
 _SHARES = {"sensitivity": "Sensitivity", "specificity": "Specificity", "ppv": "PPV", "npv": "NPV"}
 _NUMBERS = {"auc": "AUC", "brier": "Brier score", "rmse": "RMSE", "mae": "MAE", "r2": "R²"}
@@ -65,7 +65,11 @@ def _number(key: str, value: float) -> str:
 
 
 def readable_table(study: Performance, name: str | None) -> pd.DataFrame:
-    found = {scored.label: scored.figures(name) for scored in study.predictors}
+    return figure_table(study.predictors, name)
+
+
+def figure_table(predictors: list[Scored], name: str | None) -> pd.DataFrame:
+    found = {scored.label: scored.figures(name) for scored in predictors}
     keys = [key for key in _NAMES if any(key in own for own in found.values())]
     columns = {
         label: [written(key, own[key]) if key in own else "gives no risk" for key in keys]

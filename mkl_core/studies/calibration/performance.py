@@ -1,5 +1,6 @@
 """The chosen method's figures, beside those of logistic or ridge regression on the same held-out rows."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
@@ -125,21 +126,42 @@ def _quantity(label: str, colour: int, estimates: Array, truth: Array, resamplin
 
 def _classes(result: SetResult, risks: Array | None, level: float, fits: Array, resampling: Resampling) -> Scored:
     truth, sets = np.concatenate(result.truth), np.concatenate(result.sets(level))
-    scores = _leads(np.concatenate(result.p)) if risks is None else risks
+    scores = leads(np.concatenate(result.p)) if risks is None else risks
+    found = class_figures(result.stratum_names, truth, sets, scores, risks is not None, resampling, fits)
+    return Scored(result.label, result.colour, scores, risks is not None, *found)
+
+
+def class_figures(
+    names: Sequence[str],
+    truth: Array,
+    sets: Array,
+    scores: Array,
+    are_risks: bool,
+    resampling: Resampling,
+    fits: Array | None = None,
+    most_ranked: int | None = None,
+) -> tuple[Figures, dict[str, Figures]]:
+    """Overall, and for each class. With ``most_ranked``, an AUC draws at most so many cases and so many others."""
     likeliest, clear, by_class = scores.argmax(axis=1), sets.sum(axis=1) == 1, {}
-    for code, name in enumerate(result.stratum_names):
+    for code, name in enumerate(names):
         actual = truth == code
-        own = {"auc": figures.auc(actual, scores[:, code], resampling, fits)}
-        if risks is not None:
-            own["brier"] = figures.brier(actual, risks[:, code], resampling)
+        rows = np.arange(len(truth)) if most_ranked is None else _some_of_each(actual, most_ranked)
+        drawn = replace(resampling, units=resampling.units[rows])
+        own = {"auc": figures.auc(actual[rows], scores[rows, code], drawn, None if fits is None else fits[rows])}
+        if are_risks:
+            own["brier"] = figures.brier(actual, scores[:, code], resampling)
         own |= figures.diagnostic_figures(actual, likeliest == code, np.ones_like(clear), resampling)
         when_clear = figures.diagnostic_figures(actual, sets[:, code], clear, resampling)
         by_class[name] = own | {f"{key}_when_clear": figure for key, figure in when_clear.items()}
-    overall = figures.clear_figures(truth, sets, resampling)
-    return Scored(result.label, result.colour, scores, risks is not None, overall, by_class)
+    return figures.clear_figures(truth, sets, resampling), by_class
 
 
-def _leads(p: Array) -> Array:
+def _some_of_each(actual: Array, most: int) -> Array:
+    rows = np.random.default_rng(0).permutation(len(actual))
+    return np.append(rows[actual[rows]][:most], rows[~actual[rows]][:most])
+
+
+def leads(p: Array) -> Array:
     """Each label's p-value, less the largest of the others."""
     second, first = np.sort(p, axis=1)[:, -2:].T[:, :, None]
     return p - np.where(p == first, second, first)

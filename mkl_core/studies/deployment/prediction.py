@@ -97,15 +97,18 @@ class Answers:
         if hasattr(model, "predict_p"):
             columns = _sets(self.values, model.classes_, promise, self.risks)
         elif hasattr(model, "predict_interval"):
-            if promise not in self._intervals:
-                self._intervals[promise] = intervals_at(model, self.X, [promise])[0]
-            columns["lower"], columns["upper"] = self._intervals[promise].T
+            columns["lower"], columns["upper"] = self.intervals(promise).T
         if hasattr(model, "reference_"):
             columns = dict(list(columns.items())[:3]) | {"flags": self.flags} | columns  # where they will be seen
         columns |= self._risk_columns
         name = f"{self.id_name} (id)" if self.id_name in columns else self.id_name
         table = pd.DataFrame({name: self.ids, **columns})
         return Predictions(model, promise, table, self.unusual, self.risks)
+
+    def intervals(self, confidence_level: float) -> Array:
+        if confidence_level not in self._intervals:
+            self._intervals[confidence_level] = intervals_at(self.model, self.X, [confidence_level])[0]
+        return self._intervals[confidence_level]
 
     @cached_property
     def _risk_columns(self) -> dict[str, Any]:

@@ -44,7 +44,7 @@ def as_trained(
     changed, notes = {}, []
     for name in number_columns(model):
         if name in frame and not pd.api.types.is_numeric_dtype(frame[name]):
-            changed[name] = _numbers(frame[name], style, gaps)
+            changed[name] = as_numbers(frame[name], style, gaps)
     for name, known in known_labels(model).items():
         if name in frame and not pd.api.types.is_numeric_dtype(frame[name]):
             cells = as_labels(frame[name])
@@ -57,7 +57,7 @@ def as_trained(
     return pd.DataFrame(dict(frame.items()) | changed) if changed else frame, notes
 
 
-def _numbers(column: pd.Series, style: NumberStyle, gaps: Collection[str]) -> pd.Series:
+def as_numbers(column: pd.Series, style: NumberStyle, gaps: Collection[str]) -> pd.Series:
     """A few rows may not show that a column holds numbers."""
     cells = as_labels(column).str.strip()
     cells = cells.mask(cells.str.lower().isin(GAPS_AMONG_NUMBERS) | cells.isin(gaps))
@@ -74,6 +74,13 @@ def spellings(unseen: Iterable[str], known: Iterable[str], key: Callable[[str], 
         alike.setdefault(key(text), []).append(text)
     found = {text: alike.get(key(text), []) for text in sorted(unseen)}
     return {text: matches[0] for text, matches in found.items() if len(matches) == 1}
+
+
+def label_spellings(model: Any, unseen: Collection[str], known: Collection[str]) -> dict[str, str]:
+    """As `spellings`, for outcomes, whose spaces training ignored."""
+    style = number_style_of(model)
+    unspaced = spellings(unseen, known, lambda label: _folded("".join(label.split()), style))
+    return unspaced | spellings(unseen, known, partial(_folded, style=style))
 
 
 def _folded(label: str, style: NumberStyle) -> str | float:

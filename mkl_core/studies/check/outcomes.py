@@ -1,0 +1,184 @@
+"""A model's promise against what happened."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from mkl_core.arrays import Array
+from mkl_core.conformal.pvalues import TOLERANCE, check_level, prediction_sets
+from mkl_core.data.frames import as_pandas
+from mkl_core.data.labels import as_labels
+from mkl_core.data.roles import require_column, with_text_names
+from mkl_core.errors import InputError
+from mkl_core.phrases import quote
+from mkl_core.resources import chunks, one_thread
+from mkl_core.studies.calibration.figures import Resampling, quantity_figures
+from mkl_core.studies.calibration.intervals import intervals_at
+from mkl_core.studies.calibration.performance import Scored, class_figures, leads
+from mkl_core.studies.calibration.reliability import reliability
+from mkl_core.studies.check import sequential
+from mkl_core.studies.check.promise import Stratum, Tally, tally
+from mkl_core.studies.check.sequential import Watch
+from mkl_core.studies.check.truth import Truth, truth_of
+from mkl_core.studies.deployment.prediction import Answers
+from mkl_core.studies.deployment.remembered import origin_of
+from mkl_core.studies.wording import Worded
+
+_MOST_UNITS = 2_500
+_ERROR_GRID = np.linspace(0, 1, 41)[1:-1] ** 2
+_LABEL = "On these rows"
+
+
+@dataclass(frozen=True)
+class Outcomes(Worded):
+    """``overall`` is None for a model that makes no promise. ``by_class`` has the classes that occur.
+
+    ``referred`` is the share of sets without exactly one label, and ``width`` the intervals' median. ``watch`` is the
+    sequential alarm, for rows in time order, and ``since_alarm`` has the cases after it. ``reliability`` has a table
+    for each class, and under None for the likeliest label, if the model gives risks.
+    """
+
+    target: str
+    confidence_level: float
+    guarantee: str
+    n_rows: int
+    n_blank: int
+    scored: Scored
+    reliability: dict[str | None, pd.DataFrame]
+    notes: tuple[str, ...]
+    overall: Tally | None = None
+    by_class: tuple[Tally, ...] = ()
+    referred: float | None = None
+    width: float | None = None
+    watch: Watch | None = None
+    since_alarm: Tally | None = None
+
+    @property
+    def severity(self) -> int:
+        """0 if nothing promised is beyond luck, 1 if something is, and 2 if it is also large."""
+        tallies = [own for own in (self.overall, self.since_alarm, *self.by_class) if own and own.promised]
+        return max([int(bool(self.watch and self.watch.alarm_at)), *(own.severity for own in tallies)])
+
+
+@one_thread()
+def check_outcomes(
+    answers: Answers,
+    frame: pd.DataFrame,
+    target: str,
+    *,
+    confidence_level: float | None = None,
+    budget: float = 0.025,
+    order: str | None = None,
+    by: str | None = None,
+) -> Outcomes:
+    """On rows like the training rows, ``severity`` is above 0 with a chance of at most ``budget``.
+
+    Without ``order`` there is no sequential alarm, since files are often sorted by their outcome.
+    """
+    model, frame = answers.model, with_text_names(as_pandas(frame))
+    level = origin_of(model).confidence_level if confidence_level is None else confidence_level
+    check_level(level)
+    truth = truth_of(model, frame, target)
+    if order is not None:
+        require_column(frame, order, "to put the rows in time order")
+        if order == target:
+            raise InputError(f"{quote(order)} is the outcome, so it cannot give the time order. Choose a date.")
+    sets = _sets(answers, truth, level) if hasattr(model, "classes_") else None
+    guarantee, scored = getattr(model, "guarantee_", "none"), _scored(answers, truth, sets)
+    reliable = _reliability(scored, truth)
+    result = Outcomes(str(target), level, guarantee, len(truth.rows), truth.n_blank, scored, reliable, truth.notes)
+    if not hasattr(model, "n_ranked_"):
+        return result
+
+    if sets is None:
+        low, high = answers.intervals(level)[truth.rows].T
+        missed = (truth.values < low) | (truth.values > high)
+        result = replace(result, width=float(np.median(high - low)))
+    else:
+        missed = ~sets[np.arange(len(sets)), truth.values]
+        result = replace(result, referred=float(np.mean(sets.sum(axis=1) != 1)))
+    strata, share = _strata(model, truth, level), budget / (1 if order is None else 2)
+    per_class = getattr(model, "per_class", False)
+    tail, classes = share / (1 + per_class), np.unique([] if sets is None else truth.values)
+    by_class = tuple(
+        tally(str(model.classes_[code]), missed, truth.values == code, strata, tail / len(classes), per_class)
+        for code in classes
+    )
+    result = replace(result, overall=tally(None, missed, np.ones_like(missed), strata, tail), by_class=by_class)
+    return result if order is None else _watched(result, answers, frame[order], truth, missed, strata, share)
+
+
+def _strata(model: Any, truth: Truth, level: float) -> list[Stratum]:
+    if getattr(model, "per_class", False):
+        return [Stratum(truth.values == code, int(count), level) for code, count in enumerate(model.n_ranked_)]
+    return [Stratum(np.ones(len(truth.rows), dtype=bool), int(np.max(model.n_ranked_)), level)]
+
+
+def _sets(answers: Answers, truth: Truth, level: float) -> Array:
+    values = answers.values[truth.rows]
+    return prediction_sets(values, level) if values.ndim == 2 else values[:, None] == answers.model.classes_
+
+
+def _scored(answers: Answers, truth: Truth, sets: Array | None) -> Scored:
+    # A long table's rows are reweighted in random lots, or the bootstrap would need more memory than the predictions.
+    resampling = Resampling.of(np.random.default_rng(0).permutation(len(truth.rows)) % _MOST_UNITS)
+    values = answers.values[truth.rows]
+    if sets is None:
+        return Scored(_LABEL, 0, values, False, quantity_figures(truth.values, values, resampling), {})
+    risks, names = answers.risks, list(map(str, answers.model.classes_))
+    scores = risks.figures[truth.rows] if risks else leads(values) if values.ndim == 2 else sets.astype(float)
+    found = class_figures(names, truth.values, sets, scores, risks is not None, resampling, most_ranked=_MOST_UNITS)
+    return Scored(_LABEL, 0, scores, risks is not None, *found)
+
+
+def _reliability(scored: Scored, truth: Truth) -> dict[str | None, pd.DataFrame]:
+    if not scored.gives_risks:
+        return {}
+    risks = scored.scores
+    tables: dict[str | None, pd.DataFrame] = {
+        name: reliability(truth.values == code, risks[:, code]) for code, name in enumerate(scored.by_class)
+    }
+    return tables | {None: reliability(truth.values == risks.argmax(axis=1), risks.max(axis=1))}
+
+
+def _watched(
+    result: Outcomes,
+    answers: Answers,
+    times: pd.Series,
+    truth: Truth,
+    missed: Array,
+    strata: list[Stratum],
+    budget: float,
+) -> Outcomes:
+    order = str(times.name)
+    form = dict(origin_of(answers.model).dates).get(order)
+    in_order = pd.Index(truth.rows).get_indexer(sequential.in_time_order(times, form))
+    if not (in_order := in_order[in_order >= 0]).size:
+        raise InputError(f"{quote(order)} is blank in every row with an outcome. Choose a column of dates or numbers.")
+    p, pooled = _p_of_truth(answers, truth), np.ones(len(truth.rows))
+    for stratum in strata:
+        own, places = in_order[stratum.rows[in_order]], stratum.n_ranked + 1
+        ranks = np.ceil((p[own] - TOLERANCE) * places) if answers.values.ndim == 2 else (p[own] + TOLERANCE) * places
+        pooled[own] = sequential.pooled_p_values(ranks.astype(int).clip(1, places), stratum.n_ranked)
+    evidence, rows = sequential.log_martingale(pooled[in_order]), truth.rows[in_order]
+    alarm_at, when, since = sequential.first_alarm(evidence, budget), None, None
+    if alarm_at:
+        when = as_labels(times.iloc[[rows[alarm_at - 1]]]).iloc[0].removesuffix(" 00:00:00")
+        if (later := np.isin(np.arange(len(missed)), in_order[alarm_at:])).any():
+            since = tally(None, missed, later, strata, budget)
+    watch = Watch(order, rows, missed[in_order], evidence, budget, alarm_at, when, len(missed) - len(rows))
+    return replace(result, watch=watch, since_alarm=since)
+
+
+def _p_of_truth(answers: Answers, truth: Truth) -> Array:
+    """For a quantity, the least error level on a grid at which the interval misses."""
+    if answers.values.ndim == 2:
+        return answers.values[truth.rows, truth.values]
+    p = np.ones(len(truth.rows))
+    for part in chunks(len(p), 4 * len(_ERROR_GRID)):
+        ends = intervals_at(answers.model, answers.X.iloc[truth.rows[part]], list(1 - _ERROR_GRID))
+        missed = (truth.values[part] < ends[..., 0]) | (truth.values[part] > ends[..., 1])
+        p[part] = np.where(missed, _ERROR_GRID[:, None], 1).min(axis=0)
+    return p
