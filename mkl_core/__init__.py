@@ -17,6 +17,7 @@ from mkl_core.reading.options import ReadOptions
 from mkl_core.reading.table import read_table
 from mkl_core.saving.model_file import load, save
 from mkl_core.studies.calibration.held_out import calibration_study
+from mkl_core.studies.check.study import check_model
 from mkl_core.studies.relevance.evidence.study import evidence_study
 from mkl_core.studies.relevance.panel import panel_study
 from mkl_core.studies.relevance.path import relevance_study
@@ -44,6 +45,7 @@ __all__ = [
     "SparseMKLRegressor",
     "Text",
     "calibration_study",
+    "check_model",
     "evidence_study",
     "load",
     "on_all",

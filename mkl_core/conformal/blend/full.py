@@ -29,6 +29,7 @@ class _TrainingFit:
     focused: list[KernelMachines]
     weights: Array
     link: Link
+    left_out: Array
 
 
 @dataclass(frozen=True)
@@ -97,8 +98,8 @@ class FullBlend:
         left_out = np.array([machine.left_out for member in committee.plain + focused for machine in member.machines])
         flat = left_out.reshape(len(left_out), -1)
         weights = stack_weights(flat @ flat.T, flat @ self._targets.ravel(), self.spec.shrinkage)
-        link = Link.fit(np.tensordot(weights, left_out, axes=1), self.codes, self.n_classes)
-        return _TrainingFit(scales, focused, weights, link)
+        outputs = np.tensordot(weights, left_out, axes=1)
+        return _TrainingFit(scales, focused, weights, Link.fit(outputs, self.codes, self.n_classes), outputs)
 
     def _blended(self, new: Rows) -> Iterator[tuple[int, Array, Array]]:
         """A new row's number, some candidate labels, and under each the outputs (labels, outputs, n + 1)."""

@@ -2,7 +2,9 @@
 
 from mkl_core.presentation.findings import (
     calibration,
+    check,
     data,
+    drift,
     evidence,
     kernels,
     outcomes,
@@ -12,4 +14,16 @@ from mkl_core.presentation.findings import (
     relevance,
 )
 
-__all__ = ["calibration", "data", "evidence", "kernels", "outcomes", "panel", "performance", "prediction", "relevance"]
+__all__ = [
+    "calibration",
+    "check",
+    "data",
+    "drift",
+    "evidence",
+    "kernels",
+    "outcomes",
+    "panel",
+    "performance",
+    "prediction",
+    "relevance",
+]

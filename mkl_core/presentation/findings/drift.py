@@ -1,0 +1,153 @@
+"""How new rows differ from the training rows."""
+
+import numpy as np
+
+from mkl_core.data.dates import as_date
+from mkl_core.phrases import counted, figure, percent, quote, quoted
+from mkl_core.studies.check.drift import Drift
+from mkl_core.studies.check.drift_answers import AnswerMix
+from mkl_core.studies.check.drift_columns import GAPS, LARGE, UNSEEN, VALUES, ColumnDrift, Levels, Numbers
+from mkl_core.studies.check.drift_tests import share_sizes
+from mkl_core.studies.wording import finding_of
+
+FEW_ROWS = 30
+_TOLD = 3
+_DAYS_AS_DATES = 100_000
+
+
+@finding_of.register
+def finding(drift: Drift) -> str:
+    if not drift.columns:
+        return "The model keeps no training measurements to compare the rows with."
+    if drift.severity:
+        return " ".join(alarms(drift))
+    rows = counted(drift.n_rows, "row")
+    if drift.n_rows / drift.together < FEW_ROWS and not any(column.certain for column in drift.columns):
+        return f"No shift shows, but {rows}{' in groups' * (drift.together > 1)} can show only a gross one."
+    if small := _small(drift):
+        return f"The {rows} differ from training in {quoted(small)}, but by too little to raise an alarm."
+    if any(column.certain for column in drift.columns):
+        return f"The {rows} differ from training only in columns that move on with time or that the model ignores."
+    return f"No column of the {rows} differs from training by more than luck."
+
+
+def alarms(drift: Drift) -> list[str]:
+    """A sentence for each of the worst reasons."""
+    shifted = [column for column in drift.columns if column.severity]
+    said = [f"{about(column)}." for column in shifted[:_TOLD]]
+    if rest := [column.name for column in shifted[_TOLD:]]:
+        said.append(f"{quoted(rest)} {'has' if len(rest) == 1 else 'have'} shifted too.")
+    if drift.mix and drift.mix.severity:
+        said.append(f"{about_answers(drift.mix)}.")
+    return said
+
+
+def notes(drift: Drift) -> list[str]:
+    """What raises no alarm but should be known, and what could not be checked."""
+    quiet = [column for column in drift.columns if not column.severity]
+    said = [f"{about(column)}." for column in quiet if column.moves_on]
+    if drift.severity and (small := _small(drift)):
+        said.append(f"The shift in {quoted(small)} is beyond luck, but small.")
+    if ignored := [column.name for column in quiet if column.large and not column.used and not column.moves_on]:
+        said.append(f"The model does not use {quoted(ignored)}, so the shift there does no harm.")
+    far = [c.name for c in quiet if c.used and not c.moves_on and c.numbers and c.numbers.far_share >= 0.5]
+    if far:
+        said.append(
+            f"Most values of {quoted(far)} are far outside the training range, though on too few rows to be sure."
+        )
+    if novel := [column.name for column in quiet if column.used and column.levels and column.levels.unseen]:
+        said.append(f"Some rows have a category that training never saw, in {quoted(novel)}.")
+    if drift.columns and drift.mix is None:
+        said.append("The mix of answers is not checked: this model keeps no answers for rows that it had not seen.")
+    if drift.together > 1:
+        said.append(
+            f"The training rows came in groups, so about {figure(drift.together, 2)} rows count as one. "
+            "A shift must be larger to show."
+        )
+    return said
+
+
+def about(column: ColumnDrift) -> str:
+    """One column, without a full stop, so that it can head a chart."""
+    name = quote(column.name)
+    if column.moves_on and column.large in ([], [VALUES]):
+        leaned = "The model leans on it, and must guess beyond what it saw: fit it again without the column"
+        harmless = "That alone is no alarm" + ", but a model is safer without such a column" * column.used
+        what = "a date" if column.date_form else "a year or a running number"
+        return f"{name} has moved on since training, as {what} does. {leaned if column.severity else harmless}"
+    if not column.certain:
+        return f"{name} shows no shift beyond luck"
+    aspects = [aspect for aspect in column.large or column.certain if not (column.moves_on and aspect == VALUES)]
+    if UNSEEN in aspects:
+        aspects = [aspect for aspect in aspects if aspect != VALUES]
+    said = f"{name} {'; it also '.join(_aspect(column, aspect) for aspect in aspects)}"
+    return said + ("" if column.large else ": a small shift") + ("" if column.used else ". The model does not use it")
+
+
+def about_answers(mix: AnswerMix) -> str:
+    if not mix.certain:
+        return "The mix of answers shows no change beyond luck"
+    name, before, after = _most_changed(mix.levels)
+    return (
+        f"The mix of answers has changed{'' if mix.severity else ' a little'}: {quote(name)} is the answer for "
+        f"{percent(after)} of the rows, against {percent(before)} of training rows that the model had not seen"
+    )
+
+
+def written(column: ColumnDrift, value: float) -> str:
+    dated = column.date_form and abs(value) < _DAYS_AS_DATES
+    return as_date(value, str(column.date_form)) if dated else figure(value)
+
+
+def _small(drift: Drift) -> list[str]:
+    return [c.name for c in drift.columns if c.certain and not c.large and not c.moves_on and not c.severity]
+
+
+def _aspect(column: ColumnDrift, aspect: str) -> str:
+    if aspect == GAPS:
+        return f"is blank in {percent(column.gaps[1])} of the rows, against {percent(column.gaps[0])} in training"
+    if levels := column.levels:
+        if aspect == UNSEEN:
+            return f"has a category that training never saw in {percent(levels.unseen_share)} of the rows ({quoted(levels.unseen)})"
+        name, before, after = _most_changed(levels)
+        return f"is {quote(name)} in {percent(after)} of the rows that give it, against {percent(before)} in training"
+    assert column.numbers
+    return _values(column, column.numbers)
+
+
+def _values(column: ColumnDrift, numbers: Numbers) -> str:
+    before, after = numbers.before, numbers.after
+
+    def span(percentiles: np.ndarray, low: int, high: int) -> str:
+        return f"{written(column, percentiles[low])} to {written(column, percentiles[high])}"
+
+    if column.kind == "text":
+        return f"has changed in length: mostly {span(after, 10, 90)} words, against {span(before, 10, 90)} in training"
+    if ratio := numbers.ratio:
+        times = f"{figure(max(ratio, 1 / ratio), 2)} times {'higher' if ratio > 1 else 'lower'}"
+        return f"is about {times} than in training: check its unit"
+    if before[0] == before[-1]:
+        return f"was always {written(column, before[0])} in training, and now runs from {span(after, 0, 100)}"
+    if after[0] == after[-1]:
+        return f"is {written(column, after[0])} in every row that gives it, against {span(before, 0, 100)} in training"
+    if numbers.far_share >= 0.02:
+        return (
+            f"has {percent(numbers.far_share)} of its values far outside the training range: "
+            f"they run from {span(after, 0, 100)}, against {span(before, 0, 100)}"
+        )
+    if abs(numbers.moved) >= min(LARGE, column.differences[VALUES].size / 2):
+        amount = figure(abs(numbers.moved), 2)
+        moved = f"{amount} standard deviation{'s' * (amount != '1')} {'higher' if numbers.moved > 0 else 'lower'}"
+        typical = [written(column, side[50]) for side in (after, before)]
+        medians = f" (typically {typical[0]}, against {typical[1]})" * bool(
+            (after[50] - before[50]) * numbers.moved > 0
+        )
+        return f"is on average {moved} than in training{medians}"
+    return (
+        f"is spread differently: nine in ten values are {span(after, 5, 95)}, against {span(before, 5, 95)} in training"
+    )
+
+
+def _most_changed(levels: Levels) -> tuple[str, float, float]:
+    place = int(share_sizes(levels.before, levels.after).argmax())
+    return levels.names[place], float(levels.before[place]), float(levels.after[place])
