@@ -6,6 +6,7 @@ import pytest
 from scipy import stats
 
 import mkl_core as mkl
+from mkl_core.models.inputs import schema_of
 from mkl_core.presentation.findings import outcomes as words
 from mkl_core.presentation.plots.outcomes import charts
 from mkl_core.studies.check import sequential
@@ -20,6 +21,11 @@ def synthetic(n, seed, ill=0.5, gap=2.5):
     sick = generator.random(n) < ill
     x = generator.normal(size=n) + gap * sick
     return pd.DataFrame({"x": x, "day": np.arange(n), "y": np.where(sick, "ill", "well")})
+
+
+def rows_for(model):
+    generator, kinds = np.random.default_rng(0), schema_of(model).kinds
+    return pd.DataFrame({name: generator.normal(size=30) if kind == "number" else "a" for name, kind in kinds.items()})
 
 
 def fitted(frame, **options):
@@ -134,7 +140,7 @@ def test_false_alarms_stay_rare_long_after_the_ranked_rows_are_outnumbered():
 @pytest.mark.parametrize("path", sorted(Path("tests/fixtures/version-1").glob("*.kscope")), ids=lambda path: path.stem)
 def test_every_version_1_model_is_checked(path):
     model = mkl.load(path)
-    frame = pd.read_csv(path.with_name("cases.csv"))
+    frame = rows_for(model)
     answers = predict_cases(model, frame)
     frame = frame.assign(outcome=model.predict(frame), time=range(len(frame)))
     found = check_outcomes(answers, frame, "outcome", confidence_level=0.8, order="time")

@@ -23,12 +23,13 @@ def headline(outcomes: Outcomes) -> str:
 def promise_title(outcomes: Outcomes) -> str:
     overall = outcomes.overall
     assert overall
-    if overall.severity:
+    promised = [own for own in outcomes.by_class if own.promised]
+    worst = max(promised, key=lambda own: (own.severity, own.rate), default=overall)
+    if overall.severity >= max(worst.severity, 1):
         return "The promise is broken" if overall.severity == 2 else "The promise is missed, though not by much"
-    if broken := [own for own in outcomes.by_class if own.promised and own.severity]:
-        worst = max(broken, key=lambda own: (own.severity, own.rate))
+    if worst.severity:
         return f"The promise is {'broken' if worst.severity == 2 else 'missed'} for {quote(worst.name)}"
-    if overall.high >= overall.large_from:
+    if any(own.high >= own.large_from for own in (overall, *promised)):
         return "Inconclusive: the misses are within luck, but these rows cannot rule out a broken promise"
     return "The misses are within luck of the promise"
 
