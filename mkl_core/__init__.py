@@ -18,6 +18,7 @@ from mkl_core.reading.table import read_table
 from mkl_core.saving.model_file import load, save
 from mkl_core.studies.calibration.held_out import calibration_study
 from mkl_core.studies.check.study import check_model
+from mkl_core.studies.decision.study import decision_study
 from mkl_core.studies.relevance.evidence.study import evidence_study
 from mkl_core.studies.relevance.panel import panel_study
 from mkl_core.studies.relevance.path import relevance_study
@@ -46,6 +47,7 @@ __all__ = [
     "Text",
     "calibration_study",
     "check_model",
+    "decision_study",
     "evidence_study",
     "load",
     "on_all",

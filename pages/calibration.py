@@ -20,7 +20,7 @@ with expert, st.popover("More", icon=":material/tune:", width="stretch"):
 with st.container():
     chosen = ws.run(method_study)
     with answer:
-        show.lead(findings.calibration.headline(chosen, promise))
+        show.lead(findings.calibration.as_promised(chosen, ws.settings))
     each_class.offer(chosen, promise)
     results = []
     for key in compared_methods(ws.settings, ws.dataset.task):

@@ -59,7 +59,10 @@ with answers, shell.guarded():
     with trust, shell.guarded():
         st.subheader("How far to trust it", anchor=False)
         result, promise = ws.run(method_study), ws.settings.confidence_level
-        show.lead(findings.calibration.verdict(result, promise))
+        words = findings.calibration
+        show.lead(
+            words.as_promised(result, ws.settings) if ws.settings.class_levels else words.verdict(result, promise)
+        )
         show.notes(findings.calibration.cautions([result], promise), "warning")
         show.chart(calibration_curve([result], height=320), "calibration")
         show.link("calibration", "Examine the promise")

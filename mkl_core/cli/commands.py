@@ -16,6 +16,7 @@ from mkl_core.cli.options import StudyOptions, running
 from mkl_core.cli.panel import how_to_use
 from mkl_core.cli.predict import predict
 from mkl_core.cli.terminal import check_output, progress, records, say_json, say_table, tell
+from mkl_core.cli.worth import say_worth, worth_json
 from mkl_core.errors import InputError
 from mkl_core.parallel import JOBS_VARIABLE, SCHEDULER_VARIABLE, workers
 from mkl_core.presentation import findings
@@ -26,6 +27,7 @@ from mkl_core.saving.model_file import HOLDS_ROWS, save
 from mkl_core.studies.calibration.held_out import calibration_study, method_study
 from mkl_core.studies.calibration.performance import performance_study
 from mkl_core.studies.dataset import dataset_of
+from mkl_core.studies.decision.study import decision_study
 from mkl_core.studies.dependencies import remembering
 from mkl_core.studies.deployment.prediction import fit_predictor
 from mkl_core.studies.relevance.evidence.study import evidence_study
@@ -106,11 +108,13 @@ def panel(options: StudyOptions, as_json: AsJson = False) -> None:
 
 
 @app.command()
-@running(calibration_study)
+@running(decision_study, calibration_study)
 def calibrate(options: StudyOptions, as_json: AsJson = False) -> None:
     """Test the promise on held-out rows, count the multiple predictions, and give the figures for a paper."""
     with _studying(options) as (table, settings):
         study = calibration_study(table.frame, settings)
+        asked = settings.costs or settings.current_practice or settings.cases_a_year
+        priced = decision_study(table.frame, replace(settings, method=study.chosen.key)) if asked else None
         scored = performance_study(table.frame, replace(settings, method=study.chosen.key))
     tell(findings.calibration.notes(study))
     level, words, name = settings.confidence_level, findings.performance, scored.usual_class
@@ -119,8 +123,10 @@ def calibrate(options: StudyOptions, as_json: AsJson = False) -> None:
         verdicts = [
             f"{result.label}. {findings.calibration.verdict(result, level)}" for result in study.results.values()
         ]
+        verdicts += [study.finding] * bool(settings.class_levels)
         say_table("\n".join(verdicts), findings.calibration.readable_table(study))
         say_table(f"\n{scored.chosen.label}. {words.headline(scored, name)}", words.readable_table(scored, name))
+        say_worth(priced)
         return
     methods = {
         key: {
@@ -136,7 +142,7 @@ def calibrate(options: StudyOptions, as_json: AsJson = False) -> None:
         "figures": records(scored.table(name)),
         "figures_by_class": {own: records(scored.table(own)) for own in scored.chosen.by_class},
     }
-    say_json({"confidence_level": level, "methods": methods, "positive": name, **figures})
+    say_json({"confidence_level": level, "methods": methods, "positive": name, **figures, **worth_json(priced)})
 
 
 @app.command()
@@ -157,7 +163,9 @@ def fit(
     except TypeError as error:
         raise InputError(f"{error} Choose another --method.") from None
     tell([findings.prediction.needed_columns(model, len(model.columns_))])
-    tell(f"Warning: {text}" for text in findings.prediction.too_few(model, settings.confidence_level))
+    tell(f"Warning: {text}" for text in findings.prediction.too_few(model, None))
+    if levels := dict(model.origin_.class_levels):
+        tell([f"The promise is {findings.class_levels.named(levels)}. {findings.class_levels.APPROXIMATE}"])
     tell([*model.notes_, findings.calibration.GUARANTEES[model.guarantee_], *tested, f"Saved “{output}”. {HOLDS_ROWS}"])
 
 

@@ -89,6 +89,10 @@ class StudyOptions(FileOptions):
     def study(self) -> tuple[Table, Settings]:
         base = Settings.from_json(read_limited(self.settings)) if self.settings else Settings("")
         changes = {name: _parsed(CHOICES[name], typed) for name, typed in _given(self.chosen or {}).items()}
+        if "confidence_level" in changes or changes.get("per_class") is False:
+            base = replace(base, class_levels={})  # an option overrides the file
+        if changes.get("class_levels") and changes.get("per_class") is False:
+            raise InputError("--class-level keeps the promise within each class, so it cannot go with --overall.")
         settings = replace(base, **changes, reading=self.reading(base.reading))
         table = read_table(self.file, **asdict(settings.reading))
         if not settings.target:

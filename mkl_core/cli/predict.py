@@ -24,7 +24,7 @@ def predict(
     output: Annotated[Path | None, typer.Option("--output", "-o", help="The CSV file to write.")] = None,
     confidence_level: Annotated[
         float | None,
-        typer.Option("--confidence", "--confidence-level", help="By default, the level it was fitted for."),
+        typer.Option("--confidence", "--confidence-level", help="One level for all. By default, the model's own."),
     ] = None,
     id_column: Annotated[
         str | None, typer.Option("--id", metavar="COLUMN", help="The column that names the cases, or “row”.")

@@ -30,3 +30,4 @@ class Origin:
     thousands: str | None = None
     file: TrainingFile | None = None
     dates: tuple[tuple[str, str], ...] = ()
+    class_levels: tuple[tuple[str, float], ...] = ()

@@ -12,7 +12,7 @@ from mkl_core.models.sparse_path import SparsePath
 from mkl_core.phrases import counted
 from mkl_core.presentation import findings
 from mkl_core.presentation.markup import Section, templates
-from mkl_core.presentation.plots import ambiguity, blend, calibration, pairs, performance, weights
+from mkl_core.presentation.plots import ambiguity, blend, calibration, decision, pairs, performance, weights
 from mkl_core.presentation.plots.curves import curve_chart
 from mkl_core.presentation.plots.evidence import evidence_bars
 from mkl_core.presentation.plots.intervals import coverage_by_prediction, intervals
@@ -24,6 +24,7 @@ from mkl_core.studies.calibration.intervals import IntervalResult
 from mkl_core.studies.calibration.performance import Performance, performance_study
 from mkl_core.studies.calibration.results import SetResult
 from mkl_core.studies.dataset import dataset_of, digest, plain_columns
+from mkl_core.studies.decision.study import DecisionStudy, decision_study
 from mkl_core.studies.dependencies import remembering
 from mkl_core.studies.relevance.curves import curve_of, drawable, refit_study
 from mkl_core.studies.relevance.effects import effect_of
@@ -32,7 +33,7 @@ from mkl_core.studies.relevance.likeness import cost_study
 from mkl_core.studies.relevance.path import RelevanceStudy, relevance_study
 from mkl_core.studies.settings import Settings
 
-REPORTED = (evidence_study, relevance_study, calibration_study)
+REPORTED = (evidence_study, relevance_study, decision_study, calibration_study)
 _LONGEST_SETTINGS = 50_000
 _EVIDENCE_ROWS = 50
 _CURVES = 3
@@ -60,6 +61,7 @@ def html_report(
         told = replace(settings, method=tested.chosen.key, confidence_level=promise or opening_level(tested.chosen))
         teller = Story(frame, told, row, class_names or {})
         scored = performance_study(frame, replace(settings, method=tested.chosen.key))
+        priced = [decision_study(frame, replace(settings, method=tested.chosen.key))] if settings.costs else []
         slides = [teller.slide(step) for step in track(range(1, len(STEPS) + 1))] if story else []
     dataset = relevance.dataset
     described = settings.to_json()
@@ -79,6 +81,7 @@ def html_report(
             _relevance_section(relevance, refits),
             _calibration_section(tested),
             _figures_section(scored),
+            *map(_worth_section, priced),
         ],
         slides=slides,
         guarantees=[f"{r.label}: {findings.calibration.GUARANTEES[r.guarantee]}" for r in tested.results.values()],
@@ -129,3 +132,10 @@ def _figures_section(study: Performance) -> Section:
     charts, table = performance.charts(study, name), words.readable_table(study, name)
     footnotes = tuple(words.how_counted(study, name))
     return Section("The figures that a paper needs", [words.headline(study, name)], [], charts, table, footnotes)
+
+
+def _worth_section(study: DecisionStudy) -> _Section:
+    words = findings.decision
+    said, charts, table = [study.finding, words.standing(study)], decision.charts(study), words.readable_table(study)
+    footnotes = (words.as_given(study), words.mistakes(study.positive, len(study.levels)), *words.assumptions(study))
+    return _Section("What it is worth", said, words.cautions(study), charts, table, footnotes)

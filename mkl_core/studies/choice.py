@@ -11,6 +11,7 @@ SPARSE = "Sparse MKL"
 SPARSITY = "Sparsity"
 MARGIN = "Margin MKL"
 PREDICTOR = "Predictor"
+COSTS = "Costs"
 RESAMPLING = "Resampling"
 
 

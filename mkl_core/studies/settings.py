@@ -16,7 +16,8 @@ from mkl_core.saving.settings_file import settings_text, settings_values
 from mkl_core.solvers.sparse.losses import LOSSES
 from mkl_core.solvers.sparse.path import SOLVERS
 from mkl_core.solvers.sparse.penalties import PENALTIES
-from mkl_core.studies.choice import DATA, KERNELS, MARGIN, PREDICTOR, RESAMPLING, SPARSE, SPARSITY, Choice
+from mkl_core.studies.choice import COSTS, DATA, KERNELS, MARGIN, PREDICTOR, RESAMPLING, SPARSE, SPARSITY, Choice
+from mkl_core.studies.costs import ByEvent
 from mkl_core.studies.kinds import ByName, Flag, FrozenDict, Kernels, Kind, Level, Many, Number, OneOf, Reading, Text
 
 TASKS = ("classification", "regression")
@@ -101,6 +102,14 @@ class Settings:
         0.95, Level(), PREDICTOR, "The promise, such as 0.95.", "--confidence", "--confidence-level"
     )
     per_class: bool = _choice(False, Flag(), PREDICTOR, "Keep the promise within each class.", "--per-class/--overall")
+    class_levels: Mapping[str, float] = _choice(
+        FrozenDict(),
+        ByName(Level(), "CLASS=LEVEL"),
+        PREDICTOR,
+        "A class's own promise. It turns on per_class, and other classes keep confidence_level.",
+        "--class-level",
+        follows=("target", "task", "positive", "against_rest", "confidence_level", "per_class"),
+    )
     log_scale: bool = _choice(
         False, Flag(), PREDICTOR, "Predict a skewed quantity on a log scale.", follows=("target", "task")
     )
@@ -139,6 +148,25 @@ class Settings:
             "prices",
         ),
     )
+    costs: Mapping[str, float] = _choice(
+        FrozenDict(),
+        ByEvent(Number(0, 1e12, above=True)),
+        COSTS,
+        "What a miss, a false_alarm and a referral each cost, in one currency.",
+        "--cost",
+        follows=("target", "task"),
+    )
+    cases_a_year: int | None = _choice(
+        None, Number(1, 1e12, whole=True), COSTS, "Cases a year. Without it, amounts are for 1,000 cases."
+    )
+    current_practice: Mapping[str, float] = _choice(
+        FrozenDict(),
+        ByEvent(Number(0, 1), "NAME=SHARE"),
+        COSTS,
+        "Today's rates: miss among positive cases, false_alarm among the others, and referral among all.",
+        "--current-practice",
+        follows=("target", "task"),
+    )
     repeats: int = _choice(5, Number(1, MAX_REPEATS, whole=True), RESAMPLING, "Random splits for calibration.")
     half_samples: int = _choice(50, Number(2, MAX_REPEATS, whole=True), RESAMPLING, "Random halves for stability.")
     seed: int = _choice(0, SEED, RESAMPLING, "The seed of every split.")
@@ -147,6 +175,8 @@ class Settings:
     def __post_init__(self) -> None:
         for name, choice in CHOICES.items():
             object.__setattr__(self, name, choice.check(name, getattr(self, name)))
+        if self.class_levels:  # a class's level is a promise only if the class is ranked apart
+            object.__setattr__(self, "per_class", True)
 
     def to_json(self) -> str:
         """The text of a settings file."""

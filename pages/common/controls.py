@@ -1,6 +1,7 @@
 """Controls that appear on more than one page."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import streamlit as st
@@ -40,12 +41,27 @@ def promise_row(ws: Workspace, cells: Sequence[Any]) -> float:
     if ws.classifying:
         with per_class:
             tip = "Keep the promise within each class, not only on average. It costs more answers of “not sure”."
-            choices.kept(st.toggle, "Promise for each class", "per_class", help=tip)
+            choices.kept(
+                st.toggle,
+                "Promise for each class",
+                "per_class",
+                showing=ws.settings.per_class,
+                on_pick=partial(choices.put, "per_class"),
+                help=tip,
+            )
     elif "log_scale" in method_of(ws.settings.method, ws.dataset.task).settings:
         with per_class, st.popover("Scale and bounds", icon=":material/straighten:", width="stretch"):
             _scale_and_bounds()
     panel_in_use(ws)
+    _levels_in_use(ws)
     return promise
+
+
+def _levels_in_use(ws: Workspace) -> None:
+    if levels := ws.settings.class_levels:
+        with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+            show.notes([f"{findings.class_levels.in_use(levels)} {findings.class_levels.ELSEWHERE}"])
+            st.button("Use one level", icon=":material/undo:", on_click=choices.put, args=("class_levels", {}))
 
 
 def _scale_and_bounds() -> None:

@@ -67,7 +67,7 @@ def drop(data: loading.Loaded) -> list[str]:
             f"The table has no column {quote(target)}, so {quote(choices.get('target'))} is predicted instead, "
             "and the choices that went with the old target were dropped."
         )
-    return told + _drop_for_target(data) + _drop_class_names(data)
+    return told + _drop_for_target(data) + _drop_class_names(data) + _drop_class_levels(data)
 
 
 def _drop_absent_columns(present: Collection[str]) -> list[str]:
@@ -125,6 +125,15 @@ def _drop_class_names(data: loading.Loaded) -> list[str]:
         if absent := [label for label, name in names.items() if name and label not in classes]:
             choices.put("class_names", {label: name for label, name in names.items() if label in classes})
             return [f"Dropped, since there is no such class: your wording for {quoted(absent)}."]
+    return []
+
+
+def _drop_class_levels(data: loading.Loaded) -> list[str]:
+    if (levels := choices.get("class_levels")) and _works(data, {}):
+        classes = workspace.of(data).dataset.classes
+        if absent := [label for label in levels if label not in classes]:
+            choices.put("class_levels", {})
+            return [f"The levels for each class were dropped, since there is no class {quoted(absent, 'or')}."]
     return []
 
 

@@ -4,11 +4,12 @@ from collections.abc import Callable
 
 from pages.common import choices, shell
 from pages.common.workspace import Workspace
-from pages.sections import blend, conformal, each_class, intervals, performance
+from pages.sections import blend, conformal, each_class, intervals, performance, worth
 
 TABS: dict[str, dict[str, Callable[[Workspace], None]]] = {
     "classification": {
         "Each class": each_class.errors,
+        "What is it worth?": worth.priced,
         "Figures for a paper": performance.figures,
         "Inside the blend": blend.weights,
         "Compare every method": conformal.comparison,
@@ -23,6 +24,7 @@ TABS: dict[str, dict[str, Callable[[Workspace], None]]] = {
         "Inside the blend": blend.weights,
         "Tune a setting": conformal.sweep,
         "Errors as cases arrive": conformal.online,
+        "What is it worth?": worth.not_offered,
     },
 }
 

@@ -1,5 +1,6 @@
 """Predict: answers for a file of cases, or for one that is typed in."""
 
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
@@ -39,7 +40,7 @@ def from_file(ws: Workspace, model: Any, answer: Any) -> None:
     else:
         with answer:
             show.lead(f"The model is fitted on all {len(ws.dataset.y):,} rows. Upload new ones, or type one case.")
-        show.notes(findings.prediction.standing_cautions(model, ws.settings.confidence_level), "warning")
+        show.notes(findings.prediction.standing_cautions(model, None), "warning")
 
 
 def _model_key(ws: Workspace, model: Any) -> tuple:
@@ -70,7 +71,7 @@ def _answers(ws: Workspace, model: Any, frame: pd.DataFrame, answer: Any) -> Non
     offered = list(dict.fromkeys([ROW_NUMBERS, *frame.columns]))
     id_column, key = choices.get("cases_id") if choices.get("cases_id") in offered else None, _cases_key(ws, model)
     answered = ws.once("predictions", key, lambda: predict_cases(model, frame, id_column))
-    predictions = answered.at(ws.settings.confidence_level)
+    predictions = replace(answered, model=model).at()  # the kept answers may be from before the promise changed
     with answer:
         show.lead(findings.prediction.summary(predictions))
     show.notes(findings.prediction.cautions(predictions), "warning")
@@ -125,7 +126,7 @@ def typed(ws: Workspace, model: Any, answer: Any) -> None:
     with card:
         case = typed_case(model, values)
         said = _card(ws, model, case, "typed in", (_model_key(ws, model), tuple(values.items())))
-        predictions = predict_cases(model, case).at(ws.settings.confidence_level)
+        predictions = predict_cases(model, case).at()
         show.notes(findings.prediction.cautions(predictions), "warning")
         table = predictions.table.iloc[:, 1:]
         show.table(table, "prediction", column_order=predictions.risks_first(table))
@@ -136,7 +137,7 @@ def typed(ws: Workspace, model: Any, answer: Any) -> None:
 
 def _card(ws: Workspace, model: Any, case: pd.DataFrame, case_id: str, key: tuple) -> str:
     fitted, promise = FittedSplit(ws.dataset, Split.everything(ws.dataset), model, case), ws.settings.confidence_level
-    explained = ws.once("case_card", (key, promise), lambda: case_card(fitted, case, promise))
+    explained = ws.once("case_card", (key, model.origin_), lambda: case_card(fitted, case, None))
     card = card_for(
         explained, case_id, Words(wording.row(), choices.get("class_names"), ws.dataset.target, ws.classifying), promise
     )

@@ -3,7 +3,9 @@
 from mkl_core.presentation.findings import (
     calibration,
     check,
+    class_levels,
     data,
+    decision,
     drift,
     evidence,
     kernels,
@@ -17,7 +19,9 @@ from mkl_core.presentation.findings import (
 __all__ = [
     "calibration",
     "check",
+    "class_levels",
     "data",
+    "decision",
     "drift",
     "evidence",
     "kernels",

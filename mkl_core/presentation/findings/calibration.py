@@ -9,11 +9,13 @@ from mkl_core.arrays import Array
 from mkl_core.conformal.guarantee import too_few_groups
 from mkl_core.conformal.pvalues import rows_needed
 from mkl_core.phrases import counted, figure, level, listing, percent, quote, quoted
+from mkl_core.presentation.findings import class_levels
 from mkl_core.studies.calibration.comparison import difference, fewest
 from mkl_core.studies.calibration.held_out import CalibrationStudy
 from mkl_core.studies.calibration.intervals import IntervalResult
 from mkl_core.studies.calibration.online import MAX_CASES, OnlineRun
 from mkl_core.studies.calibration.results import LEVELS, MethodResult, SetResult, highest_level_for
+from mkl_core.studies.deployment.levels import levels_for
 from mkl_core.studies.methods import method_of
 from mkl_core.studies.settings import Settings
 from mkl_core.studies.splits import ONE_SPLIT_ABOVE
@@ -49,7 +51,14 @@ P_VALUE_STEPS = "Score = distance to own ÷ distance to others. p-value = (1 + a
 
 @finding_of.register
 def _(study: CalibrationStudy) -> str:
-    return f"{study.chosen.label}. {headline(study.chosen, study.settings.confidence_level)}"
+    return f"{study.chosen.label}. {as_promised(study.chosen, study.settings)}"
+
+
+def as_promised(result: MethodResult, settings: Settings) -> str:
+    """The headline, at each class's own level if there are such."""
+    if settings.class_levels and isinstance(result, SetResult):
+        return class_levels.headline(result, levels_for(result.stratum_names, settings))
+    return headline(result, settings.confidence_level)
 
 
 def headline(result: MethodResult, confidence_level: float) -> str:

@@ -9,8 +9,11 @@ from mkl_core.conformal.guarantee import too_few_groups
 from mkl_core.conformal.pvalues import rows_needed
 from mkl_core.data.dataset import Dataset
 from mkl_core.phrases import counted, figure, level, listing, quote
+from mkl_core.presentation.findings import class_levels
 from mkl_core.presentation.findings.calibration import GUARANTEES, small_classes
+from mkl_core.studies.deployment.levels import has_class_levels, model_levels
 from mkl_core.studies.deployment.prediction import FILLED, Predictions
+from mkl_core.studies.deployment.remembered import origin_of
 from mkl_core.studies.deployment.risks import MOST_CLASSES_WITH_RANGES
 
 NO_RISK = "This method gives no risk. The recommended blend does."
@@ -31,6 +34,8 @@ def summary(predictions: Predictions) -> str:
 
 def _counts(predictions: Predictions) -> str:
     table, promise = predictions.table, f"At {level(predictions.confidence_level)} confidence"
+    if predictions.class_levels:
+        promise = f"At {class_levels.named(predictions.class_levels)}"
     if "answer" in table:
         doubtful = predictions.unusual & (table["answer"] == "clear")
         counts = table["answer"].mask(doubtful, "clear but unusual").value_counts()
@@ -76,11 +81,16 @@ def cautions(predictions: Predictions) -> list[str]:
     if predictions.n_unusual:
         cases = counted(predictions.n_unusual, "case")
         said.append(f"Unlike the training rows, so the promise may not cover them: {cases}. See “flags”.")
-    return said + standing_cautions(model, predictions.confidence_level)
+    return said + standing_cautions(model, None if predictions.class_levels else predictions.confidence_level)
 
 
-def too_few(model: Any, promise: float) -> list[str]:
-    """A warning if the model has too few rows, or too few groups, for the level."""
+def too_few(model: Any, promise: float | None) -> list[str]:
+    """A warning if the model has too few rows, or too few groups, for the level. None is the model's own promise."""
+    if has_class_levels(model, promise):
+        levels = model_levels(model)
+        groups = too_few_groups(getattr(model, "n_groups_", None), max(levels.values()))
+        return [*class_levels.never_ruled_out(levels, model.n_ranked_), *filter(None, [groups])]
+    promise = promise or origin_of(model).confidence_level
     if (ranked := np.min(model.n_ranked_)) < (needed := rows_needed(promise)):
         return [
             f"A {level(promise)} promise needs at least {needed} rows to rank against, and this model has as "
@@ -97,9 +107,11 @@ def per_class_obstacle(model: Any, dataset: Dataset, promise: float) -> str | No
     return small_classes(list(sizes.index), sizes.to_numpy() * ranked // sizes.sum(), promise)
 
 
-def standing_cautions(model: Any, promise: float) -> list[str]:
+def standing_cautions(model: Any, promise: float | None) -> list[str]:
     """Those that hold whatever the cases."""
     weaker = [] if model.guarantee_ == "full" else [GUARANTEES[model.guarantee_]]
+    if has_class_levels(model, promise):
+        weaker.append(f"The promise is {class_levels.named(model_levels(model))}. {class_levels.APPROXIMATE}")
     return weaker + too_few(model, promise)
 
 

@@ -7,6 +7,7 @@ from math import isfinite
 import pandas as pd
 
 from mkl_core.phrases import figure, level, listing
+from mkl_core.presentation.findings import class_levels
 from mkl_core.presentation.findings.prediction import BLANKS, NO_RISK, interval, risk_promise
 from mkl_core.presentation.plots.chart import Chart
 from mkl_core.studies.calibration.results import OUTCOMES
@@ -119,6 +120,9 @@ def card_for(
             f"{'up' if effect > 0 else 'down'} by {figure(abs(effect), 3)}" for effect in case.measurements["effect"]
         ]
     lines = [f"Given under a {level(confidence_level)} promise."]
+    if case.class_levels:
+        own = {words.name(label): promise for label, promise in case.class_levels.items()}
+        lines = [f"Given under a promise of {class_levels.named(own)}.", class_levels.APPROXIMATE]
     if case.guarantee == "panel":
         lines.append("It is only approximate, since the measurements were chosen on the same past cases.")
     if case.guarantee == "groups":

@@ -51,6 +51,7 @@ ORIGIN = record(
     Key("thousands", c.or_null(c.TEXT), default=None),
     Key("file", c.or_null(_TRAINING_FILE), default=None),
     Key("dates", c.converted(c.pairs_of(c.TEXT, c.one_of(*DATE_FORMS)), dict, lambda d: tuple(d.items())), default=()),
+    Key("class_levels", c.converted(c.pairs_of(c.TEXT, c.SHARE), dict, lambda d: tuple(d.items())), default=()),
 )
 
 LIMITS = record(

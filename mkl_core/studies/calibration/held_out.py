@@ -51,7 +51,7 @@ def method_study(frame: pd.DataFrame, settings: Settings) -> MethodResult:
     return held_out(dataset_of(frame, settings), settings, settings.method)
 
 
-@study(method_study, EVERY_METHOD, "methods", "confidence_level", keep=0)
+@study(method_study, EVERY_METHOD, "methods", "confidence_level", "class_levels", keep=0)
 def calibration_study(frame: pd.DataFrame, settings: Settings) -> CalibrationStudy:
     """Test the promise: fit each method on random 75% parts of the rows, and predict the other 25%.
 

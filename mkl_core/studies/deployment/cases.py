@@ -9,13 +9,14 @@ import pandas as pd
 
 from mkl_core.arrays import Array
 from mkl_core.conformal.neighbours import Nearest
-from mkl_core.conformal.pvalues import p_values, prediction_sets, rank_counts
+from mkl_core.conformal.pvalues import p_values, rank_counts
 from mkl_core.data.dataset import Dataset
 from mkl_core.data.dates import as_date
 from mkl_core.reading.numerals import MISSING
 from mkl_core.resources import one_thread
 from mkl_core.studies.dataset import dataset_of
 from mkl_core.studies.dependencies import study
+from mkl_core.studies.deployment.levels import model_sets
 from mkl_core.studies.deployment.prediction import predict_cases
 from mkl_core.studies.deployment.remembered import origin_of
 from mkl_core.studies.deployment.risks import Risks
@@ -109,10 +110,11 @@ class CaseCard:
     unusual: bool
     risks: dict[str, str]
     has_ranges: bool
+    class_levels: dict[str, float]
 
 
 @one_thread()
-def case_card(fitted: FittedSplit, case: pd.DataFrame, confidence_level: float) -> CaseCard:
+def case_card(fitted: FittedSplit, case: pd.DataFrame, confidence_level: float | None) -> CaseCard:
     """Explain a one-row table."""
     model, reference, dataset = fitted.model, fitted.model.reference_.on(case.columns), fitted.dataset
     predictions = predict_cases(model, case).at(confidence_level)
@@ -132,7 +134,7 @@ def case_card(fitted: FittedSplit, case: pd.DataFrame, confidence_level: float) 
     else:
         p, best = model.predict_p(variants), list(model.classes_).index(answer["prediction"])
         support = p[:, best] - np.delete(p, best, axis=1).max(axis=1)
-        leaning, labels = model.classes_[best], list(model.classes_[prediction_sets(p[0], confidence_level)])
+        leaning, labels = model.classes_[best], list(model.classes_[model_sets(model, p[0], confidence_level)])
     effects = support[0] - support[1:]
     moved = np.abs(effects) > _ROUNDING * np.abs(support).max()
     strongest = [i for i in np.argsort(-np.abs(effects), kind="stable")[:_MEASUREMENTS_SHOWN] if moved[i]]
@@ -148,6 +150,7 @@ def case_card(fitted: FittedSplit, case: pd.DataFrame, confidence_level: float) 
         bool(predictions.n_unusual),
         _risks_shown(risks, dataset.positive) if risks else {},
         risks is not None and risks.ranges is not None,
+        predictions.class_levels,
     )
 
 

@@ -1,7 +1,7 @@
 """New cases in, a table of answers out."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from mkl_core.arrays import Array
-from mkl_core.conformal.pvalues import best_labels, check_level, prediction_sets
+from mkl_core.conformal.pvalues import best_labels, check_level
 from mkl_core.data.dates import as_date
 from mkl_core.data.frames import as_pandas
 from mkl_core.data.labels import as_labels
@@ -20,6 +20,7 @@ from mkl_core.reading.options import Guess
 from mkl_core.studies.calibration.intervals import intervals_at
 from mkl_core.studies.dataset import dataset_of
 from mkl_core.studies.dependencies import study
+from mkl_core.studies.deployment.levels import has_class_levels, levels_to_save, model_levels, model_sets
 from mkl_core.studies.deployment.remembered import origin_for, origin_of
 from mkl_core.studies.deployment.risks import Risks, risk_column, risks_of
 from mkl_core.studies.methods import CHOSEN_METHOD, method_of
@@ -43,6 +44,7 @@ class Predictions:
     table: pd.DataFrame
     unusual: Array
     risks: Risks | None
+    class_levels: dict[str, float] = field(default_factory=dict)
 
     @property
     def n_unusual(self) -> int:
@@ -89,13 +91,13 @@ class Answers:
     _intervals: dict[float, Array] = field(default_factory=dict)
 
     def at(self, confidence_level: float | None = None) -> Predictions:
-        """By default, at the level that the model was fitted for."""
+        """By default, at the level that the model was fitted for, or at each class's own."""
         model = self.model
         promise = origin_of(model).confidence_level if confidence_level is None else confidence_level
         check_level(promise)
         columns: dict[str, Any] = {"prediction": self.values}
         if hasattr(model, "predict_p"):
-            columns = _sets(self.values, model.classes_, promise, self.risks)
+            columns = _sets(self.values, model.classes_, model_sets(model, self.values, confidence_level), self.risks)
         elif hasattr(model, "predict_interval"):
             columns["lower"], columns["upper"] = self.intervals(promise).T
         if hasattr(model, "reference_"):
@@ -103,7 +105,8 @@ class Answers:
         columns |= self._risk_columns
         name = f"{self.id_name} (id)" if self.id_name in columns else self.id_name
         table = pd.DataFrame({name: self.ids, **columns})
-        return Predictions(model, promise, table, self.unusual, self.risks)
+        own = model_levels(model) if has_class_levels(model, confidence_level) else {}
+        return Predictions(model, promise, table, self.unusual, self.risks, own)
 
     def intervals(self, confidence_level: float) -> Array:
         if confidence_level not in self._intervals:
@@ -121,10 +124,12 @@ def _fitted(frame: pd.DataFrame, settings: Settings) -> Any:
     return method_of(settings.method, dataset.task).fit(dataset, settings, Split.everything(dataset, settings.seed))[0]
 
 
-@study(_fitted, "confidence_level", "reading", keep=0)
+@study(_fitted, "confidence_level", "class_levels", "reading", keep=0)
 def fit_predictor(frame: pd.DataFrame, settings: Settings, guesses: tuple[Guess, ...] = ()) -> Any:
     """``settings.method`` fitted on every labelled row. It remembers the ``guesses`` that read the table's file."""
-    return _fitted(frame, settings).with_origin(origin_for(frame, dataset_of(frame, settings), settings, guesses))
+    dataset = dataset_of(frame, settings)
+    origin = replace(origin_for(frame, dataset, settings, guesses), class_levels=levels_to_save(dataset, settings))
+    return _fitted(frame, settings).with_origin(origin)
 
 
 def predict_cases(model: Any, frame: pd.DataFrame, id_column: str | None = None) -> Answers:
@@ -138,8 +143,8 @@ def predict_cases(model: Any, frame: pd.DataFrame, id_column: str | None = None)
     return Answers(model, *ids, values, flags, unusual, risks_of(model, X), X)
 
 
-def _sets(p: Array, classes: Array, confidence_level: float, risks: Risks | None) -> dict[str, Any]:
-    sets, ordered, labels = prediction_sets(p, confidence_level), np.sort(p, axis=1), classes.astype(str)
+def _sets(p: Array, classes: Array, sets: Array, risks: Risks | None) -> dict[str, Any]:
+    ordered, labels = np.sort(p, axis=1), classes.astype(str)
     sizes = sets.sum(axis=1)
     return {
         "answer": np.select([sizes == 0, sizes > 1], ["no answer", "not sure"], "clear"),

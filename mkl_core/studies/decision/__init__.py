@@ -1,0 +1,1 @@
+"""What a promise is worth in money, and which promise costs least."""

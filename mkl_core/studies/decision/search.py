@@ -1,0 +1,56 @@
+"""The level for each class that costs least."""
+
+from itertools import product
+
+import numpy as np
+
+from mkl_core.arrays import Array
+from mkl_core.conformal.pvalues import prediction_sets, rows_needed
+from mkl_core.studies.decision.tariff import Tariff, answers_of
+from mkl_core.studies.deployment.levels import sets_at
+
+GRID = (
+    np.array([999, 995, *range(990, 890, -10), *range(880, 780, -20), 750, 700, 650, *range(600, 0, -100), 50]) / 1000
+)
+"""Highest first, so that of equally cheap promises the strongest wins."""
+FOLDS = 10
+_SWEEPS = 2
+# Levels that are too low refer the same borderline cases as high ones do, but as "no answer", which promises less.
+_EMPTY_SURCHARGE = 2
+
+
+def cheapest_levels(p: Array, truth: Array, tariff: Tariff, ranked: Array) -> Array:
+    """Exact over `GRID` for two classes. With more, pairs of classes take turns, from the best common level."""
+    n_classes = p.shape[1]
+    grids = [offered_levels(rows) for rows in ranked]
+    common = [np.array([grid[grid >= level].min() for grid in grids]) for level in GRID]
+    levels = min(common, key=lambda own: _charged(sets_at(p, own), truth, tariff).sum())
+    turns = [(0, 1)] if n_classes == 2 else [(code, (code + 1) % n_classes) for code in range(n_classes)] * _SWEEPS
+    for first, second in turns:
+        sets, totals = sets_at(p, levels), np.zeros((len(grids[first]), len(grids[second])))
+        one, other = (np.array([prediction_sets(p[:, k], level) for level in grids[k]]) for k in (first, second))
+        for has_one, has_other in product((False, True), repeat=2):
+            sets[:, first], sets[:, second] = has_one, has_other
+            totals += ((one == has_one) * _charged(sets, truth, tariff)) @ (other == has_other).T.astype(float)
+        row, column = np.argwhere(totals <= totals.min() * (1 + 1e-9))[0]
+        levels[first], levels[second] = grids[first][row], grids[second][column]
+    return levels
+
+
+def offered_levels(n_ranked: int) -> Array:
+    """Those that the rows support. The highest is always there: it stands for never ruling the class out."""
+    return np.array([level for level in GRID if level == GRID[0] or rows_needed(level) <= n_ranked])
+
+
+def cross_fitted_sets(p: Array, truth: Array, units: Array, tariff: Tariff, ranked: Array, seed: int) -> Array:
+    """Each prediction's set, at levels chosen without any prediction of its unit: its row, or its group."""
+    folds = np.random.default_rng(seed).permutation(units.max() + 1)[units] % FOLDS
+    sets = np.zeros(p.shape, dtype=bool)
+    for fold in np.unique(folds):
+        own = folds == fold
+        sets[own] = sets_at(p[own], cheapest_levels(p[~own], truth[~own], tariff, ranked))
+    return sets
+
+
+def _charged(sets: Array, truth: Array, tariff: Tariff) -> Array:
+    return tariff.of_answers(truth, answers_of(sets)) * np.where(sets.any(axis=1), 1, _EMPTY_SURCHARGE)

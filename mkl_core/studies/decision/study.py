@@ -1,0 +1,122 @@
+"""Which promise costs least, and what does it save?"""
+
+from dataclasses import asdict, dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from mkl_core.studies.dataset import dataset_of
+from mkl_core.studies.decision.search import GRID, cheapest_levels, cross_fitted_sets
+from mkl_core.studies.decision.tariff import answers_of
+from mkl_core.studies.decision.worth import Worth, priced_cases, promise_worth
+from mkl_core.studies.dependencies import study
+from mkl_core.studies.deployment.levels import sets_at
+from mkl_core.studies.settings import Settings
+from mkl_core.studies.wording import Worded
+
+
+@dataclass(frozen=True)
+class Recommendation:
+    """``ranked`` and ``tested`` count each class's rows: those that a split ranks, and the distinct ones held out."""
+
+    levels: dict[str, float]
+    worth: Worth
+    curve: pd.DataFrame
+    ranked: tuple[int, ...]
+    tested: tuple[int, ...]
+    guarantee: str
+
+
+@dataclass(frozen=True)
+class DecisionStudy(Worded):
+    """What `decision_study` returns, and describes."""
+
+    settings: Settings
+    positive: str | None
+    recommendation: Recommendation
+    standing: Worth
+
+    @property
+    def levels(self) -> dict[str, float]:
+        return self.recommendation.levels
+
+    @property
+    def recommended(self) -> Worth:
+        return self.recommendation.worth
+
+    @property
+    def table(self) -> pd.DataFrame:
+        """A row for each way of working."""
+        own = {"recommended": self.recommended, "standing": self.standing}
+        records = [{"policy": key, **asdict(worth.bill)} for key, worth in own.items()]
+        for key, saving in self.recommended.savings.items():
+            saved = {"saving": saving.amount, "low": saving.low, "high": saving.high, "verdict": saving.verdict}
+            records.append({"policy": key, **asdict(saving.rival), **saved})
+        return pd.DataFrame(records)
+
+
+@study(priced_cases)
+def recommendation_study(frame: pd.DataFrame, settings: Settings) -> Recommendation:
+    priced = priced_cases(frame, replace(settings, per_class=True))
+    p, truth, tariff, result, units = priced.p, priced.truth, priced.tariff, priced.result, priced.resampling
+    names, ranked = result.stratum_names, result.ranked_by_class
+    levels = cheapest_levels(p, truth, tariff, ranked)
+    worth = priced.worth(cross_fitted_sets(p, truth, units.units, tariff, ranked, settings.seed))
+    curve = [
+        (name, level, priced.bill(answers_of(sets_at(p, np.where(np.arange(len(names)) == code, level, levels)))).cost)
+        for code, name in enumerate(names)
+        for level in GRID[::-1]
+    ]
+    rows = np.concatenate([split.test for split in result.splits])
+    return Recommendation(
+        dict(zip(names, levels.tolist(), strict=True)),
+        worth,
+        pd.DataFrame(curve, columns=["class", "level", "cost"]),
+        tuple(ranked.tolist()),
+        tuple(len(np.unique(rows[truth == code])) for code in range(len(names))),
+        result.guarantee,
+    )
+
+
+@study(recommendation_study, promise_worth, keep=0)
+def decision_study(frame: pd.DataFrame, settings: Settings) -> DecisionStudy:
+    """Recommend a confidence level for each class from the costs, and price it on held-out rows.
+
+    A referral is taken to end in the right answer. The levels that price a row are chosen without that row.
+
+    Parameters
+    ----------
+    frame : DataFrame
+        A row for each case, with the target among the columns. The target must hold classes.
+    settings : Settings
+        It needs ``costs``. ``cases_a_year`` and ``current_practice`` are optional, and ``positive`` names the class
+        whose false alarms are priced.
+
+    Returns
+    -------
+    DecisionStudy
+        ``finding``
+            The recommended levels, and whether they save anything.
+        ``levels``
+            The level for each class, to pass on as the setting ``class_levels``.
+        ``table``
+            A row for each ``policy``, with its ``cost``, ``misses``, ``false_alarms`` and ``referrals`` in a year, or
+            in 1,000 cases. A rival's row has the recommended levels' ``saving``, its 95% interval from ``low`` to
+            ``high``, and a ``verdict``. The rivals are "refer" (everyone), "ordinary" (logistic regression that always
+            answers), "current", "blind" (one answer for all) and "ordinary_referring" (one that may refer).
+        ``recommended``, ``standing``
+            The worth of the recommended levels, and of the single ``confidence_level``. Each has a ``bill``,
+            ``savings`` by rival, and a ``verdict``: "saves", "inconclusive" or "no saving".
+
+    Examples
+    --------
+    >>> import mkl_core as mkl
+    >>> from sklearn.datasets import load_breast_cancer
+    >>> frame = load_breast_cancer(as_frame=True).frame
+    >>> costs = {"miss": 5000, "false_alarm": 1000, "referral": 200}
+    >>> study = mkl.decision_study(frame, mkl.Settings("target", positive=0, costs=costs, method="knn", repeats=2))
+    >>> list(study.levels), study.recommended.savings["refer"].verdict
+    (['0', '1'], 'saves')
+    """
+    recommendation = recommendation_study(frame, settings)
+    return DecisionStudy(settings, dataset_of(frame, settings).positive, recommendation, promise_worth(frame, settings))
