@@ -134,8 +134,8 @@ def _figures_section(study: Performance) -> Section:
     return Section("The figures that a paper needs", [words.headline(study, name)], [], charts, table, footnotes)
 
 
-def _worth_section(study: DecisionStudy) -> _Section:
+def _worth_section(study: DecisionStudy) -> Section:
     words = findings.decision
     said, charts, table = [study.finding, words.standing(study)], decision.charts(study), words.readable_table(study)
     footnotes = (words.as_given(study), words.mistakes(study.positive, len(study.levels)), *words.assumptions(study))
-    return _Section("What it is worth", said, words.cautions(study), charts, table, footnotes)
+    return Section("What it is worth", said, words.cautions(study), charts, table, footnotes)

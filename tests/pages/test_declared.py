@@ -1,5 +1,6 @@
 """Every declared choice survives the URL, and every setting the settings file."""
 
+from mkl_core.studies.costs import EVENTS, ByEvent
 from urllib.parse import parse_qsl, urlencode
 
 from hypothesis import given
@@ -31,6 +32,8 @@ def values_of(kind):
             return WORDS
         case kinds.Many():
             return st.lists(values_of(kind.item), max_size=3)
+        case ByEvent():
+            return st.just({}) | st.fixed_dictionaries(dict.fromkeys(EVENTS, values_of(kind.item)))
         case kinds.ByName():
             return st.dictionaries(WORDS, values_of(kind.item), max_size=3)
         case kinds.Kernels():
