@@ -1,6 +1,5 @@
 """Every declared choice survives the URL, and every setting the settings file."""
 
-from mkl_core.studies.costs import EVENTS, ByEvent
 from urllib.parse import parse_qsl, urlencode
 
 from hypothesis import given
@@ -8,6 +7,7 @@ from hypothesis import strategies as st
 
 import mkl_core as mkl
 from mkl_core.studies import kinds
+from mkl_core.studies.costs import EVENTS, ByEvent
 from mkl_core.studies.settings import CHOICES
 from pages.common.bookmark import as_query, from_query
 from pages.common.declared import DECLARED, Uploaded

@@ -78,9 +78,8 @@ def check_drift(answers: Answers, confidence_level: float | None = None, budget:
     model = answers.model
     if not hasattr(model, "reference_"):
         return Drift(len(answers.X), 0, 1.0, budget, (), None)
-    level = origin_of(model).confidence_level if confidence_level is None else confidence_level
     together = _rows_as_one(model)
-    mix = answer_mix(answers, level, together, _ANSWERS_SHARE * budget)
+    mix = answer_mix(answers, confidence_level, together, _ANSWERS_SHARE * budget)
     found, used = list(_compared(answers, together)), set(model.used_columns_)
     # A column that the model ignores can raise no alarm, so it takes nothing from the budget of those it uses.
     n_used = sum(column.name in used for column in found)

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from mkl_core.arrays import Array
-from mkl_core.conformal.pvalues import prediction_sets
 from mkl_core.conformal.unseen_answers import unseen_p_values
 from mkl_core.studies.check.drift_columns import LARGE, Levels
 from mkl_core.studies.check.drift_tests import Difference, in_shares
+from mkl_core.studies.deployment.levels import model_sets
 from mkl_core.studies.deployment.prediction import Answers
 
 NOT_SURE, NO_ANSWER = "not sure", "no answer"
@@ -33,15 +33,14 @@ class AnswerMix:
         return int(self.certain and self.difference.size >= LARGE)
 
 
-def answer_mix(answers: Answers, confidence_level: float, together: float, budget: float) -> AnswerMix | None:
+def answer_mix(answers: Answers, confidence_level: float | None, together: float, budget: float) -> AnswerMix | None:
     if (held_out := unseen_p_values(answers.model)) is None:
         return None
-    old, new = _counts(held_out, confidence_level), _counts(answers.values, confidence_level)
+    old, new = (_counts(model_sets(answers.model, p, confidence_level)) for p in (held_out, answers.values))
     levels = Levels((*map(str, answers.model.classes_), NOT_SURE, NO_ANSWER), old / old.sum(), new / new.sum())
     return AnswerMix(levels, len(held_out), in_shares(old, len(held_out), new, len(answers.values), together), budget)
 
 
-def _counts(p: Array, confidence_level: float) -> Array:
-    sets = prediction_sets(p, confidence_level)
+def _counts(sets: Array) -> Array:
     sizes = sets.sum(axis=1)
     return np.array([*sets[sizes == 1].sum(axis=0), (sizes > 1).sum(), (sizes == 0).sum()])

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from mkl_core.arrays import Array
-from mkl_core.conformal.pvalues import TOLERANCE, check_level, prediction_sets
+from mkl_core.conformal.pvalues import TOLERANCE, check_level
 from mkl_core.data.frames import as_pandas
 from mkl_core.data.labels import as_labels
 from mkl_core.data.roles import require_column, with_text_names
@@ -22,6 +22,7 @@ from mkl_core.studies.check import sequential
 from mkl_core.studies.check.promise import Stratum, Tally, tally
 from mkl_core.studies.check.sequential import Watch
 from mkl_core.studies.check.truth import Truth, truth_of
+from mkl_core.studies.deployment.levels import model_levels, model_sets
 from mkl_core.studies.deployment.prediction import Answers
 from mkl_core.studies.deployment.remembered import origin_of
 from mkl_core.studies.wording import Worded
@@ -85,7 +86,7 @@ def check_outcomes(
         require_column(frame, order, "to put the rows in time order")
         if order == target:
             raise InputError(f"{quote(order)} is the outcome, so it cannot give the time order. Choose a date.")
-    sets = _sets(answers, truth, level) if hasattr(model, "classes_") else None
+    sets = _sets(answers, truth, confidence_level) if hasattr(model, "classes_") else None
     guarantee, scored = getattr(model, "guarantee_", "none"), _scored(answers, truth, sets)
     reliable = _reliability(scored, truth)
     result = Outcomes(str(target), level, guarantee, len(truth.rows), truth.n_blank, scored, reliable, truth.notes)
@@ -99,7 +100,7 @@ def check_outcomes(
     else:
         missed = ~sets[np.arange(len(sets)), truth.values]
         result = replace(result, referred=float(np.mean(sets.sum(axis=1) != 1)))
-    strata, share = _strata(model, truth, level), budget / (1 if order is None else 2)
+    strata, share = _strata(model, truth, confidence_level), budget / (1 if order is None else 2)
     per_class = getattr(model, "per_class", False)
     tail, classes = share / (1 + per_class), np.unique([] if sets is None else truth.values)
     by_class = tuple(
@@ -110,15 +111,17 @@ def check_outcomes(
     return result if order is None else _watched(result, answers, frame[order], truth, missed, strata, share)
 
 
-def _strata(model: Any, truth: Truth, level: float) -> list[Stratum]:
+def _strata(model: Any, truth: Truth, asked: float | None) -> list[Stratum]:
     if getattr(model, "per_class", False):
-        return [Stratum(truth.values == code, int(count), level) for code, count in enumerate(model.n_ranked_)]
+        levels = enumerate(zip(model.n_ranked_, model_levels(model, asked).values(), strict=True))
+        return [Stratum(truth.values == code, int(count), level) for code, (count, level) in levels]
+    level = asked or origin_of(model).confidence_level
     return [Stratum(np.ones(len(truth.rows), dtype=bool), int(np.max(model.n_ranked_)), level)]
 
 
-def _sets(answers: Answers, truth: Truth, level: float) -> Array:
-    values = answers.values[truth.rows]
-    return prediction_sets(values, level) if values.ndim == 2 else values[:, None] == answers.model.classes_
+def _sets(answers: Answers, truth: Truth, asked: float | None) -> Array:
+    model, values = answers.model, answers.values[truth.rows]
+    return model_sets(model, values, asked) if values.ndim == 2 else values[:, None] == model.classes_
 
 
 def _scored(answers: Answers, truth: Truth, sets: Array | None) -> Scored:
