@@ -24,8 +24,9 @@ def synthetic(n, seed, ill=0.5, gap=2.5):
 
 
 def rows_for(model):
-    generator, kinds = np.random.default_rng(0), schema_of(model).kinds
-    return pd.DataFrame({name: generator.normal(size=30) if kind == "number" else "a" for name, kind in kinds.items()})
+    generator, schema = np.random.default_rng(0), schema_of(model)
+    words = {name: schema.ids.get(name, "a")[0] for name, kind in schema.kinds.items() if kind != "number"}
+    return pd.DataFrame({name: words.get(name) or generator.normal(size=30) for name in schema.kinds}, range(30))
 
 
 def fitted(frame, **options):

@@ -8,6 +8,7 @@ import pandas as pd
 from mkl_core.data.frames import as_pandas
 from mkl_core.errors import InputError
 from mkl_core.studies.check.drift import FALSE_ALARMS, Drift, check_drift
+from mkl_core.studies.check.outcomes import Outcomes, check_outcomes
 from mkl_core.studies.deployment.prediction import predict_cases
 from mkl_core.studies.wording import Worded
 
@@ -19,7 +20,7 @@ class ModelCheck(Worded):
     """``drift`` is what the rows show by themselves, and ``outcomes`` what their outcomes add, if they have any."""
 
     drift: Drift
-    outcomes: Any = None
+    outcomes: Outcomes | None = None
 
     @property
     def severity(self) -> int:
@@ -106,4 +107,9 @@ def check_model(
         )
     answers = predict_cases(model, frame)
     budget = FALSE_ALARMS if target is None else FALSE_ALARMS / 2
-    return ModelCheck(check_drift(answers, confidence_level, budget))
+    outcomes = None
+    if target is not None:
+        outcomes = check_outcomes(
+            answers, frame, target, confidence_level=confidence_level, budget=budget, order=order, by=by
+        )
+    return ModelCheck(check_drift(answers, confidence_level, budget), outcomes)
