@@ -1,5 +1,6 @@
 """What the conformal classifiers share."""
 
+from mkl_core.conformal.within import Within
 import warnings
 import zlib
 from contextlib import suppress
@@ -45,6 +46,7 @@ class ConformalClassifier(ClassifierMixin, TableEstimator):
     guarantee_: str
     notes_: list[str]
     reference_: Reference
+    within_: Within | None = None
     _seed: int
 
     def _rank_counts(self, frame: pd.DataFrame) -> Array:
@@ -116,6 +118,8 @@ class ConformalClassifier(ClassifierMixin, TableEstimator):
                 stacklevel=2,
             )
         if caution := too_few_groups(self.n_groups_, confidence_level):
+            warnings.warn(caution, stacklevel=2)
+        if self.within_ and (caution := self.within_.caution(confidence_level)):
             warnings.warn(caution, stacklevel=2)
         return sets
 

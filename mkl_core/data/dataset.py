@@ -52,6 +52,8 @@ class Dataset:
         The features that were dates and are now days, each with the form that it was written in.
     pitfalls : tuple of Pitfall
         Those of the warnings that a choice would settle, with that choice.
+    aside : DataFrame
+        The labelled rows' other columns, as the table has them.
     """
 
     X: pd.DataFrame
@@ -70,6 +72,7 @@ class Dataset:
     warnings: tuple[str, ...]
     dates: dict[str, str] = field(default_factory=dict)
     pitfalls: tuple[Pitfall, ...] = ()
+    aside: pd.DataFrame = field(default_factory=pd.DataFrame)
 
 
 def make_dataset(
@@ -85,6 +88,7 @@ def make_dataset(
     group: str | None = None,
     types: Mapping[str, str] | None = None,
     id_column: str | None = None,
+    order: str | None = None,
 ) -> Dataset:
     """Split a table into features, target, groups and ids. Nothing is filled in or scaled.
 
@@ -111,6 +115,8 @@ def make_dataset(
         One of `TYPES` for any column, in place of the guess. An id or text is set aside, and the others are used.
     id_column : str, optional
         The column that names the rows. By default, the first id.
+    order : str, optional
+        The column that puts the rows in order of time. It is set aside unless it is included.
 
     Returns
     -------
@@ -130,6 +136,8 @@ def make_dataset(
         (group,) = _known_names(frame, [group], "to group by")
     if group == target:
         raise InputError(f"{quote(target)} cannot be both the target and the group. Group by another column.")
+    if order is not None:
+        (order,) = _known_names(frame, [order], "to order the rows by")
     if id_column is not None:
         (id_column,) = _known_names(frame, [id_column], "to name the rows by")
     types = dict.fromkeys(categorical, "category") | _known_types(frame, types or {}, target, id_column)
@@ -169,6 +177,8 @@ def make_dataset(
             role = Role("group", "Rows that share its value stay together.")
         elif name in exclude:
             role = Role("excluded", "It was left out on request.")
+        elif name == order and name not in include and role.kind != "id":
+            role = Role("date", "It puts the rows in order of time.")
         elif role.kind not in ("empty", "constant") and (kind or (role.kind == "date" and name in include)):
             found = typed(original, kind or "date", row_numbers)
             role, original = found.role, found.values if kind == "text" else original
@@ -225,6 +235,7 @@ def make_dataset(
         warnings=tuple(warnings),
         dates=dates,
         pitfalls=tuple(found_pitfalls),
+        aside=rows[[name for name in rows if name != target and name not in features]],
     )
 
 

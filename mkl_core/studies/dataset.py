@@ -1,5 +1,6 @@
 """The features and target of a study."""
 
+from mkl_core.data.subgroups import Subgroups, column_of
 import hashlib
 from dataclasses import replace
 
@@ -47,6 +48,15 @@ def plain_columns(dataset: Dataset, settings: Settings) -> list[str]:
     kinds = ("number", "category", "date")
     usual = (name for name in dataset.X if dataset.roles[name].kind in kinds or name in settings.include)
     return [name for name in usual if name not in claimed]
+
+
+def subgroups_of(dataset: Dataset, settings: Settings) -> tuple[pd.Series, Subgroups]:
+    """The column ``settings.by``, and how it is cut."""
+    if (name := settings.by) is None:
+        raise InputError("A promise for each subgroup needs the column that makes them. Name it with by (--by).")
+    kind = settings.types.get(name, "category" if name in settings.categorical else None)
+    column, form = column_of(dataset, name, "to make subgroups of", kind)
+    return column, Subgroups.of(column, form)
 
 
 def digest(frame: pd.DataFrame) -> str:

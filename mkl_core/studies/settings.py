@@ -69,6 +69,13 @@ class Settings:
     )
     id_column: str | None = _choice(None, Text(), DATA, "The column that names the rows.", "--id")
     group: str | None = _choice(None, Text(), DATA, "Rows that share this column's value stay together.")
+    order: str | None = _choice(
+        None,
+        Text(),
+        DATA,
+        "A date or number that puts the rows in order of time, for a test on later rows. It is no measurement unless "
+        "it is included.",
+    )
     standardize: bool = _choice(True, Flag(), KERNELS, "Give every column mean 0 and spread 1.")
     epsilon: float | str = _choice(
         "cv",
@@ -110,6 +117,12 @@ class Settings:
         "--class-level",
         follows=("target", "task", "positive", "against_rest", "confidence_level", "per_class"),
     )
+    by: str | None = _choice(
+        None, Text(), PREDICTOR, "A column whose subgroups are looked at, such as sex. A number is cut into bands."
+    )
+    per_subgroup: bool = _choice(
+        False, Flag(), PREDICTOR, "Keep the promise within each subgroup of by.", follows=("by",)
+    )
     log_scale: bool = _choice(
         False, Flag(), PREDICTOR, "Predict a skewed quantity on a log scale.", follows=("target", "task")
     )
@@ -145,6 +158,7 @@ class Settings:
             "types",
             "id_column",
             "group",
+            "order",
             "prices",
         ),
     )

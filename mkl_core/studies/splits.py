@@ -11,7 +11,7 @@ from mkl_core.models.splits import random_part
 
 TEST_SHARE = 0.25
 ONE_SPLIT_ABOVE = 4_000
-_MAX_TEST_ROWS = 5_000
+MAX_TEST_ROWS = 5_000
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,7 @@ def splits_of(dataset: Dataset, repeats: int, first_seed: int) -> list[Split]:
     count = len(dataset.y)
     wanted, splits = 1 if count > ONE_SPLIT_ABOVE else repeats, []
     for seed in np.random.default_rng(first_seed).integers(2**31, size=20 * wanted).tolist():
-        test = random_part(count, min(TEST_SHARE, _MAX_TEST_ROWS / count), seed, groups=dataset.groups)
+        test = random_part(count, min(TEST_SHARE, MAX_TEST_ROWS / count), seed, groups=dataset.groups)
         if len(set(dataset.y[~test])) > 1:
             shuffled = np.random.default_rng([seed, 1]).permutation(np.flatnonzero(test))
             splits.append(Split(np.flatnonzero(~test), shuffled, seed + 1))

@@ -81,6 +81,12 @@ def _drop_absent_columns(present: Collection[str]) -> list[str]:
     if (group := choices.get("group")) and group not in present:
         made["group"] = None
         gone.append(f"keeping rows together by {quote(group)}")
+    if (by := choices.get("by")) and by not in present:
+        made.update(by=None, per_subgroup=False)
+        gone.append(f"the subgroups of {quote(by)}")
+    if (order := choices.get("order")) and order not in present:
+        made["order"] = None
+        gone.append(f"ordering the rows by {quote(order)}")
     if (id_column := choices.get("id_column")) and id_column not in present:
         made["id_column"] = None
         gone.append(f"naming the rows by {quote(id_column)}")

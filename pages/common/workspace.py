@@ -77,6 +77,9 @@ def data_settings(data: loading.Loaded) -> Settings:
     values["types"] = {name: kind for name, kind in values["types"].items() if name in others}
     values["id_column"] = values["id_column"] if values["id_column"] in others else None
     values["group"] = values["group"] if values["group"] in others else None
+    for name in ("by", "order"):
+        values[name] = values[name] if values[name] in others else None
+    values["per_subgroup"] &= values["by"] is not None
     return Settings(**values)
 
 

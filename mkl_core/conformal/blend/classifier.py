@@ -1,5 +1,6 @@
 """The kernel blend, the default predictor."""
 
+from mkl_core.conformal.within import Within
 from typing import Any, Self
 
 import numpy as np
@@ -63,6 +64,8 @@ class ConformalMKLClassifier(ConformalClassifier):
         Each member's share of the blend, as fitted on the training rows, the largest first.
     leans_on_ : Series
         The weight that the focused members give each column, the largest first. It is empty if no column stands out.
+    within_ : Within or None
+        The ``subgroups`` that each have their own promise, and the ``n_ranked`` rows of each.
     notes_ : list of str
         How the rows were used, where that is not the plain way.
     reference_ : Reference
@@ -110,7 +113,7 @@ class ConformalMKLClassifier(ConformalClassifier):
         self.random_state = random_state
 
     @one_thread()
-    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+    def fit(self, X: Any, y: Any, groups: Any = None, subgroups: Any = None) -> Self:
         """Fit to labelled rows.
 
         Parameters
@@ -121,6 +124,9 @@ class ConformalMKLClassifier(ConformalClassifier):
             The labels, of at least two classes.
         groups : array of shape (rows,), optional
             Rows that belong together, such as one patient's. A row is scored with its whole group left out.
+        subgroups : Series of shape (rows,), optional
+            A named column, such as sex, within whose subgroups the promise is to hold. A number is cut into bands.
+            New rows then need that column, and nothing is ruled out for a subgroup that training lacked.
 
         Returns
         -------
@@ -151,6 +157,7 @@ class ConformalMKLClassifier(ConformalClassifier):
             ranked = self._blend.ranked
         self.n_ranked_ = self._count_ranked(codes[ranked])
         self.n_groups_ = ranked_groups(units, ranked)
+        self.within_ = Within.of(subgroups, ranked, codes if self.per_class else None)
         return self
 
     def _full_blend(self, spec: BlendSpec, rows: Rows, codes: Array, groups: Array | None) -> FullBlend:
@@ -165,7 +172,8 @@ class ConformalMKLClassifier(ConformalClassifier):
         return FullBlend(spec, fitted, rows, codes, len(self.classes_), groups, preparing, ranked)
 
     def _rank_counts(self, frame: pd.DataFrame) -> Array:
-        return self._blend.rank_counts(self._rows(frame), self.per_class)
+        within = (self.within_.codes, self.within_.codes_of(frame)) if self.within_ else None
+        return self._blend.rank_counts(self._rows(frame), self.per_class, within)
 
     @property
     @one_thread()

@@ -58,12 +58,15 @@ class FullBlend:
         fitted = self.fitted or self.spec.fit_members(self.rows)
         return Committee(self.spec, fitted, self.rows, self.preparing, self._targets, self.groups)
 
-    def rank_counts(self, new: Rows, per_class: bool) -> Array:
+    def rank_counts(self, new: Rows, per_class: bool, within: tuple[Array, Array] | None = None) -> Array:
+        """``within`` has the subgroups of the ranked rows, and those of the new ones."""
         counts = np.empty((len(new), self.n_classes, 3), dtype=int)
         for row, codes, outputs in self._blended(new):
-            scores = self._own_scores(codes, outputs)
+            scores, peers = self._own_scores(codes, outputs), self.ranked.copy()
+            if within:
+                peers[self.ranked] = within[0] == within[1][row]
             for own in np.arange(len(codes))[:, None] if per_class else [np.arange(len(codes))]:
-                ranked = self.ranked & (self.codes == codes[own[0]]) if per_class else self.ranked
+                ranked = peers & (self.codes == codes[own[0]]) if per_class else peers
                 counts[row, codes[own]] = rank_counts(scores[own, :-1], scores[own, -1], ranked)
         return counts
 

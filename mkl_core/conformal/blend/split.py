@@ -66,8 +66,16 @@ class SplitBlend:
         outputs = blend._outputs(rows[held_out])
         return replace(blend, scores=margin_scores(outputs)[labels, np.arange(len(labels))], outputs=outputs)
 
-    def rank_counts(self, new: Rows, per_class: bool) -> Array:
-        return held_out_counts(self.scores, self.codes, margin_scores(self._outputs(new)), per_class)
+    def rank_counts(self, new: Rows, per_class: bool, within: tuple[Array, Array] | None = None) -> Array:
+        """As `FullBlend.rank_counts`."""
+        scores = margin_scores(self._outputs(new))
+        if not within:
+            return held_out_counts(self.scores, self.codes, scores, per_class)
+        counts = np.empty((len(new), self.n_classes, 3), dtype=int)
+        for code in np.unique(within[1]):
+            peers, asked = within[0] == code, within[1] == code
+            counts[asked] = held_out_counts(self.scores[peers], self.codes[peers], scores[:, asked], per_class)
+        return counts
 
     def probabilities(self, new: Rows) -> Array:
         return self._link(self._outputs(new))

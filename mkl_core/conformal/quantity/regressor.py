@@ -1,5 +1,7 @@
 """The kernel blend for a quantity."""
 
+import warnings
+from mkl_core.conformal.within import Within
 from collections.abc import Sequence
 from dataclasses import replace
 from math import ceil
@@ -74,6 +76,8 @@ class ConformalBlendRegressor(RegressorMixin, inputs.TableEstimator):
         The groups that the ranked rows come from, if rows share any. A level needs as many groups as it does rows.
     guarantee_ : {"full", "groups"}
         At confidence level 1 − a, the chance of a miss is at most a. With groups, that is approximate.
+    within_ : Within or None
+        The ``subgroups`` that each have their own promise, and the ``n_ranked`` rows of each.
     notes_ : list of str
         How the rows were used, where that is not the plain way.
     reference_ : Reference
@@ -104,6 +108,8 @@ class ConformalBlendRegressor(RegressorMixin, inputs.TableEstimator):
     True
     """
 
+    within_: Within | None = None
+
     def __init__(
         self,
         kernels: Dictionary | None = None,
@@ -120,7 +126,7 @@ class ConformalBlendRegressor(RegressorMixin, inputs.TableEstimator):
         self.random_state = random_state
 
     @one_thread()
-    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+    def fit(self, X: Any, y: Any, groups: Any = None, subgroups: Any = None) -> Self:
         """Fit to rows with a known quantity.
 
         Parameters
@@ -131,6 +137,9 @@ class ConformalBlendRegressor(RegressorMixin, inputs.TableEstimator):
             The target, with no gaps.
         groups : array of shape (rows,), optional
             Rows that belong together, such as one patient's. A row is scored with its whole group left out.
+        subgroups : Series of shape (rows,), optional
+            A named column, such as sex, within whose subgroups the promise is to hold. A number is cut into bands.
+            New rows then need that column, and nothing is ruled out for a subgroup that training lacked.
 
         Returns
         -------
@@ -143,6 +152,7 @@ class ConformalBlendRegressor(RegressorMixin, inputs.TableEstimator):
         ranked = random_part(len(frame), share, seed, groups=units)
         self.n_ranked_, self.guarantee_, self.notes_ = int(ranked.sum()), guarantee_with(units), list[str]()
         self.n_groups_ = ranked_groups(units, ranked)
+        self.within_ = Within.of(subgroups, ranked)
         # Ruling out negative values amounts to calling the only negative row the strangest, whichever row that is.
         negative, open_below = values < 0, self._limits[0] == -np.inf
         self._never_negative = bool(open_below and not negative.any())
@@ -233,6 +243,8 @@ class ConformalBlendRegressor(RegressorMixin, inputs.TableEstimator):
         """
         ends = self.predict_intervals(X, [confidence_level])[0]
         warn_of_weak_intervals(self.n_ranked_, self.n_groups_, confidence_level)
+        if self.within_ and (caution := self.within_.caution(confidence_level)):
+            warnings.warn(caution, stacklevel=2)
         return ends
 
     @one_thread()
@@ -254,9 +266,19 @@ class ConformalBlendRegressor(RegressorMixin, inputs.TableEstimator):
         rows = self._rows(X)
         for level in levels:
             check_level(level)
-        enough = np.array([self.n_ranked_ >= rows_needed(level) for level in levels], dtype=bool)
-        places = np.array([min(ceil((self.n_ranked_ + 1) * level), self.n_ranked_) - 1 for level in levels], dtype=int)
-        ends = self._in_units(self._intervals.ends(rows, places, self._strangest) + _OUTWARDS)
+        if not self.within_:
+            return self._ends_among(rows, levels, np.ones(self.n_ranked_, dtype=bool))
+        codes, ends = self.within_.codes_of(self.matched(X)), np.empty((len(levels), len(rows), 2))
+        for code in np.unique(codes):
+            ends[:, codes == code] = self._ends_among(rows[codes == code], levels, self.within_.codes == code)
+        return ends
+
+    def _ends_among(self, rows: Rows, levels: Sequence[float], among: Array) -> Array:
+        """The ranked rows not ``among`` those asked for are sent to the far end, where no place reaches."""
+        count = int(among.sum())
+        enough = np.array([count >= max(rows_needed(level), 1) for level in levels], dtype=bool)
+        places = np.array([min(ceil((count + 1) * level), count) - 1 for level in levels], dtype=int)
+        ends = self._in_units(self._intervals.ends(rows, places, self._strangest | ~among) + _OUTWARDS)
         return np.where(enough[:, None, None], ends, self._limits)
 
     def _rows(self, X: Any) -> Rows:

@@ -1,5 +1,6 @@
 """The state of each estimator."""
 
+from mkl_core.saving.state.subgroups import WITHIN_KEY, check_within
 from collections.abc import Callable
 from operator import attrgetter
 from typing import Any
@@ -181,13 +182,15 @@ _BLEND_INTERVALS = _estimator(
     Key("strangest", c.mask("n_ranked"), "_strangest"),
     Key("scale", SCALE, "_scale"),
     Key("intervals", INTERVALS, "_intervals"),
+    WITHIN_KEY,
+    finish=check_within,
 )
 
 STATES: State = {
     **_SPARSE_CLASSIFIER,
     **_SPARSE_REGRESSOR,
     **_MARGIN,
-    **_conformal("blend_classifier", Key("blend", BLEND, "_blend")),
+    **_conformal("blend_classifier", Key("blend", BLEND, "_blend"), WITHIN_KEY, finish=check_within),
     **_KNN,
     **_conformal("cross_classifier", Key("folds", c.list_of(_FOLD, "folds"), "_folds")),
     **_INTERVALS,

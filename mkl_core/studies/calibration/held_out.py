@@ -96,7 +96,8 @@ def calibration_study(frame: pd.DataFrame, settings: Settings) -> CalibrationStu
 
 def compared_methods(settings: Settings, task: str) -> list[str]:
     """The settings' own list, or the standard three. The chosen method is always among them."""
-    listed = settings.methods or [method.key for method in STANDARD[task]]
+    able = [m.key for m in STANDARD[task] if not settings.per_subgroup or m.promises_subgroups(settings)]
+    listed = settings.methods or able
     return list(dict.fromkeys([*listed, *filter(None, [settings.method])]))
 
 

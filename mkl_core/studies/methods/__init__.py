@@ -65,10 +65,15 @@ def _of_any_method() -> list[str]:
     return [name for methods in METHODS.values() for method in methods.values() for name in method.settings]
 
 
+def _for_fitting(settings: Settings, *names: str) -> dict[str, Any]:
+    """Subgroups that are only looked at change no fit."""
+    return values_of(settings, *(name for name in names if name != "by" or settings.per_subgroup))
+
+
 def _of_the_chosen_method(frame: pd.DataFrame, settings: Settings) -> dict[str, Any]:
     method = method_of(settings.method, dataset_of(frame, settings).task)
-    return values_of(settings, *method.settings, "seed") | {"method": method.key}
+    return _for_fitting(settings, *method.settings, "seed") | {"method": method.key}
 
 
 CHOSEN_METHOD = Varying(_of_the_chosen_method, lambda: ["method", "seed", *_of_any_method()])
-EVERY_METHOD = Varying(lambda _, settings: values_of(settings, *_of_any_method()), _of_any_method)
+EVERY_METHOD = Varying(lambda _, settings: _for_fitting(settings, *_of_any_method()), _of_any_method)

@@ -1,5 +1,6 @@
 """A predictor that the studies can compare."""
 
+from sklearn.utils.validation import has_fit_parameter
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
@@ -10,7 +11,7 @@ from mkl_core.data.dataset import Dataset
 from mkl_core.errors import InputError
 from mkl_core.kernels.dictionary import Dictionary
 from mkl_core.phrases import choices_for, quote
-from mkl_core.studies.dataset import plain_columns
+from mkl_core.studies.dataset import plain_columns, subgroups_of
 from mkl_core.studies.settings import Settings, names_in
 from mkl_core.studies.splits import Split, groups_of
 
@@ -43,7 +44,10 @@ class Method:
     @property
     def settings(self) -> list[str]:
         """The name of every setting that a fit depends on."""
-        return names_in(*self.needs, "standardize", "per_class", "panel", "prices")
+        return names_in(*self.needs, "standardize", "per_class", "per_subgroup", "by", "panel", "prices")
+
+    def promises_subgroups(self, settings: Settings) -> bool:
+        return has_fit_parameter(self.build(settings), "subgroups")
 
     def columns(self, dataset: Dataset, settings: Settings) -> list[str]:
         if settings.panel:
@@ -63,10 +67,21 @@ class Method:
         known = estimator.get_params()
         estimator.set_params(**{name: shared[last] for name in known if (last := name.split("__")[-1]) in shared})
         X = dataset.X[self.columns(dataset, settings)]
-        estimator.fit(X.iloc[split.train], dataset.y[split.train], groups_of(dataset, split.train))
+        X_test, apart = X.iloc[split.test], {}
+        if settings.per_subgroup:
+            column, subgroups = subgroups_of(dataset, settings)
+            if not self.promises_subgroups(settings):
+                raise InputError(
+                    f"“{self.label}” cannot make the promise for each subgroup. Choose the recommended blend, or go "
+                    "back to one promise for all."
+                )
+            apart["subgroups"] = column.iloc[split.train], subgroups
+            X_test = X_test.copy(deep=False)
+            X_test[subgroups.column] = column.iloc[split.test].array
+        estimator.fit(X.iloc[split.train], dataset.y[split.train], groups_of(dataset, split.train), **apart)
         if settings.panel and estimator.guarantee_ != "none":
             estimator.guarantee_ = "panel"
-        return estimator, X.iloc[split.test]
+        return estimator, X_test
 
 
 def _panel_columns(dataset: Dataset, settings: Settings) -> list[str]:

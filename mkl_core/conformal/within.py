@@ -1,0 +1,58 @@
+"""The promise for each subgroup apart: a new row is ranked only among rows of its own subgroup."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from mkl_core.arrays import Array
+from mkl_core.conformal.pvalues import rows_needed
+from mkl_core.data.subgroups import Subgroups
+from mkl_core.errors import InputError
+from mkl_core.phrases import level, quote, quoted
+
+
+@dataclass(frozen=True)
+class Within:
+    """``codes`` has each ranked row's subgroup, and ``n_ranked`` the fewest that a label is ranked among in each."""
+
+    subgroups: Subgroups
+    codes: Array
+    n_ranked: Array
+
+    @classmethod
+    def of(cls, given: Any, ranked: Array, classes: Array | None = None) -> "Within | None":
+        """``given`` is a named column, or one paired with its `Subgroups`. ``classes`` are ranked apart too."""
+        if given is None:
+            return None
+        column, subgroups = given if isinstance(given, tuple) and len(given) == 2 else (given, None)
+        if not isinstance(column, pd.Series) or column.name is None or len(column) != len(ranked):
+            raise InputError("subgroups must be a named Series with a value for each row, such as frame['sex'].")
+        subgroups = subgroups or Subgroups.of(column)
+        codes, labels = subgroups.codes(column), np.zeros(len(ranked), dtype=int) if classes is None else classes
+        sizes = np.zeros((len(subgroups.names), labels.max() + 1), dtype=int)
+        np.add.at(sizes, (codes[ranked], labels[ranked]), 1)
+        return cls(subgroups, codes[ranked], sizes.min(axis=1))
+
+    def codes_of(self, frame: pd.DataFrame) -> Array:
+        if (name := self.subgroups.column) not in frame:
+            raise InputError(
+                f"This model makes its promise for each subgroup of {quote(name)}, and the new rows lack that column. "
+                "Add it, under the same name as in training."
+            )
+        return self.subgroups.codes(frame[name])
+
+    def caution(self, confidence_level: float) -> str | None:
+        return small_subgroups(self.subgroups, self.n_ranked, confidence_level)
+
+
+def small_subgroups(subgroups: Subgroups, n_ranked: Array, confidence_level: float) -> str | None:
+    needed = rows_needed(confidence_level)
+    if not (scarce := [name for name, rows in zip(subgroups.names, n_ranked, strict=True) if rows < needed]):
+        return None
+    return (
+        f"A {level(confidence_level)} promise for each subgroup needs {needed:,} ranked rows in each, and of each "
+        f"class if classes are promised too. In {quote(subgroups.column)} there are as few as {min(n_ranked):,} for "
+        f"{quoted(scarce)}, so some outcomes are never ruled out there. Add rows, merge subgroups or lower the level."
+    )

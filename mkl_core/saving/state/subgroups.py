@@ -1,0 +1,43 @@
+"""The subgroups that each have their own promise."""
+
+from typing import Any
+
+from mkl_core.conformal.blend.full import FullBlend
+from mkl_core.conformal.within import Within
+from mkl_core.data.dates import DATE_FORMS
+from mkl_core.data.subgroups import Subgroups
+from mkl_core.saving import codecs as c
+from mkl_core.saving.records import Key, record
+
+
+def _check_subgroups(subgroups: Subgroups, place: c.Place) -> None:
+    place.at("edges").require(list(subgroups.edges) == sorted(set(subgroups.edges)), "is not in order")
+    place.at("levels").require(bool(subgroups.edges) != bool(subgroups.levels), "does not fit the edges")
+    dated = subgroups.date_form is None or all(abs(edge) < 1e6 for edge in subgroups.edges)
+    place.at("edges").require(dated, "holds a number that is no date")
+
+
+_SUBGROUPS = record(
+    Subgroups,
+    Key("column", c.TEXT),
+    Key("edges", c.list_of(c.NUMBER, into=tuple), default=()),
+    Key("levels", c.list_of(c.TEXT, into=tuple, distinct=True), default=()),
+    Key("others", c.FLAG),
+    Key("blanks", c.FLAG),
+    Key("date_form", c.or_null(c.one_of(*DATE_FORMS)), default=None),
+    check=_check_subgroups,
+)
+_WITHIN = record(
+    Within,
+    Key("subgroups", _SUBGROUPS, settles=lambda subgroups: {"subgroups": len(subgroups.names)}),
+    Key("codes", c.integers("members", below="subgroups")),
+    Key("n_ranked", c.integers("subgroups")),
+)
+WITHIN_KEY = Key("within", c.or_null(_WITHIN), "within_", default=None)
+
+
+def check_within(model: Any, place: c.Place) -> None:
+    if model.within_:
+        blend = getattr(model, "_blend", None)
+        count = model.n_ranked_ if blend is None else blend.ranked.sum() if isinstance(blend, FullBlend) else len(blend.codes)
+        place.at("within").require(len(model.within_.codes) == count, "does not fit the ranked rows")

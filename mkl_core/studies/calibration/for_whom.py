@@ -1,0 +1,66 @@
+"""Held-out predictions by subgroup, and the price of making the promise for each."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from mkl_core.arrays import Array
+from mkl_core.studies.calibration.held_out import method_study
+from mkl_core.studies.calibration.results import MethodResult, SetResult
+from mkl_core.studies.calibration.subgroups import SubgroupErrors, subgroup_errors
+from mkl_core.studies.dataset import dataset_of, subgroups_of
+from mkl_core.studies.dependencies import study
+from mkl_core.studies.settings import Settings
+from mkl_core.studies.wording import Worded
+
+
+@dataclass(frozen=True)
+class SubgroupStudy:
+    """``ranked_apart`` is about how many rows each subgroup ranks, or its rarest class, under a promise of its own."""
+
+    errors: SubgroupErrors
+    result: MethodResult
+    apart: bool
+    ranked_apart: Array
+
+
+@dataclass(frozen=True)
+class SubgroupPrice(Worded):
+    """The same splits under one promise for all, and under one for each subgroup."""
+
+    before: SubgroupStudy
+    after: SubgroupStudy
+
+
+@study(method_study, "by", "confidence_level", keep=4)
+def subgroup_study(frame: pd.DataFrame, settings: Settings) -> SubgroupStudy:
+    """The chosen method's held-out predictions, sorted by ``settings.by``. Nothing is fitted again."""
+    dataset = dataset_of(frame, settings)
+    column, subgroups = subgroups_of(dataset, settings)
+    result, codes, promise = method_study(frame, settings), subgroups.codes(column), settings.confidence_level
+    sets, tested = isinstance(result, SetResult), np.concatenate([split.test for split in result.splits])
+    per_class = sets and settings.per_class
+    labels = pd.Index(dataset.classes).get_indexer(dataset.y) if per_class else np.zeros(len(codes), dtype=int)
+    sizes = np.zeros((len(result.splits), len(subgroups.names), labels.max() + 1))
+    for size, split in zip(sizes, result.splits, strict=True):
+        np.add.at(size, (codes[split.train], labels[split.train]), 1)
+        size *= min(result.n_ranked / len(split.train), 1)
+    apart = sizes.min(axis=0).astype(int)
+    errors = subgroup_errors(
+        subgroups,
+        codes[tested],
+        np.concatenate(result.misses(promise)),
+        np.concatenate(result.vagueness(promise)),
+        promise,
+        apart if settings.per_subgroup else apart.sum(axis=0),
+        truth=np.concatenate(result.truth) if sets else None,
+        classes=dataset.classes,
+        units=tested if dataset.groups is None else dataset.groups[tested],
+    )
+    return SubgroupStudy(errors, result, settings.per_subgroup, apart.min(axis=1))
+
+
+@study(subgroup_study, keep=0)
+def subgroup_price(frame: pd.DataFrame, settings: Settings) -> SubgroupPrice:
+    return SubgroupPrice(*(subgroup_study(frame, replace(settings, per_subgroup=apart)) for apart in (False, True)))

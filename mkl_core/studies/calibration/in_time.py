@@ -1,0 +1,94 @@
+"""Does the promise last? Train on the earlier rows, and test on the later ones."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from mkl_core.arrays import Array
+from mkl_core.data.column_types import holds_numbers
+from mkl_core.data.dataset import MIN_ROWS, Dataset
+from mkl_core.data.dates import as_date
+from mkl_core.data.subgroups import column_of
+from mkl_core.errors import InputError
+from mkl_core.phrases import quote
+from mkl_core.studies.calibration.chance import TAIL
+from mkl_core.studies.calibration.held_out import held_out, method_study
+from mkl_core.studies.calibration.results import MethodResult
+from mkl_core.studies.calibration.subgroups import judged, share_interval
+from mkl_core.studies.dataset import dataset_of
+from mkl_core.studies.dependencies import study
+from mkl_core.studies.settings import Settings
+from mkl_core.studies.splits import MAX_TEST_ROWS, TEST_SHARE, Split
+from mkl_core.studies.wording import Worded
+
+
+@dataclass(frozen=True)
+class LaterRows:
+    """The test began at ``start``. Left out were the ``undated`` rows, and later ones ``returning`` from a known group."""
+
+    column: str
+    start: str
+    result: MethodResult
+    undated: int
+    returning: int
+    measured: bool
+
+
+@dataclass(frozen=True)
+class TimeStudy(Worded):
+    """``table`` has a row for the random splits, and then one for the later rows."""
+
+    later: LaterRows
+    random: MethodResult
+    confidence_level: float
+    table: pd.DataFrame
+
+
+@study(method_study)
+def later_rows_study(frame: pd.DataFrame, settings: Settings) -> LaterRows:
+    if (name := settings.order) is None:
+        raise InputError("Name the column that puts the rows in order of time.")
+    dataset = dataset_of(frame, settings)
+    column, form = column_of(dataset, name, "to order the rows by", settings.types.get(name))
+    if not holds_numbers(column):
+        raise InputError(f"{quote(name)} holds neither dates nor numbers, so it cannot put the rows in order.")
+    times = column.to_numpy(dtype=float, na_value=np.nan)
+    split, start, returning = split_in_time(dataset, times, name, settings.seed)
+    result, began = held_out(dataset, settings, settings.method, [split]), f"{start:.12g}"
+    undated = int(np.isnan(times).sum())
+    return LaterRows(name, as_date(start, form) if form else began, result, undated, returning, name in dataset.X)
+
+
+@study(later_rows_study, "confidence_level", keep=0)
+def time_study(frame: pd.DataFrame, settings: Settings) -> TimeStudy:
+    """``settings.method`` on the latest quarter by ``settings.order``, beside its random splits."""
+    later, random, promise = later_rows_study(frame, settings), method_study(frame, settings), settings.confidence_level
+    groups, records = dataset_of(frame, settings).groups, []
+    for name, result in (("Random splits", random), ("Later rows", later.result)):
+        tested, error = np.concatenate([split.test for split in result.splits]), result.error(promise)
+        count = len(np.unique(tested if groups is None else groups[tested]))
+        judgement = judged(error, count, result.n_groups or result.n_ranked, promise, TAIL)
+        ends = share_interval(error, count, TAIL)
+        records.append((name, len(np.unique(tested)), error, *ends, *judgement, result.cost(promise)))
+    columns = ["tested on", "rows", "error", "low", "high", "luck explains", "verdict", "cost"]
+    return TimeStudy(later, random, promise, pd.DataFrame(records, columns=columns))
+
+
+def split_in_time(dataset: Dataset, times: Array, name: str, seed: int) -> tuple[Split, float, int]:
+    """Also the first time tested, and how many later rows were of a known group. Equal times stay on one side."""
+    moments, sizes = np.unique(times[~np.isnan(times)], return_counts=True)
+    if len(moments) < 2:
+        raise InputError(f"{quote(name)} has fewer than two different values, so no rows are later than others.")
+    start = moments[1 + np.abs(sizes.cumsum()[:-1] / sizes.sum() - (1 - TEST_SHARE)).argmin()]
+    train, later = np.flatnonzero(times < start), np.flatnonzero(times >= start)
+    if len(train) < MIN_ROWS // 2 or len(set(dataset.y[train])) < 2:
+        raise InputError(f"The earlier rows by {quote(name)} are too few to learn from, or all have one outcome.")
+    new = later if dataset.groups is None else later[~np.isin(dataset.groups[later], dataset.groups[train])]
+    if not len(new):
+        raise InputError(
+            f"Every later row by {quote(name)} is of a group that also has earlier rows, so no new group is left to "
+            "test on. Clear the group to test on later rows of known groups."
+        )
+    test = np.random.default_rng(seed).permutation(new)[:MAX_TEST_ROWS]
+    return Split(train, test, seed), float(start), len(later) - len(new)

@@ -1,0 +1,94 @@
+"""For whom does the promise hold? Misses and referrals in each subgroup, from plain arrays."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy import stats
+
+from mkl_core.arrays import Array
+from mkl_core.conformal.pvalues import rows_needed
+from mkl_core.data.subgroups import UNSEEN, Subgroups
+from mkl_core.studies.calibration.chance import error_band
+from mkl_core.studies.wording import Worded
+
+SHORT, KEPT, TOO_FEW = "short-changed", "within luck", "too few to tell"
+NEW = "(not seen in training)"
+_COLUMNS = ["subgroup", "class", "rows", "error", "low", "high", "luck explains", "verdict"]
+
+
+@dataclass(frozen=True)
+class SubgroupErrors(Worded):
+    """``table`` has a row for each subgroup, with no class, and then one for each subgroup and class.
+
+    Its ``cost`` is the share of referrals, or the mean width. All the intervals of a kind hold together 95% of the time.
+    """
+
+    subgroups: Subgroups
+    confidence_level: float
+    classifying: bool
+    table: pd.DataFrame
+
+    @property
+    def overall(self) -> pd.DataFrame:
+        return self.table[self.table["class"].isna()]
+
+    @property
+    def short(self) -> pd.DataFrame:
+        return self.table[self.table["verdict"] == SHORT].sort_values("error", ascending=False, kind="stable")
+
+
+def subgroup_errors(
+    subgroups: Subgroups,
+    codes: Array,
+    missed: Array,
+    cost: Array,
+    confidence_level: float,
+    n_ranked: Array | int,
+    *,
+    truth: Array | None = None,
+    classes: Sequence[str] = (),
+    units: Array | None = None,
+    budget: float = 0.05,
+) -> SubgroupErrors:
+    """``codes``, ``missed``, ``cost`` and the class codes ``truth`` have an entry for each prediction.
+
+    ``n_ranked`` broadcasts to (subgroups, classes). Predictions of one of the ``units`` count as a single one. The
+    chance that luck gets anything called short-changed is at most ``budget``.
+    """
+    names, allowed = (*subgroups.names, NEW), 1 - confidence_level
+    ranked = np.broadcast_to(n_ranked, (len(subgroups.names), len(classes) or 1))
+    tested = pd.DataFrame({"subgroup": np.where(codes == UNSEEN, len(names) - 1, codes), "class": truth})
+    tested = tested.assign(missed=missed.astype(float), cost=cost, unit=np.arange(len(codes)) if units is None else units)
+    cells = [(code, None, rows) for code, rows in tested.groupby("subgroup")]
+    if truth is not None:
+        cells += [(code, label, rows) for (code, label), rows in tested.groupby(["subgroup", "class"]) if label >= 0]
+    records, tail = [], budget / len(cells)
+    for code, label, rows in cells:
+        each = rows.groupby("unit")[["missed", "cost"]].mean()
+        count, error, price = len(each), each["missed"].mean(), each["cost"].to_numpy().mean()
+        among = ranked[min(code, len(ranked) - 1)]
+        limit, verdict = judged(error, count, int(among.min() if label is None else among[label]), confidence_level, tail)
+        ends = share_interval(error, count, 0.025 / len(cells))
+        spread = share_interval(price, count, 0.025 / len(cells)) if truth is not None else (np.nan, np.nan)
+        label = None if label is None else classes[label]
+        records.append((names[code], label, count, error, *ends, max(limit, allowed), verdict, price, *spread))
+    table = pd.DataFrame(records, columns=[*_COLUMNS, "cost", "cost low", "cost high"])
+    return SubgroupErrors(subgroups, confidence_level, truth is not None, table)
+
+
+def judged(error: float, rows: int, n_ranked: int, confidence_level: float, tail: float) -> tuple[float, str]:
+    """The most error that luck explains, and the verdict. Rows are too few if thrice the allowance could pass."""
+    allowed, needed = 1 - confidence_level, rows_needed(confidence_level)
+    limit = max(error_band(max(n_ranked, needed), rows, confidence_level, tail)[1], allowed)
+    if error > limit + 1e-12:
+        return limit, SHORT
+    return limit, TOO_FEW if rows < needed or limit > min(3 * allowed, allowed + 0.2) + 1e-9 else KEPT
+
+
+def share_interval(share: float, rows: int, tail: float) -> tuple[float, float]:
+    """Clopper and Pearson's."""
+    hits = share * rows
+    low = stats.beta.ppf(tail, hits, rows - hits + 1) if share > 0 else 0.0
+    return float(low), float(stats.beta.isf(tail, hits + 1, rows - hits)) if share < 1 else 1.0
