@@ -12,6 +12,7 @@ from typing import Annotated
 
 import typer
 
+from mkl_core.cli.for_whom import additions
 from mkl_core.cli.options import StudyOptions, running
 from mkl_core.cli.panel import how_to_use
 from mkl_core.cli.predict import predict
@@ -116,7 +117,8 @@ def calibrate(options: StudyOptions, as_json: AsJson = False) -> None:
         asked = settings.costs or settings.current_practice or settings.cases_a_year
         priced = decision_study(table.frame, replace(settings, method=study.chosen.key)) if asked else None
         scored = performance_study(table.frame, replace(settings, method=study.chosen.key))
-    tell(findings.calibration.notes(study))
+        added = additions(table.frame, replace(settings, method=study.chosen.key))
+    tell([*findings.calibration.notes(study), *(note for part in added.values() for note in part.notes)])
     level, words, name = settings.confidence_level, findings.performance, scored.usual_class
     tell(words.how_counted(scored, name))
     if not as_json:
@@ -125,6 +127,8 @@ def calibrate(options: StudyOptions, as_json: AsJson = False) -> None:
         ]
         verdicts += [study.finding] * bool(settings.class_levels)
         say_table("\n".join(verdicts), findings.calibration.readable_table(study))
+        for part in added.values():
+            say_table(f"\n{part.finding}", part.readable)
         say_table(f"\n{scored.chosen.label}. {words.headline(scored, name)}", words.readable_table(scored, name))
         say_worth(priced)
         return
@@ -142,7 +146,10 @@ def calibrate(options: StudyOptions, as_json: AsJson = False) -> None:
         "figures": records(scored.table(name)),
         "figures_by_class": {own: records(scored.table(own)) for own in scored.chosen.by_class},
     }
-    say_json({"confidence_level": level, "methods": methods, "positive": name, **figures, **worth_json(priced)})
+    parts = {key: part.as_json() for key, part in added.items()}
+    say_json(
+        {"confidence_level": level, "methods": methods, "positive": name, **parts, **figures, **worth_json(priced)}
+    )
 
 
 @app.command()

@@ -1,6 +1,5 @@
 """What the conformal classifiers share."""
 
-from mkl_core.conformal.within import Within
 import warnings
 import zlib
 from contextlib import suppress
@@ -15,6 +14,7 @@ from mkl_core.arrays import Array
 from mkl_core.conformal.guarantee import too_few_groups
 from mkl_core.conformal.pvalues import best_labels, p_values, prediction_sets, rows_needed
 from mkl_core.conformal.reference import Reference
+from mkl_core.conformal.within import Within
 from mkl_core.data.schema import Schema
 from mkl_core.models.inputs import TableEstimator
 from mkl_core.phrases import quoted

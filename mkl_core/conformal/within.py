@@ -15,11 +15,16 @@ from mkl_core.phrases import level, quote, quoted
 
 @dataclass(frozen=True)
 class Within:
-    """``codes`` has each ranked row's subgroup, and ``n_ranked`` the fewest that a label is ranked among in each."""
+    """``codes`` has each ranked row's subgroup, and ``sizes`` their number in each subgroup, and class if need be."""
 
     subgroups: Subgroups
     codes: Array
-    n_ranked: Array
+    sizes: Array
+
+    @property
+    def n_ranked(self) -> Array:
+        """The fewest rows that an outcome is ranked among, in each subgroup."""
+        return self.sizes.min(axis=1)
 
     @classmethod
     def of(cls, given: Any, ranked: Array, classes: Array | None = None) -> "Within | None":
@@ -33,7 +38,7 @@ class Within:
         codes, labels = subgroups.codes(column), np.zeros(len(ranked), dtype=int) if classes is None else classes
         sizes = np.zeros((len(subgroups.names), labels.max() + 1), dtype=int)
         np.add.at(sizes, (codes[ranked], labels[ranked]), 1)
-        return cls(subgroups, codes[ranked], sizes.min(axis=1))
+        return cls(subgroups, codes[ranked], sizes)
 
     def codes_of(self, frame: pd.DataFrame) -> Array:
         if (name := self.subgroups.column) not in frame:
@@ -45,6 +50,11 @@ class Within:
 
     def caution(self, confidence_level: float) -> str | None:
         return small_subgroups(self.subgroups, self.n_ranked, confidence_level)
+
+
+def subgroup_column(model: Any) -> list[str]:
+    """The column that a model needs for its subgroups, if it has any."""
+    return [within.subgroups.column] if (within := getattr(model, "within_", None)) else []
 
 
 def small_subgroups(subgroups: Subgroups, n_ranked: Array, confidence_level: float) -> str | None:

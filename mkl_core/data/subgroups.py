@@ -24,7 +24,7 @@ _BANDS_BY_ROWS = ((0, 200, 600), (2, 3, 4))
 
 @dataclass(frozen=True)
 class Subgroups:
-    """Bands between ``edges``, or else ``levels`` and perhaps all ``others``. Blank cells come last, if any were seen."""
+    """Bands between ``edges``, or else ``levels`` and perhaps all ``others``. Any blank cells come last."""
 
     column: str
     edges: tuple[float, ...] = ()

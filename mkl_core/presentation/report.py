@@ -16,10 +16,13 @@ from mkl_core.presentation.plots import ambiguity, blend, calibration, decision,
 from mkl_core.presentation.plots.curves import curve_chart
 from mkl_core.presentation.plots.evidence import evidence_bars
 from mkl_core.presentation.plots.intervals import coverage_by_prediction, intervals
+from mkl_core.presentation.plots.subgroups import later_misses, subgroup_misses
 from mkl_core.presentation.story.telling import STEPS, Story
 from mkl_core.progress import track
 from mkl_core.studies.calibration.audience import opening_level
+from mkl_core.studies.calibration.for_whom import subgroup_study
 from mkl_core.studies.calibration.held_out import CalibrationStudy, calibration_study
+from mkl_core.studies.calibration.in_time import time_study
 from mkl_core.studies.calibration.intervals import IntervalResult
 from mkl_core.studies.calibration.performance import Performance, performance_study
 from mkl_core.studies.calibration.results import SetResult
@@ -33,7 +36,7 @@ from mkl_core.studies.relevance.likeness import cost_study
 from mkl_core.studies.relevance.path import RelevanceStudy, relevance_study
 from mkl_core.studies.settings import Settings
 
-REPORTED = (evidence_study, relevance_study, decision_study, calibration_study)
+REPORTED = (evidence_study, relevance_study, decision_study, subgroup_study, calibration_study)
 _LONGEST_SETTINGS = 50_000
 _EVIDENCE_ROWS = 50
 _CURVES = 3
@@ -62,6 +65,7 @@ def html_report(
         teller = Story(frame, told, row, class_names or {})
         scored = performance_study(frame, replace(settings, method=tested.chosen.key))
         priced = [decision_study(frame, replace(settings, method=tested.chosen.key))] if settings.costs else []
+        closer = _for_whom_sections(frame, replace(settings, method=tested.chosen.key))
         slides = [teller.slide(step) for step in track(range(1, len(STEPS) + 1))] if story else []
     dataset = relevance.dataset
     described = settings.to_json()
@@ -80,6 +84,7 @@ def html_report(
             *evidence,
             _relevance_section(relevance, refits),
             _calibration_section(tested),
+            *closer,
             _figures_section(scored),
             *map(_worth_section, priced),
         ],
@@ -125,6 +130,19 @@ def _calibration_section(study: CalibrationStudy) -> Section:
     charts += [calibration.running_errors(chosen), *blend.charts(chosen)]
     notes, table = findings.calibration.notes(study), findings.calibration.readable_table(study)
     return Section("How far each prediction can be trusted", [study.finding], notes, charts, table)
+
+
+def _for_whom_sections(frame: pd.DataFrame, settings: Settings) -> list[Section]:
+    words, sections = findings.subgroups, []
+    if settings.by:
+        errors = (study := subgroup_study(frame, settings)).errors
+        shown = [subgroup_misses(errors)], words.readable_table(errors), (words.how_judged(errors),)
+        sections.append(Section("For whom the promise holds", [errors.finding], words.notes(study), *shown))
+    if settings.order:
+        timed = time_study(frame, settings)
+        drawn = [later_misses(timed)], words.time_table(timed)
+        sections.append(Section("Whether the promise lasts", [timed.finding], words.time_notes(timed), *drawn))
+    return sections
 
 
 def _figures_section(study: Performance) -> Section:

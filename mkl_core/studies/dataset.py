@@ -1,6 +1,5 @@
 """The features and target of a study."""
 
-from mkl_core.data.subgroups import Subgroups, column_of
 import hashlib
 from dataclasses import replace
 
@@ -10,6 +9,7 @@ from mkl_core.data.column_types import numbers_or_labels
 from mkl_core.data.dataset import Dataset, make_dataset
 from mkl_core.data.frames import as_pandas
 from mkl_core.data.roles import role_of
+from mkl_core.data.subgroups import Subgroups, column_of
 from mkl_core.errors import InputError
 from mkl_core.studies.choice import DATA
 from mkl_core.studies.dependencies import claimed_columns, study

@@ -54,6 +54,7 @@ def promise_row(ws: Workspace, cells: Sequence[Any]) -> float:
             _scale_and_bounds()
     panel_in_use(ws)
     _levels_in_use(ws)
+    _subgroups_in_use(ws)
     return promise
 
 
@@ -62,6 +63,17 @@ def _levels_in_use(ws: Workspace) -> None:
         with st.container(horizontal=True, vertical_alignment="center", wrap=False):
             show.notes([f"{findings.class_levels.in_use(levels)} {findings.class_levels.ELSEWHERE}"])
             st.button("Use one level", icon=":material/undo:", on_click=choices.put, args=("class_levels", {}))
+
+
+def _subgroups_in_use(ws: Workspace) -> None:
+    if ws.settings.per_subgroup and ws.settings.by:
+        with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+            show.notes([findings.subgroups.in_use(ws.settings.by)])
+            st.button("One promise for all", icon=":material/undo:", on_click=promise_subgroups, args=(False,))
+
+
+def promise_subgroups(apart: bool = True) -> None:
+    choices.put("per_subgroup", apart)
 
 
 def _scale_and_bounds() -> None:

@@ -4,11 +4,13 @@ from collections.abc import Callable
 
 from pages.common import choices, shell
 from pages.common.workspace import Workspace
-from pages.sections import blend, conformal, each_class, intervals, performance, worth
+from pages.sections import blend, conformal, each_class, for_whom, intervals, performance, worth
 
 TABS: dict[str, dict[str, Callable[[Workspace], None]]] = {
     "classification": {
         "Each class": each_class.errors,
+        "For whom": for_whom.subgroups,
+        "Later rows": for_whom.in_time,
         "What is it worth?": worth.priced,
         "Figures for a paper": performance.figures,
         "Inside the blend": blend.weights,
@@ -20,6 +22,8 @@ TABS: dict[str, dict[str, Callable[[Workspace], None]]] = {
     },
     "regression": {
         "The intervals": intervals.charts,
+        "For whom": for_whom.subgroups,
+        "Later rows": for_whom.in_time,
         "Figures for a paper": performance.figures,
         "Inside the blend": blend.weights,
         "Tune a setting": conformal.sweep,

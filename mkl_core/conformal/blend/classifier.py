@@ -1,6 +1,5 @@
 """The kernel blend, the default predictor."""
 
-from mkl_core.conformal.within import Within
 from typing import Any, Self
 
 import numpy as np
@@ -14,6 +13,7 @@ from mkl_core.conformal.blend.split import SplitBlend
 from mkl_core.conformal.guarantee import guarantee_with, ranked_groups
 from mkl_core.conformal.preparation import BLEND_SHORTCUT_FROM, PART_NOTE, PREPARING_SHARE, choose_preparation
 from mkl_core.conformal.reference import Reference
+from mkl_core.conformal.within import Within
 from mkl_core.data.schema import Rows
 from mkl_core.kernels.dictionary import Dictionary
 from mkl_core.limits import BLEND_EXACT_ROWS

@@ -1,7 +1,6 @@
 """The kernel blend for a quantity."""
 
 import warnings
-from mkl_core.conformal.within import Within
 from collections.abc import Sequence
 from dataclasses import replace
 from math import ceil
@@ -21,6 +20,7 @@ from mkl_core.conformal.quantity.scale import TargetScale, known_limits
 from mkl_core.conformal.quantity.split import SplitIntervals
 from mkl_core.conformal.quantity.terms import RIDGES, terms_of
 from mkl_core.conformal.reference import Reference
+from mkl_core.conformal.within import Within
 from mkl_core.data.schema import Rows, Schema
 from mkl_core.kernels.dictionary import Dictionary
 from mkl_core.kernels.encoding import RankCoder

@@ -14,6 +14,7 @@ from mkl_core.presentation.findings import (
     performance,
     prediction,
     relevance,
+    subgroups,
 )
 
 __all__ = [
@@ -30,4 +31,5 @@ __all__ = [
     "performance",
     "prediction",
     "relevance",
+    "subgroups",
 ]

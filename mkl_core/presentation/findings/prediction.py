@@ -7,6 +7,7 @@ import pandas as pd
 
 from mkl_core.conformal.guarantee import too_few_groups
 from mkl_core.conformal.pvalues import rows_needed
+from mkl_core.conformal.within import subgroup_column
 from mkl_core.data.dataset import Dataset
 from mkl_core.phrases import counted, figure, level, listing, quote
 from mkl_core.presentation.findings import class_levels
@@ -66,6 +67,13 @@ def interval(lower: float, upper: float) -> str:
 
 
 def needed_columns(model: Any, n_measurements: int) -> str:
+    apart = [
+        f"They need {quote(name)} for their subgroup, which has its own promise." for name in subgroup_column(model)
+    ]
+    return " ".join([_needed_measurements(model, n_measurements), *apart])
+
+
+def _needed_measurements(model: Any, n_measurements: int) -> str:
     if not (used := model.used_columns_):
         return "This model uses no measurement, so it gives every case the same answer."
     if len(used) == n_measurements:
@@ -96,7 +104,8 @@ def too_few(model: Any, promise: float | None) -> list[str]:
             f"A {level(promise)} promise needs at least {needed} rows to rank against, and this model has as "
             f"few as {ranked}, so some outcomes cannot be ruled out. Add rows or lower the level."
         ]
-    return list(filter(None, [too_few_groups(getattr(model, "n_groups_", None), promise)]))
+    small = within.caution(promise) if (within := getattr(model, "within_", None)) else None
+    return list(filter(None, [small, too_few_groups(getattr(model, "n_groups_", None), promise)]))
 
 
 def per_class_obstacle(model: Any, dataset: Dataset, promise: float) -> str | None:

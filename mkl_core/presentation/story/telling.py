@@ -226,7 +226,10 @@ class Story:
     def _gain(self) -> Slide:
         w, (recommended, *_, plainest) = self._words, STANDARD[self.dataset.task]
         chosen = method_of(self.settings.method, self.dataset.task)
-        learned, plain = (self.result(method=m.key) for m in (recommended if chosen is plainest else chosen, plainest))
+        learned, plain = (
+            self.result(method=m.key, per_subgroup=False)
+            for m in (recommended if chosen is plainest else chosen, plainest)
+        )
         gap, margin = difference(learned, plain, self._level)
         grids = [self._grid(plain, "A plain method"), self._grid(learned, "Learning what matters")]
         amounts = (

@@ -1,6 +1,5 @@
 """The state of each estimator."""
 
-from mkl_core.saving.state.subgroups import WITHIN_KEY, check_within
 from collections.abc import Callable
 from operator import attrgetter
 from typing import Any
@@ -19,6 +18,7 @@ from mkl_core.saving.state.kernels import METRIC
 from mkl_core.saving.state.parameters import KINDS, parameters_key
 from mkl_core.saving.state.quantity import INTERVALS, SCALE
 from mkl_core.saving.state.sparse import SOLUTION
+from mkl_core.saving.state.subgroups import WITHIN_KEY, check_within
 from mkl_core.saving.state.tables import CLASSES_KEY, ENCODER, ORIGIN, REFERENCE, SCHEMA
 
 State = dict[str, tuple[type, c.Codec]]

@@ -31,7 +31,7 @@ _WITHIN = record(
     Within,
     Key("subgroups", _SUBGROUPS, settles=lambda subgroups: {"subgroups": len(subgroups.names)}),
     Key("codes", c.integers("members", below="subgroups")),
-    Key("n_ranked", c.integers("subgroups")),
+    Key("sizes", c.array("whole numbers", lambda dtype: dtype.kind == "i", ("subgroups", "kinds"))),
 )
 WITHIN_KEY = Key("within", c.or_null(_WITHIN), "within_", default=None)
 
@@ -39,5 +39,16 @@ WITHIN_KEY = Key("within", c.or_null(_WITHIN), "within_", default=None)
 def check_within(model: Any, place: c.Place) -> None:
     if model.within_:
         blend = getattr(model, "_blend", None)
-        count = model.n_ranked_ if blend is None else blend.ranked.sum() if isinstance(blend, FullBlend) else len(blend.codes)
+        count = (
+            model.n_ranked_
+            if blend is None
+            else blend.ranked.sum()
+            if isinstance(blend, FullBlend)
+            else len(blend.codes)
+        )
         place.at("within").require(len(model.within_.codes) == count, "does not fit the ranked rows")
+        kinds = len(model.classes_) if getattr(model, "per_class", False) else 1
+        sizes = model.within_.sizes
+        place.at("within").require(
+            sizes.shape[1] == kinds and sizes.min() >= 0 and sizes.sum() == count, "has wrong sizes"
+        )

@@ -103,7 +103,7 @@ def shift_study(frame: pd.DataFrame, settings: Settings) -> ShiftStudy:
             columns[name] = (
                 values + size * (goals - values).fillna(0) if kind == "number" else values.mask(swapped, goals)
             )
-        copies.append(pd.DataFrame(columns))
+        copies.append(pd.DataFrame(dict(X.items()) | columns))
     if dataset.task == "regression":
         return ShiftStudy(
             lambda level: np.array([outside(truth, intervals_at(fitted.model, X, [level])[0]).mean() for X in copies])

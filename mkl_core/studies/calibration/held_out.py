@@ -13,7 +13,7 @@ from mkl_core.progress import track
 from mkl_core.resources import one_thread
 from mkl_core.studies.calibration.intervals import IntervalResult
 from mkl_core.studies.calibration.results import LEVELS, MethodResult, SetResult
-from mkl_core.studies.dataset import dataset_of
+from mkl_core.studies.dataset import dataset_of, subgroups_of
 from mkl_core.studies.dependencies import study
 from mkl_core.studies.methods import CHOSEN_METHOD, EVERY_METHOD, STANDARD, colour_of, method_of
 from mkl_core.studies.relevance.panel_search import chosen_afresh
@@ -125,7 +125,10 @@ def held_out(dataset: Dataset, settings: Settings, key: str | None, splits: list
         truth, cuts = [dataset.y[split.test] for split in splits], np.quantile(dataset.y, [1 / 3, 2 / 3])
         thirds = [np.searchsorted(cuts, values) for values in truth]
         names = ("lowest third", "middle third", "highest third")
-        cases = [dataset.X.iloc[split.test] for split in splits]
+        X = dataset.X
+        if settings.per_subgroup and settings.by not in X:
+            X = X.join(subgroups_of(dataset, settings)[0])
+        cases = [X.iloc[split.test] for split in splits]
         return IntervalResult(*shared, int(np.min(ranked)), truth, thirds, names, predictions, facts, cases, **learned)
     codes = pd.Index(dataset.classes).get_indexer(dataset.y)
     truth, by_class = [codes[split.test] for split in splits], np.min(ranked, axis=0)

@@ -25,7 +25,7 @@ from mkl_core.studies.wording import Worded
 
 @dataclass(frozen=True)
 class LaterRows:
-    """The test began at ``start``. Left out were the ``undated`` rows, and later ones ``returning`` from a known group."""
+    """The test began at ``start``. It left out ``undated`` rows, and later ones ``returning`` from a known group."""
 
     column: str
     start: str

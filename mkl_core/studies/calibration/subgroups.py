@@ -22,7 +22,7 @@ _COLUMNS = ["subgroup", "class", "rows", "error", "low", "high", "luck explains"
 class SubgroupErrors(Worded):
     """``table`` has a row for each subgroup, with no class, and then one for each subgroup and class.
 
-    Its ``cost`` is the share of referrals, or the mean width. All the intervals of a kind hold together 95% of the time.
+    Its ``cost`` is the share of referrals, or the mean width. The intervals of a kind hold together 95% of the time.
     """
 
     subgroups: Subgroups
@@ -60,7 +60,9 @@ def subgroup_errors(
     names, allowed = (*subgroups.names, NEW), 1 - confidence_level
     ranked = np.broadcast_to(n_ranked, (len(subgroups.names), len(classes) or 1))
     tested = pd.DataFrame({"subgroup": np.where(codes == UNSEEN, len(names) - 1, codes), "class": truth})
-    tested = tested.assign(missed=missed.astype(float), cost=cost, unit=np.arange(len(codes)) if units is None else units)
+    tested = tested.assign(
+        missed=missed.astype(float), cost=cost, unit=np.arange(len(codes)) if units is None else units
+    )
     cells = [(code, None, rows) for code, rows in tested.groupby("subgroup")]
     if truth is not None:
         cells += [(code, label, rows) for (code, label), rows in tested.groupby(["subgroup", "class"]) if label >= 0]
@@ -69,7 +71,9 @@ def subgroup_errors(
         each = rows.groupby("unit")[["missed", "cost"]].mean()
         count, error, price = len(each), each["missed"].mean(), each["cost"].to_numpy().mean()
         among = ranked[min(code, len(ranked) - 1)]
-        limit, verdict = judged(error, count, int(among.min() if label is None else among[label]), confidence_level, tail)
+        limit, verdict = judged(
+            error, count, int(among.min() if label is None else among[label]), confidence_level, tail
+        )
         ends = share_interval(error, count, 0.025 / len(cells))
         spread = share_interval(price, count, 0.025 / len(cells)) if truth is not None else (np.nan, np.nan)
         label = None if label is None else classes[label]

@@ -10,6 +10,7 @@ import pandas as pd
 from mkl_core.arrays import Array
 from mkl_core.conformal.neighbours import Nearest
 from mkl_core.conformal.pvalues import p_values, rank_counts
+from mkl_core.conformal.within import subgroup_column
 from mkl_core.data.dataset import Dataset
 from mkl_core.data.dates import as_date
 from mkl_core.reading.numerals import MISSING
@@ -122,7 +123,8 @@ def case_card(fitted: FittedSplit, case: pd.DataFrame, confidence_level: float |
     case = model.matched(case)
     similar = fitted.split.train[reference.nearest(reference.schema.read(case), _SIMILAR)]
     training, names = dataset.X.iloc[fitted.split.train], _most_unusual(reference, case)
-    variants = case[list(reference.schema.kinds)].iloc[[0] * (len(names) + 1)].astype(object).reset_index(drop=True)
+    asked = list(dict.fromkeys([*reference.schema.kinds, *subgroup_column(model)]))
+    variants = case[asked].iloc[[0] * (len(names) + 1)].astype(object).reset_index(drop=True)
     typical = {name: _typical(training[name]) for name in names}
     for row, name in enumerate(names, start=1):
         variants.loc[row, name] = typical[name]
@@ -177,6 +179,8 @@ def typical_case(X: pd.DataFrame, model: Any) -> pd.Series:
         name: schema.ids[name][0] if name in schema.ids else _shown(_typical(X[name]), dates.get(name))
         for name in schema.kinds
     }
+    for name in subgroup_column(model):
+        texts.setdefault(name, _shown(_typical(X[name]), None) if name in X else "")
     mark, numbers = number_style_of(model).decimal, number_columns(model)
     return pd.Series({name: text.replace(".", mark) if name in numbers else text for name, text in texts.items()})
 

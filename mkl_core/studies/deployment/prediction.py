@@ -14,6 +14,7 @@ from mkl_core.data.dates import as_date
 from mkl_core.data.frames import as_pandas
 from mkl_core.data.labels import as_labels
 from mkl_core.data.roles import require_column, suggest_roles
+from mkl_core.data.subgroups import UNSEEN
 from mkl_core.phrases import counted, quote
 from mkl_core.reading.names import unique_names
 from mkl_core.reading.options import Guess
@@ -161,6 +162,9 @@ def _flags(model: Any, given: set[str], X: pd.DataFrame) -> tuple[list[str], Arr
     rows, schema = reference.schema.read(X), reference.schema
     gaps = np.isnan(rows.numbers).sum(axis=1) + (rows.words == "").sum(axis=1)
     raised = {f"new category in “{name}”": mask for name, mask in reference.new_categories(rows).items()}
+    if within := getattr(model, "within_", None):
+        unseen = within.codes_of(X) == UNSEEN
+        raised[f"training had no such subgroup of {quote(within.subgroups.column)}, so nothing is ruled out"] = unseen
     raised[FAR] = reference.far(rows)
     outside = reference.out_of_range(rows)
     unusual = np.any([*raised.values(), outside.any(axis=1), gaps == len(schema.kinds)], axis=0)

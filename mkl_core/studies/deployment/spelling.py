@@ -45,7 +45,11 @@ def as_trained(
     for name in number_columns(model):
         if name in frame and not pd.api.types.is_numeric_dtype(frame[name]):
             changed[name] = as_numbers(frame[name], style, gaps)
-    for name, known in known_labels(model).items():
+    labels = known_labels(model)
+    if (within := getattr(model, "within_", None)) and within.subgroups.levels and not within.subgroups.others:
+        labels.setdefault(within.subgroups.column, within.subgroups.levels)
+        labels = {name: known for name, known in labels.items() if name not in number_columns(model)}
+    for name, known in labels.items():
         if name in frame and not pd.api.types.is_numeric_dtype(frame[name]):
             cells = as_labels(frame[name])
             unseen = set(cells.dropna()) - set(known)

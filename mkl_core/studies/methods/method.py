@@ -1,11 +1,11 @@
 """A predictor that the studies can compare."""
 
-from sklearn.utils.validation import has_fit_parameter
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
 import pandas as pd
+from sklearn.utils.validation import has_fit_parameter
 
 from mkl_core.data.dataset import Dataset
 from mkl_core.errors import InputError

@@ -1,0 +1,38 @@
+"""What ``calibrate`` adds for --by and --order."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+from mkl_core.cli.terminal import records
+from mkl_core.presentation.findings import subgroups as words
+from mkl_core.studies.calibration.for_whom import subgroup_study
+from mkl_core.studies.calibration.in_time import time_study
+from mkl_core.studies.settings import Settings
+
+
+@dataclass(frozen=True)
+class Addition:
+    finding: str
+    notes: list[str]
+    readable: pd.DataFrame
+    table: pd.DataFrame
+
+    def as_json(self) -> dict[str, Any]:
+        return {"finding": self.finding, "table": records(self.table)}
+
+
+def additions(frame: pd.DataFrame, settings: Settings) -> dict[str, Addition]:
+    """Each under its key in the JSON."""
+    found = {}
+    if settings.by:
+        errors = (study := subgroup_study(frame, settings)).errors
+        notes = [*words.notes(study), words.how_judged(errors)]
+        if len(errors.short) and not study.apart:
+            notes += filter(None, ["--per-subgroup keeps the promise within each subgroup.", words.too_small(study)])
+        found["subgroups"] = Addition(errors.finding, notes, words.readable_table(errors), errors.table)
+    if settings.order:
+        timed = time_study(frame, settings)
+        found["later_rows"] = Addition(timed.finding, words.time_notes(timed), words.time_table(timed), timed.table)
+    return found
