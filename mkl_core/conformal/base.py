@@ -14,7 +14,6 @@ from mkl_core.arrays import Array
 from mkl_core.conformal.guarantee import too_few_groups
 from mkl_core.conformal.pvalues import best_labels, p_values, prediction_sets, rows_needed
 from mkl_core.conformal.reference import Reference
-from mkl_core.conformal.within import Within
 from mkl_core.data.schema import Schema
 from mkl_core.models.inputs import TableEstimator
 from mkl_core.phrases import quoted
@@ -46,7 +45,6 @@ class ConformalClassifier(ClassifierMixin, TableEstimator):
     guarantee_: str
     notes_: list[str]
     reference_: Reference
-    within_: Within | None = None
     _seed: int
 
     def _rank_counts(self, frame: pd.DataFrame) -> Array:
@@ -119,7 +117,7 @@ class ConformalClassifier(ClassifierMixin, TableEstimator):
             )
         if caution := too_few_groups(self.n_groups_, confidence_level):
             warnings.warn(caution, stacklevel=2)
-        if self.within_ and (caution := self.within_.caution(confidence_level)):
+        if (within := getattr(self, "within_", None)) and (caution := within.caution(confidence_level)):
             warnings.warn(caution, stacklevel=2)
         return sets
 

@@ -97,6 +97,8 @@ class ConformalMKLClassifier(ConformalClassifier):
     array([60, 60])
     """
 
+    within_: Within | None = None
+
     def __init__(
         self,
         kernels: Dictionary | None = None,
