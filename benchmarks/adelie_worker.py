@@ -12,7 +12,7 @@ if __name__ == "__main__":
     X, y, starts, epsilons = np.asfortranarray(problem["X"]), problem["y"], problem["starts"], problem["epsilons"]
     times = []
     for _ in range(repeats):
-        start = time.perf_counter()
+        start = time.process_time()
         state = adelie.grpnet(
             X,
             adelie.glm.gaussian(y),
@@ -25,5 +25,5 @@ if __name__ == "__main__":
             progress_bar=False,
             n_threads=1,
         )
-        times.append(time.perf_counter() - start)
+        times.append(time.process_time() - start)
     np.savez(sys.argv[4], seconds=min(times), coefs=state.betas.toarray())

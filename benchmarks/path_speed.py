@@ -1,26 +1,29 @@
 """The 50-point path beside skglm and adelie, on one thread.
 
-Our time is that of the public `path`, from a DataFrame. A peer gets the same factors, and is charged the time that they
-took to make. It runs at the loosest of its tolerances that brings every objective within 1e-6 of ours, relative to the
+Each side starts from the DataFrame, and makes its own factors. Times are CPU times, ours of `path`. A peer runs at
+the loosest tolerance, in steps of a third of a decade, that brings every objective within 1e-6 of ours, relative to the
 empty model's.
 """
 
 import os
 import subprocess
 import tempfile
+import time
 from collections.abc import Callable
 from functools import partial
+from itertools import combinations
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.linalg import lapack
+from scipy.spatial.distance import cdist
 
 import mkl_core as mkl
 from benchmarks.harness import header, parser, row, timed
 from mkl_core.arrays import Array
 from mkl_core.resources import one_thread
-from mkl_core.studies.relevance.experiments import THIRTY_KERNELS, thirty_kernel_table
 
 PATIENCE = 120
 Problem = dict[str, Array]
@@ -36,7 +39,7 @@ def skglm_path(problem: Problem, tolerance: float, repeats: int) -> tuple[float,
         return np.array([model.set_params(alpha=epsilon).fit(X, problem["y"]).coef_.copy() for epsilon in epsilons])
 
     follow(problem["epsilons"][:3])  # compiling is not counted
-    return timed(lambda: follow(problem["epsilons"]), min(repeats, 2))
+    return timed(lambda: follow(problem["epsilons"]), min(repeats, 2), time.process_time)
 
 
 def adelie_path(python: str, problem: Problem, tolerance: float, repeats: int) -> tuple[float, Array]:
@@ -66,14 +69,35 @@ def objectives(problem: Problem, coefs: Array) -> Array:
     return ((problem["y"] - coefs @ problem["X"].T) ** 2).mean(axis=1) / 2 + problem["epsilons"] * penalties
 
 
-def compare(name: str, model: Any, X: pd.DataFrame, y: pd.Series, peers: dict[str, Callable], repeats: int) -> None:
-    ours, path = timed(lambda: model.path(X, y), repeats)
-    setup, (task, (_, design)) = timed(lambda: (task := model.task(X, y), task.design()), repeats)
-    layout = design.layout
-    problem = {"X": design.basis[layout.feature].T * layout.scale, "y": task.targets[0] - task.targets.mean()}
-    problem |= {"starts": layout.starts[:-1], "epsilons": path.epsilons}
+def standardised_pairs(X: pd.DataFrame) -> Array:
+    values = X.to_numpy()
+    return ((values - values.mean(axis=0)) / values.std(axis=0)).T[list(combinations(range(X.shape[1]), 2))]
+
+
+def linear_factors(X: pd.DataFrame) -> list[Array]:
+    return list(standardised_pairs(X) / np.sqrt(2))
+
+
+def gaussian_factors(X: pd.DataFrame) -> list[Array]:
+    """By LAPACK's pivoted Cholesky, which is several times as quick as an eigendecomposition."""
+    factors = []
+    for pair in standardised_pairs(X):
+        lower, order, rank, _ = lapack.dpstrf(np.exp(-cdist(pair.T, pair.T, "sqeuclidean") / 2), tol=1e-8, lower=True)
+        factor = np.tril(lower[:, :rank])[np.argsort(order)].T
+        factor = factor - factor.mean(axis=1, keepdims=True)
+        factors.append(factor / np.sqrt((factor**2).sum(axis=0).mean()))
+    return factors
+
+
+def compare(
+    name: str, model: Any, X: pd.DataFrame, y: pd.Series, factors: Callable, peers: dict[str, Callable], repeats: int
+) -> None:
+    ours, path = timed(lambda: model.path(X, y), repeats, time.process_time)
+    setup, made = timed(lambda: factors(X), repeats, time.process_time)
+    targets, starts = model.task(X, y).targets[0], np.cumsum([0, *map(len, made[:-1])])
+    problem = {"X": np.vstack(made).T, "y": targets - targets.mean(), "starts": starts, "epsilons": path.epsilons}
     for peer, solve in peers.items():
-        for tolerance in 10.0 ** -np.arange(3 if peer == "skglm" else 7, 16):
+        for tolerance in 10.0 ** -np.arange(3 if peer == "skglm" else 6, 16, 1 / 3):
             try:
                 seconds, coefs = solve(problem, tolerance, repeats)
             except subprocess.TimeoutExpired:
@@ -90,7 +114,6 @@ def compare(name: str, model: Any, X: pd.DataFrame, y: pd.Series, peers: dict[st
 def main() -> None:
     arguments = parser(__doc__, data=False)
     arguments.add_argument("--adelie", metavar="PYTHON", help="the Python of an environment that has adelie")
-    arguments.add_argument("--quick", action="store_true", help="leave out the 30-kernel experiment")
     options = arguments.parse_args()
     adelie: dict[str, Callable] = {"adelie": partial(adelie_path, options.adelie)} if options.adelie else {}
     wdbc = pd.read_csv(Path(__file__).parents[1] / "sample_data" / "wdbc.csv")
@@ -101,27 +124,19 @@ def main() -> None:
         mkl.SparseMKLClassifier(mkl.on_pairs(mkl.Linear())),
         X,
         y,
-        {"skglm": skglm_path, **adelie},
-        5,
+        linear_factors,
+        {**adelie, "skglm": skglm_path},
+        15,
     )
     compare(
         "WDBC, 45 Gaussian pairs",
         mkl.SparseMKLClassifier(mkl.on_pairs(mkl.Gaussian(2.0))),
         X.iloc[:, :10],
         y,
+        gaussian_factors,
         adelie,
-        3,
+        2,
     )
-    if not options.quick:
-        made = thirty_kernel_table()
-        compare(
-            "30-kernel experiment",
-            mkl.SparseMKLRegressor(THIRTY_KERNELS, standardize=False),
-            made.iloc[:, :5],
-            made["y"],
-            adelie,
-            1,
-        )
     header("WDBC, 45 linear pairs", "Lasso (s)", "Double penalty (s)", "Ratio")
     for loss in ("squared", "logistic"):
         models = [

@@ -204,13 +204,17 @@ class PathFitter:
         return self._factored.notes + [shortened] * self.large
 
     def _empirical_norms(self, coefs: Array, used: Array) -> Array:
-        layout = self._design.layout
-        squares = np.zeros((len(coefs), layout.n_kernels))
-        for kernel in np.flatnonzero(used).tolist():
-            factor, beta = self._design.factor(kernel), coefs[..., layout.entries(kernel)]
-            # n‖f_j‖_n² = β_jᵀΦ_jᵀΦ_jβ_j, summed over outputs.
-            flat = beta.reshape(-1, len(factor))
-            squares[:, kernel] = ((flat @ (factor @ factor.T)) * flat).reshape(len(coefs), -1).sum(axis=1)
+        """n‖f_j‖_n² = β_jᵀΦ_jᵀΦ_jβ_j, summed over outputs. Kernels of one rank are taken together."""
+        layout, basis = self._design.layout, self._design.basis
+        squares, ranks = np.zeros((len(coefs), layout.n_kernels)), np.diff(layout.starts)
+        for rank in np.unique(ranks[used]).tolist():
+            alike = np.flatnonzero(used & (ranks == rank))
+            for part in chunks(len(alike), rank * max(basis.shape[1], coefs[..., 0].size)):
+                entries = layout.starts[alike[part], None] + np.arange(rank)
+                features = basis[layout.feature[entries]]
+                beta = (coefs[..., entries] * layout.scale[entries]).reshape(-1, *entries.shape).swapaxes(0, 1)
+                by_output = np.einsum("kpr,kpr->pk", beta @ (features @ features.swapaxes(1, 2)), beta)
+                squares[:, alike[part]] = by_output.reshape(len(coefs), -1, len(entries)).sum(axis=1)
         return np.sqrt(np.maximum(squares, 0))
 
 
