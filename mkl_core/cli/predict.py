@@ -13,6 +13,7 @@ from mkl_core.presentation.spreadsheet import csv_bytes, csv_text
 from mkl_core.reading.options import ReadOptions
 from mkl_core.saving.files import write_atomically
 from mkl_core.saving.model_file import load
+from mkl_core.studies.check.drift import check_drift
 from mkl_core.studies.deployment.later_file import read_cases
 from mkl_core.studies.deployment.prediction import predict_cases
 
@@ -45,7 +46,9 @@ def predict(
     )
     tell([*table.notes, *(f"Warning: {warning}" for warning in table.warnings)])
     with progress():
-        predictions = predict_cases(predictor, table.frame, id_column).at(confidence_level)
+        answered = predict_cases(predictor, table.frame, id_column)
+        predictions, drift = answered.at(confidence_level), check_drift(answered, confidence_level)
+    tell([f"Warning: {warning}" for warning in findings.check.batch_warning(drift)])
     tell([*findings.prediction.cautions(predictions), *findings.prediction.how_to_read(predictions)])
     answers = predictions.with_inputs(table.frame) if with_inputs else predictions.table
     if output:

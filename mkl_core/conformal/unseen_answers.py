@@ -9,6 +9,8 @@ from mkl_core.conformal.blend.classifier import ConformalMKLClassifier
 from mkl_core.conformal.blend.full import FullBlend
 from mkl_core.conformal.blend.split import NotHeldError
 from mkl_core.conformal.pvalues import held_out_counts, margin_scores, p_values
+from mkl_core.conformal.quantity.full import FullIntervals
+from mkl_core.conformal.quantity.regressor import ConformalBlendRegressor
 
 
 def unseen_p_values(model: Any) -> Array | None:
@@ -27,3 +29,10 @@ def unseen_p_values(model: Any) -> Array | None:
     counts = held_out_counts(scores[codes, rows], codes, scores, model.per_class)
     counts[rows, codes, 1:] -= 1  # a row is not ranked against itself
     return p_values(counts, np.random.default_rng(0).random((len(codes), 1)) if model.smooth else 1.0)
+
+
+def unseen_estimates(model: Any) -> Array | None:
+    """Leave-one-out estimates. The blend for a big table keeps only its misses, and so has none."""
+    if type(model) is not ConformalBlendRegressor or not isinstance(model._intervals, FullIntervals):
+        return None
+    return model._in_units(model._intervals.left_out)

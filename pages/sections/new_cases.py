@@ -11,6 +11,7 @@ from mkl_core.presentation import findings
 from mkl_core.presentation.markup import part
 from mkl_core.presentation.story.slides import Words, card_for
 from mkl_core.reading.table import Table
+from mkl_core.studies.check.drift import check_drift
 from mkl_core.studies.deployment.cases import FittedSplit, case_card, typed_case, typical_case
 from mkl_core.studies.deployment.later_file import read_cases
 from mkl_core.studies.deployment.prediction import ROW_NUMBERS, fit_predictor, predict_cases
@@ -71,9 +72,12 @@ def _answers(ws: Workspace, model: Any, frame: pd.DataFrame, answer: Any) -> Non
     offered = list(dict.fromkeys([ROW_NUMBERS, *frame.columns]))
     id_column, key = choices.get("cases_id") if choices.get("cases_id") in offered else None, _cases_key(ws, model)
     answered = ws.once("predictions", key, lambda: predict_cases(model, frame, id_column))
-    predictions = replace(answered, model=model).at()  # the kept answers may be from before the promise changed
+    answered = replace(answered, model=model)  # the kept answers may be from before the promise changed
+    predictions = answered.at()
+    drift = ws.once("drift", (key, ws.key(fit_predictor)), lambda: check_drift(answered))
     with answer:
         show.lead(findings.prediction.summary(predictions))
+        show.notes(findings.check.batch_warning(drift), "warning")
     show.notes(findings.prediction.cautions(predictions), "warning")
     with st.container(horizontal=True, vertical_alignment="bottom"):
         choices.kept(st.selectbox, "Name the cases by", "cases_id", offered, showing=answered.id_name, width=240)

@@ -60,6 +60,12 @@ class FullIntervals:
     def weights(self) -> Array:
         return self.shares.sum(axis=1)
 
+    @property
+    def left_out(self) -> Array:
+        """Each training row's prediction, by machines that learned without it and its group."""
+        each = (weights @ [one.left_out[0] for one in member.machines] for _, member, weights in self._on_all)
+        return sum(each, np.zeros(len(self.rows)))
+
     def predict(self, new: Rows) -> Array:
         parts = chunks(len(new), 8 * len(self.rows))
         return np.concatenate([_predictions(self._on_all, self.fitted.coded(new[part])) for part in parts])

@@ -88,8 +88,9 @@ def about_answers(mix: AnswerMix) -> str:
     if not mix.certain:
         return "The mix of answers shows no change beyond luck"
     name, before, after = _most_changed(mix.levels)
+    what = f"the estimate is {name}" if mix.estimates else f"{quote(name)} is the answer"
     return (
-        f"The mix of answers has changed{'' if mix.severity else ' a little'}: {quote(name)} is the answer for "
+        f"The mix of answers has changed{'' if mix.severity else ' a little'}: {what} for "
         f"{percent(after)} of the rows, against {percent(before)} of training rows that the model had not seen"
     )
 
@@ -108,7 +109,8 @@ def _aspect(column: ColumnDrift, aspect: str) -> str:
         return f"is blank in {percent(column.gaps[1])} of the rows, against {percent(column.gaps[0])} in training"
     if levels := column.levels:
         if aspect == UNSEEN:
-            return f"has a category that training never saw in {percent(levels.unseen_share)} of the rows ({quoted(levels.unseen)})"
+            share = percent(levels.unseen_share)
+            return f"has a category that training never saw in {share} of the rows ({quoted(levels.unseen)})"
         name, before, after = _most_changed(levels)
         return f"is {quote(name)} in {percent(after)} of the rows that give it, against {percent(before)} in training"
     assert column.numbers

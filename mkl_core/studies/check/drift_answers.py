@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from mkl_core.arrays import Array
-from mkl_core.conformal.unseen_answers import unseen_p_values
+from mkl_core.conformal.unseen_answers import unseen_estimates, unseen_p_values
+from mkl_core.phrases import figure
 from mkl_core.studies.check.drift_columns import LARGE, Levels
 from mkl_core.studies.check.drift_tests import Difference, in_shares
 from mkl_core.studies.deployment.levels import model_sets
@@ -16,12 +17,13 @@ NOT_SURE, NO_ANSWER = "not sure", "no answer"
 
 @dataclass(frozen=True)
 class AnswerMix:
-    """``levels`` has a clear answer of each class, and then “not sure” and “no answer”."""
+    """``levels`` has a clear answer of each class, and then “not sure” and “no answer”; or bands of ``estimates``."""
 
     levels: Levels
     n_held_out: int
     difference: Difference
     threshold: float
+    estimates: bool = False
 
     @property
     def certain(self) -> bool:
@@ -34,11 +36,20 @@ class AnswerMix:
 
 
 def answer_mix(answers: Answers, confidence_level: float | None, together: float, budget: float) -> AnswerMix | None:
-    if (held_out := unseen_p_values(answers.model)) is None:
+    if (held_out := unseen_p_values(answers.model)) is not None:
+        names = (*map(str, answers.model.classes_), NOT_SURE, NO_ANSWER)
+        old, new = (_counts(model_sets(answers.model, p, confidence_level)) for p in (held_out, answers.values))
+    elif (held_out := unseen_estimates(answers.model)) is not None:
+        # Cut on both sides together, so that the cuts favour neither.
+        cuts = np.quantile(np.concatenate([held_out, answers.values]), [0.25, 0.75])
+        low, high = map(figure, cuts)
+        names = (f"up to {low}", f"from {low} to {high}", f"over {high}")
+        old, new = (np.bincount(cuts.searchsorted(side), minlength=3) for side in (held_out, answers.values))
+    else:
         return None
-    old, new = (_counts(model_sets(answers.model, p, confidence_level)) for p in (held_out, answers.values))
-    levels = Levels((*map(str, answers.model.classes_), NOT_SURE, NO_ANSWER), old / old.sum(), new / new.sum())
-    return AnswerMix(levels, len(held_out), in_shares(old, len(held_out), new, len(answers.values), together), budget)
+    difference = in_shares(old, len(held_out), new, len(answers.values), together)
+    levels = Levels(names, old / old.sum(), new / new.sum())
+    return AnswerMix(levels, len(held_out), difference, budget, held_out.ndim == 1)
 
 
 def _counts(sets: Array) -> Array:
