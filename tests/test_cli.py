@@ -64,6 +64,17 @@ def test_calibrate_gives_the_figures_and_fit_names_a_missed_class(kernelscope):
     assert all(own["low"] < own["value"] < own["high"] for own in areas.values())
 
 
+def test_predict_warns_of_a_shifted_batch_and_still_answers(kernelscope):
+    kernelscope("fit t.csv --target target --method knn --no-test -o m.kscope")
+    new = planted.messy(40, seed=1)
+    new.to_csv("like.csv", index=False)
+    new.assign(a=new["a"] * 1000).to_csv("unit.csv", index=False)
+    assert "This batch" not in kernelscope("predict m.kscope like.csv")[2]
+    code, out, err = kernelscope("predict m.kscope unit.csv")
+    assert (code, len(pd.read_csv(io.StringIO(out)))) == (0, 40)
+    assert "do not rely on it. “a” is about" in err
+
+
 def test_fit_then_predict(kernelscope):
     code, _, err = kernelscope("fit t.csv --target target --method knn --confidence 0.8 -o m.kscope")
     assert code == 0
