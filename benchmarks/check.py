@@ -42,10 +42,13 @@ def synthetic(n_rows: int, generator: np.random.Generator, kind: str) -> pd.Data
     return frame.assign(target=signal if "quantity" in kind else signal > (2.8 if kind == "rare class" else 0))
 
 
+def shuffled(frame: pd.DataFrame, generator: np.random.Generator) -> pd.DataFrame:
+    return frame.sample(min(len(frame), 10_300), random_state=generator)
+
+
 def tables(data: Path) -> Iterator[tuple[str, Callable[[np.random.Generator], pd.DataFrame]]]:
     for name in REAL:
-        frame = harness.table(data, name)
-        yield name, lambda generator, frame=frame: frame.sample(min(len(frame), 10_300), random_state=generator)
+        yield name, partial(shuffled, harness.table(data, name))
     for kind in ("classes", "rare class", "noise", "quantity", "noise quantity"):
         yield f"synthetic {kind}", partial(synthetic, 10_300, kind=kind)
 

@@ -93,7 +93,7 @@ def test_one_row_cannot_tell_and_says_so(model, later):
 def test_bad_input_gets_a_sentence(model, later):
     with pytest.raises(mkl.InputError, match="no rows"):
         mkl.check_model(model, later[:0])
-    with pytest.raises(mkl.InputError, match="lack 1 column.*age"):
+    with pytest.raises(mkl.InputError, match=r"lack 1 column.*age"):
         mkl.check_model(model, later.drop(columns="age"))
     with pytest.raises(mkl.InputError, match="keeps no training rows"):
         mkl.check_model(mkl.load("tests/fixtures/version-1/sparse.kscope"), later)
