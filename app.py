@@ -14,6 +14,7 @@ PAGES = {
     "calibration": ":material/target:",
     "present": ":material/co_present:",
     "predict": ":material/output:",
+    "check": ":material/fact_check:",
 }
 
 

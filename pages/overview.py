@@ -66,3 +66,4 @@ with answers, shell.guarded():
         show.notes(findings.calibration.cautions([result], promise), "warning")
         show.chart(calibration_curve([result], height=320), "calibration")
         show.link("calibration", "Examine the promise")
+        show.link("check", "Check it on later rows, or at another site")

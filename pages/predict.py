@@ -30,3 +30,5 @@ if not downloads.open:
             on_click=choices.put,
             args=("predict_tab", "Take it away"),
         )
+else:
+    show.next_step("check", "check the model on later rows")

@@ -12,6 +12,7 @@ from typing import Annotated
 
 import typer
 
+from mkl_core.cli.check import check
 from mkl_core.cli.for_whom import additions
 from mkl_core.cli.options import StudyOptions, running
 from mkl_core.cli.panel import how_to_use
@@ -186,6 +187,7 @@ def _class_test(table: Table, settings: Settings) -> list[str]:
 
 
 app.command()(predict)
+app.command()(check)
 
 
 @app.command()

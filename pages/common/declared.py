@@ -61,7 +61,8 @@ DECLARED: dict[str, Choice] = CHOICES | {
     **dict.fromkeys(("check_no_outcome", "check_controls"), Choice(False, Flag(), follows=("check_rows",))),
     "check_target": Choice(None, Text(), follows=("check_model", "target")),
     "check_level": Choice(None, Level(), follows=("check_model",)),
-    **dict.fromkeys(("check_by", "check_order", "check_column", "check_tab"), _NAME),
+    **dict.fromkeys(("check_by", "check_order", "check_class", "check_tab"), _NAME),
+    "check_column": Choice(None, Text(), follows=("check_rows", "check_model")),
     # What is in view
     **dict.fromkeys(("tab", "data_tab", "kernel_tab", "defence_tab", "closer_tab", "predict_tab"), _NAME),
     **dict.fromkeys(("focus", "curve", "towards", "totals", "source_edited", "column_edited", "matrix_ids"), _NAME),

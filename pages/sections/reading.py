@@ -1,6 +1,7 @@
 """Every guess of the file reader, with its override."""
 
 from collections.abc import Callable
+from contextlib import nullcontext
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -130,19 +131,21 @@ def _markers(override: Override, name: str, typed: str) -> None:
     override(name, [marker.strip() for marker in typed.split(";") if marker.strip()])
 
 
-def later_file(model: Any, read: Callable[[], Table], name: str, no_outcome: str) -> Table | None:
+def later_file(model: Any, read: Callable[[], Table], name: str, no_outcome: str, problems: Any = None) -> Table | None:
     """A file for a fitted model, with its notes and controls. One that cannot be read keeps the controls.
 
-    Its choices are called ``name``_reading, ``name``_controls and ``no_outcome``.
+    Its choices are called ``name``_reading, ``name``_controls and ``no_outcome``. What is wrong with it goes into
+    the container ``problems``, if there is one.
     """
     options, table = choices.get(f"{name}_reading"), None
-    try:
-        table = read()
-        show.notes(table.warnings, "warning")
-        show.aside(*table.notes)
-    except InputError as error:
-        show.problem(error)
-        choices.put(f"{name}_controls", True)
+    with problems or nullcontext():
+        try:
+            table = read()
+            show.notes(table.warnings, "warning")
+        except InputError as error:
+            show.problem(error)
+            choices.put(f"{name}_controls", True)
+    show.aside(*(table.notes if table else ()))
     if choices.kept(st.toggle, "Change how the file is read", f"{name}_controls", showing=False):
         with st.container(border=True):
             controls(options, table, f"{name}_read", partial(choices.put, f"{name}_reading"))

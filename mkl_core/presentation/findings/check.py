@@ -1,7 +1,11 @@
 """The verdict on a model, and the warning that Predict gives."""
 
+import pandas as pd
+
+from mkl_core.phrases import counted, quote
 from mkl_core.presentation.findings import drift as drift_findings
-from mkl_core.studies.check.drift import Drift
+from mkl_core.studies.check.drift import Drift, status_of
+from mkl_core.studies.check.outcomes import Outcomes
 from mkl_core.studies.check.study import VERDICTS, ModelCheck
 from mkl_core.studies.wording import finding_of
 
@@ -24,3 +28,32 @@ def batch_warning(drift: Drift) -> list[str]:
         return []
     verdict = f"This batch is unlike the training rows, so the promise may not hold: {VERDICTS[drift.severity]}."
     return [" ".join([verdict, *drift_findings.alarms(drift)])]
+
+
+def reason(check: ModelCheck) -> str:
+    """The finding, for where the verdict already stands above it."""
+    return check.finding.removeprefix(f"{check.verdict.capitalize()}. ")
+
+
+def what_was_checked(check: ModelCheck, model_name: str, file_name: str) -> str:
+    known = f"with their outcomes in {quote(check.outcomes.target)}" if check.outcomes else "without outcomes"
+    rows = counted(check.drift.n_rows, "row")
+    return f"Checked the model from {quote(model_name)} on {rows} of {quote(file_name)}, {known}."
+
+
+def column_table(drift: Drift) -> pd.DataFrame:
+    rows = [(column.name, status_of(column), drift_findings.about(column)) for column in drift.columns]
+    return pd.DataFrame(rows, columns=["Column", "Standing", "What was found"])
+
+
+def usual_class(outcomes: Outcomes) -> str | None:
+    """Of two classes, the rarer in these rows. A model file does not say which one is of interest."""
+    if len(outcomes.scored.by_class) != 2 or not outcomes.by_class:
+        return None
+    return min(outcomes.by_class, key=lambda own: own.n_rows).name
+
+
+def figures_title(outcomes: Outcomes, name: str | None) -> str:
+    if name is not None:
+        return f"The figures for {quote(name)}"
+    return "The figures, as a mean over classes" if outcomes.scored.by_class else "The figures"

@@ -1,0 +1,76 @@
+"""A model's check as one self-contained HTML report, and the charts that lead it."""
+
+from collections.abc import Sequence
+from importlib.metadata import version
+
+import pandas as pd
+from plotly.offline import get_plotlyjs
+
+from mkl_core.presentation import findings
+from mkl_core.presentation.markup import Section, templates
+from mkl_core.presentation.plots import drift as drift_plots
+from mkl_core.presentation.plots import outcomes as outcome_plots
+from mkl_core.presentation.plots.chart import Chart
+from mkl_core.studies.check.drift import Drift
+from mkl_core.studies.check.outcomes import Outcomes
+from mkl_core.studies.check.study import ModelCheck
+from mkl_core.studies.dataset import digest
+
+_COLUMNS_DRAWN = 4
+_COLUMNS_LISTED = 50
+
+
+def leading_charts(check: ModelCheck) -> list[Chart]:
+    """At most two, those behind the verdict first."""
+    drift, outcomes, ranked = check.drift, check.outcomes, []
+    if outcomes and outcomes.overall:
+        ranked.append((outcomes.severity + 0.5, outcome_plots.promise_chart(outcomes)))
+    if outcomes and outcomes.watch and outcomes.watch.alarm_at:
+        ranked.append((outcomes.severity, outcome_plots.alarm_chart(outcomes)))
+    if drift.drifted:
+        ranked.append((drift.severity + 0.25, drift_plots.column(drift, drift.drifted[0])))
+    if drift.mix:
+        ranked.append((drift.mix.severity - 0.5, drift_plots.answers(drift.mix)))
+    if drift.columns:
+        ranked.append((0, drift_plots.overview(drift)))
+    return [chart for _, chart in sorted(ranked, key=lambda pair: -pair[0])[:2]]
+
+
+def check_report(check: ModelCheck, frame: pd.DataFrame, name: str, summary: str, warnings: Sequence[str] = ()) -> str:
+    """``frame`` holds the later rows, from the file called ``name``."""
+    sections = [_columns_section(check.drift)] if check.drift.columns else []
+    if outcomes := check.outcomes:
+        sections[:0] = _outcome_sections(outcomes)
+    page = templates().get_template("check.html")
+    return page.render(
+        title=f"Kernelscope check: {name}",
+        summary=summary,
+        verdict=check.verdict,
+        reason=findings.check.reason(check),
+        warnings=warnings,
+        sections=sections,
+        with_outcomes=outcomes is not None,
+        digest=digest(frame),
+        version=version("kernelscope"),
+        plotly_js=get_plotlyjs(),
+    )
+
+
+def _columns_section(drift: Drift) -> Section:
+    charts = [
+        drift_plots.overview(drift),
+        *(drift_plots.column(drift, name) for name in drift.drifted[:_COLUMNS_DRAWN]),
+    ]
+    charts += [drift_plots.answers(drift.mix)] if drift.mix else []
+    total, table = len(drift.columns), findings.check.column_table(drift).head(_COLUMNS_LISTED)
+    cut = (f"The first {_COLUMNS_LISTED} of {total:,} are listed.",) * (total > _COLUMNS_LISTED)
+    return Section("Have the columns shifted?", [drift.finding], findings.drift.notes(drift), charts, table, cut)
+
+
+def _outcome_sections(outcomes: Outcomes) -> list[Section]:
+    words, name = findings.outcomes, findings.check.usual_class(outcomes)
+    charts, tallies = outcome_plots.charts(outcomes, name), words.promise_table(outcomes) if outcomes.overall else None
+    return [
+        Section("Was the promise kept?", [outcomes.finding], [], charts, tallies, tuple(words.notes(outcomes))),
+        Section(findings.check.figures_title(outcomes, name), [], [], [], words.figures_table(outcomes, name)),
+    ]

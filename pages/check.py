@@ -1,0 +1,37 @@
+import streamlit as st
+
+from mkl_core import check_model
+from mkl_core.presentation import findings
+from mkl_core.presentation.markup import part
+from pages.common import shell, show
+from pages.sections import check_inputs, check_results
+
+shell.heading("Does the model still hold?")
+check_inputs.take_uploads()
+# The inputs come last, so that they lead the page only while there is no verdict.
+answer, asking, results, inputs = (st.container() for _ in range(4))
+upload = check_inputs.rows()
+with inputs:
+    if upload:
+        st.header("The rows and the model", anchor=False)
+    check_inputs.boxes()
+
+with answer, shell.guarded():
+    if upload is None:
+        show.lead("The promise holds only for rows like the past ones. Give later rows, and see whether they are.")
+        show.aside(
+            "Their columns are compared with the training rows. If their outcomes are known, the promise is tested too."
+        )
+        check_inputs.uploaded_model()
+        raise shell.Halt
+    chosen = check_inputs.model()
+    with inputs:
+        table = check_inputs.read(chosen, upload, answer)
+    if table is None:
+        raise shell.Halt
+    with asking:
+        later = check_inputs.Later(chosen, upload, table, check_inputs.questions(chosen, table.frame))
+    check = later.once("check", lambda: check_model(chosen.model, later.table.frame, **later.asked))
+    st.html(part("verdict", check.verdict, findings.check.reason(check)))
+    with results:
+        check_results.tabs(later, check)

@@ -1,0 +1,153 @@
+"""Check: the model, the later rows, and what their columns are used for."""
+
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+import pandas as pd
+import streamlit as st
+
+from mkl_core.phrases import quote
+from mkl_core.reading.table import Table
+from mkl_core.saving.model_file import model_from
+from mkl_core.studies.check.later_rows import outcome_column
+from mkl_core.studies.deployment.later_file import read_cases
+from mkl_core.studies.deployment.prediction import fit_predictor
+from mkl_core.studies.deployment.remembered import origin_of
+from pages.common import cache, choices, controls, loading, show, workspace
+from pages.common.loading import Upload
+from pages.common.samples import FOLDER, SAMPLES, SecondSite
+from pages.sections import reading
+
+T = TypeVar("T")
+_NONE = "(none)"
+
+
+@dataclass(frozen=True)
+class Chosen:
+    """A model, the name of its file or its table's, and all that it depends on."""
+
+    model: Any
+    name: str
+    key: Hashable
+
+
+@dataclass(frozen=True)
+class Later:
+    """A model with later rows. ``asked`` holds the arguments of `check_model`."""
+
+    chosen: Chosen
+    upload: Upload
+    table: Table
+    asked: dict[str, Any]
+
+    def once(self, name: str, work: Callable[[], T], *more: Hashable) -> T:
+        key = (_rows_key(self.chosen), self.upload.name, *self.asked.values(), *more)
+        return cache.compute(self.upload.digest, name, key, work)
+
+
+def take_uploads() -> None:
+    for name in ("check_model", "check_rows"):
+        if arrived := loading.taken(name):
+            choices.put(name, arrived)
+
+
+def rows() -> Upload | None:
+    if (site := _second_site()) and choices.get("second_site"):
+        return Upload(site.file_name, (FOLDER / site.file_name).read_bytes(), site.file_name)
+    return choices.get("check_rows")
+
+
+def uploaded_model() -> Chosen | None:
+    if (upload := choices.get("check_model")) is None:
+        return None
+    loaded = cache.compute(upload.digest, "check_model", None, lambda: model_from(upload.content, upload.name))
+    return Chosen(loaded, upload.name, (upload.digest, upload.name))
+
+
+def model() -> Chosen:
+    """The uploaded model, or else that of Predict."""
+    if uploaded := uploaded_model():
+        return uploaded
+    ws = workspace.current()
+    fitted = ws.run(fit_predictor, ws.data.table.guesses)
+    return Chosen(fitted, ws.data.file_name, (ws.key(fit_predictor), fitted.origin_))
+
+
+def boxes() -> None:
+    """The two uploads, each with what stands in for it."""
+    for_rows, for_model = st.columns(2, gap="medium")
+    with for_rows:
+        loading.file_box("Later rows, with their outcomes if those are known", "check_rows")
+        if upload := rows():
+            _in_use(f"The rows are those of {quote(upload.name)}.", "Remove the rows", "check_rows")
+        elif site := _second_site():
+            label = f"Check it on {site.title}"
+            st.button(label, type="primary", on_click=choices.put, args=("second_site", True))
+        elif choices.source() in SAMPLES and not choices.get("check_model"):
+            show.aside("This sample has no later rows. Upload some with the same column names, in any order.")
+            st.button("Try the heart disease sample, which has a second hospital", on_click=_open_heart)
+    with for_model:
+        loading.file_box("A saved model, to check in place of the current one", "check_model", ("kscope", "zip"))
+        if upload := choices.get("check_model"):
+            _in_use(f"The model is that of {quote(upload.name)}.", "Use the current model", "check_model")
+        else:
+            show.aside("The model is the one on Predict, fitted on every labelled row of the table.")
+
+
+def read(chosen: Chosen, upload: Upload, problems: Any) -> Table | None:
+    options, told = choices.get("check_reading"), {"name": upload.name, "no_outcome": choices.get("check_no_outcome")}
+
+    def table() -> Table:
+        return cache.compute(
+            upload.digest,
+            "check_rows",
+            _rows_key(chosen),
+            lambda: read_cases(chosen.model, upload.content, options, **told),
+        )
+
+    return reading.later_file(chosen.model, table, "check", "check_no_outcome", problems)
+
+
+def questions(chosen: Chosen, frame: pd.DataFrame) -> dict[str, Any]:
+    """The outcome, the subgroups, the time order and the promise. The last three matter only with an outcome."""
+    cells, names = st.columns(4, vertical_alignment="center"), list(frame.columns)
+    with cells[0]:
+        spare = [name for name in names if name not in chosen.model.columns_]
+        target = _column("Outcome", "check_target", spare, outcome_column(chosen.model, frame), "Not known yet")
+    if target is None:
+        return {"target": None}
+    others = [name for name in names if name != target]
+    with cells[1]:
+        by = _column("Subgroups by", "check_by", others, choices.get("by"), "No subgroups")
+    with cells[2]:
+        order = _column("In time order of", "check_order", others, choices.get("order"), "No order")
+    with cells[3]:
+        own = origin_of(chosen.model).confidence_level
+        level = controls.confidence("check_level", "Promise to check", own)
+    return {"target": target, "by": by, "order": order, "confidence_level": None if level == own else level}
+
+
+def _column(label: str, name: str, offered: list[str], usual: str | None, without: str) -> str | None:
+    shown = {_NONE: f"({without})"} | {column: column for column in offered if column != _NONE}
+    picked = choices.kept(st.selectbox, label, name, list(shown), showing=usual or _NONE, format_func=shown.get)
+    return None if picked == _NONE else picked
+
+
+def _rows_key(chosen: Chosen) -> Hashable:
+    return chosen.key, choices.get("check_reading"), choices.get("check_no_outcome")
+
+
+def _second_site() -> SecondSite | None:
+    return SAMPLES[choices.source()].second_site if choices.source() in SAMPLES else None
+
+
+def _open_heart() -> None:
+    choices.open_source("heart")
+    choices.put("second_site", True)
+
+
+def _in_use(text: str, label: str, name: str) -> None:
+    with st.container(horizontal=True, vertical_alignment="center"):
+        show.aside(text)
+        st.button(label, on_click=choices.put, args=(name, None), type="tertiary")
