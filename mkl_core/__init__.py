@@ -17,6 +17,7 @@ from mkl_core.reading.options import ReadOptions
 from mkl_core.reading.table import read_table
 from mkl_core.saving.model_file import load, save
 from mkl_core.studies.calibration.held_out import calibration_study
+from mkl_core.studies.check.recalibration import recalibrate
 from mkl_core.studies.check.study import check_model
 from mkl_core.studies.decision.study import decision_study
 from mkl_core.studies.relevance.evidence.study import evidence_study
@@ -56,6 +57,7 @@ __all__ = [
     "on_sources",
     "panel_study",
     "read_table",
+    "recalibrate",
     "relevance_study",
     "save",
 ]

@@ -15,12 +15,12 @@ from mkl_core.reading.limits import MAX_BYTES
 from mkl_core.saving.archive import ArchiveReader, ArchiveWriter, PartError, TooLargeError
 from mkl_core.saving.codecs import COUNT, Place
 from mkl_core.saving.files import read_limited, write_atomically
-from mkl_core.saving.state.estimators import MODEL, STATES
+from mkl_core.saving.state.estimators import MODEL, STATES, TRAINED
 from mkl_core.saving.version_1 import state_from_graph
 
 FORMAT = "kernelscope-model"
 FORMAT_VERSION = 2
-ESTIMATORS: tuple[type, ...] = tuple(made for made, _ in STATES.values())
+ESTIMATORS: tuple[type, ...] = tuple(made for made, _ in TRAINED.values())
 HOLDS_ROWS = "The model file holds training rows. Share it only with people who may see the data."
 _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError, OverflowError, TokenError)
 
@@ -105,7 +105,7 @@ def load(path: str | os.PathLike[str]) -> Any:
 
 
 def model_bytes(model: Any) -> bytes:
-    if type(model) not in ESTIMATORS:
+    if type(model) not in (made for made, _ in STATES.values()):
         raise TypeError(f"A model file holds only Kernelscope's own estimators, not a {type(model).__name__}.")
     check_is_fitted(model)
     archive, manifest = ArchiveWriter(), {"format": FORMAT, "version": FORMAT_VERSION, "written_by": _release()}

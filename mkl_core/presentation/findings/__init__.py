@@ -13,6 +13,7 @@ from mkl_core.presentation.findings import (
     panel,
     performance,
     prediction,
+    recalibration,
     relevance,
     subgroups,
 )
@@ -30,6 +31,7 @@ __all__ = [
     "panel",
     "performance",
     "prediction",
+    "recalibration",
     "relevance",
     "subgroups",
 ]

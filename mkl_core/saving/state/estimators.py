@@ -10,6 +10,7 @@ from sklearn.linear_model import LogisticRegression
 
 from mkl_core.arrays import Array
 from mkl_core.conformal.cross import Fold, FoldModel
+from mkl_core.conformal.risk import Link
 from mkl_core.data.schema import Schema
 from mkl_core.saving import codecs as c
 from mkl_core.saving.records import Key, record, variants
@@ -186,7 +187,7 @@ _BLEND_INTERVALS = _estimator(
     finish=check_within,
 )
 
-STATES: State = {
+TRAINED: State = {
     **_SPARSE_CLASSIFIER,
     **_SPARSE_REGRESSOR,
     **_MARGIN,
@@ -196,4 +197,40 @@ STATES: State = {
     **_INTERVALS,
     **_BLEND_INTERVALS,
 }
+
+
+def _check_recalibrated(model: Any, place: c.Place) -> None:
+    old = model.estimator
+    same = list(getattr(old, "classes_", ())) == list(getattr(model, "classes_", ()))
+    place.at("estimator").require(same and list(old.columns_) == model.columns_, "has other columns or classes")
+    risks = getattr(model, "_link", None) is None or hasattr(old, "predict_proba")
+    place.at("link").require(risks, "does not fit the estimator")
+    check_within(model, place, len(model._scores))
+
+
+_SCORER_KEY = Key("estimator", variants(TRAINED))
+_LINK = record(Link, Key("slope", c.NUMBER), Key("intercepts", c.floats("n_classes")))
+_RECALIBRATED_CLASSIFIER = _conformal(
+    "recalibrated_classifier",
+    _SCORER_KEY,
+    Key("support", c.floats("ranked", "n_classes", finite=False), "_support"),
+    Key("labels", c.integers("ranked", below="n_classes"), "_codes"),
+    Key("link", c.or_null(_LINK), "_link"),
+    WITHIN_KEY,
+    finish=_check_recalibrated,
+)
+_RECALIBRATED_REGRESSOR = _estimator(
+    "recalibrated_regressor",
+    "reference_.schema",
+    *_PROMISE,
+    _SCORER_KEY,
+    Key("n_ranked", c.COUNT, "n_ranked_", settles=lambda count: {"n_ranked": count, "ends": 2}),
+    Key("limits", c.floats("ends", finite=False), "_limits"),
+    Key("shift", c.NUMBER, "_shift"),
+    Key("scores", c.floats("n_ranked"), "_scores"),
+    WITHIN_KEY,
+    finish=_check_recalibrated,
+)
+
+STATES: State = TRAINED | _RECALIBRATED_CLASSIFIER | _RECALIBRATED_REGRESSOR
 MODEL = variants(STATES)

@@ -9,6 +9,8 @@ from mkl_core.conformal.blend.classifier import ConformalMKLClassifier
 from mkl_core.conformal.cross import CrossConformalClassifier
 from mkl_core.conformal.knn import ConformalKNNClassifier
 from mkl_core.conformal.quantity.regressor import ConformalBlendRegressor
+from mkl_core.conformal.recalibrated.classifier import RecalibratedClassifier
+from mkl_core.conformal.recalibrated.regressor import RecalibratedRegressor
 from mkl_core.conformal.regression import ConformalMKLRegressor
 from mkl_core.kernels.dictionary import Dictionary
 from mkl_core.kernels.families import Kernel
@@ -28,6 +30,8 @@ KINDS: dict[str, type] = {
     "cross_classifier": CrossConformalClassifier,
     "interval_regressor": ConformalMKLRegressor,
     "blend_regressor": ConformalBlendRegressor,
+    "recalibrated_classifier": RecalibratedClassifier,
+    "recalibrated_regressor": RecalibratedRegressor,
     "logistic_regression": LogisticRegression,
 }
 

@@ -36,10 +36,10 @@ _WITHIN = record(
 WITHIN_KEY = Key("within", c.or_null(_WITHIN), "within_", default=None)
 
 
-def check_within(model: Any, place: c.Place) -> None:
+def check_within(model: Any, place: c.Place, count: int | None = None) -> None:
     if model.within_:
         blend = getattr(model, "_blend", None)
-        count = (
+        count = count or (
             model.n_ranked_
             if blend is None
             else blend.ranked.sum()

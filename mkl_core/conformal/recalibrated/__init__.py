@@ -1,0 +1,1 @@
+"""A fitted model, with its promise made anew on rows that it never saw."""

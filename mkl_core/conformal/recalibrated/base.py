@@ -1,0 +1,60 @@
+"""What recalibrated classifiers and regressors share."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from mkl_core.arrays import Array
+from mkl_core.conformal.guarantee import guarantee_with, ranked_groups
+from mkl_core.conformal.reference import Reference
+from mkl_core.conformal.within import Within
+from mkl_core.data.schema import Schema
+from mkl_core.data.subgroups import UNSEEN, Subgroups
+from mkl_core.models import inputs
+from mkl_core.phrases import counted
+
+
+class Recalibrated(inputs.TableEstimator):
+    """Split conformal prediction around ``estimator``, which is already fitted and is never changed."""
+
+    estimator: Any
+    reference_: Reference
+    within_: Within | None = None
+
+    def _adopt(self, frame: pd.DataFrame, ranked: Array, groups: Any, classes: Array | None = None) -> None:
+        """Take the estimator's columns, origin and subgroups, and the new rows as the yardstick."""
+        old, schema = self.estimator, inputs.schema_of(self.estimator)
+        self._columns, self.n_features_in_, self.origin_ = list(old.columns_), old.n_features_in_, old.origin_
+        if hasattr(old, "feature_names_in_"):
+            self.feature_names_in_ = old.feature_names_in_
+        self.reference_ = Reference.of(schema, schema.read(frame))
+        if hasattr(old, "reference_"):  # a category that the estimator knows is not new, though these rows lack it
+            known = old.reference_.categories
+            both = {name: sorted({*seen, *known.get(name, ())}) for name, seen in self.reference_.categories.items()}
+            self.reference_ = replace(self.reference_, categories=both)
+        units = inputs.group_codes(groups, len(frame))
+        self.guarantee_, self.n_groups_ = guarantee_with(units), ranked_groups(units, ranked)
+        self.notes_ = [f"Recalibrated on {counted(len(frame), 'row')}. The promise is for rows like those."]
+        if within := getattr(old, "within_", None):
+            subgroups, unseen = within.subgroups, (within.codes_of(frame) == UNSEEN).any()
+            column = frame[subgroups.column]
+            subgroups = Subgroups.of(column, subgroups.date_form) if unseen else subgroups
+            self.within_ = Within.of((column, subgroups), ranked, classes)
+            if self.within_ and classes is not None:
+                absent = len(old.classes_) - self.within_.sizes.shape[1]
+                self.within_ = replace(self.within_, sizes=np.pad(self.within_.sizes, [(0, 0), (0, absent)]))
+
+    def _fitted_schema(self) -> Schema:
+        return self.reference_.schema
+
+    def _weighted_columns(self) -> list[str]:
+        return self.estimator.used_columns_
+
+    def _peers(self, frame: pd.DataFrame, n_ranked: int) -> list[tuple[Array, Array]]:
+        """Masks of new rows, each with the mask of the ranked rows that they are ranked among."""
+        if not self.within_:
+            return [(np.ones(len(frame), dtype=bool), np.ones(n_ranked, dtype=bool))]
+        codes = self.within_.codes_of(frame)
+        return [(codes == code, self.within_.codes == code) for code in np.unique(codes)]

@@ -1,0 +1,95 @@
+"""A classifier's sets and risks, recalibrated."""
+
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from scipy.special import log_expit, logit
+from sklearn.utils.metaestimators import available_if
+
+from mkl_core.arrays import Array
+from mkl_core.conformal.base import ConformalClassifier
+from mkl_core.conformal.blend.split import NotHeldError
+from mkl_core.conformal.pvalues import held_out_counts, margin_scores, p_values, rank_counts
+from mkl_core.conformal.recalibrated.base import Recalibrated
+from mkl_core.conformal.risk import Link
+from mkl_core.conformal.venn_abers import venn_abers
+from mkl_core.errors import InputError
+from mkl_core.resources import one_thread
+
+_LEAST_RISK = 1e-15
+
+
+class RecalibratedClassifier(Recalibrated, ConformalClassifier):
+    """Made by `recalibrate`. A label's support is the log-odds that ``estimator`` gave it, or else its lead."""
+
+    smooth = False
+    _link: Link | None = None
+
+    def __init__(self, estimator: Any = None, *, per_class: bool = False) -> None:
+        self.estimator = estimator
+        self.per_class = per_class
+
+    @one_thread()
+    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+        """Rank rows that ``estimator`` never saw. Some of its classes may be absent from ``y``."""
+        frame, self.classes_, self._seed = self.estimator.matched(X), self.estimator.classes_, 0
+        self._codes = pd.Index(self.classes_).get_indexer(y)
+        if len(self._codes) != len(frame) or (self._codes < 0).any():
+            raise InputError("Give each row one of the model's own labels.")
+        try:
+            self._support = self._support_of(frame, from_risks := hasattr(self.estimator, "predict_proba"))
+        except NotHeldError:
+            self._support = self._support_of(frame, from_risks := False)
+        self._link = Link.fit(log_expit(self._support).T, self._codes, len(self.classes_)) if from_risks else None
+        self.n_ranked_ = self._count_ranked(self._codes)
+        self._adopt(frame, np.ones(len(frame), dtype=bool), groups, self._codes if self.per_class else None)
+        return self
+
+    def _support_of(self, frame: pd.DataFrame, from_risks: bool) -> Array:
+        """Of shape (rows, classes). The refitted risks have seen the ranked rows' labels, so they are never used."""
+        old = self.estimator
+        if from_risks:
+            return logit(np.clip(old.predict_proba(frame), _LEAST_RISK, 1 - _LEAST_RISK))
+        outputs = old.predict_p(frame) if hasattr(old, "predict_p") else old.decision_function(frame)
+        return -margin_scores(np.atleast_2d(outputs.T)).T
+
+    @property
+    def _scores(self) -> Array:
+        return -self._support[np.arange(len(self._codes)), self._codes]
+
+    def _rank_counts(self, frame: pd.DataFrame) -> Array:
+        return self._counts(frame, -self._support_of(frame, self._link is not None))
+
+    def _counts(self, frame: pd.DataFrame, scores: Array) -> Array:
+        counts = np.empty((*scores.shape, 3), dtype=int)
+        for rows, among in self._peers(frame, len(self._codes)):
+            counts[rows] = held_out_counts(self._scores[among], self._codes[among], scores[rows].T, self.per_class)
+        return counts
+
+    def left_out_p(self, X: Any) -> Array:
+        """The p-values of the rows ``X`` that were given to `fit`, each ranked among the others only."""
+        counts, count = self._counts(self.matched(X), -self._support), len(self._codes)
+        for code in range(len(self.classes_)):
+            itself = rank_counts(self._scores[:, None], -self._support[:, code], np.ones(1, dtype=bool))
+            counts[:, code] -= itself * ((self._codes == code) | (not self.per_class)).reshape(count, 1)
+        return p_values(counts)
+
+    @available_if(lambda self: self._link is not None)
+    @one_thread()
+    def predict_proba(self, X: Any) -> Array:
+        """The risks (rows, classes), from a logistic link that was fitted to the new rows."""
+        return self._risks(self._support_of(self.matched(X), True))
+
+    @available_if(lambda self: self._link is not None)
+    @one_thread()
+    def predict_proba_range(self, X: Any) -> Array:
+        """Venn–Abers ranges (rows, classes, 2) from the new rows, widened where need be to hold `predict_proba`."""
+        support = self._support_of(self.matched(X), True)
+        each = [venn_abers(self._support[:, k], self._codes == k, support[:, k]) for k in range(support.shape[1])]
+        ranges, risks = np.stack(each, axis=1), self._risks(support)
+        return np.stack([np.minimum(ranges[..., 0], risks), np.maximum(ranges[..., 1], risks)], axis=-1)
+
+    def _risks(self, support: Array) -> Array:
+        assert self._link
+        return self._link(log_expit(support).T)

@@ -1,0 +1,94 @@
+"""A regressor's intervals, recalibrated."""
+
+import warnings
+from collections.abc import Sequence
+from math import ceil
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.base import RegressorMixin
+
+from mkl_core.arrays import Array
+from mkl_core.conformal.guarantee import warn_of_weak_intervals
+from mkl_core.conformal.pvalues import TOLERANCE, check_level
+from mkl_core.conformal.quantity.scale import known_limits
+from mkl_core.conformal.recalibrated.base import Recalibrated
+from mkl_core.models import inputs
+from mkl_core.models.splits import random_part
+from mkl_core.phrases import figure
+from mkl_core.resources import one_thread
+
+_SHAPE_LEVEL = 0.8
+_LEAST_SIDE = 0.1
+_SHIFT_FROM_ROWS = 100
+_SHIFT_SHARE = 0.2
+_MOST_SHIFT_ROWS = 200
+
+
+class RecalibratedRegressor(RegressorMixin, Recalibrated):
+    """Made by `recalibrate`. A miss is measured by the reach of ``estimator``'s own 80% interval on that side."""
+
+    def __init__(self, estimator: Any = None) -> None:
+        self.estimator = estimator
+
+    @one_thread()
+    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+        """Rank rows that ``estimator`` never saw. Of 100 or more, some are set apart to learn the site's offset."""
+        old = self.estimator
+        frame = old.matched(X)
+        values, ranked = inputs.numeric_target(y, len(frame)), np.ones(len(frame), dtype=bool)
+        self._limits = known_limits(values, getattr(old, "bounds", None), getattr(old, "log_scale", False))
+        centres, reaches, self._shift = old.predict(frame), self._reaches(frame), 0.0
+        if len(frame) >= _SHIFT_FROM_ROWS:
+            share = min(_SHIFT_SHARE, _MOST_SHIFT_ROWS / len(frame))
+            ranked = ~random_part(len(frame), share, 0, groups=inputs.group_codes(groups, len(frame)))
+            self._shift = _offset((values - centres)[~ranked])
+        self._scores = ((values - centres - self._shift)[:, None] / reaches).max(axis=1)[ranked]
+        self.n_ranked_ = len(self._scores)
+        self._adopt(frame, ranked, groups)
+        if self._shift:
+            self.notes_.append(
+                f"Predictions were moved by {figure(self._shift, 3)}, as learned from {(~ranked).sum():,} of the rows."
+            )
+        return self
+
+    def _reaches(self, frame: pd.DataFrame) -> Array:
+        """Of shape (rows, 2): below 0, and above. Any will keep the promise, if it depends on the row alone."""
+        old = self.estimator
+        if not hasattr(old, "predict_intervals"):
+            return np.tile([-1.0, 1.0], (len(frame), 1))
+        sides = np.abs(old.predict_intervals(frame, [_SHAPE_LEVEL])[0] - old.predict(frame)[:, None])
+        sides = np.maximum(sides, _LEAST_SIDE * sides.mean(axis=1, keepdims=True))
+        return np.where(np.isfinite(sides) & (sides > 0), sides, 1.0) * [-1, 1]
+
+    def predict(self, X: Any) -> Array:
+        """The estimator's prediction, moved by the site's offset."""
+        return np.clip(self.estimator.predict(self.matched(X)) + self._shift, *self._limits)
+
+    def predict_interval(self, X: Any, confidence_level: float = 0.95) -> Array:
+        """The lower and upper ends, of shape (rows, 2). It warns if the level needs more rows."""
+        ends = self.predict_intervals(X, [confidence_level])[0]
+        warn_of_weak_intervals(self.n_ranked_, self.n_groups_, confidence_level)
+        if self.within_ and (caution := self.within_.caution(confidence_level)):
+            warnings.warn(caution, stacklevel=2)
+        return ends
+
+    @one_thread()
+    def predict_intervals(self, X: Any, levels: Sequence[float]) -> Array:
+        """The ends at several levels, of shape (levels, rows, 2). It gives no warning."""
+        frame = self.matched(X)
+        for level in levels:
+            check_level(level)
+        times = np.empty((len(levels), len(frame), 1))
+        for rows, among in self._peers(frame, self.n_ranked_):
+            ordered = np.append(np.sort(self._scores[among]), np.inf)
+            places = [max(ceil(len(ordered) * (level - TOLERANCE)) - 1, 0) for level in levels]
+            times[:, rows] = ordered[places][:, None, None] + TOLERANCE
+        centres = self.estimator.predict(frame) + self._shift
+        return np.clip(centres[:, None] + times * self._reaches(frame), *self._limits)
+
+
+def _offset(misses: Array) -> float:
+    """The median miss, if a sign test puts it two standard errors from zero."""
+    return float(np.median(misses)) if abs(np.sign(misses).sum()) > 2 * np.sqrt(len(misses)) else 0.0
