@@ -1,4 +1,4 @@
-"""The check without outcomes: its false alarms on like rows, what it finds, and what it costs beside predicting."""
+"""The check: its false alarms on like rows, the shifts that it finds, and what it costs beside predicting."""
 
 import time
 import tracemalloc
@@ -14,12 +14,14 @@ from scipy.stats import ks_2samp
 
 import mkl_core as mkl
 from benchmarks import harness
-from mkl_core.studies.check.drift import FALSE_ALARMS, Drift, check_drift
-from mkl_core.studies.deployment.prediction import Answers, predict_cases
+from mkl_core.studies.check.drift import FALSE_ALARMS, check_drift
+from mkl_core.studies.check.study import check_answers
+from mkl_core.studies.deployment.prediction import Answers, fit_predictor, predict_cases
 
-SIZES = (1, 30, 300, 1_000, 10_000)
+SIZES = (30, 300, 1_000, 10_000)
 REAL = ("wdbc", "heart", "liver", "magic")
 TRAINING = 300
+WAYS = ("Without outcomes", "The same, if small shifts counted", "With outcomes, in time order")
 
 
 def synthetic(n_rows: int, generator: np.random.Generator, kind: str) -> pd.DataFrame:
@@ -53,9 +55,12 @@ def tables(data: Path) -> Iterator[tuple[str, Callable[[np.random.Generator], pd
         yield f"synthetic {kind}", partial(synthetic, 10_300, kind=kind)
 
 
-def fitted(frame: pd.DataFrame, name: str) -> Any:
-    model = mkl.ConformalBlendRegressor() if "quantity" in name else mkl.ConformalMKLClassifier()
-    return model.fit(frame.drop(columns="target"), frame["target"])
+def fitted(frame: pd.DataFrame, name: str, blend: bool = True) -> Any:
+    """The blend, or else a linear model, which predicts the largest batches far sooner."""
+    quantity = "quantity" in name
+    method = "blend" if blend else "line" if quantity else "logistic"
+    task = "regression" if quantity else "classification"
+    return fit_predictor(frame, mkl.Settings("target", task=task, method=method, include=tuple(frame)[:-1]))
 
 
 def answered(model: Any, X: pd.DataFrame) -> Answers:
@@ -64,30 +69,40 @@ def answered(model: Any, X: pd.DataFrame) -> Answers:
     return Answers(model, "row", np.zeros(0), values, [], np.zeros(0), None, X)
 
 
-def batch_of(answers: Answers, rows: np.ndarray) -> Drift:
-    return check_drift(replace(answers, values=answers.values[rows], X=answers.X.iloc[rows]))
+def training_rows(frame: pd.DataFrame) -> int:
+    return min(TRAINING, len(frame) // 2 if len(frame) < 500 else len(frame) - 300)
+
+
+def alarms_of(answers: Answers, later: pd.DataFrame, rows: slice) -> tuple[bool, bool, bool]:
+    """In the order of `WAYS`."""
+    batch = replace(answers, values=answers.values[rows], X=answers.X[rows], _intervals={})
+    alone, whole = check_answers(batch, later[rows]), check_answers(batch, later[rows], "target", order="day")
+    certain = any(one.certain for one in (*alone.drift.columns, alone.drift.mix) if one)
+    return alone.alarm, certain, whole.alarm
 
 
 def false_alarms(data: Path, fits: int) -> None:
-    """Each fit has training rows of its own, and up to five batches of each size that share no row."""
-    harness.header("Alarms on like rows", *(f"{size:,}" for size in SIZES))
-    totals = {size: list[tuple[bool, bool]]() for size in SIZES}
+    """Each fit has training rows of its own, and up to two batches of each size that share no row."""
+    harness.header("Alarms on like rows, without / with outcomes", *(f"{size:,}" for size in SIZES))
+    totals = {size: list[tuple[bool, ...]]() for size in SIZES}
     for name, draw in tables(data):
-        found = {size: list[tuple[bool, bool]]() for size in SIZES}
+        found = {size: list[tuple[bool, ...]]() for size in SIZES}
         for seed in range(fits):
             frame = draw(np.random.default_rng(seed))
-            count = min(TRAINING, len(frame) // 2 if len(frame) < 500 else len(frame) - 300)
-            # Predicting is the cost, so only every fourth fit gets the largest batch.
-            answers = answered(fitted(frame[:count], name), frame[count : count + (1_000 if seed % 4 else 10_000)])
-            for size in SIZES:
-                for start in range(0, len(answers.X) - size + 1, size)[:5]:
-                    drift = batch_of(answers, np.arange(start, start + size))
-                    certain = any(one.certain for one in (*drift.columns, drift.mix) if one)
-                    found[size].append((drift.severity > 0, certain))
-        harness.row(name, *(_count([alarm for alarm, _ in found[size]]) for size in SIZES))
+            count = training_rows(frame)
+            for blend, sizes in ((True, SIZES[:-1]), (False, SIZES[-1:])):
+                later = frame[count : count + sizes[-1]].assign(day=lambda rows: range(len(rows)))
+                if len(later) < sizes[0]:
+                    continue
+                answers = answered(fitted(frame[:count], name, blend), later.drop(columns=["target", "day"]))
+                for size in sizes:
+                    starts = range(0, len(later) - size + 1, size)[:2]
+                    found[size] += [alarms_of(answers, later, slice(start, start + size)) for start in starts]
+        cells = (" / ".join(_count([one[way] for one in found[size]]) for way in (0, 2)) for size in SIZES)
+        harness.row(name, *(cell.strip(" /") for cell in cells))
         totals = {size: totals[size] + found[size] for size in SIZES}
-    for place, label in enumerate(("All", "All, counting small shifts too")):
-        harness.row(label, *(_count([pair[place] for pair in totals[size]]) for size in SIZES))
+    for way, label in enumerate(WAYS):
+        harness.row(label, *(_count([one[way] for one in totals[size]]) for size in SIZES))
 
 
 def power(data: Path, fits: int) -> None:
@@ -98,20 +113,21 @@ def power(data: Path, fits: int) -> None:
         units, halves, peers, miscalled = [], [], [], []
         for seed in range(fits):
             frame = draws[name](generator := np.random.default_rng(seed))
-            count = min(TRAINING, len(frame) // 2 if len(frame) < 500 else len(frame) - 300)
+            count = training_rows(frame)
             past, later = frame[:count].drop(columns="target"), frame[count : count + 300]
-            model = fitted(frame[:count], name)
+            # The columns' tests do not read the answers, so these serve for every changed batch.
+            answers = answered(fitted(frame[:count], name), later[:30])
             offered = [column for column in past.select_dtypes("number") if past[column].nunique() >= 20]
             for column in generator.choice(offered, 4):
                 wrong = later.sample(30, random_state=generator)
                 wrong = wrong.assign(**{column: wrong[column] * generator.choice([1 / 18, 18, 1 / 1000, 88.4])})
-                one = check_drift(answered(model, wrong), budget=budget).column(column)
+                one = check_drift(replace(answers, X=wrong), budget=budget).column(column)
                 units.append(bool(one.severity and one.numbers and one.numbers.ratio))
                 if len(later) == 300:
                     moved = later.assign(
                         **{column: later[column] + generator.choice([-0.5, 0.5]) * frame[column].std()}
                     )
-                    one = check_drift(answered(model, moved), budget=budget).column(column)
+                    one = check_drift(replace(answers, X=moved), budget=budget).column(column)
                     halves.append(one.severity > 0)
                     miscalled.append(bool(one.numbers and one.numbers.ratio))
                     peers.append(
@@ -124,15 +140,21 @@ def cost() -> None:
     generator = np.random.default_rng(0)
     model, later = fitted(synthetic(3_000, generator, "classes"), "classes"), synthetic(100_000, generator, "classes")
     harness.header("100,000 rows", "CPU seconds", "Peak MB")
-    for name, work in (("Predicting", predict_cases), ("check_model, which predicts too", mkl.check_model)):
-        seconds, _ = harness.timed(partial(work, model, later), clock=time.process_time)
-        tracemalloc.start()
-        work(model, later)
-        harness.row(name, seconds, tracemalloc.get_traced_memory()[1] / 1e6)
-        tracemalloc.stop()
-    answers = answered(model, later)
-    seconds, drift = harness.timed(partial(check_drift, answers), clock=time.process_time)
-    harness.row(f"The comparison alone (alarm: {drift.severity > 0})", seconds, "")
+    seconds, answers = harness.timed(partial(predict_cases, model, later), clock=time.process_time)
+    tracemalloc.start()
+    answers = predict_cases(model, later)
+    peak = tracemalloc.get_traced_memory()[1]
+    check_answers(answers, later)
+    peaks = [peak, tracemalloc.get_traced_memory()[1]]
+    check_answers(answers, later, "target")
+    peaks.append(tracemalloc.get_traced_memory()[1])
+    tracemalloc.stop()
+    harness.row("Predicting", seconds, peaks[0] / 1e6)
+    for target, peak in zip((None, "target"), peaks[1:], strict=True):
+        more, check = harness.timed(partial(check_answers, answers, later, target), clock=time.process_time)
+        harness.row(
+            f"And checking, with{'' if target else 'out'} outcomes: {check.verdict}", seconds + more, peak / 1e6
+        )
 
 
 def _count(events: list[bool]) -> str:

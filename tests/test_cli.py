@@ -72,7 +72,8 @@ def test_predict_warns_of_a_shifted_batch_and_still_answers(kernelscope):
     assert "This batch" not in kernelscope("predict m.kscope like.csv")[2]
     code, out, err = kernelscope("predict m.kscope unit.csv")
     assert (code, len(pd.read_csv(io.StringIO(out)))) == (0, 40)
-    assert "do not rely on it. “a” is about" in err
+    assert "do not rely on it. “a” is " in err
+    assert "times higher than in training: check its unit" in err
 
 
 def test_fit_then_predict(kernelscope):

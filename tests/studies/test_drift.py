@@ -1,5 +1,4 @@
 from itertools import combinations
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -13,6 +12,7 @@ from mkl_core.presentation.plots import drift as plots
 from mkl_core.studies.check import drift_tests
 from mkl_core.studies.check.drift_columns import of_categories, of_numbers, of_text
 from mkl_core.studies.deployment.prediction import fit_predictor
+from tests.saving import models
 
 
 def patients(n_rows, seed):
@@ -51,6 +51,8 @@ def test_like_rows_are_fine(model, later):
 
 
 def test_a_wrong_unit_is_named_with_its_ratio(model, later):
+    whole = mkl.check_model(model, later.assign(glucose=later["glucose"] / 18))
+    assert whole.finding == "Do not rely on it. “glucose” is 18 times lower than in training: check its unit."
     check = mkl.check_model(model, later.assign(glucose=later["glucose"] / 18)[:30])
     assert (check.verdict, check.drifted) == ("do not rely on it", ["glucose"])
     assert check.table["ratio"][0] == pytest.approx(1 / 18, rel=0.1)
@@ -96,7 +98,7 @@ def test_bad_input_gets_a_sentence(model, later):
     with pytest.raises(mkl.InputError, match=r"lack 1 column.*age"):
         mkl.check_model(model, later.drop(columns="age"))
     with pytest.raises(mkl.InputError, match="keeps no training rows"):
-        mkl.check_model(mkl.load("tests/fixtures/version-1/sparse.kscope"), later)
+        mkl.check_model(mkl.load(models.FIXTURES / "version-1" / "sparse.kscope"), later)
 
 
 def test_a_date_or_running_number_that_moves_on_is_explained():
@@ -177,7 +179,7 @@ def test_only_used_columns_raise_the_alarm(later):
     wrong = later.assign(age=later["age"] * 12)
     panel = fit_predictor(X.assign(y=y), mkl.Settings(target="y", panel=("glucose",), method="logistic"))
     assert list(mkl.check_model(panel, wrong).table["column"]) == ["glucose"]
-    sparse = mkl.CrossConformalClassifier(mkl.SparseMKLClassifier(epsilon=0.7), cv=2).fit(X[["glucose", "age"]], y)
+    sparse = mkl.CrossConformalClassifier(mkl.SparseMKLClassifier(epsilon=0.2), cv=2).fit(X[["glucose", "age"]], y)
     assert sparse.used_columns_ == ["glucose"]
     check = mkl.check_model(sparse, wrong)
     assert (check.verdict, check.table["status"][0]) == ("fine", "shifted, not used")
@@ -210,9 +212,7 @@ def test_a_change_in_the_mix_of_answers_shows(later):
 @pytest.mark.simulation
 @pytest.mark.parametrize("name", ["blend", "cross", "intervals", "joint_blend", "knn", "split_blend"])
 def test_a_version_1_model_is_checked(name):
-    model = mkl.load(Path("tests/fixtures/version-1") / f"{name}.kscope")
-    schema, rows = model.reference_.schema, model.reference_.rows[:30]
-    frame = pd.DataFrame(rows.numbers, columns=schema.number_columns)
-    frame[schema.word_columns] = rows.words
-    moved = model.used_columns_[0]
-    assert mkl.check_model(model, frame.assign(**{moved: frame[moved] + 1e4})).drifted[0] == moved
+    model = mkl.load(models.FIXTURES / "version-1" / f"{name}.kscope")
+    assert mkl.check_model(model, models.X).verdict == "fine"
+    check = mkl.check_model(model, models.X.assign(a=models.X["a"] * 1000))
+    assert (check.verdict, check.drifted) == ("do not rely on it", ["a"])

@@ -127,7 +127,7 @@ def _values(column: ColumnDrift, numbers: Numbers) -> str:
         return f"has changed in length: mostly {span(after, 10, 90)} words, against {span(before, 10, 90)} in training"
     if ratio := numbers.ratio:
         times = f"{figure(max(ratio, 1 / ratio), 2)} times {'higher' if ratio > 1 else 'lower'}"
-        return f"is about {times} than in training: check its unit"
+        return f"is {times} than in training: check its unit"
     if before[0] == before[-1]:
         return f"was always {written(column, before[0])} in training, and now runs from {span(after, 0, 100)}"
     if after[0] == after[-1]:

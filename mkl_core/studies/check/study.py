@@ -9,7 +9,7 @@ from mkl_core.data.frames import as_pandas
 from mkl_core.errors import InputError
 from mkl_core.studies.check.drift import FALSE_ALARMS, Drift, check_drift
 from mkl_core.studies.check.outcomes import Outcomes, check_outcomes
-from mkl_core.studies.deployment.prediction import predict_cases
+from mkl_core.studies.deployment.prediction import Answers, predict_cases
 from mkl_core.studies.wording import Worded
 
 FINE, LOOK, DO_NOT_RELY = VERDICTS = ("fine", "look into it", "do not rely on it")
@@ -105,7 +105,19 @@ def check_model(
             f"A {type(model).__name__} keeps no training rows to compare new ones with. "
             "Give the outcomes, or check a conformal model."
         )
-    answers = predict_cases(model, frame)
+    return check_answers(predict_cases(model, frame), frame, target, confidence_level, by=by, order=order)
+
+
+def check_answers(
+    answers: Answers,
+    frame: pd.DataFrame,
+    target: str | None = None,
+    confidence_level: float | None = None,
+    *,
+    by: str | None = None,
+    order: str | None = None,
+) -> ModelCheck:
+    """`check_model`, for rows that have been predicted."""
     budget = FALSE_ALARMS if target is None else FALSE_ALARMS / 2
     outcomes = None
     if target is not None:
