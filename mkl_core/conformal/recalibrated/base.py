@@ -13,7 +13,7 @@ from mkl_core.conformal.within import Within
 from mkl_core.data.schema import Schema
 from mkl_core.data.subgroups import UNSEEN, Subgroups
 from mkl_core.models import inputs
-from mkl_core.phrases import counted
+from mkl_core.phrases import counted, quote
 
 
 class Recalibrated(inputs.TableEstimator):
@@ -40,7 +40,9 @@ class Recalibrated(inputs.TableEstimator):
         if within := getattr(old, "within_", None):
             subgroups, unseen = within.subgroups, (within.codes_of(frame) == UNSEEN).any()
             column = frame[subgroups.column]
-            subgroups = Subgroups.of(column, subgroups.date_form) if unseen else subgroups
+            if unseen:
+                subgroups = Subgroups.of(column, subgroups.date_form)
+                self.notes_.append(f"{quote(subgroups.column)} has new values, so its subgroups were drawn afresh.")
             self.within_ = Within.of((column, subgroups), ranked, classes)
             if self.within_ and classes is not None:
                 absent = len(old.classes_) - self.within_.sizes.shape[1]

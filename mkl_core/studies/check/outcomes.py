@@ -1,7 +1,6 @@
 """A model's promise against what happened."""
 
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,6 +10,7 @@ from mkl_core.conformal.pvalues import TOLERANCE, check_level
 from mkl_core.data.frames import as_pandas
 from mkl_core.data.labels import as_labels
 from mkl_core.data.roles import require_column, with_text_names
+from mkl_core.data.subgroups import UNSEEN
 from mkl_core.errors import InputError
 from mkl_core.phrases import quote
 from mkl_core.resources import chunks, one_thread
@@ -100,7 +100,7 @@ def check_outcomes(
     else:
         missed = ~sets[np.arange(len(sets)), truth.values]
         result = replace(result, referred=float(np.mean(sets.sum(axis=1) != 1)))
-    strata, share = _strata(model, truth, confidence_level), budget / (1 if order is None else 2)
+    strata, share = _strata(answers, truth, confidence_level), budget / (1 if order is None else 2)
     per_class = getattr(model, "per_class", False)
     tail, classes = share / (1 + per_class), np.unique([] if sets is None else truth.values)
     by_class = tuple(
@@ -111,12 +111,22 @@ def check_outcomes(
     return result if order is None else _watched(result, answers, frame[order], truth, missed, strata, share)
 
 
-def _strata(model: Any, truth: Truth, asked: float | None) -> list[Stratum]:
+def _strata(answers: Answers, truth: Truth, asked: float | None) -> list[Stratum]:
+    model = answers.model
     if getattr(model, "per_class", False):
         levels = enumerate(zip(model.n_ranked_, model_levels(model, asked).values(), strict=True))
-        return [Stratum(truth.values == code, int(count), level) for code, (count, level) in levels]
-    level = asked or origin_of(model).confidence_level
-    return [Stratum(np.ones(len(truth.rows), dtype=bool), int(np.max(model.n_ranked_)), level)]
+        strata = [Stratum(truth.values == code, int(count), level) for code, (count, level) in levels]
+    else:
+        level = asked or origin_of(model).confidence_level
+        strata = [Stratum(np.ones(len(truth.rows), dtype=bool), int(np.max(model.n_ranked_)), level)]
+    if not (within := getattr(model, "within_", None)):
+        return strata
+    codes = within.codes_of(answers.X)[truth.rows]
+    return [
+        replace(own, rows=own.rows & (codes == code), n_ranked=0 if code == UNSEEN else int(within.sizes[code, kind]))
+        for kind, own in enumerate(strata)
+        for code in np.unique(codes)
+    ]
 
 
 def _sets(answers: Answers, truth: Truth, asked: float | None) -> Array:

@@ -1,5 +1,6 @@
 """A new promise for a new site, with the rows that it needs and its price."""
 
+import warnings
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Any
@@ -61,7 +62,7 @@ class Recalibration(Worded):
 def recalibrate(model: Any, frame: pd.DataFrame, target: str | None = None, *, groups: Any = None) -> Any:
     """A new model whose promise holds for rows like these. The old one still does the scoring, and is not changed.
 
-    A 95% promise needs at least 19 rows, and about 150 to keep the site's error under 7.5% for 9 samples in 10. Where
+    A 95% promise needs at least 19 rows, and 122 to keep the site's error under 7.5% for 9 samples in 10. Where
     each class or subgroup has its own promise, each needs that many.
 
     Parameters
@@ -86,6 +87,11 @@ def recalibrate(model: Any, frame: pd.DataFrame, target: str | None = None, *, g
     InputError
         If a column is missing, a label is unknown, or no row has an outcome.
 
+    Warns
+    -----
+    UserWarning
+        If rows are found among the model's training rows.
+
     Examples
     --------
     A synthetic second site, where the outcome runs 3 higher:
@@ -102,7 +108,11 @@ def recalibrate(model: Any, frame: pd.DataFrame, target: str | None = None, *, g
     0.1
     0.9
     """
-    return _recalibrated(model, *_labelled(model, frame, target), groups)
+    X, truth = _labelled(model, frame, target)
+    new = _recalibrated(model, X, truth, groups)
+    if n_seen := _seen(new.estimator, X):
+        warnings.warn(f"{n_seen:,} of these rows match training rows. Use only rows the model never saw.", stacklevel=2)
+    return new
 
 
 def recalibration_study(
@@ -129,6 +139,8 @@ def recalibration_study(
     steady_error = round((1 - level) * (1 + _MARGIN_SHARE), 12)
     needs = (rows_needed(level), rows_for(level, steady_error), steady_error, float(likely_error(ranked, level)))
     notes = (*truth.notes, *new.notes_[1:])
+    if has_class_levels(model) and not has_class_levels(new):
+        notes += ("The one level that was asked for replaces each class's own.",)
     return Recalibration(new, level, len(X), ranked, *needs, before, after, _seen(new.estimator, X), notes)
 
 
