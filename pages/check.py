@@ -32,6 +32,6 @@ with answer, shell.guarded():
     with asking:
         later = check_inputs.Later(chosen, upload, table, check_inputs.questions(chosen, table.frame))
     check = later.once("check", lambda: check_model(chosen.model, later.table.frame, **later.asked))
-    st.html(part("verdict", check.verdict, findings.check.reason(check)))
+    st.html(part("verdict", check.verdict, findings.check.reasons(check)))
     with results:
         check_results.tabs(later, check)

@@ -1,3 +1,4 @@
+import sys
 from pathlib import Path
 
 import pandas as pd
@@ -5,7 +6,9 @@ import pytest
 from hypothesis import settings
 
 from mkl_core import registry
+from mkl_core.cli import main
 from mkl_core.resources import one_thread
+from tests import planted
 
 ROOT = Path(__file__).parents[1]
 BROWSER_TESTS = (ROOT / "tests" / "browser", ROOT / "tests" / "pages" / "test_pages.py")
@@ -44,3 +47,17 @@ def registries_restored():
     before = registry.additions()
     yield
     registry.adopt(before)
+
+
+@pytest.fixture
+def kernelscope(capsys, monkeypatch, tmp_path):
+    monkeypatch.chdir(tmp_path)
+    planted.messy().to_csv("t.csv", index=False)
+
+    def run(line):
+        monkeypatch.setattr(sys, "argv", ["kernelscope", *line.split()])
+        with pytest.raises(SystemExit) as ended:
+            main()
+        return ended.value.code, *capsys.readouterr()
+
+    return run

@@ -23,6 +23,14 @@ def quantity(rows=150, seed=0):
     return frame.assign(target=50 + 10 * (frame["a"] + np.sin(2 * frame["b"]) + 0.3 * generator.normal(size=rows)))
 
 
+def turned(rows=240, seed=1):
+    """Like `classes`, a row a day, until the outcomes turn round at half-time. The file is not in time order."""
+    frame = classes(rows, seed).assign(seen=pd.date_range("2024-01-01", periods=rows).strftime("%Y-%m-%d"))
+    late = frame.index >= rows // 2
+    frame.loc[late, "target"] = frame.loc[late, "target"].map({"yes": "no", "no": "yes"})
+    return frame.sample(frac=1, random_state=seed)
+
+
 def xor(rows=400, seed=0):
     frame, generator = measurements(rows, seed=seed)
     return frame.assign(target=np.where(frame["b"] * frame["d"] + 0.1 * generator.normal(size=rows) > 0, "yes", "no"))

@@ -8,22 +8,7 @@ import pandas as pd
 import pytest
 
 import mkl_core as mkl
-from mkl_core.cli import main
 from tests import planted
-
-
-@pytest.fixture
-def kernelscope(capsys, monkeypatch, tmp_path):
-    monkeypatch.chdir(tmp_path)
-    planted.messy().to_csv("t.csv", index=False)
-
-    def run(line):
-        monkeypatch.setattr(sys, "argv", ["kernelscope", *line.split()])
-        with pytest.raises(SystemExit) as ended:
-            main()
-        return ended.value.code, *capsys.readouterr()
-
-    return run
 
 
 def test_a_settings_file_gives_the_librarys_results(kernelscope, tmp_path):

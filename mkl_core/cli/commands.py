@@ -17,6 +17,7 @@ from mkl_core.cli.for_whom import additions
 from mkl_core.cli.options import StudyOptions, running
 from mkl_core.cli.panel import how_to_use
 from mkl_core.cli.predict import predict
+from mkl_core.cli.recalibrate import recalibrate
 from mkl_core.cli.terminal import check_output, progress, records, say_json, say_table, tell
 from mkl_core.cli.worth import say_worth, worth_json
 from mkl_core.errors import InputError
@@ -188,6 +189,7 @@ def _class_test(table: Table, settings: Settings) -> list[str]:
 
 app.command()(predict)
 app.command()(check)
+app.command()(recalibrate)
 
 
 @app.command()

@@ -46,7 +46,7 @@ def check_report(check: ModelCheck, frame: pd.DataFrame, name: str, summary: str
         title=f"Kernelscope check: {name}",
         summary=summary,
         verdict=check.verdict,
-        reason=findings.check.reason(check),
+        reasons=findings.check.reasons(check),
         warnings=warnings,
         sections=sections,
         with_outcomes=outcomes is not None,

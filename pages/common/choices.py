@@ -44,7 +44,8 @@ def default(name: str, otherwise: Any = None) -> Any:
 
 
 def get(name: str, otherwise: Any = None) -> Any:
-    return made().get(name, default(name, otherwise))
+    found = made().get(name, default(name))
+    return otherwise if found is None else found
 
 
 def put(name: str, value: Any) -> None:

@@ -110,13 +110,13 @@ def read(chosen: Chosen, upload: Upload, problems: Any) -> Table | None:
 
 
 def questions(chosen: Chosen, frame: pd.DataFrame) -> dict[str, Any]:
-    """The outcome, the subgroups, the time order and the promise. The last three matter only with an outcome."""
+    """The outcome, the subgroups, the time order and the level. The last three need an outcome and a promise."""
     cells, names = st.columns(4, vertical_alignment="center"), list(frame.columns)
     with cells[0]:
         spare = [name for name in names if name not in chosen.model.columns_]
         target = _column("Outcome", "check_target", spare, outcome_column(chosen.model, frame), "Not known yet")
-    if target is None:
-        return {"target": None}
+    if target is None or not hasattr(chosen.model, "n_ranked_"):
+        return {"target": target}
     others = [name for name in names if name != target]
     with cells[1]:
         by = _column("Subgroups by", "check_by", others, choices.get("by"), "No subgroups")

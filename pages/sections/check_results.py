@@ -14,6 +14,7 @@ from mkl_core.presentation.plots.performance import reliability_chart
 from mkl_core.studies.check.study import ModelCheck
 from pages.common import choices, shell, show
 from pages.sections.check_inputs import Later
+from pages.sections.check_recalibration import recalibrate
 
 _DOWNLOAD = ":material/download:"
 
@@ -32,7 +33,7 @@ def _columns(later: Later, check: ModelCheck) -> None:
         show.chart(drift_plots.column(drift, name), "column")
     if drift.mix:
         show.chart(drift_plots.answers(drift.mix), "answers")
-    show.table(findings.check.column_table(drift), "columns")
+    show.text_table(findings.check.column_table(drift), "columns", 560)
     show.aside(*findings.drift.notes(drift))
 
 
@@ -83,6 +84,7 @@ def tabs(later: Later, check: ModelCheck) -> None:
         ("Columns", _columns, check.drift.columns),
         ("Outcomes", _outcomes, check.outcomes),
         ("Over time", _over_time, promised),
+        ("Recalibrate", recalibrate, True),
         ("Report", _report, True),
     ]
     parts = {label: draw for label, draw, possible in every if possible}

@@ -25,7 +25,7 @@ def downloads(ws: Workspace, model: Any, answer: Any) -> None:
     with saved, shell.guarded():
         st.subheader("The model", anchor=False)
         st.caption("For `kernelscope predict`, or `mkl_core.load` in Python.")
-        content = ws.once("model_file", (ws.settings, model.origin_), lambda: _model_file(model))
+        content = ws.once("model_file", (ws.settings, model.origin_), lambda: model_file(model))
         st.download_button("Download the model", content, f"{stem}.kscope", "application/zip", **_DOWNLOAD)
         show.notes([HOLDS_ROWS], "warning")
     with settings:
@@ -76,7 +76,7 @@ def load_settings() -> None:
         show.notes([f"The settings of “{upload.name}” now apply on every page."])
 
 
-def _model_file(model: Any) -> bytes:
+def model_file(model: Any) -> bytes:
     try:
         return model_bytes(model)
     except TypeError as error:

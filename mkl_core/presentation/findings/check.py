@@ -2,12 +2,14 @@
 
 import pandas as pd
 
-from mkl_core.phrases import counted, quote
+from mkl_core.phrases import counted, quote, quoted
 from mkl_core.presentation.findings import drift as drift_findings
 from mkl_core.studies.check.drift import Drift, status_of
 from mkl_core.studies.check.outcomes import Outcomes
 from mkl_core.studies.check.study import VERDICTS, ModelCheck
 from mkl_core.studies.wording import finding_of
+
+NEEDS_OUTCOMES = "Recalibrating makes the promise anew for rows like these. It needs their outcomes."
 
 
 @finding_of.register
@@ -30,9 +32,25 @@ def batch_warning(drift: Drift) -> list[str]:
     return [" ".join([verdict, *drift_findings.alarms(drift)])]
 
 
-def reason(check: ModelCheck) -> str:
-    """The finding, for where the verdict already stands above it."""
-    return check.finding.removeprefix(f"{check.verdict.capitalize()}. ")
+def reasons(check: ModelCheck) -> list[str]:
+    """The finding in brief, to stand under the verdict: a line for each kind of evidence, the gravest first."""
+    lines = [(check.drift.severity, _in_brief(check.drift))]
+    if outcomes := check.outcomes:
+        lines.append((outcomes.severity, outcomes.finding))
+    return [line for _, line in sorted(lines, key=lambda pair: -pair[0])]
+
+
+def _in_brief(drift: Drift) -> str:
+    if (others := len(drift.drifted) - 1) < 1:
+        return drift.finding
+    worst = drift_findings.about(drift.column(drift.drifted[0]))
+    return f"{worst}. {counted(others, 'other column')} {'has' if others == 1 else 'have'} shifted too."
+
+
+def before_recalibrating(drift: Drift) -> list[str]:
+    """A new promise would hide a fault in the file behind vaguer answers."""
+    rescaled = [own.name for own in drift.columns if own.severity and own.numbers and own.numbers.ratio]
+    return [f"First check the unit of {quoted(rescaled)}. Recalibrating does not convert it."] if rescaled else []
 
 
 def what_was_checked(check: ModelCheck, model_name: str, file_name: str) -> str:

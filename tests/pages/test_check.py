@@ -1,0 +1,72 @@
+"""The Check page, without a browser."""
+
+import hashlib
+
+import pytest
+
+from pages.common.loading import Upload
+from tests import planted
+from tests.conftest import ROOT
+from tests.pages.test_pages import opened, said
+from tests.saving import models
+
+pytestmark = pytest.mark.browser
+
+
+def upload(name, content):
+    return Upload(name, content, hashlib.sha256(content).hexdigest())
+
+
+def rows(frame):
+    return upload("later.csv", frame.to_csv(index=False).encode())
+
+
+def checking(past, later, **choices):
+    app = opened(past, check_rows=rows(later), **choices)
+    return app.switch_page(str(ROOT / "pages" / "check.py")).run()
+
+
+def after(app, **choices):
+    app.session_state["choices"]["upload"].update(choices)
+    return said(app.run())
+
+
+def problem(text):
+    return text.split('class="ks-problem"')[1].split("</div>")[0]
+
+
+def test_every_tab_answers_for_a_quantity_and_only_when_opened():
+    later = planted.quantity(120, seed=1)
+    app = checking(planted.quantity(80), later.assign(target=later["target"] + 25), check_by="c", check_order="d")
+    assert "Do not rely on it" in said(app)
+    assert len(app.get("plotly_chart")) == 2
+    assert {"recalibration", "check_report"}.isdisjoint(app.session_state["results"])
+    expected = {
+        "Columns": "shows no shift beyond luck",
+        "Outcomes": "The median interval is",
+        "Over time": "The alarm went off at case",
+        "Recalibrate": "Recalibrated on 120 rows",
+        "Report": "Do not rely on it",
+    }
+    for tab, words in expected.items():
+        assert words in (text := after(app, check_tab=tab))
+        assert 'class="ks-problem"' not in text
+
+
+def test_a_bad_file_gets_a_sentence_and_the_next_one_a_verdict():
+    later = planted.classes(60, seed=1)
+    app = checking(planted.classes(60), later, method="knn", check_tab="Recalibrate")
+    faults = {"“b”": later.drop(columns="b"), "“perhaps”": later.replace({"yes": "perhaps"}), "no rows": later[:0]}
+    for words, frame in faults.items():
+        assert words in problem(text := after(app, check_rows=rows(frame)))
+        assert 'role="status"' not in text
+    assert "It needs their outcomes" in after(app, check_rows=rows(later.drop(columns="target")))
+    assert "</span> Fine" in said(app)
+
+
+def test_an_uploaded_model_takes_the_place_of_the_current_one():
+    saved = upload("old.kscope", (models.FIXTURES / "version-1" / "joint_blend.kscope").read_bytes())
+    app = checking(planted.classes(40), models.FRAME.assign(a=models.FRAME["a"] + 9), check_model=saved)
+    assert "Checked the model from “old.kscope” on 36 rows" in said(app)
+    assert "Do not rely on it" in said(app)
+    assert "“notes.kscope”" in problem(after(app, check_model=upload("notes.kscope", b"no model")))

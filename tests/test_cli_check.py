@@ -1,0 +1,107 @@
+"""`kernelscope check` and `kernelscope recalibrate`."""
+
+import json
+
+import numpy as np
+import pytest
+
+import mkl_core as mkl
+from mkl_core.studies.deployment.prediction import fit_predictor
+from tests import planted
+from tests.saving import models
+
+
+@pytest.fixture(scope="module")
+def model():
+    return fit_predictor(_dosed(planted.classes(150)), mkl.Settings("target", method="knn"))
+
+
+def _dosed(frame):
+    return frame.assign(c=100 + 10 * frame["c"])
+
+
+@pytest.fixture
+def given(kernelscope, model):
+    def run(frame, line="check m.kscope later.csv"):
+        frame.to_csv("later.csv", index=False)
+        return kernelscope(line)
+
+    mkl.save(model, "m.kscope")
+    return run
+
+
+LIKE, TURNED = _dosed(planted.classes(200, seed=1)), _dosed(planted.turned())
+
+
+@pytest.mark.parametrize(
+    ("frame", "status", "words"),
+    [
+        (LIKE, 0, "Fine. No column"),
+        (LIKE.drop(columns="target").assign(d=LIKE["d"] + 0.6), 3, "Look into it. “d” is on average"),
+        (LIKE.drop(columns="target").assign(c=LIKE["c"] / 18), 4, "Do not rely on it. “c” is about 18 times lower"),
+        (TURNED, 4, "Do not rely on it. The promise is broken"),
+    ],
+)
+def test_the_exit_status_is_the_verdict(given, frame, status, words):
+    code, out, _ = given(frame)
+    assert (code, out[: len(words)]) == (status, words)
+
+
+def test_json_counts_the_misses_and_dates_the_alarm(given, model):
+    found = json.loads(given(TURNED, "check m.kscope later.csv --order seen --confidence 0.9 --json")[1])["outcomes"]
+    covered = model.predict_set(TURNED, 0.9)[range(len(TURNED)), (TURNED["target"] == "yes").astype(int)]
+    assert found["overall"]["misses"] == (~covered).sum()
+    assert 120 < found["in_time"]["alarm_at"] < 170
+    assert found["in_time"]["alarm_when"] == sorted(TURNED["seen"])[found["in_time"]["alarm_at"] - 1]
+    assert given(TURNED, "check m.kscope later.csv --no-outcome")[0] == 0
+
+
+@pytest.mark.parametrize("command", ["check m.kscope later.csv", "recalibrate m.kscope later.csv -o new.kscope"])
+@pytest.mark.parametrize(
+    ("frame", "words"),
+    [
+        (LIKE.drop(columns="b"), "“b”"),
+        (LIKE.replace({"yes": "perhaps"}), "“perhaps”, which the model does not know"),
+        (LIKE[:0], "no rows"),
+    ],
+)
+def test_a_bad_file_gets_a_sentence(given, command, frame, words, tmp_path):
+    code, out, err = given(frame, command)
+    assert (code, out) == (2, "")
+    assert words in err.splitlines()[-1]
+    assert not (tmp_path / "new.kscope").exists()
+
+
+def test_recalibrating_restores_the_promise_and_says_when_it_cannot(given):
+    line = "recalibrate m.kscope later.csv -o new.kscope"
+    code, _, err = given(TURNED, line)
+    assert code == 0
+    assert "needs at least 19 rows" in err
+    assert given(_dosed(planted.turned(seed=2)), "check new.kscope later.csv")[0] == 0
+    assert given(TURNED[:10], line)[0] == 3
+    assert given(_dosed(planted.classes(150)), line)[0] == 4
+    assert "would be overwritten" in given(TURNED, "recalibrate m.kscope later.csv -o m.kscope")[2]
+
+
+@pytest.mark.simulation
+def test_the_report_keeps_a_users_text_as_text(kernelscope, tmp_path):
+    frame = planted.hostile(160)
+    mkl.save(fit_predictor(frame[:80], mkl.Settings("target", method="knn")), "m.kscope")
+    frame[80:].assign(**{"<b>x</b>": frame["<b>x</b>"] + 5}).to_csv("later.csv", index=False)
+    assert kernelscope("check m.kscope later.csv --by <b>x</b> --order e -o r.html")[0] == 4
+    page = (tmp_path / "r.html").read_text(encoding="utf-8")
+    assert all(words in page for words in ("Do not rely on it", "“&lt;b&gt;x&lt;/b&gt;”", "Was the promise kept?"))
+    assert "<img src=nowhere>" not in page
+    assert "<b>x</b>" not in page
+
+
+@pytest.mark.simulation
+@pytest.mark.parametrize("path", sorted((models.FIXTURES / "version-1").glob("*.kscope")), ids=lambda path: path.stem)
+def test_a_version_1_model_is_checked_and_recalibrated(kernelscope, path, tmp_path):
+    (tmp_path / "m.kscope").write_bytes(path.read_bytes())
+    truth = models.Y if hasattr(mkl.load(path), "classes_") else models.AMOUNT
+    models.X.assign(truth=truth, b=models.X["b"] + 0.01).to_csv("later.csv", index=False)
+    code, out, _ = kernelscope("check m.kscope later.csv --target truth --json -o r.html")
+    assert (code, json.loads(out)["outcomes"]["rows"]) == (0, 36)
+    kernelscope("recalibrate m.kscope later.csv --target truth -o new.kscope")
+    assert np.sum(mkl.load("new.kscope").n_ranked_) in (36, 72)
