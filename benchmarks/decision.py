@@ -20,10 +20,9 @@ from mkl_core.studies.deployment.prediction import fit_predictor, predict_cases
 MISS, FALSE_ALARM, REFERRAL = 20, 4, 1
 COSTS = {"miss": MISS, "false_alarm": FALSE_ALARM, "referral": REFERRAL}
 CASES = {
-    "100 rows": (100, 0.4, 2.5),
-    "400 rows": (400, 0.4, 2.5),
+    "clear signal": (400, 0.4, 2.5),
     "rare class": (400, 0.05, 2.5),
-    "pure noise": (200, 0.4, 0),
+    "pure noise": (400, 0.4, 0),
     "noise, rare class": (400, 0.05, 0),
 }
 
@@ -54,7 +53,7 @@ def trial(rows: int, share: float, gap: float, seed: int, method: str, fresh: in
     return record | {"referring rival": found.worth.savings["ordinary_referring"].rival.cost}
 
 
-def main(method: str = "knn", tables: str = "100") -> None:
+def main(method: str = "knn", tables: str = "40") -> None:
     for name, case in CASES.items():
         trials = pd.DataFrame([trial(*case, seed, method) for seed in range(int(tables))])
         print(name, dict(Counter(trials.pop("verdict"))), trials.mean().round(3).to_dict(), flush=True)
