@@ -57,13 +57,14 @@ def synthetic(quantity: bool, shift: float, rows: int, seed: int) -> pd.DataFram
     generator = np.random.default_rng(seed)
     y = 2 * generator.normal(size=rows) if quantity else 2.5 * (generator.random(rows) < 0.4)
     frame = pd.DataFrame(generator.normal(size=(rows, 3))).add_prefix("x")
+    frame = frame.assign(case=range(rows)) if shift else frame
     return frame.assign(x0=frame["x0"] * (1 + shift / 4) + y + shift, y=y if quantity else np.where(y, "ill", "well"))
 
 
 def judged(model: Any, later: pd.DataFrame, target: str) -> list[float]:
     order = {"order": "case"} if "case" in later else {}
     check = mkl.check_model(model, later, target, confidence_level=LEVEL, **order)
-    found = check.outcomes
+    found: Any = check.outcomes
     return [found.overall.rate, found.referred if found.width is None else found.width, check.alarm]
 
 
@@ -76,13 +77,13 @@ def compare(name: str, model: Any, target: str, draw: Callable[[int], pd.DataFra
     row(name, rows, *cells, f"{before[2]:.0%} → {alarmed:.0%}")
 
 
-def recalibration(draws: int = 50) -> None:
+def recalibration(draws: int = 100) -> None:
     header("Site", "Rows", "Truth missed", "Share referred, or width", "Check's alarms")
     for name, quantity in (("Synthetic classes", False), ("Synthetic quantity", True)):
         model = fit_predictor(synthetic(quantity, 0, 200, 0), mkl.Settings("y", confidence_level=LEVEL))
         draw = partial(synthetic, quantity, 2, 350)
         for rows in (30, 150):
-            compare(name, model, "y", lambda seed, draw=draw: draw(seed).assign(case=range(350)), rows, draws)
+            compare(name, model, "y", draw, rows, draws)
     first, second = (mkl.read_table(f"sample_data/{name}.csv").frame for name in ("heart", "heart_hungary"))
     model = fit_predictor(first, mkl.Settings(target := first.columns[-1], confidence_level=LEVEL))
     compare("Cleveland to Hungary", model, target, lambda seed: second.sample(frac=1, random_state=seed), 150, draws)

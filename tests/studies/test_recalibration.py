@@ -15,6 +15,7 @@ from mkl_core.studies.deployment.prediction import predict_cases
 from tests.studies.test_outcomes import rows_for as rows_like
 
 ORIGIN = Origin("y", None, 0.9, ())
+OLD_FILES = sorted(Path(__file__).parents[1].glob("fixtures/version-1*/*.kscope"))
 
 
 def synthetic(n, seed, shift=0.0, gap=2.5, ill=0.5):
@@ -66,6 +67,14 @@ def test_a_row_left_out_is_missed_exactly_as_often_as_promised_and_is_priced_so(
     assert (price.missed, price.referred) == pytest.approx((0.1, np.mean(sets.sum(axis=1) != 1)))
 
 
+def test_a_site_that_only_reads_higher_costs_few_more_referrals(model):
+    sites = [synthetic(500, 1).eval(f"x = x + {shift}") for shift in (0, 2)]
+    like, higher = (recalibration_study(model, site) for site in sites)
+    assert higher.after.referred < like.after.referred + 0.1
+    assert (higher.n_ranked, higher.after.missed) == (400, pytest.approx(0.1))
+    assert "as learned from 100 of the rows" in higher.notes[0]
+
+
 def test_recalibrating_again_replaces_the_first(model):
     first, second = synthetic(60, 1, 2), synthetic(60, 2, -1)
     twice = mkl.recalibrate(reloaded(mkl.recalibrate(model, first)), second)
@@ -91,9 +100,7 @@ def test_what_is_dropped_or_too_scarce_is_said(by_sex):
     assert (reloaded(one_class.model).predict_p(site.replace({"sex": {"f": "other"}}))[:, 1] == 1).all()
 
 
-@pytest.mark.parametrize(
-    "path", sorted(Path(__file__).parents[1].glob("fixtures/version-1*/*.kscope")), ids=lambda path: path.stem
-)
+@pytest.mark.parametrize("path", OLD_FILES, ids=lambda path: path.stem)
 @pytest.mark.simulation
 def test_every_old_file_can_be_recalibrated_and_saved(path):
     old = mkl.load(path)
@@ -122,7 +129,7 @@ def test_the_rows_needed_agree_with_a_simulation():
     errors = 1 - scores[:, int(np.ceil(0.95 * (count + 1))) - 1]
     assert likely_error(count, 0.95) == pytest.approx(np.quantile(errors, 0.9), abs=0.002)
     assert likely_error(np.arange(count, 5_000), 0.95).max() <= 0.075 < likely_error(count - 1, 0.95)
-    assert f"{count} to keep" in mkl.recalibrate.__doc__
+    assert f"{count} ranked rows" in mkl.recalibrate.__doc__
 
 
 def test_training_rows_are_noticed(model):

@@ -13,7 +13,12 @@ from mkl_core.conformal.within import Within
 from mkl_core.data.schema import Schema
 from mkl_core.data.subgroups import UNSEEN, Subgroups
 from mkl_core.models import inputs
+from mkl_core.models.splits import random_part
 from mkl_core.phrases import counted, quote
+
+_OFFSET_FROM_ROWS = 100
+_OFFSET_SHARE = 0.2
+_MOST_OFFSET_ROWS = 200
 
 
 class Recalibrated(inputs.TableEstimator):
@@ -60,3 +65,11 @@ class Recalibrated(inputs.TableEstimator):
             return [(np.ones(len(frame), dtype=bool), np.ones(n_ranked, dtype=bool))]
         codes = self.within_.codes_of(frame)
         return [(codes == code, self.within_.codes == code) for code in np.unique(codes)]
+
+
+def ranked_rows(count: int, groups: Any) -> Array:
+    """A mask of all rows but those, if there are enough, that are set apart to learn the site's offset."""
+    if count < _OFFSET_FROM_ROWS:
+        return np.ones(count, dtype=bool)
+    share = min(_OFFSET_SHARE, _MOST_OFFSET_ROWS / count)
+    return ~random_part(count, share, 0, groups=inputs.group_codes(groups, count))

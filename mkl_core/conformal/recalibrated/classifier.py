@@ -4,14 +4,15 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from scipy.special import log_expit, logit
+from scipy.optimize import brentq
+from scipy.special import expit, log_expit, logit
 from sklearn.utils.metaestimators import available_if
 
 from mkl_core.arrays import Array
 from mkl_core.conformal.base import ConformalClassifier
 from mkl_core.conformal.blend.split import NotHeldError
 from mkl_core.conformal.pvalues import held_out_counts, margin_scores, p_values, rank_counts
-from mkl_core.conformal.recalibrated.base import Recalibrated
+from mkl_core.conformal.recalibrated.base import Recalibrated, ranked_rows
 from mkl_core.conformal.risk import Link
 from mkl_core.conformal.venn_abers import venn_abers
 from mkl_core.errors import InputError
@@ -42,8 +43,14 @@ class RecalibratedClassifier(Recalibrated, ConformalClassifier):
         except NotHeldError:
             self._support = self._support_of(frame, from_risks := False)
         self._link = Link.fit(log_expit(self._support).T, self._codes, len(self.classes_)) if from_risks else None
-        self.n_ranked_ = self._count_ranked(self._codes)
-        self._adopt(frame, np.ones(len(frame), dtype=bool), groups, self._codes if self.per_class else None)
+        # Where each class is ranked apart, an offset would change no rank.
+        self.ranked_ = ranked_rows(len(frame), groups) if from_risks and not self.per_class else self._codes >= 0
+        apart, codes = self._support[~self.ranked_], self._codes[~self.ranked_]
+        self._offsets = np.array([_offset(own, codes == code) for code, own in enumerate(apart.T)])
+        self.n_ranked_ = self._count_ranked(self._codes[self.ranked_])
+        self._adopt(frame, self.ranked_, groups, self._codes if self.per_class else None)
+        if self._offsets.any():
+            self.notes_.append(f"The boundary between classes was moved, as learned from {len(apart):,} of the rows.")
         return self
 
     def _support_of(self, frame: pd.DataFrame, from_risks: bool) -> Array:
@@ -56,23 +63,24 @@ class RecalibratedClassifier(Recalibrated, ConformalClassifier):
 
     @property
     def _scores(self) -> Array:
-        return -self._support[np.arange(len(self._codes)), self._codes]
+        return -(self._support + self._offsets)[self.ranked_, self._codes[self.ranked_]]
 
     def _rank_counts(self, frame: pd.DataFrame) -> Array:
-        return self._counts(frame, -self._support_of(frame, self._link is not None))
+        return self._counts(frame, -(self._support_of(frame, self._link is not None) + self._offsets))
 
     def _counts(self, frame: pd.DataFrame, scores: Array) -> Array:
-        counts = np.empty((*scores.shape, 3), dtype=int)
-        for rows, among in self._peers(frame, len(self._codes)):
-            counts[rows] = held_out_counts(self._scores[among], self._codes[among], scores[rows].T, self.per_class)
+        counts, codes = np.empty((*scores.shape, 3), dtype=int), self._codes[self.ranked_]
+        for rows, among in self._peers(frame, len(codes)):
+            counts[rows] = held_out_counts(self._scores[among], codes[among], scores[rows].T, self.per_class)
         return counts
 
     def left_out_p(self, X: Any) -> Array:
-        """The p-values of the rows ``X`` that were given to `fit`, each ranked among the others only."""
-        counts, count = self._counts(self.matched(X), -self._support), len(self._codes)
+        """The p-values of the ranked rows of the ``X`` that was given to `fit`, each among the others only."""
+        scores, codes = -(self._support + self._offsets)[self.ranked_], self._codes[self.ranked_]
+        counts = self._counts(self.matched(X)[self.ranked_], scores)
         for code in range(len(self.classes_)):
-            itself = rank_counts(self._scores[:, None], -self._support[:, code], np.ones(1, dtype=bool))
-            counts[:, code] -= itself * ((self._codes == code) | (not self.per_class)).reshape(count, 1)
+            itself = rank_counts(self._scores[:, None], scores[:, code], np.ones(1, dtype=bool))
+            counts[:, code] -= itself * ((codes == code) | (not self.per_class))[:, None]
         return p_values(counts)
 
     @available_if(lambda self: self._link is not None)
@@ -93,3 +101,12 @@ class RecalibratedClassifier(Recalibrated, ConformalClassifier):
     def _risks(self, support: Array) -> Array:
         assert self._link
         return self._link(log_expit(support).T)
+
+
+def _offset(log_odds: Array, hits: Array) -> float:
+    """What makes the risks add up to the cases, if they are two standard errors apart."""
+    risks = expit(log_odds)
+    if abs(hits.sum() - risks.sum()) <= 2 * np.sqrt(np.sum(risks * (1 - risks))) + 0.5:
+        return 0.0
+    cases, reach = np.clip(hits.sum(), 0.5, len(hits) - 0.5), -2 * logit(_LEAST_RISK)
+    return float(brentq(lambda offset: expit(log_odds + offset).sum() - cases, -reach, reach))

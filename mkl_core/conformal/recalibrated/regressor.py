@@ -13,17 +13,13 @@ from mkl_core.arrays import Array
 from mkl_core.conformal.guarantee import warn_of_weak_intervals
 from mkl_core.conformal.pvalues import TOLERANCE, check_level
 from mkl_core.conformal.quantity.scale import known_limits
-from mkl_core.conformal.recalibrated.base import Recalibrated
+from mkl_core.conformal.recalibrated.base import Recalibrated, ranked_rows
 from mkl_core.models import inputs
-from mkl_core.models.splits import random_part
 from mkl_core.phrases import figure
 from mkl_core.resources import one_thread
 
 _SHAPE_LEVEL = 0.8
 _LEAST_SIDE = 0.1
-_SHIFT_FROM_ROWS = 100
-_SHIFT_SHARE = 0.2
-_MOST_SHIFT_ROWS = 200
 
 
 class RecalibratedRegressor(RegressorMixin, Recalibrated):
@@ -37,12 +33,10 @@ class RecalibratedRegressor(RegressorMixin, Recalibrated):
         """Rank rows that ``estimator`` never saw. Of 100 or more, some are set apart to learn the site's offset."""
         old = self.estimator
         frame = old.matched(X)
-        values, ranked = inputs.numeric_target(y, len(frame)), np.ones(len(frame), dtype=bool)
+        values, ranked = inputs.numeric_target(y, len(frame)), ranked_rows(len(frame), groups)
         self._limits = known_limits(values, getattr(old, "bounds", None), getattr(old, "log_scale", False))
         centres, reaches, self._shift = old.predict(frame), self._reaches(frame), 0.0
-        if len(frame) >= _SHIFT_FROM_ROWS:
-            share = min(_SHIFT_SHARE, _MOST_SHIFT_ROWS / len(frame))
-            ranked = ~random_part(len(frame), share, 0, groups=inputs.group_codes(groups, len(frame)))
+        if not ranked.all():
             self._shift = _offset((values - centres)[~ranked])
         self._scores = ((values - centres - self._shift)[:, None] / reaches).max(axis=1)[ranked]
         self.n_ranked_ = len(self._scores)

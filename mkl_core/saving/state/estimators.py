@@ -213,8 +213,10 @@ _LINK = record(Link, Key("slope", c.NUMBER), Key("intercepts", c.floats("n_class
 _RECALIBRATED_CLASSIFIER = _conformal(
     "recalibrated_classifier",
     _SCORER_KEY,
-    Key("support", c.floats("ranked", "n_classes", finite=False), "_support"),
-    Key("labels", c.integers("ranked", below="n_classes"), "_codes"),
+    Key("support", c.floats("rows", "n_classes", finite=False), "_support"),
+    Key("labels", c.integers("rows", below="n_classes"), "_codes"),
+    Key("ranked", c.mask("rows"), "ranked_"),
+    Key("offsets", c.floats("n_classes"), "_offsets"),
     Key("link", c.or_null(_LINK), "_link"),
     WITHIN_KEY,
     finish=_check_recalibrated,

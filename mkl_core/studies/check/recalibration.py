@@ -62,8 +62,9 @@ class Recalibration(Worded):
 def recalibrate(model: Any, frame: pd.DataFrame, target: str | None = None, *, groups: Any = None) -> Any:
     """A new model whose promise holds for rows like these. The old one still does the scoring, and is not changed.
 
-    A 95% promise needs at least 19 rows, and 122 to keep the site's error under 7.5% for 9 samples in 10. Where
-    each class or subgroup has its own promise, each needs that many.
+    A 95% promise needs at least 19 rows, and 122 ranked rows to keep the site's error under 7.5% for 9 samples in 10.
+    Of 100 rows or more, a fifth may be set apart to learn the site's offset, so bring about 150. Where each class or
+    subgroup has its own promise, each needs that many.
 
     Parameters
     ----------
@@ -128,7 +129,7 @@ def recalibration_study(
         level = max(model_levels(new).values())
     before = None
     if isinstance(new, RecalibratedClassifier):
-        after = _of_sets(model_sets(new, new.left_out_p(X)), truth.values)
+        after = _of_sets(model_sets(new, new.left_out_p(X)), truth.values[new.ranked_])
         if hasattr(model, "predict_p"):
             before = _of_sets(model_sets(new, model.predict_p(X)), truth.values)
     else:
