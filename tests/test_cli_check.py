@@ -38,7 +38,7 @@ LIKE, TURNED = _dosed(planted.classes(200, seed=1)), _dosed(planted.turned())
     [
         (LIKE, 0, "Fine. No column"),
         (LIKE.drop(columns="target").assign(d=LIKE["d"] + 0.6), 3, "Look into it. “d” is on average"),
-        (LIKE.drop(columns="target").assign(c=LIKE["c"] / 18), 4, "Do not rely on it. “c” is about 18 times lower"),
+        (LIKE.drop(columns="target").assign(c=LIKE["c"] / 18), 4, "Do not rely on it. “c” is 18 times lower"),
         (TURNED, 4, "Do not rely on it. The promise is broken"),
     ],
 )
@@ -54,6 +54,27 @@ def test_json_counts_the_misses_and_dates_the_alarm(given, model):
     assert 120 < found["in_time"]["alarm_at"] < 170
     assert found["in_time"]["alarm_when"] == sorted(TURNED["seen"])[found["in_time"]["alarm_at"] - 1]
     assert given(TURNED, "check m.kscope later.csv --no-outcome")[0] == 0
+
+
+@pytest.mark.parametrize("promised", [False, pytest.param(True, marks=pytest.mark.simulation)])
+def test_a_subgroup_is_named_and_counts_only_where_it_was_promised(given, model, promised):
+    def warded(frame):
+        return _dosed(frame).assign(ward=np.where(frame.index % 20, "big", "small"))
+
+    if promised:
+        model = fit_predictor(warded(planted.classes(600)), mkl.Settings("target", by="ward", per_subgroup=True))
+        mkl.save(model, "m.kscope")
+    later, line = warded(planted.classes(400, seed=1)), "check m.kscope later.csv --by ward --confidence 0.8 --json"
+    assert given(later, line)[0] == 0
+    small = later["ward"] == "small"
+    later.loc[small, "target"] = np.where(later["a"] + later["b"] > 0, "no", "yes")[small]
+    code, out, _ = given(later, line)
+    found = json.loads(out)
+    covered = model.predict_set(later, 0.8)[range(400), (later["target"] == "yes").astype(int)]
+    cell = next(own for own in found["outcomes"]["subgroups"] if own["subgroup"] == "small")
+    assert (cell["verdict"], cell["error"]) == ("short-changed", pytest.approx(1 - covered[small].mean()))
+    assert "“small” gets less than the promise" in found["finding"]
+    assert code == (3 if promised else 0)
 
 
 @pytest.mark.parametrize("command", ["check m.kscope later.csv", "recalibrate m.kscope later.csv -o new.kscope"])
@@ -72,6 +93,7 @@ def test_a_bad_file_gets_a_sentence(given, command, frame, words, tmp_path):
     assert not (tmp_path / "new.kscope").exists()
 
 
+@pytest.mark.simulation
 def test_recalibrating_restores_the_promise_and_says_when_it_cannot(given):
     line = "recalibrate m.kscope later.csv -o new.kscope"
     code, _, err = given(TURNED, line)

@@ -81,6 +81,9 @@ def _as_text(result: ModelCheck) -> None:
     if outcomes := result.outcomes:
         if outcomes.overall:
             say_table("\nThe promise", findings.outcomes.promise_table(outcomes))
+        if errors := outcomes.subgroups:
+            say_table(f"\n{errors.finding}", findings.subgroups.readable_table(errors))
+            tell(findings.outcomes.subgroup_notes(outcomes))
         name = findings.check.usual_class(outcomes)
         say_table(f"\n{findings.check.figures_title(outcomes, name)}", findings.outcomes.figures_table(outcomes, name))
 
@@ -105,6 +108,7 @@ def _outcomes(outcomes: Outcomes) -> dict[str, Any]:
         "confidence_level": outcomes.confidence_level,
         "overall": _tally(outcomes.overall) if outcomes.overall else None,
         "by_class": {own.name: _tally(own) for own in outcomes.by_class},
+        "subgroups": records(outcomes.subgroups.table) if outcomes.subgroups else None,
         "in_time": {"order": watch.order, "alarm_at": watch.alarm_at, "alarm_when": watch.alarm_when}
         if watch
         else None,

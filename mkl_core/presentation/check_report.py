@@ -11,6 +11,7 @@ from mkl_core.presentation.markup import Section, templates
 from mkl_core.presentation.plots import drift as drift_plots
 from mkl_core.presentation.plots import outcomes as outcome_plots
 from mkl_core.presentation.plots.chart import Chart
+from mkl_core.presentation.plots.subgroups import subgroup_misses
 from mkl_core.studies.check.drift import Drift
 from mkl_core.studies.check.outcomes import Outcomes
 from mkl_core.studies.check.study import ModelCheck
@@ -26,7 +27,9 @@ def leading_charts(check: ModelCheck) -> list[Chart]:
     if outcomes and outcomes.overall:
         ranked.append((outcomes.severity + 0.5, outcome_plots.promise_chart(outcomes)))
     if outcomes and outcomes.watch and outcomes.watch.alarm_at:
-        ranked.append((outcomes.severity, outcome_plots.alarm_chart(outcomes)))
+        ranked.append((outcomes.severity + 0.4, outcome_plots.alarm_chart(outcomes)))
+    if outcomes and outcomes.subgroups and not outcomes.subgroups.short.empty:
+        ranked.append((outcomes.severity + 0.1, subgroup_misses(outcomes.subgroups)))
     if drift.drifted:
         ranked.append((drift.severity + 0.25, drift_plots.column(drift, drift.drifted[0])))
     if drift.mix:
@@ -70,7 +73,11 @@ def _columns_section(drift: Drift) -> Section:
 def _outcome_sections(outcomes: Outcomes) -> list[Section]:
     words, name = findings.outcomes, findings.check.usual_class(outcomes)
     charts, tallies = outcome_plots.charts(outcomes, name), words.promise_table(outcomes) if outcomes.overall else None
-    return [
+    sections = [
         Section("Was the promise kept?", [outcomes.finding], [], charts, tallies, tuple(words.notes(outcomes))),
         Section(findings.check.figures_title(outcomes, name), [], [], [], words.figures_table(outcomes, name)),
     ]
+    if errors := outcomes.subgroups:
+        table, notes = findings.subgroups.readable_table(errors), tuple(words.subgroup_notes(outcomes))
+        sections.append(Section("For whom?", [errors.finding], [], [subgroup_misses(errors)], table, notes))
+    return sections

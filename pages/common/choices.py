@@ -37,10 +37,9 @@ def trying(others: dict[str, Any], key: str) -> Iterator[dict[str, Any]]:
         _trial.reset(token)
 
 
-def default(name: str, otherwise: Any = None) -> Any:
+def default(name: str) -> Any:
     opening = SAMPLES[source()].choices if source() in SAMPLES else {}
-    found = opening.get(name, DECLARED[name].default)
-    return otherwise if found is None else found
+    return opening.get(name, DECLARED[name].default)
 
 
 def get(name: str, otherwise: Any = None) -> Any:

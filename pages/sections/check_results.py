@@ -11,6 +11,7 @@ from mkl_core.presentation.plots import drift as drift_plots
 from mkl_core.presentation.plots import outcomes as outcome_plots
 from mkl_core.presentation.plots.chart import Chart
 from mkl_core.presentation.plots.performance import reliability_chart
+from mkl_core.presentation.plots.subgroups import subgroup_misses
 from mkl_core.studies.check.study import ModelCheck
 from pages.common import choices, shell, show
 from pages.sections.check_inputs import Later
@@ -58,6 +59,20 @@ def _outcomes(later: Later, check: ModelCheck) -> None:
         show.aside(*words.notes(outcomes))
 
 
+def _subgroups(later: Later, check: ModelCheck) -> None:
+    assert check.outcomes
+    if (errors := check.outcomes.subgroups) is None:
+        show.lead(findings.subgroups.CHOOSE)
+        return
+    show.lead(errors.finding)
+    chart, numbers = st.columns(2, gap="medium")
+    with chart:
+        show.chart(subgroup_misses(errors), "subgroups")
+    with numbers:
+        show.text_table(findings.subgroups.readable_table(errors), "subgroup-figures", 420)
+    show.aside(*findings.outcomes.subgroup_notes(check.outcomes))
+
+
 def _over_time(later: Later, check: ModelCheck) -> None:
     assert check.outcomes
     show.lead(findings.outcomes.alarm_finding(check.outcomes))
@@ -83,6 +98,7 @@ def tabs(later: Later, check: ModelCheck) -> None:
         ("At a glance", _glance, True),
         ("Columns", _columns, check.drift.columns),
         ("Outcomes", _outcomes, check.outcomes),
+        ("Subgroups", _subgroups, promised),
         ("Over time", _over_time, promised),
         ("Recalibrate", recalibrate, True),
         ("Report", _report, True),

@@ -37,13 +37,14 @@ def problem(text):
 
 def test_every_tab_answers_for_a_quantity_and_only_when_opened():
     later = planted.quantity(120, seed=1)
-    app = checking(planted.quantity(80), later.assign(target=later["target"] + 25), check_by="c", check_order="d")
+    app = checking(planted.quantity(240), later.assign(target=later["target"] + 25), check_by="c", check_order="d")
     assert "Do not rely on it" in said(app)
     assert len(app.get("plotly_chart")) == 2
     assert {"recalibration", "check_report"}.isdisjoint(app.session_state["results"])
     expected = {
         "Columns": "shows no shift beyond luck",
         "Outcomes": "The median interval is",
+        "Subgroups": "get less than the promise",
         "Over time": "The alarm went off at case",
         "Recalibrate": "Recalibrated on 120 rows",
         "Report": "Do not rely on it",

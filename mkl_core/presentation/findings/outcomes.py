@@ -3,6 +3,7 @@
 import pandas as pd
 
 from mkl_core.phrases import counted, figure, level, percent, quote
+from mkl_core.presentation.findings import subgroups
 from mkl_core.presentation.findings.calibration import GUARANTEES
 from mkl_core.presentation.findings.performance import figure_table
 from mkl_core.studies.check.outcomes import Outcomes
@@ -17,7 +18,8 @@ def headline(outcomes: Outcomes) -> str:
     if outcomes.overall is None:
         return "This model is not conformal, so it makes no promise to check. Recalibrating it gives it one."
     alarm = [alarm_finding(outcomes)] if outcomes.watch and outcomes.watch.alarm_at else []
-    return " ".join([promise_finding(outcomes), *class_findings(outcomes), *alarm])
+    short = [f"{subgroups.title(own)}."] if (own := outcomes.subgroups) and not own.short.empty else []
+    return " ".join([promise_finding(outcomes), *class_findings(outcomes), *alarm, *short])
 
 
 def promise_title(outcomes: Outcomes) -> str:
@@ -69,6 +71,8 @@ def alarm_title(outcomes: Outcomes) -> str:
 def alarm_finding(outcomes: Outcomes) -> str:
     if outcomes.watch is None:
         return NO_ORDER
+    if outcomes.severity and not outcomes.watch.alarm_at:
+        return f"{alarm_title(outcomes)}. That does not clear the model: a count of all the misses can see more."
     since = outcomes.since_alarm
     return f"{alarm_title(outcomes)}." + (f" After it, the truth was missed in {_count(since)}." if since else "")
 
@@ -85,6 +89,17 @@ def notes(outcomes: Outcomes) -> list[str]:
     if outcomes.overall:
         said.append("Luck is reckoned for unrelated rows. Several rows from one patient can stray further.")
         said += [GUARANTEES[outcomes.guarantee]] * (outcomes.guarantee != "full")
+    return said
+
+
+def subgroup_notes(outcomes: Outcomes) -> list[str]:
+    errors = outcomes.subgroups
+    assert errors
+    said = [subgroups.how_judged(errors)]
+    if len({own.allowed for own in outcomes.by_class}) > 1:
+        said.append("The classes have levels of their own. Here all are held to the lowest.")
+    if not outcomes.subgroups_promised:
+        said.append("This model makes no promise for each of these subgroups, so they do not change the verdict.")
     return said
 
 

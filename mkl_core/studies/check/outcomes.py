@@ -18,9 +18,11 @@ from mkl_core.studies.calibration.figures import Resampling, quantity_figures
 from mkl_core.studies.calibration.intervals import intervals_at
 from mkl_core.studies.calibration.performance import Scored, class_figures, leads
 from mkl_core.studies.calibration.reliability import reliability
+from mkl_core.studies.calibration.subgroups import SubgroupErrors
 from mkl_core.studies.check import sequential
 from mkl_core.studies.check.promise import Stratum, Tally, tally
 from mkl_core.studies.check.sequential import Watch
+from mkl_core.studies.check.subgroups import later_subgroups, promises_each
 from mkl_core.studies.check.truth import Truth, truth_of
 from mkl_core.studies.deployment.levels import model_levels, model_sets
 from mkl_core.studies.deployment.prediction import Answers
@@ -29,6 +31,7 @@ from mkl_core.studies.wording import Worded
 
 _MOST_UNITS = 2_500
 _ERROR_GRID = np.linspace(0, 1, 41)[1:-1] ** 2
+_UNPROMISED_BUDGET = 0.05
 _LABEL = "On these rows"
 
 
@@ -38,7 +41,8 @@ class Outcomes(Worded):
 
     ``referred`` is the share of sets without exactly one label, and ``width`` the intervals' median. ``watch`` is the
     sequential alarm, for rows in time order, and ``since_alarm`` has the cases after it. ``reliability`` has a table
-    for each class, and under None for the likeliest label, if the model gives risks.
+    for each class, and under None for the likeliest label, if the model gives risks. ``subgroups`` count towards the
+    verdict only if the model promised each of them, as ``subgroups_promised`` says.
     """
 
     target: str
@@ -55,12 +59,23 @@ class Outcomes(Worded):
     width: float | None = None
     watch: Watch | None = None
     since_alarm: Tally | None = None
+    subgroups: SubgroupErrors | None = None
+    subgroups_promised: bool = False
+
+    @property
+    def subgroup_let_down(self) -> bool:
+        """Whether a subgroup, or a class within one, got less than it was itself promised."""
+        if not (self.subgroups and self.subgroups_promised):
+            return False
+        per_class = any(own.promised for own in self.by_class)
+        return bool((self.subgroups.short["class"].isna() | per_class).any())
 
     @property
     def severity(self) -> int:
         """0 if nothing promised is beyond luck, 1 if something is, and 2 if it is also large."""
         tallies = [own for own in (self.overall, self.since_alarm, *self.by_class) if own and own.promised]
-        return max([int(bool(self.watch and self.watch.alarm_at)), *(own.severity for own in tallies)])
+        alarmed = bool(self.watch and self.watch.alarm_at) or self.subgroup_let_down
+        return max([int(alarmed), *(own.severity for own in tallies)])
 
 
 @one_thread()
@@ -86,6 +101,10 @@ def check_outcomes(
         require_column(frame, order, "to put the rows in time order")
         if order == target:
             raise InputError(f"{quote(order)} is the outcome, so it cannot give the time order. Choose a date.")
+    if by is not None:
+        require_column(frame, by, "to make subgroups of")
+        if by == target:
+            raise InputError(f"{quote(by)} is the outcome, so it cannot make the subgroups. Choose another column.")
     sets = _sets(answers, truth, confidence_level) if hasattr(model, "classes_") else None
     guarantee, scored = getattr(model, "guarantee_", "none"), _scored(answers, truth, sets)
     reliable = _reliability(scored, truth)
@@ -95,11 +114,17 @@ def check_outcomes(
 
     if sets is None:
         low, high = answers.intervals(level)[truth.rows].T
-        missed = (truth.values < low) | (truth.values > high)
-        result = replace(result, width=float(np.median(high - low)))
+        missed, cost = (truth.values < low) | (truth.values > high), high - low
+        result = replace(result, width=float(np.median(cost)))
     else:
-        missed = ~sets[np.arange(len(sets)), truth.values]
-        result = replace(result, referred=float(np.mean(sets.sum(axis=1) != 1)))
+        missed, cost = ~sets[np.arange(len(sets)), truth.values], sets.sum(axis=1) != 1
+        result = replace(result, referred=float(np.mean(cost)))
+    if by is not None:
+        promised = promises_each(model, by)
+        budget /= 1 + promised
+        tail = budget if promised else _UNPROMISED_BUDGET
+        subgroups = later_subgroups(answers, frame[by], truth, missed, cost, confidence_level, tail)
+        result = replace(result, subgroups=subgroups, subgroups_promised=promised)
     strata, share = _strata(answers, truth, confidence_level), budget / (1 if order is None else 2)
     per_class = getattr(model, "per_class", False)
     tail, classes = share / (1 + per_class), np.unique([] if sets is None else truth.values)
