@@ -10,9 +10,10 @@ import mkl_core as mkl
 from mkl_core.conformal.blend import classifier
 from mkl_core.conformal.quantity import regressor
 from mkl_core.data.subgroups import UNSEEN, Subgroups
+from mkl_core.presentation.findings.prediction import too_few
 from mkl_core.studies.calibration.for_whom import subgroup_price, subgroup_study
 from mkl_core.studies.calibration.in_time import split_in_time, time_study
-from mkl_core.studies.calibration.subgroups import SHORT, TOO_FEW, subgroup_errors
+from mkl_core.studies.calibration.subgroups import KEPT, SHORT, TOO_FEW, subgroup_errors
 from mkl_core.studies.dataset import dataset_of
 from mkl_core.studies.dependencies import remembering
 from mkl_core.studies.deployment.prediction import fit_predictor, predict_cases
@@ -50,6 +51,24 @@ def test_a_few_rows_tell_nothing_unless_they_are_all_missed():
     assert errors.table["verdict"].tolist() == [TOO_FEW, SHORT]
     assert "“b” gets less" in errors.finding
     assert "Too few rows to tell for “a”" in errors.finding
+
+
+@pytest.mark.parametrize(("misses", "rows", "verdict"), [(0, 53, KEPT), (12, 100, TOO_FEW), (25, 100, SHORT)])
+def test_a_subgroup_is_cleared_only_if_its_interval_rules_out_a_large_gap(misses, rows, verdict):
+    wards, missed = Subgroups("ward", levels=("a",)), np.arange(rows) < misses
+    errors = subgroup_errors(wards, np.zeros(rows, dtype=int), missed, np.ones(rows), 0.95, 100, budget=0.005)
+    assert errors.table["verdict"].tolist() == [verdict]
+
+
+@pytest.mark.simulation
+def test_a_class_level_that_one_subgroup_cannot_support_is_named():
+    """Ward a has some 35 ill rows and ward b some 15, where 95% needs 19."""
+    settings = replace(APART, class_levels={"ill": 0.95, "well": 0.7})
+    (said,) = too_few(fit_predictor(clinic(100), settings), None)
+    assert said.startswith("In “b” of “ward”, too few rows of “ill”")
+    found = mkl.decision_study(clinic(100), replace(settings, costs={"miss": 9, "false_alarm": 9, "referral": 1}))
+    ranked = found.recommendation.within[1] / pd.crosstab(clinic(100)["ward"], clinic(100)["y"]).to_numpy()
+    assert ((ranked > 0.4) & (ranked < 0.9)).all()  # a split trains on three quarters
 
 
 @pytest.mark.parametrize("exact", [True, False])

@@ -4,7 +4,9 @@ from collections.abc import Iterable, Mapping
 
 import numpy as np
 
+from mkl_core.arrays import Array
 from mkl_core.conformal.pvalues import rows_needed
+from mkl_core.data.subgroups import Subgroups
 from mkl_core.phrases import level, listing, percent, quote, quoted
 from mkl_core.studies.calibration.results import SetResult
 from mkl_core.studies.deployment.levels import sets_at
@@ -42,3 +44,13 @@ def never_ruled_out(levels: Mapping[str, float], ranked: Iterable[int]) -> list[
     scarce = [name for (name, own), rows in zip(levels.items(), ranked, strict=True) if rows < rows_needed(own)]
     said = f"There are too few rows to rule out {quoted(scarce)} at that level, so no other answer is ever clear."
     return [said] * bool(scarce)
+
+
+def never_ruled_out_within(levels: Mapping[str, float], subgroups: Subgroups, ranked: Array) -> list[str]:
+    """``ranked`` counts the rows of each subgroup and class, under a promise for each subgroup."""
+    return [
+        f"In {quoted(scarce)} of {quote(subgroups.column)}, too few rows of {quote(name)} are ranked to rule it out at "
+        f"{level(own)}, so no other answer is ever clear there."
+        for (name, own), sizes in zip(levels.items(), ranked.T, strict=True)
+        if sizes.sum() >= rows_needed(own) and (scarce := np.array(subgroups.names)[sizes < rows_needed(own)].tolist())
+    ]

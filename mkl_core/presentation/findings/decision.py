@@ -48,7 +48,11 @@ def _judgement(worth: Worth, when: str) -> str:
     if worth.verdict == "no saving":
         return f"No saving was found against {RIVALS[key]}: it could be {_range(saving)} {when}.{beaten}"
     key = min(worth.to_beat, key=lambda rival: worth.savings[rival].low)
-    return f"Inconclusive: the saving against {RIVALS[key]} could be {_range(worth.savings[key])} {when}.{beaten}"
+    saving = worth.savings[key]
+    return (
+        f"Inconclusive: against {RIVALS[key]} it saves about {money(saving.amount)} {when}, but that could be "
+        f"{_range(saving)}.{beaten}"
+    )
 
 
 def _range(saving: Saving) -> str:
@@ -57,10 +61,7 @@ def _range(saving: Saving) -> str:
 
 def standing(study: DecisionStudy) -> str:
     worth, when = study.standing, period(study)
-    said = f"{_single_level(study)} costs about {money(worth.bill.cost)} {when}. {_judgement(worth, when)}"
-    return said + " On these rows, the recommended levels did no better." * (
-        worth.bill.cost <= study.recommended.bill.cost
-    )
+    return f"{_single_level(study)} costs about {money(worth.bill.cost)} {when}. {_judgement(worth, when)}"
 
 
 def _single_level(study: DecisionStudy) -> str:
@@ -71,6 +72,9 @@ def _single_level(study: DecisionStudy) -> str:
 def cautions(study: DecisionStudy) -> list[str]:
     found, costs = study.recommendation, study.settings.costs
     said = class_levels.never_ruled_out(found.levels, found.ranked)
+    said += class_levels.never_ruled_out_within(found.levels, *found.within) if found.within else []
+    if study.standing.bill.cost <= study.recommended.bill.cost:
+        said.append(f"{_single_level(study)} did at least as well as the recommended levels on held-out rows.")
     if few := [name for name, rows in zip(found.levels, found.tested, strict=True) if rows < _FEW_TESTED]:
         said.append(
             f"As few as {counted(min(found.tested), 'row')} of {quoted(few)} could be tested, so the levels are rough."

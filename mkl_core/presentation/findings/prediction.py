@@ -97,7 +97,10 @@ def too_few(model: Any, promise: float | None) -> list[str]:
     if has_class_levels(model, promise):
         levels = model_levels(model)
         groups = too_few_groups(getattr(model, "n_groups_", None), max(levels.values()))
-        return [*class_levels.never_ruled_out(levels, model.n_ranked_), *filter(None, [groups])]
+        said = class_levels.never_ruled_out(levels, model.n_ranked_)
+        if within := getattr(model, "within_", None):
+            said += class_levels.never_ruled_out_within(levels, within.subgroups, within.sizes)
+        return [*said, *filter(None, [groups])]
     promise = promise or origin_of(model).confidence_level
     if (ranked := np.min(model.n_ranked_)) < (needed := rows_needed(promise)):
         return [

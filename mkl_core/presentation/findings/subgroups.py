@@ -22,7 +22,10 @@ def headline(errors: SubgroupErrors) -> str:
     unknown = overall.loc[overall["verdict"] == TOO_FEW, "subgroup"]
     rest = f" Too few rows to tell for {quoted(unknown)}." if 0 < len(unknown) < len(overall) else ""
     if errors.short.empty:
-        return f"{title(errors)}.{rest}"
+        worst = errors.table.loc[errors.table["error"].idxmax()]
+        open_ = ", too few to tell" * (worst["verdict"] == TOO_FEW)
+        most = f" It missed most, {percent(worst['error'])}, of {_cell(worst)} ({worst['rows']:,} tested{open_})."
+        return f"{title(errors)}.{most * bool(worst['error'])}{rest}"
     named = [
         f"{percent(row['error'])} of {_cell(row)} ({row['rows']:,} tested)"
         for _, row in errors.short.sort_values("class", key=pd.notna, kind="stable").iterrows()
@@ -111,7 +114,7 @@ def _ranged(table: pd.DataFrame, *columns: str) -> list[str]:
 
 
 def readable_table(errors: SubgroupErrors) -> pd.DataFrame:
-    table = errors.table
+    table = errors.by_subgroup
     shown = table[["subgroup", "class", "rows"]].fillna({"class": "(all)"})
     shown["missed"], shown["verdict"] = _ranged(table, "error", "low", "high"), table["verdict"]
     if errors.classifying:

@@ -55,6 +55,7 @@ def savings(study: DecisionStudy) -> Chart:
         labels.append("<br>".join(textwrap.wrap(RIVALS[key].capitalize(), 22)))
     layout = {"xaxis": c.axis(f"Saving {period(study)}"), "yaxis": c.rows_axis(labels), "shapes": [c.marker_line(0)]}
     won = sum(saving.verdict == "saves" for saving in found.values())
-    title = f"It is clearly cheaper than {won or 'none'} of {len(found)} other ways of working"
+    than = f"clearly cheaper than {won}" if won else "not clearly cheaper than any"
+    title = f"It is {than} of {len(found)} other ways of working"
     reading = "The saving at the recommended levels, with its 95% interval. One that crosses zero is inconclusive."
     return Chart(title, reading, traces, layout, study.table.dropna())

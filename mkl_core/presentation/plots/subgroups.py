@@ -18,12 +18,11 @@ _MOST_ROWS = 24
 
 def subgroup_misses(errors: SubgroupErrors) -> Chart:
     """Each subgroup, with its classes beneath. Where those are many, only the short-changed ones are drawn."""
-    table = errors.table
+    table = errors.by_subgroup
     if len(table) > _MOST_ROWS:
         table = table[table["class"].isna() | (table["verdict"] == SHORT)]
-    table = table.iloc[pd.factorize(table["subgroup"])[0].argsort(kind="stable")]
     labels = [
-        f"<b>{c.literal(name, 30)}</b>" if pd.isna(label) else c.literal(label, 24)
+        f"<b>{c.literal(name, 32)}</b>" if pd.isna(label) else c.literal(label, 24)
         for name, label in table[["subgroup", "class"]].to_numpy()
     ]
     reading = "How often the truth was missed, with 95% intervals that allow for the number looked at."

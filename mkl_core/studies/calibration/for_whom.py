@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from mkl_core.arrays import Array
+from mkl_core.data.subgroups import Subgroups
 from mkl_core.studies.calibration.held_out import method_study
 from mkl_core.studies.calibration.results import MethodResult, SetResult
 from mkl_core.studies.calibration.subgroups import SubgroupErrors, subgroup_errors
@@ -42,11 +43,7 @@ def subgroup_study(frame: pd.DataFrame, settings: Settings) -> SubgroupStudy:
     sets, tested = isinstance(result, SetResult), np.concatenate([split.test for split in result.splits])
     per_class = sets and settings.per_class
     labels = pd.Index(dataset.classes).get_indexer(dataset.y) if per_class else np.zeros(len(codes), dtype=int)
-    sizes = np.zeros((len(result.splits), len(subgroups.names), labels.max() + 1))
-    for size, split in zip(sizes, result.splits, strict=True):
-        np.add.at(size, (codes[split.train], labels[split.train]), 1)
-        size *= min(result.n_ranked / len(split.train), 1)
-    apart = sizes.min(axis=0).astype(int)
+    apart = ranked_apart(result, subgroups, codes, labels)
     errors = subgroup_errors(
         subgroups,
         codes[tested],
@@ -64,3 +61,12 @@ def subgroup_study(frame: pd.DataFrame, settings: Settings) -> SubgroupStudy:
 @study(subgroup_study, keep=0)
 def subgroup_price(frame: pd.DataFrame, settings: Settings) -> SubgroupPrice:
     return SubgroupPrice(*(subgroup_study(frame, replace(settings, per_subgroup=apart)) for apart in (False, True)))
+
+
+def ranked_apart(result: MethodResult, subgroups: Subgroups, codes: Array, labels: Array) -> Array:
+    """About the fewest rows of each subgroup and label that a split ranks."""
+    sizes = np.zeros((len(result.splits), len(subgroups.names), labels.max() + 1))
+    for size, split in zip(sizes, result.splits, strict=True):
+        np.add.at(size, (codes[split.train], labels[split.train]), 1)
+        size *= min(result.n_ranked / len(split.train), 1)
+    return sizes.min(axis=0).astype(int)

@@ -35,6 +35,11 @@ class SubgroupErrors(Worded):
         return self.table[self.table["class"].isna()]
 
     @property
+    def by_subgroup(self) -> pd.DataFrame:
+        """Each subgroup with its classes beneath."""
+        return self.table.iloc[pd.factorize(self.table["subgroup"])[0].argsort(kind="stable")]
+
+    @property
     def short(self) -> pd.DataFrame:
         return self.table[self.table["verdict"] == SHORT].sort_values("error", ascending=False, kind="stable")
 
@@ -83,12 +88,13 @@ def subgroup_errors(
 
 
 def judged(error: float, rows: int, n_ranked: int, confidence_level: float, tail: float) -> tuple[float, str]:
-    """The most error that luck explains, and the verdict. Rows are too few if thrice the allowance could pass."""
+    """The most error that luck explains, and the verdict. Rows are too few if they leave thrice the allowance open."""
     allowed, needed = 1 - confidence_level, rows_needed(confidence_level)
     limit = max(error_band(max(n_ranked, needed), rows, confidence_level, tail)[1], allowed)
     if error > limit + 1e-12:
         return limit, SHORT
-    return limit, TOO_FEW if rows < needed or limit > min(3 * allowed, allowed + 0.2) + 1e-9 else KEPT
+    open_to = share_interval(error, rows, tail)[1]
+    return limit, TOO_FEW if rows < needed or open_to > min(3 * allowed, allowed + 0.2) else KEPT
 
 
 def share_interval(share: float, rows: int, tail: float) -> tuple[float, float]:

@@ -5,7 +5,10 @@ from dataclasses import asdict, dataclass, replace
 import numpy as np
 import pandas as pd
 
-from mkl_core.studies.dataset import dataset_of
+from mkl_core.arrays import Array
+from mkl_core.data.subgroups import Subgroups
+from mkl_core.studies.calibration.for_whom import ranked_apart
+from mkl_core.studies.dataset import dataset_of, subgroups_of
 from mkl_core.studies.decision.search import GRID, cheapest_levels, cross_fitted_sets
 from mkl_core.studies.decision.tariff import answers_of
 from mkl_core.studies.decision.worth import Worth, priced_cases, promise_worth
@@ -17,7 +20,10 @@ from mkl_core.studies.wording import Worded
 
 @dataclass(frozen=True)
 class Recommendation:
-    """``ranked`` and ``tested`` count each class's rows: those that a split ranks, and the distinct ones held out."""
+    """``ranked`` and ``tested`` count each class's rows: those that a split ranks, and the distinct ones held out.
+
+    Under a promise for each subgroup, ``within`` has the subgroups, and the rows of each class that each one ranks.
+    """
 
     levels: dict[str, float]
     worth: Worth
@@ -25,6 +31,7 @@ class Recommendation:
     ranked: tuple[int, ...]
     tested: tuple[int, ...]
     guarantee: str
+    within: tuple[Subgroups, Array] | None = None
 
 
 @dataclass(frozen=True)
@@ -68,6 +75,11 @@ def recommendation_study(frame: pd.DataFrame, settings: Settings) -> Recommendat
         for level in GRID[::-1]
     ]
     rows = np.concatenate([split.test for split in result.splits])
+    within = None
+    if settings.per_subgroup:
+        column, subgroups = subgroups_of(dataset := dataset_of(frame, settings), settings)
+        labels = pd.Index(names).get_indexer(dataset.y)
+        within = subgroups, ranked_apart(result, subgroups, subgroups.codes(column), labels)
     return Recommendation(
         dict(zip(names, levels.tolist(), strict=True)),
         worth,
@@ -75,6 +87,7 @@ def recommendation_study(frame: pd.DataFrame, settings: Settings) -> Recommendat
         tuple(ranked.tolist()),
         tuple(len(np.unique(rows[truth == code])) for code in range(len(names))),
         result.guarantee,
+        within,
     )
 
 
