@@ -85,10 +85,10 @@ def false_alarms(data: Path, fits: int) -> None:
     """Each fit has training rows of its own, and up to two batches of each size that share no row."""
     harness.header("Alarms on like rows, without / with outcomes", *(f"{size:,}" for size in SIZES))
     totals = {size: list[tuple[bool, ...]]() for size in SIZES}
-    for name, draw in tables(data):
+    for place, (name, draw) in enumerate(tables(data)):
         found = {size: list[tuple[bool, ...]]() for size in SIZES}
         for seed in range(fits):
-            frame = draw(np.random.default_rng(seed))
+            frame = draw(np.random.default_rng([seed, place]))  # or the synthetic tables would share their rows
             count = training_rows(frame)
             for blend, sizes in ((True, SIZES[:-1]), (False, SIZES[-1:])):
                 later = frame[count : count + sizes[-1]].assign(day=lambda rows: range(len(rows)))

@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+from scipy.stats import rankdata
 
 from mkl_core.arrays import Array
 from mkl_core.conformal.blend.classifier import ConformalMKLClassifier
@@ -11,6 +12,8 @@ from mkl_core.conformal.blend.split import NotHeldError
 from mkl_core.conformal.pvalues import held_out_counts, margin_scores, p_values
 from mkl_core.conformal.quantity.full import FullIntervals
 from mkl_core.conformal.quantity.regressor import ConformalBlendRegressor
+
+_LEAST_Z = 3
 
 
 def unseen_p_values(model: Any) -> Array | None:
@@ -26,6 +29,8 @@ def unseen_p_values(model: Any) -> Array | None:
         except NotHeldError:
             return None
     scores, rows = margin_scores(outputs), np.arange(len(codes))
+    if isinstance(blend, FullBlend) and not any(_follows(own, codes == code) for code, own in enumerate(-scores)):
+        return None
     counts = held_out_counts(scores[codes, rows], codes, scores, model.per_class)
     counts[rows, codes, 1:] -= 1  # a row is not ranked against itself
     return p_values(counts, np.random.default_rng(0).random((len(codes), 1)) if model.smooth else 1.0)
@@ -35,4 +40,16 @@ def unseen_estimates(model: Any) -> Array | None:
     """Leave-one-out estimates. The blend for a big table keeps only its misses, and so has none."""
     if type(model) is not ConformalBlendRegressor or not isinstance(model._intervals, FullIntervals):
         return None
-    return model._in_units(model._intervals.left_out)
+    left_out = model._intervals.left_out
+    return model._in_units(left_out) if _follows(left_out, model._intervals.targets) else None
+
+
+def _follows(outputs: Array, truth: Array) -> bool:
+    """Whether they rise together beyond luck.
+
+    A model that has found nothing is nearly flat, so leaving a row out moves it as much as the measurements do. Its
+    leave-one-out answers are then unlike those for new rows.
+    """
+    if not (np.ptp(outputs) and np.ptp(truth.astype(float))):
+        return False
+    return bool(np.corrcoef(rankdata(outputs), rankdata(truth))[0, 1] * np.sqrt(len(truth) - 1) >= _LEAST_Z)

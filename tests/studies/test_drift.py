@@ -189,11 +189,20 @@ def test_only_used_columns_raise_the_alarm(later):
 @pytest.mark.simulation
 def test_the_yardstick_for_answers_has_not_seen_the_labels():
     generator = np.random.default_rng(0)
-    X, noise = generator.normal(size=(150, 20)), generator.normal(size=150)
-    classifier, regressor = mkl.ConformalMKLClassifier().fit(X, noise > 0), mkl.ConformalBlendRegressor().fit(X, noise)
-    right = [(p.argmax(axis=1) == (noise > 0)).mean() for p in (unseen_p_values(classifier), classifier.predict_p(X))]
-    assert right[0] < 0.65 < right[1]
-    assert np.corrcoef(unseen_estimates(regressor), noise)[0, 1] < 0.25 < np.corrcoef(regressor.predict(X), noise)[0, 1]
+    X = generator.normal(size=(150, 20))
+    y = X[:, 0] + generator.normal(size=150)
+    classifier, regressor = mkl.ConformalMKLClassifier().fit(X, y > 0), mkl.ConformalBlendRegressor().fit(X, y)
+    right = [(p.argmax(axis=1) == (y > 0)).mean() for p in (unseen_p_values(classifier), classifier.predict_p(X))]
+    assert 0.6 < right[0] < right[1]
+    assert 0.5 < np.corrcoef(unseen_estimates(regressor), y)[0, 1] < np.corrcoef(regressor.predict(X), y)[0, 1]
+
+
+@pytest.mark.simulation
+def test_a_model_of_pure_noise_has_no_yardstick_for_answers(later):
+    X, noise = patients(200, 0)[0], np.random.default_rng(5).normal(size=200)
+    for model in (mkl.ConformalMKLClassifier().fit(X, noise > 0), mkl.ConformalBlendRegressor().fit(X, noise)):
+        check = mkl.check_model(model, later)
+        assert (check.verdict, check.drift.mix) == ("fine", None)
 
 
 @pytest.mark.simulation

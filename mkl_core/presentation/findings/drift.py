@@ -58,7 +58,7 @@ def notes(drift: Drift) -> list[str]:
     if novel := [column.name for column in quiet if column.used and column.levels and column.levels.unseen]:
         said.append(f"Some rows have a category that training never saw, in {quoted(novel)}.")
     if drift.columns and drift.mix is None:
-        said.append("The mix of answers is not checked: this model keeps no answers for rows that it had not seen.")
+        said.append("The mix of answers is not checked: this model has no past answers that are fit to compare with.")
     if drift.together > 1:
         said.append(
             f"The training rows came in groups, so about {figure(drift.together, 2)} rows count as one. "

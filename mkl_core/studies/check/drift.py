@@ -23,7 +23,7 @@ _ANSWERS_SHARE = 0.1
 class Drift(Worded):
     """``columns`` come worst first. ``n_training`` rows were the yardstick, and ``together`` rows counted as one.
 
-    ``mix`` is None where the model holds no answers for rows that it had not seen.
+    ``mix`` is None where the model holds no answers for rows that it had not seen, or has found no pattern.
     """
 
     n_rows: int
