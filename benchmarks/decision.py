@@ -20,10 +20,10 @@ from mkl_core.studies.deployment.prediction import fit_predictor, predict_cases
 MISS, FALSE_ALARM, REFERRAL = 20, 4, 1
 COSTS = {"miss": MISS, "false_alarm": FALSE_ALARM, "referral": REFERRAL}
 CASES = {
-    "clear signal": (400, 0.4, 2.5),
-    "rare class": (400, 0.05, 2.5),
-    "pure noise": (400, 0.4, 0),
-    "noise, rare class": (400, 0.05, 0),
+    "clear signal": (160, (400, 0.4, 2.5)),
+    "rare class": (40, (400, 0.05, 2.5)),
+    "pure noise": (40, (400, 0.4, 0)),
+    "noise, rare class": (40, (400, 0.05, 0)),
 }
 
 
@@ -47,15 +47,16 @@ def trial(rows: int, share: float, gap: float, seed: int, method: str, fresh: in
     record = {"verdict": found.worth.verdict, "cost said": found.worth.bill.cost, "cost": 1_000 * own}
     for key, cost in rivals.items():
         record[f"covers {key}"] = found.worth.savings[key].low <= 1_000 * (cost - own) <= found.worth.savings[key].high
+        record[f"overstates {key}"] = found.worth.savings[key].low > 1_000 * (cost - own)
     for name, members in (("yes", ill), ("no", ~ill)):
         record[f"allowed {name}"] = 1 - found.levels[name]
         record[f"missed {name}"] = 1 - said[members].str.contains(name).mean()
     return record | {"referring rival": found.worth.savings["ordinary_referring"].rival.cost}
 
 
-def main(method: str = "knn", tables: str = "40") -> None:
-    for name, case in CASES.items():
-        trials = pd.DataFrame([trial(*case, seed, method) for seed in range(int(tables))])
+def main(method: str = "knn") -> None:
+    for name, (tables, case) in CASES.items():
+        trials = pd.DataFrame([trial(*case, seed, method) for seed in range(tables)])
         print(name, dict(Counter(trials.pop("verdict"))), trials.mean().round(3).to_dict(), flush=True)
 
 

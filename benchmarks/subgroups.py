@@ -13,7 +13,7 @@ from mkl_core.studies.calibration.subgroups import SHORT
 from mkl_core.studies.deployment.prediction import fit_predictor
 
 PROMISE = 0.9
-SETTINGS = mkl.Settings("y", exclude=["ward"], by="ward", confidence_level=PROMISE)
+SETTINGS = mkl.Settings("y", exclude=("ward",), by="ward", confidence_level=PROMISE)
 
 
 def clinic(rows: int, seed: int, quantity: bool = False, noise_in_b: float = 3) -> pd.DataFrame:

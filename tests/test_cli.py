@@ -183,3 +183,16 @@ def test_types_and_the_id_reach_the_saved_model(kernelscope, tmp_path):
     assert kernelscope("fit dated.csv --target target --type visit=date --id bed --method knn -o m.mkl")[0] == 0
     answers = pd.read_csv(io.StringIO(kernelscope("predict m.mkl new.csv")[1]))
     assert answers[["bed", "prediction"]].to_numpy().tolist() == [[159, "early"], [104, "late"]]
+
+
+def test_calibrate_adds_subgroups_later_rows_and_levels_that_fit_takes(kernelscope):
+    planted.classes(120).assign(ward=list("ab") * 60, day=range(120)).to_csv("w.csv", index=False)
+    study = "w.csv --target target --method knn --order day"
+    costs = "--cost miss=20 --cost false_alarm=4 --cost referral=1"
+    found = json.loads(kernelscope(f"calibrate {study} --methods knn --repeats 2 --by ward {costs} --json")[1])
+    assert {row["subgroup"] for row in found["subgroups"]["table"]} == {"a", "b"}
+    assert found["later_rows"]["table"][1]["rows"] == 30
+    levels = found["worth"]["class_levels"]
+    options = " ".join(f"--class-level {name}={level}" for name, level in levels.items())
+    assert kernelscope(f"fit {study} {options} -o m.kscope")[0] == 0
+    assert dict(mkl.load("m.kscope").origin_.class_levels) == levels

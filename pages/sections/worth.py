@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from functools import partial
+from typing import Any
 
 import streamlit as st
 
@@ -55,6 +56,7 @@ def priced(ws: Workspace) -> None:
 
 def _inputs(ws: Workspace, costs: Mapping[str, float]) -> None:
     *cells, cases = st.columns(4)
+    limits: dict[str, Any]
     for cell, (event, label) in zip(cells, _COSTS.items(), strict=True):
         with cell:
             store = partial(_store, "costs", costs, event, 1)
@@ -77,7 +79,7 @@ def _current_practice(rates: Mapping[str, float]) -> None:
         for cell, (event, label) in zip(st.columns(4), _RATES.items(), strict=False):
             with cell:
                 store = partial(_store, "current_practice", rates, event, 100)
-                limits = {"min_value": 0.0, "max_value": 100.0, "step": 1.0, "format": "%.6g"}
+                limits: dict[str, Any] = {"min_value": 0.0, "max_value": 100.0, "step": 1.0, "format": "%.6g"}
                 shown = 100 * rates[event]
                 choices.kept(st.number_input, label, f"rate of {event}", showing=shown, on_pick=store, **limits)
 

@@ -105,8 +105,9 @@ def assumptions(study: DecisionStudy) -> list[str]:
     said = [
         "Assumed: “not sure” and “no answer” are both referred, a referral ends in the right answer, a right answer "
         "costs nothing, and new cases have the table's mix of classes.",
-        "Each held-out row is priced at levels that were chosen without it. The ranges are 95% intervals, which take "
-        f"your costs{' and rates' * bool(study.settings.current_practice)} as exact. {class_levels.APPROXIMATE}",
+        "Each held-out row is priced at levels that were chosen without it. The ranges are approximate 95% "
+        f"intervals, and take your costs{' and rates' * bool(study.settings.current_practice)} as exact. "
+        + class_levels.APPROXIMATE,
     ]
     if ORDINARY not in study.recommended.savings:
         return [*said, "No ordinary model is compared, since it needs a column of numbers or categories."]
