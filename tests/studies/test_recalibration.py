@@ -123,6 +123,14 @@ def test_a_quantity_is_moved_by_the_sites_offset_and_covered_again():
     assert not mkl.check_model(new, later, "y", order="day").alarm
 
 
+def test_a_quantity_left_out_is_missed_exactly_as_often_as_promised():
+    rows = pd.DataFrame(np.random.default_rng(0).normal(size=(80, 2)), columns=["x", "y"])
+    old = mkl.ConformalMKLRegressor(mkl.on_each(mkl.Linear()), epsilon=0.02).fit(rows[["x"]][20:], rows["y"][20:])
+    site = rows[:20] + 2
+    ends = [mkl.recalibrate(old, site.drop(row), "y").predict_interval(site.loc[[row]], 0.9) for row in site.index]
+    assert site["y"].between(*np.vstack(ends).T).sum() == 18
+
+
 def test_the_rows_needed_agree_with_a_simulation():
     count = rows_for(0.95, 0.075)
     scores = np.sort(np.random.default_rng(0).random((10_000, count)))
