@@ -125,6 +125,8 @@ def questions(chosen: Chosen, frame: pd.DataFrame) -> dict[str, Any]:
     with cells[3]:
         own = origin_of(chosen.model).confidence_level
         level = controls.confidence("check_level", "Promise to check", own)
+        if level == own and origin_of(chosen.model).class_levels:
+            show.aside("Each class is held to its own level. Move this to check one level for all.")
     return {"target": target, "by": by, "order": order, "confidence_level": None if level == own else level}
 
 

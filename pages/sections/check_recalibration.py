@@ -8,6 +8,7 @@ from mkl_core.presentation import findings
 from mkl_core.saving.model_file import HOLDS_ROWS
 from mkl_core.studies.check.recalibration import recalibration_study
 from mkl_core.studies.check.study import ModelCheck
+from mkl_core.studies.deployment.remembered import origin_of
 from pages.common import show
 from pages.sections.check_inputs import Later
 from pages.sections.take_away import model_file
@@ -15,7 +16,7 @@ from pages.sections.take_away import model_file
 
 def recalibrate(later: Later, check: ModelCheck) -> None:
     if check.outcomes is None:
-        show.lead(findings.check.NEEDS_OUTCOMES)
+        show.lead(findings.check.needs_outcomes(origin_of(later.chosen.model).confidence_level))
         return
     model, target, level = later.chosen.model, check.outcomes.target, later.asked.get("confidence_level")
     study = later.once(

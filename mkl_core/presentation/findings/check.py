@@ -2,14 +2,13 @@
 
 import pandas as pd
 
-from mkl_core.phrases import counted, quote, quoted
+from mkl_core.conformal.pvalues import rows_needed
+from mkl_core.phrases import counted, level, quote, quoted
 from mkl_core.presentation.findings import drift as drift_findings
 from mkl_core.studies.check.drift import Drift, status_of
 from mkl_core.studies.check.outcomes import Outcomes
 from mkl_core.studies.check.study import VERDICTS, ModelCheck
 from mkl_core.studies.wording import finding_of
-
-NEEDS_OUTCOMES = "Recalibrating makes the promise anew for rows like these. It needs their outcomes."
 
 
 @finding_of.register
@@ -43,8 +42,17 @@ def reasons(check: ModelCheck) -> list[str]:
 def _in_brief(drift: Drift) -> str:
     if (others := len(drift.drifted) - 1) < 1:
         return drift.finding
-    worst = drift_findings.about(drift.column(drift.drifted[0]))
-    return f"{worst}. {counted(others, 'other column')} {'has' if others == 1 else 'have'} shifted too."
+    worst = drift.column(drift.drifted[0])
+    rest = f"{counted(others, 'other column')} {'has' if others == 1 else 'have'} shifted too"
+    mix = [drift_findings.about_answers(drift.mix)] if drift.mix and drift.mix.severity > worst.severity else []
+    return ". ".join([*mix, drift_findings.about(worst), rest]) + "."
+
+
+def needs_outcomes(confidence_level: float) -> str:
+    return (
+        "Recalibrating makes the promise anew for rows like these. It needs their outcomes: for "
+        f"{level(confidence_level)}, at least {rows_needed(confidence_level):,} for each promise that the model makes."
+    )
 
 
 def before_recalibrating(drift: Drift) -> list[str]:

@@ -19,7 +19,10 @@ def headline(outcomes: Outcomes) -> str:
         return "This model is not conformal, so it makes no promise to check. Recalibrating it gives it one."
     alarm = [alarm_finding(outcomes)] if outcomes.watch and outcomes.watch.alarm_at else []
     short = [f"{subgroups.title(own)}."] if (own := outcomes.subgroups) and not own.short.empty else []
-    return " ".join([promise_finding(outcomes), *class_findings(outcomes), *alarm, *short])
+    seen = f"{outcomes.n_seen:,} of these rows match rows that the model was made from, which flatters it."
+    return " ".join(
+        [*[seen] * bool(outcomes.n_seen), promise_finding(outcomes), *class_findings(outcomes), *alarm, *short]
+    )
 
 
 def promise_title(outcomes: Outcomes) -> str:

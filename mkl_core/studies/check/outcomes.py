@@ -20,6 +20,7 @@ from mkl_core.studies.calibration.performance import Scored, class_figures, lead
 from mkl_core.studies.calibration.reliability import reliability
 from mkl_core.studies.calibration.subgroups import SubgroupErrors
 from mkl_core.studies.check import sequential
+from mkl_core.studies.check.later_rows import seen_rows
 from mkl_core.studies.check.promise import Stratum, Tally, tally
 from mkl_core.studies.check.sequential import Watch
 from mkl_core.studies.check.subgroups import later_subgroups, promises_each
@@ -42,7 +43,7 @@ class Outcomes(Worded):
     ``referred`` is the share of sets without exactly one label, and ``width`` the intervals' median. ``watch`` is the
     sequential alarm, for rows in time order, and ``since_alarm`` has the cases after it. ``reliability`` has a table
     for each class, and under None for the likeliest label, if the model gives risks. ``subgroups`` count towards the
-    verdict only if the model promised each of them, as ``subgroups_promised`` says.
+    verdict only if the model promised each of them, as ``subgroups_promised`` says. ``n_seen`` rows match training rows.
     """
 
     target: str
@@ -61,6 +62,7 @@ class Outcomes(Worded):
     since_alarm: Tally | None = None
     subgroups: SubgroupErrors | None = None
     subgroups_promised: bool = False
+    n_seen: int = 0
 
     @property
     def subgroup_let_down(self) -> bool:
@@ -112,6 +114,7 @@ def check_outcomes(
     if not hasattr(model, "n_ranked_"):
         return result
 
+    result = replace(result, n_seen=seen_rows(model, answers.X.iloc[truth.rows]))
     if sets is None:
         low, high = answers.intervals(level)[truth.rows].T
         missed, cost = (truth.values < low) | (truth.values > high), high - low

@@ -15,9 +15,9 @@ from mkl_core.conformal.recalibrated.base import Recalibrated
 from mkl_core.conformal.recalibrated.classifier import RecalibratedClassifier
 from mkl_core.conformal.recalibrated.regressor import RecalibratedRegressor
 from mkl_core.data.frames import as_pandas
-from mkl_core.data.schema import Rows
 from mkl_core.errors import InputError
 from mkl_core.studies.calibration.intervals import intervals_at
+from mkl_core.studies.check.later_rows import seen_rows
 from mkl_core.studies.check.truth import Truth, truth_of
 from mkl_core.studies.deployment.levels import has_class_levels, model_levels, model_sets
 from mkl_core.studies.deployment.remembered import origin_of
@@ -111,7 +111,7 @@ def recalibrate(model: Any, frame: pd.DataFrame, target: str | None = None, *, g
     """
     X, truth = _labelled(model, frame, target)
     new = _recalibrated(model, X, truth, groups)
-    if n_seen := _seen(new.estimator, X):
+    if n_seen := seen_rows(new.estimator, X):
         warnings.warn(f"{n_seen:,} of these rows match training rows. Use only rows the model never saw.", stacklevel=2)
     return new
 
@@ -142,7 +142,7 @@ def recalibration_study(
     notes = (*truth.notes, *new.notes_[1:])
     if has_class_levels(model) and not has_class_levels(new):
         notes += ("The one level that was asked for replaces each class's own.",)
-    return Recalibration(new, level, len(X), ranked, *needs, before, after, _seen(new.estimator, X), notes)
+    return Recalibration(new, level, len(X), ranked, *needs, before, after, seen_rows(new.estimator, X), notes)
 
 
 def likely_error(n_ranked: Array | int, confidence_level: float) -> Array:
@@ -191,17 +191,3 @@ def _of_sets(sets: Array, codes: Array) -> Price:
 def _of_intervals(model: Any, X: pd.DataFrame, values: Array, level: float) -> Price:
     low, high = intervals_at(model, X, [level])[0].T
     return Price(float(np.mean((values < low) | (values > high))), width=float(np.median(high - low)))
-
-
-def _seen(model: Any, X: pd.DataFrame) -> int:
-    """0 where training rows repeat each other, since a match then shows nothing."""
-    if not hasattr(model, "reference_"):
-        return 0
-    known, new = _hashes(model.reference_.rows), _hashes(model.reference_.schema.read(X))
-    count = int(new.isin(known).sum())
-    return count if count / len(new) > 3 * known.duplicated(keep=False).mean() else 0
-
-
-def _hashes(rows: Rows) -> pd.Series:
-    columns = pd.concat([pd.DataFrame(rows.numbers), pd.DataFrame(rows.words)], axis=1, ignore_index=True)
-    return pd.util.hash_pandas_object(columns, index=False)
