@@ -24,6 +24,7 @@ from mkl_core.errors import InputError
 from mkl_core.parallel import JOBS_VARIABLE, SCHEDULER_VARIABLE, workers
 from mkl_core.presentation import findings
 from mkl_core.presentation.report import REPORTED, html_report
+from mkl_core.presentation.story.words import Words
 from mkl_core.reading.table import Table
 from mkl_core.saving.files import write_atomically
 from mkl_core.saving.model_file import HOLDS_ROWS, save
@@ -207,8 +208,7 @@ def report(
             table.frame,
             settings,
             typer.format_filename(options.file.name),
-            story=story,
-            row=row,
+            story=Words(row) if story else None,
             warnings=table.warnings,
         )
     write_atomically(output, page.encode())

@@ -9,7 +9,7 @@ from jinja2 import Environment, PackageLoader
 from markupsafe import Markup
 
 from mkl_core.presentation.plots.chart import Chart
-from mkl_core.presentation.story.slides import Card
+from mkl_core.presentation.story.card import Card
 
 
 @dataclass(frozen=True)
@@ -46,13 +46,13 @@ def templates() -> Environment:
     return environment
 
 
-def part(name: str, *arguments: Any) -> str:
-    """One of the macros of parts.html: table, note, verdict, caption, grid, card or slide."""
-    return str(getattr(templates().get_template("parts.html").module, name)(*arguments))
+def part(name: str, *arguments: Any, template: str = "parts.html") -> str:
+    """One of a template's macros, such as table, note, verdict, caption or card."""
+    return str(getattr(templates().get_template(template).module, name)(*arguments))
 
 
 def stylesheet() -> str:
-    return templates().get_template("parts.css").render()
+    return "".join(templates().get_template(name).render() for name in ("parts.css", "slides.css"))
 
 
 def card_page(card: Card) -> str:

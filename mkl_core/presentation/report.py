@@ -1,6 +1,5 @@
 """One self-contained HTML report."""
 
-from collections.abc import Mapping
 from dataclasses import replace
 from importlib.metadata import version
 
@@ -17,9 +16,9 @@ from mkl_core.presentation.plots.curves import curve_chart
 from mkl_core.presentation.plots.evidence import evidence_bars
 from mkl_core.presentation.plots.intervals import coverage_by_prediction, intervals
 from mkl_core.presentation.plots.subgroups import later_misses, subgroup_misses
-from mkl_core.presentation.story.telling import STEPS, Story
-from mkl_core.progress import track
-from mkl_core.studies.calibration.audience import opening_level
+from mkl_core.presentation.story.facts import Facts
+from mkl_core.presentation.story.telling import every_slide
+from mkl_core.presentation.story.words import Words
 from mkl_core.studies.calibration.for_whom import subgroup_study
 from mkl_core.studies.calibration.held_out import CalibrationStudy, calibration_study
 from mkl_core.studies.calibration.in_time import time_study
@@ -47,13 +46,10 @@ def html_report(
     settings: Settings,
     name: str,
     *,
-    story: bool = False,
-    row: str = "case",
-    class_names: Mapping[str, str] | None = None,
-    promise: float | None = None,
+    story: Words | None = None,
     warnings: tuple[str, ...] = (),
 ) -> str:
-    """Findings in words, the charts, the settings and the limits."""
+    """Findings in words, the charts, the settings and the limits. ``story`` adds the slides, in those words."""
     frame = as_pandas(frame)
     with remembering(frame):
         relevance, tested = relevance_study(frame, settings), calibration_study(frame, settings)
@@ -61,12 +57,10 @@ def html_report(
         refits = refit_study(frame, settings, relevance.epsilon, *relevance.extra) if banded else None
         testable = plain_columns(relevance.dataset, settings)
         evidence = [_evidence_section(evidence_study(frame, settings))] if testable else []
-        told = replace(settings, method=tested.chosen.key, confidence_level=promise or opening_level(tested.chosen))
-        teller = Story(frame, told, row, class_names or {})
         scored = performance_study(frame, replace(settings, method=tested.chosen.key))
         priced = [decision_study(frame, replace(settings, method=tested.chosen.key))] if settings.costs else []
         closer = _for_whom_sections(frame, replace(settings, method=tested.chosen.key))
-        slides = [teller.slide(step) for step in track(range(1, len(STEPS) + 1))] if story else []
+        slides = every_slide(Facts(frame, replace(settings, method=tested.chosen.key), story)) if story else []
     dataset = relevance.dataset
     described = settings.to_json()
     if len(described) > _LONGEST_SETTINGS:

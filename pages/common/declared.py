@@ -38,7 +38,12 @@ DECLARED: dict[str, Choice] = CHOICES | {
     "made_noise": Choice(0.1, Number(0, 10)),
     "made_seed": Choice(0, SEED),
     # The story
+    "subject": Choice("", Text(), follows=("target",)),
+    "target_name": Choice("", Text(), follows=("target",)),
     "row": Choice("case", Text()),
+    "rows": Choice("", Text(), follows=("row",)),
+    "as_people": Choice(None, Flag(), follows=("row",)),
+    "presenting": Choice(False, Flag()),
     "class_names": Choice(_NOTHING, ByName(Text()), follows=("target",)),
     "step": Choice(1, Number(1, len(STEPS), whole=True)),
     "promise": Choice(None, Level()),

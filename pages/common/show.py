@@ -13,7 +13,7 @@ import streamlit as st
 from mkl_core.presentation.markup import card_page, part
 from mkl_core.presentation.plots.chart import Chart
 from mkl_core.presentation.spreadsheet import csv_bytes
-from mkl_core.presentation.story.slides import Card
+from mkl_core.presentation.story.card import Card
 
 _TOOLBAR = {
     "displaylogo": False,

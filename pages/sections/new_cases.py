@@ -9,7 +9,7 @@ import streamlit as st
 from mkl_core.phrases import counted
 from mkl_core.presentation import findings
 from mkl_core.presentation.markup import part
-from mkl_core.presentation.story.slides import Words, card_for
+from mkl_core.presentation.story.card import card_for
 from mkl_core.reading.table import Table
 from mkl_core.studies.check.drift import check_drift
 from mkl_core.studies.deployment.cases import FittedSplit, case_card, typed_case, typical_case
@@ -142,9 +142,7 @@ def typed(ws: Workspace, model: Any, answer: Any) -> None:
 def _card(ws: Workspace, model: Any, case: pd.DataFrame, case_id: str, key: tuple) -> str:
     fitted, promise = FittedSplit(ws.dataset, Split.everything(ws.dataset), model, case), ws.settings.confidence_level
     explained = ws.once("case_card", (key, model.origin_), lambda: case_card(fitted, case, None))
-    card = card_for(
-        explained, case_id, Words(wording.row(), choices.get("class_names"), ws.dataset.target, ws.classifying), promise
-    )
+    card = card_for(explained, case_id, wording.words(), promise)
     st.html(part("card", card))
     show.card_button(card)
     return card.answer

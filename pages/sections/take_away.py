@@ -8,6 +8,7 @@ import streamlit as st
 from mkl_core import InputError, Settings
 from mkl_core.presentation.report import html_report
 from mkl_core.presentation.script import python_script
+from mkl_core.presentation.story.words import Words
 from mkl_core.saving.model_file import HOLDS_ROWS, model_bytes
 from mkl_core.studies.dataset import dataset_of
 from pages.common import bookmark, cache, choices, loading, shell, show, workspace
@@ -47,11 +48,11 @@ def downloads(ws: Workspace, model: Any, answer: Any) -> None:
         st.subheader("The report", anchor=False)
         st.caption("One HTML file with the findings and charts. It opens offline, and prints.")
         story = choices.kept(st.checkbox, "Include the story from Present", "report_story", showing=False)
-        told = {"story": story, "row": wording.row()} | {name: choices.get(name) for name in ("class_names", "promise")}
-        if cache.asked("Prepare the report", "report", key := (ws.data.digest, ws.settings, *told.values())):
+        words = wording.words() if story else None
+        if cache.asked("Prepare the report", "report", key := (ws.data.digest, ws.settings, words)):
             st.download_button(
                 "Download the report",
-                ws.once("report", key, lambda: _report(ws, told)),
+                ws.once("report", key, lambda: _report(ws, words)),
                 f"{stem}-report.html",
                 "text/html",
                 type="primary",
@@ -83,5 +84,7 @@ def model_file(model: Any) -> bytes:
         raise InputError(f"{error} Choose another method to download.") from None
 
 
-def _report(ws: Workspace, told: dict[str, Any]) -> str:
-    return html_report(ws.data.table.frame, ws.settings, ws.data.file_name, warnings=ws.data.table.warnings, **told)
+def _report(ws: Workspace, words: Words | None) -> str:
+    return html_report(
+        ws.data.table.frame, ws.settings, ws.data.file_name, warnings=ws.data.table.warnings, story=words
+    )

@@ -4,6 +4,7 @@ from functools import partial
 
 import streamlit as st
 
+from mkl_core.presentation.story.words import Words
 from pages.common import choices, show
 from pages.common.workspace import Workspace
 
@@ -11,7 +12,13 @@ _CLASSES_RENAMED = 12
 
 
 def controls(ws: Workspace) -> None:
-    choices.kept(st.text_input, "One row is a…", "row", max_chars=60)
+    said = words().for_table(ws.dataset)
+    choices.kept(st.text_input, "The subject, shown on every slide", "subject", max_chars=100)
+    choices.kept(st.text_input, "What is predicted", "target_name", placeholder=said.target, max_chars=60)
+    with st.container(horizontal=True):
+        choices.kept(st.text_input, "One row is a…", "row", max_chars=60)
+        choices.kept(st.text_input, "Several are…", "rows", placeholder=said.rows, max_chars=60)
+    choices.kept(st.toggle, "Draw them as people", "as_people", showing=said.people)
     for position, name in enumerate(ws.dataset.classes[:_CLASSES_RENAMED]):
         entry = {"showing": choices.get("class_names").get(name, ""), "on_pick": partial(_rename, name)}
         choices.kept(
@@ -19,15 +26,9 @@ def controls(ws: Workspace) -> None:
         )
 
 
-def row() -> str:
-    return choices.get("row").strip() or "case"
-
-
-def switch_story(sample: str) -> None:
-    """Open another sample at the same step."""
-    step = choices.get("step")
-    choices.open_source(sample)
-    choices.put("step", step)
+def words() -> Words:
+    row, target, plural, subject = (choices.get(name).strip() for name in ("row", "target_name", "rows", "subject"))
+    return Words(row or "case", choices.get("class_names"), target, plural, subject, choices.get("as_people"))
 
 
 def _rename(name: str, called: str) -> None:

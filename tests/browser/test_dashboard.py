@@ -6,7 +6,6 @@ import pytest
 from playwright.sync_api import expect
 
 import mkl_core as mkl
-from mkl_core.studies.calibration.audience import of_a_hundred
 from tests import planted
 from tests.browser.driver import Visit
 
@@ -78,40 +77,6 @@ def test_a_first_upload_through_to_model_report_and_predictions(visit, wdbc, tmp
         "body"
     )
     assert visit.requests == [(tmp_path / "report.html").as_uri()]
-
-
-def test_the_whole_story_matches_the_library(visit, wdbc):
-    def result(**options):
-        return mkl.calibration_study(wdbc, mkl.Settings("diagnosis", methods=["blend", "knn"], **options)).results
-
-    def grids():
-        count = (
-            "grid => ['right', 'not-sure', 'wrong', "
-            "'no-answer'].map(s => grid.querySelectorAll('.ks-figure.' + s).length)"
-        )
-        return [grid.evaluate(count) for grid in visit.page.locator(".ks-grid").all()]
-
-    def hundred(own, *arguments):
-        return of_a_hundred(own.outcomes(*arguments)).tolist()
-
-    (blend, plain), each = result().values(), result(per_class=True)["blend"]
-    expected = {3: [hundred(blend, 0.99)], 4: [hundred(blend, 0.99)], 7: [hundred(plain, 0.98), hundred(blend, 0.98)]}
-    expected[6] = [hundred(own, 0.98, code) for own in (blend, each) for code in (1, 0)]
-    visit.open("present")
-    for step in range(1, 10):
-        assert grids() == expected.get(step, []), step
-        assert not re.search("[α-ω]|p-value|kernel", visit.text(), re.IGNORECASE)
-        if step == 4:
-            visit.slide("The promise", -1)
-            assert grids() == [hundred(blend, 0.98)]
-            assert f"Of 100 patients, {hundred(blend, 0.98)[0]} get" in visit.text()
-        if step == 5:
-            assert f"it made {blend.misses(0.98)[0].sum()} mistake" in visit.text()
-            visit.page.get_by_text("Play them in").click(force=True)
-            visit.page.wait_for_function("document.querySelector('.js-plotly-plot')._fullData[2].x.length < 100")
-        if step < 9:
-            visit.click("Next")
-    assert "the promise breaks" in visit.text()
 
 
 def test_choices_survive_a_change_of_page_a_download_and_a_bookmark(visit):

@@ -20,7 +20,7 @@ TABS = [
     ("relevance", "defence_tab", ["Look-alikes", "Why this ε?"]),
     ("calibration", "closer_tab", ["Each class", "Figures for a paper", "Inside the blend", "Tune a setting"]),
     ("calibration", "closer_tab", ["Online run", "One case's neighbours", "The published protocol"]),
-    ("present", "step", range(1, 10)),
+    ("present", "step", range(1, 12)),
     ("predict", "predict_tab", ["A file of cases", "Type one case", "Take it away"]),
 ]
 
@@ -65,7 +65,7 @@ def test_every_page_answers(name):
     for page, text in tour(opened(TABLES[name], epsilon=0.05)):
         assert 'class="ks-problem"' not in text, page
         declined = name == "quantity" and "Class tightening needs classes" in text
-        assert 'class="ks-lead"' in text or 'class="ks-slide"' in text or declined, page
+        assert 'class="ks-lead"' in text or 'class="ks-slide' in text or declined, page
 
 
 def test_a_tiny_table_of_noise_gives_results_or_sentences():

@@ -7,23 +7,15 @@ import pandas as pd
 import pytest
 
 import mkl_core as mkl
-from mkl_core.presentation.markup import part
 from mkl_core.presentation.report import html_report
 from mkl_core.presentation.script import python_script
 from mkl_core.presentation.spreadsheet import csv_bytes
-from mkl_core.presentation.story.slides import Grid, Words, hundred_in_words
-from mkl_core.presentation.story.telling import Story
+from mkl_core.presentation.story.words import Words
 from mkl_core.reading.options import ReadOptions
 from mkl_core.studies.dataset import digest
-from mkl_core.studies.dependencies import remembering
 from tests import planted
 
 PAIRS = mkl.on_pairs(mkl.Linear())
-
-
-def story_of(frame, **options):
-    settings = mkl.Settings("target", PAIRS, repeats=2, **options)
-    return Story(frame, settings, "patient")
 
 
 def test_a_spreadsheet_sees_text_as_text_and_numbers_as_numbers():
@@ -52,7 +44,12 @@ def test_the_script_reproduces_the_study(tmp_path, monkeypatch):
 @pytest.mark.simulation
 def test_the_report_states_its_basis_and_keeps_text_as_text():
     frame = planted.hostile()
-    page = html_report(frame, mkl.Settings("target", PAIRS, seed=7, repeats=2), "</title><i>", story=True, row="<u>row")
+    page = html_report(
+        frame,
+        mkl.Settings("target", PAIRS, seed=7, repeats=2),
+        "</title><i>",
+        story=Words("<u>row", subject="<img src=x>"),
+    )
     body = page[page.index("<body>") :]
     assert all(
         text in body
@@ -61,38 +58,8 @@ def test_the_report_states_its_basis_and_keeps_text_as_text():
             "seed 7",
             "The limits of the guarantee",
             "&lt;b&gt;x&lt;/b&gt;",
-            "What the promise does not cover",
+            "The safeguard",
         )
     )
     assert not re.search(r"<b>x|<img|<u>|u003cb\\u003ex|u003cimg", body)
     assert "</title><i>" not in page
-
-
-@pytest.mark.simulation
-@pytest.mark.parametrize(
-    "frame",
-    [planted.messy(280), planted.classes(280, labels=list("pqrs")), planted.quantity(), planted.classes(12)],
-    ids=["two", "four", "quantity", "tiny"],
-)
-def test_the_story_is_in_plain_words_and_its_grids_add_up(frame):
-    story = story_of(frame)
-    with remembering(frame):
-        slides = [story.slide(step) for step in range(1, 10)]
-    for slide in slides:
-        assert not re.search(
-            r"[α-ω]|p-value|kernel|\bnan\b|\binf\b", re.sub("<.*?>", " ", part("slide", slide)), re.IGNORECASE
-        )
-        assert all(sum(grid.counts) == 100 for grid in slide.grids)
-    assert [bool(slide.grids) for slide in slides] == [step in (3, 4, 6, 7) for step in range(1, 10)]
-
-
-def test_the_story_admits_a_missing_guarantee_and_a_model_never_caught_out():
-    frame = planted.classes(100, noise=0)
-    story = story_of(frame, method="margin", protocol="in_sample")
-    assert "not caught out" in story.slide(2).lines[-1]
-    assert "This method carries no guarantee." in story.slide(4).cautions
-
-
-def test_the_dials_sentence():
-    sentence = hundred_in_words(Grid("", [88, 11, 1, 0], True), Words("patient", {}, "y", True))
-    assert sentence == "Of 100 patients, 88 get a clear and right answer, 11 are referred and 1 is wrong."

@@ -3,12 +3,9 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 import mkl_core as mkl
 from mkl_core.presentation import findings
-from mkl_core.studies.calibration.audience import of_a_hundred, shift_study
 from mkl_core.studies.calibration.chance import error_band, mean_and_margin, running_band
 from mkl_core.studies.calibration.comparison import comparison_study, sweep_study
 from mkl_core.studies.calibration.held_out import method_study
@@ -129,21 +126,6 @@ def test_a_card_credits_the_measurement_that_decided():
     card = case_card(fitted, pd.DataFrame([{"a": 2.0, "b": 0.1, "c": 1.0, "d": -1.0, "e": 1.0}]), 0.9)
     assert (card.labels, card.measurements["measurement"][0]) == (["yes"], "a")
     assert card.measurements["effect"][0] > 0
-
-
-@pytest.mark.parametrize("table", [planted.classes, planted.quantity, planted.messy, planted.xor])
-def test_a_shifted_copy_breaks_the_promise(table):
-    errors = shift_study(table(300), mkl.Settings("target")).errors(0.9)
-    assert errors[0] < 0.2 < 0.35 < errors.max()
-
-
-@given(st.lists(st.integers(0, 5_000), min_size=4, max_size=4).filter(any))
-def test_a_grid_adds_up_and_hides_no_error(counts):
-    counts = np.array(counts)
-    whole = of_a_hundred(counts)
-    assert whole.sum() == 100
-    assert ((whole > 0) == (counts > 0)).all()
-    assert np.abs(whole - 100 * counts / counts.sum()).max() <= 3
 
 
 def test_the_digest_sees_every_cell():

@@ -11,7 +11,8 @@ from sklearn.svm import LinearSVC
 import mkl_core as mkl
 from mkl_core.phrases import in_a_hundred
 from mkl_core.presentation.findings import prediction as words
-from mkl_core.presentation.story.slides import Words, card_for
+from mkl_core.presentation.story.card import card_for
+from mkl_core.presentation.story.words import Words
 from mkl_core.studies.dataset import dataset_of
 from mkl_core.studies.deployment.cases import FittedSplit, case_card, typed_case, typical_case
 from mkl_core.studies.deployment.prediction import fit_predictor, predict_cases
@@ -24,7 +25,7 @@ from tests.saving import models
 def card_of(frame, model, case, level=0.9):
     dataset = dataset_of(frame, mkl.Settings("target"))
     explained = case_card(FittedSplit(dataset, Split.everything(dataset), model, case), case, level)
-    return card_for(explained, "1", Words("case", {}, "target", dataset.task != "regression"), level)
+    return card_for(explained, "1", Words(), level)
 
 
 @pytest.mark.parametrize(

@@ -12,7 +12,7 @@ from mkl_core.studies.calibration.results import SetResult
 from mkl_core.studies.deployment.levels import sets_at
 
 APPROXIMATE = "Levels that were chosen from the training rows' own outcomes make the promise approximate."
-ELSEWHERE = "The other charts and tables of Calibration, and Present, keep to the single level."
+ELSEWHERE = "The other charts and tables of Calibration keep to the single level."
 
 
 def named(levels: Mapping[str, float]) -> str:

@@ -111,7 +111,11 @@ def assumptions(study: DecisionStudy) -> list[str]:
     ]
     if ORDINARY not in study.recommended.savings:
         return [*said, "No ordinary model is compared, since it needs a column of numbers or categories."]
-    return [*said, "The ordinary model is logistic regression, which gives whichever answer it expects to cost least."]
+    return [
+        *said,
+        "The ordinary model is logistic regression or a random forest, whichever predicts these rows better. It gives "
+        "the answer that it expects to cost least.",
+    ]
 
 
 def notes(study: DecisionStudy) -> list[str]:

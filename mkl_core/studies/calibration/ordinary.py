@@ -1,4 +1,7 @@
-"""Logistic or ridge regression on the calibration splits: the model that a reader would otherwise have used."""
+"""The models that a reader would otherwise have used, on the calibration splits."""
+
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -7,6 +10,7 @@ from sklearn.linear_model import LogisticRegression, Ridge
 from mkl_core.arrays import Array
 from mkl_core.conformal.quantity.scale import TargetScale, known_limits
 from mkl_core.data.column_types import column_kinds
+from mkl_core.data.dataset import Dataset
 from mkl_core.data.schema import Schema
 from mkl_core.errors import InputError
 from mkl_core.kernels.encoding import Encoder
@@ -19,15 +23,54 @@ from mkl_core.studies.methods import CHOSEN_METHOD
 from mkl_core.studies.settings import Settings
 from mkl_core.studies.splits import splits_of
 
+_ROWS_FOR_A_TREE = 5_000
+
+
+@dataclass(frozen=True)
+class Rival:
+    """``predictions`` are those of every split, end to end: risks (rows, classes), or estimates."""
+
+    name: str
+    predictions: Array
+
 
 @study(CHOSEN_METHOD, "repeats")
-@one_thread()
 def ordinary_predictions(frame: pd.DataFrame, settings: Settings) -> list[Array]:
-    """For each split, the test rows' risks (rows, classes), or their estimates.
+    """Logistic or ridge regression: for each split, the test rows' risks (rows, classes), or their estimates."""
+    dataset = dataset_of(frame, settings)
+    return _held_out(dataset, settings, Ridge() if dataset.task == "regression" else LogisticRegression(max_iter=2_000))
 
-    Ridge gets the log scale and the bounds if the chosen method does. Like the blend, it gives no negative price.
+
+@study(ordinary_predictions)
+def strongest_rival(frame: pd.DataFrame, settings: Settings) -> Rival | None:
+    """That or a random forest, whichever has the smaller squared error. The choice favours the rival a little.
+
+    There is none for a table without numbers or categories.
     """
-    dataset, predictions = dataset_of(frame, settings), []
+    from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
+
+    dataset = dataset_of(frame, settings)
+    if not plain_columns(dataset, settings):
+        return None
+    splits = splits_of(dataset, settings.repeats, settings.seed)
+    truth = dataset.y[np.concatenate([split.test for split in splits])]
+    shared = {"random_state": 0, "max_samples": _ROWS_FOR_A_TREE if len(splits[0].train) > _ROWS_FOR_A_TREE else None}
+    if dataset.task == "regression":
+        line, forest = "a straight-line fit", RandomForestRegressor(max_features=1 / 3, min_samples_leaf=3, **shared)
+    else:
+        line, forest = "logistic regression", RandomForestClassifier(**shared)
+        truth = truth[:, None] == np.array(dataset.classes)
+    rivals = [
+        Rival(line, np.concatenate(ordinary_predictions(frame, settings))),
+        Rival("a random forest", np.concatenate(_held_out(dataset, settings, forest))),
+    ]
+    return min(rivals, key=lambda rival: ((rival.predictions - truth) ** 2).sum())
+
+
+@one_thread()
+def _held_out(dataset: Dataset, settings: Settings, model: Any) -> list[Array]:
+    """A quantity gets the log scale and the bounds if the chosen method does, and like the blend no negative price."""
+    predictions = []
     if not (columns := plain_columns(dataset, settings)):
         raise InputError("An ordinary model needs a column of numbers or categories.")
     schema = Schema(dict(column_kinds(dataset.X[columns])), {})
@@ -37,10 +80,10 @@ def ordinary_predictions(frame: pd.DataFrame, settings: Settings) -> list[Array]
         known, new = (encoder(rows[split.train]), dataset.y[split.train]), encoder(rows[split.test])
         if dataset.task == "regression":
             scale = TargetScale.fit(known[1], settings.log_scale)
-            estimates = scale.undone(Ridge().fit(known[0], scale(known[1])).predict(new))
+            estimates = scale.undone(model.fit(known[0], scale(known[1])).predict(new))
             low, high = known_limits(known[1], (settings.lowest, settings.highest), settings.log_scale)
             predictions.append(estimates.clip(0 if low == -np.inf and known[1].min() >= 0 else low, high))
         else:
-            model = LogisticRegression(max_iter=2_000).fit(*known)
+            model.fit(*known)
             predictions.append(for_every_class(model.predict_proba(new), model.classes_, dataset.classes))
     return predictions

@@ -11,7 +11,6 @@ from mkl_core.studies.calibration.chance import TAIL, error_band, running_band
 from mkl_core.studies.splits import Split
 
 LEVELS = (0.7, 0.8, 0.9, 0.95, 0.99)
-OUTCOMES = ("right", "not sure", "wrong", "no answer")
 
 
 @dataclass(frozen=True)
@@ -44,10 +43,6 @@ class MethodResult:
         """For each split and test row, the price of the promise: 1 for a multiple prediction, or the width."""
         raise NotImplementedError
 
-    def outcome_codes(self, confidence_level: float) -> Array:
-        """Each held-out prediction's place in `OUTCOMES`, over all splits."""
-        return 2 * np.concatenate(self.misses(confidence_level))
-
     @property
     def n_test(self) -> int:
         return round(np.mean([len(split.test) for split in self.splits]))
@@ -64,10 +59,6 @@ class MethodResult:
 
     def kept_promise(self, confidence_level: float) -> bool:
         return self.error(confidence_level) <= max(self.band(confidence_level)[1], 1 - confidence_level)
-
-    def outcomes(self, confidence_level: float, stratum: int | None = None) -> Array:
-        codes = self.outcome_codes(confidence_level)
-        return np.bincount(codes if stratum is None else codes[np.concatenate(self.strata) == stratum], minlength=4)
 
     def run(self, confidence_level: float) -> tuple[Array, Array, Array]:
         """Errors so far along the first split's shuffled test rows, and the band that luck explains."""
@@ -122,10 +113,6 @@ class SetResult(MethodResult):
 
     def sizes(self, confidence_level: float) -> Array:
         return np.concatenate(self.sets(confidence_level)).sum(axis=1)
-
-    def outcome_codes(self, confidence_level: float) -> Array:
-        sizes, missed = self.sizes(confidence_level), np.concatenate(self.misses(confidence_level))
-        return np.where(missed, 2 + (sizes == 0), sizes > 1)
 
     def counts(self, levels: tuple[float, ...] = LEVELS) -> pd.DataFrame:
         """Empty, single and multiple sets, as a mean count for each split, and the error with its chance band."""

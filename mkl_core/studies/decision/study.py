@@ -115,8 +115,9 @@ def decision_study(frame: pd.DataFrame, settings: Settings) -> DecisionStudy:
         ``table``
             A row for each ``policy``, with its ``cost``, ``misses``, ``false_alarms`` and ``referrals`` in a year, or
             in 1,000 cases. A rival's row has the recommended levels' ``saving``, its 95% interval from ``low`` to
-            ``high``, and a ``verdict``. The rivals are "refer" (everyone), "ordinary" (logistic regression that always
-            answers), "current", "blind" (one answer for all) and "ordinary_referring" (one that may refer).
+            ``high``, and a ``verdict``. The rivals are "refer" (everyone), "ordinary" (the stronger of logistic
+            regression and a random forest, always answering), "current", "blind" (one answer for all) and
+            "ordinary_referring" (the ordinary model, if it may refer).
         ``recommended``, ``standing``
             The worth of the recommended levels, and of the single ``confidence_level``. Each has a ``bill``,
             ``savings`` by rival, and a ``verdict``: "saves", "inconclusive" or "no saving".

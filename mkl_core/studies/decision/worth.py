@@ -10,11 +10,11 @@ from mkl_core.errors import InputError
 from mkl_core.phrases import quote
 from mkl_core.studies.calibration.figures import Resampling
 from mkl_core.studies.calibration.held_out import method_study
-from mkl_core.studies.calibration.ordinary import ordinary_predictions
+from mkl_core.studies.calibration.ordinary import strongest_rival
 from mkl_core.studies.calibration.results import SetResult
 from mkl_core.studies.choice import COSTS
 from mkl_core.studies.costs import EVENTS
-from mkl_core.studies.dataset import dataset_of, plain_columns
+from mkl_core.studies.dataset import dataset_of
 from mkl_core.studies.decision.tariff import Tariff, answers_of
 from mkl_core.studies.dependencies import study
 from mkl_core.studies.settings import Settings
@@ -56,8 +56,8 @@ class Saving:
 class Worth:
     """Amounts are for ``cases`` cases. ``savings`` is by rival.
 
-    The rivals are `REFER` (everyone), `ORDINARY` (logistic regression that always answers), `CURRENT` (if its rates are
-    given), `BLIND` (one answer for all) and `ORDINARY_REFERRING` (logistic regression that may refer).
+    The rivals are `REFER` (everyone), `ORDINARY` (`strongest_rival`, always answering), `CURRENT` (if its rates are
+    given), `BLIND` (one answer for all) and `ORDINARY_REFERRING` (the same, if it may refer).
     """
 
     cases: int
@@ -146,7 +146,7 @@ def mean_interval(values: Array, resampling: Resampling, least: float, most: flo
     return float(np.quantile(low, _TAIL)), float(np.quantile(high, 1 - _TAIL))
 
 
-@study(method_study, ordinary_predictions, COSTS, keep=0)
+@study(method_study, strongest_rival, COSTS, keep=0)
 def priced_cases(frame: pd.DataFrame, settings: Settings) -> PricedCases:
     dataset = dataset_of(frame, settings)
     if dataset.task == "regression":
@@ -159,7 +159,7 @@ def priced_cases(frame: pd.DataFrame, settings: Settings) -> PricedCases:
     resampling = Resampling.of(rows if dataset.groups is None else dataset.groups[rows], len(result.splits) > 1)
     if resampling.count() < 2:
         raise InputError("Only one row or group was held out, which is too few to price. Add rows, or clear the group.")
-    risks = np.concatenate(ordinary_predictions(frame, settings)) if plain_columns(dataset, settings) else None
+    risks = rival.predictions if (rival := strongest_rival(frame, settings)) else None
     positive = None if dataset.positive is None else dataset.classes.index(dataset.positive)
     tariff = Tariff.of(settings.costs, len(dataset.classes), positive)
     p, truth = np.concatenate(result.p), np.concatenate(result.truth)

@@ -1,0 +1,157 @@
+"""The second half of the story: what the model relies on, one case, what it saves, and when it fails."""
+
+import numpy as np
+
+from mkl_core.phrases import counted, figure, listing, percent, quote
+from mkl_core.presentation.findings.decision import EXAMPLE_COSTS, RIVALS, money
+from mkl_core.presentation.story.card import card_for
+from mkl_core.presentation.story.facts import Facts
+from mkl_core.presentation.story.slides import Bar, Bars, Drill, Panel, Slide
+from mkl_core.presentation.story.words import sentence_case
+from mkl_core.studies.audience.rehearsal import SLIP, Batch, Rehearsal, promised_model, rehearsal_study
+from mkl_core.studies.audience.reliance import MOST_TRIED, reliance_study
+from mkl_core.studies.decision.worth import BLIND, ORDINARY, ORDINARY_REFERRING, Saving
+from mkl_core.studies.deployment.cases import case_card
+
+_MEASUREMENTS_SHOWN = 6
+_NAMED = 3
+_DOMINANT = 0.25
+_RIVALS = RIVALS | {ORDINARY: "the ordinary model"}
+
+
+def measurements(facts: Facts) -> Slide:
+    if not facts.trial.beats_guessing():
+        line = "Its answers are not shown to beat guessing, so what sways them tells us nothing."
+        return Slide("Which measurements does it rely on? Inconclusive", [line])
+    shares = reliance_study(facts.frame, facts.settings)
+    shown = shares[shares > 0].head(_MEASUREMENTS_SHOWN)
+    leaders = shown[shown >= shown.max() / 2].index[:_NAMED]
+    bars = [Bar(name, share, percent(share), "clear" if name in leaders else "pale") for name, share in shown.items()]
+    lines = ["We changed one measurement at a time, and saw how far that swayed its answers."]
+    if rest := len(shares) - len(shown):
+        lines.append(f"The other {rest:,} share the remaining {percent(max(1 - shown.sum(), 0))}.")
+    lines.append(f"These help to predict the {facts.words.target}. That does not show that they cause it.")
+    details = [
+        f"Each column took another held-out row's value, in the first split's model. At most {MOST_TRIED} are tried. "
+        "This describes the model and is no test: Relevance says which measurements matter, and which stand in for "
+        "each other."
+    ]
+    title = f"It relies most on {listing(map(quote, leaders))}" if bars else "No single measurement sways it"
+    if bars and shown[leaders].sum() < _DOMINANT:
+        title = f"It relies on many measurements, led narrowly by {listing(map(quote, leaders))}"
+    return Slide(title, lines, Bars("Share of the sway", bars) if bars else None, details=details)
+
+
+def one_case(facts: Facts) -> Slide:
+    fitted, w = promised_model(facts.frame, facts.settings), facts.words
+    case = case_card(fitted, fitted.X_test.iloc[[facts.case]], None)
+    truth = facts.dataset.y[fitted.split.test[facts.case]]
+    card = card_for(case, fitted.test_ids[facts.case], w, facts.settings.confidence_level, truth)
+    title = f"Each {w.row} gets an answer, with its reasons"
+    if case.risks:
+        label, risk = next(iter(case.risks.items()))
+        chance = "risk" if label == facts.dataset.positive else "chance"
+        title = f"This {w.row}’s {chance} of {w.quoted(label)} is {risk.partition(' (')[0]}"
+    return Slide(title, [], card)
+
+
+def savings(facts: Facts) -> Slide:
+    if (worth := facts.worth) is None:
+        return _unpriced(facts)
+    w, costs = facts.words, facts.settings.costs or EXAMPLE_COSTS
+    shown = {key: own for key, own in worth.to_beat.items() if key != BLIND or own.verdict != "saves"}
+    bars = [Bar("Our model", worth.bill.cost, money(worth.bill.cost))]
+    bars += [Bar(sentence_case(_RIVALS[k]), s.rival.cost, money(s.rival.cost), "no-answer") for k, s in shown.items()]
+    lines = [f"Against {_RIVALS[key]}, {_saving(shown[key])}." for key in sorted(shown, key=ORDINARY.__eq__)]
+    if referring := worth.savings.get(ORDINARY_REFERRING):
+        standing = {"saves": "costs more than", "costs more": "is cheaper than", "inconclusive": "may be as cheap as"}
+        lines.append(f"That model always answers. If it may refer too, it {standing[referring.verdict]} ours.")
+    missed = (
+        f"a missed {w.quoted(facts.classes[0])}" if facts.dataset.positive and len(facts.classes) == 2 else "a miss"
+    )
+    prices = [f"{figure(costs['miss'], 12)} for {missed}", f"{figure(costs['referral'], 12)} for a referral"]
+    prices[1:1] = [f"{figure(costs['false_alarm'], 12)} for a false alarm"] * bool(facts.dataset.positive)
+    key = f"Costs: {listing(prices)}, which is taken to end in the right answer."
+    example = ["These costs are a made-up example, not ours yet."] * (not facts.settings.costs)
+    details = ["Ranges are 95% intervals. The ordinary model gives whichever answer it expects to cost least."]
+    return Slide(saving_in_short(facts), lines, Bars(f"Total cost {_period(facts)}", bars, key), example, details)
+
+
+def saving_in_short(facts: Facts) -> str:
+    """The smallest saving that is certain, and the rival against which none is."""
+    assert facts.worth
+    ranked = sorted(facts.worth.to_beat.items(), key=lambda entry: entry[1].amount)
+    if dearer := [key for key, own in ranked if own.verdict == "costs more"]:
+        return f"It saves nothing: {_RIVALS[dearer[0]]} is cheaper"
+    won = [(key, own) for key, own in ranked if own.verdict == "saves" and key != BLIND]
+    if not won:
+        return "No saving is certain"
+    said = f"It saves about {money(won[0][1].amount)} {_period(facts)} against {_RIVALS[won[0][0]]}"
+    return said + "".join([f", but nothing certain against {_RIVALS[k]}" for k, s in ranked if s.low <= 0][:1])
+
+
+def _saving(saving: Saving) -> str:
+    if saving.verdict == "saves":
+        return f"it saves about {money(saving.amount)} (between {money(saving.low)} and {money(saving.high)})"
+    if saving.verdict == "costs more":
+        return f"it costs about {money(-saving.amount)} more"
+    return f"the test cannot tell: it may save up to {money(saving.high)}, or cost up to {money(-saving.low)} more"
+
+
+def _period(facts: Facts) -> str:
+    assert facts.worth
+    return "a year" if facts.settings.cases_a_year else f"per {facts.worth.cases:,} {facts.words.rows}"
+
+
+def _unpriced(facts: Facts) -> Slide:
+    width = facts.trial.prices.mean()
+    if facts.classes or not facts.match or width == np.inf:
+        return Slide("What does it save? That is not worked out", ["This test gives nothing to put a price on."])
+    bars = [
+        Bar("Our model", width, figure(width, 3)),
+        Bar("The ordinary model", facts.match.price, figure(facts.match.price, 3), "no-answer"),
+    ]
+    title = "It gains nothing certain on the ordinary model"
+    if facts.match.verdict == "worse":
+        title = f"Its ranges are {percent(1 - width / facts.match.price)} narrower than the ordinary model’s"
+    lines = [
+        f"No money is put on this. What a narrower range is worth depends on how the {facts.words.target} is used."
+    ]
+    return Slide(title, lines, Bars("Width of the range, for as many mistakes", bars))
+
+
+def limits(facts: Facts) -> Slide:
+    w, drill = facts.words, rehearsal_study(facts.frame, facts.settings)
+    title = f"It fails when new {w.rows} are unlike the past ones, so we check every batch"
+    lines = [
+        "Another site, a new instrument or a change of unit can break the promise. The check compares each batch with "
+        "the past, and sounds an alarm. Once the real outcomes are known, it also counts the mistakes."
+    ]
+    if drill is None:
+        return Slide(title, lines)
+    fault = f"{SLIP} times too small" if drill.usual else "left blank"
+    result = "The alarm went off." if drill.faulty.check.alarm else "The alarm missed it: a larger batch is needed."
+    if drill.sound.check.alarm:
+        result += " The sound batch set it off too, as happens to at most 1 in 20."
+    batch = counted(len(drill.sound.values), w.row, w.rows)
+    lines.append(f"As a drill, we sent a batch of {batch} again with {quote(drill.column)} {fault}. {result}")
+    details = [
+        "The fault is synthetic. The rows are held out from the first split, and checked without their outcomes."
+    ]
+    return Slide(title, lines, _drill(drill, w.row, fault), details=details)
+
+
+def _drill(drill: Rehearsal, row: str, fault: str) -> Drill:
+    values = np.concatenate([drill.sound.values, drill.faulty.values, drill.usual or (-1, 1)])
+    low, span = np.nanmin(values), np.nanmax(values) - np.nanmin(values) or 1
+
+    def panel(heading: str, batch: Batch) -> Panel:
+        dots = [((v - low) / span, miss) for v, miss in zip(batch.values, batch.missed, strict=True) if not np.isnan(v)]
+        said = f"Alarm: {batch.check.verdict}" if batch.check.alarm else "No alarm"
+        return Panel(f"{heading}: {counted(int(batch.missed.sum()), 'mistake')}", dots, batch.check.alarm, said)
+
+    panels = [panel("The batch as measured", drill.sound), panel(sentence_case(fault), drill.faulty)]
+    if drill.usual is None:
+        return Drill(panels, None, f"Each dot is one {row}, and ✕ is a mistake.")
+    key = f"Each dot is one {row}’s {quote(drill.column)}, and ✕ is a mistake. The grey band is its usual range."
+    return Drill(panels, ((drill.usual[0] - low) / span, (drill.usual[1] - low) / span), key)

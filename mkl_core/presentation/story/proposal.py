@@ -1,0 +1,80 @@
+"""The last slide: what the audience is asked to decide. It stands alone, on one printed page."""
+
+from mkl_core.phrases import figure, listing, quote
+from mkl_core.presentation.story import in_use
+from mkl_core.presentation.story import promise as first_half
+from mkl_core.presentation.story.facts import Facts
+from mkl_core.presentation.story.slides import Slide, Summary
+from mkl_core.presentation.story.words import sentence_case
+from mkl_core.studies.calibration.subgroups import SHORT, TOO_FEW
+from mkl_core.studies.decision.worth import ORDINARY_REFERRING
+
+
+def proposal(facts: Facts) -> Slide:
+    w, obstacle, conditions = facts.words, _obstacle(facts), _conditions(facts)
+    title, lines = "We ask you to approve a monitored trial of our model", []
+    if obstacle:
+        title, lines = "We ask you not to adopt this model as it stands", [obstacle]
+    elif conditions:
+        lines = [f"Before it starts, we must {listing(conditions)}."]
+    entries = [("The promise", f"{sentence_case(facts.promise)}.{' “Not sure” is no mistake.' * _two(facts)}")]
+    entries += [
+        ("The price", f"{first_half.price(facts).title}."),
+        ("Kept?", f"{_answer(first_half.kept(facts))}: {facts.mistakes} in 100 in the test."),
+        ("Clear answers" if facts.classes else "Accuracy", f"{first_half.clear_answers(facts).title}."),
+        ("For every group?", f"{_answer(first_half.for_whom(facts))}. {_checked(facts)}"),
+    ]
+    if facts.worth:
+        entries.append(
+            ("The saving", f"{in_use.saving_in_short(facts)}{' (example costs)' * (not facts.settings.costs)}.")
+        )
+    if facts.rival and (match := facts.match):
+        rival = f"{sentence_case(facts.rival.name)}, which promises nothing"
+        entries.append(("The rival", f"{rival}. For as few mistakes, {first_half.standing(match)}."))
+    entries.append(("The safeguard", f"Check every batch of new {w.rows}. At an alarm, stop and find the cause."))
+    return Slide(title, lines, Summary(entries))
+
+
+def _obstacle(facts: Facts) -> str | None:
+    trial = facts.trial
+    if not trial.supported:
+        return f"There are too few past {facts.words.rows} for this promise. Gather more, or loosen it."
+    if not trial.beats_guessing():
+        return "It is not shown to do better than guessing."
+    if facts.kept == SHORT:
+        return "It did not keep its promise in the test."
+    if trial.result.guarantee == "none":
+        return "This method cannot guarantee its promise."
+    if facts.match and facts.match.verdict == "better":
+        return "The ordinary model does better."
+    if facts.worth and facts.settings.costs and any(s.verdict == "costs more" for s in facts.worth.to_beat.values()):
+        return "At this promise, another way of working is cheaper."
+    return None
+
+
+def _conditions(facts: Facts) -> list[str]:
+    conditions, worth = [], facts.worth
+    if short := facts.named(SHORT):
+        conditions.append(f"make the promise hold for {listing(short, most=2)}")
+    if facts.kept == TOO_FEW:
+        conditions.append(f"test it on more {facts.words.rows}")
+    if worth and not facts.settings.costs:
+        conditions.append("put in our real costs")
+    elif worth and ORDINARY_REFERRING in worth.savings and worth.savings[ORDINARY_REFERRING].verdict == "costs more":
+        extra = figure(-worth.savings[ORDINARY_REFERRING].amount, 3)
+        conditions.append(f"agree that a promise is worth {extra} more than an ordinary model that may refer")
+    return conditions
+
+
+def _answer(slide: Slide) -> str:
+    return slide.title.partition("? ")[2]
+
+
+def _checked(facts: Facts) -> str:
+    ways = [facts.words.target if facts.classes else "estimate", *([quote(by)] if (by := facts.settings.by) else [])]
+    return f"Checked by {listing(ways)}{' alone' * (len(ways) == 1)}."
+
+
+def _two(facts: Facts) -> bool:
+    """With more classes, "not sure" can leave the truth out."""
+    return len(facts.classes) == 2

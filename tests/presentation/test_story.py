@@ -1,0 +1,155 @@
+import re
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import mkl_core as mkl
+from mkl_core.presentation.story.document import story_page
+from mkl_core.presentation.story.facts import Facts
+from mkl_core.presentation.story.slides import Grid
+from mkl_core.presentation.story.telling import STEPS, every_slide
+from mkl_core.presentation.story.words import Words, sentence_case
+from mkl_core.studies.audience.hundred import of_a_hundred
+from mkl_core.studies.audience.trial import trial_of
+from mkl_core.studies.calibration.ordinary import strongest_rival
+from mkl_core.studies.dependencies import remembering
+from tests import planted
+
+COSTS = {"miss": 5_000, "false_alarm": 1_000, "referral": 200}
+
+
+def told(frame, words=None, **options):
+    """The slides by their step's name, and the facts behind them."""
+    facts = Facts(frame, mkl.Settings("target", repeats=2, **options), words or Words("patient"))
+    with remembering(frame):
+        return dict(zip(STEPS, every_slide(facts), strict=True)), facts
+
+
+def plain_text(slides):
+    page = story_page(list(slides.values()))
+    return re.sub("<.*?>", " ", page[page.index("<body>") : page.index("<nav>")])
+
+
+@given(st.lists(st.integers(0, 5_000), min_size=5, max_size=5).filter(any))
+def test_a_grid_adds_up_and_hides_no_error(counts):
+    counts = np.array(counts)
+    whole = of_a_hundred(counts, [(2, 3, 4), (1, 2)])
+    assert whole.sum() == 100
+    assert ((whole > 0) == (counts > 0)).all()
+    assert np.abs(whole - 100 * counts / counts.sum()).max() <= 4
+
+
+def test_a_quoted_total_is_rounded_as_a_whole():
+    assert of_a_hundred(np.array([866, 90, 14, 14, 16]), [(2, 3, 4)])[2:].sum() == 4
+    assert of_a_hundred(np.array([858, 96, 14, 16, 16]), [(2, 3, 4)])[2:].sum() == 5
+
+
+@pytest.mark.parametrize(
+    ("row", "rows"),
+    [
+        ("diagnosis", "diagnoses"),
+        ("FNA biopsy", "FNA biopsies"),
+        ("day", "days"),
+        ("batch", "batches"),
+        ("young woman", "young women"),
+    ],
+)
+def test_plurals(row, rows):
+    assert Words(row).rows == rows
+
+
+def test_the_presenters_words_are_kept_as_typed():
+    assert sentence_case("FNA biopsy") == "FNA biopsy"
+    assert Words("sheep", plural="sheep").rows == "sheep"
+    assert [Words(row).people for row in ("new patient", "wine")] == [True, False]
+    assert Words(target="churn", class_names={"no": "stays"}).name("no") == "stays"
+    assert Words(target="churn").name("yes") == "churn: yes"
+
+
+@pytest.mark.parametrize("per_class", [False, True])
+def test_the_rival_is_allowed_just_as_many_mistakes(per_class):
+    frame, settings = planted.classes(160), mkl.Settings("target", method="knn", repeats=1, per_class=per_class)
+    trial, rival = trial_of(frame, replace(settings, confidence_level=0.8)), strongest_rival(frame, settings)
+    risks, least = rival.predictions, []
+    for code in (0, 1):
+        rows = (trial.truth == code) | (not per_class)
+        own = risks[rows, trial.truth[rows]]
+        least.append(max(cut for cut in own if (own < cut).sum() <= trial.missed[rows].sum()))
+    assert trial.matched(rival).price == np.mean((risks >= least).sum(axis=1) != 1)
+
+
+@pytest.mark.simulation
+def test_a_planted_truth_is_told_and_proposed():
+    slides, facts = told(planted.classes(400), costs=COSTS, cases_a_year=2_000)
+    assert re.fullmatch("It relies most on “[ab]” and “[ab]”", slides["What it relies on"].title)
+    assert "logistic regression" in slides["The problem"].lines[1]
+    assert facts.match.verdict == "as good"
+    assert "may be as good as ours" in slides["Its price"].lines[-1]
+    assert [panel.alarm for panel in slides["When it fails"].picture.panels] == [False, True]
+    assert slides["The decision"].title == "We ask you to approve a monitored trial of our model"
+    assert "example" not in plain_text(slides)
+
+
+@pytest.mark.simulation
+def test_the_rival_is_a_forest_where_a_line_cannot_work():
+    assert strongest_rival(planted.xor(300), mkl.Settings("target", repeats=1)).name == "a random forest"
+
+
+@pytest.mark.simulation
+@pytest.mark.parametrize("table", [planted.classes, planted.quantity])
+def test_noise_is_not_proposed(table):
+    frame = table(200)
+    slides, _ = told(frame.assign(target=np.random.default_rng(1).permutation(frame["target"])))
+    assert slides["What it relies on"].title.endswith("Inconclusive")
+    assert slides["The decision"].lines == ["It is not shown to do better than guessing."]
+
+
+@pytest.mark.simulation
+def test_a_rare_class_is_named_until_it_has_a_promise_of_its_own():
+    frame, generator = planted.measurements(700)
+    frame["target"] = np.where(frame["a"] + generator.normal(size=700) > 1.9, "ill", "well")
+    options = {"confidence_level": 0.9, "positive": "ill", "method": "knn"}
+    before, after = (told(frame, per_class=apart, **options)[0] for apart in (False, True))
+    assert before["For whom?"].title.endswith("Not for “ill” patients")
+    assert "Not for" not in after["For whom?"].title
+    refers = re.search(r"refers (\d+)", after["Its price"].title)[1]
+    assert f"would then refer {refers} in 100" in " ".join(before["For whom?"].lines)
+
+
+@pytest.mark.simulation
+def test_a_wrong_multiple_answer_is_both_a_referral_and_a_mistake():
+    slides, facts = told(planted.classes(300, labels=list("pqrs"), noise=1.5), confidence_level=0.8, method="knn")
+    result = facts.trial.result
+    assert any("truth left out" in kind.name for kind in slides["Its price"].picture.kinds)
+    assert facts.referred == round(100 * (result.sizes(0.8) != 1).mean())
+    assert facts.mistakes == round(100 * result.error(0.8))
+
+
+@pytest.mark.simulation
+@pytest.mark.parametrize(
+    ("frame", "options"),
+    [
+        (planted.messy(200), {"by": "site", "class_levels": {"yes": 0.98, "no": 0.8}}),
+        (planted.messy(120)[["site", "target"]], {}),
+        (planted.quantity(), {"by": "a"}),
+        (planted.quantity(14), {}),
+        (planted.classes(12), {}),
+    ],
+    ids=["class levels", "no numbers", "quantity", "tiny quantity", "tiny"],
+)
+def test_the_story_is_in_plain_words_about_one_set_of_cases(frame, options):
+    slides, _ = told(frame, **options)
+    assert not re.search(r"[α-ω]|p-value|kernel|\bnan\b|\binf\b|\btarget\b", plain_text(slides), re.IGNORECASE)
+    grids = [slide.picture for slide in slides.values() if isinstance(slide.picture, Grid)]
+    assert {sum(kind.count for kind in grid.kinds) for grid in grids} == {100}
+    assert len({slide.footer for slide in slides.values()}) == 1
+
+
+@pytest.mark.simulation
+def test_a_method_without_a_guarantee_is_not_proposed():
+    slides, _ = told(planted.classes(160), method="margin", protocol="in_sample", confidence_level=0.8)
+    assert "This method carries no guarantee." in slides["The promise"].cautions
+    assert "not to adopt" in slides["The decision"].title
