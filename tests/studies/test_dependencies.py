@@ -21,6 +21,12 @@ for module in walk_packages(mkl.studies.__path__, "mkl_core.studies."):
 FRAME = planted.classes(48)
 SETTINGS = mkl.Settings("target", mkl.on_pairs(mkl.Linear()), epsilon=0.1, method="knn", repeats=1, half_samples=2)
 ARGUMENTS = {"comparison_study": [(3,)], "sweep_study": ["k"], "refit_study": [0.1]}
+COSTS = {"miss": 20, "false_alarm": 4, "referral": 1}
+REQUIRED = {
+    **{name: {"by": "c", "method": "blend"} for name in ("subgroup_study", "subgroup_price")},
+    **{name: {"order": "d"} for name in ("later_rows_study", "time_study")},
+    **{name: {"costs": COSTS} for name in ("priced_cases", "promise_worth", "recommendation_study", "decision_study")},
+}
 # Read on the way, and then replaced or not used: the sparse estimator is built whole even where it is never fitted.
 OVERRIDDEN = {
     "comparison_study": {"method"},
@@ -54,7 +60,8 @@ def settings_read(work, settings, monkeypatch):
 @pytest.mark.parametrize("study", NEEDS, ids=lambda study: study.__name__)
 def test_a_study_reads_only_what_it_declares(study, monkeypatch):
     arguments = ARGUMENTS.get(study.__name__, [])
-    read = settings_read(lambda watched: study.__wrapped__(FRAME, watched, *arguments), SETTINGS, monkeypatch)
+    settings = replace(SETTINGS, **REQUIRED.get(study.__name__, {}))
+    read = settings_read(lambda watched: study.__wrapped__(FRAME, watched, *arguments), settings, monkeypatch)
     assert "target" in read
     assert read - OVERRIDDEN.get(study.__name__, set()) <= NEEDS[study].possible
 

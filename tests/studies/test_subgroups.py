@@ -58,6 +58,7 @@ def test_a_subgroup_is_cleared_only_if_its_interval_rules_out_a_large_gap(misses
     wards, missed = Subgroups("ward", levels=("a",)), np.arange(rows) < misses
     errors = subgroup_errors(wards, np.zeros(rows, dtype=int), missed, np.ones(rows), 0.95, 100, budget=0.005)
     assert errors.table["verdict"].tolist() == [verdict]
+    assert ("12% of “a” (100 tested, too few to tell)" in errors.finding) == (verdict == TOO_FEW)
 
 
 @pytest.mark.simulation

@@ -23,8 +23,8 @@ def headline(errors: SubgroupErrors) -> str:
     rest = f" Too few rows to tell for {quoted(unknown)}." if 0 < len(unknown) < len(overall) else ""
     if errors.short.empty:
         worst = errors.table.loc[errors.table["error"].idxmax()]
-        open_ = ", too few to tell" * (worst["verdict"] == TOO_FEW)
-        most = f" It missed most, {percent(worst['error'])}, of {_cell(worst)} ({worst['rows']:,} tested{open_})."
+        tested = f"{worst['rows']:,} tested" + ", too few to tell" * (worst["verdict"] == TOO_FEW)
+        most = f" The highest share missed is {percent(worst['error'])} of {_cell(worst)} ({tested})."
         return f"{title(errors)}.{most * bool(worst['error'])}{rest}"
     named = [
         f"{percent(row['error'])} of {_cell(row)} ({row['rows']:,} tested)"

@@ -47,6 +47,8 @@ def _standing(results: Sequence[MethodResult], confidence_level: float) -> str:
     if all(np.isinf(result.cost(confidence_level)) for result in results):
         return f"At {level(confidence_level)}, every method gives infinite intervals"
     rivals = [r for r in results if r is not best]
+    if not rivals:
+        return f"What a stricter promise costs {quoted([best.label])}"
     if tied := [r for r in rivals if r.cost(confidence_level) == best.cost(confidence_level)]:
         return f"At {level(confidence_level)}, {quoted(r.label for r in (best, *tied))} are level"
     if any(r.cost(confidence_level) < best.cost(confidence_level) for r in rivals):
