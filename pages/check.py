@@ -1,6 +1,5 @@
 import streamlit as st
 
-from mkl_core import check_model
 from mkl_core.presentation import findings
 from mkl_core.presentation.markup import part
 from pages.common import shell, show
@@ -31,7 +30,7 @@ with answer, shell.guarded():
         raise shell.Halt
     with asking:
         later = check_inputs.Later(chosen, upload, table, check_inputs.questions(chosen, table.frame))
-    check = later.once("check", lambda: check_model(chosen.model, later.table.frame, **later.asked))
+    check = later.check()
     st.html(part("verdict", check.verdict, findings.check.reasons(check)))
     with results:
         check_results.tabs(later, check)

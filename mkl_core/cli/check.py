@@ -75,9 +75,8 @@ def check(
 def _as_text(result: ModelCheck) -> None:
     say(harmless(result.finding))
     if result.drifted:
-        say_table(
-            "\nThe columns that raise the alarm", findings.check.column_table(result.drift)[: len(result.drifted)]
-        )
+        said = (findings.drift.about(result.drift.column(name)) for name in result.drifted)
+        say(harmless("\n".join(["\nThe columns that raise the alarm\n", *said])))
     if outcomes := result.outcomes:
         if outcomes.overall:
             say_table("\nThe promise", findings.outcomes.promise_table(outcomes))

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, TypeVar
 
 import pandas as pd
@@ -11,8 +12,9 @@ from mkl_core.phrases import quote
 from mkl_core.reading.table import Table
 from mkl_core.saving.model_file import model_from
 from mkl_core.studies.check.later_rows import outcome_column
+from mkl_core.studies.check.study import ModelCheck, check_answers
 from mkl_core.studies.deployment.later_file import read_cases
-from mkl_core.studies.deployment.prediction import fit_predictor
+from mkl_core.studies.deployment.prediction import fit_predictor, predict_cases
 from mkl_core.studies.deployment.remembered import origin_of
 from pages.common import cache, choices, controls, loading, show, workspace
 from pages.common.loading import Upload
@@ -44,6 +46,12 @@ class Later:
     def once(self, name: str, work: Callable[[], T], *more: Hashable) -> T:
         key = (_rows_key(self.chosen), self.upload.name, *self.asked.values(), *more)
         return cache.compute(self.upload.digest, name, key, work)
+
+    def check(self) -> ModelCheck:
+        """The rows are predicted once, whatever is then asked of them."""
+        predict = partial(predict_cases, self.chosen.model, self.table.frame)
+        answers = cache.compute(self.upload.digest, "check_answers", _rows_key(self.chosen), predict, keep=1)
+        return self.once("check", lambda: check_answers(answers, self.table.frame, **self.asked))
 
 
 def take_uploads() -> None:

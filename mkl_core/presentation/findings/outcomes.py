@@ -20,9 +20,8 @@ def headline(outcomes: Outcomes) -> str:
     alarm = [alarm_finding(outcomes)] if outcomes.watch and outcomes.watch.alarm_at else []
     short = [f"{subgroups.title(own)}."] if (own := outcomes.subgroups) and not own.short.empty else []
     seen = f"{outcomes.n_seen:,} of these rows match rows that the model was made from, which flatters it."
-    return " ".join(
-        [*[seen] * bool(outcomes.n_seen), promise_finding(outcomes), *class_findings(outcomes), *alarm, *short]
-    )
+    said = [promise_finding(outcomes), *class_findings(outcomes), *alarm, *short]
+    return " ".join([seen, *said] if outcomes.n_seen else said)
 
 
 def promise_title(outcomes: Outcomes) -> str:

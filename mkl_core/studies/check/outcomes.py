@@ -43,7 +43,7 @@ class Outcomes(Worded):
     ``referred`` is the share of sets without exactly one label, and ``width`` the intervals' median. ``watch`` is the
     sequential alarm, for rows in time order, and ``since_alarm`` has the cases after it. ``reliability`` has a table
     for each class, and under None for the likeliest label, if the model gives risks. ``subgroups`` count towards the
-    verdict only if the model promised each of them, as ``subgroups_promised`` says. ``n_seen`` rows match training rows.
+    verdict only if the model promised each of them, as ``subgroups_promised`` says. ``n_seen`` rows trained the model.
     """
 
     target: str

@@ -80,7 +80,7 @@ def check_model(
     ModelCheck
         ``verdict`` is "fine", "look into it" or "do not rely on it", and ``alarm`` is true unless it is "fine".
         ``drifted`` names the columns behind an alarm, ``finding`` says it in words, and ``table`` has a row for each
-        column. ``outcomes`` is None without a ``target``.
+        column. ``drift`` holds the figures behind it, and ``outcomes`` is None without a ``target``.
 
     Examples
     --------
@@ -100,11 +100,7 @@ def check_model(
         raise InputError(f"The model is a {type(model).__name__}. Give one that Kernelscope fitted or loaded.")
     if not len(frame := as_pandas(frame)):
         raise InputError("The table has no rows, so there is nothing to check.")
-    if target is None and not hasattr(model, "reference_") and hasattr(model, "n_features_in_"):
-        raise InputError(
-            f"A {type(model).__name__} keeps no training rows to compare new ones with. "
-            "Give the outcomes, or check a conformal model."
-        )
+    _require_evidence(model, target)
     return check_answers(predict_cases(model, frame), frame, target, confidence_level, by=by, order=order)
 
 
@@ -118,6 +114,7 @@ def check_answers(
     order: str | None = None,
 ) -> ModelCheck:
     """`check_model`, for rows that have been predicted."""
+    _require_evidence(answers.model, target)
     budget = FALSE_ALARMS if target is None else FALSE_ALARMS / 2
     outcomes = None
     if target is not None:
@@ -125,3 +122,11 @@ def check_answers(
             answers, frame, target, confidence_level=confidence_level, budget=budget, order=order, by=by
         )
     return ModelCheck(check_drift(answers, confidence_level, budget), outcomes)
+
+
+def _require_evidence(model: Any, target: str | None) -> None:
+    if target is None and not hasattr(model, "reference_") and hasattr(model, "n_features_in_"):
+        raise InputError(
+            f"A {type(model).__name__} keeps no training rows to compare new ones with. "
+            "Give the outcomes, or check a conformal model."
+        )
