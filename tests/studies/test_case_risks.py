@@ -99,7 +99,7 @@ def test_lopsided_and_endless_intervals_are_told_as_they_are(monkeypatch):
     assert "each to within ±" in words.summary(predict_cases(model, frame).at(0.8))
     assert "no finite range" in words.summary(predict_cases(model, frame).at(0.99))
     assert card_of(frame, model, frame[:1], 0.99).answer == "No range at this level"
-    monkeypatch.setattr(model, "predict_interval", lambda X, level: np.array([[0, 125e3], [10, 90]])[: len(X)])
+    monkeypatch.setattr(model, "predict_intervals", lambda X, levels: np.array([[[0, 125e3], [10, 90]][: len(X)]]))
     assert "with ranges from 80 to 125,000 wide" in words.summary(predict_cases(model, frame[:2]).at())
     assert card_of(frame, model, frame[:1]).answer == "Between 0 and 125,000"
     assert words.interval(100_001.2, 100_003.4) == "Between 100,001.2 and 100,003.4"
