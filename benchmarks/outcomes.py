@@ -16,7 +16,7 @@ from crepes.martingales import SimpleJumper, SleeperDrifter, SleeperStayer
 import mkl_core as mkl
 from benchmarks.harness import header, row
 from mkl_core.arrays import Array
-from mkl_core.studies.check.sequential import first_alarm, log_martingale, pooled_p_values
+from mkl_core.studies.check.sequential import first_alarm, log_martingale, pooled_p_values, tie_shares
 from mkl_core.studies.deployment.prediction import fit_predictor
 
 RANKED, CASES, BUDGET, LEVEL = 300, 1_000, 0.05, 0.9
@@ -37,7 +37,7 @@ def alarms(seed: int, at: int = CASES, share: float = 0.0, rise: float = 0.0) ->
     scores[RANKED + at :] += rise * (generator.random(CASES - at) < share)
     above = np.tril(scores > scores[:, None], -1)[RANKED:]
     exact = (above.sum(axis=1) + generator.random(CASES)) / (RANKED + 1 + np.arange(CASES))
-    own = pooled_p_values(1 + above[:, :RANKED].sum(axis=1), RANKED)
+    own = pooled_p_values(1 + above[:, :RANKED].sum(axis=1), RANKED, tie_shares(CASES))
     paths = (play(own if play is log_martingale else exact) for play in MARTINGALES.values())
     return [first_alarm(path, BUDGET) or np.inf for path in paths]
 

@@ -110,13 +110,33 @@ def test_dates_are_ordered_as_dates_and_one_days_rows_are_shuffled():
     assert abs(stats.spearmanr(sequential.in_time_order(pd.Series(np.ones(400))), np.arange(400))[0]) < 0.2
 
 
-def test_pooled_p_values_are_never_below_those_from_every_score():
-    scores = np.random.default_rng(0).normal(size=900).round(2)
+def test_pooled_p_values_can_take_any_place_that_the_scores_could_give():
+    scores = np.random.default_rng(0).normal(size=900)
     ranks = 1 + (scores[:300] >= scores[300:, None]).sum(axis=1)
     exact = np.array([np.mean(scores[: t + 1] >= scores[t]) for t in range(300, 900)])
-    excess = sequential.pooled_p_values(ranks, 300) - exact
-    assert excess.min() > -1e-12
-    assert excess.mean() < 0.005
+    low, high = (sequential.pooled_p_values(ranks, 300, np.full(600, share)) for share in (0, 1))
+    assert ((low < exact) & (exact < high + 1e-12)).all()
+    assert np.mean(high - low) < 0.01
+
+
+@pytest.mark.parametrize("decimals", [9, 0])
+def test_pooled_p_values_are_independent_and_uniform_or_with_tied_scores_larger(decimals):
+    generator = np.random.default_rng(0)
+    streams = generator.normal(size=(1_500, 30)).round(decimals)
+    ranks = 1 + (streams[:, None, :4] >= streams[:, 4:, None]).sum(axis=2)
+    p = np.array([sequential.pooled_p_values(own, 4, generator.random(26)) for own in ranks])
+    assert stats.kstest(p.ravel(), "uniform", alternative="greater" if decimals == 0 else "two-sided").pvalue > 0.01
+    if decimals:
+        assert np.abs(np.corrcoef(p.T) - np.eye(26)).max() < 0.11
+
+
+def test_few_ranked_rows_do_not_silence_the_alarm_and_a_longer_file_keeps_its_past():
+    few, later = fitted(synthetic(40, 0, gap=6)), synthetic(120, 1, gap=6)
+    later["y"] = later["y"].map({"ill": "well", "well": "ill"})
+    found = checked(few, later, order="day")
+    assert found.overall.misses == 120
+    assert found.watch.alarm_at < 20
+    np.testing.assert_allclose(checked(few, later[:50], order="day").watch.evidence, found.watch.evidence[:50])
 
 
 def test_the_martingale_is_a_fair_bet():
@@ -130,7 +150,8 @@ def test_false_alarms_stay_rare_long_after_the_ranked_rows_are_outnumbered():
     generator, rows, pooled, naive, tallied = np.random.default_rng(0), np.ones(3_000, dtype=bool), [], [], []
     for _ in range(300):
         ranks = 1 + np.sort(generator.random(59)).searchsorted(generator.random(3_000))
-        for found, p in ((pooled, sequential.pooled_p_values(ranks, 59)), (naive, ranks / 60)):
+        own = sequential.pooled_p_values(ranks, 59, sequential.tie_shares(3_000))
+        for found, p in ((pooled, own), (naive, ranks / 60)):
             found.append(bool(sequential.first_alarm(sequential.log_martingale(p), 0.05)))
         tallied.append(tally(None, ranks <= 6, rows, [Stratum(rows, 59, 0.9)], 0.05).beyond_luck)
     assert np.mean(pooled) <= 0.05 < np.mean(naive)

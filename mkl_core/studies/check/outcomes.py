@@ -198,11 +198,12 @@ def _watched(
     in_order = pd.Index(truth.rows).get_indexer(sequential.in_time_order(times, form))
     if not (in_order := in_order[in_order >= 0]).size:
         raise InputError(f"{quote(order)} is blank in every row with an outcome. Choose a column of dates or numbers.")
-    p, pooled = _p_of_truth(answers, truth), np.ones(len(truth.rows))
+    p, (pooled, shares) = _p_of_truth(answers, truth), np.ones((2, len(truth.rows)))
+    shares[in_order] = sequential.tie_shares(len(in_order))
     for stratum in strata:
         own, places = in_order[stratum.rows[in_order]], stratum.n_ranked + 1
         ranks = np.ceil((p[own] - TOLERANCE) * places) if answers.values.ndim == 2 else (p[own] + TOLERANCE) * places
-        pooled[own] = sequential.pooled_p_values(ranks.astype(int).clip(1, places), stratum.n_ranked)
+        pooled[own] = sequential.pooled_p_values(ranks.astype(int).clip(1, places), stratum.n_ranked, shares[own])
     evidence, rows = sequential.log_martingale(pooled[in_order]), truth.rows[in_order]
     alarm_at, when, since = sequential.first_alarm(evidence, budget), None, None
     if alarm_at:

@@ -58,17 +58,23 @@ def in_time_order(column: pd.Series, form: str | None = None) -> Array:
     return order[~np.isnan(times[order])]
 
 
-def pooled_p_values(ranks: Array, n_ranked: int) -> Array:
-    """Each case's p-value among the ranked rows and the cases before it.
+def tie_shares(count: int) -> Array:
+    """A uniform draw for each case in time order. A case keeps its draw as the file grows."""
+    return 1 - np.random.default_rng(1).random(count)
+
+
+def pooled_p_values(ranks: Array, n_ranked: int, shares: Array) -> Array:
+    """Each case's p-value among the ranked rows and the cases before it. ``shares`` place it among those of its rank.
 
     ``ranks`` run from 1, for a case stranger than every ranked row, to ``n_ranked`` + 1. They may be rounded up.
     """
-    seen, before = np.zeros(n_ranked + 2, dtype=int), np.zeros(len(ranks))
+    seen, (stranger, tied) = np.zeros(n_ranked + 2, dtype=int), np.zeros((2, len(ranks)))
     for start in range(0, len(ranks), _BLOCK):
-        block = ranks[start : start + _BLOCK]
-        before[start : start + _BLOCK] = seen.cumsum()[block] + np.tril(block <= block[:, None], -1).sum(axis=1)
+        block = ranks[part := slice(start, start + _BLOCK)]
+        stranger[part] = seen.cumsum()[block - 1] + np.tril(block < block[:, None], -1).sum(axis=1)
+        tied[part] = seen[block] + np.tril(block == block[:, None], -1).sum(axis=1)
         seen += np.bincount(block, minlength=len(seen))
-    return (ranks + before) / (n_ranked + 1 + np.arange(len(ranks)))
+    return (ranks - 1 + stranger + shares * (tied + 1)) / (n_ranked + 1 + np.arange(len(ranks)))
 
 
 def log_martingale(p: Array) -> Array:
