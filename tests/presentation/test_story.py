@@ -116,7 +116,7 @@ def test_a_rare_class_is_named_until_it_has_a_promise_of_its_own():
     assert before["For whom?"].title.endswith("Not for “ill” patients")
     assert "Not for" not in after["For whom?"].title
     refers = re.search(r"refers (\d+)", after["Its price"].title)[1]
-    assert f"would then refer {refers} in 100" in " ".join(before["For whom?"].lines)
+    assert f"and it refers {refers} in 100" in " ".join(before["For whom?"].lines)
 
 
 @pytest.mark.simulation

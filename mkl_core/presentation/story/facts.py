@@ -11,7 +11,7 @@ from mkl_core.data.dataset import Dataset
 from mkl_core.phrases import level, listing
 from mkl_core.presentation.findings.decision import EXAMPLE_COSTS
 from mkl_core.presentation.story.words import Words, allowance, sentence_case
-from mkl_core.studies.audience.trial import MISTAKES, REFERRED, Match, Trial, trial_of
+from mkl_core.studies.audience.trial import MISTAKES, REFERRED, SILENT, Match, Trial, trial_of
 from mkl_core.studies.calibration.for_whom import subgroup_study
 from mkl_core.studies.calibration.intervals import IntervalResult
 from mkl_core.studies.calibration.ordinary import Rival, strongest_rival
@@ -26,12 +26,16 @@ _PREDICTED = {"lowest": "lowest", "low": "lower", "middle": "middle", "high": "h
 
 @dataclass(frozen=True)
 class Group:
-    """Held-out cases of one class, subgroup or fifth of the estimates. ``verdict`` is as for a subgroup."""
+    """Held-out cases of one class, subgroup or fifth of the estimates. ``verdict`` is as for a subgroup.
+
+    ``silent`` is the part of a class's ``error`` that got no answer.
+    """
 
     name: str
     error: float
     allowed: float
     verdict: str
+    silent: float = 0
 
 
 @dataclass(frozen=True)
@@ -123,14 +127,17 @@ class Facts:
         if isinstance(result, IntervalResult):
             table = result.by_prediction(promised).assign(level=promised)
             names = [f"the {_PREDICTED[fifth]} estimates" for fifth in table["fifth"]]
+            table["silent"] = 0.0
         else:
             table = self.trial.by_class().sort_values("class", key=lambda names: names.map(self.classes.index))
             names = list(map(self.words.those, table["class"]))
-        rows = table[["rows tested", "error", "level", "short"]].itertuples(index=False)
+            empty = pd.Series(self.trial.kinds == SILENT).groupby(np.array(result.stratum_names)[self.trial.truth])
+            table["silent"] = table["class"].map(empty.mean())
+        rows = table[["rows tested", "error", "level", "short", "silent"]].itertuples(index=False)
         groups = []
-        for name, (count, error, own, short) in zip(names, rows, strict=True):
+        for name, (count, error, own, short, silent) in zip(names, rows, strict=True):
             doubtful = count < rows_needed(own) or error > _DOUBTFUL * (1 - own)
-            groups.append(Group(name, error, 1 - own, SHORT if short else TOO_FEW if doubtful else KEPT))
+            groups.append(Group(name, error, 1 - own, SHORT if short else TOO_FEW if doubtful else KEPT, silent))
         return groups
 
     @cached_property

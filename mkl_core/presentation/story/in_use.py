@@ -1,5 +1,7 @@
 """The second half of the story: what the model relies on, one case, what it saves, and when it fails."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from mkl_core.phrases import counted, figure, listing, percent, quote
@@ -16,7 +18,7 @@ from mkl_core.studies.deployment.cases import case_card
 _MEASUREMENTS_SHOWN = 6
 _NAMED = 3
 _DOMINANT = 0.25
-_RIVALS = RIVALS | {ORDINARY: "the ordinary model"}
+_RIVALS = RIVALS | {ORDINARY: "always trusting the ordinary model"}
 
 
 def measurements(facts: Facts) -> Slide:
@@ -27,7 +29,7 @@ def measurements(facts: Facts) -> Slide:
     shown = shares[shares > 0].head(_MEASUREMENTS_SHOWN)
     leaders = shown[shown >= shown.max() / 2].index[:_NAMED]
     bars = [Bar(name, share, percent(share), "clear" if name in leaders else "pale") for name, share in shown.items()]
-    lines = ["We changed one measurement at a time, and saw how far that swayed its answers."]
+    lines = ["We changed one measurement at a time, and saw how far its answers moved."]
     if rest := len(shares) - len(shown):
         lines.append(f"The other {rest:,} share the remaining {percent(max(1 - shown.sum(), 0))}.")
     lines.append(f"These help to predict the {facts.words.target}. That does not show that they cause it.")
@@ -39,7 +41,7 @@ def measurements(facts: Facts) -> Slide:
     title = f"It relies most on {listing(map(quote, leaders))}" if bars else "No single measurement sways it"
     if bars and shown[leaders].sum() < _DOMINANT:
         title = f"It relies on many measurements, led narrowly by {listing(map(quote, leaders))}"
-    return Slide(title, lines, Bars("Share of the sway", bars) if bars else None, details=details)
+    return Slide(title, lines, Bars("Share of the influence on its answers", bars) if bars else None, details=details)
 
 
 def one_case(facts: Facts) -> Slide:
@@ -47,12 +49,20 @@ def one_case(facts: Facts) -> Slide:
     case = case_card(fitted, fitted.X_test.iloc[[facts.case]], None)
     truth = facts.dataset.y[fitted.split.test[facts.case]]
     card = card_for(case, fitted.test_ids[facts.case], w, facts.settings.confidence_level, truth)
-    title = f"Each {w.row} gets an answer, with its reasons"
+    title, lines = f"Each {w.row} gets an answer, with its reasons", []
     if case.risks:
         label, risk = next(iter(case.risks.items()))
         chance = "risk" if label == facts.dataset.positive else "chance"
         title = f"This {w.row}’s {chance} of {w.quoted(label)} is {risk.partition(' (')[0]}"
-    return Slide(title, [], card)
+        lines = [f"That is an estimate for {w.rows} with such measurements, and no part of the promise."]
+    if facts.classes and len(case.labels) != 1:
+        lines.append(f"The model is not sure enough to keep its promise, so this {w.row} is referred.")
+    if facts.classes:
+        alike = f"{(case.similar['outcome'] == case.leaning).sum()} had the outcome {w.quoted(str(case.leaning))}"
+        card.lines.append(f"Of the {len(case.similar)} most similar past {w.rows}, {alike}.")
+    details = [*(f"{name}: {risk}." for name, risk in card.figures), *card.small_print]
+    plain = replace(card, similar=card.similar[:0], figures=() if facts.classes else card.figures, small_print=())
+    return Slide(title, [" ".join(lines)], plain, details=details)
 
 
 def savings(facts: Facts) -> Slide:
@@ -65,28 +75,33 @@ def savings(facts: Facts) -> Slide:
     lines = [f"Against {_RIVALS[key]}, {_saving(shown[key])}." for key in sorted(shown, key=ORDINARY.__eq__)]
     if referring := worth.savings.get(ORDINARY_REFERRING):
         standing = {"saves": "costs more than", "costs more": "is cheaper than", "inconclusive": "may be as cheap as"}
-        lines.append(f"That model always answers. If it may refer too, it {standing[referring.verdict]} ours.")
+        lines.append(f"If the ordinary model may refer too, it {standing[referring.verdict]} ours.")
     missed = (
         f"a missed {w.quoted(facts.classes[0])}" if facts.dataset.positive and len(facts.classes) == 2 else "a miss"
     )
     prices = [f"{figure(costs['miss'], 12)} for {missed}", f"{figure(costs['referral'], 12)} for a referral"]
     prices[1:1] = [f"{figure(costs['false_alarm'], 12)} for a false alarm"] * bool(facts.dataset.positive)
     key = f"Costs: {listing(prices)}, which is taken to end in the right answer."
-    example = ["These costs are a made-up example, not ours yet."] * (not facts.settings.costs)
+    example = ["The costs are made up, and in no currency. Ours may give another answer."] * (not facts.settings.costs)
     details = ["Ranges are 95% intervals. The ordinary model gives whichever answer it expects to cost least."]
-    return Slide(saving_in_short(facts), lines, Bars(f"Total cost {_period(facts)}", bars, key), example, details)
+    picture = Bars(f"Money spent {_period(facts)}", bars, key)
+    return Slide(saving_in_short(facts), lines, picture, example, details)
 
 
 def saving_in_short(facts: Facts) -> str:
+    return sentence_case("at example costs, " * (not facts.settings.costs) + _surest_saving(facts))
+
+
+def _surest_saving(facts: Facts) -> str:
     """The smallest saving that is certain, and the rival against which none is."""
     assert facts.worth
     ranked = sorted(facts.worth.to_beat.items(), key=lambda entry: entry[1].amount)
     if dearer := [key for key, own in ranked if own.verdict == "costs more"]:
-        return f"It saves nothing: {_RIVALS[dearer[0]]} is cheaper"
+        return f"it saves nothing: {_RIVALS[dearer[0]]} is cheaper"
     won = [(key, own) for key, own in ranked if own.verdict == "saves" and key != BLIND]
     if not won:
-        return "No saving is certain"
-    said = f"It saves about {money(won[0][1].amount)} {_period(facts)} against {_RIVALS[won[0][0]]}"
+        return "no saving is certain"
+    said = f"it saves about {money(won[0][1].amount)} in money {_period(facts)} against {_RIVALS[won[0][0]]}"
     return said + "".join([f", but nothing certain against {_RIVALS[k]}" for k, s in ranked if s.low <= 0][:1])
 
 
@@ -130,7 +145,11 @@ def limits(facts: Facts) -> Slide:
     if drill is None:
         return Slide(title, lines)
     fault = f"{SLIP} times too small" if drill.usual else "left blank"
-    result = "The alarm went off." if drill.faulty.check.alarm else "The alarm missed it: a larger batch is needed."
+    result = (
+        "The alarm went off. A subtler fault may need a larger batch."
+        if drill.faulty.check.alarm
+        else "The alarm missed it in so small a batch."
+    )
     if drill.sound.check.alarm:
         result += " The sound batch set it off too, as happens to at most 1 in 20."
     batch = counted(len(drill.sound.values), w.row, w.rows)

@@ -53,21 +53,23 @@ def promise(facts: Facts) -> Slide:
     scope = f" It is made for {listing(apart)} separately." if apart else ""
     lines = [f"We call this {facts.promise_name}. It holds on average, for {w.rows} like the past ones.{scope}"]
     if facts.classes:
-        listed = ", with the truth on its short list" * (len(facts.classes) > 2)
+        several = len(facts.classes) > 2
+        offers = "a short list, with the truth on it" if several else "both outcomes, so the truth is among them"
         keeps = [
             Kind("right", "A clear answer that is right"),
-            Kind("not-sure", f"“Not sure”{listed}. The {w.row} is referred for a closer look"),
+            Kind("not-sure", f"“Not sure”. It offers {offers}. The {w.row} is referred for a closer look"),
         ]
+        silent = f"No answer. It offers no outcome at all, so it missed the truth. This {w.row} is referred too"
         breaks = [
             Kind("wrong", "A clear answer that is wrong"),
-            *[Kind("not-sure-missed", "“Not sure”, with the truth left off its list")] * bool(listed),
-            Kind("no-answer", f"No answer at all, because nothing fits. This {w.row} is referred too"),
+            *[Kind("not-sure-missed", "“Not sure”, with the truth left off its list")] * several,
+            *[Kind("no-answer", silent)] * bool(facts.trial.hundred[SILENT]),
         ]
-        lines.append("It can be kept because our model may say “not sure” instead of guessing.")
+        lines.append(f"Our model learns from past {w.rows} too, but it does not have to guess.")
     else:
         keeps = [Kind("right", f"The real {w.target} is inside the range")]
         breaks = [Kind("wrong", f"The real {w.target} is outside the range")]
-        lines.append("It can be kept because our model answers with a range, not with one number.")
+        lines.append(f"Our model learns from past {w.rows} too, but it answers with a range.")
     return Slide(f"Our model promises {facts.promise}", lines, Rules(keeps, breaks))
 
 
@@ -78,19 +80,21 @@ def price(facts: Facts) -> Slide:
         unsure, silent = sum(hundred[kind] for kind in NOT_SURE), hundred[SILENT]
         why = f"It is not sure of {unsure}, and has no answer for {silent}. " * bool(silent)
         if silent and not unsure:
-            why = "It has no answer for these, and it hardly ever needs to say “not sure”. "
+            why = "These are borderline, and get no answer. At this promise it never needs “not sure”. "
         lines = [f"{why}{'The other ' * bool(facts.referred)}{100 - facts.referred} get a clear answer."]
         kinds = [Kind(*outcome, count) for outcome, count in zip(_OUTCOMES, hundred, strict=True) if count]
-        theirs = f"would refer {in_100(match.price)}" if match else ""
+        theirs = f"refers {in_100(match.price)}" if match else ""
     else:
         width = facts.trial.prices.mean()
         title = f"Its ranges are about {figure(width, 3)} wide" if width < np.inf else "Some ranges have no end"
         lines = ["A stricter promise makes them wider."]
         kinds = [Kind("right", "inside the range", hundred[RIGHT]), Kind("wrong", "outside it", hundred[WRONG])]
-        theirs = f"would need ranges {figure(match.price, 3)} wide" if match else ""
+        theirs = f"needs ranges {figure(match.price, 3)} wide" if match else ""
     details = []
     if match:
-        lines.append(f"To make as few mistakes, the ordinary model {theirs}. {sentence_case(standing(match))}.")
+        allowed = "may refer too" if facts.classes else "gives a range too"
+        held = f"If the ordinary model {allowed}, and is held to our number of mistakes"
+        lines.append(f"{held}, it {theirs}. {sentence_case(standing(match))}.")
         details = ["The ordinary model's threshold is set with hindsight, to make no more mistakes on the same rows."]
     return Slide(title, lines, Grid(kinds, w.people), details=details)
 
@@ -107,7 +111,13 @@ def kept(facts: Facts) -> Slide:
     w, allowed, one = facts.words, facts.allowed, facts.trial.one_level
     most = allowance(one) if one else str(in_100(allowed))
     made = f"It made {counted(facts.mistakes, 'mistake')} in 100 {w.rows}. The promise allows {most}"
-    lines, answer, details = [made + "." * bool(one) + " for this mix of them." * (not one)], "Yes", []
+    lines, answer = [made + "." * bool(one) + " for this mix of them." * (not one)], "Yes"
+    if silent := facts.trial.hundred[SILENT]:
+        lines.append(f"Of those mistakes, {silent} got no answer, and so {'was' if silent == 1 else 'were'} referred.")
+    bars = [
+        Bar("Allowed by the promise", float(most), most, "no-answer"),
+        Bar("Made in the test", facts.mistakes, str(facts.mistakes), "wrong" if facts.kept == SHORT else "clear"),
+    ]
     if facts.kept == SHORT:
         answer = "No"
         which = "" if one else f" for {listing(g.name for g in facts.by_outcome if g.verdict == SHORT)}"
@@ -116,16 +126,11 @@ def kept(facts: Facts) -> Slide:
         answer = "Too few were tested to tell"
     elif facts.mistakes > float(most):
         answer = "Yes, within luck"
-        lines.append("The promise is an average, and a test of this size often lands that far above it by chance.")
-    if facts.classes and (silent := facts.trial.hundred[SILENT]):
-        lines.append(f"The mistakes include the {silent} that got no answer.")
-    if one:
-        details = [f"Luck explains an error of up to {max(facts.trial.result.band(one)[1], allowed):.1%} in one split."]
-    bars = [
-        Bar("Allowed by the promise", float(most), most, "no-answer"),
-        Bar("Made in the test", facts.mistakes, str(facts.mistakes), "wrong" if facts.kept == SHORT else "clear"),
-    ]
-    return Slide(f"Was the promise kept? {answer}", lines, Bars(f"Mistakes in 100 {w.rows}", bars), details=details)
+        lines.append("It is an average, so one test lands above or below it, as 100 coins seldom give 50 heads.")
+        if one:
+            limit = max(in_100(facts.trial.result.band(one)[1]), facts.mistakes)
+            bars.append(Bar("We would call it broken above", limit, str(limit), "wrong"))
+    return Slide(f"Was the promise kept? {answer}", lines, Bars(f"Mistakes in 100 {w.rows}", bars))
 
 
 def clear_answers(facts: Facts) -> Slide:
@@ -136,14 +141,14 @@ def clear_answers(facts: Facts) -> Slide:
     if trial.count(clear) < _FEW_ANSWERS:
         return Slide("How often is a clear answer wrong? Too few to tell", ["It gave hardly any clear answers."])
     error, said = float(trial.missed[clear].mean()), trial.sets.argmax(axis=1)
-    bars = [Bar("All its clear answers", error, per_100(error))]
+    bars = [Bar("All its clear answers", in_100(error), per_100(error))]
     for name in facts.classes[: _MOST_BARS - 3]:
         own, label = clear & (said == facts.dataset.classes.index(name)), f"When it says {w.quoted(name)}"
         share = float(trial.missed[own].mean()) if trial.count(own) >= _FEW_ANSWERS else None
-        bars.append(Bar(label, share or 0, "too few to tell" if share is None else per_100(share), "pale"))
+        bars.append(Bar(label, in_100(share or 0), "too few to tell" if share is None else per_100(share), "pale"))
     if facts.rival:
         theirs = _rival_error(facts)
-        bars.append(Bar("The ordinary model, which always answers", theirs, per_100(theirs), "no-answer"))
+        bars.append(Bar("The ordinary model, which always answers", in_100(theirs), per_100(theirs), "no-answer"))
     lines = [f"This leaves out the {w.rows} that it refers, and counts only the answers that would be acted on."]
     if in_100(error) > facts.mistakes:
         lines.append("The same mistakes fall on fewer answers, so the figure is higher. The promise does not cap it.")
@@ -151,14 +156,16 @@ def clear_answers(facts: Facts) -> Slide:
         lines.append("This figure is measured, not promised.")
     low, high = share_interval(error, trial.count(clear), 0.025)
     title = f"Of its clear answers, {per_100(error)} {'is' if in_100(error) == 1 else 'are'} wrong"
-    return Slide(title, lines, Bars("Wrong answers", bars), details=[f"Its 95% interval: {low:.1%} to {high:.1%}."])
+    return Slide(
+        title, lines, Bars("Wrong, of 100 such answers", bars), details=[f"Its 95% interval: {low:.1%} to {high:.1%}."]
+    )
 
 
 def for_whom(facts: Facts) -> Slide:
     w, settings, short, few = facts.words, facts.settings, facts.named(SHORT), facts.named(TOO_FEW)
     groups = [*facts.by_outcome, *facts.by_subgroup]
     answer = "Yes, within luck" if any(in_100(g.error) > 100 * g.allowed + 1e-9 for g in groups) else "Yes"
-    lines = ["An average can hide a group that gets more than its share of the mistakes."]
+    lines = ["An average can hide a group that gets more mistakes than were promised."]
     if short:
         answer = f"Not for {listing(short, most=2)}"
         lines.append("A red bar is more than bad luck explains.")
@@ -169,14 +176,13 @@ def for_whom(facts: Facts) -> Slide:
         lines.append("No group is shown to do so, but a grey bar rests on too few to be sure.")
     else:
         lines.append("Here none does" + (": a bar past the line is within luck." if "luck" in answer else "."))
-    if not settings.by:
-        lines.append(f"No other subgroups of {w.rows} were checked.")
+    lines.append(f"No other groups of {w.rows} were checked.")
     worst = sorted(groups, key=lambda group: (group.verdict != SHORT, group.allowed - group.error))[:_MOST_BARS]
-    heading = "Mistakes" + f", in the {_MOST_BARS} worst groups" * (len(groups) > _MOST_BARS)
+    heading = "Mistakes in 100 of the group" + f", in the {_MOST_BARS} worst groups" * (len(groups) > _MOST_BARS)
     allowed = f": {allowance(one)} in 100" if (one := facts.trial.one_level) else ""
     key = f"The upright line is what the promise allows{allowed}."
     bars = Bars(heading, [_group_bar(group) for group in groups if group in worst], key)
-    return Slide(f"Does it hold for every group? {answer}", lines, bars)
+    return Slide(f"Does it hold for each group that we checked? {answer}", lines, bars)
 
 
 def _remedy(facts: Facts) -> str:
@@ -184,12 +190,18 @@ def _remedy(facts: Facts) -> str:
     separately = f"a separate promise for each {facts.words.target}"
     if not each.trial.supported:
         return f"The cure is {separately}, but that needs more past {facts.words.rows} or a looser promise."
-    return f"The cure is {separately}. It would then refer {each.referred} in 100, instead of {facts.referred}."
+    worst = max(each.by_outcome, key=lambda group: group.error)
+    return (
+        f"The cure is {separately}. In the same test, none then gets over {in_100(worst.error)} mistakes in 100, "
+        f"and it refers {each.referred} in 100."
+    )
 
 
 def _group_bar(group: Group) -> Bar:
     style = {SHORT: "wrong", TOO_FEW: "no-answer", KEPT: "clear"}[group.verdict]
     text = per_100(group.error) + ", too few to tell" * (group.verdict == TOO_FEW)
+    if group.silent and group.verdict == SHORT:
+        text += f", of which {in_100(group.silent)} got no answer"
     return Bar(sentence_case(group.name), in_100(group.error) / 100, text, style, group.allowed)
 
 

@@ -1,36 +1,46 @@
 """The last slide: what the audience is asked to decide. It stands alone, on one printed page."""
 
-from mkl_core.phrases import figure, listing, quote
+from mkl_core.phrases import figure, listing
 from mkl_core.presentation.story import in_use
 from mkl_core.presentation.story import promise as first_half
 from mkl_core.presentation.story.facts import Facts
 from mkl_core.presentation.story.slides import Slide, Summary
-from mkl_core.presentation.story.words import sentence_case
+from mkl_core.presentation.story.words import per_100, sentence_case
+from mkl_core.studies.audience.trial import SILENT
+from mkl_core.studies.calibration.chance import error_band
 from mkl_core.studies.calibration.subgroups import SHORT, TOO_FEW
 from mkl_core.studies.decision.worth import ORDINARY_REFERRING
+
+_EXPECTED_MISTAKES = 10
 
 
 def proposal(facts: Facts) -> Slide:
     w, obstacle, conditions = facts.words, _obstacle(facts), _conditions(facts)
-    title, lines = "We ask you to approve a monitored trial of our model", []
+    title, lines = "We ask you to approve a monitored trial of our model", [_terms(facts)]
     if obstacle:
         title, lines = "We ask you not to adopt this model as it stands", [obstacle]
     elif conditions:
-        lines = [f"Before it starts, we must {listing(conditions)}."]
-    entries = [("The promise", f"{sentence_case(facts.promise)}.{' “Not sure” is no mistake.' * _two(facts)}")]
-    entries += [
+        lines = [f"{lines[0]} Before it starts, we must {listing(conditions)}."]
+    silent = facts.trial.hundred[SILENT]
+    counted_so = " “Not sure” is no mistake" + ", but no answer is" * bool(silent) + "."
+    worst = max((*facts.by_outcome, *facts.by_subgroup), key=lambda group: (group.verdict == SHORT, group.error))
+    entries = [
+        ("The promise", f"{sentence_case(facts.promise)}.{counted_so * _two(facts)}"),
         ("The price", f"{first_half.price(facts).title}."),
-        ("Kept?", f"{_answer(first_half.kept(facts))}: {facts.mistakes} in 100 in the test."),
+        (
+            "Kept?",
+            f"{_answer(first_half.kept(facts))}: {facts.mistakes} in 100{f', {silent} of them no answer' * bool(silent)}.",
+        ),
         ("Clear answers" if facts.classes else "Accuracy", f"{first_half.clear_answers(facts).title}."),
-        ("For every group?", f"{_answer(first_half.for_whom(facts))}. {_checked(facts)}"),
+        ("For each group?", f"{_answer(first_half.for_whom(facts))}. The worst has {per_100(worst.error)}."),
     ]
     if facts.worth:
-        entries.append(
-            ("The saving", f"{in_use.saving_in_short(facts)}{' (example costs)' * (not facts.settings.costs)}.")
-        )
+        entries.append(("The saving", f"{in_use.saving_in_short(facts)}."))
     if facts.rival and (match := facts.match):
-        rival = f"{sentence_case(facts.rival.name)}, which promises nothing"
-        entries.append(("The rival", f"{rival}. For as few mistakes, {first_half.standing(match)}."))
+        standing = {"worse": "does worse", "as good": "may be as good", "better": "does better"}[match.verdict]
+        entries.append(
+            ("The rival", f"{sentence_case(facts.rival.name)} {standing}, but as it is, it promises nothing.")
+        )
     entries.append(("The safeguard", f"Check every batch of new {w.rows}. At an alarm, stop and find the cause."))
     return Slide(title, lines, Summary(entries))
 
@@ -70,9 +80,14 @@ def _answer(slide: Slide) -> str:
     return slide.title.partition("? ")[2]
 
 
-def _checked(facts: Facts) -> str:
-    ways = [facts.words.target if facts.classes else "estimate", *([quote(by)] if (by := facts.settings.by) else [])]
-    return f"Checked by {listing(ways)}{' alone' * (len(ways) == 1)}."
+def _terms(facts: Facts) -> str:
+    """Enough cases for ten mistakes to be expected, and the most that luck would then explain."""
+    cases = int(float(f"{_EXPECTED_MISTAKES / facts.allowed:.2g}"))
+    most = max(round(cases * error_band(facts.trial.result.n_ranked, cases, 1 - facts.allowed)[1]), _EXPECTED_MISTAKES)
+    return (
+        f"It runs beside current practice on the next {cases:,} {facts.words.rows}, and decides nothing yet. "
+        f"It passes with at most {most} mistakes, which allows for luck."
+    )
 
 
 def _two(facts: Facts) -> bool:

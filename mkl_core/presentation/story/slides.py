@@ -58,7 +58,7 @@ class Bars:
 
     @property
     def longest(self) -> float:
-        return max(max(bar.value, bar.mark or 0) for bar in self.bars) or 1
+        return max(max(bar.value, 1.25 * (bar.mark or 0)) for bar in self.bars) or 1
 
 
 @dataclass(frozen=True)

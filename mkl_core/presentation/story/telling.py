@@ -54,7 +54,7 @@ def slide(facts: Facts, step: int) -> Slide:
         cautions=[*told.cautions, *(_cautions(facts) if step > 1 else [])],
         details=[*told.details, method, *tested],
         heading=facts.subject,
-        footer=f"Tested on {past}, each hidden from the model that judged it",
+        footer=f"Tested on {past}, without showing it their outcomes",
     )
 
 

@@ -59,7 +59,7 @@ def subgroup_errors(
 ) -> SubgroupErrors:
     """``codes``, ``missed``, ``cost`` and the class codes ``truth`` have an entry for each prediction.
 
-    ``n_ranked`` broadcasts to (subgroups, classes). Predictions of one of the ``units`` count as a single one. The
+    ``n_ranked`` broadcasts to (subgroups, classes). Predictions of one of the ``units`` add no certainty. The
     chance that luck gets anything called short-changed is at most ``budget``.
     """
     names, allowed = (*subgroups.names, NEW), 1 - confidence_level
@@ -73,8 +73,7 @@ def subgroup_errors(
         cells += [(code, label, rows) for (code, label), rows in tested.groupby(["subgroup", "class"]) if label >= 0]
     records, tail = [], budget / len(cells)
     for code, label, rows in cells:
-        each = rows.groupby("unit")[["missed", "cost"]].mean()
-        count, error, price = len(each), each["missed"].mean(), each["cost"].to_numpy().mean()
+        count, error, price = rows["unit"].nunique(), rows["missed"].mean(), rows["cost"].to_numpy().mean()
         among = ranked[min(code, len(ranked) - 1)]
         limit, verdict = judged(
             error, count, int(among.min() if label is None else among[label]), confidence_level, tail
