@@ -137,10 +137,10 @@ def _unpriced(facts: Facts) -> Slide:
 
 def limits(facts: Facts) -> Slide:
     w, drill = facts.words, rehearsal_study(facts.frame, facts.settings)
-    title = f"It fails when new {w.rows} are unlike the past ones, so we check every batch"
+    title = f"It fails when new {w.rows} are unlike the past ones"
     lines = [
-        "Another site, a new instrument or a change of unit can break the promise. The check compares each batch with "
-        "the past, and sounds an alarm. Once the real outcomes are known, it also counts the mistakes."
+        "Another site, a new instrument or a change of unit can break the promise. So we compare each batch with "
+        "the past, and a gap sounds an alarm. Once the real outcomes are known, we also count the mistakes."
     ]
     if drill is None:
         return Slide(title, lines)

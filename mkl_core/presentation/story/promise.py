@@ -182,7 +182,7 @@ def for_whom(facts: Facts) -> Slide:
     allowed = f": {allowance(one)} in 100" if (one := facts.trial.one_level) else ""
     key = f"The upright line is what the promise allows{allowed}."
     bars = Bars(heading, [_group_bar(group) for group in groups if group in worst], key)
-    return Slide(f"Does it hold for each group that we checked? {answer}", lines, bars)
+    return Slide(f"Does it hold for each group checked? {answer}", lines, bars)
 
 
 def _remedy(facts: Facts) -> str:

@@ -22,15 +22,13 @@ def proposal(facts: Facts) -> Slide:
     elif conditions:
         lines = [f"{lines[0]} Before it starts, we must {listing(conditions)}."]
     silent = facts.trial.hundred[SILENT]
-    counted_so = " “Not sure” is no mistake" + ", but no answer is" * bool(silent) + "."
+    counted_so = " “Not sure” keeps it" + "; giving no answer does not" * bool(silent) + "."
+    unanswered = f", of which {silent} got no answer" if silent else ""
     worst = max((*facts.by_outcome, *facts.by_subgroup), key=lambda group: (group.verdict == SHORT, group.error))
     entries = [
         ("The promise", f"{sentence_case(facts.promise)}.{counted_so * _two(facts)}"),
         ("The price", f"{first_half.price(facts).title}."),
-        (
-            "Kept?",
-            f"{_answer(first_half.kept(facts))}: {facts.mistakes} in 100{f', {silent} of them no answer' * bool(silent)}.",
-        ),
+        ("Kept?", f"{_answer(first_half.kept(facts))}: {facts.mistakes} in 100{unanswered}."),
         ("Clear answers" if facts.classes else "Accuracy", f"{first_half.clear_answers(facts).title}."),
         ("For each group?", f"{_answer(first_half.for_whom(facts))}. The worst has {per_100(worst.error)}."),
     ]
