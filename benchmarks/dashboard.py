@@ -64,7 +64,7 @@ def latency(browser: Any) -> None:
             row(f"First visit to {page}", timed(partial(visit.go, page))[0])
         for page, slider, chart in (
             ("Relevance", "Sparsity", "weights"),
-            ("Calibration", "Confidence", "class-errors"),
+            ("Calibration", "Confidence", "set-counts"),
         ):
             visit.go(page)
             row(

@@ -1,20 +1,21 @@
 import streamlit as st
 
+from mkl_core.phrases import level
 from mkl_core.presentation import findings
 from mkl_core.presentation.plots import ambiguity
 from mkl_core.presentation.plots import calibration as plots
 from mkl_core.studies.calibration.held_out import CalibrationStudy, compared_methods, method_study
 from mkl_core.studies.calibration.results import SetResult
 from mkl_core.studies.methods import method_of
-from pages.common import controls, shell, show, workspace
+from pages.common import choices, controls, folds, shell, show, workspace
 from pages.sections import closer_look, conformal, each_class
 
-shell.heading("Does 95% mean 95%?")
+shell.heading("Does {0} mean {0}?".format(level(choices.get("confidence_level"))))
 ws = workspace.current()
 answer = st.container()
 *cells, expert = st.columns([4, 4, 3, 2], vertical_alignment="center")
 promise = controls.promise_row(ws, cells)
-with expert, st.popover("More", icon=":material/tune:", width="stretch"):
+with expert, st.popover("More settings", icon=":material/tune:", width="stretch"):
     conformal.expert_settings(ws)
 
 with st.container():
@@ -38,10 +39,9 @@ with cost:
         )
     else:
         show.chart(ambiguity.cost_by_level(results, promise), "cost")
-show.let_it_paint()
-show.notes(findings.calibration.how_tested(CalibrationStudy(ws.settings, ws.dataset, {r.key: r for r in results})))
-show.aside(*(f"{result.label}: {method_of(result.key, ws.dataset.task).summary}" for result in results))
-
-st.header("Look closer", anchor=False)
-closer_look.tabs(ws)
+folds.look_closer("closer_tab", closer_look.VIEWS[ws.dataset.task], ws)
+show.aside(*findings.calibration.how_tested(CalibrationStudy(ws.settings, ws.dataset, {r.key: r for r in results})))
+folds.small_print(
+    "What these methods are", *(f"{r.label}: {method_of(r.key, ws.dataset.task).summary}" for r in results)
+)
 show.next_step("present", "explain it to an audience")

@@ -73,6 +73,7 @@ DECLARED: dict[str, Choice] = CHOICES | {
     **dict.fromkeys(("focus", "curve", "towards", "totals", "source_edited", "column_edited", "matrix_ids"), _NAME),
     **dict.fromkeys(("swept", "online_method", "neighbour_method", "scored_class"), _NAME),
     "panel_size": Choice(None, Number(1, whole=True), follows=(DATA, "prices")),
+    "unfolded": Choice((), Many(Text())),
     "map_by_source": Choice(False, Flag()),
     "ks": Choice((3, 5, 10), Many(Number(1, whole=True))),
     "neighbour_case": _ROW_NUMBER,

@@ -10,23 +10,11 @@ from mkl_core.presentation.plots.weights import stability_bars, validation_curve
 from mkl_core.studies.relevance.likeness import cost_study, likeness_study, weightiest
 from mkl_core.studies.relevance.path import RelevanceStudy, validation_study
 from mkl_core.studies.relevance.stability import stability_study
-from pages.common import choices, kernel_choice, shell, show
+from pages.common import choices, kernel_choice, show
 from pages.common.workspace import Workspace
 
 
-def tabs(ws: Workspace, study: RelevanceStudy, starred: Sequence[int]) -> None:
-    parts = {
-        "Is it stable?": _stability,
-        "Look-alikes": lambda ws, study: _look_alikes(ws, study, starred),
-        "Why this ε?": _validation,
-    }
-    for tab, draw in zip(choices.tabs("defence_tab", list(parts)), parts.values(), strict=True):
-        if tab.open:
-            with tab, shell.guarded():
-                draw(ws, study)
-
-
-def _stability(ws: Workspace, study: RelevanceStudy) -> None:
+def _stability(ws: Workspace, study: RelevanceStudy, _: Sequence[int]) -> None:
     count = ws.settings.half_samples
     show.aside(
         "Would other rows give the same answer? Refit on random halves, with the true labels and with shuffled ones."
@@ -56,7 +44,10 @@ def _look_alikes(ws: Workspace, study: RelevanceStudy, starred: Sequence[int]) -
     show.notes(note for note in likeness.notes if note not in study.notes)
 
 
-def _validation(ws: Workspace, study: RelevanceStudy) -> None:
+def _validation(ws: Workspace, study: RelevanceStudy, _: Sequence[int]) -> None:
     if validation := study.validation or ws.on_request("Cross-validate ε", validation_study):
         show.chart(validation_curve(validation), "cross-validation")
     show.aside(findings.relevance.precision(study))
+
+
+VIEWS = {"Is it stable?": _stability, "Look-alikes": _look_alikes, "Why this ε?": _validation}

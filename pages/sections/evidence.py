@@ -7,7 +7,7 @@ from mkl_core import evidence_study
 from mkl_core.phrases import level
 from mkl_core.presentation import findings
 from mkl_core.presentation.plots.evidence import evidence_bars
-from pages.common import choices, show
+from pages.common import choices, folds, show
 from pages.common.samples import SAMPLES
 from pages.common.workspace import Workspace
 
@@ -35,6 +35,8 @@ def tab(ws: Workspace, answer: DeltaGenerator) -> None:
         show.aside(findings.evidence.promise(study))
     with picture:
         show.chart(evidence_bars(study), "evidence")
-    show.notes(findings.evidence.notes(study))
-    show.table(findings.evidence.readable_table(study), "evidence-table")
-    show.aside(findings.evidence.COLUMNS, findings.evidence.ASSUMED)
+    folds.notes(findings.evidence.notes(study))
+    if (figures := folds.fold("Every measurement's figures, and what the tests assume", "evidence")).open:
+        with figures:
+            show.table(findings.evidence.readable_table(study), "evidence-table")
+            show.aside(findings.evidence.COLUMNS, findings.evidence.ASSUMED)

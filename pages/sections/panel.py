@@ -9,7 +9,7 @@ from mkl_core.presentation import findings
 from mkl_core.presentation.plots.panel import curve
 from mkl_core.studies.relevance.panel import PanelStudy, panel_study
 from mkl_core.studies.relevance.panel_search import USUAL_PRICE
-from pages.common import choices, controls, show
+from pages.common import choices, controls, folds, show
 from pages.common.workspace import Workspace
 
 
@@ -35,9 +35,10 @@ def tab(ws: Workspace, answer: Any) -> None:
         show.aside(f"{findings.panel.standing(study.row(size))} {findings.panel.CHOSEN}")
         members = study.members(size).drop(columns=[] if ws.settings.prices else "price")
         show.table(members, "panel-members", column_config=show.percents("chosen"))
-    with st.expander("Every size, and how they were tested"):
-        show.table(findings.panel.readable_table(study), "panel-sizes")
-        show.aside(*findings.panel.how_tested(study))
+    if (sizes := folds.fold("Every size, and how they were tested", "sizes")).open:
+        with sizes:
+            show.table(findings.panel.readable_table(study), "panel-sizes")
+            show.aside(*findings.panel.how_tested(study))
 
 
 def _size(study: PanelStudy) -> int | None:

@@ -1,6 +1,6 @@
 """Relevance: the weights as ε moves."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Any
 
@@ -16,7 +16,7 @@ from mkl_core.studies.relevance.effects import effect_of
 from mkl_core.studies.relevance.experiments import true_kernels
 from mkl_core.studies.relevance.likeness import cost_study
 from mkl_core.studies.relevance.path import RelevanceStudy, path_study
-from pages.common import cache, choices, controls, kernel_choice, shell, show, stopping
+from pages.common import cache, choices, controls, folds, kernel_choice, show, stopping
 from pages.common.declared import DECLARED
 from pages.common.workspace import Workspace, losses_for
 from pages.sections import defence
@@ -50,33 +50,32 @@ def tab(ws: Workspace, answer: Any) -> None:
     show.let_it_paint()
     with right:
         _component(study)
-    if grid := pairs.pair_map(study):
+    if any(len(spec.columns) == 2 for spec in study.specs):
         with left:
-            show.chart(grid, "pair-map", focus)
-    # The path fills the place beside the map, unless a clicked pair's scatter needs it to stay in view.
-    path_beside = grid is not None and _clicked(study) is None
-    if path_beside:
-        with right:
-            show.chart(weights.weight_path(study), "path")
+            pair_map = folds.fold("The map of every pair", "pairs")
+        with pair_map:
+            if pair_map.open and (grid := pairs.pair_map(study)):
+                show.chart(grid, "pair-map", focus)
+    with st.container():
+        controls.experiment()
+    views = {"Each measurement": _measurements, "As ε moves": _path} | defence.VIEWS
+    folds.look_closer("defence_tab", views, ws, study, starred)
+    show.notes(findings.relevance.notes(study))
+
+
+def _measurements(ws: Workspace, study: RelevanceStudy, _: Sequence[int]) -> None:
     left, right = st.columns(2, gap="medium")
     with left:
         _totals(ws, study)
-    curve_place = right.container()
-    with st.container():
-        show.notes(findings.relevance.notes(study))
-    show.chart(weights.four_strengths(study, starred), "four-strengths")
-    with st.container():
-        if kernel_choice.preset() == "slide_pairs" and study.settings.panels:
-            show.notes([" ".join(findings.relevance.against_the_slides(study))])
-        controls.experiment()
-    with st.container():
-        if not path_beside:
-            show.chart(weights.weight_path(study), "path")
-    st.header("Can you defend it?", anchor=False)
-    with shell.guarded():
-        defence.tabs(ws, study, starred)
-    with curve_place, shell.guarded():  # last, since its band takes refits
+    with right:
         _curve(ws, study)
+
+
+def _path(_: Workspace, study: RelevanceStudy, starred: Sequence[int]) -> None:
+    show.chart(weights.weight_path(study), "path")
+    show.chart(weights.four_strengths(study, starred), "four-strengths")
+    if kernel_choice.preset() == "slide_pairs" and study.settings.panels:
+        show.notes([" ".join(findings.relevance.against_the_slides(study))])
 
 
 def _curve(ws: Workspace, study: RelevanceStudy) -> None:
@@ -154,7 +153,7 @@ def _component(study: RelevanceStudy) -> None:
     clicked, classes = _clicked(study), study.dataset.classes
     kernel = (study.leader or 0) if clicked is None else clicked
     towards = choices.get("towards") if choices.get("towards") in classes else None
-    with st.container(key="leader-panel" if clicked is None else "component-panel"):
+    with st.container(key="component-panel"):
         effect = effect_of(study, kernel, towards)
         show.chart(pairs.effect_chart(effect), "component")
         with st.container(horizontal=True, vertical_alignment="bottom"):

@@ -6,17 +6,14 @@ import streamlit as st
 
 from mkl_core.presentation import findings
 from mkl_core.presentation.plots import weights
-from mkl_core.studies.relevance.tightening import LAMBDAS, tightening_study
-from pages.common import cache, choices, controls, show
+from mkl_core.studies.relevance.tightening import LAMBDAS, TighteningStudy, tightening_study
+from pages.common import cache, choices, controls, folds, shell, show
 from pages.common.workspace import Workspace
 
 _QUICK_CELLS = 40_000
 
 
 def tab(ws: Workspace, answer: Any) -> None:
-    if not ws.classifying:
-        show.notes([f"Class tightening needs classes, and “{ws.dataset.target}” is a quantity. Use the Sparsity tab."])
-        return
     slider, expert = st.columns([8, 2], vertical_alignment="center")
     with slider:
         controls.tightening()
@@ -33,6 +30,12 @@ def tab(ws: Workspace, answer: Any) -> None:
     with right:
         show.chart(weights.closing_bounds(study), "bounds")
     show.notes(findings.relevance.tightening_notes(study))
+    if (path := folds.fold("The weights as λ moves", "tightening")).open:
+        with path, shell.guarded():
+            _path(ws, study)
+
+
+def _path(ws: Workspace, study: TighteningStudy) -> None:
     quick, key = len(study.specs) * len(ws.dataset.y) <= _QUICK_CELLS, ws.key(tightening_study, lam=0)
     if quick or cache.asked("Follow the weights over every λ", "tightening", key):
         studies = [ws.run(tightening_study, lam=lam) for lam in LAMBDAS]

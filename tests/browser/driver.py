@@ -118,7 +118,12 @@ class Visit:
         self.press(self.page.get_by_role("button", name=label).locator("visible=true").first)
 
     def tab(self, label):
-        self.press(self.page.get_by_role("tab", name=label))
+        """Open a tab, or a view under "Look closer"."""
+        closer = self.page.locator(".st-key-look-closer button").filter(has_text=label)
+        self.press(self.page.get_by_role("tab", name=label).or_(closer))
+
+    def unfold(self, label):
+        self.press(self.page.locator("summary").filter(has_text=label))
 
     def tick(self, label):
         self.press(self.page.locator("label").filter(has_text=label).locator("visible=true").first)

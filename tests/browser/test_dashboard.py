@@ -31,6 +31,7 @@ def test_upload_change_kernels_then_move_epsilon_and_lambda(visit, tmp_path):
 
     visit.point_at(visit.chart("weights").locator(".bars .point").nth(2))
     assert list(visit.bars("weights"))[2] in visit.chart("component").inner_text()
+    visit.unfold("The map of every pair")
     visit.point_at(visit.chart("pair-map").locator(".scatterlayer .point").first)
     assert "a + b" in visit.chart("component").inner_text()
     visit.point_at(visit.chart("weights").locator(".bars .point").nth(2))
@@ -113,6 +114,7 @@ def test_a_users_text_stays_text(visit, tmp_path):
     visit.tab("Sparsity")
     visit.click("Look at pairs")
     assert "Most telling: =1+1 with <b>x</b>." in visit.text()
+    visit.unfold("The map of every pair")
     assert set(planted.HOSTILE) <= set(visit.chart("pair-map").locator(".ytick").all_text_contents())
     assert not [
         url
@@ -127,6 +129,7 @@ def test_a_refused_file_or_a_stop_loses_nothing(visit, tmp_path):
     visit.upload(tmp_path / "empty.csv")
     assert "“empty.csv” was not opened" in visit.text()
     visit.go("Calibration")
+    visit.tab("The methods")
     visit.tab("Compare every method")
     visit.page.get_by_role("button", name="Compare every method").click()
     visit.page.get_by_test_id("stMain").get_by_role("button", name="Stop").click()

@@ -32,6 +32,7 @@ def test_each_slide_has_calibrations_numbers(visit, per_class):
     visit.open(f"calibration?sample=heart&confidence_level=0.9&per_class={per_class}")
     said = visit.page.locator(".ks-lead").first.inner_text()
     missed, unsure, silent = (number(rf"{lead} ([\d.]+)%", said) for lead in ("missed", "sure” for", "no answer for"))
+    visit.tab("Each class")
     by_class = visit.bars("class-errors")
     visit.tab("For whom")
     by_sex = visit.text()

@@ -11,13 +11,14 @@ from tests import planted
 from tests.conftest import ROOT
 
 SPARSITY = "Sparsity (ε)"
+FOLDS = ("pairs", "evidence", "sizes", "tightening", "script")
 TABS = [
     ("overview", "", [""]),
     ("data", "data_tab", ["Preview", "Columns", "Sources", "How it was read"]),
     ("kernels", "kernel_tab", ["Look-alikes", "Spectra", "All kernels"]),
     # Sparsity comes last, since the defence's tabs lie inside it.
     ("relevance", "tab", ["Evidence", "Class tightening (λ)", "Smallest panel", SPARSITY]),
-    ("relevance", "defence_tab", ["Look-alikes", "Why this ε?"]),
+    ("relevance", "defence_tab", ["Each measurement", "As ε moves", "Is it stable?", "Look-alikes", "Why this ε?"]),
     ("calibration", "closer_tab", ["Each class", "Figures for a paper", "Inside the blend", "Tune a setting"]),
     ("calibration", "closer_tab", ["Online run", "One case's neighbours", "The published protocol"]),
     ("present", "step", range(1, 12)),
@@ -62,10 +63,9 @@ TABLES = {
 
 @pytest.mark.parametrize("name", TABLES)
 def test_every_page_answers(name):
-    for page, text in tour(opened(TABLES[name], epsilon=0.05)):
+    for page, text in tour(opened(TABLES[name], epsilon=0.05, unfolded=FOLDS)):
         assert 'class="ks-problem"' not in text, page
-        declined = name == "quantity" and "Class tightening needs classes" in text
-        assert 'class="ks-lead"' in text or 'class="ks-slide' in text or declined, page
+        assert 'class="ks-lead"' in text or 'class="ks-slide' in text, page
 
 
 def test_a_tiny_table_of_noise_gives_results_or_sentences():
