@@ -4,7 +4,7 @@ from mkl_core import InputError
 from mkl_core.phrases import quoted
 from mkl_core.presentation import findings
 from mkl_core.presentation.plots.cases import target_balance
-from pages.common import choices, controls, loading, shell, show, workspace
+from pages.common import choices, controls, folds, loading, shell, show, workspace
 from pages.sections import columns, reading, sources, uploads
 
 shell.heading("Was the table read properly?")
@@ -38,16 +38,18 @@ with summary:
 columns.target_controls(data, ws)
 preview, roles, named_sources, guesses = choices.tabs("data_tab", ["Preview", "Columns", "Sources", reading.TAB])
 if preview.open:
+    if ws:
+        aside = findings.data.set_aside(ws.dataset)
+        with preview:
+            set_aside = f"Set aside: {quoted(aside)}. The Columns tab says why." if aside else None
+            folds.notes([set_aside, *data.table.notes, *ws.dataset.notes, *findings.data.gaps(ws.dataset)])
     rows, balance = preview.columns([2, 1])
     with rows:
-        show.table(frame, "table", shown_rows=200, height=300, column_order=list(frame.columns[:300]))
+        target_first = sorted(frame.columns, key=lambda name: not ws or name != ws.dataset.target)
+        show.table(frame, "table", shown_rows=200, height=300, column_order=target_first[:300])
     if ws:
         with balance:
             show.chart(target_balance(ws.dataset), "balance")
-        aside = findings.data.set_aside(ws.dataset)
-        with preview:
-            show.notes([*data.table.notes, *ws.dataset.notes, *findings.data.gaps(ws.dataset)])
-            show.notes([f"Set aside: {quoted(aside)}. The Columns tab says why."] if aside else [])
             if len(ws.dataset.unlabelled):
                 show.link("predict", "Predict the rows that have no label")
 if roles.open:

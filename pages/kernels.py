@@ -5,7 +5,7 @@ from mkl_core.phrases import quoted
 from mkl_core.presentation import findings
 from mkl_core.presentation.plots.dictionary import spectra
 from mkl_core.studies.relevance.likeness import cost_study, likeness_study
-from pages.common import choices, controls, kernel_choice, shell, show, workspace
+from pages.common import choices, kernel_choice, shell, show, workspace
 from pages.sections import by_hand, sources
 
 shell.heading("What may the model look at?")
@@ -33,7 +33,6 @@ with details, st.container():
             )
     if now == "file" and (lost := kernel_choice.lost_columns(bare.usable)):
         show.notes([f"These kernels now do without {quoted(lost)}, no longer in use on the Data page."])
-    controls.look_at_pairs(bare)
     if now == "hand":
         by_hand.families()
     if now == "sources":

@@ -12,9 +12,21 @@ from pages.common import choices, controls, loading, shell, show, workspace
 from pages.common.samples import SAMPLES
 from pages.sections import columns, evidence, uploads
 
+ROUTE = {
+    "data": "See how the file was read, and say what to predict.",
+    "kernels": "Optional: choose the shapes and pairs to weigh.",
+    "relevance": "Test each measurement, and find the smallest panel.",
+    "calibration": "Test the promise, see who gets it, and price it.",
+    "present": "Tell it to a board, in slides that end in a decision.",
+    "predict": "Answer new cases. Download the model and a report.",
+    "check": "See whether it holds on later rows, or at another site.",
+}
+
 shell.heading("Kernelscope")
 introduction, upload = st.columns([3, 2], vertical_alignment="center")
-introduction.markdown("Finds **which measurements matter** in a table, and **how far each prediction can be trusted**.")
+introduction.markdown(
+    "Finds **which measurements matter**, **how far each prediction can be trusted**, and **whether that lasts**."
+)
 with upload:
     loading.file_box("Analyse a table of your own: CSV, Excel and more", "table")
     uploads.way_back()
@@ -23,7 +35,13 @@ with st.container():
     controls.experiment()
 answers = st.container()
 
-st.header("Or try another sample", anchor=False)
+st.header("From a table to a model you can check", anchor=False)
+for column, (page, purpose) in zip(st.columns(len(ROUTE)), ROUTE.items(), strict=True):
+    with column, st.container(gap=None):
+        show.link(page, page.capitalize())
+        st.caption(purpose)
+
+st.header("Try another sample", anchor=False)
 for column, (key, sample) in zip(st.columns(len(SAMPLES), border=True), SAMPLES.items(), strict=True):
     column.button(
         sample.title, on_click=choices.open_source, args=(key,), disabled=key == choices.source(), width="stretch"
@@ -36,18 +54,18 @@ with answers, shell.guarded():
     with introduction:
         about = SAMPLES[choices.source()].summary if choices.source() in SAMPLES else f"{len(ws.dataset.y):,} rows."
         show.aside(f"{about} Predicting “{ws.dataset.target}” from {counted(ws.dataset.X.shape[1], 'measurement')}.")
+        if choices.source() not in SAMPLES or ws.dataset.warnings:
+            show.link("data", "Predict another column, or change how the file is read")
     with st.container():
         show.notes(ws.data.table.warnings, "warning")
         columns.warnings(ws.dataset)
-        if ws.data.table.warnings or ws.dataset.warnings:
-            show.link("data", "Change how the file is read, or what a column is used for")
     matters, trust = st.columns(2, border=True)
     with matters, shell.guarded():
         st.subheader("What matters", anchor=False)
         if evidence.leads(ws):
             tested = ws.run(evidence_study)
             show.lead(tested.finding)
-            show.chart(evidence_bars(tested, most=10), "evidence")
+            show.chart(evidence_bars(tested, most=8), "evidence")
             show.aside(findings.evidence.promise(tested))
             show.link("relevance", "See the evidence, the kernel weights and the smallest panel")
         else:
@@ -65,5 +83,4 @@ with answers, shell.guarded():
         )
         show.notes(findings.calibration.cautions([result], promise), "warning")
         show.chart(calibration_curve([result], height=320), "calibration")
-        show.link("calibration", "Examine the promise")
-        show.link("check", "Check it on later rows, or at another site")
+        show.link("calibration", "See what the promise costs, and who gets it")

@@ -2,8 +2,9 @@ import streamlit as st
 
 from mkl_core.presentation import findings
 from mkl_core.studies.deployment.prediction import fit_predictor
-from pages.common import choices, controls, shell, show, workspace
-from pages.sections import new_cases, take_away
+from pages.common import choices, controls, folds, shell, show, workspace
+from pages.common.samples import SAMPLES
+from pages.sections import each_class, new_cases, take_away
 
 shell.heading("What about new cases?")
 with st.container(), shell.guarded():
@@ -14,21 +15,22 @@ controls.promise_row(ws, st.columns([4, 4, 3], vertical_alignment="center"))
 
 with st.container():
     model = ws.run(fit_predictor, ws.data.table.guesses)
-    show.notes(model.notes_)
+    folds.notes(model.notes_)
     if not ws.settings.per_class:
-        show.aside(findings.prediction.per_class_obstacle(model, ws.dataset, ws.settings.confidence_level) or "")
-many, one, downloads = choices.tabs("predict_tab", ["A file of cases", "Type one case", "Take it away"])
+        obstacle = findings.prediction.per_class_obstacle(model, ws.dataset, ws.settings.confidence_level)
+        folds.small_print(each_class.TOO_SMALL, obstacle)
+# With a sample there is seldom a file to hand, and a typed case gives an answer at once.
+opening = "Type one case" if choices.source() in SAMPLES and not choices.get("cases") else None
+many, one, downloads = choices.tabs("predict_tab", ["A file of cases", "Type one case", "Take it away"], opening)
 for tab, draw in ((many, new_cases.from_file), (one, new_cases.typed), (downloads, take_away.downloads)):
     if tab.open:
         with tab, shell.guarded():
             draw(ws, model, answer)
-if not downloads.open:
-    with st.container(horizontal_alignment="right"):
+with st.container(horizontal=True, horizontal_alignment="right", vertical_alignment="center"):
+    if not downloads.open:
+        look: dict = {"icon": ":material/download:", "type": "tertiary"}
         st.button(
-            "Next: download the model, report and settings",
-            icon=":material/arrow_forward:",
-            on_click=choices.put,
-            args=("predict_tab", "Take it away"),
+            "Take away the model and a report", on_click=choices.put, args=("predict_tab", "Take it away"), **look
         )
-else:
-    show.next_step("check", "check the model on later rows")
+    with st.container(width="content"):
+        show.next_step("check", "check the model on later rows")

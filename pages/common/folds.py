@@ -1,5 +1,6 @@
 """What lies beyond a page's first screen. A view that is closed is neither computed nor sent."""
 
+import time
 from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 from typing import Any
@@ -12,6 +13,8 @@ from pages.common import choices, shell, show
 View = Callable[..., None]
 Views = Mapping[str, View | Mapping[str, View]]
 _NOTES_IN_SIGHT = 3
+# A view opens below the edge of the window, where a click would seem to have done nothing.
+_SCROLL = "setTimeout(() => document.querySelector('.st-key-look-closer')?.scrollIntoView({block: 'start'}), 150)"
 
 
 def look_closer(name: str, views: Views, *arguments: Any) -> None:
@@ -29,6 +32,8 @@ def look_closer(name: str, views: Views, *arguments: Any) -> None:
         st.markdown("**Look closer**", width="content")
         pills = partial(st.pills, options=list(groups), label_visibility="collapsed")
         choices.kept(pills, "Look closer", f"group of {name}", showing=opened, on_pick=pick)
+    seen = f"seen:{choices.source()}:{name}"
+    before, st.session_state[seen] = st.session_state.get(seen), opened
     if opened is None:
         return
     show.let_it_paint()
@@ -38,6 +43,8 @@ def look_closer(name: str, views: Views, *arguments: Any) -> None:
         if label == choices.get(name):
             with place, shell.guarded():
                 draw(*arguments)
+    if opened != before:
+        st.html(f"<script>{_SCROLL} // {time.monotonic_ns()}</script>", unsafe_allow_javascript=True)
 
 
 def fold(label: str, name: str) -> Any:

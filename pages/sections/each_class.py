@@ -8,8 +8,10 @@ from mkl_core.presentation.plots import ambiguity
 from mkl_core.presentation.plots.calibration import class_errors
 from mkl_core.studies.calibration.held_out import method_study
 from mkl_core.studies.calibration.results import MethodResult, SetResult
-from pages.common import choices, show
+from pages.common import choices, folds, show
 from pages.common.workspace import Workspace
+
+TOO_SMALL = "A class is too small for a promise of its own at this level"
 
 
 def offer(result: MethodResult, promise: float) -> None:
@@ -18,7 +20,7 @@ def offer(result: MethodResult, promise: float) -> None:
         return
     obstacle = findings.calibration.per_class_obstacle(result, promise)
     if not findings.calibration.hidden_class(result, promise):
-        show.aside(obstacle or "")
+        folds.small_print(TOO_SMALL, obstacle)
         return
     possible = result.level_for_each_class() if obstacle else promise
     with st.container(horizontal=True, vertical_alignment="center", wrap=False):

@@ -16,7 +16,7 @@ from mkl_core.studies.deployment.cases import FittedSplit, case_card, typed_case
 from mkl_core.studies.deployment.later_file import read_cases
 from mkl_core.studies.deployment.prediction import ROW_NUMBERS, fit_predictor, predict_cases
 from mkl_core.studies.splits import Split
-from pages.common import choices, loading, show
+from pages.common import choices, folds, loading, show
 from pages.common.workspace import Workspace
 from pages.sections import reading, wording
 
@@ -134,9 +134,10 @@ def typed(ws: Workspace, model: Any, answer: Any) -> None:
         show.notes(findings.prediction.cautions(predictions), "warning")
         table = predictions.table.iloc[:, 1:]
         show.table(table, "prediction", column_order=predictions.risks_first(table))
-        show.aside(*findings.prediction.p_values_explained(predictions))
+        folds.small_print("How to read these figures", *findings.prediction.p_values_explained(predictions))
     with answer:
-        show.lead(f"For the case typed in: {said}.")
+        edited = values != typical.to_dict()
+        show.lead(f"For the case typed in: {said}." if edited else f"For a typical case: {said}. Type in your own.")
 
 
 def _card(ws: Workspace, model: Any, case: pd.DataFrame, case_id: str, key: tuple) -> str:

@@ -11,7 +11,7 @@ from mkl_core.presentation.script import python_script
 from mkl_core.presentation.story.words import Words
 from mkl_core.saving.model_file import HOLDS_ROWS, model_bytes
 from mkl_core.studies.dataset import dataset_of
-from pages.common import bookmark, cache, choices, loading, shell, show, workspace
+from pages.common import bookmark, cache, choices, folds, loading, shell, show, workspace
 from pages.common.workspace import Workspace
 from pages.sections import wording
 
@@ -36,14 +36,9 @@ def downloads(ws: Workspace, model: Any, answer: Any) -> None:
             "Download the settings", ws.settings.to_json, "settings.json", "application/json", **_DOWNLOAD
         )
         loading.file_box("Load settings", "settings", ("json",))
-    with st.expander("Show the Python"):
-        script = python_script(ws.settings, ws.data.file_name if choices.source() == choices.UPLOAD else "table.csv")
-        st.code(script, "python", wrap_lines=True)
-        st.download_button("Download the script", script, "study.py", "text/x-python", **_DOWNLOAD)
-        if choices.source() != choices.UPLOAD:
-            st.caption(
-                "The script reads the sample from a file: the CSV button under the Data page's preview downloads it."
-            )
+    if (python := folds.fold("Show the Python", "script")).open:
+        with python:
+            _script(ws)
     with report, shell.guarded():
         st.subheader("The report", anchor=False)
         st.caption("One HTML file with the findings and charts. It opens offline, and prints.")
@@ -58,6 +53,16 @@ def downloads(ws: Workspace, model: Any, answer: Any) -> None:
                 type="primary",
                 **_DOWNLOAD,
             )
+
+
+def _script(ws: Workspace) -> None:
+    script = python_script(ws.settings, ws.data.file_name if choices.source() == choices.UPLOAD else "table.csv")
+    st.code(script, "python", wrap_lines=True)
+    st.download_button("Download the script", script, "study.py", "text/x-python", **_DOWNLOAD)
+    if choices.source() != choices.UPLOAD:
+        st.caption(
+            "The script reads the sample from a file: the CSV button under the Data page's preview downloads it."
+        )
 
 
 def load_settings() -> None:

@@ -10,7 +10,7 @@ from mkl_core.presentation import findings
 from mkl_core.presentation.plots import decision as plots
 from mkl_core.studies.decision.study import decision_study
 from mkl_core.studies.decision.worth import NOT_FOR_QUANTITIES, USUAL_CASES
-from pages.common import choices, show
+from pages.common import choices, folds, show
 from pages.common.workspace import Workspace
 
 _COSTS = {"miss": "Cost of a miss", "false_alarm": "Cost of a false alarm", "referral": "Cost of a referral"}
@@ -51,7 +51,7 @@ def priced(ws: Workspace) -> None:
         with cell:
             show.chart(chart, key)
     show.text_table(words.readable_table(study), "worth", 420)
-    show.aside(*words.assumptions(study))
+    folds.small_print("What these sums assume", *words.assumptions(study))
 
 
 def _inputs(ws: Workspace, costs: Mapping[str, float]) -> None:

@@ -17,12 +17,14 @@ def go(app, page, **choices):
 def test_an_upload_opens_on_the_librarys_kernels_with_pairs_a_click_away():
     frame = planted.classes(60)
     app = opened(frame, epsilon=0.1)
-    go(app, "predict", predict_tab="Take it away")
+    go(app, "predict", predict_tab="Take it away", unfolded=("script",))
     assert "mkl.on_" not in app.code[0].value
     go(app, "kernels", kernel_tab="All kernels")
     weights = mkl.relevance_study(frame, mkl.Settings("target", epsilon=0.1)).weights
     assert app.dataframe[0].value.iloc[:, 0].tolist() == weights.index.tolist()
+    go(app, "relevance")
     next(button for button in app.button if button.label == "Look at pairs").click().run()
+    go(app, "kernels")
     assert "Linear: a + b" in app.dataframe[0].value.iloc[:, 0].tolist()
 
 
