@@ -49,7 +49,7 @@ def bar(ws: Workspace, facts: Facts) -> None:
 def offers(ws: Workspace, step: int, slide: Slide) -> None:
     """What a presenter may want to change, or take away, at this step."""
     if step == telling.FOR_WHOM:
-        _open_calibration("Choose subgroups, or promise each its own level", "For whom")
+        _open_calibration("Choose subgroups", "For whom")
     elif step == telling.SAVINGS and ws.classifying:
         _open_calibration("Put in your own costs", "What is it worth?")
     elif step == len(STEPS):
