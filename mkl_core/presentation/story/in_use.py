@@ -12,7 +12,7 @@ from mkl_core.presentation.story.slides import Bar, Bars, Drill, Panel, Slide
 from mkl_core.presentation.story.words import sentence_case
 from mkl_core.studies.audience.rehearsal import SLIP, Batch, Rehearsal, promised_model, rehearsal_study
 from mkl_core.studies.audience.reliance import MOST_TRIED, reliance_study
-from mkl_core.studies.decision.worth import BLIND, ORDINARY, ORDINARY_REFERRING, Saving
+from mkl_core.studies.decision.worth import BLIND, CURRENT, ORDINARY, ORDINARY_REFERRING, Saving
 from mkl_core.studies.deployment.cases import case_card
 
 _MEASUREMENTS_SHOWN = 6
@@ -76,13 +76,17 @@ def savings(facts: Facts) -> Slide:
     if referring := worth.savings.get(ORDINARY_REFERRING):
         standing = {"saves": "costs more than", "costs more": "is cheaper than", "inconclusive": "may be as cheap as"}
         lines.append(f"If the ordinary model may refer too, it {standing[referring.verdict]} ours.")
+    if CURRENT not in shown:
+        lines.append("Current practice was not compared.")
     missed = (
         f"a missed {w.quoted(facts.classes[0])}" if facts.dataset.positive and len(facts.classes) == 2 else "a miss"
     )
     prices = [f"{figure(costs['miss'], 12)} for {missed}", f"{figure(costs['referral'], 12)} for a referral"]
     prices[1:1] = [f"{figure(costs['false_alarm'], 12)} for a false alarm"] * bool(facts.dataset.positive)
     key = f"Costs: {listing(prices)}, which is taken to end in the right answer."
-    example = ["The costs are made up, and in no currency. Ours may give another answer."] * (not facts.settings.costs)
+    example = ["The costs are made up, and in no currency. Real ones may give another answer."] * (
+        not facts.settings.costs
+    )
     details = ["Ranges are 95% intervals. The ordinary model gives whichever answer it expects to cost least."]
     picture = Bars(f"Money spent {_period(facts)}", bars, key)
     return Slide(saving_in_short(facts), lines, picture, example, details)
