@@ -132,3 +132,17 @@ def test_a_version_1_model_is_checked_and_recalibrated(kernelscope, path, tmp_pa
     assert (code, json.loads(out)["outcomes"]["rows"]) == (0, 36)
     kernelscope("recalibrate m.kscope later.csv --target truth -o new.kscope")
     assert np.sum(mkl.load("new.kscope").n_ranked_) in (36, 72)
+
+
+@pytest.mark.parametrize(
+    ("frame", "words"),
+    [
+        (LIKE.assign(c=LIKE["c"] / 18), "First check the unit of “c”"),
+        (LIKE[LIKE["target"] == "no"], "they have no case of “yes”"),
+        (TURNED.assign(target=LIKE["target"].sample(len(TURNED), replace=True, random_state=0).values), "fitted at this"),
+    ],
+)
+def test_recalibrating_warns_of_rows_that_make_a_poor_model(given, frame, words):
+    line = "recalibrate m.kscope later.csv -o new.kscope"
+    assert words in "".join(map(str, given(frame, line)))
+    assert words not in "".join(map(str, given(LIKE, line)))

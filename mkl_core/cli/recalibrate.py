@@ -11,9 +11,11 @@ from mkl_core.cli.terminal import check_output, progress, say_table, tell
 from mkl_core.presentation import findings
 from mkl_core.reading.options import ReadOptions
 from mkl_core.saving.model_file import HOLDS_ROWS, load, save
+from mkl_core.studies.check.drift import check_drift
 from mkl_core.studies.check.recalibration import recalibration_study
 from mkl_core.studies.check.study import DO_NOT_RELY, FINE, LOOK
 from mkl_core.studies.deployment.later_file import read_cases
+from mkl_core.studies.deployment.prediction import predict_cases
 
 
 @reading_a_file
@@ -35,6 +37,8 @@ def recalibrate(
     tell([*table.notes, *(f"Warning: {warning}" for warning in table.warnings)])
     with progress():
         study = recalibration_study(predictor, table.frame, target, confidence_level=confidence_level)
+        drift = check_drift(predict_cases(predictor, table.frame))
+    tell([f"Warning: {warning}" for warning in findings.check.before_recalibrating(drift)])
     save(study.model, output)
     tell([*findings.recalibration.notes(study), f"Saved “{output}”. {HOLDS_ROWS}"])
     say_table(study.finding, findings.recalibration.price_table(study))

@@ -133,10 +133,10 @@ def _values(column: ColumnDrift, numbers: Numbers) -> str:
     if after[0] == after[-1]:
         return f"is {written(column, after[0])} in every row that gives it, against {span(before, 0, 100)} in training"
     if numbers.far_share >= 0.02:
-        return (
-            f"has {percent(numbers.far_share)} of its values far outside the training range: "
-            f"they run from {span(after, 0, 100)}, against {span(before, 0, 100)}"
-        )
+        where = f"{percent(numbers.far_share)} of its values far outside the training range"
+        if numbers.outside_share >= 2 * numbers.far_share:
+            where = f"{percent(numbers.outside_share)} of its values outside the training range, some of them far"
+        return f"has {where}: it runs from {span(after, 0, 100)}, against {span(before, 0, 100)}"
     if abs(numbers.moved) >= min(LARGE, column.differences[VALUES].size / 2):
         amount = figure(abs(numbers.moved), 2)
         moved = f"{amount} standard deviation{'s' * (amount != '1')} {'higher' if numbers.moved > 0 else 'lower'}"

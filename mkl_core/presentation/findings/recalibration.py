@@ -2,9 +2,11 @@
 
 import pandas as pd
 
-from mkl_core.phrases import counted, figure, level, percent
+from mkl_core.phrases import counted, figure, level, percent, quoted
 from mkl_core.studies.check.recalibration import Price, Recalibration
 from mkl_core.studies.wording import finding_of
+
+_MANY_REFERRED = 1 / 3
 
 
 @finding_of.register
@@ -17,7 +19,10 @@ def headline(study: Recalibration) -> str:
         )
     if study.n_ranked < study.least_rows:
         return f"Too few rows, so some outcomes would never be ruled out. {rows_finding(study)}"
-    return f"Recalibrated on {rows}, the promise holds on average for cases like them. {price_finding(study)}"
+    said = [f"Recalibrated on {rows}, the promise holds on average for cases like them."]
+    if study.absent:
+        said.append(f"But they have no case of {quoted(study.absent)}, so the new model may miss such cases.")
+    return " ".join([*said, price_finding(study)])
 
 
 def rows_finding(study: Recalibration) -> str:
@@ -42,6 +47,9 @@ def price_finding(study: Recalibration) -> str:
 
 def notes(study: Recalibration) -> list[str]:
     needs = [rows_finding(study)] if study.n_seen or study.n_ranked >= study.least_rows else []
+    referred = study.after.referred or 0
+    if study.before and study.n_ranked >= study.least_rows and referred > max(_MANY_REFERRED, study.before.referred or 0):
+        needs.append("Recalibrating keeps the old scoring. A model fitted at this site may give more clear answers.")
     return [*needs, *study.notes, "The rows must be a fair sample of the site. Check the new model on other rows."]
 
 

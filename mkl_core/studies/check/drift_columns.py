@@ -29,6 +29,7 @@ class Numbers:
     moved: float
     ratio: float | None
     far_share: float
+    outside_share: float
 
 
 @dataclass(frozen=True)
@@ -106,7 +107,8 @@ def of_numbers(name: str, old: Array, new: Array, far: Array, together: float) -
         moved = (after.mean() - before.mean()) / before.std() if before[0] < before[-1] else np.nan
         ratio = change_of_scale(before, after) if values.p_value < 0.05 else None
         ends = (side[np.rint(_QUANTILES * (len(side) - 1)).astype(int)] for side in (before, after))
-        numbers = Numbers(next(ends), next(ends), float(moved), ratio, float(far.sum() / len(after)))
+        outside = float(np.mean((after < before[0]) | (after > before[-1])))
+        numbers = Numbers(next(ends), next(ends), float(moved), ratio, float(far.sum() / len(after)), outside)
     gaps, shares = _gaps(len(old), len(before), len(new), len(after), together)
     return ColumnDrift(name, "number", _allowing("number", {VALUES: values, GAPS: gaps}), shares, numbers)
 

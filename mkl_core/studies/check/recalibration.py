@@ -43,6 +43,7 @@ class Recalibration(Worded):
     ``n_ranked``, and are for the strictest level. With those, the error is under ``likely_error`` 9 times in 10.
 
     ``before`` is None for a model that made no promise. ``n_seen`` rows are also among the old model's training rows.
+    ``absent`` has the model's classes of which there is no row.
     """
 
     model: Any
@@ -57,6 +58,7 @@ class Recalibration(Worded):
     after: Price
     n_seen: int
     notes: tuple[str, ...]
+    absent: tuple[str, ...]
 
 
 def recalibrate(model: Any, frame: pd.DataFrame, target: str | None = None, *, groups: Any = None) -> Any:
@@ -127,8 +129,9 @@ def recalibration_study(
         new.origin_ = replace(origin_of(model), confidence_level=level, class_levels=())
     if has_class_levels(new):
         level = max(model_levels(new).values())
-    before = None
+    before, absent = None, []
     if isinstance(new, RecalibratedClassifier):
+        absent = list(map(str, np.delete(new.classes_, truth.values)))
         after = _of_sets(model_sets(new, new.left_out_p(X)), truth.values[new.ranked_])
         if hasattr(model, "predict_p"):
             before = _of_sets(model_sets(new, model.predict_p(X)), truth.values)
@@ -142,7 +145,8 @@ def recalibration_study(
     notes = (*truth.notes, *new.notes_[1:])
     if has_class_levels(model) and not has_class_levels(new):
         notes += ("The one level that was asked for replaces each class's own.",)
-    return Recalibration(new, level, len(X), ranked, *needs, before, after, seen_rows(new.estimator, X), notes)
+    n_seen = seen_rows(new.estimator, X)
+    return Recalibration(new, level, len(X), ranked, *needs, before, after, n_seen, notes, tuple(absent))
 
 
 def likely_error(n_ranked: Array | int, confidence_level: float) -> Array:

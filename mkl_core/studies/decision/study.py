@@ -121,6 +121,10 @@ def decision_study(frame: pd.DataFrame, settings: Settings) -> DecisionStudy:
         ``recommended``, ``standing``
             The worth of the recommended levels, and of the single ``confidence_level``. Each has a ``bill``,
             ``savings`` by rival, and a ``verdict``: "saves", "inconclusive" or "no saving".
+        ``recommendation``
+            The ``levels`` and their ``worth``, with the ``curve`` of the cost against each class's level.
+        ``positive``, ``settings``
+            The class whose false alarms were priced, if any, and the settings that the study read.
 
     Examples
     --------
