@@ -134,15 +134,15 @@ def test_a_version_1_model_is_checked_and_recalibrated(kernelscope, path, tmp_pa
     assert np.sum(mkl.load("new.kscope").n_ranked_) in (36, 72)
 
 
-@pytest.mark.parametrize(
-    ("frame", "words"),
-    [
-        (LIKE.assign(c=LIKE["c"] / 18), "First check the unit of “c”"),
-        (LIKE[LIKE["target"] == "no"], "they have no case of “yes”"),
-        (TURNED.assign(target=LIKE["target"].sample(len(TURNED), replace=True, random_state=0).values), "fitted at this"),
-    ],
-)
-def test_recalibrating_warns_of_rows_that_make_a_poor_model(given, frame, words):
-    line = "recalibrate m.kscope later.csv -o new.kscope"
-    assert words in "".join(map(str, given(frame, line)))
-    assert words not in "".join(map(str, given(LIKE, line)))
+@pytest.mark.simulation
+def test_recalibrating_warns_of_rows_that_make_a_poor_model(given):
+    line, like = "recalibrate m.kscope later.csv -o new.kscope", LIKE[:60]
+    poor = {
+        "First check the unit of “c”": like.assign(c=like["c"] / 18),
+        "they have no case of “yes”": like[like["target"] == "no"],
+        "fitted at this site": like.assign(target=np.roll(like["target"], 1)),
+    }
+    plain = "".join(given(like, line)[1:])
+    for words, frame in poor.items():
+        assert words in "".join(given(frame, line)[1:])
+        assert words not in plain

@@ -13,7 +13,9 @@ import mkl_core as mkl
 from mkl_core.saving.model_file import model_from
 from tests.saving import models
 
-FILES = [path.stem for path, _ in models.stored("version-2") if path.stem not in ("regressor", "joint_fused_blend")]
+COVERED_BY_OTHERS = ("regressor", "joint_fused_blend", "subgroup_blend", "subgroup_intervals")
+FILES = [path.stem for path, _ in models.stored("version-2") if path.stem not in COVERED_BY_OTHERS]
+WITHOUT_OPTIONAL_KEYS = [name for name in FILES if not name.startswith("recalibrated")]
 
 
 def opened(name, version=2):
@@ -43,7 +45,7 @@ def each_kind_of_part(members):
 
 
 @pytest.mark.simulation
-@pytest.mark.parametrize("name", FILES)
+@pytest.mark.parametrize("name", WITHOUT_OPTIONAL_KEYS)
 def test_a_missing_key_is_named(name):
     members = opened(name)
     for path, holder, key in each_kind_of_part(members):
@@ -79,6 +81,7 @@ def test_a_reshaped_array_is_named(name):
             longer = np.pad(array, [(0, axis == other) for other in range(array.ndim)])
             free = (key, axis) in (("bounds", 0), ("sorted_columns", 1))
             free |= path.startswith("model.neighbours") and (key, axis) == ("anchors", 0)  # no distance uses them
+            free |= path.endswith("nearby.ranks") and axis == 0  # only a local correction is tied to their number
             assert free or "its part “model." in refusal(members | {"arrays/999.npy": models.npy(longer)}), path
         if key in ("labels", "owner", "feature", "linear_positions", "seen"):
             assert f"“{path}” holds a number out" in refusal(members | {"arrays/999.npy": models.npy(array + 500)})

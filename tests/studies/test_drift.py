@@ -63,7 +63,10 @@ def test_a_wrong_unit_is_named_with_its_ratio(model, later):
     ("change", "said"),
     [
         (lambda X: X.assign(age=X["age"] + 60), "standard deviations higher|far outside"),
-        (lambda X: X.assign(age=np.r_[[-900] * 10, [X["age"].min() - 15] * 50, [50] * 140]), "30% of its values outside"),
+        (
+            lambda X: X.assign(age=np.r_[[-900] * 10, [X["age"].min() - 15] * 50, [50] * 140]),
+            "30% of its values out",
+        ),
         (lambda X: X.assign(age=X["age"] - 7), "standard deviations lower"),
         (lambda X: X.assign(age=50 + (X["age"] - 50) / 4), "spread differently"),
         (lambda X: X.assign(age=X["age"].mask(X.index < 60)), "blank in 30% of the rows, against 0%"),

@@ -51,7 +51,8 @@ def _in_brief(drift: Drift) -> str:
 def needs_outcomes(confidence_level: float) -> str:
     return (
         "Recalibrating makes the promise anew for rows like these. It needs their outcomes: for "
-        f"{level(confidence_level)}, at least {rows_needed(confidence_level):,} for each promise that the model makes."
+        f"{level(confidence_level)}, at least {rows_needed(confidence_level):,} for each promise that the model makes. "
+        "If the file has them, choose their column as the outcome."
     )
 
 

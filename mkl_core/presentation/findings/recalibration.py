@@ -47,8 +47,8 @@ def price_finding(study: Recalibration) -> str:
 
 def notes(study: Recalibration) -> list[str]:
     needs = [rows_finding(study)] if study.n_seen or study.n_ranked >= study.least_rows else []
-    referred = study.after.referred or 0
-    if study.before and study.n_ranked >= study.least_rows and referred > max(_MANY_REFERRED, study.before.referred or 0):
+    many = max(_MANY_REFERRED, study.before.referred or 0) if study.before else _MANY_REFERRED
+    if study.n_ranked >= study.least_rows and (study.after.referred or 0) > many:
         needs.append("Recalibrating keeps the old scoring. A model fitted at this site may give more clear answers.")
     return [*needs, *study.notes, "The rows must be a fair sample of the site. Check the new model on other rows."]
 
