@@ -31,10 +31,9 @@ def _cell(value: Any) -> str:
 
 
 def _plot(chart: Chart) -> Markup:
-    figure = chart.figure.update_layout(template="plotly_white", font_family="system-ui, sans-serif", width=720)
-    return Markup(
-        figure.to_html(full_html=False, include_plotlyjs=False, auto_play=False, config={"displaylogo": False})
-    )
+    figure = chart.figure.update_layout(template="plotly_white", font_family="system-ui, sans-serif")
+    config = {"displaylogo": False}
+    return Markup(figure.to_html(config, full_html=False, include_plotlyjs=False, auto_play=False))
 
 
 @cache
@@ -53,6 +52,10 @@ def part(name: str, *arguments: Any, template: str = "parts.html") -> str:
 
 def stylesheet() -> str:
     return "".join(templates().get_template(name).render() for name in ("parts.css", "slides.css"))
+
+
+def chart_script() -> str:
+    return templates().get_template("charts.js").render()
 
 
 def card_page(card: Card) -> str:

@@ -75,6 +75,7 @@ DECLARED: dict[str, Choice] = CHOICES | {
     "panel_size": Choice(None, Number(1, whole=True), follows=(DATA, "prices")),
     "unfolded": Choice((), Many(Text())),
     "map_by_source": Choice(False, Flag()),
+    "play_path": Choice(False, Flag()),
     "ks": Choice((3, 5, 10), Many(Number(1, whole=True))),
     "neighbour_case": _ROW_NUMBER,
 }

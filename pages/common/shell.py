@@ -11,7 +11,7 @@ from typing import Any
 import streamlit as st
 
 from mkl_core import InputError
-from mkl_core.presentation.markup import stylesheet
+from mkl_core.presentation.markup import chart_script, stylesheet
 from pages.common import arrival, bookmark, cache, choices, loading, notices, show, stale, stopping
 from pages.common.workspace import DataProblem, KernelProblem
 
@@ -26,6 +26,7 @@ def run(page: Any) -> None:
         # The browser takes a second to load Plotly. An unseen chart lets it do so while the first results are computed.
         if "source" not in st.session_state:
             st.plotly_chart({"data": [{"type": "bar"}], "layout": {"template": {}}}, theme=None)
+        st.html(f"<script>{chart_script()}</script>", unsafe_allow_javascript=True)
         _redraw_on_waking()
     with stopping.stoppable(page.title), guarded():
         with st.container(key="arrivals"):

@@ -60,7 +60,7 @@ def chart(drawn: Chart, key: str, on_click: Callable[[int], None] | None = None)
 
     with st.container(key=f"chart-{key}", gap=None):
         with st.container(horizontal=True, wrap=False):
-            st.html(part("caption", drawn.title, drawn.reading))
+            st.html(part("caption", drawn.title, drawn.reading, key))
             csv_button(drawn.table, key)
         selection: dict[str, Any] = {"on_select": clicked, "selection_mode": "points"} if on_click else {}
         config = _TOOLBAR | {"toImageButtonOptions": {"filename": key, "scale": 2}}

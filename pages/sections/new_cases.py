@@ -123,7 +123,7 @@ def typed(ws: Workspace, model: Any, answer: Any) -> None:
             key=editor,
             on_change=store,
             disabled=["Measurement"],
-            column_config={"Measurement": {"width": 280}, "Value": {"width": 120}},
+            column_config={"Measurement": {"width": 200}, "Value": {"width": 120}},
             hide_index=True,
             height=min(390, 38 + 35 * len(rows)),
         )

@@ -11,6 +11,7 @@ from mkl_core.extending import LOSSES, PENALTIES
 from mkl_core.presentation import findings
 from mkl_core.presentation.plots import pairs, weights
 from mkl_core.presentation.plots.curves import curve_chart
+from mkl_core.presentation.plots.playing import played_path
 from mkl_core.studies.relevance.curves import curve_of, drawable, refit_study
 from mkl_core.studies.relevance.effects import effect_of
 from mkl_core.studies.relevance.experiments import true_kernels
@@ -39,13 +40,20 @@ def tab(ws: Workspace, answer: Any) -> None:
     label = "ε chosen by the data" if chosen else "Let the data choose ε"
     reset.button(label, on_click=_let_the_data_choose, disabled=chosen, help=tip, width="stretch")
 
-    show.aside(findings.relevance.fit_in_use(study))
+    play, fit = st.columns([1, 5], vertical_alignment="center")
+    with play:
+        playing = choices.kept(st.toggle, "Play the path", "play_path")
+    with fit:
+        show.aside(findings.relevance.fit_in_use(study))
 
     starred = true_kernels(study) if choices.source() == "thirty" else []
     left, right = st.columns(2, gap="medium")
     focus = partial(_focus, study)
     with left:
-        show.chart(weights.relevance_bars(study, starred), "weights", focus)
+        if playing:
+            show.chart(played_path(study, starred), "played-path")
+        else:
+            show.chart(weights.relevance_bars(study, starred), "weights", focus)
         controls.look_at_pairs(ws)
     show.let_it_paint()
     with right:

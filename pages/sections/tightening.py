@@ -24,6 +24,7 @@ def tab(ws: Workspace, answer: Any) -> None:
         study = ws.run(tightening_study)
     with answer:
         show.lead(study.finding)
+    show.aside(findings.relevance.margin_in_use(ws.settings.C))
     left, right = st.columns(2, gap="medium")
     with left:
         show.chart(weights.tightening_bars(study), "margin-weights")

@@ -161,6 +161,22 @@ class Visit:
         )
         return dict(self.chart(key).locator(".js-plotly-plot").evaluate(read))
 
+    def resize(self, width):
+        self.page.set_viewport_size({"width": width, "height": self.page.viewport_size["height"]})
+        self.page.wait_for_function(
+            """() => [...document.querySelectorAll('.js-plotly-plot')].filter(plot => plot.offsetParent).every(plot => {
+                const { width, height, meta } = plot._fullLayout;
+                const place = plot.closest('[data-testid=stElementContainer]') ?? plot.parentElement;
+                const form = width < meta.below ? 'narrow' : 'wide';
+                return Math.abs(width - place.offsetWidth) < 2 && form == (plot.layout.meta.showing ?? 'wide')
+                    && Math.abs(height - meta[form].layout.height) < 2;
+            })"""
+        )
+
+    def illegible(self):
+        """What is overprinted, cut off or squeezed in the charts on the page."""
+        return self.page.evaluate(Path(__file__).with_name("legibility.js").read_text(encoding="utf-8"))
+
     def text(self):
         return self.page.get_by_test_id("stMain").inner_text()
 

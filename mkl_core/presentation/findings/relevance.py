@@ -56,7 +56,17 @@ def _with_stand_ins(names: list[str]) -> str:
 
 def fit_in_use(study: RelevanceStudy) -> str:
     loss, penalty = study.task.loss, study.task.penalty
-    return f"Loss: {loss.label}. {loss.summary} Penalty: {penalty.label}. {penalty.summary}"
+    return (
+        "The fit trades a loss, for its misses, against a penalty on the kernels, whose strength is ε. "
+        f"Loss: {loss.label}. {loss.summary} Penalty: {penalty.label}. {penalty.summary}"
+    )
+
+
+def margin_in_use(cost: float) -> str:
+    return (
+        f"Loss: Hinge, as in a support vector machine. A row on the wrong side of the margin costs C = {cost:g} times "
+        "its shortfall. There is no ε here: the weights must add up to 100%, which tends to leave few kernels."
+    )
 
 
 def stability_finding(study: RelevanceStudy, stability: Stability) -> str:

@@ -62,9 +62,10 @@ def class_errors(result: MethodResult, confidence_level: float) -> Chart:
     texts = [
         percent(error) + (" ⚠" if short else "") for error, short in zip(table["error"], table["short"], strict=True)
     ]
-    trace = c.bars(table["error"], colours, texts, **c.hover(f"{n:,} rows tested" for n in table["rows tested"]))
+    tips = c.hover(f"{n:,} rows tested" for n in table["rows tested"])
+    traces = c.bars_past(allowed, table["error"], colours, texts, **tips)
     layout = {
-        "xaxis": c.axis("Error", range=[0, 1.25 * max(worst["error"], allowed)], tickformat=".1~%"),
+        "xaxis": c.axis("Error", range=[0, 1.35 * max(worst["error"], allowed)], tickformat=".1~%"),
         "yaxis": c.rows_axis([c.literal(name, 26) for name in table["class"]]),
         "shapes": [c.marker_line(allowed, "promise", "dash")],
         "height": max(340, 90 + 28 * len(table)),
@@ -73,7 +74,7 @@ def class_errors(result: MethodResult, confidence_level: float) -> Chart:
     title = f"No {kind} gets clearly less than the promise"
     if table["short"].any():
         title = f"{quoted(table.loc[table['short'], 'class'])} gets clearly less than the promise"
-    return Chart(title, f"How often “{result.label}” missed the truth, within each {kind}.", [trace], layout, table)
+    return Chart(title, f"How often “{result.label}” missed the truth, within each {kind}.", traces, layout, table)
 
 
 def running_errors(run: OnlineRun | MethodResult, levels: Sequence[float] = (0.8, 0.9, 0.95, 0.99)) -> Chart:

@@ -14,6 +14,7 @@ import plotly.graph_objects as go
 from mkl_core.kernels.blocks import KernelSpec
 from mkl_core.kernels.families import FAMILIES
 from mkl_core.phrases import round_values
+from mkl_core.presentation.plots import narrow
 
 # After Okabe and Ito, in tones that hold on both white and near-black.
 BLUE, AMBER, GREEN, PINK, RUST, SKY, GREY = "#2B7FC3", "#E69F00", "#009E73", "#CC79A7", "#D55E00", "#56B4E9", "#8A8F98"
@@ -44,6 +45,7 @@ class Chart:
         base = {"height": 340, "margin": {"l": 8, "r": 16, "t": 30, "b": 8}, "legend": LEGEND, "hovermode": "closest"}
         layout = base | {"template": {"layout": {}}, "showlegend": any("name" in t for t in self.traces)} | self.layout
         traces = [{"showlegend": "name" in trace, **trace} for trace in self.traces]
+        layout["meta"] = narrow.forms(traces, layout)
         return go.Figure(traces, layout, list(self.frames) or None)
 
 
@@ -138,6 +140,14 @@ def bars(values: Any, colour: Any, texts: Sequence[str], places: Any = None, **o
         "cliponaxis": False,
         **options,
     }
+
+
+def bars_past(mark: float, values: Any, colour: Any, texts: Sequence[str], **options: Any) -> list[Trace]:
+    """Bars to set against a line at ``mark``. One that stops short has its text beyond the line, never under it."""
+    drawn = bars(values, colour, texts, **options) | {"textposition": "none"}
+    words = {"x": [max(value, mark) for value in values], "y": drawn["y"], "text": [f" {text}" for text in texts]}
+    look = {"textposition": "middle right", "cliponaxis": False, "hoverinfo": "skip"}
+    return [drawn, {"type": "scatter", "mode": "text", **words, **look}]
 
 
 def colour(place: int) -> str:

@@ -72,7 +72,7 @@ def aggregation_map(
         )
         sizes, opacity = 7 + 50 * np.sqrt(marks["weight"]), np.where(marks["weight"] > 0, 0.85, 0.35)
         traces.append(c.dots(marks["x"], marks["y"], places[kind], sizes, opacity, name=c.literal(kind, 24), **tips))
-    leaders = table[table["weight"] > 0].nlargest(3, "weight")
+    leaders = table[table["weight"] > 0].nlargest(3, "weight").sort_values("y", ascending=False)
     labels = c.kernel_labels(likeness.specs, likeness.compared[leaders.index], starred)
     pins = [
         {
@@ -80,7 +80,7 @@ def aggregation_map(
             "y": y,
             "text": label,
             "ax": -30 if x > table["x"].mean() else 30,
-            "ay": (-42, 42, -70)[i],
+            "ay": (-60, -30, 42)[i],  # from the top down, so no two labels can meet
             "arrowcolor": c.GREY,
             "arrowwidth": 1,
         }

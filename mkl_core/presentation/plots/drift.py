@@ -22,7 +22,7 @@ def overview(drift: Drift) -> c.Chart:
     shown, total = drift.columns[:_MOST_COLUMNS], len(drift.columns)
     labels, sizes = c.short_names((column.name for column in shown), 30), [column.size for column in shown]
     colours, tips = [_COLOURS[column.severity] for column in shown], c.hover(map(about, shown))
-    traces = [c.bars(sizes, colours, [status_of(column) for column in shown], **tips)]
+    traces = c.bars_past(LARGE, sizes, colours, [status_of(column) for column in shown], **tips)
     title = "No column raises an alarm"
     if count := len(drift.drifted):
         title = f"{count:,} of {counted(total, 'column')} {'has' if count == 1 else 'have'} shifted enough to matter"

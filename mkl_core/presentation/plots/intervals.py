@@ -47,11 +47,11 @@ def coverage_by_prediction(result: IntervalResult, confidence_level: float) -> C
     errors = [percent(error) + " ⚠" * flagged for error, flagged in zip(table["error"], short, strict=True)]
     tips = c.hover(f"{rows:,} rows tested" for rows in table["rows tested"])
     traces = [
-        c.bars(table["error"], colours, errors, **tips),
+        *c.bars_past(allowed, table["error"], colours, errors, **tips),
         c.bars(widths, c.GREY, [_short(width) for width in table["width"]], xaxis="x2", **tips),
     ]
     layout = c.side_by_side(["Missed", "Mean width"], **c.BARE_AXIS)
-    layout["xaxis"]["range"] = [0, 1.5 * max(table["error"].max(), allowed)]
+    layout["xaxis"]["range"] = [0, 1.8 * max(table["error"].max(), allowed)]
     layout["xaxis2"]["range"] = [0, 1.5 * widths.max() or 1]
     spans = [f"{_short(low)} to {_short(high)}" for low, high in zip(table["from"], table["to"], strict=True)]
     layout |= {"yaxis": c.rows_axis(spans), "shapes": [c.marker_line(allowed, "", "dash")], "bargap": 0.35}

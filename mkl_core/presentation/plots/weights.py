@@ -106,9 +106,11 @@ def _weight_lines(specs: Sequence[KernelSpec], x: Sequence[float], weights: Arra
     return traces
 
 
-_SIDE_LEGEND: dict[str, Any] = {
-    "legend": {"x": 1.01, "y": 1, "itemwidth": 45},
+_PATH_LAYOUT: dict[str, Any] = {
+    "legend": c.LEGEND | {"yref": "container", "y": 1, "yanchor": "top", "itemwidth": 45},
+    "margin": {"l": 8, "r": 16, "t": 96, "b": 8},
     "yaxis": c.axis("Weight", tickformat=".0%", rangemode="tozero"),
+    "height": 400,
 }
 
 
@@ -116,9 +118,7 @@ def weight_path(study: RelevanceStudy) -> Chart:
     weights = study.path.weights[(study.path.epsilons > 0) & study.path.weights.any(axis=1)]
     leaders = weights.idxmax(axis=1).nunique()
     title = f"{leaders} kernels take turns in the lead as ε moves" if leaders > 1 else "One kernel leads at every ε"
-    layout = {"xaxis": c.log_axis("Sparsity (ε)", study.grid[-1], study.grid[0]), **_SIDE_LEGEND}
-    layout["legend"] = c.LEGEND | {"yref": "container", "y": 1, "yanchor": "top", "itemwidth": 45}
-    layout |= {"margin": {"l": 8, "r": 16, "t": 90, "b": 8}, "height": 370}
+    layout = {"xaxis": c.log_axis("Sparsity (ε)", study.grid[-1], study.grid[0]), **_PATH_LAYOUT}
     if study.epsilon:
         layout["shapes"] = [c.marker_line(study.epsilon, "now")]
     traces = _weight_lines(study.specs, weights.index.tolist(), weights.to_numpy(), study.weights.to_numpy())
@@ -130,7 +130,7 @@ def weight_path(study: RelevanceStudy) -> Chart:
 def tightening_path(studies: Sequence[TighteningStudy], lam: float) -> Chart:
     weights = pd.DataFrame([study.weights for study in studies], index=pd.Index([s.lam for s in studies], name="λ"))
     moved = float((weights.iloc[-1] - weights.iloc[0]).abs().sum() / 2)
-    layout = {"xaxis": c.named_axis([f"{s.lam:g}" for s in studies], "Class tightening (λ)"), **_SIDE_LEGEND}
+    layout = {"xaxis": c.named_axis([f"{s.lam:g}" for s in studies], "Class tightening (λ)"), **_PATH_LAYOUT}
     now = int(np.abs(weights.index - lam).argmin())
     layout["shapes"] = [c.marker_line(now, "now")]
     traces = _weight_lines(studies[0].specs, list(range(len(studies))), weights.to_numpy(), weights.to_numpy()[now])
