@@ -33,7 +33,8 @@ def texts_of(path):
 
 
 def test_nothing_overprints_from_a_phone_to_a_projector(weights):
-    assert weights.page.locator(".js-plotly-plot:visible").count() >= 6
+    for key in ("weights", "pair-map", "path", "four-strengths", "curve"):
+        weights.chart(key).locator(".ytick").first.wait_for()
     for width in (390, 1920):
         weights.resize(width)
         assert weights.illegible() == [], width
