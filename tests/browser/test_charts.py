@@ -33,7 +33,9 @@ def texts_of(path):
 
 
 def test_nothing_overprints_from_a_phone_to_a_projector(weights):
-    for key in ("weights", "pair-map", "path", "four-strengths", "curve"):
+    weights.unfold("The map of every pair")
+    weights.tab("As ε moves")
+    for key in ("weights", "component", "pair-map", "path", "four-strengths"):
         weights.chart(key).locator(".ytick").first.wait_for()
     for width in (390, 1920):
         weights.resize(width)

@@ -23,6 +23,8 @@ def forms(traces: list[dict[str, Any]], layout: dict[str, Any]) -> dict[str, Any
     below, own_axes, shared_axis = _PHONE, {}, {}
     if title := across.get("title", {}).get("text"):
         narrow["xaxis.title.text"] = _folded(title, _TITLE_LETTERS)
+    if across and "tickvals" not in across:
+        narrow |= {"xaxis.nticks": 4, "xaxis.tickangle": 0}
     if layout["legend"].get("yref") == "container":  # its entries go one under another
         narrow["margin.t"] = _HEADING + _KEY_ENTRY * sum("name" in trace for trace in traces)
     if "ticktext" in rows:
