@@ -36,7 +36,7 @@ def test_nothing_overprints_from_a_phone_to_a_projector(weights):
     weights.unfold("The map of every pair")
     weights.tab("As ε moves")
     for key in ("weights", "component", "pair-map", "path", "four-strengths"):
-        weights.chart(key).locator(".ytick").first.wait_for()
+        weights.chart(key).locator(".ytick text").first.wait_for()
     for width in (390, 1920):
         weights.resize(width)
         assert weights.illegible() == [], width

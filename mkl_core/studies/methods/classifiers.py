@@ -43,7 +43,7 @@ MARGIN_KNN = Method(
 SPARSE_SETS = Method(
     "sparse",
     "Your kernels, sparse (ε)",
-    "Sparse MKL at the ε chosen on Relevance, cross-conformal.",
+    "Sparse MKL with the loss, penalty and ε chosen on Relevance, cross-conformal.",
     lambda s: CrossConformalClassifier(sparse_estimator(s, "classification")),
     (KERNELS, SPARSE, "epsilon"),
     colour=6,

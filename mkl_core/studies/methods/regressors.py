@@ -37,7 +37,7 @@ CURVED = Method(
 SPARSE_INTERVALS = Method(
     "sparse",
     "Your kernels, sparse (ε)",
-    "Sparse MKL at the ε chosen on Relevance.",
+    "Sparse MKL with the loss, penalty and ε chosen on Relevance.",
     _on_the_users_kernels,
     (KERNELS, SPARSE, "epsilon"),
     colour=6,
