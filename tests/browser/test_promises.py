@@ -11,7 +11,6 @@ pytestmark = pytest.mark.browser
 
 def test_subgroups_and_levels_survive_a_reload_and_reach_the_model_file(visit):
     visit.open("calibration?sample=heart&repeats=2&closer_tab=For+whom")
-    visit.choose("Subgroups by", "sex")
     assert "Make the promise for each subgroup" not in visit.text()
     visit.click("Price a promise for each subgroup")
     assert "With a promise for each subgroup, the share of “not sure”" in visit.text()
