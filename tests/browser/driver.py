@@ -162,15 +162,20 @@ class Visit:
         return dict(self.chart(key).locator(".js-plotly-plot").evaluate(read))
 
     def resize(self, width):
+        """Streamlit puts a chart's old height back for a moment, so the new one must hold for several frames."""
+        self.page.locator(".js-plotly-plot").evaluate_all("plots => plots.forEach(plot => plot.steadyFrames = 0)")
         self.page.set_viewport_size({"width": width, "height": self.page.viewport_size["height"]})
         self.page.wait_for_function(
             """() => [...document.querySelectorAll('.js-plotly-plot')].filter(plot => plot.offsetParent).every(plot => {
                 const { width, height, meta } = plot._fullLayout;
                 const place = plot.closest('[data-testid=stElementContainer]') ?? plot.parentElement;
                 const form = width < meta.below ? 'narrow' : 'wide';
-                return Math.abs(width - place.offsetWidth) < 2 && form == (plot.layout.meta.showing ?? 'wide')
+                const fits = Math.abs(width - place.offsetWidth) < 2 && form == (plot.layout.meta.showing ?? 'wide')
                     && Math.abs(height - meta[form].layout.height) < 2;
-            })"""
+                plot.steadyFrames = fits ? (plot.steadyFrames ?? 0) + 1 : 0;
+                return fits;
+            }) && [...document.querySelectorAll('.js-plotly-plot')]
+                .every(plot => !plot.offsetParent || plot.steadyFrames > 20)"""
         )
 
     def illegible(self):

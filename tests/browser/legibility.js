@@ -3,7 +3,7 @@
   const corners = text => {
     const { x, y, width, height } = text.getBBox();
     const spare = 0.2 * parseFloat(getComputedStyle(text).fontSize); // a line's box is taller than its ink
-    const [left, right, top, bottom] = [x + 0.5, x + width - 0.5, y + spare, y + height - spare];
+    const [left, right, top, bottom] = [x + (/^\s/.test(text.textContent) ? spare : 0.5), x + width - 0.5, y + spare, y + height - spare];
     return [[left, top], [right, top], [right, bottom], [left, bottom]]
       .map(point => new DOMPoint(...point).matrixTransform(text.getScreenCTM()));
   };
