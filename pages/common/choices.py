@@ -11,11 +11,12 @@ from pages.common.declared import DECLARED
 from pages.common.samples import SAMPLES
 
 UPLOAD, PREVIOUS = "upload", "previous"
+OPENING = next(iter(SAMPLES))
 _trial: ContextVar[tuple[str, dict[str, Any]] | None] = ContextVar("trial", default=None)
 
 
 def source() -> str:
-    return trial[0] if (trial := _trial.get()) else st.session_state.get("source", next(iter(SAMPLES)))
+    return trial[0] if (trial := _trial.get()) else st.session_state.get("source", OPENING)
 
 
 def open_source(key: str) -> None:

@@ -1,10 +1,13 @@
-"""Has the browser fetch and compile Plotly while the page is still starting, which brings the first chart forward."""
+"""Uses the time in which the page is starting: the browser fetches Plotly, and the server begins on the studies."""
 
 from pathlib import Path
 
 import streamlit as st
 from starlette.middleware import Middleware
+from starlette.requests import Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from pages.common import head_start
 
 
 def _with_hint(app: ASGIApp) -> ASGIApp:
@@ -14,6 +17,8 @@ def _with_hint(app: ASGIApp) -> ASGIApp:
     async def serve(scope: Scope, receive: Receive, send: Send) -> None:
         async def send_with_hint(message: Message) -> None:
             if dict(message.get("headers", ())).get(b"content-type", b"").startswith(b"text/html"):
+                request = Request(scope)
+                head_start.begin(request.url.path.rpartition("/")[2], dict(request.query_params))
                 message = {**message, "headers": [*message["headers"], *hints]}
             await send(message)
 
