@@ -25,9 +25,12 @@ WATCH = """key => {
         look();
     }, {once: true, capture: true}));
 }"""
-FIRST_BAR = """window.firstBar = new Promise(resolve => new MutationObserver(() => {
-    if (document.querySelector('.st-key-chart-weights .bars .point')) resolve(performance.now());
+SEEN = """window.seen = new Promise(resolve => new MutationObserver(() => {
+    if (%s) resolve(performance.now());
 }).observe(document, {subtree: true, childList: true}))"""
+FIRST_BAR = "document.querySelector('.st-key-chart-weights .bars .point')"
+WHOLE_PAGE = """document.querySelector('.ks-done') && !document.querySelector('[data-testid=stSkeleton]')
+    && [...document.querySelectorAll('[class*=st-key-chart-]')].every(chart => chart.querySelector('.main-svg'))"""
 
 
 def moves(visit: Any, slider: str, chart: str) -> tuple[float, float]:
@@ -41,12 +44,12 @@ def moves(visit: Any, slider: str, chart: str) -> tuple[float, float]:
     return statistics.median(first), statistics.median(whole)
 
 
-def first_chart(browser: Any, address: str) -> float:
+def opened(browser: Any, address: str, until: str) -> float:
     """Timed inside the page, since polling it from outside slows it down."""
     visit = Visit(browser, address)
-    visit.page.add_init_script(FIRST_BAR)
+    visit.page.add_init_script(SEEN % until)
     visit.page.goto(address)
-    seconds = visit.page.evaluate("window.firstBar") / 1_000
+    seconds = visit.page.evaluate("window.seen") / 1_000
     visit.context.close()
     return seconds
 
@@ -56,11 +59,11 @@ def latency(browser: Any) -> None:
     firsts = []
     for _ in range(3):
         with server() as (address, _):
-            firsts.append(first_chart(browser, address))
+            firsts.append(opened(browser, address, FIRST_BAR))
     row("First chart, on each of three fresh servers", ", ".join(f"{seconds:.1f}" for seconds in firsts))
     with server() as (address, _):
         visit = Visit(browser, address).open()
-        for page in ("Data", "Kernels", "Relevance", "Calibration", "Present", "Predict"):
+        for page in ("Data", "Kernels", "Relevance", "Calibration", "Present", "Predict", "Check"):
             row(f"First visit to {page}", timed(partial(visit.go, page))[0])
         for page, slider, chart in (
             ("Relevance", "Sparsity", "weights"),
@@ -72,9 +75,11 @@ def latency(browser: Any) -> None:
                 "{:.2f} / {:.2f}".format(*moves(visit, slider, chart)),
             )
         visit.context.close()
-        visit = Visit(browser, address)
-        row("Calibration from a bookmark, nothing computed yet", timed(lambda: visit.open("calibration"))[0])
-        visit.context.close()
+    header("From a bookmark, on a fresh server (s)", "WDBC", "Heart disease")
+    for page in ("data", "kernels", "relevance", "calibration", "present", "predict", "check"):
+        with server() as (address, _):
+            links = (f"{address}/{page}?sample={key}" for key in ("wdbc", "heart"))
+            row(page.capitalize(), *(opened(browser, link, WHOLE_PAGE) for link in links))
 
 
 def endurance(browser: Any) -> None:

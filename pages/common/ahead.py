@@ -1,4 +1,4 @@
-"""Results for a sample that are worked out before any visit asks for them. Samples are public, so visitors share them."""
+"""Results for a sample, worked out before a visit asks for them. Samples are public, so visitors share these."""
 
 from collections.abc import Callable, Hashable
 from concurrent.futures import Future

@@ -1,4 +1,4 @@
-"""A browser takes two seconds to start the app. Meanwhile, the server begins on the studies that the address asks for."""
+"""A browser takes two seconds to start the app. Meanwhile, the server begins on what the address asks for."""
 
 import time
 from collections.abc import Mapping
