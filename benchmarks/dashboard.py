@@ -13,15 +13,14 @@ from benchmarks.harness import header, row, timed
 from benchmarks.scale import generated
 from tests.browser.driver import Visit, chromium, server
 
-# From the key press to the frame after the chart's own drawing changes, timed inside the page.
-WATCH = """key => {
-    const drawn = () => document.querySelector(`.st-key-chart-${key} .main-svg`)?.textContent + '|'
-        + [...document.querySelectorAll(`.st-key-chart-${key} :is(.point path, .shapelayer path)`)]
-            .map(p => p.getAttribute('d'));
-    const before = drawn();
+# From the key press to the frame in which the run has ended and every chart is drawn, timed inside the page.
+WATCH = """() => {
+    const run = () => document.querySelector('.ks-done')?.dataset.run, before = run();
+    const drawn = () => !document.querySelector('[class*=st-key-chart-]:not(:has(.main-svg))');
     window.redrawn = new Promise(resolve => document.addEventListener('keyup', () => {
         const start = performance.now();
-        const look = () => drawn() != before ? resolve(performance.now() - start) : requestAnimationFrame(look);
+        const end = () => resolve(performance.now() - start);
+        const look = () => run() != before && drawn() ? end() : requestAnimationFrame(look);
         look();
     }, {once: true, capture: true}));
 }"""
@@ -33,15 +32,15 @@ WHOLE_PAGE = """document.querySelector('.ks-done') && !document.querySelector('[
     && [...document.querySelectorAll('[class*=st-key-chart-]')].every(chart => chart.querySelector('.main-svg'))"""
 
 
-def moves(visit: Any, slider: str, chart: str) -> tuple[float, float]:
-    """Median seconds until the chart is redrawn, and until the whole page is."""
-    first, whole = [], []
+def moves(visit: Any, slider: str) -> float:
+    """Median seconds until the whole page is redrawn."""
+    seconds = []
     for _ in range(9):
-        visit.page.wait_for_timeout(500)
-        visit.page.evaluate(WATCH, chart)
-        whole.append(timed(lambda: visit.slide(slider, -1))[0])
-        first.append(visit.page.evaluate("window.redrawn") / 1_000)
-    return statistics.median(first), statistics.median(whole)
+        visit.page.wait_for_timeout(700)
+        visit.page.evaluate(WATCH)
+        visit.slider(slider).press("ArrowLeft")
+        seconds.append(visit.page.evaluate("window.redrawn") / 1_000)
+    return statistics.median(seconds)
 
 
 def opened(browser: Any, address: str, until: str) -> float:
@@ -65,15 +64,9 @@ def latency(browser: Any) -> None:
         visit = Visit(browser, address).open()
         for page in ("Data", "Kernels", "Relevance", "Calibration", "Present", "Predict", "Check"):
             row(f"First visit to {page}", timed(partial(visit.go, page))[0])
-        for page, slider, chart in (
-            ("Relevance", "Sparsity", "weights"),
-            ("Calibration", "Confidence", "set-counts"),
-        ):
+        for page, slider in (("Relevance", "Sparsity"), ("Calibration", "Confidence")):
             visit.go(page)
-            row(
-                f"A move of {slider}: its chart / the whole page",
-                "{:.2f} / {:.2f}".format(*moves(visit, slider, chart)),
-            )
+            row(f"A move of {slider}, to the whole page", moves(visit, slider))
         visit.context.close()
     header("From a bookmark, on a fresh server (s)", "WDBC", "Heart disease")
     for page in ("data", "kernels", "relevance", "calibration", "present", "predict", "check"):

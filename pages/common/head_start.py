@@ -41,9 +41,8 @@ def _work_ahead(page: str, query: Mapping[str, str]) -> None:
 def _first_studies(page: str, ws: workspace.Workspace) -> None:
     if page in ("", "relevance"):
         ws.run(relevance_study if SAMPLES[choices.source()].opens_on_kernels else evidence_study)
-    if page in ("", "present"):
+    elif page == "present":
         ws.run(method_study)
-    if page == "present":
         ws.run(strongest_rival)
     elif page == "calibration":
         ws.run(calibration_study)

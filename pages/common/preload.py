@@ -9,6 +9,8 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from pages.common import head_start
 
+OPEN_ON_CHARTS = ("", "relevance", "calibration")
+
 
 def _with_hint(app: ASGIApp) -> ASGIApp:
     scripts = (Path(st.__file__).parent / "static" / "static" / "js").glob("PlotlyChart.*.js")
@@ -17,9 +19,9 @@ def _with_hint(app: ASGIApp) -> ASGIApp:
     async def serve(scope: Scope, receive: Receive, send: Send) -> None:
         async def send_with_hint(message: Message) -> None:
             if dict(message.get("headers", ())).get(b"content-type", b"").startswith(b"text/html"):
-                request = Request(scope)
-                head_start.begin(request.url.path.rpartition("/")[2], dict(request.query_params))
-                message = {**message, "headers": [*message["headers"], *hints]}
+                page = scope["path"].rpartition("/")[2]
+                head_start.begin(page, dict(Request(scope).query_params))
+                message = {**message, "headers": [*message["headers"], *hints * (page in OPEN_ON_CHARTS)]}
             await send(message)
 
         await app(scope, receive, send_with_hint if scope["type"] == "http" else send)

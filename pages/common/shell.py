@@ -12,7 +12,7 @@ import streamlit as st
 
 from mkl_core import InputError
 from mkl_core.presentation.markup import chart_script, stylesheet
-from pages.common import arrival, bookmark, cache, choices, loading, notices, show, stale, stopping
+from pages.common import arrival, bookmark, cache, choices, loading, notices, preload, show, stale, stopping
 from pages.common.workspace import DataProblem, KernelProblem
 
 
@@ -24,7 +24,7 @@ def run(page: Any) -> None:
     st.html(_style())
     with st.container(key="warm-up"):
         # The browser takes a second to load Plotly. An unseen chart lets it do so while the first results are computed.
-        if "source" not in st.session_state:
+        if "source" not in st.session_state and page.url_path in preload.OPEN_ON_CHARTS:
             st.plotly_chart({"data": [{"type": "bar"}], "layout": {"template": {}}}, theme=None)
         st.html(f"<script>{chart_script()}</script>", unsafe_allow_javascript=True)
         _redraw_on_waking()

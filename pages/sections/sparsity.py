@@ -55,7 +55,6 @@ def tab(ws: Workspace, answer: Any) -> None:
         else:
             show.chart(weights.relevance_bars(study, starred), "weights", focus)
         controls.look_at_pairs(ws)
-    show.let_it_paint()
     with right:
         _component(study)
     if any(len(spec.columns) == 2 for spec in study.specs):

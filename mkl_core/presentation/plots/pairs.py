@@ -118,6 +118,7 @@ def effect_chart(effect: Effect) -> Chart:
     towards = f"towards “{effect.towards}”" if effect.towards else f"{effect.target} up"
     reading = f"Each dot is a row. Amber ground pushes {towards}, and blue the other way."
     layout = {"xaxis": x_axis | {"showgrid": False}, "yaxis": y_axis | {"showgrid": False}, "height": 370}
+    layout["margin"] = {"l": 76, "r": 16, "t": 44, "b": 60}  # if Plotly must widen one, it draws every dot again
     return Chart(title, reading if reach else "Each dot is a row.", [*traces, *_points(effect, x, y)], layout, table)
 
 

@@ -40,7 +40,7 @@ _WEAKER = {
 
 def slide(facts: Facts, step: int) -> Slide:
     """Slide number ``step``, counted from 1. Tell them inside `remembering`, so that they share their fits."""
-    told, trial, w = _TELLERS[STEPS[step - 1]](facts), facts.trial, facts.words
+    trial, w, told = facts.trial, facts.words, _TELLERS[STEPS[step - 1]](facts)
     result, guarantee = trial.result, trial.result.guarantee
     tested = findings.calibration.how_tested(CalibrationStudy(facts.settings, facts.dataset, {result.key: result}))
     method = (
