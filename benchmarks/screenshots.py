@@ -7,8 +7,9 @@ from tests.browser.driver import Visit, chromium, server
 FOLDER = Path(__file__).parents[1] / "docs" / "images"
 VIEWS = {
     "relevance": "relevance?epsilon=0.05",
-    "calibration": "calibration?sample=spectf",
-    "present": "present?sample=spectf&step=4",
+    "calibration": "calibration?sample=heart",
+    "present": "present?sample=heart&step=3&presenting=True",
+    "check": "check?sample=heart&second_site=True",
 }
 
 
