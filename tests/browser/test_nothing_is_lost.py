@@ -41,7 +41,6 @@ def test_a_bad_upload_leaves_the_good_one_and_can_be_read_another_way(working, t
 
     planted.classes(40).round(2).to_csv(tmp_path / "tilde.csv", index=False, sep="~")
     working.upload(tmp_path / "tilde.csv")
-    working.page.get_by_text("Read it another way").click()
     working.choose("Separator", "~")
     assert "40 rows" in working.text()
     assert "has no class “q”" in working.text()

@@ -27,7 +27,7 @@ def shell_alone():
         ws = workspace.of(loading.loaded())
         show.lead(f"{ws.data.file_name}: {ws.dataset.target} is {'/'.join(ws.dataset.classes)}")
 
-    shell.run(SimpleNamespace(title="", run=page))
+    shell.run(SimpleNamespace(title="", url_path="data", run=page))
 
 
 def visit(query=()):
