@@ -57,6 +57,15 @@ def test_the_counts_follow_the_chosen_level_and_method():
     assert title.endswith(f"“Plain k-NN” is not sure of {unsure:.0f} at 87%")
 
 
+def test_a_count_is_printed_only_where_its_bar_has_room():
+    result = method_study(planted.classes(400, noise=2), KNN)
+    levels = np.arange(0.7, 1, 0.02)
+    traces = [trace for at in levels for trace in ambiguity.set_counts([result], result, at).traces]
+    bars = [bar for trace in traces for bar in zip(np.divide(trace["x"], result.n_test), trace["text"], strict=True)]
+    assert {text for share, text in bars if 0.005 < share < 0.035} == {""}
+    assert all(text for share, text in bars if share > 0.12)
+
+
 def test_the_rival_is_logistic_regression_on_the_same_rows_and_knn_has_no_risk():
     frame, settings = planted.classes(), replace(KNN, repeats=1)
     study, (X, y) = performance_study(frame, settings), planted.split(frame)

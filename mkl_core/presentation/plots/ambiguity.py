@@ -12,6 +12,8 @@ from mkl_core.presentation.plots.chart import Chart
 from mkl_core.studies.calibration.comparison import Sweep, difference, fewest
 from mkl_core.studies.calibration.results import LEVELS, MethodResult, SetResult
 
+DIGIT_WIDTH = 0.037  # as a share of a whole bar
+
 
 def cost_by_level(results: Sequence[MethodResult], confidence_level: float) -> Chart:
     """Multiple predictions, or interval width, at the five usual levels."""
@@ -71,7 +73,7 @@ def set_counts(results: Sequence[SetResult], chosen: SetResult, confidence_level
     tables, traces = {result_name(result): result.counts(levels) for result in results}, []
     for panel, table in enumerate(tables.values()):
         for kind, (colour, pattern) in kinds.items():
-            texts = [f"{count:.0f}" if count >= 0.5 else "" for count in table[kind]]
+            texts = [_count_inside(count, chosen.n_test) for count in table[kind]]
             trace = c.bars(
                 table[kind],
                 colour,
@@ -85,6 +87,7 @@ def set_counts(results: Sequence[SetResult], chosen: SetResult, confidence_level
                 "textposition": "inside",
                 "insidetextanchor": "middle",
                 "textangle": 0,
+                "constraintext": "none",
                 "textfont": {"color": "#111"},
             }
             traces.append(trace | ({} if panel else {"name": names[kind]}))
@@ -110,6 +113,12 @@ def set_counts(results: Sequence[SetResult], chosen: SetResult, confidence_level
         "An empty set is a borderline case, and counts as an error."
     )
     return Chart(title, reading, traces, layout, pd.concat(tables, names=["method"]).reset_index(level=0))
+
+
+def _count_inside(count: float, total: int) -> str:
+    """Nothing for a sliver, where the digits would run into their neighbours. The tooltip has it."""
+    digits = f"{count:.0f}"
+    return digits if count >= max(0.5, DIGIT_WIDTH * len(digits) * total) else ""
 
 
 def set_sizes(result: SetResult, confidence_level: float) -> Chart:
