@@ -153,3 +153,33 @@ def test_a_method_without_a_guarantee_is_not_proposed():
     slides, _ = told(planted.classes(160), method="margin", protocol="in_sample", confidence_level=0.8)
     assert "This method carries no guarantee." in slides["The promise"].cautions
     assert "not to adopt" in slides["The decision"].title
+
+
+@pytest.mark.simulation
+def test_a_model_that_misses_most_of_a_class_is_not_proposed():
+    frame = planted.classes(300)
+    frame["target"] = np.where(frame["a"].rank() + frame["b"].rank() / 2 > 400, "ill", "well")
+    slides, _ = told(frame, confidence_level=0.8, method="knn")
+    assert slides["The decision"].lines == ["It makes a mistake for most “ill” patients."]
+    slides, _ = told(frame, confidence_level=0.99, per_class=True, method="knn")
+    assert slides["Was it kept?"].title.endswith("Too few to tell")
+    assert "?" not in " ".join(text for _, text in slides["The decision"].picture.entries)
+
+
+@pytest.mark.simulation
+def test_ranges_without_an_end_are_counted_and_not_compared():
+    frame = planted.quantity(200).assign(site=["small"] * 12 + ["large"] * 188)
+    slides, facts = told(frame, by="site", per_subgroup=True)
+    share = np.mean(facts.trial.rows < 12)
+    assert slides["Its price"].title == f"For {round(100 * share)} in 100 patients, its range has no end"
+    assert "may be as good" not in plain_text(slides)
+    assert "for every range to have an end" in slides["The decision"].lines[0]
+
+
+@pytest.mark.simulation
+def test_a_rival_that_is_spared_the_subgroups_does_not_decide_the_proposal():
+    frame = planted.classes(300).assign(site=np.resize([*"pqrstuvw", *"z" * 12], 300))
+    slides, facts = told(frame, by="site", per_subgroup=True)
+    assert facts.match.verdict == "better"
+    assert slides["Its price"].lines[-1] == "Unlike ours, the ordinary model is not held to each site group."
+    assert "agree to prefer it to an ordinary model that does better" in slides["The decision"].lines[0]

@@ -57,7 +57,7 @@ def card_for(
     if style == "no-answer":
         lines.append(f"A borderline {words.row}." if case.risks else f"A borderline {words.row}, closest to {leaning}.")
     if truth is not None:
-        lines.append(f"The real outcome was {words.name(truth)}.")
+        lines.append(f"It turned out to be {words.quoted(truth) if isinstance(truth, str) else figure(truth)}.")
     if case.unusual:
         said, style = f"{said} (but unlike any past {words.row})", "not-sure"
     if answer["flags"]:

@@ -65,7 +65,18 @@ class Facts:
 
     @cached_property
     def match(self) -> Match | None:
-        return self.trial.matched(self.rival) if self.rival and self.trial.supported else None
+        return self.trial.matched(self.rival) if self.rival and self.trial.supported and not self.endless else None
+
+    @property
+    def endless(self) -> float:
+        """The share of ranges that have no end."""
+        return float(np.isinf(self.trial.prices).mean())
+
+    @property
+    def rival_spared(self) -> str:
+        """What ours is held to and the rival is not, as a clause about the rival. Empty if they meet on equal terms."""
+        spared = [f"is not held to each {self.settings.by} group"] * self.settings.per_subgroup
+        return listing(spared + ["may use every measurement"] * bool(self.settings.panel))
 
     @cached_property
     def worth(self) -> Worth | None:
@@ -116,9 +127,15 @@ class Facts:
         if one is None:
             verdicts = {group.verdict for group in self.by_outcome}
             return next(verdict for verdict in (SHORT, TOO_FEW, KEPT) if verdict in verdicts)
-        if not self.trial.result.kept_promise(one):
+        if self.let_down or not self.trial.result.kept_promise(one):
             return SHORT
-        return KEPT if self.trial.count() >= rows_needed(one) else TOO_FEW
+        return KEPT if self.trial.supported and self.trial.count() >= rows_needed(one) else TOO_FEW
+
+    @property
+    def let_down(self) -> list[str]:
+        """The classes that had a promise of their own, and did not get it."""
+        promised = self.classes and self.settings.per_class
+        return [group.name for group in self.by_outcome if promised and group.verdict == SHORT]
 
     @cached_property
     def by_outcome(self) -> list[Group]:

@@ -56,9 +56,10 @@ def one_case(facts: Facts) -> Slide:
         title = f"This {w.row}’s {chance} of {w.quoted(label)} is {risk.partition(' (')[0]}"
         lines = [f"That is an estimate for {w.rows} with such measurements, and no part of the promise."]
     if facts.classes and len(case.labels) != 1:
-        lines.append(f"The model is not sure enough to keep its promise, so this {w.row} is referred.")
+        why = "The model cannot narrow it to one outcome" if case.labels else "No outcome fits well enough"
+        lines.append(f"{why}, so this {w.row} is referred.")
     if facts.classes:
-        alike = f"{(case.similar['outcome'] == case.leaning).sum()} had the outcome {w.quoted(str(case.leaning))}"
+        alike = f"{(case.similar['outcome'] == case.leaning).sum()} were {w.quoted(str(case.leaning))}"
         card.lines.append(f"Of the {len(case.similar)} most similar past {w.rows}, {alike}.")
     details = [*(f"{name}: {risk}." for name, risk in card.figures), *card.small_print]
     plain = replace(card, similar=card.similar[:0], figures=() if facts.classes else card.figures, small_print=())
@@ -124,14 +125,16 @@ def _period(facts: Facts) -> str:
 
 def _unpriced(facts: Facts) -> Slide:
     width = facts.trial.prices.mean()
-    if facts.classes or not facts.match or width == np.inf:
+    if facts.classes or not facts.match:
         return Slide("What does it save? That is not worked out", ["This test gives nothing to put a price on."])
     bars = [
         Bar("Our model", width, figure(width, 3)),
         Bar("The ordinary model", facts.match.price, figure(facts.match.price, 3), "no-answer"),
     ]
     title = "It gains nothing certain on the ordinary model"
-    if facts.match.verdict == "worse":
+    if facts.match.verdict == "better":
+        title = "Its ranges are wider than the ordinary model’s"
+    elif facts.match.verdict == "worse":
         title = f"Its ranges are {percent(1 - width / facts.match.price)} narrower than the ordinary model’s"
     lines = [
         f"No money is put on this. What a narrower range is worth depends on how the {facts.words.target} is used."

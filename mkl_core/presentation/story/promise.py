@@ -51,7 +51,8 @@ def promise(facts: Facts) -> Slide:
     apart = [f"each {w.target}"] * bool(facts.classes and settings.per_class)
     apart += [f"each {settings.by} group"] * settings.per_subgroup
     scope = f" It is made for {listing(apart)} separately." if apart else ""
-    lines = [f"We call this {facts.promise_name}. It holds on average, for {w.rows} like the past ones.{scope}"]
+    called = f"We call this {facts.promise_name}. " * (facts.trial.one_level is not None)
+    lines = [f"{called}It holds on average, for {w.rows} like the past ones.{scope}"]
     if facts.classes:
         several = len(facts.classes) > 2
         offers = "a short list, with the truth on it" if several else "both outcomes, so the truth is among them"
@@ -70,6 +71,8 @@ def promise(facts: Facts) -> Slide:
         keeps = [Kind("right", f"The real {w.target} is inside the range")]
         breaks = [Kind("wrong", f"The real {w.target} is outside the range")]
         lines.append(f"Our model learns from past {w.rows} too, but it answers with a range.")
+    if settings.panel:
+        lines.append(f"It uses only {counted(len(set(settings.panel)), 'measurement')}.")
     return Slide(f"Our model promises {facts.promise}", lines, Rules(keeps, breaks))
 
 
@@ -80,14 +83,17 @@ def price(facts: Facts) -> Slide:
         unsure, silent = sum(hundred[kind] for kind in NOT_SURE), hundred[SILENT]
         why = f"It is not sure of {unsure}, and has no answer for {silent}. " * bool(silent)
         if silent and not unsure:
-            why = "These are borderline, and get no answer. At this promise it never needs “not sure”. "
+            why = "These are the least clear-cut, and get no answer. At this promise it never needs “not sure”. "
         lines = [f"{why}{'The other ' * bool(facts.referred)}{100 - facts.referred} get a clear answer."]
         kinds = [Kind(*outcome, count) for outcome, count in zip(_OUTCOMES, hundred, strict=True) if count]
         theirs = f"refers {in_100(match.price)}" if match else ""
     else:
-        width = facts.trial.prices.mean()
-        title = f"Its ranges are about {figure(width, 3)} wide" if width < np.inf else "Some ranges have no end"
-        lines = ["A stricter promise makes them wider."]
+        if facts.endless:
+            title = f"For {per_100(facts.endless)} {w.rows}, its range has no end"
+            lines = [f"Such a range keeps the promise, but says nothing. Too few past {w.rows} stand behind it."]
+        else:
+            title = f"Its ranges are about {figure(facts.trial.prices.mean(), 3)} wide"
+            lines = ["A stricter promise makes them wider."]
         kinds = [Kind("right", "inside the range", hundred[RIGHT]), Kind("wrong", "outside it", hundred[WRONG])]
         theirs = f"needs ranges {figure(match.price, 3)} wide" if match else ""
     details = []
@@ -95,6 +101,8 @@ def price(facts: Facts) -> Slide:
         allowed = "may refer too" if facts.classes else "gives a range too"
         held = f"If the ordinary model {allowed}, and is held to our number of mistakes"
         lines.append(f"{held}, it {theirs}. {sentence_case(standing(match))}.")
+        if facts.rival_spared:
+            lines.append(f"Unlike ours, the ordinary model {facts.rival_spared}.")
         details = ["The ordinary model's threshold is set with hindsight, to make no more mistakes on the same rows."]
     return Slide(title, lines, Grid(kinds, w.people), details=details)
 
@@ -120,10 +128,10 @@ def kept(facts: Facts) -> Slide:
     ]
     if facts.kept == SHORT:
         answer = "No"
-        which = "" if one else f" for {listing(g.name for g in facts.by_outcome if g.verdict == SHORT)}"
+        which = f" for {listing(facts.let_down)}" if facts.let_down else ""
         lines.append(f"Bad luck does not explain so many mistakes{which}.")
     elif facts.kept == TOO_FEW:
-        answer = "Too few were tested to tell"
+        answer = "Too few to tell"
     elif facts.mistakes > float(most):
         answer = "Yes, within luck"
         lines.append("It is an average, so one test lands above or below it, as 100 coins seldom give 50 heads.")
@@ -139,7 +147,8 @@ def clear_answers(facts: Facts) -> Slide:
     w, trial = facts.words, facts.trial
     clear = np.isin(trial.kinds, (RIGHT, WRONG))
     if trial.count(clear) < _FEW_ANSWERS:
-        return Slide("How often is a clear answer wrong? Too few to tell", ["It gave hardly any clear answers."])
+        few = f"It gave a clear answer for fewer than {_FEW_ANSWERS} of the {w.rows} tested."
+        return Slide("How often is a clear answer wrong? Too few to tell", [few])
     error, said = float(trial.missed[clear].mean()), trial.sets.argmax(axis=1)
     bars = [Bar("All its clear answers", in_100(error), per_100(error))]
     for name in facts.classes[: _MOST_BARS - 3]:

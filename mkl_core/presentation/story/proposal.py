@@ -12,6 +12,7 @@ from mkl_core.studies.calibration.subgroups import SHORT, TOO_FEW
 from mkl_core.studies.decision.worth import ORDINARY_REFERRING
 
 _EXPECTED_MISTAKES = 10
+_MOST = 0.5
 
 
 def proposal(facts: Facts) -> Slide:
@@ -29,16 +30,16 @@ def proposal(facts: Facts) -> Slide:
         ("The promise", f"{sentence_case(facts.promise)}.{counted_so * _two(facts)}"),
         ("The price", f"{first_half.price(facts).title}."),
         ("Kept?", f"{_answer(first_half.kept(facts))}: {facts.mistakes} in 100{unanswered}."),
-        ("Clear answers" if facts.classes else "Accuracy", f"{first_half.clear_answers(facts).title}."),
+        ("Clear answers" if facts.classes else "Accuracy", f"{_answer(first_half.clear_answers(facts))}."),
         ("For each group?", f"{_answer(first_half.for_whom(facts))}. The worst has {per_100(worst.error)}."),
     ]
     if facts.worth:
         entries.append(("The saving", f"{in_use.saving_in_short(facts)}."))
     if facts.rival and (match := facts.match):
         standing = {"worse": "does worse", "as good": "may be as good", "better": "does better"}[match.verdict]
-        entries.append(
-            ("The rival", f"{sentence_case(facts.rival.name)} {standing}, but as it is, it promises nothing.")
-        )
+        spared = f"It {facts.rival_spared}. " if facts.rival_spared else ""
+        said = f"{sentence_case(facts.rival.name)} {standing}. {spared}As it is, it promises nothing."
+        entries.append(("The rival", said))
     entries.append(("The safeguard", f"Check every batch of new {w.rows}. At an alarm, stop and find the cause."))
     return Slide(title, lines, Summary(entries))
 
@@ -53,7 +54,9 @@ def _obstacle(facts: Facts) -> str | None:
         return "It did not keep its promise in the test."
     if trial.result.guarantee == "none":
         return "This method cannot guarantee its promise."
-    if facts.match and facts.match.verdict == "better":
+    if failed := [group.name for group in facts.by_outcome if group.verdict == SHORT and group.error > _MOST]:
+        return f"It makes a mistake for most {'of ' * (not facts.classes)}{listing(failed, most=2)}."
+    if facts.match and facts.match.verdict == "better" and not facts.rival_spared:
         return "The ordinary model does better."
     if facts.worth and facts.settings.costs and any(s.verdict == "costs more" for s in facts.worth.to_beat.values()):
         return "At this promise, another way of working is cheaper."
@@ -64,6 +67,10 @@ def _conditions(facts: Facts) -> list[str]:
     conditions, worth = [], facts.worth
     if short := facts.named(SHORT):
         conditions.append(f"make the promise hold for {listing(short, most=2)}")
+    if facts.endless:
+        conditions.append(f"gather enough past {facts.words.rows} for every range to have an end")
+    if facts.match and facts.match.verdict == "better":
+        conditions.append(f"agree to prefer it to an ordinary model that does better, but {facts.rival_spared}")
     if facts.kept == TOO_FEW:
         conditions.append(f"test it on more {facts.words.rows}")
     if worth and not facts.settings.costs:
@@ -75,7 +82,8 @@ def _conditions(facts: Facts) -> list[str]:
 
 
 def _answer(slide: Slide) -> str:
-    return slide.title.partition("? ")[2]
+    """The title, less its question if it opens with one."""
+    return slide.title.split("? ", 1)[-1]
 
 
 def _terms(facts: Facts) -> str:
