@@ -25,9 +25,9 @@ def adopt_old_address() -> None:
 def bar(ws: Workspace, facts: Facts) -> None:
     step, presenting = choices.get("step"), choices.get("presenting")
     with st.container(horizontal=True, vertical_alignment="center", key="stage-controls"):
-        st.html(_clicker(), unsafe_allow_javascript=True)
         st.button("Back", "story-back", on_click=_turn, args=(-1,), disabled=step == 1)
         st.button("Next", "story-next", on_click=_turn, args=(1,), disabled=step == len(STEPS), type="primary")
+        st.html(f"<script>{_clicker()}ksClicker.arrived({step});</script>", unsafe_allow_javascript=True)
         if presenting:
             st.button(f"{step} of {len(STEPS)} · Exit", "story-leave", on_click=choices.put, args=("presenting", False))
             return
@@ -79,4 +79,4 @@ def _turn(by: int) -> None:
 
 @once
 def _clicker() -> str:
-    return f"<script>{(Path(__file__).parents[1] / 'common' / 'clicker.js').read_text(encoding='utf-8')}</script>"
+    return (Path(__file__).parents[1] / "common" / "clicker.js").read_text(encoding="utf-8")

@@ -75,6 +75,9 @@ def test_the_clicker_turns_the_page_wherever_the_focus_is(visit):
     assert not visit.page.get_by_test_id("stTopNavLink").first.is_visible()
     press(visit, "ArrowRight")
     assert "at most 11 mistakes" in title(visit)
+    for key in ("PageUp", "PageUp", "PageDown", "PageDown", "PageDown"):
+        visit.page.keyboard.press(key)
+    visit.page.get_by_text("The promise allows 11").wait_for()
     press(visit, "Escape")
     visit.go("Calibration")
     assert "At 89% confidence" in visit.text()
