@@ -52,7 +52,8 @@ def read_target(
         task = "classification" if against_rest or positive is not None else _guess_task(column)
         if holds_numbers(column) and 2 < (distinct := column.nunique()) <= 20 and positive is None:
             taken_for = "classes" if task == "classification" else "a quantity"
-            notes.append(f"The {distinct} values of {quote(name)} were taken for {taken_for}. Set the task if wrong.")
+            remedy = "If that is wrong, set the task: on the Data page, under “It holds”."
+            notes.append(f"The {distinct} values of {quote(name)} were taken for {taken_for}. {remedy}")
     if task == "regression":
         return Target(_quantities(column), task)
 

@@ -39,7 +39,7 @@ def priced(ws: Workspace) -> None:
         show.aside(words.standing(study))
         st.button(
             "These levels are in use" if applied else "Use the recommended levels",
-            type="primary",
+            type="primary" if study.recommended.bill.cost < study.standing.bill.cost else "secondary",
             disabled=applied,
             on_click=choices.put,
             args=("class_levels", study.levels),

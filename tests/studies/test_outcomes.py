@@ -8,7 +8,7 @@ from scipy import stats
 import mkl_core as mkl
 from mkl_core.models.inputs import schema_of
 from mkl_core.presentation.findings import outcomes as words
-from mkl_core.presentation.plots.outcomes import charts
+from mkl_core.presentation.plots.outcomes import alarm_chart, charts
 from mkl_core.studies.check import sequential
 from mkl_core.studies.check.outcomes import check_outcomes
 from mkl_core.studies.check.promise import Stratum, tally
@@ -52,6 +52,7 @@ def test_like_rows_pass_and_a_change_in_mid_stream_is_found_after_it_happens(mod
     assert found.severity == 2
     assert 300 < found.watch.alarm_at < 350
     assert found.watch.alarm_when == str(found.watch.alarm_at - 1)
+    assert "at most 1.25% of runs" in alarm_chart(found).reading
     sets = model.predict_set(frame, 0.9)
     assert found.overall.misses == np.where(frame["y"] == "ill", ~sets[:, 0], ~sets[:, 1]).sum()
     assert all(chart.figure.data for chart in charts(found, "ill"))

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from mkl_core.phrases import percent
+from mkl_core.phrases import level, percent
 from mkl_core.presentation.findings import outcomes as words
 from mkl_core.presentation.plots import chart as c
 from mkl_core.presentation.plots.calibration import PERCENT
@@ -69,8 +69,8 @@ def alarm_chart(outcomes: Outcomes) -> Chart:
     }
     reading = (
         "The line climbs when outcomes surprise the model more than earlier ones did, and is cut off at the top. "
-        f"However often you look, like rows ever reach the dashes in at most {percent(watch.budget)} of runs. "
-        "An alarm stands even if the line falls again."
+        f"However often you look, like rows ever reach the dashes in at most {level(watch.budget)} of runs. "
+        "That bound is exact for a split or recalibrated model, and approximate otherwise. An alarm stands even if the line falls again."
     )
     table = pd.DataFrame({"case": cases, "misses so far": watch.missed.cumsum()[cases - 1], "log10 evidence": evidence})
     return Chart(words.alarm_title(outcomes), reading, traces, layout, table)
