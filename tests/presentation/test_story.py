@@ -183,3 +183,13 @@ def test_a_rival_that_is_spared_the_subgroups_does_not_decide_the_proposal():
     assert facts.match.verdict == "better"
     assert slides["Its price"].lines[-1] == "Unlike ours, the ordinary model is not held to each site group."
     assert "agree to prefer it to an ordinary model that does better" in slides["The decision"].lines[0]
+
+
+@pytest.mark.simulation
+def test_a_small_class_within_a_subgroup_is_not_hidden_behind_a_yes():
+    frame = planted.classes(300, noise=0.2).assign(site=np.resize(["east", "west"], 300))
+    frame.loc[frame["target"] == "yes", "site"] = "west"
+    frame.loc[(frame["a"] + frame["b"]).nsmallest(3).index, ["site", "target"]] = "east", "yes"
+    slides, _ = told(frame, by="site", method="knn", confidence_level=0.8)
+    assert "“outcome: yes” patients (site: east)" in plain_text(slides)
+    assert "? Yes" not in slides["For whom?"].title

@@ -159,16 +159,17 @@ class Facts:
 
     @cached_property
     def by_subgroup(self) -> list[Group]:
-        """Each subgroup, and any class within one that gets too little. Levels by class leave only the latter kind."""
+        """Each subgroup, and any class within one that stands out. Levels by class leave only the latter kind."""
         if not (by := self.settings.by):
             return []
         groups, one = [], self.trial.one_level
         for own in sorted({*self.trial.levels.values()} or {self.settings.confidence_level}):
             table = subgroup_study(self.frame, replace(self.settings, confidence_level=own)).errors.table
             for name, label, error, verdict in table[["subgroup", "class", "error", "verdict"]].to_numpy():
+                suspect = verdict == SHORT or (verdict == TOO_FEW and error > _DOUBTFUL * (1 - own))
                 if pd.isna(label) and one is not None:
                     groups.append(Group(f"{by}: {name}", error, 1 - own, verdict))
-                elif self.trial.levels.get(label) == own and (one is None or verdict == SHORT):
+                elif self.trial.levels.get(label) == own and (one is None or suspect):
                     groups.append(Group(f"{self.words.those(label)} ({by}: {name})", error, 1 - own, verdict))
         return groups
 

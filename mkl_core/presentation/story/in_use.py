@@ -55,6 +55,8 @@ def one_case(facts: Facts) -> Slide:
         chance = "risk" if label == facts.dataset.positive else "chance"
         title = f"This {w.row}’s {chance} of {w.quoted(label)} is {risk.partition(' (')[0]}"
         lines = [f"That is an estimate for {w.rows} with such measurements, and no part of the promise."]
+    elif facts.classes:
+        lines = [f"This method does not estimate one {w.row}’s risk."]
     if facts.classes and len(case.labels) != 1:
         why = "The model cannot narrow it to one outcome" if case.labels else "No outcome fits well enough"
         lines.append(f"{why}, so this {w.row} is referred.")

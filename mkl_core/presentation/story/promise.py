@@ -185,7 +185,9 @@ def for_whom(facts: Facts) -> Slide:
         lines.append("No group is shown to do so, but a grey bar rests on too few to be sure.")
     else:
         lines.append("Here none does" + (": a bar past the line is within luck." if "luck" in answer else "."))
-    lines.append(f"No other groups of {w.rows} were checked.")
+    unshown = bool(settings.by and facts.classes and facts.trial.one_level)
+    within = f"Each outcome was also checked within each {settings.by} group, and is shown if it stands out. "
+    lines.append(f"{within * unshown}No other groups of {w.rows} were checked.")
     worst = sorted(groups, key=lambda group: (group.verdict != SHORT, group.allowed - group.error))[:_MOST_BARS]
     heading = "Mistakes in 100 of the group" + f", in the {_MOST_BARS} worst groups" * (len(groups) > _MOST_BARS)
     allowed = f": {allowance(one)} in 100" if (one := facts.trial.one_level) else ""

@@ -31,7 +31,7 @@ def proposal(facts: Facts) -> Slide:
         ("The price", f"{first_half.price(facts).title}."),
         ("Kept?", f"{_answer(first_half.kept(facts))}: {facts.mistakes} in 100{unanswered}."),
         ("Clear answers" if facts.classes else "Accuracy", f"{_answer(first_half.clear_answers(facts))}."),
-        ("For each group?", f"{_answer(first_half.for_whom(facts))}. The worst has {per_100(worst.error)}."),
+        ("For each group?", f"{_answer(first_half.for_whom(facts))}. The worst shown has {per_100(worst.error)}."),
     ]
     if facts.worth:
         entries.append(("The saving", f"{in_use.saving_in_short(facts)}."))
