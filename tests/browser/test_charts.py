@@ -59,12 +59,15 @@ def test_the_path_plays_between_its_fits_without_the_server(weights):
     assert "No sparsity: 45 kernels left" in chart.inner_text()
     table = pd.read_csv(weights.download(chart.get_by_role("button", name="CSV")), index_col=0)
     plot.evaluate(RECORD_SECOND_BAR)
+    errors = []
+    weights.page.on("pageerror", lambda error: errors.append(error))
     chart.locator(".updatemenu-button").first.click()
     weights.page.wait_for_function(BETWEEN_FITS, arg=table[table.sum().nlargest(2).index[1]].tolist())
     chart.locator(".updatemenu-button").last.click()
     weights.page.wait_for_timeout(400)
     step = plot.evaluate("plot => plot.layout.sliders[0].active")
     assert step > 0
+    assert errors == []
     assert f"ε = {table.index[step]:.3g}: {np.count_nonzero(table.iloc[step])} kernel" in chart.inner_text()
     assert weights.page.locator(".ks-done").get_attribute("data-run") == sent
 

@@ -70,7 +70,8 @@ def alarm_chart(outcomes: Outcomes) -> Chart:
     reading = (
         "The line climbs when outcomes surprise the model more than earlier ones did, and is cut off at the top. "
         f"However often you look, like rows ever reach the dashes in at most {level(watch.budget)} of runs. "
-        "That bound is exact for a split or recalibrated model, and approximate otherwise. An alarm stands even if the line falls again."
+        "That bound is exact for a split or recalibrated model, and approximate otherwise. "
+        "An alarm stands even if the line falls again."
     )
     table = pd.DataFrame({"case": cases, "misses so far": watch.missed.cumsum()[cases - 1], "log10 evidence": evidence})
     return Chart(words.alarm_title(outcomes), reading, traces, layout, table)

@@ -27,6 +27,11 @@ if (!window.ksCharts) {
   new MutationObserver(fitAll).observe(document.documentElement, { childList: true, subtree: true });
   addEventListener("load", fitAll);
 
+  // Plotly ends an interrupted animation by rejecting a promise with no reason, and nothing of its own catches that.
+  addEventListener("unhandledrejection", event => {
+    if (event.reason === undefined && document.querySelector(".js-plotly-plot .updatemenu-button")) event.preventDefault();
+  });
+
   const wrapped = (text, font, width) => {
     const ruler = Object.assign(document.createElement("canvas").getContext("2d"), { font }), lines = [];
     for (const word of text.split(/\s+/).filter(Boolean)) {
