@@ -61,6 +61,12 @@ def asked(label: str, name: str, key: Hashable) -> bool:
     return requests.get(name) == key
 
 
+def withdraw(name: str) -> None:
+    """Release the button of work that was stopped."""
+    del st.session_state["requests"][name]
+    stopping.resume()
+
+
 def forget(digest: str) -> None:
     for shelf in st.session_state.get("results", {}).values():
         for entry in [entry for entry in shelf if entry[0] == digest]:

@@ -12,6 +12,7 @@ from mkl_core.presentation.story.facts import Facts
 from mkl_core.presentation.story.slides import Slide
 from mkl_core.presentation.story.telling import STEPS
 from pages.common import cache, choices, shell
+from pages.common.stopping import Stopped
 from pages.common.workspace import Workspace
 from pages.sections import wording
 
@@ -41,9 +42,11 @@ def bar(ws: Workspace, facts: Facts) -> None:
         st.space("stretch")
         with st.popover("Wording", icon=":material/edit:"):
             wording.controls(ws)
-        with shell.guarded():
-            _download(ws, facts)
+        place = st.container(width="content")
         shell.table_picker()
+    # A refusal is explained under the bar, where there is room for it.
+    with shell.guarded(), place:
+        _download(ws, facts)
 
 
 def offers(ws: Workspace, step: int, slide: Slide) -> None:
@@ -66,7 +69,11 @@ def _open_calibration(label: str, tab: str) -> None:
 def _download(ws: Workspace, facts: Facts) -> None:
     key = ws.data.digest, ws.settings, facts.wording
     if cache.asked("Save as a file", "story", key):
-        page = ws.once("story", key, lambda: story_page(telling.every_slide(facts)))
+        try:
+            page = ws.once("story", key, lambda: story_page(telling.every_slide(facts)))
+        except Stopped:
+            cache.withdraw("story")
+            st.rerun()
         tip, icon = "One HTML file, which works offline.", ":material/download:"
         st.download_button(
             "Download the story", page, "story.html", "text/html", help=tip, on_click="ignore", icon=icon

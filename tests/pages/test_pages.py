@@ -6,7 +6,9 @@ import numpy as np
 import pytest
 from streamlit.testing.v1 import AppTest
 
+from mkl_core.presentation.story import telling
 from pages.common.loading import Upload
+from pages.common.stopping import Stopped
 from tests import planted
 from tests.conftest import ROOT
 
@@ -103,3 +105,14 @@ def test_a_source_whose_column_is_gone_is_dropped():
     app = opened(planted.classes(40), text_sources=("gone", "target"), epsilon=0.05)
     assert "are expected to be there by chance" in said(app)
     assert "Most telling" in said(app.switch_page(str(ROOT / "pages" / "relevance.py")).run())
+
+
+def test_a_stopped_save_offers_to_save_again(monkeypatch):
+    def stopped(_):
+        raise Stopped
+
+    monkeypatch.setattr(telling, "every_slide", stopped)
+    app = opened(planted.classes(40), method="knn").switch_page(str(ROOT / "pages" / "present.py")).run()
+    app.button("ask-story").click().run()
+    assert "A new case" in said(app)
+    assert {"Save as a file", "Run it again"} & {button.label for button in app.button} == {"Save as a file"}

@@ -182,7 +182,7 @@ def test_a_rival_that_is_spared_the_subgroups_does_not_decide_the_proposal():
     slides, facts = told(frame, by="site", per_subgroup=True)
     assert facts.match.verdict == "better"
     assert slides["Its price"].lines[-1] == "Unlike ours, the ordinary model is not held to each site group."
-    assert "agree to prefer it to an ordinary model that does better" in slides["The decision"].lines[0]
+    assert "agree to prefer it although the rival does better" in slides["The decision"].lines[0]
 
 
 @pytest.mark.simulation

@@ -70,7 +70,7 @@ def _conditions(facts: Facts) -> list[str]:
     if facts.endless:
         conditions.append(f"gather enough past {facts.words.rows} for every range to have an end")
     if facts.match and facts.match.verdict == "better":
-        conditions.append(f"agree to prefer it to an ordinary model that does better, but {facts.rival_spared}")
+        conditions.append("agree to prefer it although the rival does better")
     if facts.kept == TOO_FEW:
         conditions.append(f"test it on more {facts.words.rows}")
     if worth and not facts.settings.costs:
