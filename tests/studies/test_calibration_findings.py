@@ -59,7 +59,7 @@ def test_the_counts_follow_the_chosen_level_and_method():
 
 def test_a_count_is_printed_only_where_its_bar_has_room():
     result = method_study(planted.classes(400, noise=2), KNN)
-    levels = np.arange(0.7, 1, 0.02)
+    levels = np.arange(60, 100) / 100
     traces = [trace for at in levels for trace in ambiguity.set_counts([result], result, at).traces]
     bars = [bar for trace in traces for bar in zip(np.divide(trace["x"], result.n_test), trace["text"], strict=True)]
     assert {text for share, text in bars if 0.005 < share < 0.035} == {""}
