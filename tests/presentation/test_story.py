@@ -2,6 +2,7 @@ import re
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -193,3 +194,13 @@ def test_a_small_class_within_a_subgroup_is_not_hidden_behind_a_yes():
     slides, _ = told(frame, by="site", method="knn", confidence_level=0.8)
     assert "“outcome: yes” patients (site: east)" in plain_text(slides)
     assert "? Yes" not in slides["For whom?"].title
+
+
+@pytest.mark.simulation
+def test_a_matrix_is_not_told_as_its_id():
+    frame = planted.messy(120)
+    points = planted.classes(120)[["a", "b"]].to_numpy()
+    matrix = mkl.Precomputed(pd.DataFrame(points @ points.T, frame["id"], frame["id"]))
+    slides, _ = told(frame[["id", "target"]], kernels=mkl.on_each(matrix, columns=["id"]), method="own_blend")
+    assert slides["What it relies on"].title == "It relies most on “the given similarities, looked up by id”"
+    assert dict(slides["The decision"].picture.entries)["The rival"].startswith("No ordinary model")

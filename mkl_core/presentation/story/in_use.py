@@ -25,7 +25,7 @@ def measurements(facts: Facts) -> Slide:
     if not facts.trial.beats_guessing():
         line = "Its answers are not shown to beat guessing, so what sways them tells us nothing."
         return Slide("Which measurements does it rely on? Inconclusive", [line])
-    shares = reliance_study(facts.frame, facts.settings)
+    shares = reliance_study(facts.frame, facts.settings).rename(_matrix_names(facts))
     shown = shares[shares > 0].head(_MEASUREMENTS_SHOWN)
     leaders = shown[shown >= shown.max() / 2].index[:_NAMED]
     bars = [Bar(name, share, percent(share), "clear" if name in leaders else "pale") for name, share in shown.items()]
@@ -42,6 +42,13 @@ def measurements(facts: Facts) -> Slide:
     if bars and shown[leaders].sum() < _DOMINANT:
         title = f"It relies on many measurements, led narrowly by {listing(map(quote, leaders))}"
     return Slide(title, lines, Bars("Share of the influence on its answers", bars) if bars else None, details=details)
+
+
+def _matrix_names(facts: Facts) -> dict[str, str]:
+    """A matrix is looked up by an id, and the audience must not think that the id itself predicts."""
+    blocks = facts.settings.kernels.blocks if facts.settings.kernels else ()
+    ids = [name for block in blocks if block.kernel.reads == "id" for name in block.columns or ()]
+    return {str(name): f"the given similarities, looked up by {name}" for name in ids}
 
 
 def one_case(facts: Facts) -> Slide:

@@ -40,6 +40,8 @@ def proposal(facts: Facts) -> Slide:
         spared = f"It {facts.rival_spared}. " if facts.rival_spared else ""
         said = f"{sentence_case(facts.rival.name)} {standing}. {spared}As it is, it promises nothing."
         entries.append(("The rival", said))
+    else:
+        entries.append(("The rival", "No ordinary model could be compared on equal terms."))
     entries.append(("The safeguard", f"Check every batch of new {w.rows}. At an alarm, stop and find the cause."))
     return Slide(title, lines, Summary(entries))
 
