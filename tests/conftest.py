@@ -11,7 +11,7 @@ from mkl_core.resources import one_thread
 from tests import planted
 
 ROOT = Path(__file__).parents[1]
-BROWSER_TESTS = (ROOT / "tests" / "browser", ROOT / "tests" / "pages" / "test_pages.py")
+BROWSER_TESTS = (ROOT / "tests" / "browser", ROOT / "tests" / "pages")
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=40)
 settings.load_profile("seeded")

@@ -11,6 +11,7 @@ import mkl_core as mkl
 from tests import planted
 
 
+@pytest.mark.simulation
 def test_a_settings_file_gives_the_librarys_results(kernelscope, tmp_path):
     settings = mkl.Settings("target", mkl.on_pairs(mkl.Linear()), epsilon=0.04, seed=3, methods=["knn"])
     (tmp_path / "s.json").write_text(settings.to_json(), encoding="utf-8")
@@ -37,6 +38,7 @@ def test_sources_come_from_a_file_and_an_option_may_leave_out_a_column_that_a_ke
     assert (json.loads(out)["weights"], "without “b”" in err) == ({"Linear: a": 1}, True)
 
 
+@pytest.mark.simulation
 def test_calibrate_gives_the_figures_and_fit_names_a_missed_class(kernelscope):
     planted.measurements(300)[0].assign(target=["event"] * 10 + ["none"] * 290).to_csv("r.csv", index=False)
     line = "r.csv --target target --method knn --confidence 0.9 --repeats 2"
@@ -185,6 +187,7 @@ def test_types_and_the_id_reach_the_saved_model(kernelscope, tmp_path):
     assert answers[["bed", "prediction"]].to_numpy().tolist() == [[159, "early"], [104, "late"]]
 
 
+@pytest.mark.simulation
 def test_calibrate_adds_subgroups_later_rows_and_levels_that_fit_takes(kernelscope):
     planted.classes(120).assign(ward=list("ab") * 60, day=range(120)).to_csv("w.csv", index=False)
     study = "w.csv --target target --method knn --order day"

@@ -47,11 +47,13 @@ def test_the_exit_status_is_the_verdict(given, frame, status, words):
     assert (code, out[: len(words)]) == (status, words)
 
 
+@pytest.mark.simulation
 def test_the_training_rows_are_no_test(given):
     assert "150 of these rows match rows that the model was made from" in given(_dosed(planted.classes(150)))[1]
     assert "match rows" not in given(LIKE)[1]
 
 
+@pytest.mark.simulation
 def test_json_counts_the_misses_and_dates_the_alarm(given, model):
     found = json.loads(given(TURNED, "check m.kscope later.csv --order seen --confidence 0.9 --json")[1])["outcomes"]
     covered = model.predict_set(TURNED, 0.9)[range(len(TURNED)), (TURNED["target"] == "yes").astype(int)]
@@ -61,6 +63,7 @@ def test_json_counts_the_misses_and_dates_the_alarm(given, model):
     assert given(TURNED, "check m.kscope later.csv --no-outcome")[0] == 0
 
 
+@pytest.mark.simulation
 @pytest.mark.parametrize("promised", [False, pytest.param(True, marks=pytest.mark.simulation)])
 def test_a_subgroup_is_named_and_counts_only_where_it_was_promised(given, model, promised):
     def warded(frame):

@@ -32,6 +32,7 @@ def outside(tmp_path, monkeypatch, registries_restored):
     del sys.modules["additions"]
 
 
+@pytest.mark.simulation
 def test_they_fit_plot_and_are_saved(outside, tmp_path):
     assert ("Cauchy" in FAMILIES, "by_rank" in PENALTIES, "wide_knn" in METHODS["classification"]) == (True,) * 3
     kernels = mkl.on_each(outside.Cauchy(2.0), mkl.Linear())

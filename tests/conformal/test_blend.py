@@ -93,6 +93,7 @@ def test_a_gap_that_tells_the_outcome_is_used(blank):
     assert (model.predict(X[100:]) == y[100:]).all()
 
 
+@pytest.mark.simulation
 @pytest.mark.parametrize(("columns", "n_ranked"), [(2, 32), (40, 24)])
 def test_past_the_joint_range_chosen_rows_prepare(monkeypatch, columns, n_ranked):
     monkeypatch.setattr("mkl_core.conformal.preparation.JOINT_BELOW", 10)

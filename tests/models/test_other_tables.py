@@ -9,6 +9,7 @@ from tests import planted
 KINDS = [pl.from_pandas, pa.Table.from_pandas, pa.RecordBatch.from_pandas]
 
 
+@pytest.mark.simulation
 @pytest.mark.parametrize("convert", KINDS)
 @pytest.mark.parametrize("build", [mkl.ConformalKNNClassifier, lambda: mkl.SparseMKLClassifier(epsilon=0.05)])
 def test_an_estimator_finds_columns_by_name(convert, build):

@@ -17,6 +17,7 @@ def test_radius_with_concave_points_leads_the_wdbc_mean_pairs(wdbc):
     assert weights.idxmax() == "Linear: mean radius + mean concave points"
 
 
+@pytest.mark.simulation
 @pytest.mark.parametrize("penalty", ["lasso", "double", "elastic"])
 def test_cross_validation_finds_the_planted_line_and_curve(penalty):
     weights = mkl.SparseMKLRegressor(penalty=penalty).fit(*planted.split(planted.quantity(300))).weights_
@@ -78,6 +79,7 @@ def test_on_mfeat_a_noise_source_gets_no_weight(public_data):
     assert model.score(X[500:], y[500:]) > 0.95
 
 
+@pytest.mark.simulation
 def test_a_big_table_gets_low_rank_factors_and_says_so():
     X, y = planted.split(planted.quantity(4_000))
     model = mkl.SparseMKLRegressor(mkl.on_all(mkl.Gaussian()), epsilon=0.003).fit(X[:3_000], y[:3_000])

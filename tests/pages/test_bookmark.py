@@ -18,7 +18,6 @@ def visited(page, query, **state):
     return app.switch_page(str(ROOT / "pages" / f"{page}.py")).run() if page else app
 
 
-@pytest.mark.simulation
 @pytest.mark.parametrize(("widths", "fits"), [(2, True), (80, False)])
 def test_loaded_settings_reach_the_address_at_once(widths, fits):
     kernels = mkl.on_all(*(mkl.Gaussian(1.0 + step) for step in range(widths)))

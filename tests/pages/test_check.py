@@ -2,15 +2,11 @@
 
 import hashlib
 
-import pytest
-
 from pages.common.loading import Upload
 from tests import planted
 from tests.conftest import ROOT
 from tests.pages.test_pages import opened, said
 from tests.saving import models
-
-pytestmark = pytest.mark.browser
 
 
 def upload(name, content):

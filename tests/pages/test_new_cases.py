@@ -2,15 +2,11 @@
 
 import hashlib
 
-import pytest
-
 import mkl_core as mkl
 from pages.common.loading import Upload
 from tests import planted
 from tests.conftest import ROOT
 from tests.pages.test_pages import opened, said
-
-pytestmark = pytest.mark.browser
 
 
 def predicting(content):

@@ -5,6 +5,7 @@ import io
 
 import numpy as np
 import pandas as pd
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from pandas.testing import assert_frame_equal
@@ -53,6 +54,7 @@ def savings(draw, table):
     return buffer.getvalue().encode(draw(st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "cp1252"])))
 
 
+@pytest.mark.simulation
 @settings(max_examples=80)
 @given(tables(), st.data())
 def test_text_round_trip(table, data):

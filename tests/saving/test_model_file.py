@@ -186,6 +186,7 @@ def test_a_bad_file_gets_a_clear_error(content, cause):
         model_from(content(), "m.kscope")
 
 
+@pytest.mark.simulation
 def test_no_flipped_byte_changes_a_prediction_in_silence():
     refused = 0
     for position in np.random.default_rng(0).integers(len(WHOLE), size=150):

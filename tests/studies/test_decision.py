@@ -72,6 +72,7 @@ def test_a_dear_miss_that_never_occurred_still_widens_the_interval():
     assert (low, high) == pytest.approx((-1_000 * (1 - 0.025**0.01), 0), rel=0.25)
 
 
+@pytest.mark.simulation
 def test_a_planted_signal_saves_and_the_bills_add_up():
     today = {"miss": 0.1, "false_alarm": 0.2, "referral": 0.3}
     study = mkl.decision_study(clinic(400, 4), replace(PRICED, cases_a_year=5_000, current_practice=today))
@@ -85,6 +86,7 @@ def test_a_planted_signal_saves_and_the_bills_add_up():
     assert "a year" in study.finding
 
 
+@pytest.mark.simulation
 def test_the_dearer_mistake_gets_the_higher_level():
     frame = clinic(400, 2)
     for dear, cheap, costs in (("ill", "well", (50, 2)), ("well", "ill", (2, 50))):
@@ -93,6 +95,7 @@ def test_the_dearer_mistake_gets_the_higher_level():
         assert levels[dear] > levels[cheap]
 
 
+@pytest.mark.simulation
 @pytest.mark.parametrize("share", [0.4, 0.04])
 def test_noise_saves_nothing(share):
     study = mkl.decision_study(clinic(300, 0, share), PRICED)
@@ -101,6 +104,7 @@ def test_noise_saves_nothing(share):
     assert any("of “ill” could be tested" in said for said in words.cautions(study)) == (share < 0.1)
 
 
+@pytest.mark.simulation
 def test_nothing_is_saved_against_a_flawless_practice():
     study = mkl.decision_study(clinic(300, 1), replace(PRICED, current_practice=dict.fromkeys(COSTS, 0)))
     assert study.finding.startswith("Nothing is saved: current practice costs about")

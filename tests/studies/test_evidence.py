@@ -143,6 +143,7 @@ def test_the_tail_of_a_weighted_chi_square_agrees_with_a_closed_form(value):
     assert weighted_chi2_tail(value, np.array([1, 1, 0.5, 0.5])) == pytest.approx(exact, rel=0.1)
 
 
+@pytest.mark.simulation
 def test_the_headline_the_bars_and_the_table_share_one_order(wdbc):
     study = mkl.evidence_study(wdbc, mkl.Settings("diagnosis"))
     chart, shown = evidence_bars(study), findings.evidence.readable_table(study)

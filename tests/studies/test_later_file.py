@@ -182,6 +182,7 @@ def test_a_value_far_outside_its_range_is_named(plain):
     assert [OUTSIDE in flag for flag in flags] == [True, True, False, False, False]
 
 
+@pytest.mark.simulation
 def test_the_range_is_that_of_every_training_row_and_ordinary_values_lie_inside():
     rng = np.random.default_rng(0)
     X, new = (pd.DataFrame({"a": rng.normal(size=n), "b": rng.exponential(size=n)}) for n in (6_000, 500))

@@ -48,6 +48,7 @@ def by_sex():
     return model.with_origin(replace(ORIGIN, class_levels=(("ill", 0.95), ("well", 0.8))))
 
 
+@pytest.mark.simulation
 def test_the_promise_returns_and_the_new_site_becomes_the_yardstick(model):
     site, later = synthetic(1500, 1, 2), synthetic(1500, 2, 2)
     new = reloaded(mkl.recalibrate(model, site))

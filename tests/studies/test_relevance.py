@@ -73,6 +73,7 @@ def test_a_component_pushes_towards_the_class_named(towards, sign):
     assert (sign * np.diff(effect_of(study, 0, towards).surface) > 0).all()
 
 
+@pytest.mark.simulation
 def test_planted_columns_are_stable_and_twins_take_turns():
     frame = planted.classes(300)
     frame["twin"] = frame["a"] + 0.01 * frame["e"].to_numpy()[::-1]
