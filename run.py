@@ -39,7 +39,8 @@ def install(extra: str = "") -> None:
     if not Path(PYTHON).exists():
         venv.create(ENVIRONMENT, with_pip=not outside, symlinks=os.name != "nt")
     pip = [sys.executable, "-m", "pip", "--python", PYTHON] if outside else [PYTHON, "-m", "pip"]
-    call(*pip, "install", "--quiet", "--editable", f".[{extra}]" if extra else ".")
+    # It gets a pip too, since no other is in reach once it is activated.
+    call(*pip, "install", "--quiet", "pip", "--editable", f".[{extra}]" if extra else ".")
     stamp.write_text(wanted)
 
 
