@@ -64,7 +64,7 @@ def test_json_counts_the_misses_and_dates_the_alarm(given, model):
 
 
 @pytest.mark.simulation
-@pytest.mark.parametrize("promised", [False, pytest.param(True, marks=pytest.mark.simulation)])
+@pytest.mark.parametrize("promised", [False, True])
 def test_a_subgroup_is_named_and_counts_only_where_it_was_promised(given, model, promised):
     def warded(frame):
         return _dosed(frame).assign(ward=np.where(frame.index % 20, "big", "small"))
