@@ -71,7 +71,7 @@ class CrossConformalClassifier(ConformalClassifier):
         each fold.
     cv : int, default=5
         The number of folds.
-    per_class : bool, default=False
+    per_class : bool, default=True
         Rank only among rows with the candidate label, so that the promise holds within each class.
     smooth : bool, default=False
         Break ties at random, from ``random_state``.
@@ -124,7 +124,7 @@ class CrossConformalClassifier(ConformalClassifier):
         estimator: Any = None,
         *,
         cv: int = 5,
-        per_class: bool = False,
+        per_class: bool = True,
         smooth: bool = False,
         standardize: bool = True,
         random_state: int | None = 0,

@@ -44,7 +44,7 @@ class ConformalKNNClassifier(ConformalClassifier):
     protocol : {"valid", "in_sample"}, default="valid"
         For a learned metric. "valid" learns it on a quarter of the rows and ranks among the rest. "in_sample" learns
         and ranks on all of them, as published, and carries no guarantee.
-    per_class : bool, default=False
+    per_class : bool, default=True
         Rank only among rows with the candidate label, so that the promise holds within each class.
     smooth : bool, default=False
         Break ties at random, from ``random_state``.
@@ -105,7 +105,7 @@ class ConformalKNNClassifier(ConformalClassifier):
         *,
         metric: Kernel | Dictionary | MarginMKLClassifier | None = None,
         protocol: str = "valid",
-        per_class: bool = False,
+        per_class: bool = True,
         smooth: bool = False,
         standardize: bool = True,
         random_state: int | None = 0,

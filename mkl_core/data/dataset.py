@@ -73,6 +73,8 @@ class Dataset:
     dates: dict[str, str] = field(default_factory=dict)
     pitfalls: tuple[Pitfall, ...] = ()
     aside: pd.DataFrame = field(default_factory=pd.DataFrame)
+    group_column: str | None = None
+    gap_codes: dict[str, tuple[float, ...]] = field(default_factory=dict)
 
 
 def make_dataset(
@@ -86,6 +88,7 @@ def make_dataset(
     include: Sequence[str] = (),
     categorical: Sequence[str] = (),
     group: str | None = None,
+    find_groups: bool = True,
     types: Mapping[str, str] | None = None,
     id_column: str | None = None,
     order: str | None = None,
@@ -236,6 +239,7 @@ def make_dataset(
         dates=dates,
         pitfalls=tuple(found_pitfalls),
         aside=rows[[name for name in rows if name != target and name not in features]],
+        group_column=group,
     )
 
 

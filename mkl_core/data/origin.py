@@ -20,7 +20,11 @@ class TrainingFile:
 
 @dataclass(frozen=True)
 class Origin:
-    """With it, new files are read and answered as the training file was. The marks are those that the user set."""
+    """With it, new files are read and answered as the training file was. The marks are those that the user set.
+
+    ``group`` is the column that kept rows together, and ``gap_codes`` has each column's numbers that stand for a gap.
+    With ``capped``, a class with too few ranked rows for the level gets the highest that they support.
+    """
 
     target: str
     id_column: str | None
@@ -31,3 +35,7 @@ class Origin:
     file: TrainingFile | None = None
     dates: tuple[tuple[str, str], ...] = ()
     class_levels: tuple[tuple[str, float], ...] = ()
+    positive: str | None = None
+    group: str | None = None
+    gap_codes: tuple[tuple[str, tuple[float, ...]], ...] = ()
+    capped: bool = False

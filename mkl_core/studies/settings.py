@@ -69,6 +69,9 @@ class Settings:
     )
     id_column: str | None = _choice(None, Text(), DATA, "The column that names the rows.", "--id")
     group: str | None = _choice(None, Text(), DATA, "Rows that share this column's value stay together.")
+    find_groups: bool = _choice(
+        True, Flag(), DATA, "Keep together the rows of an id that repeats, and rows that are copies of each other."
+    )
     order: str | None = _choice(
         None,
         Text(),
@@ -108,7 +111,9 @@ class Settings:
     confidence_level: float = _choice(
         0.95, Level(), PREDICTOR, "The promise, such as 0.95.", "--confidence", "--confidence-level"
     )
-    per_class: bool = _choice(False, Flag(), PREDICTOR, "Keep the promise within each class.", "--per-class/--overall")
+    per_class: bool = _choice(
+        True, Flag(), PREDICTOR, "Keep the promise within each class, or only over all cases.", "--per-class/--overall"
+    )
     class_levels: Mapping[str, float] = _choice(
         FrozenDict(),
         ByName(Level(), "CLASS=LEVEL"),
@@ -158,6 +163,7 @@ class Settings:
             "types",
             "id_column",
             "group",
+            "find_groups",
             "order",
             "prices",
         ),

@@ -41,7 +41,7 @@ class ConformalMKLClassifier(ConformalClassifier):
     kernels : Dictionary, default=None
         A member is a named source's kernel, or the mean of one kernel over its scope. By default there are eight on
         all columns, half of them on ranks, and three on the columns that matter. These also see which values are blank.
-    per_class : bool, default=False
+    per_class : bool, default=True
         Rank only among rows with the candidate label, so that the promise holds within each class.
     smooth : bool, default=False
         Break ties at random, from ``random_state``.
@@ -103,7 +103,7 @@ class ConformalMKLClassifier(ConformalClassifier):
         self,
         kernels: Dictionary | None = None,
         *,
-        per_class: bool = False,
+        per_class: bool = True,
         smooth: bool = False,
         standardize: bool = True,
         random_state: int | None = 0,

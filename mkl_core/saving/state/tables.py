@@ -24,6 +24,10 @@ MAX_HELD_ROWS = 10_000
 TEXTS = c.list_of(c.TEXT, into=tuple)
 
 
+def _by_name(value: c.Codec) -> c.Codec:
+    return c.converted(c.pairs_of(c.TEXT, value), dict, lambda named: tuple(named.items()))
+
+
 def _check_file(file: TrainingFile, place: c.Place) -> None:
     try:
         ReadOptions(**dict[str, Any](file.used))
@@ -35,7 +39,7 @@ _TRAINING_FILE = record(
     TrainingFile,
     Key("columns", c.list_of(c.TEXT, "file_columns", tuple, distinct=True)),
     Key("worded", TEXTS),
-    Key("used", c.converted(c.pairs_of(c.TEXT, c.SCALAR), dict, lambda used: tuple(used.items()))),
+    Key("used", _by_name(c.SCALAR)),
     Key("not_missing", TEXTS),
     Key("text_columns", TEXTS),
     check=_check_file,
@@ -50,8 +54,12 @@ ORIGIN = record(
     Key("decimal", c.or_null(c.TEXT), default=None),
     Key("thousands", c.or_null(c.TEXT), default=None),
     Key("file", c.or_null(_TRAINING_FILE), default=None),
-    Key("dates", c.converted(c.pairs_of(c.TEXT, c.one_of(*DATE_FORMS)), dict, lambda d: tuple(d.items())), default=()),
-    Key("class_levels", c.converted(c.pairs_of(c.TEXT, c.SHARE), dict, lambda d: tuple(d.items())), default=()),
+    Key("dates", _by_name(c.one_of(*DATE_FORMS)), default=()),
+    Key("class_levels", _by_name(c.SHARE), default=()),
+    Key("positive", c.or_null(c.TEXT), default=None),
+    Key("group", c.or_null(c.TEXT), default=None),
+    Key("gap_codes", _by_name(c.list_of(c.NUMBER, into=tuple)), default=()),
+    Key("capped", c.FLAG, default=False),
 )
 
 LIMITS = record(

@@ -27,9 +27,18 @@ def origin_for(frame: pd.DataFrame, dataset: Dataset, settings: Settings, guesse
     used |= {option: value for option in _OPTIONS if (value := getattr(reading, option)) is not None}
     worded = tuple(name for name, column in frame.items() if not holds_numbers(column))
     file = TrainingFile(tuple(frame), worded, tuple(used.items()), reading.not_missing, reading.text_columns)
-    marks = (reading.missing, reading.decimal, reading.thousands)
     return Origin(
-        dataset.target, dataset.id_column, settings.confidence_level, *marks, file, tuple(dataset.dates.items())
+        dataset.target,
+        dataset.id_column,
+        settings.confidence_level,
+        reading.missing,
+        reading.decimal,
+        reading.thousands,
+        file,
+        tuple(dataset.dates.items()),
+        positive=dataset.positive,
+        group=dataset.group_column,
+        gap_codes=tuple(dataset.gap_codes.items()),
     )
 
 
