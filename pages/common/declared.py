@@ -66,6 +66,9 @@ DECLARED: dict[str, Choice] = CHOICES | {
     **dict.fromkeys(("check_no_outcome", "check_controls"), Choice(False, Flag(), follows=("check_rows",))),
     "check_target": Choice(None, Text(), follows=("check_model", "target")),
     "check_group": Choice(None, Text(), follows=("check_rows", "check_model")),
+    **dict.fromkeys(
+        ("check_trust_units", "check_with_values"), Choice(False, Flag(), follows=("check_rows", "check_model"))
+    ),
     "check_level": Choice(None, Level(), follows=("check_model",)),
     **dict.fromkeys(("check_by", "check_order", "check_class", "check_tab"), _NAME),
     "check_column": Choice(None, Text(), follows=("check_rows", "check_model")),
