@@ -8,7 +8,7 @@ import pandas as pd
 from jinja2 import Environment, PackageLoader
 from markupsafe import Markup
 
-from mkl_core.presentation.plots.chart import Chart
+from mkl_core.presentation.plots.chart import TOOLBAR, Chart
 from mkl_core.presentation.story.card import Card
 
 
@@ -32,8 +32,7 @@ def _cell(value: Any) -> str:
 
 def _plot(chart: Chart) -> Markup:
     figure = chart.figure.update_layout(template="plotly_white", font_family="system-ui, sans-serif")
-    config = {"displaylogo": False}
-    return Markup(figure.to_html(config, full_html=False, include_plotlyjs=False, auto_play=False))
+    return Markup(figure.to_html(TOOLBAR, full_html=False, include_plotlyjs=False, auto_play=False))
 
 
 @cache

@@ -1,5 +1,6 @@
 """One self-contained HTML report."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from importlib.metadata import version
 
@@ -8,10 +9,10 @@ from plotly.offline import get_plotlyjs
 
 from mkl_core.data.frames import as_pandas
 from mkl_core.models.sparse_path import SparsePath
-from mkl_core.phrases import counted
-from mkl_core.presentation import findings
+from mkl_core.phrases import counted, quote
+from mkl_core.presentation import findings, withheld
 from mkl_core.presentation.markup import Section, templates
-from mkl_core.presentation.plots import ambiguity, blend, calibration, decision, pairs, performance, weights
+from mkl_core.presentation.plots import ambiguity, binned, blend, calibration, decision, pairs, performance, weights
 from mkl_core.presentation.plots.curves import curve_chart
 from mkl_core.presentation.plots.evidence import evidence_bars
 from mkl_core.presentation.plots.intervals import coverage_by_prediction, intervals
@@ -25,7 +26,7 @@ from mkl_core.studies.calibration.in_time import time_study
 from mkl_core.studies.calibration.intervals import IntervalResult
 from mkl_core.studies.calibration.performance import Performance, performance_study
 from mkl_core.studies.calibration.results import SetResult
-from mkl_core.studies.dataset import dataset_of, digest, plain_columns
+from mkl_core.studies.dataset import dataset_of, digest, plain_columns, subgroups_of
 from mkl_core.studies.decision.study import DecisionStudy, decision_study
 from mkl_core.studies.dependencies import remembering
 from mkl_core.studies.relevance.curves import curve_of, drawable, refit_study
@@ -48,21 +49,31 @@ def html_report(
     *,
     story: Words | None = None,
     warnings: tuple[str, ...] = (),
+    with_rows: bool = False,
 ) -> str:
-    """Findings in words, the charts, the settings and the limits. ``story`` adds the slides, in those words."""
+    """Findings in words, the charts, the settings and the limits. ``story`` adds the slides, in those words.
+
+    It names no one and holds no single row's values, unless ``with_rows`` asks for them.
+    """
     frame = as_pandas(frame)
     with remembering(frame):
         relevance, tested = relevance_study(frame, settings), calibration_study(frame, settings)
+        public = withheld.public_quotes(relevance.dataset)
+
+        def told(text: str) -> str:
+            return text if with_rows else withheld.without_cells(text, public)
+
         banded = drawable(relevance) and cost_study(frame, settings).quick
         refits = refit_study(frame, settings, relevance.epsilon, *relevance.extra) if banded else None
         testable = plain_columns(relevance.dataset, settings)
-        evidence = [_evidence_section(evidence_study(frame, settings))] if testable else []
+        evidence = [_evidence_section(evidence_study(frame, settings), told)] if testable else []
         scored = performance_study(frame, replace(settings, method=tested.chosen.key))
         priced = [decision_study(frame, replace(settings, method=tested.chosen.key))] if settings.costs else []
-        closer = _for_whom_sections(frame, replace(settings, method=tested.chosen.key))
+        closer = _for_whom_sections(frame, replace(settings, method=tested.chosen.key), with_rows)
         slides = every_slide(Facts(frame, replace(settings, method=tested.chosen.key), story)) if story else []
     dataset = relevance.dataset
-    described = settings.to_json()
+    without_ids = None if with_rows else withheld.settings_without_ids(settings)
+    described = without_ids or settings.to_json()
     if len(described) > _LONGEST_SETTINGS:
         described = described[:_LONGEST_SETTINGS] + "\n… cut short. Download the settings file for the whole."
     page = templates().get_template("report.html")
@@ -73,13 +84,16 @@ def html_report(
             f"Predicting “{dataset.target}” from {counted(dataset.X.shape[1], 'measurement')}, "
             f"on {len(dataset.y):,} rows."
         ),
-        warnings=[*warnings, *dataset.warnings],
+        with_rows=with_rows,
+        privacy=withheld.HOLDS_ROWS if with_rows else withheld.SUMMARIES_ONLY,
+        ids_withheld=bool(without_ids),
+        warnings=[told(text) for text in (*warnings, *dataset.warnings)],
         sections=[
             *evidence,
-            _relevance_section(relevance, refits),
-            _calibration_section(tested),
+            _relevance_section(relevance, refits, [*map(told, dataset.notes)], with_rows),
+            _calibration_section(tested, with_rows),
             *closer,
-            _figures_section(scored),
+            _figures_section(scored, with_rows),
             *map(_worth_section, priced),
         ],
         slides=slides,
@@ -92,32 +106,41 @@ def html_report(
     )
 
 
-def _evidence_section(study: EvidenceStudy) -> Section:
+def _evidence_section(study: EvidenceStudy, told: Callable[[str], str]) -> Section:
     words = findings.evidence
     meanings = [f"{verdict.capitalize()}. {text}" for verdict, text in words.MEANINGS.items()]
     cut = [f"The first {_EVIDENCE_ROWS} of {len(study.table):,} are listed."] * (len(study.table) > _EVIDENCE_ROWS)
     notes, footnotes = [words.promise(study), *words.notes(study)], (*cut, *meanings, words.COLUMNS, words.ASSUMED)
     table = words.readable_table(study).head(_EVIDENCE_ROWS)
+    if "Direction" in table:  # it can name a category
+        table = table.assign(Direction=table["Direction"].map(told))
     return Section("Which measurements matter", [study.finding], notes, [evidence_bars(study)], table, footnotes)
 
 
-def _relevance_section(study: RelevanceStudy, refits: list[SparsePath] | None) -> Section:
+def _relevance_section(
+    study: RelevanceStudy, refits: list[SparsePath] | None, notes: list[str], with_rows: bool
+) -> Section:
     charts = [weights.relevance_bars(study), weights.four_strengths(study), weights.weight_path(study)]
     charts.append(weights.totals_bars(study.totals("feature")))
-    charts += [curve_chart(curve_of(study, name, refits=refits)) for name in drawable(study)[:_CURVES]]
+    for name in drawable(study)[:_CURVES]:
+        curve = curve_of(study, name, refits=refits)
+        charts += [curve_chart(curve)] if with_rows else binned.curve(curve, study.dataset)
     if study.leader is not None:
-        charts.append(pairs.effect_chart(effect_of(study, study.leader)))
+        effect = effect_of(study, study.leader)
+        charts += [pairs.effect_chart(effect)] if with_rows else binned.effect(effect, study.dataset)
     if study.validation:
         charts.append(weights.validation_curve(study.validation))
-    notes = [*study.dataset.notes, *findings.relevance.notes(study)]
+    notes = [*notes, *findings.relevance.notes(study)]
     return Section("Which kernels a sparse model keeps", [study.finding], notes, charts, study.table.head(20))
 
 
-def _calibration_section(study: CalibrationStudy) -> Section:
+def _calibration_section(study: CalibrationStudy, with_rows: bool) -> Section:
     chosen, results, level = study.chosen, list(study.results.values()), study.settings.confidence_level
     charts = [calibration.calibration_curve(results), ambiguity.cost_by_level(results, level)]
     if isinstance(chosen, IntervalResult):
-        charts += [intervals(chosen, level, study.dataset.target), coverage_by_prediction(chosen, level)]
+        target = study.dataset.target
+        charts += [intervals(chosen, level, target)] if with_rows else binned.intervals(chosen, level, target)
+        charts.append(coverage_by_prediction(chosen, level))
     elif isinstance(chosen, SetResult):
         charts.append(ambiguity.set_counts([r for r in results if isinstance(r, SetResult)], chosen, level))
         charts.append(calibration.class_errors(chosen, level))
@@ -126,22 +149,31 @@ def _calibration_section(study: CalibrationStudy) -> Section:
     return Section("How far each prediction can be trusted", [study.finding], notes, charts, table)
 
 
-def _for_whom_sections(frame: pd.DataFrame, settings: Settings) -> list[Section]:
+def _for_whom_sections(frame: pd.DataFrame, settings: Settings, with_rows: bool) -> list[Section]:
     words, sections = findings.subgroups, []
     if settings.by:
         errors = (study := subgroup_study(frame, settings)).errors
-        shown = [subgroup_misses(errors)], words.readable_table(errors), (words.how_judged(errors),)
-        sections.append(Section("For whom the promise holds", [errors.finding], words.notes(study), *shown))
+        notes, judged = words.notes(study), words.how_judged(errors)
+        if not with_rows:
+            dataset = dataset_of(frame, settings)
+            names = withheld.small_subgroups(errors, subgroups_of(dataset, settings)[0], dataset.groups)
+            errors = withheld.without_small_cells(errors, names)
+            for name, instead in names.items():
+                notes = [note.replace(quote(name), quote(instead)) for note in notes]
+        shown = [subgroup_misses(errors)], words.readable_table(errors), (judged,)
+        sections.append(Section("For whom the promise holds", [errors.finding], notes, *shown))
     if settings.order:
         timed = time_study(frame, settings)
+        timed = timed if with_rows else withheld.with_round_start(timed)
         drawn = [later_misses(timed)], words.time_table(timed)
         sections.append(Section("Whether the promise lasts", [timed.finding], words.time_notes(timed), *drawn))
     return sections
 
 
-def _figures_section(study: Performance) -> Section:
+def _figures_section(study: Performance, with_rows: bool) -> Section:
     words, name = findings.performance, study.usual_class
-    charts, table = performance.charts(study, name), words.readable_table(study, name)
+    charts = performance.charts(study, name, 1 if with_rows else withheld.FEWEST)
+    table = words.readable_table(study, name)
     footnotes = tuple(words.how_counted(study, name))
     return Section("The figures that a paper needs", [words.headline(study, name)], [], charts, table, footnotes)
 

@@ -11,12 +11,11 @@ import pandas as pd
 import streamlit as st
 
 from mkl_core.presentation.markup import card_page, part
-from mkl_core.presentation.plots.chart import Chart
+from mkl_core.presentation.plots.chart import TOOLBAR, Chart
 from mkl_core.presentation.spreadsheet import csv_bytes
 from mkl_core.presentation.story.card import Card
 
-_TOOLBAR = {
-    "displaylogo": False,
+_TOOLBAR = TOOLBAR | {
     "modeBarButtonsToRemove": ["lasso2d", "select2d", "zoomIn2d", "zoomOut2d", "autoScale2d"],
 }
 

@@ -25,6 +25,8 @@ OUTCOME_COLOURS = {"right": GREEN, "not sure": AMBER, "wrong": "#C8372D", "no an
 LEGEND = {"orientation": "h", "x": 0, "y": 1.02, "yanchor": "bottom", "traceorder": "normal"}
 
 BARE_AXIS = {"showticklabels": False, "showgrid": False, "zeroline": False}
+# Plotly would offer to upload the chart, with its data, to an outside service.
+TOOLBAR = {"displaylogo": False, "showSendToCloud": False}
 
 Trace = dict[str, Any]
 

@@ -54,6 +54,8 @@ def coverage_by_prediction(result: IntervalResult, confidence_level: float) -> C
     layout["xaxis"]["range"] = [0, 1.8 * max(table["error"].max(), allowed)]
     layout["xaxis2"]["range"] = [0, 1.5 * widths.max() or 1]
     spans = [f"{_short(low)} to {_short(high)}" for low, high in zip(table["from"], table["to"], strict=True)]
+    if len(spans) > 1:  # the outer ends are single cases
+        spans[0], spans[-1] = f"up to {_short(table['to'].iloc[0])}", f"from {_short(table['from'].iloc[-1])}"
     layout |= {"yaxis": c.rows_axis(spans), "shapes": [c.marker_line(allowed, "", "dash")], "bargap": 0.35}
     title = "No fifth of the predictions clearly gets less than the promise"
     if short.any():

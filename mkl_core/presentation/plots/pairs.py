@@ -66,10 +66,7 @@ def pair_map(study: RelevanceStudy) -> Chart | None:
 
 def effect_chart(effect: Effect) -> Chart:
     """A pair's scatter over its component, a column's curve, or for a wider kernel the component's spread."""
-    spec, names = effect.spec, effect.spec.columns
-    push = f"Push towards “{effect.towards}”" if effect.towards else f"Effect on {effect.target}"
-    subject = spec.subject if effect.surface is not None and spec.kernel.linear else spec.name
-    title = f"{subject}: {percent(effect.weight)} of the weight" if effect.weight else f"{subject}: dropped at this ε"
+    names, push, title = effect.spec.columns, push_label(effect), effect_title(effect)
     table = pd.concat(
         [effect.rows.reset_index(drop=True), pd.DataFrame({effect.target: effect.outcomes, push: effect.values})],
         axis=1,
@@ -92,34 +89,43 @@ def effect_chart(effect: Effect) -> Chart:
         traces = [curve, *_points(effect, x, effect.surface.min() - gap * (2 + lanes + _jitter(len(x))))]
         reading = "The line is what this adds to the prediction. The marks beneath show only where the rows lie."
         return Chart(title, reading, traces, {"xaxis": x_axis, "yaxis": c.axis(push), "height": 370}, table)
-    (y, y_grid, y_axis), traces = others[0], []
-    if reach := float(np.abs(effect.values).max()):
-        surface = {
-            "type": "contour",
-            "x": x_grid,
-            "y": y_grid,
-            "z": effect.surface.T,
-            "showscale": False,
-            "hoverinfo": "skip",
-        }
-        shading = {
-            "colorscale": _PUSH,
-            "zmin": -reach,
-            "zmax": reach,
-            "zauto": False,
-            "zsmooth": "best",
-            "type": "heatmap",
-        }
-        zero = {
-            "contours": {"start": 0, "end": 0, "size": 1, "coloring": "none"},
-            "line": {"color": c.GREY, "dash": "dash", "width": 2},
-        }
-        traces = [surface | shading, surface | zero]
+    y, y_grid, y_axis = others[0]
+    traces = ground(x_grid, y_grid, effect.surface, float(np.abs(effect.values).max()))
+    reading = f"Each dot is a row. {ground_reading(effect)}" if traces else "Each dot is a row."
+    return Chart(title, reading, [*traces, *_points(effect, x, y)], pair_layout(x_axis, y_axis), table)
+
+
+def effect_title(effect: Effect) -> str:
+    spec = effect.spec
+    subject = spec.subject if effect.surface is not None and spec.kernel.linear else spec.name
+    return f"{subject}: {percent(effect.weight)} of the weight" if effect.weight else f"{subject}: dropped at this ε"
+
+
+def push_label(effect: Effect) -> str:
+    return f"Push towards “{effect.towards}”" if effect.towards else f"Effect on {effect.target}"
+
+
+def ground(x: Array, y: Array, surface: Array, reach: float) -> list[c.Trace]:
+    """A pair's component as shading, at its strongest at ``reach``, with a dashed line where it is zero."""
+    grid = {"x": x, "y": y, "z": surface.T, "showscale": False, "hoverinfo": "skip"}
+    shading = {"type": "heatmap", "colorscale": _PUSH, "zmin": -reach, "zmax": reach, "zauto": False, "zsmooth": "best"}
+    zero = {
+        "type": "contour",
+        "contours": {"start": 0, "end": 0, "size": 1, "coloring": "none"},
+        "line": {"color": c.GREY, "dash": "dash", "width": 2},
+    }
+    return [grid | shading, grid | zero] if reach else []
+
+
+def ground_reading(effect: Effect) -> str:
     towards = f"towards “{effect.towards}”" if effect.towards else f"{effect.target} up"
-    reading = f"Each dot is a row. Amber ground pushes {towards}, and blue the other way."
-    layout = {"xaxis": x_axis | {"showgrid": False}, "yaxis": y_axis | {"showgrid": False}, "height": 370}
-    layout["margin"] = {"l": 76, "r": 16, "t": 44, "b": 60}  # if Plotly must widen one, it draws every dot again
-    return Chart(title, reading if reach else "Each dot is a row.", [*traces, *_points(effect, x, y)], layout, table)
+    return f"Amber ground pushes {towards}, and blue the other way."
+
+
+def pair_layout(x_axis: dict, y_axis: dict) -> dict:
+    margin = {"l": 76, "r": 16, "t": 44, "b": 60}  # if Plotly must widen one, it draws every dot again
+    plain = {"showgrid": False}
+    return {"xaxis": x_axis | plain, "yaxis": y_axis | plain, "height": 370, "margin": margin}
 
 
 def _jitter(count: int) -> Array:

@@ -13,13 +13,13 @@ _WHOLE = {"range": [-0.03, 1.03], **PERCENT}
 _DIAGONAL = c.line([0, 1], [0, 1], c.GREY, "dash", 1.5, hoverinfo="skip")
 
 
-def charts(study: Performance, name: str | None) -> list[Chart]:
-    """Those that the chosen method allows."""
+def charts(study: Performance, name: str | None, fewest: int = 1) -> list[Chart]:
+    """Those that the chosen method allows. A band of risk is drawn if it has the ``fewest`` cases."""
     if not study.chosen.by_class:
         return []
     drawn = [roc_chart(study, name)]
     if study.chosen.gives_risks:
-        drawn.append(reliability_chart(study.reliability(study.chosen, name), name, study.chosen.colour))
+        drawn.append(reliability_chart(study.reliability(study.chosen, name), name, study.chosen.colour, fewest))
     return drawn
 
 
@@ -39,8 +39,10 @@ def roc_chart(study: Performance, name: str | None) -> Chart:
     return Chart(title, reading, traces, layout, pd.DataFrame(table))
 
 
-def reliability_chart(table: pd.DataFrame, name: str | None, colour: int = 0) -> Chart:
+def reliability_chart(table: pd.DataFrame, name: str | None, colour: int = 0, fewest: int = 1) -> Chart:
     """``table`` comes from `reliability`."""
+    title, thin = words.reliability_title(table, name), table["cases"] < fewest
+    table = table[~thin]
     luck = {"type": "bar", "x": table["given"], "base": table["low"], "y": table["high"] - table["low"], "width": 0.05}
     rows = list(table[["cases", "given", "observed", "beyond luck"]].itertuples(index=False))
     tips = c.hover(f"{counted(n, 'case')} given {percent(given)}: {percent(seen)} were" for n, given, seen, _ in rows)
@@ -55,6 +57,6 @@ def reliability_chart(table: pd.DataFrame, name: str | None, colour: int = 0) ->
     reading = (
         "Of the cases given 30%, about 30% should be so. Each dot has its count of cases. "
         "Grey is what luck explains, for all dots at once."
-    )
+    ) + f" Dots of fewer than {fewest} cases are left out." * bool(thin.any())
     traces = [luck | {"marker": {"color": c.BAND}, "hoverinfo": "skip"}, _DIAGONAL, points]
-    return Chart(words.reliability_title(table, name), reading, traces, layout, table)
+    return Chart(title, reading, traces, layout, table)
