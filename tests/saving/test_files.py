@@ -1,6 +1,9 @@
 import os
+import signal
 import stat
 from concurrent.futures import ThreadPoolExecutor
+
+import pytest
 
 from mkl_core.saving.files import write_atomically
 
@@ -21,3 +24,35 @@ def test_a_pipe_is_written_to(tmp_path):
         write_atomically(pipe, b"new")
         assert received.result() == b"new"
     assert pipe.is_fifo()
+
+
+def killed_while_saving(path):
+    if not (child := os.fork()):
+        try:
+            os.fsync = lambda _: os.kill(os.getpid(), signal.SIGKILL)
+            write_atomically(path, b"training rows")
+        finally:
+            os._exit(0)
+    assert os.WIFSIGNALED(os.waitpid(child, 0)[1])
+    return {file.name: file.read_bytes() for file in path.parent.iterdir()}
+
+
+@pytest.mark.filterwarnings("ignore:.*fork")
+def test_a_kill_during_a_save_leaves_nothing(tmp_path):
+    try:
+        os.close(os.open(tmp_path, os.O_TMPFILE | os.O_WRONLY))
+    except (AttributeError, OSError):
+        pytest.skip("no unnamed files here")
+    path = tmp_path / "m.kscope"
+    assert killed_while_saving(path) == {}
+    write_atomically(path, b"old")
+    assert killed_while_saving(path) == {"m.kscope": b"old"}
+
+
+@pytest.mark.filterwarnings("ignore:.*fork")
+def test_without_unnamed_files_a_kill_leaves_its_draft_in_plain_sight(tmp_path, monkeypatch):
+    monkeypatch.delattr(os, "O_TMPFILE", raising=False)
+    write_atomically(path := tmp_path / "m.kscope", b"old")
+    left = killed_while_saving(path)
+    assert left.pop("m.kscope") == b"old"
+    assert [name.startswith("m.kscope.") for name in left] == [True]
