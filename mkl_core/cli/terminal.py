@@ -15,6 +15,7 @@ from rich.console import Console
 from rich.markup import escape
 from rich.progress import Progress
 
+from mkl_core.cli.own_output import kind_of
 from mkl_core.errors import InputError
 from mkl_core.progress import reporting
 
@@ -30,13 +31,19 @@ def progress() -> Iterator[None]:
             yield
 
 
-def check_output(output: Path, *inputs: Path | None) -> None:
+def check_output(output: Path, *inputs: Path | None, kind: str | None = None) -> None:
+    """A file with anything in it may be replaced only if it is Kernelscope's own, and of that ``kind`` if given."""
     if os.path.isfile(output) and any(s and os.path.exists(s) and os.path.samefile(output, s) for s in inputs):
         raise InputError(f"“{output}” is also an input, and would be overwritten. Choose another path.")
     if os.path.isdir(output) or not os.path.isdir(output.parent):
         raise InputError(
             f"“{output}” cannot be written: it is a folder, or its folder does not exist. Choose another path."
         )
+    if os.path.isfile(output) and os.path.getsize(output):
+        found = kind_of(output)
+        if found is None or kind not in (None, found):
+            what = f"is a Kernelscope {found}, not a {kind}" if found else f"is not a Kernelscope {kind or 'file'}"
+            raise InputError(f"“{output}” {what}, so it was left as it is. Choose another path, or delete it first.")
 
 
 def tell(notes: Iterable[str]) -> None:
