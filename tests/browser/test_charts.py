@@ -32,6 +32,16 @@ def texts_of(path):
     return {"".join(text.itertext()): text for text in ElementTree.parse(path).iter(f"{SVG}text")}
 
 
+def assert_no_offer_to_upload(visit):
+    buttons = visit.page.locator(".modebar-btn").evaluate_all("all => all.map(button => button.dataset.title)")
+    assert "Zoom" in buttons
+    assert not any("Share" in title for title in buttons)
+
+
+def test_no_chart_offers_to_upload_itself(weights):
+    assert_no_offer_to_upload(weights)
+
+
 def test_nothing_overprints_from_a_phone_to_a_projector(weights):
     weights.unfold("The map of every pair")
     weights.tab("As ε moves")
@@ -82,3 +92,5 @@ def test_a_reports_chart_downloads_with_a_users_text_as_text(visit, tmp_path):
     assert {name, "70%"} <= set(texts_of(visit.download("SVG")))
     visit.resize(390)
     assert visit.illegible() == []
+    assert_no_offer_to_upload(visit)
+    assert [url for url in visit.requests if not url.startswith("blob:")] == [(tmp_path / "report.html").as_uri()]
