@@ -3,8 +3,9 @@
 from pathlib import Path
 
 import streamlit as st
+from starlette.middleware import Middleware
 
-from pages.common import preload, shell
+from pages.common import browser, preload, shell
 
 PAGES = {
     "overview": ":material/home:",
@@ -25,4 +26,4 @@ def main() -> None:
     shell.run(st.navigation(pages, position="top"))
 
 
-app = st.App(main, middleware=preload.MIDDLEWARE)
+app = st.App(main, middleware=[Middleware(browser.with_mark), Middleware(preload.with_hint)])

@@ -1,6 +1,7 @@
 """The address. It holds a sample and every choice made for it, and the key under which the server keeps an upload.
 
 A tab writes only under a key of its own. One that opens a link takes a copy, so two tabs never change each other.
+The key opens nothing without the mark of the browser that made it.
 """
 
 from collections.abc import Mapping
@@ -10,12 +11,14 @@ from typing import Any
 import streamlit as st
 
 from mkl_core import InputError
-from pages.common import choices, keeping, notices
+from mkl_core.studies.kinds import Text
+from pages.common import browser, choices, keeping, notices
 from pages.common.declared import DECLARED, Uploaded
 from pages.common.samples import SAMPLES
 
 _LONGEST_VALUE = 4_000  # servers and browsers refuse very long addresses
 _PARTIAL, _KEY = "partial", "visit"
+_ABOUT_FILES = ("cases_", "check_")
 _KEPT = (choices.UPLOAD, choices.PREVIOUS, "choices")
 
 
@@ -30,42 +33,58 @@ def follow() -> None:
         if changed.keys() - wanted.keys():
             wanted[_PARTIAL] = "True"
     keeping.VISITS.expire()
-    if choices.UPLOAD in st.session_state:
+    if choices.UPLOAD in st.session_state and _mark():
         wanted[_KEY] = st.session_state.setdefault("link", keeping.new_key())
-        keeping.VISITS.put(wanted[_KEY], {name: st.session_state[name] for name in _KEPT if name in st.session_state})
+        kept = {name: st.session_state[name] for name in _KEPT if name in st.session_state}
+        keeping.VISITS.put(_own(wanted[_KEY]), kept)
     if wanted != st.query_params.to_dict():
         st.query_params.from_dict(wanted)
 
 
 def retire_link() -> None:
     """A link that was copied earlier must not open a table that is uploaded later."""
-    keeping.VISITS.drop(st.session_state.pop("link", ""))
+    keeping.VISITS.drop(_own(st.session_state.pop("link", "")))
 
 
 def link_terms() -> None:
-    """Says on every page what the address gives away, once it gives away anything."""
-    if choices.UPLOAD in st.session_state:
-        with st.popover("This link opens your data", icon=":material/key:", type="tertiary"):
-            st.write(
-                "Anyone who has this page's address, and can reach this server, can see and download your upload, "
-                "the one before it, any files added to them, and your choices. They get a copy of their own."
-            )
-            st.write(
-                f"So a reload loses nothing. All this stays in the server's memory for {keeping.HOURS} hours after you "
-                f"last use it, or less if the server restarts or all its uploads pass {keeping.MOST_BYTES // 10**9} "
-                "GB. When you upload another table, the address changes."
-            )
+    """Says on every page where an upload is kept, and who can open it."""
+    if choices.UPLOAD not in st.session_state:
+        return
+    if not _mark():
+        with st.popover("A reload loses your upload", icon=":material/warning:", type="tertiary"):
+            st.write("This browser sent no cookie, so your upload lasts only as long as this tab stays connected.")
+        return
+    with st.popover("Kept for this browser", icon=":material/lock:", type="tertiary"):
+        st.write(
+            "This page's address opens your upload and your choices only in this browser, which a cookie marks. "
+            "In any other, it opens a sample."
+        )
+        st.write(
+            f"A reload loses nothing. Your files stay in the server's memory for {keeping.HOURS} hours after you last "
+            f"use them, or less if the server restarts or all its uploads pass {keeping.MOST_BYTES // 10**9} GB."
+        )
+
+
+def _mark() -> str | None:
+    """Remembered, since a run that outlasts its connection sees no cookies."""
+    st.session_state["browser"] = mark = st.session_state.get("browser") or browser.mark()
+    return mark
+
+
+def _own(link: str) -> str:
+    """The key in the store. Nothing is ever put under that of an unmarked browser."""
+    return f"{_mark()}:{link}"
 
 
 def _begin() -> None:
     query = st.query_params.to_dict()
-    sample, kept = query.get("sample", ""), keeping.VISITS.copy_of(query.get(_KEY, ""))
+    sample, kept = query.get("sample", ""), keeping.VISITS.copy_of(_own(query.get(_KEY, "")))
     st.session_state.update(kept or {})
     source = sample if sample in SAMPLES else choices.UPLOAD if kept else choices.source()
     if not kept and (sample == choices.UPLOAD or _KEY in query):
         lost = (
-            f"The upload behind this address is no longer kept. One lasts {keeping.HOURS} hours after its last use, "
-            "unless it is replaced, or the server restarts or runs short of room. Upload it again on the Data page."
+            "The upload behind this address was made in another browser, or is no longer kept, so this is a sample. "
+            "Upload your table on the Data page."
         )
         notices.tell([lost], "warning")
     if not kept and _PARTIAL in query:
@@ -80,7 +99,13 @@ def _begin() -> None:
 
 
 def as_query(made: Mapping[str, Any]) -> dict[str, str]:
-    texts = {n: DECLARED[n].to_text(v) for n, v in made.items() if not isinstance(DECLARED[n].kind, Uploaded)}
+    """Without files, and without the choices that may quote one: its columns, its classes or a kernel's ids."""
+    private = {name for name in made if isinstance(DECLARED[name].kind, Uploaded)}
+    if any(made[name] != DECLARED[name].default for name in private):
+        private |= {name for name in made if name.startswith(_ABOUT_FILES) and isinstance(DECLARED[name].kind, Text)}
+    if (kernels := made.get("kernels")) and any(block.kernel.reads == "id" for block in kernels.blocks):
+        private.add("kernels")
+    texts = {name: DECLARED[name].to_text(value) for name, value in made.items() if name not in private}
     return {name: text for name, text in texts.items() if len(text) <= _LONGEST_VALUE}
 
 

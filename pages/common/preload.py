@@ -3,7 +3,6 @@
 from pathlib import Path
 
 import streamlit as st
-from starlette.middleware import Middleware
 from starlette.requests import Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
@@ -12,7 +11,7 @@ from pages.common import head_start
 OPEN_ON_CHARTS = ("", "relevance", "calibration")
 
 
-def _with_hint(app: ASGIApp) -> ASGIApp:
+def with_hint(app: ASGIApp) -> ASGIApp:
     scripts = (Path(st.__file__).parent / "static" / "static" / "js").glob("PlotlyChart.*.js")
     hints = [(b"link", f"<./static/js/{script.name}>; rel=modulepreload".encode()) for script in scripts]
 
@@ -27,6 +26,3 @@ def _with_hint(app: ASGIApp) -> ASGIApp:
         await app(scope, receive, send_with_hint if scope["type"] == "http" else send)
 
     return serve
-
-
-MIDDLEWARE = [Middleware(_with_hint)]

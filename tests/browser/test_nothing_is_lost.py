@@ -3,6 +3,7 @@
 import pytest
 
 from tests import planted
+from tests.browser import driver
 
 pytestmark = pytest.mark.browser
 
@@ -27,10 +28,21 @@ def working(visit, tmp_path):
 def test_a_reload_comes_back_to_the_upload_and_its_choices(working):
     working.go("Kernels")
     reload(working)
-    assert "This link opens your data" in working.text()
+    assert "Kept for this browser" in working.text()
     working.go("Data")
     assert (chosen(working, "Table"), chosen(working, "Positive class")) == ("good.csv", "q")
     assert "60 rows" not in working.open("data?sample=upload").text()
+
+
+def test_a_copied_address_opens_the_upload_only_in_the_browser_that_made_it(working, browser, address):
+    link, other = working.page.url.removeprefix(f"{address}/"), driver.Visit(browser, address)
+    assert "good" not in link
+    assert "kernelscope" not in working.page.evaluate("document.cookie")
+    assert "made in another browser" in other.open(link).text()
+    assert chosen(other, "Table") != "good.csv"
+    other.context.close()
+    working.page = working.context.new_page()
+    assert (chosen(working.open(link), "Table"), chosen(working, "Positive class")) == ("good.csv", "q")
 
 
 def test_a_bad_upload_leaves_the_good_one_and_can_be_read_another_way(working, tmp_path):

@@ -6,7 +6,7 @@ import pytest
 from streamlit.testing.v1 import AppTest
 
 import mkl_core as mkl
-from pages.common import keeping
+from pages.common import browser, keeping
 from pages.common.loading import Upload
 from tests import planted
 from tests.pages.test_pages import said
@@ -48,6 +48,11 @@ def made(app):
 
 def press(app, label):
     return said(next(button for button in app.button if label in button.label).click().run())
+
+
+@pytest.fixture(autouse=True)
+def one_browser(monkeypatch):
+    monkeypatch.setattr(browser, "mark", lambda: "mine")
 
 
 @pytest.fixture
@@ -125,6 +130,21 @@ def test_a_link_gives_a_copy_and_never_a_later_upload(app):
     send(app, "later.csv", TABLE.iloc[6:])
     assert "no longer kept" in said(visit(link))
     assert "upload" not in visit({"sample": "upload"}).session_state
+
+
+@pytest.mark.parametrize("mark", ["theirs", None])
+def test_another_browser_gets_a_sentence_and_the_sample(app, monkeypatch, mark):
+    monkeypatch.setattr(browser, "mark", lambda: mark)
+    other = visit(app.query_params)
+    assert "made in another browser" in said(other)
+    assert "upload" not in other.session_state
+
+
+def test_browsers_without_cookies_share_nothing(monkeypatch):
+    monkeypatch.setattr(browser, "mark", lambda: None)
+    assert "first.csv" in send(own := visit(), "first.csv", TABLE)
+    assert "visit" not in own.query_params
+    assert "upload" not in visit(own.query_params).session_state
 
 
 def test_a_reload_on_a_sample_keeps_the_upload(app):
