@@ -37,6 +37,12 @@ def level(confidence_level: float) -> str:
     return f"{100 * confidence_level:.6g}%"
 
 
+def a_promise(confidence_level: float) -> str:
+    """Such as "a 95% promise", or "an 80% promise"."""
+    said = level(confidence_level)
+    return f"{'an' if said.startswith(('8', '11', '18')) else 'a'} {said} promise"
+
+
 def listing(names: Iterable[object], joiner: str = "and", most: int = 5) -> str:
     """``a, b and c``, cut short with a count when there are many."""
     words = [str(name) for name in names]

@@ -6,23 +6,27 @@ from mkl_core.presentation.plots import ambiguity
 from mkl_core.presentation.plots import calibration as plots
 from mkl_core.studies.calibration.held_out import CalibrationStudy, compared_methods, method_study
 from mkl_core.studies.calibration.results import SetResult
+from mkl_core.studies.calibration.trial import trial_of
 from mkl_core.studies.methods import method_of
+from mkl_core.studies.promise import Promise
 from pages.common import choices, controls, folds, shell, show, workspace
 from pages.sections import closer_look, conformal, each_class
 
-shell.heading("Does {0} mean {0}?".format(level(choices.get("confidence_level"))))
+one_level = "Does {0} mean {0}?".format(level(choices.get("confidence_level")))
+shell.heading("Does each class get its promise?" if choices.get("class_levels") else one_level)
 ws = workspace.current()
 answer = st.container()
 *cells, expert = st.columns([4, 4, 3, 2], vertical_alignment="center")
-promise = controls.promise_row(ws, cells)
+controls.promise_row(ws, cells)
 with expert, st.popover("More settings", icon=":material/tune:", width="stretch"):
     conformal.expert_settings(ws)
 
 with st.container():
-    chosen = ws.run(method_study)
+    trial = ws.run(trial_of)
+    chosen, promise = trial.result, Promise.asked(ws.settings)
     with answer:
-        show.lead(findings.calibration.as_promised(chosen, ws.settings))
-    each_class.offer(chosen, promise)
+        show.lead(trial.finding)
+    each_class.offer(trial)
     results = []
     for key in compared_methods(ws.settings, ws.dataset.task):
         with shell.guarded():

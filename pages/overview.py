@@ -6,7 +6,7 @@ from mkl_core.presentation import findings
 from mkl_core.presentation.plots.calibration import calibration_curve
 from mkl_core.presentation.plots.evidence import evidence_bars
 from mkl_core.presentation.plots.weights import relevance_bars
-from mkl_core.studies.calibration.held_out import method_study
+from mkl_core.studies.calibration.trial import trial_of
 from mkl_core.studies.relevance.experiments import true_kernels
 from pages.common import choices, controls, loading, shell, show, workspace
 from pages.common.samples import SAMPLES
@@ -76,11 +76,8 @@ with answers, shell.guarded():
             show.link("relevance", f"Explore these {len(study.specs):,} kernels on {counted(looked_at, 'measurement')}")
     with trust, shell.guarded():
         st.subheader("How far to trust it", anchor=False)
-        result, promise = ws.run(method_study), ws.settings.confidence_level
-        words = findings.calibration
-        show.lead(
-            words.as_promised(result, ws.settings) if ws.settings.class_levels else words.verdict(result, promise)
-        )
-        show.notes(findings.calibration.cautions([result], promise), "warning")
-        show.chart(calibration_curve([result], height=320), "calibration")
+        trial = ws.run(trial_of)
+        show.lead(trial.finding)
+        show.notes(findings.calibration.cautions([trial.result], trial.promise), "warning")
+        show.chart(calibration_curve([trial.result], height=320), "calibration")
         show.link("calibration", "See what the promise costs, and who gets it")

@@ -1,10 +1,9 @@
 import streamlit as st
 
-from mkl_core.presentation import findings
-from mkl_core.studies.deployment.prediction import fit_predictor
+from mkl_core.studies.deployment.prediction import fit_and_test
 from pages.common import choices, controls, folds, shell, show, workspace
 from pages.common.samples import SAMPLES
-from pages.sections import each_class, new_cases, take_away
+from pages.sections import new_cases, take_away
 
 shell.heading("What about new cases?")
 with st.container(), shell.guarded():
@@ -14,11 +13,8 @@ answer = st.container()
 controls.promise_row(ws, st.columns([4, 4, 3], vertical_alignment="center"))
 
 with st.container():
-    model = ws.run(fit_predictor, ws.data.table.guesses)
+    model = ws.run(fit_and_test, ws.data.table.guesses)
     folds.notes(model.notes_)
-    if not ws.settings.per_class:
-        obstacle = findings.prediction.per_class_obstacle(model, ws.dataset, ws.settings.confidence_level)
-        folds.small_print(each_class.TOO_SMALL, obstacle)
 # With a sample there is seldom a file to hand, and a typed case gives an answer at once.
 opening = "Type one case" if choices.source() in SAMPLES and not choices.get("cases") else None
 many, one, downloads = choices.tabs("predict_tab", ["A file of cases", "Type one case", "Take it away"], opening)

@@ -1,5 +1,3 @@
-from dataclasses import replace
-
 import streamlit as st
 
 from mkl_core.presentation.markup import part
@@ -13,24 +11,24 @@ from pages.sections import stage, wording
 stage.adopt_old_address()
 ws = workspace.current()
 step, presenting = choices.get("step"), choices.get("presenting")
-facts = Facts(ws.data.table.frame, ws.settings, wording.words())
+facts = Facts(ws.data.table.frame, ws.settings, wording.words(), choices.get("story_case"))
 stage.bar(ws, facts)
 
 screen = st.container(key="presenting" if presenting else "rehearsing")
 with ws.data.remembering():
-    ids = list(ws.run(first_split_study).test_ids[:500]) if step == telling.ONE_CASE else []
-    case = choices.get("story_case")
-    slide = telling.slide(replace(facts, case=case if case < len(ids) else 0), step)
+    slide = telling.slide(facts, step)
 screen.html(part("slide", slide, template="slides.html"))
 
 if step == telling.PRICE:
     with screen.container(key="dial"):
-        controls.confidence(label="Try another promise: a stricter one allows fewer mistakes, at a higher price")
+        controls.dial(ws, "Try another promise: a stricter one allows fewer mistakes, at a higher price")
 if not presenting:
     with st.container(horizontal=True, vertical_alignment="bottom"):
         if isinstance(slide.picture, Card):
+            cases = {None: "A made-up one"} | dict(enumerate(ws.run(first_split_study).test_ids[:500]))
+            tip = "A real case's values and outcome go into the slide and the saved story. Its name never does."
             choices.kept(
-                st.selectbox, "Show another", "story_case", range(len(ids)), format_func=ids.__getitem__, width=200
+                st.selectbox, "The case to show", "story_case", list(cases), format_func=cases.get, width=200, help=tip
             )
             show.card_button(slide.picture)
         stage.offers(ws, step, slide)

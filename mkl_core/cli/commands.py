@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -28,12 +28,14 @@ from mkl_core.presentation.story.words import Words
 from mkl_core.reading.table import Table
 from mkl_core.saving.files import write_atomically
 from mkl_core.saving.model_file import HOLDS_ROWS, save
-from mkl_core.studies.calibration.held_out import calibration_study, method_study
+from mkl_core.studies.calibration.held_out import calibration_study
 from mkl_core.studies.calibration.performance import performance_study
+from mkl_core.studies.calibration.trial import Trial
 from mkl_core.studies.dataset import dataset_of
 from mkl_core.studies.decision.study import decision_study
 from mkl_core.studies.dependencies import remembering
-from mkl_core.studies.deployment.prediction import fit_predictor
+from mkl_core.studies.deployment.levels import model_promise
+from mkl_core.studies.deployment.prediction import fit_and_test, fit_predictor
 from mkl_core.studies.relevance.evidence.study import evidence_study
 from mkl_core.studies.relevance.panel import panel_study
 from mkl_core.studies.relevance.path import relevance_study
@@ -123,28 +125,17 @@ def calibrate(options: StudyOptions, as_json: AsJson = False) -> None:
         added = additions(table.frame, replace(settings, method=study.chosen.key))
     tell([*findings.calibration.notes(study), *(note for part in added.values() for note in part.notes)])
     level, words, name = settings.confidence_level, findings.performance, scored.usual_class
+    trials = {key: Trial.of(result, settings) for key, result in study.results.items()}
     tell(words.how_counted(scored, name))
     if not as_json:
-        verdicts = [
-            f"{result.label}. {findings.calibration.verdict(result, level)}" for result in study.results.values()
-        ]
-        verdicts += [study.finding] * bool(settings.class_levels)
+        verdicts = [f"{trial.result.label}. {trial.finding}" for trial in trials.values()]
         say_table("\n".join(verdicts), findings.calibration.readable_table(study))
         for part in added.values():
             say_table(f"\n{part.finding}", part.readable)
         say_table(f"\n{scored.chosen.label}. {words.headline(scored, name)}", words.readable_table(scored, name))
         say_worth(priced)
         return
-    methods = {
-        key: {
-            "label": result.label,
-            "guarantee": result.guarantee,
-            "test_rows": result.n_test,
-            "levels": records(result.counts(study.levels)),
-            "by_class": records(result.by_stratum(level)),
-        }
-        for key, result in study.results.items()
-    }
+    methods = {key: _trial_json(trial, study.levels) for key, trial in trials.items()}
     figures = {
         "figures": records(scored.table(name)),
         "figures_by_class": {own: records(scored.table(own)) for own in scored.chosen.by_class},
@@ -155,37 +146,41 @@ def calibrate(options: StudyOptions, as_json: AsJson = False) -> None:
     )
 
 
+def _trial_json(trial: Trial, levels: tuple[float, ...]) -> dict[str, Any]:
+    shares = {kind: float(getattr(trial, kind).mean()) for kind in ("right", "wrong", "referred")}
+    return {
+        "label": trial.result.label,
+        "guarantee": trial.result.guarantee,
+        "test_rows": trial.result.n_test,
+        "finding": trial.finding,
+        "in_use": {"class_levels": trial.promise.levels, **shares, "kept": bool(trial.kept)},
+        "levels": records(trial.result.counts(levels)),
+        "by_class": records(trial.by_class if trial.classifying else trial.result.by_stratum(trial.promise)),
+    }
+
+
 @app.command()
-@running(fit_predictor, method_study)
+@running(fit_and_test)
 def fit(
     options: StudyOptions,
     output: Output,
-    test: Annotated[bool, typer.Option(help="Look for a class that gets less than the promise, by refitting.")] = True,
+    test: Annotated[bool, typer.Option(help="Test a classifier on held-out rows, and save what is found.")] = True,
 ) -> None:
     """Fit a predictor on every labelled row, and save it."""
     check_output(output, options.file, options.sources, options.settings)
     with _studying(options) as (table, settings):
-        model = fit_predictor(table.frame, settings, table.guesses)
-        tested = _class_test(table, settings) if test else []
+        model = (fit_and_test if test else fit_predictor)(table.frame, settings, table.guesses)
         tell(findings.calibration.scale_ignored([settings.method], settings, dataset_of(table.frame, settings).task))
     try:
         save(model, output)
     except TypeError as error:
         raise InputError(f"{error} Choose another --method.") from None
-    tell([findings.prediction.needed_columns(model, len(model.columns_))])
-    tell(f"Warning: {text}" for text in findings.prediction.too_few(model, None))
-    if levels := dict(model.origin_.class_levels):
-        tell([f"The promise is {findings.class_levels.named(levels)}. {findings.class_levels.APPROXIMATE}"])
-    tell([*model.notes_, findings.calibration.GUARANTEES[model.guarantee_], *tested, f"Saved “{output}”. {HOLDS_ROWS}"])
-
-
-def _class_test(table: Table, settings: Settings) -> list[str]:
-    if settings.per_class or dataset_of(table.frame, settings).task == "regression":
-        return []
-    try:
-        return findings.calibration.after_fitting(method_study(table.frame, settings), settings.confidence_level)
-    except InputError as error:  # a table can be enough to fit, and too small to split
-        return [f"The promise could not be tested within each class. {error}"]
+    words, promise = findings.prediction, model_promise(model)
+    tell([words.needed_columns(model, len(model.columns_)), *model.notes_, words.promised(model)])
+    untested = ["The table is too small to test the promise on held-out rows."] * bool(test and promise.ranked)
+    tell(words.track_record(model) or untested)
+    tell(f"Warning: {text}" for text in words.standing_cautions(model))
+    tell([f"Saved “{output}”. {HOLDS_ROWS}"])
 
 
 app.command()(predict)
@@ -200,6 +195,9 @@ def report(
     output: Output,
     story: Annotated[bool, typer.Option("--story", help="Add the story for a non-technical audience.")] = False,
     row: Annotated[str, typer.Option(help="What the story calls a row, such as “patient”.")] = "case",
+    with_rows: Annotated[
+        bool, typer.Option("--with-rows", help="Include single rows' values and outcomes. Names stay out.")
+    ] = False,
 ) -> None:
     """Write one self-contained HTML report."""
     check_output(output, options.file, options.sources, options.settings)
@@ -210,6 +208,7 @@ def report(
             typer.format_filename(options.file.name),
             story=Words(row) if story else None,
             warnings=table.warnings,
+            with_rows=with_rows,
         )
     write_atomically(output, page.encode())
     tell([f"Saved “{output}”."])

@@ -29,8 +29,10 @@ def additions(frame: pd.DataFrame, settings: Settings) -> dict[str, Addition]:
     if settings.by:
         errors = (study := subgroup_study(frame, settings)).errors
         notes = [*words.notes(study), words.how_judged(errors)]
-        if len(errors.short) and not study.apart:
-            notes += filter(None, ["--per-subgroup keeps the promise within each subgroup.", words.too_small(study)])
+        if words.needs_each_class(study):
+            notes.append("--per-class keeps the promise within each class.")
+        elif len(errors.short) and not study.apart:
+            notes += ["--per-subgroup keeps the promise within each subgroup.", *words.too_small(study)]
         found["subgroups"] = Addition(errors.finding, notes, words.readable_table(errors), errors.table)
     if settings.order:
         timed = time_study(frame, settings)

@@ -49,7 +49,9 @@ def predict(
         answered = predict_cases(predictor, table.frame, id_column)
         predictions, drift = answered.at(confidence_level), check_drift(answered, confidence_level)
     tell([f"Warning: {warning}" for warning in findings.check.batch_warning(drift)])
-    tell([*findings.prediction.cautions(predictions), *findings.prediction.how_to_read(predictions)])
+    words = findings.prediction
+    tell([words.summary(predictions), *words.track_record(predictor)])
+    tell([*(f"Warning: {text}" for text in words.cautions(predictions)), *words.how_to_read(predictions)])
     answers = predictions.with_inputs(table.frame) if with_inputs else predictions.table
     if output:
         write_atomically(output, csv_bytes(answers))

@@ -19,6 +19,23 @@ class TrainingFile:
 
 
 @dataclass(frozen=True)
+class ClassRecord:
+    """How one class fared on held-out rows, at the model's own promise.
+
+    Of its ``rows``, a share was ``missed`` (left out of the set), got a ``wrong`` answer, or was ``referred``. The
+    class was the clear answer for ``answered`` rows of any class, and a share of those were ``right``.
+    """
+
+    label: str
+    rows: int
+    missed: float
+    wrong: float
+    referred: float
+    answered: int
+    right: float
+
+
+@dataclass(frozen=True)
 class Origin:
     """With it, new files are read and answered as the training file was. The marks are those that the user set.
 
@@ -39,3 +56,4 @@ class Origin:
     group: str | None = None
     gap_codes: tuple[tuple[str, tuple[float, ...]], ...] = ()
     capped: bool = False
+    tested: tuple[ClassRecord, ...] = ()

@@ -26,9 +26,11 @@ from mkl_core.studies.calibration.in_time import time_study
 from mkl_core.studies.calibration.intervals import IntervalResult
 from mkl_core.studies.calibration.performance import Performance, performance_study
 from mkl_core.studies.calibration.results import SetResult
+from mkl_core.studies.calibration.trial import Trial
 from mkl_core.studies.dataset import dataset_of, digest, plain_columns, subgroups_of
 from mkl_core.studies.decision.study import DecisionStudy, decision_study
 from mkl_core.studies.dependencies import remembering
+from mkl_core.studies.promise import Promise
 from mkl_core.studies.relevance.curves import curve_of, drawable, refit_study
 from mkl_core.studies.relevance.effects import effect_of
 from mkl_core.studies.relevance.evidence.study import EvidenceStudy, evidence_study
@@ -49,11 +51,13 @@ def html_report(
     *,
     story: Words | None = None,
     warnings: tuple[str, ...] = (),
+    story_case: int | None = None,
     with_rows: bool = False,
 ) -> str:
     """Findings in words, the charts, the settings and the limits. ``story`` adds the slides, in those words.
 
-    It names no one and holds no single row's values, unless ``with_rows`` asks for them.
+    It names no one and holds no single row's values, unless ``with_rows`` asks for them. Only then does the
+    story show a real case: the held-out one numbered ``story_case``, or else the first.
     """
     frame = as_pandas(frame)
     with remembering(frame):
@@ -70,7 +74,8 @@ def html_report(
         scored = performance_study(frame, replace(settings, method=tested.chosen.key))
         priced = [decision_study(frame, replace(settings, method=tested.chosen.key))] if settings.costs else []
         closer = _for_whom_sections(frame, replace(settings, method=tested.chosen.key), with_rows)
-        slides = every_slide(Facts(frame, replace(settings, method=tested.chosen.key), story)) if story else []
+        case = (story_case or 0) if with_rows else None
+        slides = every_slide(Facts(frame, replace(settings, method=tested.chosen.key), story, case)) if story else []
     dataset = relevance.dataset
     without_ids = None if with_rows else withheld.settings_without_ids(settings)
     described = without_ids or settings.to_json()
@@ -136,14 +141,15 @@ def _relevance_section(
 
 def _calibration_section(study: CalibrationStudy, with_rows: bool) -> Section:
     chosen, results, level = study.chosen, list(study.results.values()), study.settings.confidence_level
-    charts = [calibration.calibration_curve(results), ambiguity.cost_by_level(results, level)]
+    promise = Promise.asked(study.settings)
+    charts = [calibration.calibration_curve(results), ambiguity.cost_by_level(results, promise)]
     if isinstance(chosen, IntervalResult):
         target = study.dataset.target
         charts += [intervals(chosen, level, target)] if with_rows else binned.intervals(chosen, level, target)
         charts.append(coverage_by_prediction(chosen, level))
     elif isinstance(chosen, SetResult):
-        charts.append(ambiguity.set_counts([r for r in results if isinstance(r, SetResult)], chosen, level))
-        charts.append(calibration.class_errors(chosen, level))
+        charts.append(ambiguity.set_counts([r for r in results if isinstance(r, SetResult)], chosen, promise))
+        charts.append(calibration.class_errors(Trial.of(chosen, study.settings)))
     charts += [calibration.running_errors(chosen), *blend.charts(chosen)]
     notes, table = findings.calibration.notes(study), findings.calibration.readable_table(study)
     return Section("How far each prediction can be trusted", [study.finding], notes, charts, table)
@@ -180,6 +186,10 @@ def _figures_section(study: Performance, with_rows: bool) -> Section:
 
 def _worth_section(study: DecisionStudy) -> Section:
     words = findings.decision
-    said, charts, table = [study.finding, words.standing(study)], decision.charts(study), words.readable_table(study)
-    footnotes = (words.as_given(study), words.mistakes(study.positive, len(study.levels)), *words.assumptions(study))
+    said, charts, table = [study.finding, *words.in_use(study)], decision.charts(study), words.readable_table(study)
+    footnotes = (
+        words.as_given(study),
+        words.mistakes(study.positive, len(study.recommendation.levels)),
+        *words.assumptions(study),
+    )
     return Section("What it is worth", said, words.cautions(study), charts, table, footnotes)

@@ -187,7 +187,12 @@ class Settings:
         "--current-practice",
         follows=("target", "task"),
     )
-    repeats: int = _choice(5, Number(1, MAX_REPEATS, whole=True), RESAMPLING, "Random splits for calibration.")
+    repeats: int = _choice(
+        5,
+        Number(1, MAX_REPEATS, whole=True),
+        RESAMPLING,
+        "Held-out folds for calibration. From 4, every row is tested.",
+    )
     half_samples: int = _choice(50, Number(2, MAX_REPEATS, whole=True), RESAMPLING, "Random halves for stability.")
     seed: int = _choice(0, SEED, RESAMPLING, "The seed of every split.")
     reading: ReadOptions = _choice(ReadOptions(), Reading(), "Reading", "Overrides for reading the file.")

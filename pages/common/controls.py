@@ -27,11 +27,22 @@ def confidence(
     return choices.kept(st.select_slider, label, name, levels, showing=showing, format_func=level, **options)
 
 
-def promise_row(ws: Workspace, cells: Sequence[Any]) -> float:
-    """The confidence level, the method and per-class calibration, one in each cell. Returns the level."""
+def dial(ws: Workspace, label: str = "Confidence promised") -> None:
+    """The one level or, so that no touch drops them unseen, the classes' own with the way back."""
+    if not ws.settings.class_levels:
+        confidence(label=label)
+        return
+    with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+        show.aside(findings.promise.own_levels(ws.settings.class_levels))
+        back = f"Back to {level(ws.settings.confidence_level)}"
+        st.button(back, icon=":material/undo:", on_click=choices.put, args=("class_levels", {}))
+
+
+def promise_row(ws: Workspace, cells: Sequence[Any]) -> None:
+    """The confidence level, the method and per-class calibration, one in each cell."""
     slider, method, per_class = cells
     with slider:
-        promise = confidence()
+        dial(ws)
     with method:
         labels = {key: offered.label for key, offered in METHODS[ws.dataset.task].items()}
         tip = "Calibration, Present and Predict all use this method."
@@ -40,7 +51,7 @@ def promise_row(ws: Workspace, cells: Sequence[Any]) -> float:
         )
     if ws.classifying:
         with per_class:
-            tip = "Keep the promise within each class, not only on average. It costs more answers of “not sure”."
+            tip = "Turn it off for the papers' promise, an average over all cases. A rare class may then be missed."
             choices.kept(
                 st.toggle,
                 "Promise for each class",
@@ -48,21 +59,13 @@ def promise_row(ws: Workspace, cells: Sequence[Any]) -> float:
                 showing=ws.settings.per_class,
                 on_pick=partial(choices.put, "per_class"),
                 help=tip,
+                disabled=bool(ws.settings.class_levels),
             )
     elif "log_scale" in method_of(ws.settings.method, ws.dataset.task).settings:
         with per_class, st.popover("Scale and bounds", icon=":material/straighten:", width="stretch"):
             _scale_and_bounds()
     panel_in_use(ws)
-    _levels_in_use(ws)
     _subgroups_in_use(ws)
-    return promise
-
-
-def _levels_in_use(ws: Workspace) -> None:
-    if levels := ws.settings.class_levels:
-        with st.container(horizontal=True, vertical_alignment="center", wrap=False):
-            show.notes([f"{findings.class_levels.in_use(levels)} {findings.class_levels.ELSEWHERE}"])
-            st.button("Use one level", icon=":material/undo:", on_click=choices.put, args=("class_levels", {}))
 
 
 def _subgroups_in_use(ws: Workspace) -> None:

@@ -47,8 +47,12 @@ DECLARED: dict[str, Choice] = CHOICES | {
     "class_names": Choice(_NOTHING, ByName(Text()), follows=("target",)),
     "step": Choice(1, Number(1, len(STEPS), whole=True)),
     "promise": Choice(None, Level()),
-    "story_case": _ROW_NUMBER,
+    "story_case": Choice(None, Number(0, whole=True), follows=(DATA, "seed", "repeats")),
     "report_story": Choice(False, Flag()),
+    "report_rows": Choice(False, Flag()),
+    # Current practice, while its rates are being typed
+    "compare_practice": Choice(False, Flag(), follows=("target", "task")),
+    "typed_rates": Choice(_NOTHING, ByName(Number(0, 1)), follows=("target", "task")),
     # New cases
     "cases": Choice(None, Uploaded()),
     "typed": Choice(_NOTHING, ByName(Text())),

@@ -9,7 +9,7 @@ from mkl_core import InputError, evidence_study, relevance_study
 from mkl_core.progress import reporting
 from mkl_core.studies.calibration.held_out import calibration_study, method_study
 from mkl_core.studies.calibration.ordinary import strongest_rival
-from mkl_core.studies.deployment.prediction import fit_predictor
+from mkl_core.studies.deployment.prediction import fit_and_test
 from pages.common import ahead, bookmark, choices, workspace
 from pages.common.samples import SAMPLES
 
@@ -47,4 +47,4 @@ def _first_studies(page: str, ws: workspace.Workspace) -> None:
     elif page == "calibration":
         ws.run(calibration_study)
     elif page in ("predict", "check"):
-        ws.run(fit_predictor, ws.data.table.guesses)
+        ws.run(fit_and_test, ws.data.table.guesses)

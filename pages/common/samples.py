@@ -31,6 +31,7 @@ SAMPLES = {
         {
             "target": "diagnosis",
             "positive": "malignant",
+            "confidence_level": 0.99,
             "preset": "slide_pairs",
             "subset": "mean",
             "row": "patient",

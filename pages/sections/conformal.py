@@ -15,6 +15,7 @@ from mkl_core.studies.calibration.online import online_study
 from mkl_core.studies.deployment.cases import first_split_study, neighbour_view
 from mkl_core.studies.methods import NEIGHBOUR_METHODS, ONLINE_METHODS
 from mkl_core.studies.methods.classifiers import MARGIN_KNN
+from mkl_core.studies.promise import PAPERS_PROMISE, Promise
 from pages.common import choices, controls, show
 from pages.common.workspace import Workspace
 
@@ -29,16 +30,16 @@ def expert_settings(ws: Workspace) -> None:
         choices.kept(
             st.radio, "Protocol for class tightening", "protocol", list(_PROTOCOLS), format_func=_PROTOCOLS.get
         )
-    controls.number("Random 75/25 splits", "repeats")
+    controls.number("Held-out folds", "repeats")
     controls.number("Seed", "seed")
 
 
 def comparison(ws: Workspace) -> None:
     standard = [ws.run(method_study, method=key) for key in compared_methods(ws.settings, ws.dataset.task)]
-    show.chart(ambiguity.cost_by_level(standard, ws.settings.confidence_level), "cost")
+    show.chart(ambiguity.cost_by_level(standard, Promise.asked(ws.settings)), "cost")
     picked = choices.kept(st.pills, "Neighbours (k) to try", "ks", NEIGHBOUR_COUNTS, selection_mode="multi")
     if entries := ws.on_request("Compare every method", comparison_study, tuple(sorted(picked)) or (ws.settings.k,)):
-        reading, table = findings.calibration.standings(entries, ws.settings.confidence_level)
+        reading, table = findings.calibration.standings(entries, Promise.asked(ws.settings))
         show.aside(reading)
         show.table(table, "comparison", height="content")
 
@@ -49,7 +50,7 @@ def sweep(ws: Workspace) -> None:
         st.segmented_control, "Setting to vary", "swept", options, format_func=_SWEPT.get, required=True
     )
     if found := ws.on_request("Try a range of values", sweep_study, swept, **sweeping(swept, ws.dataset.task)):
-        show.chart(ambiguity.sweep_chart(found, ws.settings.confidence_level), "sweep")
+        show.chart(ambiguity.sweep_chart(found, Promise.asked(ws.settings)), "sweep")
         show.notes([findings.calibration.weakness(found.results[0])], "warning")
         show.aside(findings.calibration.WINNER_CAVEAT)
 
@@ -59,7 +60,14 @@ def _pick_method(label: str, name: str, methods: Sequence[Method]) -> str:
     return choices.kept(st.selectbox, label, name, list(labels), format_func=labels.get, width=340)
 
 
+def _as_in_the_papers(ws: Workspace) -> Workspace:
+    if ws.classifying:
+        show.aside(findings.calibration.PAPERS)
+    return replace(ws, settings=replace(ws.settings, **PAPERS_PROMISE))
+
+
 def online(ws: Workspace) -> None:
+    ws = _as_in_the_papers(ws)
     show.chart(plots.running_errors(ws.run(method_study), [ws.settings.confidence_level]), "running-errors")
     if not ws.classifying:
         return
@@ -71,6 +79,7 @@ def online(ws: Workspace) -> None:
 
 
 def neighbours(ws: Workspace) -> None:
+    ws = _as_in_the_papers(ws)
     with st.container(horizontal=True):
         fitted = ws.run(first_split_study, method=_pick_method("Distance", "neighbour_method", NEIGHBOUR_METHODS))
         ids = fitted.test_ids[:500]
@@ -88,6 +97,7 @@ def neighbours(ws: Workspace) -> None:
 
 
 def protocols(ws: Workspace) -> None:
+    ws = _as_in_the_papers(ws)
     show.aside(findings.calibration.PUBLISHED_PROTOCOL)
     if not (
         published := ws.on_request("Run both protocols", method_study, method=MARGIN_KNN.key, protocol="in_sample")

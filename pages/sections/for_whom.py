@@ -9,6 +9,7 @@ from mkl_core.studies.calibration.in_time import time_study
 from mkl_core.studies.methods import method_of
 from pages.common import choices, controls, show
 from pages.common.workspace import Workspace
+from pages.sections import each_class
 
 
 def subgroups(ws: Workspace) -> None:
@@ -25,7 +26,9 @@ def subgroups(ws: Workspace) -> None:
     with numbers:
         show.text_table(words.readable_table(study.errors), "subgroup-figures", 420)
     show.aside(words.how_judged(study.errors))
-    if not ws.settings.per_subgroup:
+    if words.needs_each_class(study):
+        each_class.button("subgroups")
+    elif not ws.settings.per_subgroup:
         _offer(ws, needed=not study.errors.short.empty)
 
 
@@ -39,7 +42,7 @@ def _offer(ws: Workspace, needed: bool) -> None:
     price = ws.run(subgroup_price) if needed else ws.on_request("Price a promise for each subgroup", subgroup_price)
     if price:
         show.notes([price.finding])
-        show.notes([words.too_small(price.after)], "warning")
+        show.notes(words.too_small(price.after), "warning")
         show.text_table(words.price_table(price), "subgroup-price", 360)
         st.button("Make the promise for each subgroup", type="primary", on_click=controls.promise_subgroups)
 

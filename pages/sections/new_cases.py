@@ -10,6 +10,7 @@ from mkl_core.phrases import counted
 from mkl_core.presentation import findings
 from mkl_core.presentation.markup import part
 from mkl_core.presentation.story.card import card_for
+from mkl_core.presentation.story.words import sentence_case
 from mkl_core.reading.table import Table
 from mkl_core.studies.check.drift import check_drift
 from mkl_core.studies.deployment.cases import FittedSplit, case_card, typed_case, typical_case
@@ -41,7 +42,8 @@ def from_file(ws: Workspace, model: Any, answer: Any) -> None:
     else:
         with answer:
             show.lead(f"The model is fitted on all {len(ws.dataset.y):,} rows. Upload new ones, or type one case.")
-        show.notes(findings.prediction.standing_cautions(model, None), "warning")
+        show.aside(findings.prediction.promised(model), *findings.prediction.track_record(model))
+        show.notes(findings.prediction.standing_cautions(model), "warning")
 
 
 def _model_key(ws: Workspace, model: Any) -> tuple:
@@ -92,7 +94,7 @@ def _answers(ws: Workspace, model: Any, frame: pd.DataFrame, answer: Any) -> Non
         height=min(318, 38 + 35 * len(frame)),
         column_config={"flags": {"width": "large" if predictions.n_unusual else "medium"}},
     )
-    show.aside(*findings.prediction.how_to_read(predictions))
+    show.aside(*findings.prediction.track_record(model), *findings.prediction.how_to_read(predictions))
     names = predictions.case_names(_CARDS_OFFERED)
     case = choices.kept(
         st.selectbox, "Explain one case", "explained", range(len(names)), format_func=names.__getitem__, width=240
@@ -141,9 +143,9 @@ def typed(ws: Workspace, model: Any, answer: Any) -> None:
 
 
 def _card(ws: Workspace, model: Any, case: pd.DataFrame, case_id: str, key: tuple) -> str:
-    fitted, promise = FittedSplit(ws.dataset, Split.everything(ws.dataset), model, case), ws.settings.confidence_level
+    fitted, words = FittedSplit(ws.dataset, Split.everything(ws.dataset), model, case), wording.words()
     explained = ws.once("case_card", (key, model.origin_), lambda: case_card(fitted, case, None))
-    card = card_for(explained, case_id, wording.words(), promise)
+    card = card_for(explained, f"{sentence_case(words.row)} {case_id}", words)
     st.html(part("card", card))
-    show.card_button(card)
+    show.card_button(card.naming_no_other)
     return card.answer

@@ -67,7 +67,7 @@ def _open_calibration(label: str, tab: str) -> None:
 
 
 def _download(ws: Workspace, facts: Facts) -> None:
-    key = ws.data.digest, ws.settings, facts.wording
+    key = ws.data.digest, ws.settings, facts.wording, facts.case
     if cache.asked("Save as a file", "story", key):
         try:
             page = ws.once("story", key, lambda: story_page(telling.every_slide(facts)))

@@ -1,6 +1,7 @@
 """Calibration: what the promise is worth in money, and the level to promise each class."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -9,7 +10,7 @@ import streamlit as st
 from mkl_core.presentation import findings
 from mkl_core.presentation.plots import decision as plots
 from mkl_core.studies.decision.study import decision_study
-from mkl_core.studies.decision.worth import NOT_FOR_QUANTITIES, USUAL_CASES
+from mkl_core.studies.decision.worth import NOT_FOR_QUANTITIES, USUAL_CASES, single_level_worth
 from pages.common import choices, folds, show
 from pages.common.workspace import Workspace
 
@@ -30,21 +31,22 @@ def priced(ws: Workspace) -> None:
     answer = st.container()
     _inputs(ws, costs)
     study = ws.run(decision_study, costs=costs)
+    if not choices.get("per_class"):  # levels for each class turn it on, but the row for the single level stays
+        study = replace(study, standing=ws.run(single_level_worth, costs=costs, class_levels={}, per_class=False))
     with answer:
         show.lead("With example costs. " * (not ws.settings.costs) + study.finding)
         show.notes([words.EXAMPLE] * (not ws.settings.costs), "warning")
     show.notes(words.cautions(study), "warning")
-    applied = ws.settings.class_levels == study.levels
-    with st.container(horizontal=True, vertical_alignment="center", wrap=False):
-        show.aside(words.standing(study))
-        st.button(
-            "These levels are in use" if applied else "Use the recommended levels",
-            type="primary" if study.recommended.bill.cost < study.standing.bill.cost else "secondary",
-            disabled=applied,
-            on_click=choices.put,
-            args=("class_levels", study.levels),
-            help="Predict then answers at these levels, and the model is saved with them.",
-        )
+    if not study.followed:
+        with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+            show.aside(*words.in_use(study))
+            st.button(
+                "Use the recommended levels",
+                type="primary",
+                on_click=choices.put,
+                args=("class_levels", {} if study.recommended is study.standing else study.levels),
+                help="Every page then keeps to these levels, and the model is saved with them.",
+            )
     for cell, chart, key in zip(
         st.columns(2, gap="medium"), plots.charts(study), ("cost-curve", "savings"), strict=True
     ):
@@ -59,7 +61,7 @@ def _inputs(ws: Workspace, costs: Mapping[str, float]) -> None:
     limits: dict[str, Any]
     for cell, (event, label) in zip(cells, _COSTS.items(), strict=True):
         with cell:
-            store = partial(_store, "costs", costs, event, 1)
+            store = partial(_store_cost, costs, event)
             limits = {"min_value": min(0.001, costs[event]), "max_value": 1e12, "step": 100.0, "format": "%.10g"}
             choices.kept(st.number_input, label, f"cost of {event}", showing=costs[event], on_pick=store, **limits)
     with cases:
@@ -70,19 +72,30 @@ def _inputs(ws: Workspace, costs: Mapping[str, float]) -> None:
 
 
 def _current_practice(rates: Mapping[str, float]) -> None:
-    def switch(on: bool) -> None:
-        choices.put("current_practice", {"miss": 0, "false_alarm": 0, "referral": 1} if on else {})
+    """No rate is made up. They count once all three are given."""
+    typed = rates or choices.get("typed_rates")
 
-    tip = "It starts as referring everyone. Type today's rates."
-    choices.kept(st.toggle, "Compare with current practice", "has rates", showing=bool(rates), on_pick=switch, help=tip)
-    if rates:
+    def switch(on: bool) -> None:
+        choices.put("compare_practice", on)
+        if not on:
+            choices.put("typed_rates", typed)
+        choices.put("current_practice", typed if on and len(typed) == len(_RATES) else {})
+
+    def store(event: str, percentage: float | None) -> None:
+        given = {name: share for name, share in typed.items() if name != event}
+        given |= {} if percentage is None else {event: percentage / 100}
+        choices.put("typed_rates", given)
+        choices.put("compare_practice", True)
+        choices.put("current_practice", given if len(given) == len(_RATES) else {})
+
+    on = bool(rates) or choices.get("compare_practice")
+    if choices.kept(st.toggle, "Compare with current practice", "has rates", showing=on, on_pick=switch):
+        limits: dict[str, Any] = {"min_value": 0.0, "max_value": 100.0, "step": 1.0, "format": "%.6g", "value": None}
         for cell, (event, label) in zip(st.columns(4), _RATES.items(), strict=False):
             with cell:
-                store = partial(_store, "current_practice", rates, event, 100)
-                limits: dict[str, Any] = {"min_value": 0.0, "max_value": 100.0, "step": 1.0, "format": "%.6g"}
-                shown = 100 * rates[event]
-                choices.kept(st.number_input, label, f"rate of {event}", showing=shown, on_pick=store, **limits)
+                limits |= {"showing": 100 * typed[event] if event in typed else None, "on_pick": partial(store, event)}
+                choices.kept(st.number_input, label, f"rate of {event}", placeholder="Needed", **limits)
 
 
-def _store(name: str, shown: Mapping[str, float], event: str, unit: int, typed: float) -> None:
-    choices.put(name, {**(choices.get(name) or shown), event: typed / unit})
+def _store_cost(shown: Mapping[str, float], event: str, typed: float) -> None:
+    choices.put("costs", {**(choices.get("costs") or shown), event: typed})

@@ -1,9 +1,9 @@
 """From a subgroup's price and the costs to a downloaded model that keeps both promises."""
 
 import pytest
+from mkl_core.presentation.findings.class_levels import named
 
 import mkl_core as mkl
-from mkl_core.presentation.findings.class_levels import named
 from mkl_core.studies.deployment.levels import model_levels
 
 pytestmark = pytest.mark.browser

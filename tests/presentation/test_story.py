@@ -6,6 +6,8 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from mkl_core.studies.audience.hundred import of_a_hundred
+from mkl_core.studies.audience.trial import trial_of
 
 import mkl_core as mkl
 from mkl_core.presentation.story.document import story_page
@@ -13,8 +15,6 @@ from mkl_core.presentation.story.facts import Facts
 from mkl_core.presentation.story.slides import Grid
 from mkl_core.presentation.story.telling import STEPS, every_slide
 from mkl_core.presentation.story.words import Words, sentence_case
-from mkl_core.studies.audience.hundred import of_a_hundred
-from mkl_core.studies.audience.trial import trial_of
 from mkl_core.studies.calibration.ordinary import strongest_rival
 from mkl_core.studies.dependencies import remembering
 from tests import planted

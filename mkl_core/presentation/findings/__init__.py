@@ -3,7 +3,6 @@
 from mkl_core.presentation.findings import (
     calibration,
     check,
-    class_levels,
     data,
     decision,
     drift,
@@ -13,6 +12,7 @@ from mkl_core.presentation.findings import (
     panel,
     performance,
     prediction,
+    promise,
     recalibration,
     relevance,
     subgroups,
@@ -21,7 +21,6 @@ from mkl_core.presentation.findings import (
 __all__ = [
     "calibration",
     "check",
-    "class_levels",
     "data",
     "decision",
     "drift",
@@ -31,6 +30,7 @@ __all__ = [
     "panel",
     "performance",
     "prediction",
+    "promise",
     "recalibration",
     "relevance",
     "subgroups",

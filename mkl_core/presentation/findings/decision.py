@@ -2,8 +2,8 @@
 
 import pandas as pd
 
-from mkl_core.phrases import counted, figure, level, listing, quote, quoted
-from mkl_core.presentation.findings import class_levels
+from mkl_core.phrases import counted, figure, listing, quote, quoted
+from mkl_core.presentation.findings import promise
 from mkl_core.presentation.findings.calibration import GUARANTEES
 from mkl_core.studies.decision.study import DecisionStudy
 from mkl_core.studies.decision.worth import BLIND, CURRENT, ORDINARY, ORDINARY_REFERRING, REFER, Bill, Saving, Worth
@@ -31,9 +31,9 @@ def period(study: DecisionStudy) -> str:
 
 @finding_of.register
 def _(study: DecisionStudy) -> str:
-    worth = study.recommended
-    cost = f"The cheapest promise found is {class_levels.named(study.levels)}, at about {money(worth.bill.cost)}"
-    return f"{_judgement(worth, period(study))} {cost} {period(study)}."
+    worth, when = study.recommended, period(study)
+    cost = f"The cheapest promise found is {'the one in use, ' * study.followed}{worth.promise.name}"
+    return f"{_judgement(worth, when)} {cost}, at about {money(worth.bill.cost)} {when}."
 
 
 def _judgement(worth: Worth, when: str) -> str:
@@ -59,29 +59,24 @@ def _range(saving: Saving) -> str:
     return f"{money(saving.low)} to {money(saving.high)}"
 
 
-def standing(study: DecisionStudy) -> str:
-    worth, when = study.standing, period(study)
-    return f"{_single_level(study)} costs about {money(worth.bill.cost)} {when}. {_judgement(worth, when)}"
-
-
-def _single_level(study: DecisionStudy) -> str:
-    within = " within each class" * study.settings.per_class
-    return f"The single level of {level(study.settings.confidence_level)}{within}"
+def in_use(study: DecisionStudy) -> list[str]:
+    """Nothing where the finding has said it."""
+    worth, when = study.in_use, period(study)
+    said = f"The promise in use, {worth.promise.name}, costs about {money(worth.bill.cost)} {when}."
+    return [] if study.followed else [f"{said} {_judgement(worth, when)}"]
 
 
 def cautions(study: DecisionStudy) -> list[str]:
-    found, costs = study.recommendation, study.settings.costs
-    said = class_levels.never_ruled_out(found.levels, found.ranked)
-    said += class_levels.never_ruled_out_within(found.levels, *found.within) if found.within else []
-    if study.standing.bill.cost <= study.recommended.bill.cost:
-        said.append(f"{_single_level(study)} did at least as well as the recommended levels on held-out rows.")
+    found, costs, advised = study.recommendation, study.settings.costs, study.recommended.promise
+    said = promise.never_ruled_out(advised)
+    said += promise.never_ruled_out_within(advised, *found.within) if found.within and advised.per_class else []
     if few := [name for name, rows in zip(found.levels, found.tested, strict=True) if rows < _FEW_TESTED]:
         said.append(
             f"As few as {counted(min(found.tested), 'row')} of {quoted(few)} could be tested, so the levels are rough."
         )
     if costs["referral"] >= max(costs["miss"], costs["false_alarm"]):
         said.append("A referral costs no less than any mistake, so it never pays to refer.")
-    rival = found.worth.savings.get(ORDINARY_REFERRING)
+    rival = study.recommended.savings.get(ORDINARY_REFERRING)
     if rival and rival.verdict == "costs more":
         said.append(f"{RIVALS[ORDINARY_REFERRING].capitalize()} is clearly cheaper here, though it promises nothing.")
     return said + [GUARANTEES[found.guarantee]] * (found.guarantee != "full")
@@ -105,9 +100,9 @@ def assumptions(study: DecisionStudy) -> list[str]:
     said = [
         "Assumed: “not sure” and “no answer” are both referred, a referral ends in the right answer, a right answer "
         "costs nothing, and new cases have the table's mix of classes.",
-        "Each held-out row is priced at levels that were chosen without it. The ranges are approximate 95% "
-        f"intervals, and take your costs{' and rates' * bool(study.settings.current_practice)} as exact. "
-        + class_levels.APPROXIMATE,
+        "Where levels were searched for, each held-out row is priced at levels chosen without it. The ranges are "
+        f"approximate 95% intervals, and take your costs{' and rates' * bool(study.settings.current_practice)} as "
+        f"exact. {promise.APPROXIMATE}",
     ]
     if ORDINARY not in study.recommended.savings:
         return [*said, "No ordinary model is compared, since it needs a column of numbers or categories."]
@@ -119,7 +114,7 @@ def assumptions(study: DecisionStudy) -> list[str]:
 
 
 def notes(study: DecisionStudy) -> list[str]:
-    return [*cautions(study), mistakes(study.positive, len(study.levels)), *assumptions(study)]
+    return [*cautions(study), mistakes(study.positive, len(study.recommendation.levels)), *assumptions(study)]
 
 
 def readable_table(study: DecisionStudy) -> pd.DataFrame:
@@ -127,7 +122,10 @@ def readable_table(study: DecisionStudy) -> pd.DataFrame:
         saved = [f"{money(saving.amount)} ({_range(saving)})", saving.verdict] if saving else ["", ""]
         return [name, *map(money, (bill.cost, bill.misses, bill.false_alarms, bill.referrals)), *saved]
 
-    rows = [row("The recommended levels", study.recommended.bill), row(_single_level(study), study.standing.bill)]
+    rows = []
+    for worth in study.promises:
+        marks = ["recommended"] * (worth is study.recommended) + ["in use"] * (worth.promise == study.in_use.promise)
+        rows.append(row(worth.promise.name + f" ({', '.join(marks)})" * bool(marks), worth.bill))
     rows += [row(RIVALS[key].capitalize(), own.rival, own) for key, own in study.recommended.savings.items()]
     counts = [f"Cost {period(study)}", "Misses", "False alarms", "Referrals"]
-    return pd.DataFrame(rows, columns=["Way of working", *counts, "The recommended levels save", "Verdict"])
+    return pd.DataFrame(rows, columns=["Way of working", *counts, "The recommended promise saves", "Verdict"])

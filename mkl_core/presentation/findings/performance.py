@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from mkl_core.phrases import counted, level, percent, quote
+from mkl_core.phrases import counted, percent, quote
 from mkl_core.studies.calibration.figures import Figure, gap
 from mkl_core.studies.calibration.performance import Performance, Scored
 
@@ -29,7 +29,7 @@ def headline(study: Performance, name: str | None) -> str:
         f"{written('wrong_when_clear', wrong)} of clear answers are wrong" if wrong.n_units else "no answer is clear"
     )
     said = [f"AUC for {subject(name)}: {written('auc', own['auc'])}.", standing(study, name)]
-    return " ".join([*filter(None, said), f"At {level(study.confidence_level)} confidence, {clear}."])
+    return " ".join([*filter(None, said), f"At {study.promise.name}, {clear}."])
 
 
 def subject(name: str | None) -> str:
@@ -95,8 +95,8 @@ def how_counted(study: Performance, name: str | None) -> list[str]:
     said += [
         sides if name is None else f"{quote(name)} counts as positive, and anything else as negative.",
         "“Every case” has no “not sure”: each gets its likeliest label. “Clear answers only” leaves out the sets with "
-        f"several labels or none at {level(study.confidence_level)}, so it describes the easier cases.",
-        "The promise covers all cases, so clear answers alone can be wrong more often than it allows.",
+        f"several labels or none at {study.promise.name}, so it describes the easier cases.",
+        "The promise counts the referred cases too, so clear answers alone can be wrong more often than it allows.",
         "PPV and NPV hold only where the classes are as common as in this table. A lower Brier score is better.",
     ]
     if not study.chosen.gives_risks:

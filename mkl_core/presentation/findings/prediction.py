@@ -8,16 +8,20 @@ import pandas as pd
 from mkl_core.conformal.guarantee import too_few_groups
 from mkl_core.conformal.pvalues import rows_needed
 from mkl_core.conformal.within import subgroup_column
-from mkl_core.data.dataset import Dataset
-from mkl_core.phrases import counted, figure, level, listing, quote
-from mkl_core.presentation.findings import class_levels
-from mkl_core.presentation.findings.calibration import GUARANTEES, small_classes
-from mkl_core.studies.deployment.levels import has_class_levels, model_levels
+from mkl_core.phrases import a_promise, counted, figure, listing, quote
+from mkl_core.presentation.findings import promise
+from mkl_core.presentation.findings.calibration import GUARANTEES
+from mkl_core.studies.deployment.levels import model_promise
 from mkl_core.studies.deployment.prediction import FILLED, Predictions
 from mkl_core.studies.deployment.remembered import origin_of
 from mkl_core.studies.deployment.risks import MOST_CLASSES_WITH_RANGES
+from mkl_core.studies.promise import Promise
 
 NO_RISK = "This method gives no risk. The recommended blend does."
+RARE_ANSWER = (
+    "Each class has its own promise, so a rare one is named once its risk is well above the usual, even if that is "
+    "under 50 in 100."
+)
 BLANKS = (
     "A blank counts as a typical value. But if its column had blanks in training too, the model may read the blank "
     "itself as a sign, so leave blank only what would have been blank then."
@@ -25,24 +29,19 @@ BLANKS = (
 
 
 def summary(predictions: Predictions) -> str:
-    said, unusual = _counts(predictions), predictions.n_unusual
-    return (
-        f"{said} {counted(unusual, 'case')} {'is' if unusual == 1 else 'are'} unlike any past case."
-        if unusual
-        else said
-    )
+    unusual = predictions.n_unusual
+    unlike = f"{counted(unusual, 'case')} {'is' if unusual == 1 else 'are'} unlike any past case." * bool(unusual)
+    return " ".join(filter(None, [_counts(predictions), unlike, predictions.promise.note]))
 
 
 def _counts(predictions: Predictions) -> str:
-    table, promise = predictions.table, f"At {level(predictions.confidence_level)} confidence"
-    if predictions.class_levels:
-        promise = f"At {class_levels.named(predictions.class_levels)}"
+    table, promised = predictions.table, predictions.promise.name
     if "answer" in table:
-        doubtful = predictions.unusual & (table["answer"] == "clear")
-        counts = table["answer"].mask(doubtful, "clear but unusual").value_counts()
-        return f"{promise}: {listing(f'{count:,} {kind}' for kind, count in counts.items())}."
+        kinds = np.select([table["answer"] != "clear", predictions.unusual], ["referred", "clear but unusual"], "clear")
+        counts = pd.Series(kinds).value_counts().sort_index()
+        return f"At {promised}: {listing(f'{count:,} {kind}' for kind, count in counts.items())}."
     if "upper" in table:
-        return f"{promise}: {counted(len(table), 'case')}, {_widths(table)}."
+        return f"At {promised} confidence: {counted(len(table), 'case')}, {_widths(table)}."
     return f"{counted(len(table), 'case')} predicted."
 
 
@@ -89,42 +88,44 @@ def cautions(predictions: Predictions) -> list[str]:
     if predictions.n_unusual:
         cases = counted(predictions.n_unusual, "case")
         said.append(f"Unlike the training rows, so the promise may not cover them: {cases}. See “flags”.")
-    return said + standing_cautions(model, None if predictions.class_levels else predictions.confidence_level)
+    return said + standing_cautions(model, predictions.promise)
 
 
-def too_few(model: Any, promise: float | None) -> list[str]:
-    """A warning if the model has too few rows, or too few groups, for the level. None is the model's own promise."""
-    if has_class_levels(model, promise):
-        levels = model_levels(model)
-        groups = too_few_groups(getattr(model, "n_groups_", None), max(levels.values()))
-        said = class_levels.never_ruled_out(levels, model.n_ranked_)
-        if within := getattr(model, "within_", None):
-            said += class_levels.never_ruled_out_within(levels, within.subgroups, within.sizes)
-        return [*said, *filter(None, [groups])]
-    promise = promise or origin_of(model).confidence_level
-    if (ranked := np.min(model.n_ranked_)) < (needed := rows_needed(promise)):
+def too_few(model: Any, made: Promise) -> list[str]:
+    """A warning if the model has too few rows, or too few groups, for the promise."""
+    within, strictest = getattr(model, "within_", None), max(made.levels.values(), default=made.level)
+    groups = too_few_groups(getattr(model, "n_groups_", None), strictest)
+    if made.per_class:
+        small = promise.never_ruled_out_within(made, within.subgroups, within.sizes) if within else []
+        return [*promise.never_ruled_out(made), *small, *filter(None, [groups])]
+    if (ranked := np.min(model.n_ranked_)) < (needed := rows_needed(strictest)):
         return [
-            f"A {level(promise)} promise needs at least {needed} rows to rank against, and this model has as "
+            f"{a_promise(strictest).capitalize()} needs at least {needed} rows to rank against, and this model has as "
             f"few as {ranked}, so some outcomes cannot be ruled out. Add rows or lower the level."
         ]
-    small = within.caution(promise) if (within := getattr(model, "within_", None)) else None
-    return list(filter(None, [small, too_few_groups(getattr(model, "n_groups_", None), promise)]))
+    return list(filter(None, [within and within.caution(strictest), groups]))
 
 
-def per_class_obstacle(model: Any, dataset: Dataset, promise: float) -> str | None:
-    """Said before per-class calibration is turned on, of a model that was fitted on all of ``dataset``."""
-    if dataset.task == "regression" or (ranked := np.min(model.n_ranked_)) < rows_needed(promise):
-        return None
-    sizes = pd.Series(dataset.y).value_counts()
-    return small_classes(list(sizes.index), sizes.to_numpy() * ranked // sizes.sum(), promise)
+def standing_cautions(model: Any, made: Promise | None = None) -> list[str]:
+    """Those that hold whatever the cases. By default, under the model's own promise."""
+    made, tested = made or model_promise(model), origin_of(model).tested
+    said = promise.mostly_missed(tested) + [GUARANTEES[model.guarantee_]] * (model.guarantee_ != "full")
+    if made.ranked and not (made.per_class or tested):
+        said.append(promise.AVERAGE_ONLY)
+    if made.own:
+        said.append(promise.APPROXIMATE)
+    return said + too_few(model, made)
 
 
-def standing_cautions(model: Any, promise: float | None) -> list[str]:
-    """Those that hold whatever the cases."""
-    weaker = [] if model.guarantee_ == "full" else [GUARANTEES[model.guarantee_]]
-    if has_class_levels(model, promise):
-        weaker.append(f"The promise is {class_levels.named(model_levels(model))}. {class_levels.APPROXIMATE}")
-    return weaker + too_few(model, promise)
+def promised(model: Any) -> str:
+    made, guaranteed = model_promise(model), GUARANTEES["full"] * (model.guarantee_ == "full")
+    return " ".join(filter(None, [f"The promise is {made.name}.", made.note, guaranteed]))
+
+
+def track_record(model: Any) -> list[str]:
+    """What `fit` found, if it tested the model."""
+    tested = origin_of(model).tested
+    return [promise.on_record(tested, model_promise(model))] if tested else []
 
 
 def risk_promise(has_ranges: bool, guarantee: str, rows: str = "cases") -> str:
@@ -141,7 +142,8 @@ def p_values_explained(predictions: Predictions) -> list[str]:
     if "answer" not in predictions.table:
         return []
     return [
-        "Go by “answer” and “set”. Each p(…) is a p-value, not a risk: it says how well the case fits that label. "
+        "Go by “answer” and “set”: “not sure” and “no answer” are both referrals. Each p(…) is a p-value, not a risk: "
+        "it says how well the case fits that label. "
         "Confidence is 1 − the second largest, and credibility is the largest."
     ]
 
@@ -150,6 +152,8 @@ def how_to_read(predictions: Predictions) -> list[str]:
     table, said = predictions.table, p_values_explained(predictions)
     if hasattr(predictions.model, "classes_"):
         said.append(_about_risks(predictions))
+    if predictions.promise.per_class and predictions.risks:
+        said.append(RARE_ANSWER)
     if "flags" in table and table["flags"].str.endswith(FILLED).any():
         said.append(BLANKS)
     return said

@@ -4,16 +4,17 @@ import numpy as np
 import pandas as pd
 
 from mkl_core.conformal.within import small_subgroups
-from mkl_core.phrases import counted, figure, level, listing, percent, quote, quoted
+from mkl_core.phrases import counted, figure, level, percent, quote, quoted
+from mkl_core.presentation.findings import promise
 from mkl_core.studies.calibration.for_whom import SubgroupPrice, SubgroupStudy
 from mkl_core.studies.calibration.in_time import TimeStudy
-from mkl_core.studies.calibration.results import SetResult
 from mkl_core.studies.calibration.subgroups import SHORT, TOO_FEW, SubgroupErrors
 from mkl_core.studies.wording import finding_of
 
-CHOOSE = "The promise is an average over all cases. Choose a column, such as sex or age, to see who gets less."
+CHOOSE = "The promise is an average. Choose a column, such as sex or age, to see who gets less."
 CHOOSE_ORDER = "Random splits mix past and future. Choose a date to train on earlier rows and test on later ones."
 APART = "Each subgroup has its own promise: a case is ranked only among rows of its own subgroup."
+_NAMED = 2
 
 
 @finding_of.register
@@ -22,17 +23,16 @@ def headline(errors: SubgroupErrors) -> str:
     unknown = overall.loc[overall["verdict"] == TOO_FEW, "subgroup"]
     rest = f" Too few rows to tell for {quoted(unknown)}." if 0 < len(unknown) < len(overall) else ""
     if errors.short.empty:
-        worst = errors.table.loc[errors.table["error"].idxmax()]
+        worst = errors.table.loc[errors.table["wrong"].idxmax()]
         tested = f"{worst['rows']:,} tested" + ", too few to tell" * (worst["verdict"] == TOO_FEW)
-        most = f" The highest share missed is {percent(worst['error'])} of {_cell(worst)} ({tested})."
-        return f"{title(errors)}.{most * bool(worst['error'])}{rest}"
+        most = f" The most wrong is {percent(worst['wrong'])} of {_cell(worst)} ({tested})."
+        return f"{title(errors)}.{most * bool(worst['wrong'])}{rest}"
     named = [
-        f"{percent(row['error'])} of {_cell(row)} ({row['rows']:,} tested)"
-        for _, row in errors.short.sort_values("class", key=pd.notna, kind="stable").iterrows()
+        promise.misses(row["error"], row["wrong"], f"{_cell(row)} ({row['rows']:,} tested)")
+        + f", with {level(round(row['allowed'], 4))} allowed"
+        for _, row in errors.short.sort_values("class", key=pd.notna, kind="stable").head(_NAMED).iterrows()
     ]
-    return (
-        f"{title(errors)}: with {level(1 - errors.confidence_level)} allowed, it missed {listing(named, most=3)}.{rest}"
-    )
+    return f"{title(errors)}: it {'; it '.join(named)}.{rest}"
 
 
 def title(errors: SubgroupErrors) -> str:
@@ -59,11 +59,12 @@ def how_judged(errors: SubgroupErrors) -> str:
 
 
 def notes(study: SubgroupStudy) -> list[str]:
-    errors = study.errors
-    said = [APART, too_small(study)] if study.apart else []
-    if errors.short["class"].notna().any() and not getattr(study.result, "per_class", True):
-        said.append("To cover each class within each subgroup, make the promise for each class as well.")
-    return list(filter(None, said))
+    said = [APART, *too_small(study)] if study.apart else []
+    return said + ["A class falls short, and only a promise for each class mends that."] * needs_each_class(study)
+
+
+def needs_each_class(study: SubgroupStudy) -> bool:
+    return bool(study.errors.short["class"].notna().any()) and not study.trial.promise.per_class
 
 
 def in_use(column: str) -> str:
@@ -74,15 +75,18 @@ def needs_the_blend(method: str) -> str:
     return f"{quote(method)} cannot make the promise for each subgroup. The recommended blend can."
 
 
-def too_small(study: SubgroupStudy) -> str | None:
-    return small_subgroups(study.errors.subgroups, study.ranked_apart, study.errors.confidence_level)
+def too_small(study: SubgroupStudy) -> list[str]:
+    made, subgroups = study.trial.promise, study.errors.subgroups
+    if made.per_class:
+        return promise.never_ruled_out_within(made, subgroups, study.ranked_apart)
+    return list(filter(None, [small_subgroups(subgroups, study.ranked_apart[:, 0], made.level)]))
 
 
 @finding_of.register
 def _(price: SubgroupPrice) -> str:
     errors = price.before.errors
-    was, now = (_cost(s.result.cost(errors.confidence_level), errors.classifying) for s in (price.before, price.after))
-    what = "the share of “not sure”" if errors.classifying else "the mean width"
+    was, now = (_cost(s.trial.prices.mean(), errors.classifying) for s in (price.before, price.after))
+    what = "the share referred" if errors.classifying else "the mean width"
     worst = errors.overall["error"].idxmax()
     missed = (percent(s.errors.overall["error"][worst]) for s in (price.before, price.after))
     return (
@@ -102,7 +106,7 @@ def price_table(price: SubgroupPrice) -> pd.DataFrame:
 
 
 def cost_name(classifying: bool) -> str:
-    return "not sure" if classifying else "mean width"
+    return "referred" if classifying else "mean width"
 
 
 def _cost(cost: float, classifying: bool) -> str:
@@ -116,9 +120,9 @@ def _ranged(table: pd.DataFrame, *columns: str) -> list[str]:
 def readable_table(errors: SubgroupErrors) -> pd.DataFrame:
     table = errors.by_subgroup
     shown = table[["subgroup", "class", "rows"]].fillna({"class": "(all)"})
-    shown["missed"], shown["verdict"] = _ranged(table, "error", "low", "high"), table["verdict"]
+    shown["truth left out"], shown["verdict"] = _ranged(table, "error", "low", "high"), table["verdict"]
     if errors.classifying:
-        return shown.assign(**{"not sure": _ranged(table, "cost", "cost low", "cost high")})
+        return shown.assign(wrong=table["wrong"].map(percent), referred=_ranged(table, "cost", "cost low", "cost high"))
     return shown.drop(columns="class").assign(**{"mean width": [_cost(cost, False) for cost in table["cost"]]})
 
 
@@ -134,19 +138,20 @@ def time_title(study: TimeStudy) -> str:
 @finding_of.register
 def _(study: TimeStudy) -> str:
     (_, random), (_, later) = study.table.iterrows()
-    sets = isinstance(study.random, SetResult)
+    sets = study.trial.classifying
     costs = [_cost(row["cost"], sets) for row in (later, random)]
-    return (
-        f"{time_title(study)}. Trained on rows with {quote(study.later.column)} before {study.later.start}, it missed "
-        f"{percent(later['error'])} of {counted(later['rows'], 'later row')}, against {percent(random['error'])} in "
-        f"random splits and {level(1 - study.confidence_level)} allowed. "
-        f"{'It said “not sure” for' if sets else 'Its mean width was'} {costs[0]}, against {costs[1]}."
+    said = (
+        f"{time_title(study)}. Trained on rows with {quote(study.later.column)} before {study.later.start}, it "
+        f"{promise.misses(later['error'], later['wrong'], counted(later['rows'], 'later row'))}, with "
+        f"{level(round(later['allowed'], 4))} allowed. In random splits it was wrong for {percent(random['wrong'])}. "
+        f"{'It referred' if sets else 'Its mean width was'} {costs[0]}, against {costs[1]}."
     )
+    return f"{said} {promise.hidden_class(study.trial)}".strip()
 
 
 def time_notes(study: TimeStudy) -> list[str]:
-    later, said = study.later, []
-    if not later.result.supports(study.confidence_level):
+    later, said = study.later, list(filter(None, [study.trial.promise.note]))
+    if not study.trial.supported:
         said.append("The earlier rows are too few for this level, so some outcomes were never ruled out.")
     if later.undated:
         said.append(f"Left out of this test: {counted(later.undated, 'row')} without {quote(later.column)}.")
@@ -157,7 +162,7 @@ def time_notes(study: TimeStudy) -> list[str]:
 
 
 def time_table(study: TimeStudy) -> pd.DataFrame:
-    table, sets = study.table, isinstance(study.random, SetResult)
+    table, sets = study.table, study.trial.classifying
     shown = table[["tested on", "rows"]].assign(missed=_ranged(table, "error", "low", "high"))
     shown["verdict"] = table["verdict"].replace(SHORT, "more than luck explains")
     return shown.assign(**{cost_name(sets): [_cost(cost, sets) for cost in table["cost"]]})

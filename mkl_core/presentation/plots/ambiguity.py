@@ -10,12 +10,12 @@ from mkl_core.presentation.plots import chart as c
 from mkl_core.presentation.plots.calibration import PERCENT, method_line, result_name
 from mkl_core.presentation.plots.chart import Chart
 from mkl_core.studies.calibration.comparison import Sweep, difference, fewest
-from mkl_core.studies.calibration.results import LEVELS, MethodResult, SetResult
+from mkl_core.studies.calibration.results import LEVELS, At, MethodResult, SetResult
 
 DIGIT_WIDTH = 0.037  # as a share of a whole bar
 
 
-def cost_by_level(results: Sequence[MethodResult], confidence_level: float) -> Chart:
+def cost_by_level(results: Sequence[MethodResult], at: At) -> Chart:
     """Multiple predictions, or interval width, at the five usual levels."""
     sets, traces = isinstance(results[0], SetResult), []
     table = pd.DataFrame(
@@ -36,41 +36,52 @@ def cost_by_level(results: Sequence[MethodResult], confidence_level: float) -> C
     )
     if np.isinf(table).any(axis=None):
         reading += " A point is missing where some intervals are infinite."
-    return Chart(_standing(results, confidence_level), reading, traces, layout, table.reset_index())
+    return Chart(_standing(results, at), reading, traces, layout, table.reset_index())
 
 
-def _standing(results: Sequence[MethodResult], confidence_level: float) -> str:
-    best, sets = fewest(results, confidence_level), isinstance(results[0], SetResult)
-    if not any(result.cost(confidence_level) for result in results):
-        return (
-            f"No multiple predictions at {level(confidence_level)}; at 99%, "
-            f"{percent(fewest(results, 0.99).cost(0.99))} or more"
-        )
-    if all(np.isinf(result.cost(confidence_level)) for result in results):
-        return f"At {level(confidence_level)}, every method gives infinite intervals"
+def _standing(results: Sequence[MethodResult], at: At) -> str:
+    best, sets, promised = fewest(results, at), isinstance(results[0], SetResult), _named(results[0], at)
+    if not any(result.cost(at) for result in results):
+        return f"No multiple predictions at {promised}; at 99%, {percent(fewest(results, 0.99).cost(0.99))} or more"
+    if all(np.isinf(result.cost(at)) for result in results):
+        return f"At {promised}, every method gives infinite intervals"
     rivals = [r for r in results if r is not best]
     if not rivals:
         return f"What a stricter promise costs {quoted([best.label])}"
-    if tied := [r for r in rivals if r.cost(confidence_level) == best.cost(confidence_level)]:
-        return f"At {level(confidence_level)}, {quoted(r.label for r in (best, *tied))} are level"
-    if any(r.cost(confidence_level) < best.cost(confidence_level) for r in rivals):
-        return f"At {level(confidence_level)}, only a method with no guarantee beats “{best.label}”"
-    gaps = [difference(r, best, confidence_level) for r in rivals]
+    if len({result.allowed(at) for result in results}) > 1:
+        return "The methods give a small class different levels, so they cannot be ranked at your promise"
+    if tied := [r for r in rivals if r.cost(at) == best.cost(at)]:
+        return f"At {promised}, {quoted(r.label for r in (best, *tied))} are level"
+    if any(r.cost(at) < best.cost(at) for r in rivals):
+        return f"At {promised}, only a method with no guarantee beats “{best.label}”"
+    gaps = [difference(r, best, at) for r in rivals]
     noise = ", though a rival is within noise" if any(abs(gap) <= margin for gap, margin in gaps) else ""
-    return f"At {level(confidence_level)}, “{best.label}” {'is least often unsure' if sets else 'is narrowest'}{noise}"
+    return f"At {promised}, “{best.label}” {'is least often unsure' if sets else 'is narrowest'}{noise}"
 
 
-def set_counts(results: Sequence[SetResult], chosen: SetResult, confidence_level: float) -> Chart:
-    """The chosen method comes first, and the chosen level is marked among the usual ones."""
-    results = [chosen, *(result for result in results if result.key != chosen.key)]
-    levels = tuple(sorted({*LEVELS, confidence_level}))
+def _named(result: MethodResult, at: At) -> str:
+    promise = result.promise(at)
+    return level(promise.level) if promise.one_level == promise.level else "the levels in use"
+
+
+def set_counts(results: Sequence[SetResult], chosen: SetResult, at: At) -> Chart:
+    """The chosen method comes first. The promise in use is marked among the usual levels, or has a row of its own."""
+    results, promise = [chosen, *(result for result in results if result.key != chosen.key)], chosen.promise(at)
+    single = all(result.promise(at).one_level == promise.level for result in results)
+    rows: dict[str, At] = {level(own): own for own in sorted({*LEVELS, *[promise.level] * single})}
+    marked = level(promise.level) if single else "in use"
+    rows[marked] = at
     kinds = {
         "single": (c.SKY, ""),
         "multiple": (c.OUTCOME_COLOURS["not sure"], "/"),
         "empty": (c.OUTCOME_COLOURS["no answer"], ""),
     }
     names = {"single": "single: one label", "multiple": "multiple: not sure", "empty": "empty: no answer"}
-    tables, traces = {result_name(result): result.counts(levels) for result in results}, []
+    index, traces = pd.Index(rows, name="confidence"), []
+    tables = {
+        result_name(result): pd.DataFrame(map(result.set_counts, rows.values()), index, ["empty", "single", "multiple"])
+        for result in results
+    }
     for panel, table in enumerate(tables.values()):
         for kind, (colour, pattern) in kinds.items():
             texts = [_count_inside(count, chosen.n_test) for count in table[kind]]
@@ -95,24 +106,26 @@ def set_counts(results: Sequence[SetResult], chosen: SetResult, confidence_level
         [f"<b>{name.replace(', ', ',<br>')}</b>" for name in tables], showticklabels=False, showgrid=False
     )
     layout |= {
-        "yaxis": c.rows_axis([f"<b>▸ {level(at)}</b>" if at == confidence_level else level(at) for at in levels]),
+        "yaxis": c.rows_axis([f"<b>▸ {name}</b>" if name == marked else name for name in rows]),
         "barmode": "stack",
         "height": 340,
         "margin": {"l": 8, "r": 8, "t": 46, "b": 8},
     }
     layout["legend"] = c.LEGEND | {"y": -0.02, "yanchor": "top"}
-    unsure = tables[result_name(chosen)]["multiple"][levels.index(confidence_level)]
+    unsure, promised = tables[result_name(chosen)]["multiple"][marked], _named(chosen, at)
     title = (
         f"Of {chosen.n_test:,} held-out cases, “{chosen.label}” is not sure of "
-        f"{'fewer than 1' if 0 < unsure < 1 else f'{unsure:,.0f}'} at {level(confidence_level)}"
+        f"{'fewer than 1' if 0 < unsure < 1 else f'{unsure:,.0f}'} at {promised}"
     )
     if not unsure:
-        title = f"At {level(confidence_level)}, “{chosen.label}” makes no multiple prediction"
+        title = f"At {promised}, “{chosen.label}” makes no multiple prediction"
     reading = (
         f"Counts in a split, averaged over {counted(len(chosen.splits), 'split')}. "
-        "An empty set is a borderline case, and counts as an error."
+        "Multiple and empty sets are both referred."
     )
-    return Chart(title, reading, traces, layout, pd.concat(tables, names=["method"]).reset_index(level=0))
+    if any(result.promise(at).lowered for result in results):
+        reading += " In use, a small class gets the highest level that each method's rows support."
+    return Chart(title, reading, traces, layout, pd.concat(tables, names=["method"]).reset_index())
 
 
 def _count_inside(count: float, total: int) -> str:
@@ -121,8 +134,8 @@ def _count_inside(count: float, total: int) -> str:
     return digits if count >= max(0.5, DIGIT_WIDTH * len(digits) * total) else ""
 
 
-def set_sizes(result: SetResult, confidence_level: float) -> Chart:
-    sizes = result.sizes(confidence_level)
+def set_sizes(result: SetResult, at: At) -> Chart:
+    sizes = result.sizes(at)
     shares = pd.Series(np.bincount(sizes, minlength=3) / len(sizes), name="share").rename_axis("labels in the set")
     colours = [c.OUTCOME_COLOURS["no answer"], c.SKY] + [c.OUTCOME_COLOURS["not sure"]] * (len(shares) - 2)
     layout = {
@@ -139,8 +152,8 @@ def set_sizes(result: SetResult, confidence_level: float) -> Chart:
     )
 
 
-def confusion(result: SetResult, confidence_level: float) -> Chart:
-    table = result.confusion(confidence_level)
+def confusion(result: SetResult, at: At) -> Chart:
+    table = result.confusion(at)
     others = table.where(table.index.to_numpy()[:, None] != table.columns.to_numpy()).stack().dropna()
     (truth, offered), share = others.idxmax(), others.max()
     title = (
@@ -175,8 +188,8 @@ def confusion(result: SetResult, confidence_level: float) -> Chart:
     )
 
 
-def sweep_chart(sweep: Sweep, confidence_level: float) -> Chart:
-    table, first = sweep.table(confidence_level), sweep.results[0]
+def sweep_chart(sweep: Sweep, at: At) -> Chart:
+    table, first = sweep.table(at), sweep.results[0]
     symbol, sets = {"epsilon": "ε", "lam": "λ", "k": "k"}[sweep.parameter], isinstance(first, SetResult)
     measure, best = "Multiple predictions" if sets else "Interval width", table["cost"].idxmin()
     tips = c.hover(
@@ -207,7 +220,7 @@ def sweep_chart(sweep: Sweep, confidence_level: float) -> Chart:
     layout = {
         "xaxis": x_axis,
         "yaxis": c.axis(
-            f"{measure} at {level(confidence_level)}", rangemode="tozero", **({"tickformat": ".1~%"} if sets else {})
+            f"{measure} at {_named(first, at)}", rangemode="tozero", **({"tickformat": ".1~%"} if sets else {})
         ),
     }
     return Chart(

@@ -10,7 +10,8 @@ from mkl_core.phrases import level, percent, quoted
 from mkl_core.presentation.plots import chart as c
 from mkl_core.presentation.plots.chart import Chart
 from mkl_core.studies.calibration.online import OnlineRun
-from mkl_core.studies.calibration.results import MethodResult, SetResult
+from mkl_core.studies.calibration.results import MethodResult
+from mkl_core.studies.calibration.trial import Trial
 
 _CURVE = (0.99, 0.97, 0.95, 0.925, 0.9, 0.85, 0.8, 0.75, 0.7)
 PERCENT = {"tickformat": ".0%"}
@@ -40,11 +41,11 @@ def calibration_curve(results: Sequence[MethodResult], height: int = 340) -> Cha
         traces.append(method_line(result, promised, errors, **tips))
     broken = [result_name(result) for result in results if not all(result.kept_promise(promise) for promise in _CURVE)]
     title = (
-        f"{quoted(broken)} erred more than luck explains"
-        if broken
-        else "On average over all cases, the promise holds within luck"
+        f"{quoted(broken)} erred more than luck explains" if broken else "At every level, the promise holds within luck"
     )
     reading = "Dashed is the promise. Grey is what luck explains in one split."
+    if results[0].promise(_CURVE[0]).ranked:
+        reading += " Here a case with no answer counts as an error too."
     layout = {
         "xaxis": c.axis("Error promised", range=[0, 0.31], **PERCENT),
         "yaxis": c.axis("Error observed", rangemode="tozero", **PERCENT),
@@ -52,29 +53,42 @@ def calibration_curve(results: Sequence[MethodResult], height: int = 340) -> Cha
     return Chart(title, reading, traces, layout | {"height": height}, table)
 
 
-def class_errors(result: MethodResult, confidence_level: float) -> Chart:
-    table, kind = (
-        result.by_stratum(confidence_level),
-        "class" if isinstance(result, SetResult) else "range of outcomes",
-    )
-    worst, allowed = table.loc[table["error"].idxmax()], 1 - confidence_level
-    colours = [c.OUTCOME_COLOURS["wrong"] if short else c.colour(result.colour) for short in table["short"]]
-    texts = [
-        percent(error) + (" ⚠" if short else "") for error, short in zip(table["error"], table["short"], strict=True)
-    ]
-    tips = c.hover(f"{n:,} rows tested" for n in table["rows tested"])
-    traces = c.bars_past(allowed, table["error"], colours, texts, **tips)
-    layout = {
-        "xaxis": c.axis("Error", range=[0, 1.35 * max(worst["error"], allowed)], tickformat=".1~%"),
-        "yaxis": c.rows_axis([c.literal(name, 26) for name in table["class"]]),
-        "shapes": [c.marker_line(allowed, "promise", "dash")],
-        "height": max(340, 90 + 28 * len(table)),
-        "bargap": 0.6 if len(table) < 4 else 0.3,
+def class_errors(trial: Trial) -> Chart:
+    table, result = trial.by_class, trial.result
+    allowed, traces = 1 - table["confidence"], []
+    kinds = {
+        "wrong": (table["wrong"], c.OUTCOME_COLOURS["wrong"], ""),
+        "no answer, so referred": (table["error"] - table["wrong"], c.OUTCOME_COLOURS["no answer"], "/"),
     }
-    title = f"No {kind} gets clearly less than the promise"
-    if table["short"].any():
-        title = f"{quoted(table.loc[table['short'], 'class'])} gets clearly less than the promise"
-    return Chart(title, f"How often “{result.label}” missed the truth, within each {kind}.", traces, layout, table)
+    for name, (shares, colour, pattern) in kinds.items():
+        tips = c.hover(f"{percent(s)} of {n:,} rows: {name}" for s, n in zip(shares, table["rows tested"], strict=True))
+        traces.append(c.bars(shares, colour, [""] * len(table), name=name, **tips))
+        traces[-1]["marker"]["pattern"] = {"shape": pattern, "fgopacity": 0.25, "fillmode": "overlay"}
+    texts = [f" {percent(wrong)} wrong{' ⚠' * short}" for wrong, short in table[["wrong", "short"]].to_numpy()]
+    ends = {"x": np.maximum(table["error"], allowed), "y": table.index, "text": texts}
+    look = {"textposition": "middle right", "cliponaxis": False, "hoverinfo": "skip"}
+    layout = {
+        "xaxis": c.axis("Truth left out", range=[0, 1.4 * ends["x"].max()], tickformat=".1~%"),
+        "yaxis": c.rows_axis([c.literal(name, 26) for name in table["class"]]),
+        "shapes": promise_marks(allowed),
+        "height": max(340, 110 + 28 * len(table)),
+        "bargap": 0.6 if len(table) < 4 else 0.3,
+        "barmode": "stack",
+        "legend": c.LEGEND | {"y": 1.08},
+    }
+    title = "No class gets clearly less than the promise"
+    if len(short := table.loc[table["short"], "class"]):
+        title = f"{quoted(short)} {'gets' if len(short) == 1 else 'get'} clearly less than the promise"
+    reading = f"How often “{result.label}” left out the truth, within each class, at {trial.promise.name}."
+    return Chart(title, reading, [*traces, {"type": "scatter", "mode": "text", **ends, **look}], layout, table)
+
+
+def promise_marks(allowed: pd.Series) -> list[dict[str, Any]]:
+    """One dashed line if every row is allowed the same, and otherwise a piece of it in each row."""
+    if allowed.round(9).nunique() == 1:
+        return [c.marker_line(allowed.iloc[0], "promise", "dash")]
+    rows = ({"y0": row - 0.5, "y1": row + 0.5, "yref": "y"} for row in range(len(allowed)))
+    return [c.marker_line(own, "", "dash") | span for own, span in zip(allowed, rows, strict=True)]
 
 
 def running_errors(run: OnlineRun | MethodResult, levels: Sequence[float] = (0.8, 0.9, 0.95, 0.99)) -> Chart:

@@ -6,7 +6,6 @@ import numpy as np
 from scipy.special import logit
 
 from mkl_core.phrases import level, quote
-from mkl_core.presentation.findings import class_levels
 from mkl_core.presentation.findings.decision import RIVALS, money, period
 from mkl_core.presentation.plots import chart as c
 from mkl_core.presentation.plots.chart import Chart
@@ -23,8 +22,9 @@ def charts(study: DecisionStudy) -> list[Chart]:
 
 
 def cost_curve(study: DecisionStudy) -> Chart:
-    table, traces = study.recommendation.curve, []
-    for place, (name, best) in enumerate(list(study.levels.items())[:_CLASSES_DRAWN]):
+    found = study.recommendation
+    table, traces = found.curve, []
+    for place, (name, best) in enumerate(list(found.levels.items())[:_CLASSES_DRAWN]):
         own = table[table["class"] == name]
         tips = c.hover(f"{level(at)} for {quote(name)}: {money(cost)}" for _, at, cost in own.to_numpy())
         sizes = np.where(own["level"] == best, 16, 5)
@@ -41,8 +41,11 @@ def cost_curve(study: DecisionStudy) -> Chart:
     reading = (
         "Each line moves one class's level and holds the rest. The large marks were picked on these same rows, so they "
         "flatter; the table's cost does not."
-    ) + f" The first {_CLASSES_DRAWN} classes are drawn." * (len(study.levels) > _CLASSES_DRAWN)
-    return Chart(f"The recommended promise is {class_levels.named(study.levels)}", reading, traces, layout, table)
+    ) + f" The first {_CLASSES_DRAWN} classes are drawn." * (len(found.levels) > _CLASSES_DRAWN)
+    title = f"The recommended promise is {study.recommended.promise.name}"
+    if study.recommended is not found.worth:
+        title = f"Levels picked on some rows cost no less on the others than {study.standing.promise.name}"
+    return Chart(title, reading, traces, layout, table)
 
 
 def savings(study: DecisionStudy) -> Chart:
@@ -57,5 +60,5 @@ def savings(study: DecisionStudy) -> Chart:
     won = sum(saving.verdict == "saves" for saving in found.values())
     than = f"clearly cheaper than {won}" if won else "not clearly cheaper than any"
     title = f"It is {than} of {len(found)} other ways of working"
-    reading = "The saving at the recommended levels, with its 95% interval. One that crosses zero is inconclusive."
+    reading = "The saving at the recommended promise, with its 95% interval. One that crosses zero is inconclusive."
     return Chart(title, reading, traces, layout, study.table.dropna())

@@ -8,6 +8,7 @@ import pandas as pd
 from mkl_core.phrases import percent
 from mkl_core.presentation.findings import subgroups as words
 from mkl_core.presentation.plots import chart as c
+from mkl_core.presentation.plots.calibration import promise_marks
 from mkl_core.presentation.plots.chart import Chart
 from mkl_core.studies.calibration.in_time import TimeStudy
 from mkl_core.studies.calibration.subgroups import KEPT, SHORT, TOO_FEW, SubgroupErrors
@@ -25,18 +26,16 @@ def subgroup_misses(errors: SubgroupErrors) -> Chart:
         f"<b>{c.literal(name, 32)}</b>" if pd.isna(label) else c.literal(label, 24)
         for name, label in table[["subgroup", "class"]].to_numpy()
     ]
-    reading = "How often the truth was missed, with 95% intervals that allow for the number looked at."
-    return Chart(words.title(errors), reading, *_misses(table, labels, errors.confidence_level), errors.table)
+    reading = "How often the truth was left out, with 95% intervals that allow for the number looked at."
+    return Chart(words.title(errors), reading, *_misses(table, labels), errors.table)
 
 
 def later_misses(study: TimeStudy) -> Chart:
-    drawn = _misses(study.table, list(study.table["tested on"]), study.confidence_level, "more than luck explains")
-    return Chart(words.time_title(study), "How often the truth was missed, with 95% intervals.", *drawn, study.table)
+    drawn = _misses(study.table, list(study.table["tested on"]), "more than luck explains")
+    return Chart(words.time_title(study), "How often the truth was left out, with 95% intervals.", *drawn, study.table)
 
 
-def _misses(
-    table: pd.DataFrame, labels: Sequence[str], confidence_level: float, short: str = SHORT
-) -> tuple[list[c.Trace], dict[str, Any]]:
+def _misses(table: pd.DataFrame, labels: Sequence[str], short: str = SHORT) -> tuple[list[c.Trace], dict[str, Any]]:
     traces = []
     for verdict, rows in table.reset_index(drop=True).groupby("verdict"):
         (colour, symbol), error = _MARKS[verdict], rows["error"]
@@ -48,9 +47,11 @@ def _misses(
         marker = {"color": colour, "symbol": symbol, "size": 11}
         traces.append(trace | {"marker": marker, "error_x": reach | {"color": colour, "width": 0}, "cliponaxis": False})
     layout = {
-        "xaxis": c.axis("Missed", range=[0, 1.05 * max(table["high"].max(), 1 - confidence_level)], tickformat=".0%"),
+        "xaxis": c.axis(
+            "Truth left out", range=[0, 1.05 * table[["high", "allowed"]].max(axis=None)], tickformat=".0%"
+        ),
         "yaxis": c.rows_axis(labels),
-        "shapes": [c.marker_line(1 - confidence_level, "promise", "dash")],
+        "shapes": promise_marks(table["allowed"]),
         "height": max(240, 130 + 28 * len(table)),
         "legend": c.LEGEND | {"x": 1, "xanchor": "right"},
     }

@@ -1,17 +1,26 @@
 """One case, in the audience's words."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import isfinite
 
 import pandas as pd
 
-from mkl_core.phrases import figure, level, listing
-from mkl_core.presentation.findings import class_levels
+from mkl_core.phrases import figure, listing
 from mkl_core.presentation.findings.prediction import BLANKS, NO_RISK, interval, risk_promise
-from mkl_core.presentation.story.words import Words, sentence_case
+from mkl_core.presentation.findings.promise import APPROXIMATE
+from mkl_core.presentation.story.rates import how_often, rate
+from mkl_core.presentation.story.words import Words
 from mkl_core.studies.deployment.cases import CaseCard
 from mkl_core.studies.deployment.prediction import FILLED
+
+_FEW_ANSWERS = 10
+_WEAKER = {
+    "panel": "It is only approximate, since the measurements were chosen on the same past cases.",
+    "groups": "It is only approximate, since the past cases come in groups and are not independent.",
+    "cross": "This method carries a weaker guarantee of that.",
+    "none": "This method carries no guarantee of that.",
+}
 
 
 @dataclass(frozen=True)
@@ -25,18 +34,23 @@ class Card:
     figures: Sequence[tuple[str, str]] = ()
     small_print: Sequence[str] = ()
 
+    @property
+    def naming_no_other(self) -> "Card":
+        """For a card that leaves the screen. The ids of the past cases stay behind."""
+        return replace(self, similar=self.similar[:0])
 
-def card_for(
-    case: CaseCard, case_id: str, words: Words, confidence_level: float, truth: str | float | None = None
-) -> Card:
+
+def card_for(case: CaseCard, heading: str, words: Words, truth: str | float | None = None) -> Card:
     answer, leaning = case.answer, words.name(case.leaning)
     if isinstance(case.leaning, str):
-        style = {"not sure": "not-sure", "no answer": "no-answer"}.get(answer["answer"], "clear")
-        said = {"clear": leaning, "not-sure": f"Not sure: {listing(map(words.name, case.labels), 'or')}"}.get(
-            style, "No answer"
-        )
+        style, said = "not-sure", f"Referred: could be {listing(map(words.name, case.labels), 'or')}"
+        if len(case.labels) < 2:
+            style, said = ("clear", leaning) if case.labels else ("not-sure", "Referred: no outcome fits well")
         pushes = [f"{'towards' if effect > 0 else 'away from'} {leaning}" for effect in case.measurements["effect"]]
-        figures = [(f"Risk of “{words.name(label)}”", risk) for label, risk in case.risks.items()]
+        figures = [
+            (f"Risk of {words.quoted(label)}", f"{risk}; the usual risk is {rate(case.usual[label])}")
+            for label, risk in case.risks.items()
+        ]
         small_print = [risk_promise(case.has_ranges, case.guarantee, words.rows) if figures else NO_RISK]
     else:
         style = "clear" if isfinite(answer["upper"] - answer["lower"]) else "not-sure"
@@ -44,18 +58,11 @@ def card_for(
         pushes = [
             f"{'up' if effect > 0 else 'down'} by {figure(abs(effect), 3)}" for effect in case.measurements["effect"]
         ]
-    lines = [f"Given under a {level(confidence_level)} promise."]
-    if case.class_levels:
-        own = {words.name(label): promise for label, promise in case.class_levels.items()}
-        lines = [f"Given under a promise of {class_levels.named(own)}.", class_levels.APPROXIMATE]
-    if case.guarantee == "panel":
-        lines.append("It is only approximate, since the measurements were chosen on the same past cases.")
-    if case.guarantee == "groups":
-        lines.append("It is only approximate, since the past cases come in groups and are not independent.")
-    if case.guarantee in ("cross", "none"):
-        lines.append(f"This method carries {'a weaker' if case.guarantee == 'cross' else 'no'} guarantee of that.")
-    if style == "no-answer":
-        lines.append(f"A borderline {words.row}." if case.risks else f"A borderline {words.row}, closest to {leaning}.")
+    lines = [*_clear_answer(case, words), *_terms(case, words)]
+    if isinstance(case.leaning, str):
+        alike = int((case.similar["outcome"] == case.leaning).sum())
+        were = f"{alike} {'was' if alike == 1 else 'were'} {words.quoted(case.leaning)}"
+        lines.append(f"Of the {len(case.similar)} most similar past {words.rows}, {were}.")
     if truth is not None:
         lines.append(f"It turned out to be {words.quoted(truth) if isinstance(truth, str) else figure(truth)}.")
     if case.unusual:
@@ -68,5 +75,26 @@ def card_for(
         {"Most similar": "no.\u00a0" + case.similar["id"], "Outcome": case.similar["outcome"].map(words.name)}
     )
     measurements = case.measurements.drop(columns="effect").set_axis(["Weighed most", "Here", "Typical"], axis=1)
-    heading = f"{sentence_case(words.row)} {case_id}"
     return Card(heading, said, style, lines, similar, measurements.assign(Pushes=pushes), figures, small_print)
+
+
+def _clear_answer(case: CaseCard, words: Words) -> list[str]:
+    """How a clear answer and its risk fit together."""
+    if len(case.labels) != 1:
+        return []
+    named, said = words.quoted(case.labels[0]), []
+    if case.outranked and case.promise.per_class:
+        said.append(
+            f"So as not to miss {words.those(case.labels[0])}, it gives this answer even where another is likelier."
+        )
+    if (record := case.record) and record.answered >= _FEW_ANSWERS:
+        said.append(f"In the test, an answer of {named} proved right {how_often(record.right)}.")
+    elif record:
+        said.append(f"The test answered {named} too seldom to tell how often that proves right.")
+    return said
+
+
+def _terms(case: CaseCard, words: Words) -> list[str]:
+    promise = case.promise.renamed(words.name)
+    said = [f"Given under a promise of {promise.name}.", promise.note, APPROXIMATE * bool(promise.own)]
+    return list(filter(None, [*said, _WEAKER.get(case.guarantee)]))

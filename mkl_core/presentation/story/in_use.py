@@ -8,21 +8,24 @@ from mkl_core.phrases import counted, figure, listing, percent, quote
 from mkl_core.presentation.findings.decision import EXAMPLE_COSTS, RIVALS, money
 from mkl_core.presentation.story.card import card_for
 from mkl_core.presentation.story.facts import Facts
+from mkl_core.presentation.story.rates import rate
 from mkl_core.presentation.story.slides import Bar, Bars, Drill, Panel, Slide
 from mkl_core.presentation.story.words import sentence_case
 from mkl_core.studies.audience.rehearsal import SLIP, Batch, Rehearsal, promised_model, rehearsal_study
 from mkl_core.studies.audience.reliance import MOST_TRIED, reliance_study
+from mkl_core.studies.audience.standing import beats_guessing
 from mkl_core.studies.decision.worth import BLIND, CURRENT, ORDINARY, ORDINARY_REFERRING, Saving
-from mkl_core.studies.deployment.cases import case_card
+from mkl_core.studies.deployment.cases import case_card, composite_case
 
 _MEASUREMENTS_SHOWN = 6
 _NAMED = 3
 _DOMINANT = 0.25
+_HEIGHTS = 20
 _RIVALS = RIVALS | {ORDINARY: "always trusting the ordinary model"}
 
 
 def measurements(facts: Facts) -> Slide:
-    if not facts.trial.beats_guessing():
+    if not beats_guessing(facts.trial):
         line = "Its answers are not shown to beat guessing, so what sways them tells us nothing."
         return Slide("Which measurements does it rely on? Inconclusive", [line])
     shares = reliance_study(facts.frame, facts.settings).rename(_matrix_names(facts))
@@ -52,26 +55,27 @@ def _matrix_names(facts: Facts) -> dict[str, str]:
 
 
 def one_case(facts: Facts) -> Slide:
+    """It names no one, and shows a real case's values only if one is asked for."""
     fitted, w = promised_model(facts.frame, facts.settings), facts.words
-    case = case_card(fitted, fitted.X_test.iloc[[facts.case]], None)
-    truth = facts.dataset.y[fitted.split.test[facts.case]]
-    card = card_for(case, fitted.test_ids[facts.case], w, facts.settings.confidence_level, truth)
+    row, heading, truth = composite_case(fitted, facts.dataset.positive), f"A made-up {w.row}", None
+    if facts.case is not None and facts.case < len(fitted.X_test):
+        row, heading = fitted.X_test.iloc[[facts.case]], f"A real {w.row}, whose outcome it was not shown"
+        truth = facts.dataset.y[fitted.split.test[facts.case]]
+    case = replace(case_card(fitted, row, None), promise=facts.trial.promise)
+    card = card_for(case, heading, w, truth).naming_no_other
     title, lines = f"Each {w.row} gets an answer, with its reasons", []
     if case.risks:
         label, risk = next(iter(case.risks.items()))
         chance = "risk" if label == facts.dataset.positive else "chance"
         title = f"This {w.row}’s {chance} of {w.quoted(label)} is {risk.partition(' (')[0]}"
-        lines = [f"That is an estimate for {w.rows} with such measurements, and no part of the promise."]
+        usual = f"Among all {w.rows} it is {rate(case.usual[label])}."
+        lines = [f"That is an estimate for {w.rows} with such measurements, and no part of the promise. {usual}"]
     elif facts.classes:
         lines = [f"This method does not estimate one {w.row}’s risk."]
-    if facts.classes and len(case.labels) != 1:
-        why = "The model cannot narrow it to one outcome" if case.labels else "No outcome fits well enough"
-        lines.append(f"{why}, so this {w.row} is referred.")
-    if facts.classes:
-        alike = f"{(case.similar['outcome'] == case.leaning).sum()} were {w.quoted(str(case.leaning))}"
-        card.lines.append(f"Of the {len(case.similar)} most similar past {w.rows}, {alike}.")
     details = [*(f"{name}: {risk}." for name, risk in card.figures), *card.small_print]
-    plain = replace(card, similar=card.similar[:0], figures=() if facts.classes else card.figures, small_print=())
+    if truth is None:
+        details.append("The case is synthetic: it has the median or the commonest value of each measurement.")
+    plain = replace(card, figures=() if facts.classes else card.figures, small_print=())
     return Slide(title, [" ".join(lines)], plain, details=details)
 
 
@@ -98,7 +102,7 @@ def savings(facts: Facts) -> Slide:
         not facts.settings.costs
     )
     details = ["Ranges are 95% intervals. The ordinary model gives whichever answer it expects to cost least."]
-    picture = Bars(f"Money spent {_period(facts)}", bars, key)
+    picture = Bars(f"Cost {_period(facts)}", bars, key)
     return Slide(saving_in_short(facts), lines, picture, example, details)
 
 
@@ -115,7 +119,7 @@ def _surest_saving(facts: Facts) -> str:
     won = [(key, own) for key, own in ranked if own.verdict == "saves" and key != BLIND]
     if not won:
         return "no saving is certain"
-    said = f"it saves about {money(won[0][1].amount)} in money {_period(facts)} against {_RIVALS[won[0][0]]}"
+    said = f"it saves about {money(won[0][1].amount)} {_period(facts)} against {_RIVALS[won[0][0]]}"
     return said + "".join([f", but nothing certain against {_RIVALS[k]}" for k, s in ranked if s.low <= 0][:1])
 
 
@@ -148,7 +152,7 @@ def _unpriced(facts: Facts) -> Slide:
     lines = [
         f"No money is put on this. What a narrower range is worth depends on how the {facts.words.target} is used."
     ]
-    return Slide(title, lines, Bars("Width of the range, for as many mistakes", bars))
+    return Slide(title, lines, Bars("Width of the range, for the same promise", bars))
 
 
 def limits(facts: Facts) -> Slide:
@@ -181,9 +185,10 @@ def _drill(drill: Rehearsal, row: str, fault: str) -> Drill:
     low, span = np.nanmin(values), np.nanmax(values) - np.nanmin(values) or 1
 
     def panel(heading: str, batch: Batch) -> Panel:
-        dots = [((v - low) / span, miss) for v, miss in zip(batch.values, batch.missed, strict=True) if not np.isnan(v)]
+        heights = np.round((batch.values - low) / span * _HEIGHTS) / _HEIGHTS  # too coarse to give a value away
+        dots = [dot for dot in zip(heights, batch.wrong, strict=True) if not np.isnan(dot[0])]
         said = f"Alarm: {batch.check.verdict}" if batch.check.alarm else "No alarm"
-        return Panel(f"{heading}: {counted(int(batch.missed.sum()), 'mistake')}", dots, batch.check.alarm, said)
+        return Panel(f"{heading}: {counted(int(batch.wrong.sum()), 'mistake')}", dots, batch.check.alarm, said)
 
     panels = [panel("The batch as measured", drill.sound), panel(sentence_case(fault), drill.faulty)]
     if drill.usual is None:

@@ -4,14 +4,16 @@ from mkl_core.phrases import figure, listing
 from mkl_core.presentation.story import in_use
 from mkl_core.presentation.story import promise as first_half
 from mkl_core.presentation.story.facts import Facts
+from mkl_core.presentation.story.rates import Base, rate
 from mkl_core.presentation.story.slides import Slide, Summary
-from mkl_core.presentation.story.words import per_100, sentence_case
-from mkl_core.studies.audience.trial import SILENT
-from mkl_core.studies.calibration.chance import error_band
+from mkl_core.presentation.story.words import sentence_case
+from mkl_core.studies.audience.standing import beats_guessing
+from mkl_core.studies.calibration.chance import TAIL, error_band
+from mkl_core.studies.calibration.results import SetResult
 from mkl_core.studies.calibration.subgroups import SHORT, TOO_FEW
 from mkl_core.studies.decision.worth import ORDINARY_REFERRING
 
-_EXPECTED_MISTAKES = 10
+_EXPECTED_MISTAKES = 5
 _MOST = 0.5
 
 
@@ -22,16 +24,14 @@ def proposal(facts: Facts) -> Slide:
         title, lines = "We ask you not to adopt this model as it stands", [obstacle]
     elif conditions:
         lines = [f"{lines[0]} Before it starts, we must {listing(conditions)}."]
-    silent = facts.trial.hundred[SILENT]
-    counted_so = " “Not sure” keeps it" + "; giving no answer does not" * bool(silent) + "."
-    unanswered = f", of which {silent} got no answer" if silent else ""
-    worst = max((*facts.by_outcome, *facts.by_subgroup), key=lambda group: (group.verdict == SHORT, group.error))
+    worst = max((*facts.by_outcome, *facts.by_subgroup), key=lambda group: (group.verdict == SHORT, group.wrong))
+    made = Base.of(facts.wrong, facts.allowed).rate(facts.wrong)
     entries = [
-        ("The promise", f"{sentence_case(facts.promise)}.{counted_so * _two(facts)}"),
+        ("The promise", f"{sentence_case(facts.promise)}."),
         ("The price", f"{first_half.price(facts).title}."),
-        ("Kept?", f"{_answer(first_half.kept(facts))}: {facts.mistakes} in 100{unanswered}."),
+        ("Kept?", f"{_answer(first_half.kept(facts))}. It was wrong for {made}."),
         ("Clear answers" if facts.classes else "Accuracy", f"{_answer(first_half.clear_answers(facts))}."),
-        ("For each group?", f"{_answer(first_half.for_whom(facts))}. The worst shown has {per_100(worst.error)}."),
+        ("For each group?", f"{_answer(first_half.for_whom(facts))}. The worst shown has {rate(worst.wrong)}."),
     ]
     if facts.worth:
         entries.append(("The saving", f"{in_use.saving_in_short(facts)}."))
@@ -50,14 +50,16 @@ def _obstacle(facts: Facts) -> str | None:
     trial = facts.trial
     if not trial.supported:
         return f"There are too few past {facts.words.rows} for this promise. Gather more, or loosen it."
-    if not trial.beats_guessing():
+    if not beats_guessing(trial):
         return "It is not shown to do better than guessing."
     if facts.kept == SHORT:
         return "It did not keep its promise in the test."
     if trial.result.guarantee == "none":
         return "This method cannot guarantee its promise."
-    if failed := [group.name for group in facts.by_outcome if group.verdict == SHORT and group.error > _MOST]:
-        return f"It makes a mistake for most {'of ' * (not facts.classes)}{listing(failed, most=2)}."
+    if failed := [
+        group.name for group in facts.by_outcome if group.verdict == SHORT and group.wrong + group.silent > _MOST
+    ]:
+        return f"It overlooks most {'of ' * (not facts.classes)}{listing(failed, most=2)}."
     if facts.match and facts.match.verdict == "better" and not facts.rival_spared:
         return "The ordinary model does better."
     if facts.worth and facts.settings.costs and any(s.verdict == "costs more" for s in facts.worth.to_beat.values()):
@@ -89,15 +91,28 @@ def _answer(slide: Slide) -> str:
 
 
 def _terms(facts: Facts) -> str:
-    """Enough cases for ten mistakes to be expected, and the most that luck would then explain."""
-    cases = int(float(f"{_EXPECTED_MISTAKES / facts.allowed:.2g}"))
-    most = max(round(cases * error_band(facts.trial.result.n_ranked, cases, 1 - facts.allowed)[1]), _EXPECTED_MISTAKES)
-    return (
-        f"It runs beside current practice on the next {cases:,} {facts.words.rows}, and decides nothing yet. "
-        f"It passes with at most {most} mistakes, which allows for luck."
-    )
+    """A pass mark for each class, since one for all cases would pass a model that overlooks the rarer."""
+    w, result, start = facts.words, facts.trial.result, "It runs beside current practice, and decides nothing yet."
+    if not isinstance(result, SetResult):
+        most, cases = _pass_mark(result.n_ranked, 1 - facts.allowed)
+        return f"{start} It passes with at most {most} mistakes in the next {cases:,} {w.rows}, which allows for luck."
+    made, alike = facts.trial.promise, dict[float, list[str]]()
+    for name in facts.classes:
+        alike.setdefault(made.levels[name], []).append(name)
+    marks = []
+    for own, names in alike.items():
+        most, cases = _pass_mark(min(made.ranked[name] for name in names), own, len(facts.classes))
+        whom = f"{w.rows} of each {w.target}"
+        if len(alike) > 1:
+            whom = (
+                w.those(names[0]) if len(names) == 1 else f"{w.rows} of each of {listing(map(w.quoted, names), most=3)}"
+            )
+        marks.append(f"{most} in the next {cases:,} {whom}")
+    return f"{start} To pass, its mistakes may be at most {listing(marks, most=8)}, which allows for luck."
 
 
-def _two(facts: Facts) -> bool:
-    """With more classes, "not sure" can leave the truth out."""
-    return len(facts.classes) == 2
+def _pass_mark(n_ranked: int, confidence_level: float, n_marks: int = 1) -> tuple[int, int]:
+    """The most mistakes that luck explains, and the cases among which a few are to be expected."""
+    cases = int(float(f"{_EXPECTED_MISTAKES / (1 - confidence_level):.2g}"))
+    share = error_band(n_ranked, cases, confidence_level, 2 * TAIL / max(n_marks, 2))[1]
+    return max(round(cases * share), _EXPECTED_MISTAKES), cases

@@ -4,17 +4,19 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from mkl_core.presentation.story.card import Card
+from mkl_core.presentation.story.rates import SMALL, rate, whole_figures
 
-GLYPHS = {"right": "✓", "not-sure": "?", "not-sure-missed": "✕", "wrong": "✕", "no-answer": "–"}
+GLYPHS = {"right": "✓", "not-sure": "?", "not-sure-missed": "✕", "wrong": "✕"}
 
 
 @dataclass(frozen=True)
 class Kind:
-    """One outcome. ``style`` is a key of `GLYPHS`."""
+    """One result. ``style`` is a key of `GLYPHS`."""
 
     style: str
     name: str
-    count: int = 0
+    share: float = 0
+    meaning: str = ""
 
     @property
     def glyph(self) -> str:
@@ -23,18 +25,37 @@ class Kind:
 
 @dataclass(frozen=True)
 class Grid:
-    """A hundred figures."""
+    """A hundred figures. The first kind takes what rounding leaves, so that each of the others is as its text says."""
 
     kinds: Sequence[Kind]
     people: bool
 
+    @property
+    def counts(self) -> list[int]:
+        counts = [whole_figures(kind.share) for kind in self.kinds]
+        first_can = self.kinds[0].share >= SMALL and sum(counts[1:]) < 100
+        counts[0 if first_can else counts.index(max(counts))] += 100 - sum(counts)
+        return counts
+
+    @property
+    def key(self) -> list[tuple[Kind, str]]:
+        pairs = zip(self.kinds, self.counts, strict=True)
+        return [(kind, str(count) if count else rate(kind.share)) for kind, count in pairs if kind.share]
+
+    @property
+    def figures(self) -> list[tuple[Kind, Kind | None]]:
+        """Each figure's kind, and any that is too rare for a whole figure and fills only its part of this one."""
+        pairs = list(zip(self.kinds, self.counts, strict=True))
+        rare = [kind for kind, count in pairs if kind.share and not count]
+        whole = [kind for kind, count in pairs for _ in range(count)]
+        return list(zip(whole, [None] * (100 - len(rare)) + rare, strict=True))
+
 
 @dataclass(frozen=True)
 class Rules:
-    """What keeps the promise, and what counts against it."""
+    """The results that a case can have, each with its meaning."""
 
-    keeps: Sequence[Kind]
-    breaks: Sequence[Kind]
+    kinds: Sequence[Kind]
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from mkl_core.phrases import counted
+from mkl_core.phrases import counted, level, listing
 from mkl_core.presentation import findings
 from mkl_core.presentation.story import in_use, promise
 from mkl_core.presentation.story.facts import Facts
@@ -45,7 +45,7 @@ def slide(facts: Facts, step: int) -> Slide:
     tested = findings.calibration.how_tested(CalibrationStudy(facts.settings, facts.dataset, {result.key: result}))
     method = (
         f"Method: {result.label}. {findings.calibration.GUARANTEES[guarantee]} The figures are Calibration's: "
-        f"{len(trial.rows):,} held-out answers from {counted(len(result.splits), 'split')} of "
+        f"{len(trial.truth):,} held-out answers from {counted(len(result.splits), 'split')} of "
         f"{len(facts.dataset.y):,} rows."
     )
     past = counted(trial.count(), f"past {w.row}", f"past {w.rows}")
@@ -65,6 +65,11 @@ def every_slide(facts: Facts) -> list[Slide]:
 def _cautions(facts: Facts) -> list[str]:
     rows, trial = facts.words.rows, facts.trial
     said = [_WEAKER[trial.result.guarantee].format(rows=rows)] if trial.result.guarantee in _WEAKER else []
+    if lowered := trial.promise.lowered:
+        small = listing(map(facts.words.quoted, lowered), most=3)
+        said.append(
+            f"There are too few past {small} {rows} for {level(trial.promise.level)}, so their promise is looser."
+        )
     if facts.settings.class_levels:
         said.append(f"The promise is only approximate if its levels were chosen on these same {rows}.")
     return said + [f"There are too few past {rows} for so strict a promise."] * (not trial.supported)

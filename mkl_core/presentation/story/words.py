@@ -6,7 +6,6 @@ from dataclasses import dataclass, field, replace
 
 from mkl_core.data.dataset import Dataset
 from mkl_core.phrases import figure, quote
-from mkl_core.studies.audience.hundred import in_100
 
 _IRREGULAR = {"person": "people", "child": "children", "woman": "women", "man": "men", "mouse": "mice", "fish": "fish"}
 _ENDINGS = ((r"sis$", "ses"), (r"(?<=[^aeiou])y$", "ies"), (r"(?<=[sxz])$|(?<=[cs]h)$", "es"), (r"$", "s"))
@@ -61,11 +60,3 @@ class Words:
 def sentence_case(text: str) -> str:
     """Unlike `str.capitalize`, it leaves the rest alone, as in "FNA biopsy"."""
     return text[:1].upper() + text[1:]
-
-
-def per_100(share: float) -> str:
-    return "under 1 in 100" if 0 < share < 0.005 else f"{in_100(share)} in 100"
-
-
-def allowance(confidence_level: float) -> str:
-    return f"{100 * (1 - confidence_level):.4g}"

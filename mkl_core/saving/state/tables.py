@@ -8,7 +8,7 @@ import pandas as pd
 from mkl_core.arrays import Array
 from mkl_core.conformal.reference import Reference
 from mkl_core.data.dates import DATE_FORMS
-from mkl_core.data.origin import Origin, TrainingFile
+from mkl_core.data.origin import ClassRecord, Origin, TrainingFile
 from mkl_core.data.schema import Rows, Schema
 from mkl_core.errors import InputError
 from mkl_core.kernels.encoding import CategoryCoder, Encoder, TextCoder
@@ -45,6 +45,13 @@ _TRAINING_FILE = record(
     check=_check_file,
 )
 
+_CLASS_RECORD = record(
+    ClassRecord,
+    Key("label", c.TEXT),
+    *(Key(name, c.WHOLE) for name in ("rows", "answered")),
+    *(Key(name, c.SHARE) for name in ("missed", "wrong", "referred", "right")),
+)
+
 ORIGIN = record(
     Origin,
     Key("target", c.SCALAR),
@@ -60,6 +67,7 @@ ORIGIN = record(
     Key("group", c.or_null(c.TEXT), default=None),
     Key("gap_codes", _by_name(c.list_of(c.NUMBER, into=tuple)), default=()),
     Key("capped", c.FLAG, default=False),
+    Key("tested", c.list_of(_CLASS_RECORD, into=tuple), default=()),
 )
 
 LIMITS = record(

@@ -1,6 +1,5 @@
 """A fire drill: one batch of held-out cases is checked as it is, and again with an everyday fault."""
 
-from copy import copy
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -11,10 +10,11 @@ from mkl_core.resources import one_thread
 from mkl_core.studies.audience.reliance import reliance_study
 from mkl_core.studies.calibration.held_out import for_every_class
 from mkl_core.studies.calibration.intervals import intervals_at, outside
+from mkl_core.studies.calibration.trial import trial_of
 from mkl_core.studies.check.study import ModelCheck, check_model
 from mkl_core.studies.dependencies import study
 from mkl_core.studies.deployment.cases import FittedSplit, first_split_study
-from mkl_core.studies.deployment.levels import levels_to_save, model_sets
+from mkl_core.studies.deployment.levels import model_sets
 from mkl_core.studies.deployment.remembered import origin_of
 from mkl_core.studies.settings import Settings
 
@@ -26,7 +26,7 @@ _CONTINUOUS_FROM = 10
 @dataclass(frozen=True)
 class Batch:
     values: Array
-    missed: Array
+    wrong: Array
     check: ModelCheck
 
 
@@ -40,15 +40,17 @@ class Rehearsal:
     faulty: Batch
 
 
+@study(first_split_study, trial_of, keep=0)
 def promised_model(frame: pd.DataFrame, settings: Settings) -> FittedSplit:
-    """The first split's model, answering at the promise in use."""
-    fitted = first_split_study(frame, settings)
-    model, levels = copy(fitted.model), levels_to_save(fitted.dataset, settings)
-    model.origin_ = replace(origin_of(model), confidence_level=settings.confidence_level, class_levels=levels)
-    return replace(fitted, model=model)
+    """The first split's model, answering at the very levels of the trial, and with its record."""
+    fitted, trial = first_split_study(frame, settings), trial_of(frame, settings)
+    levels = tuple(trial.promise.levels.items()) if trial.promise.per_class else ()
+    origin = replace(origin_of(fitted.model), confidence_level=settings.confidence_level, class_levels=levels)
+    origin = replace(origin, tested=trial.records() if trial.classifying else ())
+    return replace(fitted, model=fitted.model.with_origin(origin))
 
 
-@study(reliance_study, "confidence_level", "class_levels")
+@study(reliance_study, promised_model)
 @one_thread()
 def rehearsal_study(frame: pd.DataFrame, settings: Settings) -> Rehearsal | None:
     """The number that sways the model most arrives `SLIP` times too small. Failing such, a column arrives blank.
@@ -74,8 +76,8 @@ def _checked(fitted: FittedSplit, cases: pd.DataFrame, column: str | None) -> Ba
     truth = dataset.y[fitted.split.test[: len(cases)]]
     if dataset.classes:
         sets = for_every_class(model_sets(model, model.predict_p(cases)), model.classes_, dataset.classes)
-        missed = sets[np.arange(len(cases)), pd.Index(dataset.classes).get_indexer(truth)] == 0
+        wrong = (sets[np.arange(len(cases)), pd.Index(dataset.classes).get_indexer(truth)] == 0) & sets.any(axis=1)
     else:
-        missed = outside(truth, intervals_at(model, cases, [model.origin_.confidence_level])[0])
+        wrong = outside(truth, intervals_at(model, cases, [model.origin_.confidence_level])[0])
     values = np.zeros(len(cases)) if column is None else cases[column].to_numpy(dtype=float, na_value=np.nan)
-    return Batch(values, missed, check_model(model, cases))
+    return Batch(values, wrong, check_model(model, cases))

@@ -13,7 +13,7 @@ TAIL = 0.025
 _RUNS = 2_000
 
 
-def _failing_ranks(n_ranked: int, confidence_level: float) -> int:
+def failing_ranks(n_ranked: int, confidence_level: float) -> int:
     """How many of the n + 1 equally likely ranks put the true label outside the set."""
     return int((1 - confidence_level + TOLERANCE) * (n_ranked + 1))
 
@@ -21,7 +21,7 @@ def _failing_ranks(n_ranked: int, confidence_level: float) -> int:
 @lru_cache(maxsize=4_096)
 def error_band(n_ranked: int, n_test: int, confidence_level: float, tail: float = TAIL) -> tuple[float, float]:
     """The central 95% range of one split's error rate. It is beta-binomial, since the ranked rows are random too."""
-    failing = _failing_ranks(n_ranked, confidence_level)
+    failing = failing_ranks(n_ranked, confidence_level)
     if failing == 0 or n_test == 0:
         return 0.0, 0.0
     cumulative = stats.betabinom.pmf(np.arange(n_test + 1), n_test, failing, n_ranked + 1 - failing).cumsum()
@@ -38,7 +38,7 @@ def running_band(n_ranked: int | None, n_test: int, confidence_level: float) -> 
     generator = np.random.default_rng(0)
     rates: Array | float = 1 - confidence_level
     if n_ranked is not None:
-        failing = _failing_ranks(n_ranked, confidence_level)
+        failing = failing_ranks(n_ranked, confidence_level)
         rates = generator.beta(failing, n_ranked + 1 - failing, (_RUNS, 1)) if failing else 0.0
     runs = (generator.random((_RUNS, n_test), dtype=np.float32) < rates).cumsum(axis=1, dtype=np.int16)
     ordered = np.sort(runs, axis=0)

@@ -12,7 +12,7 @@ from mkl_core.progress import track
 from mkl_core.resources import one_thread
 from mkl_core.studies.calibration.chance import mean_and_margin
 from mkl_core.studies.calibration.held_out import method_study
-from mkl_core.studies.calibration.results import MethodResult
+from mkl_core.studies.calibration.results import At, MethodResult
 from mkl_core.studies.dataset import dataset_of
 from mkl_core.studies.dependencies import study
 from mkl_core.studies.estimators import sparse_estimator
@@ -25,14 +25,14 @@ NEIGHBOUR_COUNTS = (1, 2, 3, 5, 7, 10, 15, 25)
 _SWEPT_EPSILONS = 8
 
 
-def difference(first: MethodResult, second: MethodResult, confidence_level: float) -> tuple[float, float]:
+def difference(first: MethodResult, second: MethodResult, confidence_level: At) -> tuple[float, float]:
     """How much vaguer the first is than the second on the same test rows, and the margin that noise explains."""
     pairs = zip(first.vagueness(confidence_level), second.vagueness(confidence_level), strict=True)
     with np.errstate(invalid="ignore"):
         return mean_and_margin([one - other for one, other in pairs], len(first.splits[0].train))
 
 
-def fewest(results: Sequence[MethodResult], confidence_level: float) -> MethodResult:
+def fewest(results: Sequence[MethodResult], confidence_level: At) -> MethodResult:
     """The least vague of the methods that carry a guarantee."""
     return min(results, key=lambda result: (result.guarantee == "none", result.cost(confidence_level)))
 
@@ -56,7 +56,7 @@ class Sweep:
     results: list[MethodResult]
     kept: list[int]
 
-    def table(self, confidence_level: float) -> pd.DataFrame:
+    def table(self, confidence_level: At) -> pd.DataFrame:
         best = fewest(self.results, confidence_level)
         table = pd.DataFrame({self.parameter: self.values, **({"kernels kept": self.kept} if self.kept else {})})
         table["cost"] = [result.cost(confidence_level) for result in self.results]

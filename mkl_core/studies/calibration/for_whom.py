@@ -7,9 +7,9 @@ import pandas as pd
 
 from mkl_core.arrays import Array
 from mkl_core.data.subgroups import Subgroups
-from mkl_core.studies.calibration.held_out import method_study
-from mkl_core.studies.calibration.results import MethodResult, SetResult
+from mkl_core.studies.calibration.results import MethodResult
 from mkl_core.studies.calibration.subgroups import SubgroupErrors, subgroup_errors
+from mkl_core.studies.calibration.trial import Trial, trial_of
 from mkl_core.studies.dataset import dataset_of, subgroups_of
 from mkl_core.studies.dependencies import study
 from mkl_core.studies.settings import Settings
@@ -18,10 +18,10 @@ from mkl_core.studies.wording import Worded
 
 @dataclass(frozen=True)
 class SubgroupStudy:
-    """``ranked_apart`` is about how many rows each subgroup ranks, or its rarest class, under a promise of its own."""
+    """``ranked_apart`` is about how many rows each subgroup ranks, or each class in it, under a promise of its own."""
 
     errors: SubgroupErrors
-    result: MethodResult
+    trial: Trial
     apart: bool
     ranked_apart: Array
 
@@ -34,28 +34,28 @@ class SubgroupPrice(Worded):
     after: SubgroupStudy
 
 
-@study(method_study, "by", "confidence_level", keep=4)
+@study(trial_of, "by", keep=4)
 def subgroup_study(frame: pd.DataFrame, settings: Settings) -> SubgroupStudy:
     """The chosen method's held-out predictions, sorted by ``settings.by``. Nothing is fitted again."""
     dataset = dataset_of(frame, settings)
     column, subgroups = subgroups_of(dataset, settings)
-    result, codes, promise = method_study(frame, settings), subgroups.codes(column), settings.confidence_level
-    sets, tested = isinstance(result, SetResult), np.concatenate([split.test for split in result.splits])
-    per_class = sets and settings.per_class
-    labels = pd.Index(dataset.classes).get_indexer(dataset.y) if per_class else np.zeros(len(codes), dtype=int)
+    trial, codes = trial_of(frame, settings), subgroups.codes(column)
+    result, promise = trial.result, trial.promise
+    labels = pd.Index(dataset.classes).get_indexer(dataset.y) if promise.per_class else np.zeros(len(codes), dtype=int)
     apart = ranked_apart(result, subgroups, codes, labels)
     errors = subgroup_errors(
         subgroups,
-        codes[tested],
-        np.concatenate(result.misses(promise)),
-        np.concatenate(result.vagueness(promise)),
-        promise,
+        codes[result.rows],
+        trial.missed,
+        trial.prices,
+        promise.levels or promise.level,
         apart if settings.per_subgroup else apart.sum(axis=0),
-        truth=np.concatenate(result.truth) if sets else None,
+        truth=trial.truth if trial.classifying else None,
         classes=dataset.classes,
-        units=tested if dataset.groups is None else dataset.groups[tested],
+        wrong=trial.wrong,
+        units=result.units,
     )
-    return SubgroupStudy(errors, result, settings.per_subgroup, apart.min(axis=1))
+    return SubgroupStudy(errors, trial, settings.per_subgroup, apart)
 
 
 @study(subgroup_study, keep=0)

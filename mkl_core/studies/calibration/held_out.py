@@ -1,4 +1,4 @@
-"""Does 95% mean 95%, and how often is the answer useful? Measured on repeated held-out splits."""
+"""Does 95% mean 95%, and how often is the answer useful? Measured on held-out folds."""
 
 from dataclasses import dataclass, replace
 from typing import Any
@@ -53,7 +53,7 @@ def method_study(frame: pd.DataFrame, settings: Settings) -> MethodResult:
 
 @study(method_study, EVERY_METHOD, "methods", "confidence_level", "class_levels", keep=0)
 def calibration_study(frame: pd.DataFrame, settings: Settings) -> CalibrationStudy:
-    """Test the promise: fit each method on random 75% parts of the rows, and predict the other 25%.
+    """Test the promise: deal the rows into folds, and predict each fold from the others.
 
     Parameters
     ----------
@@ -66,7 +66,7 @@ def calibration_study(frame: pd.DataFrame, settings: Settings) -> CalibrationStu
     -------
     CalibrationStudy
         ``finding``
-            Whether the chosen method kept the promise at ``settings.confidence_level``, and at what price.
+            How often the chosen method was right, was wrong and referred, and whether it kept the promise.
         ``table``
             A row for each method and level: the mean count of ``empty``, ``single`` and ``multiple`` sets in a
             split, or the ``width``; the ``error``; and ``low`` and ``high``, the range that luck explains.
@@ -118,6 +118,7 @@ def held_out(dataset: Dataset, settings: Settings, key: str | None, splits: list
     n_groups = min(filter(None, (getattr(fact, "n_groups_", None) for fact in facts)), default=None)
     learned: dict[str, Any] = {
         "n_groups": n_groups,
+        "groups": dataset.groups,
         "weights": _side_by_side([getattr(fact, "weights_", None) for fact in facts]),
         "leans_on": _side_by_side([getattr(fact, "leans_on_", None) for fact in facts]),
     }
@@ -131,7 +132,8 @@ def held_out(dataset: Dataset, settings: Settings, key: str | None, splits: list
         cases = [X.iloc[split.test] for split in splits]
         return IntervalResult(*shared, int(np.min(ranked)), truth, thirds, names, predictions, facts, cases, **learned)
     codes = pd.Index(dataset.classes).get_indexer(dataset.y)
-    truth, by_class = [codes[split.test] for split in splits], np.min(ranked, axis=0)
+    # A fold that ranks no row of a class says nothing of the level that the other folds support.
+    truth, by_class = [codes[split.test] for split in splits], np.ma.masked_equal(ranked, 0).min(axis=0).filled(0)
     n_ranked = int(by_class.sum() if settings.per_class else by_class.max())
     return SetResult(
         *shared,
@@ -142,7 +144,6 @@ def held_out(dataset: Dataset, settings: Settings, key: str | None, splits: list
         predictions,
         by_class,
         settings.per_class,
-        np.bincount(codes, minlength=len(dataset.classes)),
         None if facts[0].risks is None else [fact.risks for fact in facts],
         **learned,
     )

@@ -15,7 +15,8 @@ from mkl_core.phrases import quote
 from mkl_core.studies.calibration.chance import TAIL
 from mkl_core.studies.calibration.held_out import held_out, method_study
 from mkl_core.studies.calibration.results import MethodResult
-from mkl_core.studies.calibration.subgroups import judged, share_interval
+from mkl_core.studies.calibration.subgroups import SHORT, judged, share_interval
+from mkl_core.studies.calibration.trial import Trial, trial_of
 from mkl_core.studies.dataset import dataset_of
 from mkl_core.studies.dependencies import study
 from mkl_core.studies.settings import Settings
@@ -37,11 +38,10 @@ class LaterRows:
 
 @dataclass(frozen=True)
 class TimeStudy(Worded):
-    """``table`` has a row for the random splits, and then one for the later rows."""
+    """``trial`` is of the later rows. ``table`` has a row for the random splits, and then one for those."""
 
     later: LaterRows
-    random: MethodResult
-    confidence_level: float
+    trial: Trial
     table: pd.DataFrame
 
 
@@ -60,19 +60,20 @@ def later_rows_study(frame: pd.DataFrame, settings: Settings) -> LaterRows:
     return LaterRows(name, as_date(start, form) if form else began, result, undated, returning, name in dataset.X)
 
 
-@study(later_rows_study, "confidence_level", keep=0)
+@study(later_rows_study, trial_of, keep=0)
 def time_study(frame: pd.DataFrame, settings: Settings) -> TimeStudy:
     """``settings.method`` on the latest quarter by ``settings.order``, beside its random splits."""
-    later, random, promise = later_rows_study(frame, settings), method_study(frame, settings), settings.confidence_level
-    groups, records = dataset_of(frame, settings).groups, []
-    for name, result in (("Random splits", random), ("Later rows", later.result)):
-        tested, error = np.concatenate([split.test for split in result.splits]), result.error(promise)
-        count = len(np.unique(tested if groups is None else groups[tested]))
-        judgement = judged(error, count, result.n_groups or result.n_ranked, promise, TAIL)
-        ends = share_interval(error, count, TAIL)
-        records.append((name, len(np.unique(tested)), error, *ends, *judgement, result.cost(promise)))
-    columns = ["tested on", "rows", "error", "low", "high", "luck explains", "verdict", "cost"]
-    return TimeStudy(later, random, promise, pd.DataFrame(records, columns=columns))
+    later, records = later_rows_study(frame, settings), []
+    trials = {"Random splits": trial_of(frame, settings), "Later rows": Trial.of(later.result, settings)}
+    for name, trial in trials.items():
+        result, error, allowed = trial.result, trial.missed.mean(), trial.result.allowed(trial.promise)
+        count = len(np.unique(result.units))
+        limit, verdict = judged(error, count, result.n_groups or result.n_ranked, 1 - allowed, TAIL)
+        judgement = limit, verdict if trial.kept else SHORT
+        shares = trial.prices.mean(), trial.wrong.mean(), allowed
+        records.append((name, trial.count(), error, *share_interval(error, count, TAIL), *judgement, *shares))
+    columns = ["tested on", "rows", "error", "low", "high", "luck explains", "verdict", "cost", "wrong", "allowed"]
+    return TimeStudy(later, trials["Later rows"], pd.DataFrame(records, columns=columns))
 
 
 def split_in_time(dataset: Dataset, times: Array, name: str, seed: int) -> tuple[Split, float, int]:

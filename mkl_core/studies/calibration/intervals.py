@@ -9,7 +9,7 @@ import pandas as pd
 from mkl_core.arrays import Array
 from mkl_core.resources import one_thread
 from mkl_core.studies.calibration.chance import TAIL, error_band
-from mkl_core.studies.calibration.results import LEVELS, MethodResult
+from mkl_core.studies.calibration.results import LEVELS, At, MethodResult
 
 FIFTHS = ("lowest", "low", "middle", "high", "highest")
 _USUAL_LEVELS = (*(step / 100 for step in range(70, 100)), 0.925)
@@ -40,11 +40,11 @@ class IntervalResult(MethodResult):
         """Half of each split's mean width."""
         return np.array([widths.mean() / 2 for widths in self.vagueness(confidence_level)])
 
-    def misses(self, confidence_level: float) -> list[Array]:
-        return [outside(truth, ends) for truth, ends in zip(self.truth, self.ends(confidence_level), strict=True)]
+    def misses(self, confidence_level: At) -> list[Array]:
+        return list(map(outside, self.truth, self.ends(self.promise(confidence_level).level)))
 
-    def vagueness(self, confidence_level: float) -> list[Array]:
-        return [ends[:, 1] - ends[:, 0] for ends in self.ends(confidence_level)]
+    def vagueness(self, confidence_level: At) -> list[Array]:
+        return [ends[:, 1] - ends[:, 0] for ends in self.ends(self.promise(confidence_level).level)]
 
     def counts(self, levels: tuple[float, ...] = LEVELS) -> pd.DataFrame:
         records = [(level, self.cost(level), self.error(level), *self.band(level)) for level in levels]
@@ -53,13 +53,13 @@ class IntervalResult(MethodResult):
     def by_prediction(self, confidence_level: float) -> pd.DataFrame:
         """Error and width in each fifth of the predictions. Luck's range allows for looking at five."""
         predicted = np.concatenate(self.predictions)
-        tested = pd.DataFrame({"row": np.concatenate([split.test for split in self.splits]), "predicted": predicted})
+        tested = pd.DataFrame({"row": self.rows, "unit": self.units, "predicted": predicted})
         tested["miss"] = np.concatenate(self.misses(confidence_level))
         tested["width"] = np.concatenate(self.vagueness(confidence_level))
         records = []
         for place, members in tested.groupby(np.searchsorted(np.quantile(predicted, [0.2, 0.4, 0.6, 0.8]), predicted)):
             rows, error = members["row"].nunique(), members["miss"].mean()
-            luck = error_band(self.n_ranked, rows, confidence_level, TAIL / len(FIFTHS))[1]
+            luck = error_band(self.n_ranked, members["unit"].nunique(), confidence_level, TAIL / len(FIFTHS))[1]
             limit, span = max(luck, 1 - confidence_level), members["predicted"].agg(["min", "max"])
             records.append((FIFTHS[place], *span, rows, error, limit, error > limit, members["width"].mean()))
         columns = ["fifth", "from", "to", "rows tested", "error", "luck explains", "short", "width"]

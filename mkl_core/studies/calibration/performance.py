@@ -23,6 +23,7 @@ from mkl_core.studies.dependencies import study
 from mkl_core.studies.methods import colour_of
 from mkl_core.studies.methods.classifiers import LOGISTIC
 from mkl_core.studies.methods.regressors import LINE
+from mkl_core.studies.promise import Promise
 from mkl_core.studies.settings import Settings
 
 Figures = dict[str, Figure]
@@ -52,7 +53,7 @@ class Performance:
     """``rows``, ``fits`` and ``truth`` give each held-out prediction's row number, split and true code or value."""
 
     dataset: Dataset
-    confidence_level: float
+    promise: Promise
     rows: Array
     fits: Array
     truth: Array
@@ -93,20 +94,20 @@ class Performance:
         return reliability(self.truth[first] == codes, given, None if groups is None else groups[rows])
 
 
-@study(method_study, ordinary_predictions, "confidence_level")
+@study(method_study, ordinary_predictions, "confidence_level", "class_levels")
 @one_thread()
 def performance_study(frame: pd.DataFrame, settings: Settings) -> Performance:
-    dataset, result, level = dataset_of(frame, settings), method_study(frame, settings), settings.confidence_level
-    rows, truth = np.concatenate([split.test for split in result.splits]), np.concatenate(result.truth)
+    dataset, result = dataset_of(frame, settings), method_study(frame, settings)
+    promise, rows, truth = result.promise(Promise.asked(settings)), result.rows, np.concatenate(result.truth)
     fits = np.repeat(np.arange(len(result.splits)), [len(split.test) for split in result.splits])
-    resampling = Resampling.of(rows if dataset.groups is None else dataset.groups[rows], len(result.splits) > 1)
+    resampling = Resampling.of(result.units, len(result.splits) > 1)
     plain = np.concatenate(ordinary_predictions(frame, settings)) if plain_columns(dataset, settings) else None
     rival = None
     if isinstance(result, IntervalResult):
         chosen = _quantity(result.label, result.colour, np.concatenate(result.predictions), truth, resampling)
         if plain is not None:
             rival = _quantity("Ridge regression", colour_of(LINE, dataset.task), plain, truth, resampling)
-        return Performance(dataset, level, rows, fits, truth, chosen, rival, settings.log_scale)
+        return Performance(dataset, promise, rows, fits, truth, chosen, rival, settings.log_scale)
     assert isinstance(result, SetResult)
     risks = None if result.risks is None else np.concatenate(result.risks)
     if result.key == LOGISTIC.key and not settings.panel:
@@ -116,16 +117,16 @@ def performance_study(frame: pd.DataFrame, settings: Settings) -> Performance:
             ordinary = method_study(frame, replace(settings, method=LOGISTIC.key, panel=()))
             assert isinstance(ordinary, SetResult)
             label = f"{ordinary.label}, all measurements" if settings.panel else ordinary.label
-            rival = _classes(replace(ordinary, label=label), plain, level, fits, resampling)
-    return Performance(dataset, level, rows, fits, truth, _classes(result, risks, level, fits, resampling), rival)
+            rival = _classes(replace(ordinary, label=label), plain, promise, fits, resampling)
+    return Performance(dataset, promise, rows, fits, truth, _classes(result, risks, promise, fits, resampling), rival)
 
 
 def _quantity(label: str, colour: int, estimates: Array, truth: Array, resampling: Resampling) -> Scored:
     return Scored(label, colour, estimates, False, figures.quantity_figures(truth, estimates, resampling), {})
 
 
-def _classes(result: SetResult, risks: Array | None, level: float, fits: Array, resampling: Resampling) -> Scored:
-    truth, sets = np.concatenate(result.truth), np.concatenate(result.sets(level))
+def _classes(result: SetResult, risks: Array | None, promise: Promise, fits: Array, resampling: Resampling) -> Scored:
+    truth, sets = np.concatenate(result.truth), np.concatenate(result.sets(promise))
     scores = leads(np.concatenate(result.p)) if risks is None else risks
     found = class_figures(result.stratum_names, truth, sets, scores, risks is not None, resampling, fits)
     return Scored(result.label, result.colour, scores, risks is not None, *found)

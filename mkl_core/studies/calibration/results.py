@@ -6,11 +6,14 @@ import numpy as np
 import pandas as pd
 
 from mkl_core.arrays import Array
-from mkl_core.conformal.pvalues import prediction_sets, rows_needed
+from mkl_core.conformal.pvalues import rows_needed
 from mkl_core.studies.calibration.chance import TAIL, error_band, running_band
+from mkl_core.studies.promise import Promise
 from mkl_core.studies.splits import Split
 
 LEVELS = (0.7, 0.8, 0.9, 0.95, 0.99)
+At = float | Promise
+"""A bare level holds for every class, however small, as the theory has it."""
 
 
 @dataclass(frozen=True)
@@ -18,7 +21,7 @@ class MethodResult:
     """``truth`` has one array for each split. ``strata`` sorts the same rows into ``stratum_names``.
 
     ``notes`` are the estimator's, and ``colour`` is the method's place in the palette. For a blend, ``weights`` and
-    ``leans_on`` have a column for each split.
+    ``leans_on`` have a column for each split. ``groups`` are those of the whole table.
     """
 
     key: str
@@ -34,12 +37,17 @@ class MethodResult:
     n_groups: int | None = field(default=None, kw_only=True)
     weights: pd.DataFrame | None = field(default=None, kw_only=True)
     leans_on: pd.DataFrame | None = field(default=None, kw_only=True)
+    groups: Array | None = field(default=None, kw_only=True)
 
-    def misses(self, confidence_level: float) -> list[Array]:
+    def promise(self, at: At) -> Promise:
+        """As far as this method's ranked rows support it."""
+        return at if isinstance(at, Promise) else Promise(at, capped=False)
+
+    def misses(self, confidence_level: At) -> list[Array]:
         """For each split, which test rows' true values were left out."""
         raise NotImplementedError
 
-    def vagueness(self, confidence_level: float) -> list[Array]:
+    def vagueness(self, confidence_level: At) -> list[Array]:
         """For each split and test row, the price of the promise: 1 for a multiple prediction, or the width."""
         raise NotImplementedError
 
@@ -47,42 +55,63 @@ class MethodResult:
     def n_test(self) -> int:
         return round(np.mean([len(split.test) for split in self.splits]))
 
-    def error(self, confidence_level: float) -> float:
+    @property
+    def rows(self) -> Array:
+        """Each prediction's row, with the splits end to end."""
+        return np.concatenate([split.test for split in self.splits])
+
+    @property
+    def units(self) -> Array:
+        """What is independent: each prediction's group, or else its row."""
+        return self.rows if self.groups is None else self.groups[self.rows]
+
+    def error(self, confidence_level: At) -> float:
         return float(np.concatenate(self.misses(confidence_level)).mean())
 
-    def cost(self, confidence_level: float) -> float:
+    def cost(self, confidence_level: At) -> float:
         return float(np.concatenate(self.vagueness(confidence_level)).mean())
 
-    def band(self, confidence_level: float) -> tuple[float, float]:
-        """One split's chance band. Repeats overlap, so their mean is held to no narrower one."""
-        return error_band(self.n_ranked, self.n_test, confidence_level)
+    def allowed(self, confidence_level: At) -> float:
+        """The error that is promised, over the held-out mix of classes."""
+        promise = self.promise(confidence_level)
+        if (one := promise.one_level) is not None:
+            return 1 - one
+        return float(1 - np.array(list(promise.levels.values()))[np.concatenate(self.truth)].mean())
 
-    def kept_promise(self, confidence_level: float) -> bool:
-        return self.error(confidence_level) <= max(self.band(confidence_level)[1], 1 - confidence_level)
+    def band(self, confidence_level: At) -> tuple[float, float]:
+        """One split's chance band. The splits share training rows, so their mean is held to no narrower one."""
+        units = round(self.n_test * len(np.unique(self.units)) / len(np.unique(self.rows)))
+        return error_band(self.n_ranked, units, 1 - self.allowed(confidence_level))
+
+    def kept_promise(self, confidence_level: At) -> bool:
+        return self.error(confidence_level) <= max(self.band(confidence_level)[1], self.allowed(confidence_level))
 
     def run(self, confidence_level: float) -> tuple[Array, Array, Array]:
         """Errors so far along the first split's shuffled test rows, and the band that luck explains."""
         misses = self.misses(confidence_level)[0]
         return misses.cumsum(), *running_band(self.n_ranked, len(misses), confidence_level)
 
-    def by_stratum(self, confidence_level: float) -> pd.DataFrame:
-        """Error within each class, and whether it is clearly above the promise, judged on its distinct test rows."""
-        tested = pd.DataFrame({"row": np.concatenate([split.test for split in self.splits])})
-        tested["stratum"], tested["miss"] = np.concatenate(self.strata), np.concatenate(self.misses(confidence_level))
-        tested["cost"] = np.concatenate(self.vagueness(confidence_level))
+    def by_stratum(self, confidence_level: At) -> pd.DataFrame:
+        """Error within each class, and whether it is clearly above the promise, judged on its distinct test units."""
+        promise = self.promise(confidence_level)
+        tested = pd.DataFrame({"row": self.rows, "unit": self.units, "stratum": np.concatenate(self.strata)})
+        tested["miss"], tested["cost"] = np.concatenate(self.misses(promise)), np.concatenate(self.vagueness(promise))
         records, tail = [], 2 * TAIL / max(tested["stratum"].nunique(), 2)  # one class or more by luck: 5% in all
         for stratum, members in tested.groupby("stratum"):
-            rows, error = members["row"].nunique(), members["miss"].mean()
-            limit = max(error_band(self._ranked_for(stratum), rows, confidence_level, tail)[1], 1 - confidence_level)
-            records.append((self.stratum_names[stratum], rows, error, limit, error > limit, members["cost"].mean()))
-        return pd.DataFrame(records, columns=["class", "rows tested", "error", "luck explains", "short", "cost"])
+            name, error = self.stratum_names[stratum], members["miss"].mean()
+            own = promise.levels.get(name, promise.level)
+            limit = max(error_band(self._ranked_for(stratum), members["unit"].nunique(), own, tail)[1], 1 - own)
+            rows, short = members["row"].nunique(), error > limit + 1e-12
+            records.append((name, rows, error, limit, short, members["cost"].mean(), own))
+        columns = ["class", "rows tested", "error", "luck explains", "short", "cost", "confidence"]
+        return pd.DataFrame(records, columns=columns)
 
     def _ranked_for(self, stratum: int) -> int:
         return self.n_ranked
 
-    def supports(self, confidence_level: float) -> bool:
+    def supports(self, confidence_level: At) -> bool:
         """Whether enough rows are ranked for anything to be ruled out at this level."""
-        return self.n_ranked >= rows_needed(confidence_level)
+        return self.n_ranked >= rows_needed(self.promise(confidence_level).level)
 
     def counts(self, levels: tuple[float, ...] = LEVELS) -> pd.DataFrame:
         raise NotImplementedError
@@ -98,31 +127,34 @@ class SetResult(MethodResult):
     p: list[Array]
     ranked_by_class: Array
     per_class: bool
-    class_sizes: Array
     risks: list[Array] | None = None
 
-    def sets(self, confidence_level: float) -> list[Array]:
-        return [prediction_sets(p, confidence_level) for p in self.p]
+    def promise(self, at: At) -> Promise:
+        return super().promise(at).among(self.stratum_names, self.ranked_by_class, self.per_class)
 
-    def misses(self, confidence_level: float) -> list[Array]:
+    def sets(self, confidence_level: At) -> list[Array]:
+        return list(map(self.promise(confidence_level).sets, self.p))
+
+    def misses(self, confidence_level: At) -> list[Array]:
         pairs = zip(self.sets(confidence_level), self.truth, strict=True)
         return [~sets[np.arange(len(truth)), truth] for sets, truth in pairs]
 
-    def vagueness(self, confidence_level: float) -> list[Array]:
+    def vagueness(self, confidence_level: At) -> list[Array]:
         return [(sets.sum(axis=1) > 1).astype(float) for sets in self.sets(confidence_level)]
 
-    def sizes(self, confidence_level: float) -> Array:
+    def sizes(self, confidence_level: At) -> Array:
         return np.concatenate(self.sets(confidence_level)).sum(axis=1)
 
+    def set_counts(self, confidence_level: At) -> Array:
+        """Empty, single and multiple sets, as a mean count for each split."""
+        return np.bincount(np.minimum(self.sizes(confidence_level), 2), minlength=3) / len(self.splits)
+
     def counts(self, levels: tuple[float, ...] = LEVELS) -> pd.DataFrame:
-        """Empty, single and multiple sets, as a mean count for each split, and the error with its chance band."""
-        records = []
-        for level in levels:
-            kinds = np.bincount(np.minimum(self.sizes(level), 2), minlength=3) / len(self.splits)
-            records.append((level, *kinds, self.error(level), *self.band(level)))
+        """`set_counts`, and the error with its chance band."""
+        records = [(level, *self.set_counts(level), self.error(level), *self.band(level)) for level in levels]
         return pd.DataFrame(records, columns=["confidence", "empty", "single", "multiple", "error", "low", "high"])
 
-    def confusion(self, confidence_level: float) -> pd.DataFrame:
+    def confusion(self, confidence_level: At) -> pd.DataFrame:
         """For each true class, the share of its sets that hold each label."""
         sets, names = pd.DataFrame(np.concatenate(self.sets(confidence_level))), dict(enumerate(self.stratum_names))
         return sets.groupby(np.concatenate(self.truth)).mean().rename(index=names, columns=names)
@@ -130,27 +162,5 @@ class SetResult(MethodResult):
     def _ranked_for(self, stratum: int) -> int:
         return int(self.ranked_by_class[stratum])
 
-    def scarce_classes(self, confidence_level: float) -> list[str]:
-        """Under per-class calibration, the classes with too few ranked rows to be ruled out."""
-        scarce = self.per_class & (self.ranked_by_class < rows_needed(confidence_level))
-        return [self.stratum_names[code] for code in np.flatnonzero(scarce)]
-
-    def ranked_if_per_class(self) -> Array:
-        """The fewest rows of each class that a split ranks, or is expected to rank, under per-class calibration."""
-        if self.per_class:
-            return self.ranked_by_class
-        tested = np.max([np.bincount(truth, minlength=len(self.class_sizes)) for truth in self.truth], axis=0)
-        share = self.n_ranked / min(len(split.train) for split in self.splits)
-        return np.floor((self.class_sizes - tested) * min(share, 1)).astype(int)
-
-    def level_for_each_class(self) -> float | None:
-        """The highest level at which every class could be ruled out."""
-        return highest_level_for(self.ranked_if_per_class().min())
-
-    def supports(self, confidence_level: float) -> bool:
-        return super().supports(confidence_level) and not self.scarce_classes(confidence_level)
-
-
-def highest_level_for(n_ranked: int) -> float | None:
-    """In whole percent. None if it is under 70%."""
-    return next((step / 100 for step in range(99, 69, -1) if rows_needed(step / 100) <= n_ranked), None)
+    def supports(self, confidence_level: At) -> bool:
+        return not self.promise(confidence_level).unsupported

@@ -1,6 +1,6 @@
 """For whom does the promise hold? Misses and referrals in each subgroup, from plain arrays."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -22,11 +22,11 @@ _COLUMNS = ["subgroup", "class", "rows", "error", "low", "high", "luck explains"
 class SubgroupErrors(Worded):
     """``table`` has a row for each subgroup, with no class, and then one for each subgroup and class.
 
-    Its ``cost`` is the share of referrals, or the mean width. The intervals of a kind hold together 95% of the time.
+    Its ``cost`` is the share of referrals, or the mean width, and ``wrong`` the part of the ``error`` that was given as
+    an answer. The intervals of a kind hold together 95% of the time.
     """
 
     subgroups: Subgroups
-    confidence_level: float
     classifying: bool
     table: pd.DataFrame
 
@@ -49,11 +49,12 @@ def subgroup_errors(
     codes: Array,
     missed: Array,
     cost: Array,
-    confidence_level: float,
+    confidence_level: float | Mapping[str, float],
     n_ranked: Array | int,
     *,
     truth: Array | None = None,
     classes: Sequence[str] = (),
+    wrong: Array | None = None,
     units: Array | None = None,
     budget: float = 0.05,
 ) -> SubgroupErrors:
@@ -62,11 +63,17 @@ def subgroup_errors(
     ``n_ranked`` broadcasts to (subgroups, classes). Predictions of one of the ``units`` add no certainty. The
     chance that luck gets anything called short-changed is at most ``budget``.
     """
-    names, allowed = (*subgroups.names, NEW), 1 - confidence_level
+    names = (*subgroups.names, NEW)
     ranked = np.broadcast_to(n_ranked, (len(subgroups.names), len(classes) or 1))
     tested = pd.DataFrame({"subgroup": np.where(codes == UNSEEN, len(names) - 1, codes), "class": truth})
     tested = tested.assign(
-        missed=missed.astype(float), cost=cost, unit=np.arange(len(codes)) if units is None else units
+        missed=missed.astype(float),
+        wrong=(missed if wrong is None else wrong).astype(float),
+        cost=cost,
+        unit=np.arange(len(codes)) if units is None else units,
+        level=np.array([confidence_level[name] for name in classes])[truth]
+        if isinstance(confidence_level, Mapping)
+        else confidence_level,
     )
     cells = [(code, None, rows) for code, rows in tested.groupby("subgroup")]
     if truth is not None:
@@ -74,16 +81,14 @@ def subgroup_errors(
     records, tail = [], budget / len(cells)
     for code, label, rows in cells:
         count, error, price = rows["unit"].nunique(), rows["missed"].mean(), rows["cost"].to_numpy().mean()
-        among = ranked[min(code, len(ranked) - 1)]
-        limit, verdict = judged(
-            error, count, int(among.min() if label is None else among[label]), confidence_level, tail
-        )
+        among, level = ranked[min(code, len(ranked) - 1)], round(rows["level"].mean(), 12)
+        judgement = judged(error, count, int(among.min() if label is None else among[label]), level, tail)
         ends = share_interval(error, count, 0.025 / len(cells))
         spread = share_interval(price, count, 0.025 / len(cells)) if truth is not None else (np.nan, np.nan)
-        label = None if label is None else classes[label]
-        records.append((names[code], label, count, error, *ends, max(limit, allowed), verdict, price, *spread))
-    table = pd.DataFrame(records, columns=[*_COLUMNS, "cost", "cost low", "cost high"])
-    return SubgroupErrors(subgroups, confidence_level, truth is not None, table)
+        cell = names[code], None if label is None else classes[label], count
+        records.append((*cell, error, *ends, *judgement, price, *spread, rows["wrong"].mean(), round(1 - level, 12)))
+    table = pd.DataFrame(records, columns=[*_COLUMNS, "cost", "cost low", "cost high", "wrong", "allowed"])
+    return SubgroupErrors(subgroups, truth is not None, table)
 
 
 def judged(error: float, rows: int, n_ranked: int, confidence_level: float, tail: float) -> tuple[float, str]:

@@ -7,7 +7,7 @@ import numpy as np
 from mkl_core.arrays import Array
 from mkl_core.conformal.pvalues import prediction_sets, rows_needed
 from mkl_core.studies.decision.tariff import Tariff, answers_of
-from mkl_core.studies.deployment.levels import sets_at
+from mkl_core.studies.promise import sets_at
 
 GRID = (
     np.array([999, 995, *range(990, 890, -10), *range(880, 780, -20), 750, 700, 650, *range(600, 0, -100), 50]) / 1000

@@ -7,7 +7,7 @@ import pandas as pd
 
 from mkl_core.arrays import Array
 from mkl_core.errors import InputError
-from mkl_core.phrases import quote
+from mkl_core.phrases import percent, quote
 from mkl_core.studies.calibration.figures import Resampling
 from mkl_core.studies.calibration.held_out import method_study
 from mkl_core.studies.calibration.ordinary import strongest_rival
@@ -17,6 +17,7 @@ from mkl_core.studies.costs import EVENTS
 from mkl_core.studies.dataset import dataset_of
 from mkl_core.studies.decision.tariff import Tariff, answers_of
 from mkl_core.studies.dependencies import study
+from mkl_core.studies.promise import Promise
 from mkl_core.studies.settings import Settings
 
 REFER, ORDINARY, CURRENT, BLIND, ORDINARY_REFERRING = "refer", "ordinary", "current", "blind", "ordinary_referring"
@@ -54,12 +55,13 @@ class Saving:
 
 @dataclass(frozen=True)
 class Worth:
-    """Amounts are for ``cases`` cases. ``savings`` is by rival.
+    """Of one ``promise``. Amounts are for ``cases`` cases. ``savings`` is by rival.
 
     The rivals are `REFER` (everyone), `ORDINARY` (`strongest_rival`, always answering), `CURRENT` (if its rates are
     given), `BLIND` (one answer for all) and `ORDINARY_REFERRING` (the same, if it may refer).
     """
 
+    promise: Promise
     cases: int
     bill: Bill
     savings: dict[str, Saving]
@@ -95,14 +97,16 @@ class PricedCases:
     def bill(self, said: Array) -> Bill:
         return self._bill(np.array(self.tariff.events(self.truth, said)))
 
-    def worth(self, sets: Array) -> Worth:
-        tariff, truth, said = self.tariff, self.truth, answers_of(sets)
+    def worth(self, promise: Promise, sets: Array | None = None) -> Worth:
+        """``sets`` stand in for the promise's own, where its levels were chosen on these cases."""
+        promise = self.result.promise(promise)
+        tariff, truth, said = self.tariff, self.truth, answers_of(promise.sets(self.p) if sets is None else sets)
         own, dearest = tariff.of_answers(truth, said), max(tariff.wrong.max(), tariff.referral)
         savings = {}
         for key, (bill, costs, least, most) in self._rivals().items():
             low, high = mean_interval(costs - own, self.resampling, least - dearest, most)
             savings[key] = Saving(bill, *(self.cases * float(value) for value in ((costs - own).mean(), low, high)))
-        return Worth(self.cases, self.bill(said), savings)
+        return Worth(promise, self.cases, self.bill(said), savings)
 
     def _bill(self, shares: Array) -> Bill:
         counts = self.cases * shares
@@ -155,19 +159,28 @@ def priced_cases(frame: pd.DataFrame, settings: Settings) -> PricedCases:
         raise InputError("No costs are given. Set costs for “miss”, “false_alarm” and “referral”.")
     result = method_study(frame, settings)
     assert isinstance(result, SetResult)
-    rows = np.concatenate([split.test for split in result.splits])
-    resampling = Resampling.of(rows if dataset.groups is None else dataset.groups[rows], len(result.splits) > 1)
+    resampling = Resampling.of(result.units, len(result.splits) > 1)
     if resampling.count() < 2:
         raise InputError("Only one row or group was held out, which is too few to price. Add rows, or clear the group.")
     risks = rival.predictions if (rival := strongest_rival(frame, settings)) else None
     positive = None if dataset.positive is None else dataset.classes.index(dataset.positive)
     tariff = Tariff.of(settings.costs, len(dataset.classes), positive)
     p, truth = np.concatenate(result.p), np.concatenate(result.truth)
+    if settings.current_practice:
+        _check_practice(tariff.expected_events(truth, settings.current_practice).mean(axis=0))
     return PricedCases(result, p, truth, risks, resampling, tariff, settings)
 
 
-@study(priced_cases, "confidence_level")
-def promise_worth(frame: pd.DataFrame, settings: Settings) -> Worth:
-    """The promise as it stands: the single ``confidence_level``, overall or within each class."""
-    priced = priced_cases(frame, settings)
-    return priced.worth(np.concatenate(priced.result.sets(settings.confidence_level)))
+def _check_practice(shares: Array) -> None:
+    """A case is answered or referred, and a referral is taken to end in the right answer."""
+    if shares.sum() > 1 + 1e-9:
+        raise InputError(
+            f"Current practice cannot refer {percent(shares[2])} of all cases and be wrong for another "
+            f"{percent(shares[:2].sum())}: a referral is taken to end in the right answer. Lower one of its rates."
+        )
+
+
+@study(priced_cases, "confidence_level", keep=4)
+def single_level_worth(frame: pd.DataFrame, settings: Settings) -> Worth:
+    """Of ``confidence_level`` alone, overall or within each class."""
+    return priced_cases(frame, settings).worth(Promise(settings.confidence_level))

@@ -13,21 +13,23 @@ from mkl_core.conformal.pvalues import p_values, rank_counts
 from mkl_core.conformal.within import subgroup_column
 from mkl_core.data.dataset import Dataset
 from mkl_core.data.dates import as_date
+from mkl_core.data.origin import ClassRecord
 from mkl_core.reading.numerals import MISSING
 from mkl_core.resources import one_thread
 from mkl_core.studies.dataset import dataset_of
 from mkl_core.studies.dependencies import study
-from mkl_core.studies.deployment.levels import model_sets
 from mkl_core.studies.deployment.prediction import predict_cases
 from mkl_core.studies.deployment.remembered import origin_of
 from mkl_core.studies.deployment.risks import Risks
 from mkl_core.studies.deployment.spelling import as_trained, number_columns, number_style_of
 from mkl_core.studies.methods import CHOSEN_METHOD, method_of
+from mkl_core.studies.promise import Promise
 from mkl_core.studies.settings import Settings
 from mkl_core.studies.splits import Split, splits_of
 
 _ROUNDING = 1e-10
 _SIMILAR = 5
+_FEWEST_FOR_A_COMPOSITE = 10
 _RISKS_SHOWN = 3
 _MEASUREMENTS_TRIED = 60
 _MEASUREMENTS_SHOWN = 5
@@ -47,11 +49,11 @@ class FittedSplit:
         return self.dataset.ids[self.split.test]
 
 
-@study(CHOSEN_METHOD)
+@study(CHOSEN_METHOD, "repeats")
 def first_split_study(frame: pd.DataFrame, settings: Settings) -> FittedSplit:
     """``settings.method`` on the first of the calibration splits."""
     dataset = dataset_of(frame, settings)
-    split = splits_of(dataset, 1, settings.seed)[0]
+    split = splits_of(dataset, settings.repeats, settings.seed)[0]
     return FittedSplit(dataset, split, *method_of(settings.method, dataset.task).fit(dataset, settings, split))
 
 
@@ -100,6 +102,8 @@ class CaseCard:
 
     A measurement's ``effect`` is how much the support for that label, or the estimate, would fall if the measurement
     were typical. ``risks`` are in words: the positive class's if there are two, and otherwise the likeliest few.
+    ``usual`` has each class's share of the training rows, and ``record`` is that of a clear answer's class.
+    It is ``outranked`` if another class has a higher risk.
     """
 
     answer: pd.Series
@@ -111,16 +115,19 @@ class CaseCard:
     unusual: bool
     risks: dict[str, str]
     has_ranges: bool
-    class_levels: dict[str, float]
+    promise: Promise
+    usual: dict[str, float]
+    record: ClassRecord | None
+    outranked: bool
 
 
 @one_thread()
 def case_card(fitted: FittedSplit, case: pd.DataFrame, confidence_level: float | None) -> CaseCard:
     """Explain a one-row table."""
     model, reference, dataset = fitted.model, fitted.model.reference_.on(case.columns), fitted.dataset
-    predictions = predict_cases(model, case).at(confidence_level)
+    predictions = (answers := predict_cases(model, case)).at(confidence_level)
     answer, risks = predictions.table.iloc[0], predictions.risks
-    case = model.matched(case)
+    case, origin = model.matched(case), origin_of(model)
     similar = fitted.split.train[reference.nearest(reference.schema.read(case), _SIMILAR)]
     training, names = dataset.X.iloc[fitted.split.train], _most_unusual(reference, case)
     asked = list(dict.fromkeys([*reference.schema.kinds, *subgroup_column(model)]))
@@ -136,7 +143,7 @@ def case_card(fitted: FittedSplit, case: pd.DataFrame, confidence_level: float |
     else:
         p, best = model.predict_p(variants), list(model.classes_).index(answer["prediction"])
         support = p[:, best] - np.delete(p, best, axis=1).max(axis=1)
-        leaning, labels = model.classes_[best], list(model.classes_[model_sets(model, p[0], confidence_level)])
+        leaning, labels = model.classes_[best], list(model.classes_[predictions.promise.sets(answers.values[0])])
     effects = support[0] - support[1:]
     moved = np.abs(effects) > _ROUNDING * np.abs(support).max()
     strongest = [i for i in np.argsort(-np.abs(effects), kind="stable")[:_MEASUREMENTS_SHOWN] if moved[i]]
@@ -152,7 +159,10 @@ def case_card(fitted: FittedSplit, case: pd.DataFrame, confidence_level: float |
         bool(predictions.n_unusual),
         _risks_shown(risks, dataset.positive) if risks else {},
         risks is not None and risks.ranges is not None,
-        predictions.class_levels,
+        predictions.promise,
+        pd.Series(dataset.y[fitted.split.train]).value_counts(normalize=True).to_dict() if dataset.classes else {},
+        next((own for own in origin.tested if labels == [own.label] and confidence_level is None), None),
+        risks is not None and risks.labels[risks.figures[0].argmax()] != str(leaning),
     )
 
 
@@ -183,6 +193,17 @@ def typical_case(X: pd.DataFrame, model: Any) -> pd.Series:
         texts.setdefault(name, _shown(_typical(X[name]), None) if name in X else "")
     mark, numbers = number_style_of(model).decimal, number_columns(model)
     return pd.Series({name: text.replace(".", mark) if name in numbers else text for name, text in texts.items()})
+
+
+def composite_case(fitted: FittedSplit, label: str | None) -> pd.DataFrame:
+    """A made-up row: the medians and commonest values of a class, or of all rows if it is small. It has no text."""
+    dataset, case = fitted.dataset, fitted.X_test.iloc[:1].astype(object)
+    members = dataset.y == label
+    rows = dataset.X[members] if members.sum() >= _FEWEST_FOR_A_COMPOSITE else dataset.X
+    for name, kind in fitted.model.reference_.schema.kinds.items():
+        if kind != "id":
+            case[name] = np.nan if kind == "text" else _typical(rows[name])
+    return case
 
 
 def typed_case(model: Any, values: Mapping[str, str]) -> pd.DataFrame:

@@ -1,6 +1,7 @@
 """New cases in, a table of answers out."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -15,16 +16,19 @@ from mkl_core.data.frames import as_pandas
 from mkl_core.data.labels import as_labels
 from mkl_core.data.roles import require_column, suggest_roles
 from mkl_core.data.subgroups import UNSEEN
+from mkl_core.errors import InputError
 from mkl_core.phrases import counted, quote
 from mkl_core.reading.names import unique_names
 from mkl_core.reading.options import Guess
 from mkl_core.studies.calibration.intervals import intervals_at
+from mkl_core.studies.calibration.trial import trial_of
 from mkl_core.studies.dataset import dataset_of
 from mkl_core.studies.dependencies import study
-from mkl_core.studies.deployment.levels import has_class_levels, levels_to_save, model_levels, model_sets
+from mkl_core.studies.deployment.levels import model_promise
 from mkl_core.studies.deployment.remembered import origin_for, origin_of
 from mkl_core.studies.deployment.risks import Risks, risk_column, risks_of
 from mkl_core.studies.methods import CHOSEN_METHOD, method_of
+from mkl_core.studies.promise import Promise
 from mkl_core.studies.settings import Settings
 from mkl_core.studies.splits import Split
 
@@ -41,11 +45,10 @@ class Predictions:
     """``table`` has a row for each case: its id, the set with its p-values or an interval, any flags, and risks."""
 
     model: Any
-    confidence_level: float
+    promise: Promise
     table: pd.DataFrame
     unusual: Array
     risks: Risks | None
-    class_levels: dict[str, float] = field(default_factory=dict)
 
     @property
     def n_unusual(self) -> int:
@@ -93,21 +96,21 @@ class Answers:
 
     def at(self, confidence_level: float | None = None) -> Predictions:
         """By default, at the level that the model was fitted for, or at each class's own."""
-        model = self.model
-        promise = origin_of(model).confidence_level if confidence_level is None else confidence_level
-        check_level(promise)
+        model, promise = self.model, model_promise(self.model, confidence_level)
+        check_level(promise.level)
         columns: dict[str, Any] = {"prediction": self.values}
         if hasattr(model, "predict_p"):
-            columns = _sets(self.values, model.classes_, model_sets(model, self.values, confidence_level), self.risks)
+            columns = _sets(self.values, model.classes_, promise.sets(self.values), self.risks)
         elif hasattr(model, "predict_interval"):
-            columns["lower"], columns["upper"] = self.intervals(promise).T
+            columns["lower"], columns["upper"] = self.intervals(promise.level).T
         if hasattr(model, "reference_"):
             columns = dict(list(columns.items())[:3]) | {"flags": self.flags} | columns  # where they will be seen
         columns |= self._risk_columns
+        if promise.lowered:  # the file may travel without the notes
+            columns["promise"] = f"{promise.name}. {promise.note}"
         name = f"{self.id_name} (id)" if self.id_name in columns else self.id_name
         table = pd.DataFrame({name: self.ids, **columns})
-        own = model_levels(model) if has_class_levels(model, confidence_level) else {}
-        return Predictions(model, promise, table, self.unusual, self.risks, own)
+        return Predictions(model, promise, table, self.unusual, self.risks)
 
     def intervals(self, confidence_level: float) -> Array:
         if confidence_level not in self._intervals:
@@ -129,8 +132,21 @@ def _fitted(frame: pd.DataFrame, settings: Settings) -> Any:
 def fit_predictor(frame: pd.DataFrame, settings: Settings, guesses: tuple[Guess, ...] = ()) -> Any:
     """``settings.method`` fitted on every labelled row. It remembers the ``guesses`` that read the table's file."""
     dataset = dataset_of(frame, settings)
-    origin = replace(origin_for(frame, dataset, settings, guesses), class_levels=levels_to_save(dataset, settings))
+    if settings.class_levels and not dataset.classes:
+        raise InputError(f"{quote(dataset.target)} is a quantity, so it has no class_levels. Use confidence_level.")
+    own = Promise.asked(settings).among(dataset.classes, [0] * len(dataset.classes), settings.per_class).own
+    origin = replace(origin_for(frame, dataset, settings, guesses), class_levels=tuple(own.items()), capped=True)
     return _fitted(frame, settings).with_origin(origin)
+
+
+@study(fit_predictor, trial_of)
+def fit_and_test(frame: pd.DataFrame, settings: Settings, guesses: tuple[Guess, ...] = ()) -> Any:
+    """`fit_predictor`. A classifier also remembers how each class fared on held-out rows."""
+    model = fit_predictor(frame, settings, guesses)
+    if dataset_of(frame, settings).classes:
+        with suppress(InputError):  # a table can be enough to fit, and too small to split
+            return model.with_origin(replace(model.origin_, tested=trial_of(frame, settings).records()))
+    return model
 
 
 def predict_cases(model: Any, frame: pd.DataFrame, id_column: str | None = None) -> Answers:
@@ -140,7 +156,9 @@ def predict_cases(model: Any, frame: pd.DataFrame, id_column: str | None = None)
     values = model.predict_p(X) if hasattr(model, "predict_p") else model.predict(X)
     flags, unusual = list[str](), np.zeros(len(X), dtype=bool)
     if hasattr(model, "reference_"):
-        flags, unusual = _flags(model, set(map(str, frame)), X)
+        flags, unusual, blank = _flags(model, set(map(str, frame)), X)
+        if hasattr(model, "predict_p"):
+            values[blank] = 1  # with no measurement, nothing can be ruled out
     return Answers(model, *ids, values, flags, unusual, risks_of(model, X), X)
 
 
@@ -157,7 +175,7 @@ def _sets(p: Array, classes: Array, sets: Array, risks: Risks | None) -> dict[st
     }
 
 
-def _flags(model: Any, given: set[str], X: pd.DataFrame) -> tuple[list[str], Array]:
+def _flags(model: Any, given: set[str], X: pd.DataFrame) -> tuple[list[str], Array, Array]:
     reference, dates = model.reference_.on(given), dict(origin_of(model).dates)
     rows, schema = reference.schema.read(X), reference.schema
     gaps = np.isnan(rows.numbers).sum(axis=1) + (rows.words == "").sum(axis=1)
@@ -174,7 +192,7 @@ def _flags(model: Any, given: set[str], X: pd.DataFrame) -> tuple[list[str], Arr
         said += [flag for flag, mask in raised.items() if mask[row]]
         said += [f"{gaps[row]} of {len(schema.kinds)} {FILLED}"] * bool(gaps[row])
         flags[row] = "; ".join(said)
-    return flags, unusual
+    return flags, unusual, gaps == len(schema.kinds)
 
 
 def _range_flags(reference: Any, values: Array, columns: Array, dates: dict[str, str]) -> list[str]:

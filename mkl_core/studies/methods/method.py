@@ -63,6 +63,7 @@ class Method:
     def fit(self, dataset: Dataset, settings: Settings, split: Split) -> tuple[Any, pd.DataFrame]:
         """The predictor fitted on a split's training rows, and its test rows."""
         shared = {"standardize": settings.standardize, "random_state": split.seed, "per_class": settings.per_class}
+        shared["find_groups"] = False  # the study has looked already, on the whole table
         estimator = self.build(_with_kernels_on_panel(dataset, settings) if settings.panel else settings)
         known = estimator.get_params()
         estimator.set_params(**{name: shared[last] for name in known if (last := name.split("__")[-1]) in shared})

@@ -1,0 +1,107 @@
+"""The held-out predictions at the promise in use. Every headline, slide, card and command reads this one result."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from mkl_core.arrays import Array
+from mkl_core.data.origin import ClassRecord
+from mkl_core.errors import InputError
+from mkl_core.studies.calibration.held_out import method_study
+from mkl_core.studies.calibration.results import MethodResult, SetResult
+from mkl_core.studies.dependencies import study
+from mkl_core.studies.promise import Promise
+from mkl_core.studies.settings import Settings
+from mkl_core.studies.wording import Worded
+
+
+@dataclass(frozen=True)
+class Trial(Worded):
+    """Arrays hold every split, end to end.
+
+    The promise bounds what is ``missed``, which includes empty sets. People are told of three results instead:
+    ``right``, ``wrong`` (an answer was given, and excludes the truth) and ``referred`` (no single label). A set of
+    several labels that lacks the truth is both wrong and referred.
+    """
+
+    result: MethodResult
+    promise: Promise
+
+    @classmethod
+    def of(cls, result: MethodResult, settings: Settings) -> "Trial":
+        if settings.class_levels and not isinstance(result, SetResult):
+            raise InputError("A quantity has no class_levels. Use confidence_level.")
+        return cls(result, result.promise(Promise.asked(settings)))
+
+    @property
+    def classifying(self) -> bool:
+        return isinstance(self.result, SetResult)
+
+    @cached_property
+    def truth(self) -> Array:
+        return np.concatenate(self.result.truth)
+
+    @cached_property
+    def sets(self) -> Array:
+        assert isinstance(self.result, SetResult)
+        return np.concatenate(self.result.sets(self.promise))
+
+    @cached_property
+    def missed(self) -> Array:
+        return np.concatenate(self.result.misses(self.promise))
+
+    @cached_property
+    def referred(self) -> Array:
+        return self.sets.sum(axis=1) != 1 if self.classifying else np.zeros_like(self.missed)
+
+    @cached_property
+    def wrong(self) -> Array:
+        return self.missed & self.sets.any(axis=1) if self.classifying else self.missed
+
+    @property
+    def right(self) -> Array:
+        return ~self.missed & ~self.referred
+
+    @cached_property
+    def prices(self) -> Array:
+        """1 for a referral, or the interval's width."""
+        return self.referred.astype(float) if self.classifying else np.concatenate(self.result.vagueness(self.promise))
+
+    @property
+    def supported(self) -> bool:
+        """Whether there are enough rows for the promise to rule anything out."""
+        return self.result.supports(self.promise)
+
+    def count(self, among: Array | slice = slice(None)) -> int:
+        """Distinct cases, since a row may be tested again."""
+        return len(np.unique(self.result.rows[among]))
+
+    @cached_property
+    def by_class(self) -> pd.DataFrame:
+        """`MethodResult.by_stratum`, with the shares that were ``right``, ``wrong`` and ``referred``."""
+        results = pd.DataFrame({"right": self.right, "wrong": self.wrong, "referred": self.referred})
+        return self.result.by_stratum(self.promise).join(results.groupby(self.truth).mean().reset_index(drop=True))
+
+    @property
+    def kept(self) -> bool:
+        """Whether what was promised held, within luck."""
+        if self.promise.per_class and self.by_class["short"].any():
+            return False
+        return self.result.kept_promise(self.promise)
+
+    def records(self) -> tuple[ClassRecord, ...]:
+        """What a saved model remembers of this."""
+        records = []
+        for row in self.by_class.to_dict("records"):
+            named = ~self.referred & self.sets[:, self.result.stratum_names.index(row["class"])]
+            right = float(self.right[named].mean()) if named.any() else 0.0
+            shares = row["error"], row["wrong"], row["referred"]
+            records.append(ClassRecord(row["class"], row["rows tested"], *shares, self.count(named), right))
+        return tuple(records)
+
+
+@study(method_study, "confidence_level", "class_levels", keep=0)
+def trial_of(frame: pd.DataFrame, settings: Settings) -> Trial:
+    return Trial.of(method_study(frame, settings), settings)

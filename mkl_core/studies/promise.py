@@ -1,0 +1,117 @@
+"""The promise in use: one confidence level over all cases, or one in each class."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from mkl_core.arrays import Array
+from mkl_core.conformal.pvalues import prediction_sets, rows_needed
+from mkl_core.errors import InputError
+from mkl_core.phrases import choices_for, level, listing, quote, quoted
+from mkl_core.studies.settings import Settings
+
+PAPERS_PROMISE: dict[str, Any] = {"per_class": False, "per_subgroup": False, "class_levels": {}}
+"""The changes to the settings under which the papers' experiments run."""
+
+
+@dataclass(frozen=True)
+class Promise:
+    """What was asked for, and the rows that there are to keep it with.
+
+    Attributes
+    ----------
+    level : float
+        For a quantity, and for every class that is not in ``own``.
+    own : mapping
+        The levels that were set for single classes. They are never lowered.
+    ranked : mapping
+        Each class, in order, with the rows that it is ranked among. A quantity has none.
+    capped : bool
+        Whether a class with too few rows for ``level`` gets the highest that they support.
+    """
+
+    level: float
+    own: Mapping[str, float] = field(default_factory=dict)
+    per_class: bool = False
+    ranked: Mapping[str, int] = field(default_factory=dict)
+    capped: bool = True
+
+    @classmethod
+    def asked(cls, settings: Settings) -> "Promise":
+        return cls(settings.confidence_level, settings.class_levels)
+
+    def among(self, classes: Iterable[object], ranked: Iterable[int], per_class: bool) -> "Promise":
+        sizes = dict(zip(map(str, classes), map(int, ranked), strict=True))
+        if unknown := [name for name in self.own if name not in sizes]:
+            raise InputError(
+                f"class_levels names {quote(unknown[0])}, which is no class. {choices_for(unknown[0], list(sizes))}"
+            )
+        return replace(self, ranked=sizes, per_class=per_class)
+
+    def renamed(self, name: Callable[[str], str]) -> "Promise":
+        own = {name(label): promised for label, promised in self.own.items()}
+        return replace(self, own=own, ranked={name(label): rows for label, rows in self.ranked.items()})
+
+    @property
+    def lowered(self) -> dict[str, float]:
+        """The classes that are too small for ``level``, each with the level that it gets."""
+        if not (self.capped and self.per_class):
+            return {}
+        small = {name: rows for name, rows in self.ranked.items() if 0 < rows < rows_needed(self.level)}
+        return {name: highest_level(rows) for name, rows in small.items() if name not in self.own}
+
+    @property
+    def levels(self) -> dict[str, float]:
+        """The level in force for each class."""
+        return dict.fromkeys(self.ranked, self.level) | self.lowered | dict(self.own)
+
+    @property
+    def one_level(self) -> float | None:
+        """None if the classes have different ones."""
+        distinct = set(self.levels.values()) or {self.level}
+        return distinct.pop() if len(distinct) == 1 else None
+
+    @property
+    def unsupported(self) -> list[str]:
+        """The classes that can never be ruled out."""
+        return [name for name, own in self.levels.items() if self.ranked[name] < rows_needed(own)]
+
+    def sets(self, p: Array) -> Array:
+        return sets_at(p, list(self.levels.values()))
+
+    @property
+    def name(self) -> str:
+        """Such as "95% for each class"."""
+        if (one := self.one_level) is not None:
+            return level(one) + (" for each class" if self.per_class else " over all cases" if self.ranked else "")
+        usual = [name for name, own in self.levels.items() if own == self.level]
+        if len(usual) < 2:
+            return named_levels(self.levels)
+        special = named_levels({name: own for name, own in self.levels.items() if name not in usual})
+        return f"{special}, and {level(self.level)} for each other class"
+
+    @property
+    def note(self) -> str:
+        """Why some class has a lower level than was asked for. Empty if none has."""
+        if not (lowered := self.lowered):
+            return ""
+        has, gets = ("has", f"it gets {level(*lowered.values())},") if len(lowered) == 1 else ("have", "each gets")
+        return (
+            f"{quoted(lowered)} {has} too few rows for {level(self.level)}, so {gets} the most that its rows support."
+        )
+
+
+def named_levels(levels: Mapping[str, float]) -> str:
+    return listing((f"{level(own)} for {quote(name)}" for name, own in levels.items()), most=8)
+
+
+def highest_level(n_ranked: int) -> float:
+    """n / (n + 1), rounded down to a whole percent or, past 99%, to a tenth of one."""
+    steps = 100 if n_ranked < 99 else 1_000
+    return steps * n_ranked // (n_ranked + 1) / steps
+
+
+def sets_at(p: Array, levels: Sequence[float] | Array) -> Array:
+    return np.stack([prediction_sets(p[..., code], own) for code, own in enumerate(levels)], axis=-1)
