@@ -4,7 +4,6 @@ from mkl_core.presentation.markup import part
 from mkl_core.presentation.story import telling
 from mkl_core.presentation.story.card import Card
 from mkl_core.presentation.story.facts import Facts
-from mkl_core.studies.deployment.cases import first_split_study
 from pages.common import choices, controls, show, workspace
 from pages.sections import stage, wording
 
@@ -25,11 +24,7 @@ if step == telling.PRICE:
 if not presenting:
     with st.container(horizontal=True, vertical_alignment="bottom"):
         if isinstance(slide.picture, Card):
-            cases = {None: "A made-up one"} | dict(enumerate(ws.run(first_split_study).test_ids[:500]))
-            tip = "A real case's values and outcome go into the slide and the saved story. Its name never does."
-            choices.kept(
-                st.selectbox, "The case to show", "story_case", list(cases), format_func=cases.get, width=200, help=tip
-            )
+            stage.case_picker(ws)
             show.card_button(slide.picture)
         stage.offers(ws, step, slide)
     with st.expander("For the statistician"):

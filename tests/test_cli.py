@@ -42,8 +42,12 @@ def test_sources_come_from_a_file_and_an_option_may_leave_out_a_column_that_a_ke
 def test_calibrate_gives_the_figures_and_fit_names_a_missed_class(kernelscope):
     planted.measurements(300)[0].assign(target=["event"] * 10 + ["none"] * 290).to_csv("r.csv", index=False)
     line = "r.csv --target target --method knn --confidence 0.9 --repeats 2"
-    assert "of “event”" in kernelscope(f"fit {line} -o m.kscope")[2]
-    assert "Tested on" not in kernelscope(f"fit {line} -o m.kscope --no-test")[2]
+    warning = "Warning: Do not rely on it to find “event”"
+    assert warning not in kernelscope(f"fit {line} -o m.kscope")[2] + kernelscope("predict m.kscope r.csv")[2]
+    assert warning in kernelscope(f"fit {line} --overall -o m.kscope")[2]
+    assert warning in kernelscope("predict m.kscope r.csv")[2]
+    assert "held-out" not in kernelscope(f"fit {line} --overall -o m.kscope --no-test")[2]
+    assert "one class can get far less" in kernelscope("predict m.kscope r.csv")[2]
     found = json.loads(kernelscope(f"calibrate {line} --methods knn --json")[1])
     assert found["figures"] == found["figures_by_class"][found["positive"]]
     areas = {own["method"]: own for own in found["figures"] if own["figure"] == "auc"}

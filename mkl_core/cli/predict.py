@@ -39,7 +39,7 @@ def predict(
 ) -> None:
     """Answer for new rows. The file is read as the training file was, unless an option says otherwise."""
     if output:
-        check_output(output, options.file, model)
+        check_output(output, options.file, model, kind="table of answers")
     predictor = load(model)
     table = read_cases(
         predictor, options.file, options.reading(ReadOptions()), id_column=id_column, no_outcome=no_outcome

@@ -16,7 +16,7 @@ from pages.common import choices, kernel_choice, show
 from pages.common.declared import DECLARED
 from pages.common.workspace import Workspace
 
-_LEVELS = [step / 100 for step in range(70, 100)]
+_LEVELS = [*(step / 100 for step in range(70, 100)), 0.995]
 _LARGEST_NUMBER = 10**9
 
 

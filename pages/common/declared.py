@@ -58,7 +58,7 @@ DECLARED: dict[str, Choice] = CHOICES | {
     "typed": Choice(_NOTHING, ByName(Text())),
     "explained": Choice(0, Number(0, whole=True), follows=("cases",)),
     "cases_reading": Choice(ReadOptions(), Uploaded(), follows=("cases",)),
-    "cases_id": _NAME,
+    "cases_id": Choice(None, Text(), follows=("cases",)),
     "no_outcome": Choice(False, Flag(), follows=("cases",)),
     "cases_controls": Choice(False, Flag(), follows=("cases",)),
     "with_inputs": Choice(False, Flag()),

@@ -11,10 +11,13 @@ from mkl_core.presentation.story.document import story_page
 from mkl_core.presentation.story.facts import Facts
 from mkl_core.presentation.story.slides import Slide
 from mkl_core.presentation.story.telling import STEPS
+from mkl_core.studies.deployment.cases import first_split_study
 from pages.common import cache, choices, shell
 from pages.common.stopping import Stopped
 from pages.common.workspace import Workspace
 from pages.sections import wording
+
+_MADE_UP, _CASES_OFFERED = -1, 500
 
 
 def adopt_old_address() -> None:
@@ -58,6 +61,21 @@ def offers(ws: Workspace, step: int, slide: Slide) -> None:
     elif step == len(STEPS):
         page, icon = story_page([slide]), ":material/print:"
         st.download_button("Proposal to print", page, "proposal.html", "text/html", on_click="ignore", icon=icon)
+
+
+def case_picker(ws: Workspace) -> None:
+    cases = {_MADE_UP: "A made-up one"} | dict(enumerate(ws.run(first_split_study).test_ids[:_CASES_OFFERED]))
+    choices.kept(
+        st.selectbox,
+        "The case to show",
+        "story_case",
+        list(cases),
+        showing=choices.get("story_case", _MADE_UP),
+        on_pick=lambda case: choices.put("story_case", None if case == _MADE_UP else case),
+        format_func=cases.get,
+        width=200,
+        help="A real case's values and outcome go into the slide and the saved story. Its name never does.",
+    )
 
 
 def _open_calibration(label: str, tab: str) -> None:

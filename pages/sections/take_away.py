@@ -13,7 +13,6 @@ from mkl_core.presentation.story.words import Words
 from mkl_core.saving.model_file import HOLDS_ROWS, model_bytes
 from mkl_core.studies.dataset import dataset_of
 from pages.common import bookmark, cache, choices, folds, loading, shell, show, workspace
-from pages.common.declared import DECLARED
 from pages.common.workspace import Workspace
 from pages.sections import wording
 
@@ -46,14 +45,14 @@ def downloads(ws: Workspace, model: Any, answer: Any) -> None:
         st.caption("One HTML file with the findings and charts. It opens offline, and prints.")
         story = choices.kept(st.checkbox, "Include the story from Present", "report_story", showing=False)
         words = wording.words() if story else None
-        rows = "report_rows" in DECLARED and choices.kept(
-            st.checkbox, "Include single rows' values", "report_rows", showing=False
-        )
+        tip = "Charts then draw each row, and the story shows the real case that is chosen on Present."
+        rows = choices.kept(st.checkbox, "Include single rows' values", "report_rows", showing=False, help=tip)
+        case = choices.get("story_case")
         show.notes([withheld.HOLDS_ROWS] * rows, "warning")
-        if cache.asked("Prepare the report", "report", key := (ws.data.digest, ws.settings, words, rows)):
+        if cache.asked("Prepare the report", "report", key := (ws.data.digest, ws.settings, words, rows, case)):
             st.download_button(
                 "Download the report",
-                ws.once("report", key, lambda: _report(ws, words, rows)),
+                ws.once("report", key, lambda: _report(ws, words, case, rows)),
                 f"{stem}-report.html",
                 "text/html",
                 type="primary",
@@ -95,12 +94,13 @@ def model_file(model: Any) -> bytes:
         raise InputError(f"{error} Choose another method to download.") from None
 
 
-def _report(ws: Workspace, words: Words | None, with_rows: bool) -> str:
+def _report(ws: Workspace, words: Words | None, case: int | None, with_rows: bool) -> str:
     return html_report(
         ws.data.table.frame,
         ws.settings,
         ws.data.file_name,
         warnings=ws.data.table.warnings,
         story=words,
+        story_case=case,
         with_rows=with_rows,
     )

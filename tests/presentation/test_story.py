@@ -1,21 +1,20 @@
 import re
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from mkl_core.studies.audience.hundred import of_a_hundred
-from mkl_core.studies.audience.trial import trial_of
 
 import mkl_core as mkl
 from mkl_core.presentation.story.document import story_page
 from mkl_core.presentation.story.facts import Facts
-from mkl_core.presentation.story.slides import Grid
+from mkl_core.presentation.story.slides import Grid, Kind
 from mkl_core.presentation.story.telling import STEPS, every_slide
 from mkl_core.presentation.story.words import Words, sentence_case
-from mkl_core.studies.calibration.ordinary import strongest_rival
+from mkl_core.studies.audience.standing import matched
+from mkl_core.studies.calibration.ordinary import Rival, strongest_rival
+from mkl_core.studies.calibration.trial import trial_of
 from mkl_core.studies.dependencies import remembering
 from tests import planted
 
@@ -24,7 +23,7 @@ COSTS = {"miss": 5_000, "false_alarm": 1_000, "referral": 200}
 
 def told(frame, words=None, **options):
     """The slides by their step's name, and the facts behind them."""
-    facts = Facts(frame, mkl.Settings("target", repeats=2, **options), words or Words("patient"))
+    facts = Facts(frame, mkl.Settings("target", **{"repeats": 2} | options), words or Words("patient"))
     with remembering(frame):
         return dict(zip(STEPS, every_slide(facts), strict=True)), facts
 
@@ -34,18 +33,22 @@ def plain_text(slides):
     return re.sub("<.*?>", " ", page[page.index("<body>") : page.index("<nav>")])
 
 
-@given(st.lists(st.integers(0, 5_000), min_size=5, max_size=5).filter(any))
-def test_a_grid_adds_up_and_hides_no_error(counts):
-    counts = np.array(counts)
-    whole = of_a_hundred(counts, [(2, 3, 4), (1, 2)])
-    assert whole.sum() == 100
-    assert ((whole > 0) == (counts > 0)).all()
-    assert np.abs(whole - 100 * counts / counts.sum()).max() <= 4
+@given(st.lists(st.integers(0, 5_000), min_size=4, max_size=4).filter(any))
+def test_a_grid_has_a_hundred_figures_and_draws_each_kind_at_about_its_share(counts):
+    kinds = [Kind("right", str(place), count / sum(counts)) for place, count in enumerate(counts)]
+    grid = Grid(kinds, people=False)
+    assert len(grid.figures) == 100
+    assert [kind for kind, _ in grid.key] == [kind for kind in kinds if kind.share]
+    assert all(abs(count - 100 * kind.share) <= 4 for kind, count in grid.counts.items())
 
 
-def test_a_quoted_total_is_rounded_as_a_whole():
-    assert of_a_hundred(np.array([866, 90, 14, 14, 16]), [(2, 3, 4)])[2:].sum() == 4
-    assert of_a_hundred(np.array([858, 96, 14, 16, 16]), [(2, 3, 4)])[2:].sum() == 5
+def test_a_rare_mistake_is_not_drawn_as_one_in_a_hundred():
+    grid = Grid(
+        [Kind("right", "right", 0.808), Kind("not-sure", "referred", 0.19), Kind("wrong", "wrong", 0.002)], False
+    )
+    assert [number for _, number in grid.key] == ["81", "19", "2 in 1,000"]
+    assert "wrong" not in {kind.style for kind, _ in grid.figures}
+    assert [rare.share for _, rare in grid.figures if rare] == [0.002]
 
 
 @pytest.mark.parametrize(
@@ -71,15 +74,17 @@ def test_the_presenters_words_are_kept_as_typed():
 
 
 @pytest.mark.parametrize("per_class", [False, True])
-def test_the_rival_is_allowed_just_as_many_mistakes(per_class):
-    frame, settings = planted.classes(160), mkl.Settings("target", method="knn", repeats=1, per_class=per_class)
-    trial, rival = trial_of(frame, replace(settings, confidence_level=0.8)), strongest_rival(frame, settings)
-    risks, least = rival.predictions, []
-    for code in (0, 1):
-        rows = (trial.truth == code) | (not per_class)
-        own = risks[rows, trial.truth[rows]]
-        least.append(max(cut for cut in own if (own < cut).sum() <= trial.missed[rows].sum()))
-    assert trial.matched(rival).price == np.mean((risks >= least).sum(axis=1) != 1)
+def test_the_rival_keeps_the_same_promise_and_pays_what_theory_says(per_class):
+    """The rival's risks are true ones, for normal classes two apart. At 95% it must refer 31%, and errs for 5%."""
+    generator = np.random.default_rng(0)
+    ill = generator.random(2_000) < 0.5
+    frame = pd.DataFrame({"x": generator.normal(2 * ill - 1.0), "target": np.where(ill, "yes", "no")})
+    trial = trial_of(frame, mkl.Settings("target", method="logistic", per_class=per_class))
+    risk = 1 / (1 + np.exp(-2 * frame["x"].to_numpy()[trial.result.rows]))
+    match = matched(trial, Rival("the truth", np.column_stack([1 - risk, risk])))
+    assert (match.price, match.wrong) == (pytest.approx(0.31, abs=0.05), pytest.approx(0.05, abs=0.005))
+    assert match.verdict == "as good"
+    assert matched(trial, Rival("noise", generator.dirichlet([1, 1], 2_000))).verdict == "worse"
 
 
 @pytest.mark.simulation
@@ -124,9 +129,9 @@ def test_a_rare_class_is_named_until_it_has_a_promise_of_its_own():
 def test_a_wrong_multiple_answer_is_both_a_referral_and_a_mistake():
     slides, facts = told(planted.classes(300, labels=list("pqrs"), noise=1.5), confidence_level=0.8, method="knn")
     result = facts.trial.result
-    assert any("truth left out" in kind.name for kind in slides["Its price"].picture.kinds)
-    assert facts.referred == round(100 * (result.sizes(0.8) != 1).mean())
-    assert facts.mistakes == round(100 * result.error(0.8))
+    assert any("lacks the truth" in kind.name for kind, _ in slides["Its price"].picture.key)
+    sizes, missed = result.sizes(0.8), np.concatenate(result.misses(0.8))
+    assert (facts.referred, facts.wrong) == ((sizes != 1).mean(), (missed & (sizes > 0)).mean())
 
 
 @pytest.mark.simulation
@@ -145,7 +150,7 @@ def test_the_story_is_in_plain_words_about_one_set_of_cases(frame, options):
     slides, _ = told(frame, **options)
     assert not re.search(r"[α-ω]|p-value|kernel|\bnan\b|\binf\b|\btarget\b", plain_text(slides), re.IGNORECASE)
     grids = [slide.picture for slide in slides.values() if isinstance(slide.picture, Grid)]
-    assert {sum(kind.count for kind in grid.kinds) for grid in grids} == {100}
+    assert {len(grid.figures) for grid in grids} == {100}
     assert len({slide.footer for slide in slides.values()}) == 1
 
 
@@ -160,9 +165,9 @@ def test_a_method_without_a_guarantee_is_not_proposed():
 def test_a_model_that_misses_most_of_a_class_is_not_proposed():
     frame = planted.classes(300)
     frame["target"] = np.where(frame["a"].rank() + frame["b"].rank() / 2 > 400, "ill", "well")
-    slides, _ = told(frame, confidence_level=0.8, method="knn")
-    assert slides["The decision"].lines == ["It makes a mistake for most “ill” patients."]
-    slides, _ = told(frame, confidence_level=0.99, per_class=True, method="knn")
+    slides, _ = told(frame, confidence_level=0.8, method="knn", per_class=False)
+    assert slides["The decision"].lines == ["It overlooks most “ill” patients."]
+    slides, _ = told(frame, class_levels={"ill": 0.99}, method="knn")
     assert slides["Was it kept?"].title.endswith("Too few to tell")
     assert "?" not in " ".join(text for _, text in slides["The decision"].picture.entries)
 
@@ -171,7 +176,7 @@ def test_a_model_that_misses_most_of_a_class_is_not_proposed():
 def test_ranges_without_an_end_are_counted_and_not_compared():
     frame = planted.quantity(200).assign(site=["small"] * 12 + ["large"] * 188)
     slides, facts = told(frame, by="site", per_subgroup=True)
-    share = np.mean(facts.trial.rows < 12)
+    share = np.mean(facts.trial.result.rows < 12)
     assert slides["Its price"].title == f"For {round(100 * share)} in 100 patients, its range has no end"
     assert "may be as good" not in plain_text(slides)
     assert "for every range to have an end" in slides["The decision"].lines[0]
@@ -194,6 +199,26 @@ def test_a_small_class_within_a_subgroup_is_not_hidden_behind_a_yes():
     slides, _ = told(frame, by="site", method="knn", confidence_level=0.8)
     assert "“outcome: yes” patients (site: east)" in plain_text(slides)
     assert "? Yes" not in slides["For whom?"].title
+
+
+@pytest.mark.simulation
+def test_the_story_names_no_one_and_shows_a_real_case_only_if_asked():
+    frame = planted.classes(120).round(4).assign(name=[f"Person Q{row}z" for row in range(120)])
+    settings = mkl.Settings("target", repeats=2, exclude=["name"])
+    with remembering(frame):
+        usual, asked = (story_page(every_slide(Facts(frame, settings, Words(), case))) for case in (None, 3))
+        row = trial_of(frame, settings).result.rows[3]
+    cells = frame[list("abcde")].map("<td>{:.5g}</td>".format)
+    assert "Person Q" not in usual + asked
+    assert cells.map(usual.__contains__).sum(axis=1).max() < 2
+    assert cells.map(asked.__contains__).sum(axis=1).idxmax() == row
+
+
+@pytest.mark.simulation
+def test_the_pass_mark_fails_a_model_that_misses_a_quarter_of_one_class():
+    slides, _ = told(planted.classes(400), repeats=5, per_class=False)
+    most, cases = re.search(r"at most (\d+) mistakes in the next (\d+) patients of each", plain_text(slides)).groups()
+    assert 0.05 < int(most) / int(cases) < 0.15
 
 
 @pytest.mark.simulation

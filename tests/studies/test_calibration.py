@@ -10,9 +10,10 @@ from mkl_core.studies.calibration.chance import error_band, mean_and_margin, run
 from mkl_core.studies.calibration.comparison import comparison_study, sweep_study
 from mkl_core.studies.calibration.held_out import method_study
 from mkl_core.studies.calibration.online import online_study
-from mkl_core.studies.dataset import digest
+from mkl_core.studies.dataset import dataset_of, digest
 from mkl_core.studies.deployment.cases import case_card, first_split_study, neighbour_view
 from mkl_core.studies.methods import METHODS
+from mkl_core.studies.splits import splits_of
 from tests import planted
 
 KNN = mkl.Settings("target", mkl.on_pairs(mkl.Linear()), method="knn", epsilon=0.05)
@@ -52,9 +53,24 @@ def test_counts_are_those_of_the_predictor_on_the_same_split():
     assert counted["error"] == pytest.approx(1 - sets[np.arange(60), (y[split.test] == "yes").astype(int)].mean())
 
 
+@pytest.mark.parametrize("repeats", [4, 5, 10])
+@pytest.mark.parametrize("table", [planted.classes, planted.quantity])
+def test_every_row_is_tested_equally_often_and_never_trains_its_own_test(table, repeats):
+    splits = splits_of(dataset_of(table(103), mkl.Settings("target")), repeats, 0)
+    assert len(splits) == repeats
+    assert np.bincount(np.concatenate([split.test for split in splits])).tolist() == [max(repeats // 5, 1)] * 103
+    assert all(sorted([*split.train, *split.test]) == list(range(103)) for split in splits)
+
+
+@pytest.mark.parametrize(("share", "tested"), [(0.5, 4_000), (0.01, 12_000), (0.002, 20_000)])
+def test_a_long_table_is_tested_until_its_rarest_class_is(share, tested):
+    frame = pd.DataFrame({"x": np.random.default_rng(0).random(20_000), "target": np.arange(20_000) < share * 20_000})
+    assert sum(len(split.test) for split in splits_of(dataset_of(frame, mkl.Settings("target")), 5, 0)) == tested
+
+
 def test_a_short_changed_class_is_flagged_and_per_class_calibration_mends_it():
     frame = planted.classes(600, labels=list("abcdefg"), noise=1.5)
-    settings = replace(KNN, positive="g", against_rest=True)
+    settings = replace(KNN, positive="g", against_rest=True, per_class=False)
     assert method_study(frame, settings).by_stratum(0.9).query("short")["class"].tolist() == ["g"]
     assert not method_study(frame, replace(settings, per_class=True)).by_stratum(0.9)["short"].any()
 
@@ -77,10 +93,10 @@ def test_groups_stay_on_one_side_and_the_promise_holds_for_new_groups():
 
 
 def test_too_few_rows_says_how_many_are_needed():
-    result = method_study(planted.classes(40), KNN)
+    result = method_study(planted.classes(40), replace(KNN, per_class=False))
     assert findings.calibration.too_few(result, 0.95) is None
     assert "at least 99 rows" in findings.calibration.too_few(result, 0.99)
-    assert "about 132 rows" in findings.calibration.too_few(result, 0.99)
+    assert "about 124 rows" in findings.calibration.too_few(result, 0.99)
 
 
 def test_the_online_run_predicts_each_case_from_those_before_it():
@@ -98,8 +114,8 @@ def test_the_comparison_holds_every_method_and_marks_the_published_protocol():
     entries = comparison_study(planted.classes(60), replace(KNN, repeats=2, protocol="in_sample"), (3,))
     table = findings.calibration.standings(entries, 0.95)[1]
     assert table["Method"].tolist() == [method.label for method in METHODS["classification"].values()]
-    assert (table["At 95%"] == "fewest").sum() == 1
-    assert table.loc[table["Guarantee"] == "none", "At 95%"].tolist() == ["no guarantee"] * 3
+    assert (table["At your promise"] == "fewest").sum() == 1
+    assert table.loc[table["Guarantee"] == "none", "At your promise"].tolist() == ["no guarantee"] * 3
 
 
 @pytest.mark.simulation

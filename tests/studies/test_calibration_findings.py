@@ -14,8 +14,6 @@ from mkl_core.presentation import findings
 from mkl_core.presentation.plots import ambiguity, blend, performance
 from mkl_core.studies.calibration.held_out import method_study
 from mkl_core.studies.calibration.performance import performance_study
-from mkl_core.studies.dataset import dataset_of
-from mkl_core.studies.deployment.prediction import fit_predictor
 from tests import planted
 
 BLEND = mkl.Settings("target", repeats=3)
@@ -25,28 +23,6 @@ KNN = replace(BLEND, method="knn")
 def noise(rows, **rare):
     labels = [name for name, count in rare.items() for _ in range(count)]
     return planted.measurements(rows)[0].assign(target=labels + ["usual"] * (rows - len(labels)))
-
-
-def test_a_missed_rare_class_is_in_the_verdict_with_its_number():
-    result = method_study(noise(400, event=12), KNN)
-    missed = np.concatenate(result.misses(0.9))[np.concatenate(result.truth) == 0].mean()
-    assert missed > 0.5
-    assert f"it missed {missed:.0%} of “event”" in findings.calibration.verdict(result, 0.9)
-    assert "less than the promise" not in findings.calibration.verdict(method_study(noise(400, half=200), KNN), 0.9)
-
-
-def test_the_warning_before_per_class_calibration_comes_true_and_its_way_out_works():
-    frame = planted.classes(200)
-    frame.loc[:11, "target"], frame.loc[12:25, "target"] = "rare", "scarce"
-    before, after = method_study(frame, KNN), method_study(frame, replace(KNN, per_class=True))
-    np.testing.assert_array_equal(before.ranked_if_per_class(), after.ranked_by_class)
-    said, way_out = findings.calibration.per_class_obstacle(before, 0.95), before.level_for_each_class()
-    assert "every answer “not sure”" in said
-    assert f"Lower the level to {way_out:.0%}" in said
-    assert after.cost(0.95) == 1 > after.cost(way_out)
-    assert after.supports(way_out)
-    assert not after.supports(way_out + 0.01)
-    assert findings.calibration.per_class_obstacle(before, way_out) is None
 
 
 def test_the_counts_follow_the_chosen_level_and_method():
@@ -80,7 +56,7 @@ def test_the_rival_is_logistic_regression_on_the_same_rows_and_knn_has_no_risk()
 
 def test_several_classes_get_a_mean_even_if_one_is_never_tested():
     frame = planted.classes(90, labels=list("pqr"))
-    frame.loc[method_study(frame, replace(KNN, repeats=1)).splits[0].train[:2], "target"] = "s"
+    frame.loc[:1, "target"] = "s"  # dealt last, so the first fold does not get them
     study = performance_study(frame, replace(KNN, repeats=1))
     each = [study.chosen.figures(name)["auc"].value for name in "pqr"]
     assert study.chosen.figures(study.usual_class)["auc"].value == pytest.approx(np.mean(each))
@@ -121,18 +97,3 @@ def test_luck_seldom_names_one_of_many_classes():
     many = replace(many, ranked_by_class=np.full(40, 4_999))
     fair = (replace(many, p=[generator.random((1_600, 40))]) for _ in range(30))
     assert sum(each.by_stratum(0.9)["short"].any() for each in fair) <= 4
-
-
-def test_predict_warns_before_per_class_calibration_as_the_fit_turns_out():
-    frame = noise(200, rare=12)
-    model, dataset = fit_predictor(frame, KNN), dataset_of(frame, KNN)
-    fewest = fit_predictor(frame, replace(KNN, per_class=True)).n_ranked_.min()
-    assert f"as few as {fewest} for “rare”" in findings.prediction.per_class_obstacle(model, dataset, 0.95)
-    assert findings.prediction.per_class_obstacle(model, dataset, 0.8) is None
-
-
-def test_the_headline_counts_the_cases_that_got_no_answer():
-    result = method_study(noise(40, half=20), replace(KNN, repeats=1))
-    result = replace(result, p=[np.array([[0.9, 0.01]] * 8 + [[0.02, 0.01]] * 2)])
-    assert "no answer for 20%" in findings.calibration.usefulness(result, 0.95)
-    assert "no answer" not in findings.calibration.usefulness(result, 0.985)

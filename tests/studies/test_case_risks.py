@@ -25,7 +25,7 @@ from tests.saving import models
 def card_of(frame, model, case, level=0.9):
     dataset = dataset_of(frame, mkl.Settings("target"))
     explained = case_card(FittedSplit(dataset, Split.everything(dataset), model, case), case, level)
-    return card_for(explained, "1", Words(), level)
+    return card_for(explained, "1", Words())
 
 
 @pytest.mark.parametrize(
@@ -56,7 +56,10 @@ def test_risks_follow_the_released_columns_and_reach_the_card(labels):
     ends = table[[f"risk % low({top})", f"risk % high({top})"]]
     np.testing.assert_allclose(ends / 100, model.predict_proba_range(new)[:, -1])
     card = card_of(frame, model, new[:1])
-    assert card.figures[0] == (f"Risk of “{top}”", table[f"risk of {top}"][0])
+    assert card.figures[0] == (
+        f"Risk of “{top}”",
+        f"{table[f'risk of {top}'][0]}; the usual risk is {100 // len(labels)} in 100",
+    )
     assert len(card.figures) == (1 if len(labels) == 2 else 3)
     assert "no guarantee. Its range is guaranteed" in card.small_print[0]
 

@@ -90,7 +90,7 @@ def test_a_planted_signal_saves_and_the_bills_add_up():
 def test_the_dearer_mistake_gets_the_higher_level():
     frame = clinic(400, 2)
     for dear, cheap, costs in (("ill", "well", (50, 2)), ("well", "ill", (2, 50))):
-        priced = replace(PRICED, costs=dict(zip(COSTS, (*costs, 1), strict=True)))
+        priced = replace(PRICED, repeats=5, costs=dict(zip(COSTS, (*costs, 1), strict=True)))
         levels = mkl.decision_study(frame, priced).levels
         assert levels[dear] > levels[cheap]
 
@@ -108,6 +108,21 @@ def test_noise_saves_nothing(share):
 def test_nothing_is_saved_against_a_flawless_practice():
     study = mkl.decision_study(clinic(300, 1), replace(PRICED, current_practice=dict.fromkeys(COSTS, 0)))
     assert study.finding.startswith("Nothing is saved: current practice costs about")
+
+
+@pytest.mark.simulation
+def test_the_recommendation_never_costs_more_than_the_level_in_use_and_applying_it_changes_no_row():
+    kept = set()
+    for seed in range(4):
+        frame = clinic(200, 2.5, seed=seed)
+        before = mkl.decision_study(frame, PRICED)
+        after = mkl.decision_study(frame, replace(PRICED, class_levels=before.levels))
+        assert before.recommended.bill.cost <= before.standing.bill.cost
+        assert after.followed
+        assert after.in_use.bill == before.recommended.bill
+        pd.testing.assert_frame_equal(after.table, before.table)
+        kept.add(before.followed)
+    assert kept == {False, True}
 
 
 def test_levels_are_saved_and_then_used_by_predict_and_check(tmp_path):
@@ -132,6 +147,7 @@ def test_levels_are_saved_and_then_used_by_predict_and_check(tmp_path):
         ({"costs": {"miss": 1}}, "lacks “false_alarm” and “referral”"),
         ({"costs": COSTS | {"miss": -1}}, "costs"),
         ({"current_practice": COSTS}, "current_practice"),
+        ({"current_practice": {"miss": 0.1, "false_alarm": 0, "referral": 1}}, "cannot refer 100% of all cases"),
         ({"target": "x", "positive": None, "method": None}, "“x” is a quantity"),
     ],
 )

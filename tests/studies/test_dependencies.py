@@ -25,7 +25,10 @@ COSTS = {"miss": 20, "false_alarm": 4, "referral": 1}
 REQUIRED = {
     **{name: {"by": "c", "method": "blend"} for name in ("subgroup_study", "subgroup_price")},
     **{name: {"order": "d"} for name in ("later_rows_study", "time_study")},
-    **{name: {"costs": COSTS} for name in ("priced_cases", "promise_worth", "recommendation_study", "decision_study")},
+    **{
+        name: {"costs": COSTS}
+        for name in ("priced_cases", "promise_worth", "single_level_worth", "recommendation_study", "decision_study")
+    },
 }
 # Read on the way, and then replaced or not used: the sparse estimator is built whole even where it is never fitted.
 OVERRIDDEN = {

@@ -14,6 +14,8 @@ from mkl_core.presentation.plots.intervals import intervals
 from mkl_core.presentation.report import html_report
 from mkl_core.studies.calibration.held_out import method_study
 from mkl_core.studies.calibration.performance import performance_study
+from mkl_core.studies.calibration.trial import Trial
+from mkl_core.studies.promise import Promise
 from tests.studies.test_intervals import prices
 
 ONCE = mkl.Settings("price", repeats=1)
@@ -54,7 +56,7 @@ def test_the_blend_for_a_quantity_shows_the_planted_column():
 @pytest.mark.parametrize("even", [False, True])
 def test_the_verdict_names_short_changed_predictions_only_where_they_are(even):
     result = method_study(prices(even=even), replace(ONCE, method="line", repeats=2))
-    assert ("of the highest fifth" in findings.calibration.verdict(result, 0.9)) != even
+    assert ("of the highest fifth" in Trial(result, Promise(0.9)).finding) != even
 
 
 def test_one_infinite_interval_does_not_hide_the_others():
@@ -62,7 +64,7 @@ def test_one_infinite_interval_does_not_hide_the_others():
     ends = result.ends(0.9)[0]
     ends[:] = [0, 125_000]
     ends[0, 1] = np.inf
-    assert "infinite for 1 of 30 cases, and otherwise about 125,000 wide" in findings.calibration.headline(result, 0.9)
+    assert "infinite for 1 of 30 cases, and otherwise about 125,000 wide" in Trial(result, Promise(0.9)).finding
     assert len(intervals(result, 0.9, "price").traces) == 4
     assert "every interval is infinite" in intervals(result, 0.99, "price").title
 
@@ -91,4 +93,4 @@ def test_the_report_speaks_of_classes_only_if_there_are_any(classifying):
     frame = prices(60)
     if classifying:
         frame["price"] = np.where(frame["price"] > 50, "dear", "cheap")
-    assert ("per-class calibration, which is off" in html_report(frame, ONCE, "Prices")) == classifying
+    assert ("per-class calibration, which is on" in html_report(frame, ONCE, "Prices")) == classifying

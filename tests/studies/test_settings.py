@@ -1,3 +1,5 @@
+import json
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -6,6 +8,7 @@ import mkl_core as mkl
 from mkl_core.reading.options import ReadOptions
 from mkl_core.studies.deployment.prediction import fit_predictor, predict_cases
 from tests import planted
+from tests.conftest import ROOT
 
 
 def test_settings_come_back_from_json():
@@ -31,7 +34,8 @@ def test_settings_come_back_from_json():
     [
         ("{", "not JSON"),
         ("[]", "names no “target”"),
-        ('{"target": "y", "kernelscope_settings": 2}', "Upgrade"),
+        ('{"target": "y", "kernelscope_settings": 3}', "Upgrade"),
+        ('{"target": "y", "k": 1, "k": 5}', "“k” more than once"),
         ('{"target": "y", "epsilom": 1}', "“epsilom”"),
         ('{"target": "y", "k": 0}', "at least 1"),
         ('{"target": "y", "kernels": [{"family": "Cubic"}]}', "“Cubic”"),
@@ -42,6 +46,14 @@ def test_settings_come_back_from_json():
 def test_bad_settings_name_the_cause(text, cause):
     with pytest.raises(mkl.InputError, match=cause):
         mkl.Settings.from_json(text)
+
+
+def test_a_settings_file_keeps_the_promise_that_it_had():
+    for name in ("version-1/settings.json", "version-2/settings.json"):
+        text = (ROOT / "tests" / "fixtures" / name).read_text(encoding="utf-8")
+        assert mkl.Settings.from_json(text).per_class == json.loads(text)["per_class"]
+    assert not mkl.Settings.from_json('{"kernelscope_settings": 1, "target": "y"}').per_class
+    assert mkl.Settings.from_json('{"target": "y"}').per_class
 
 
 def test_predictions_carry_ids_and_flag_what_is_unusual():

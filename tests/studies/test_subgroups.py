@@ -10,7 +10,7 @@ import mkl_core as mkl
 from mkl_core.conformal.blend import classifier
 from mkl_core.conformal.quantity import regressor
 from mkl_core.data.subgroups import UNSEEN, Subgroups
-from mkl_core.presentation.findings.prediction import too_few
+from mkl_core.presentation.findings.prediction import standing_cautions
 from mkl_core.studies.calibration.for_whom import subgroup_price, subgroup_study
 from mkl_core.studies.calibration.in_time import split_in_time, time_study
 from mkl_core.studies.calibration.subgroups import KEPT, SHORT, TOO_FEW, subgroup_errors
@@ -65,7 +65,7 @@ def test_a_subgroup_is_cleared_only_if_its_interval_rules_out_a_large_gap(misses
 def test_a_class_level_that_one_subgroup_cannot_support_is_named():
     """Ward a has some 35 ill rows and ward b some 15, where 95% needs 19."""
     settings = replace(APART, class_levels={"ill": 0.95, "well": 0.7})
-    (said,) = too_few(fit_predictor(clinic(100), settings), None)
+    said = standing_cautions(fit_predictor(clinic(100), settings))[-1]
     assert said.startswith("In “b” of “ward”, too few rows of “ill”")
     found = mkl.decision_study(clinic(100), replace(settings, costs={"miss": 9, "false_alarm": 9, "referral": 1}))
     ranked = found.recommendation.within[1] / pd.crosstab(clinic(100)["ward"], clinic(100)["y"]).to_numpy()
@@ -101,7 +101,10 @@ def test_a_saved_model_keeps_its_subgroups(quantity, tmp_path):
 def test_looking_at_subgroups_refits_nothing_and_other_methods_refuse_to_promise():
     frame, settings = clinic(80), replace(APART, method="knn", per_subgroup=False)
     with remembering(frame):
-        assert subgroup_study(frame, settings).result is subgroup_study(frame, replace(settings, by="x")).result
+        assert (
+            subgroup_study(frame, settings).trial.result
+            is subgroup_study(frame, replace(settings, by="x")).trial.result
+        )
     with pytest.raises(mkl.InputError, match="Choose the recommended blend"):
         fit_predictor(frame, replace(APART, method="knn"))
 

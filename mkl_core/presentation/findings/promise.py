@@ -54,12 +54,10 @@ def verdict(trial: Trial) -> str:
         return f"With {level(allowed)} allowed, that is {kept}. {hidden}".strip()
     luck = ", within luck" * bool((table["wrong"] > 1 - table["confidence"] + 1e-9).any())
     if not trial.wrong.any():
-        return "The promise held in each class."
+        return "The promise held."
     named = [f"{percent(wrong)} of {quote(name)}" for name, wrong in table[["class", "wrong"]].to_numpy()]
     wrong = f"it was wrong for {listing(named)}" if len(named) <= _CLASSES_NAMED else f"the most wrong was {named[0]}"
-    return (
-        f"The promise held in each class{luck}: {wrong}{f', with {level(allowed)} allowed' * bool(promise.one_level)}."
-    )
+    return f"The promise held{luck}: {wrong}{f', with {level(allowed)} allowed' * bool(promise.one_level)}."
 
 
 def hidden_class(trial: Trial) -> str:

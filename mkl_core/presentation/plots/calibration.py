@@ -57,14 +57,15 @@ def class_errors(trial: Trial) -> Chart:
     table, result = trial.by_class, trial.result
     allowed, traces = 1 - table["confidence"], []
     kinds = {
-        "wrong": (table["wrong"], c.OUTCOME_COLOURS["wrong"], ""),
+        "wrong": (table["wrong"], c.BLUE, ""),
         "no answer, so referred": (table["error"] - table["wrong"], c.OUTCOME_COLOURS["no answer"], "/"),
     }
     for name, (shares, colour, pattern) in kinds.items():
         tips = c.hover(f"{percent(s)} of {n:,} rows: {name}" for s, n in zip(shares, table["rows tested"], strict=True))
         traces.append(c.bars(shares, colour, [""] * len(table), name=name, **tips))
         traces[-1]["marker"]["pattern"] = {"shape": pattern, "fgopacity": 0.25, "fillmode": "overlay"}
-    texts = [f" {percent(wrong)} wrong{' ⚠' * short}" for wrong, short in table[["wrong", "short"]].to_numpy()]
+    traces[0]["marker"]["color"] = [c.OUTCOME_COLOURS["wrong"] if short else c.BLUE for short in table["short"]]
+    texts = [f"  {percent(wrong)} wrong{' ⚠' * short}" for wrong, short in table[["wrong", "short"]].to_numpy()]
     ends = {"x": np.maximum(table["error"], allowed), "y": table.index, "text": texts}
     look = {"textposition": "middle right", "cliponaxis": False, "hoverinfo": "skip"}
     layout = {

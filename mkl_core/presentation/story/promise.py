@@ -123,7 +123,7 @@ def kept(facts: Facts) -> Slide:
     w, trial, base = facts.words, facts.trial, Base.of(facts.wrong, facts.allowed)
     one = trial.promise.one_level is not None
     most = base.allowance(facts.allowed) if one else base.number(facts.allowed)
-    made = f"It was wrong for {base.rate(facts.wrong)} {w.rows}. The promise allows {most}"
+    made = f"It was wrong for {base.rate(facts.wrong)} {w.rows}. The promise allows {most} in {base}"
     lines, answer = [made + ("." if one else " for this mix of them.")], "Yes"
     bars = [
         Bar("Allowed by the promise", facts.allowed, most, "no-answer"),

@@ -107,8 +107,8 @@ def _terms(facts: Facts) -> str:
             whom = (
                 w.those(names[0]) if len(names) == 1 else f"{w.rows} of each of {listing(map(w.quoted, names), most=3)}"
             )
-        marks.append(f"{most} in the next {cases:,} {whom}")
-    return f"{start} To pass, its mistakes may be at most {listing(marks, most=8)}, which allows for luck."
+        marks.append(f"{most} mistakes in the next {cases:,} {whom}")
+    return f"{start} It passes with at most {listing(marks, most=8)}, which allows for luck."
 
 
 def _pass_mark(n_ranked: int, confidence_level: float, n_marks: int = 1) -> tuple[int, int]:

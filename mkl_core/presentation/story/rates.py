@@ -46,7 +46,3 @@ def how_often(share: float) -> str:
         return "every time" if share else "not once"
     number = "over 99" if share > 1 - SMALL else HUNDRED.number(share)
     return f"{number} {'time' if number.split()[-1] == '1' else 'times'} in 100"
-
-
-def whole_figures(share: float) -> int:
-    return 0 if share < SMALL else HUNDRED.count(share)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from mkl_core.presentation.story.card import Card
-from mkl_core.presentation.story.rates import SMALL, rate, whole_figures
+from mkl_core.presentation.story.rates import HUNDRED, SMALL, rate
 
 GLYPHS = {"right": "✓", "not-sure": "?", "not-sure-missed": "✕", "wrong": "✕"}
 
@@ -25,30 +25,33 @@ class Kind:
 
 @dataclass(frozen=True)
 class Grid:
-    """A hundred figures. The first kind takes what rounding leaves, so that each of the others is as its text says."""
+    """A hundred figures. A kind that is too rare for a whole one fills only its part of one."""
 
     kinds: Sequence[Kind]
     people: bool
 
     @property
-    def counts(self) -> list[int]:
-        counts = [whole_figures(kind.share) for kind in self.kinds]
-        first_can = self.kinds[0].share >= SMALL and sum(counts[1:]) < 100
-        counts[0 if first_can else counts.index(max(counts))] += 100 - sum(counts)
+    def rare(self) -> list[Kind]:
+        return [kind for kind in self.kinds if 0 < kind.share < SMALL]
+
+    @property
+    def counts(self) -> dict[Kind, int]:
+        """Whole figures. The first kind takes what rounding leaves, so that the others are as their slides say."""
+        counts = {kind: HUNDRED.count(kind.share) for kind in self.kinds if kind.share >= SMALL}
+        spare = 100 - len(self.rare) - sum(counts.values())
+        counts[next(kind for kind, count in counts.items() if count + spare > 0)] += spare
         return counts
 
     @property
     def key(self) -> list[tuple[Kind, str]]:
-        pairs = zip(self.kinds, self.counts, strict=True)
-        return [(kind, str(count) if count else rate(kind.share)) for kind, count in pairs if kind.share]
+        whole = {kind: HUNDRED.count(kind.share) if self.rare else count for kind, count in self.counts.items()}
+        return [(kind, str(whole.get(kind) or rate(kind.share))) for kind in self.kinds if kind.share]
 
     @property
     def figures(self) -> list[tuple[Kind, Kind | None]]:
-        """Each figure's kind, and any that is too rare for a whole figure and fills only its part of this one."""
-        pairs = list(zip(self.kinds, self.counts, strict=True))
-        rare = [kind for kind, count in pairs if kind.share and not count]
-        whole = [kind for kind, count in pairs for _ in range(count)]
-        return list(zip(whole, [None] * (100 - len(rare)) + rare, strict=True))
+        """Each figure's kind, with any rare kind that fills a part of it."""
+        whole: list[tuple[Kind, Kind | None]] = [(k, None) for k, count in self.counts.items() for _ in range(count)]
+        return whole + [(whole[0][0], kind) for kind in self.rare]
 
 
 @dataclass(frozen=True)

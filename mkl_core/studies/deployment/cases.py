@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from math import floor, log10
 from typing import Any
 
 import numpy as np
@@ -214,9 +215,11 @@ def typed_case(model: Any, values: Mapping[str, str]) -> pd.DataFrame:
 
 
 def _typical(column: pd.Series) -> Any:
-    """To the digits that are shown, so that a case typed in as typical is exactly that."""
+    """Rounded to a small part of the spread, so that it is no one row's value, and reads back as it is shown."""
     if pd.api.types.is_numeric_dtype(column):
-        return float(f"{column.median():.5g}")
+        low, median, high = column.astype(float).quantile([0.25, 0.5, 0.75])
+        digits = 1 - floor(log10(high - low)) if high > low else 15
+        return float(f"{round(median, digits):.5g}")
     return next(iter(column.mode()), np.nan)
 
 
