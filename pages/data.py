@@ -42,7 +42,9 @@ if preview.open:
         aside = findings.data.set_aside(ws.dataset)
         with preview:
             set_aside = f"Set aside: {quoted(aside)}. The Columns tab says why." if aside else None
-            folds.notes([set_aside, *data.table.notes, *ws.dataset.notes, *findings.data.gaps(ws.dataset)])
+            above = {decision.note for decision in ws.dataset.decisions}
+            notes = [note for note in ws.dataset.notes if note not in above]
+            folds.notes([set_aside, *data.table.notes, *notes, *findings.data.gaps(ws.dataset)])
     rows, balance = preview.columns([2, 1])
     with rows:
         target_first = sorted(frame.columns, key=lambda name: not ws or name != ws.dataset.target)

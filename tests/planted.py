@@ -53,3 +53,12 @@ def hostile(rows=80):
 
 def split(frame):
     return frame.drop(columns=["target", "id"], errors="ignore"), frame["target"]
+
+
+def visits(patients, each, seed=0):
+    """Noise that is much the same at each of a patient's visits, and one outcome for each patient."""
+    random = np.random.default_rng(seed)
+    patient = np.repeat(np.arange(patients), each)
+    values = random.normal(size=(patients, 6))[patient] + 0.2 * random.normal(size=(len(patient), 6))
+    outcome = random.choice(["no", "yes"], patients)[patient]
+    return pd.DataFrame(values).add_prefix("m").assign(patient_id=patient + 101, y=outcome)

@@ -7,18 +7,25 @@ import numpy as np
 import pandas as pd
 
 from mkl_core.checks import check_choice
-from mkl_core.data.column_types import numbers_or_labels
+from mkl_core.data.column_types import holds_numbers, numbers_or_labels
+from mkl_core.data.copies import copy_groups
+from mkl_core.data.decisions import Decision, read_as_gaps
+from mkl_core.data.features import Asked, Features
+from mkl_core.data.gap_codes import evident_codes
+from mkl_core.data.groups import Grouping, grouping, repeating_id
+from mkl_core.data.groups import codes_of_groups as codes_of_groups
 from mkl_core.data.labels import as_labels
 from mkl_core.data.leaks import giveaway_columns
 from mkl_core.data.pitfalls import Pitfall, pitfalls
-from mkl_core.data.roles import FEATURE_KINDS, TARGET_ROLE, Role, require_column, role_of, with_text_names
-from mkl_core.data.set_types import TYPES, typed
-from mkl_core.data.target import read_target
+from mkl_core.data.roles import Role, require_column, with_text_names
+from mkl_core.data.set_types import TYPES
+from mkl_core.data.target import Target, guess_task, read_target
 from mkl_core.data.wild import wild_warnings
 from mkl_core.errors import InputError
 from mkl_core.phrases import counted, listing, quote
 
 MIN_ROWS = 8
+MOST_NOTED = 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,7 +44,7 @@ class Dataset:
         Sorted; empty for regression.
     positive : str or None
     groups : ndarray of shape (rows,) or None
-        Whole-number codes. A row with a blank group has a code of its own.
+        Whole-number codes. A row with a blank group has a code of its own. Copies share one.
     ids : ndarray of shape (rows,)
         Text from `id_column`, or else row numbers in the table, counted from 1.
     id_column : str or None
@@ -54,6 +61,12 @@ class Dataset:
         Those of the warnings that a choice would settle, with that choice.
     aside : DataFrame
         The labelled rows' other columns, as the table has them.
+    group_column : str or None
+        The column, named or found, that the groups come from. Copies alone have none.
+    gap_codes : dict of str to tuple of float
+        The numbers that were read as gaps, in each feature and in the target.
+    decisions : tuple of Decision
+        What was recognised and acted on, each with the choice that undoes it. `notes` tells of them too.
     """
 
     X: pd.DataFrame
@@ -75,6 +88,7 @@ class Dataset:
     aside: pd.DataFrame = field(default_factory=pd.DataFrame)
     group_column: str | None = None
     gap_codes: dict[str, tuple[float, ...]] = field(default_factory=dict)
+    decisions: tuple[Decision, ...] = ()
 
 
 def make_dataset(
@@ -114,8 +128,11 @@ def make_dataset(
         Columns whose values are codes for categories.
     group : str, optional
         The column that says which rows belong together, such as a patient id.
+    find_groups : bool
+        Group by an id that repeats, unless `group` is given, and keep copies of a row together.
     types : mapping of str to str, optional
         One of `TYPES` for any column, in place of the guess. An id or text is set aside, and the others are used.
+        Numbers whose type is set keep their codes for gaps, such as -999.
     id_column : str, optional
         The column that names the rows. By default, the first id.
     order : str, optional
@@ -145,18 +162,8 @@ def make_dataset(
         (id_column,) = _known_names(frame, [id_column], "to name the rows by")
     types = dict.fromkeys(categorical, "category") | _known_types(frame, types or {}, target, id_column)
 
-    labels = numbers_or_labels(frame[target])
+    labels, target_codes, target_decisions = _labels(frame[target], target in types, task, positive)
     labelled = labels.notna().to_numpy()
-    if len(frame) < MIN_ROWS:
-        raise InputError(
-            f"The table has {counted(len(frame), 'row')} and at least {MIN_ROWS} are needed. "
-            "Check that it is the right file, with one row for each case."
-        )
-    if labelled.sum() < MIN_ROWS:
-        raise InputError(
-            f"{quote(target)} has a value in {counted(labelled.sum(), 'row')} and at least {MIN_ROWS} are needed. "
-            "Add labelled rows, or choose another target."
-        )
     notes: list[str] = []
     warnings: list[str] = []
     if target in types and task is None:
@@ -166,59 +173,24 @@ def make_dataset(
     if len(rows) < len(frame):
         notes.append(f"Set aside {counted(len(frame) - len(rows), 'row')} without a value of {quote(target)}.")
 
-    roles, features, dates, ids = {}, {}, {}, [id_column, *(name for name in types if types[name] == "id")]
     row_numbers = np.flatnonzero(labelled) + 1
-    for place, (name, original) in enumerate(rows.items()):
-        if name == target:
-            roles[name] = TARGET_ROLE
-            continue
-        column = numbers_or_labels(original)
-        role, kind = role_of(name, original, column, is_first=place == 0), types.get(name)
-        if role.kind == "id" and (kind is None or name in categorical):
-            ids.append(name)
-        if name == group:
-            role = Role("group", "Rows that share its value stay together.")
-        elif name in exclude:
-            role = Role("excluded", "It was left out on request.")
-        elif name == order and name not in include and role.kind != "id":
-            role = Role("date", "It puts the rows in order of time.")
-        elif role.kind not in ("empty", "constant") and (kind or (role.kind == "date" and name in include)):
-            found = typed(original, kind or "date", row_numbers)
-            role, original = found.role, found.values if kind == "text" else original
-            warnings += found.warnings
-            if role.kind not in ("id", "text"):
-                features[name] = found.values
-            if found.form:
-                dates[name] = found.form
-                notes.append(f"{quote(name)} is a date column. {role.reason}")
-        elif role.kind in FEATURE_KINDS:
-            features[name] = column
-        if name in include and name not in features and role.kind not in ("group", "excluded"):
-            role, features[name] = Role(role.kind, f"{role.reason} It is used on request."), original
-        roles[name] = role
-        if name in features and original.dtype.kind == "f" and (infinite := int(np.isinf(original).sum())):
-            warnings.append(f"{quote(name)} is infinite in {counted(infinite, 'row')}, which counts as missing.")
-    id_column = next(filter(None, ids), None)
-    if not features:
-        raise InputError(_no_feature_message(roles, target))
+    features = Features.of(rows, Asked(target, exclude, include, types, group, order), row_numbers)
+    gap_codes, gap_decisions = features.read_gap_codes()
+    features.set_aside_follow_up(outcome)
+    declared = [name for name in types if types[name] == "id"]
+    groups = _groups(features, [*declared, *(name for name in features.ids if name not in types)], outcome, find_groups)
+    if not features.values:
+        raise InputError(_no_feature_message(features.roles, target))
+    guessed = [name for name in features.ids if name not in types or name in categorical]
+    id_column = next(filter(None, [id_column, *declared, *guessed]), None)
 
-    usable = {name: column for name, column in features.items() if roles[name].kind in (*FEATURE_KINDS, "date")}
-    if giveaways := giveaway_columns(usable, outcome.y, outcome.task):
-        warnings.append(
-            f"{quote(target)} can be told almost exactly from {'each of ' * (len(giveaways) > 1)}"
-            f"{listing(map(quote, giveaways))} alone. Leave out any column that is known only once the outcome is."
-        )
-    numbers = {name: column for name, column in usable.items() if roles[name].kind == "number"}
-    quantity = {target: pd.Series(outcome.y)} if outcome.task == "regression" else {}
-    found_pitfalls = pitfalls(usable, {*types, *dates}, target, outcome)
-    codes = [float(marker) for pitfall in found_pitfalls for kind, marker in pitfall.remedies if kind == "missing"]
-    uncoded = (
-        {name: column.mask(column.isin(codes)) for name, column in (quantity | numbers).items()} if codes else None
-    )
-    warnings += wild_warnings(uncoded or quantity | numbers, row_numbers) + [
-        pitfall.warning for pitfall in found_pitfalls
-    ]
-    X = pd.DataFrame(features)
+    # Ids come last, since they surprise least.
+    aside = sorted(features.decided.items(), key=lambda entry: features.roles[entry[0]].kind in ("id", "text"))
+    decisions = [*filter(None, [groups.decision]), *target_decisions, *gap_decisions, *(made for _, made in aside)]
+    doubts, found_pitfalls = _doubts(features, outcome, decisions, row_numbers)
+    noted = [made.note for made in decisions if not (made.undone and made.undo == "include")]
+    X = pd.DataFrame(features.values)
+    gaps = dict(zip(X.columns, X.isna().to_numpy().sum(axis=0).tolist(), strict=True))
     return Dataset(
         X=X,
         y=outcome.y,
@@ -226,21 +198,89 @@ def make_dataset(
         target=target,
         classes=outcome.classes,
         positive=outcome.positive,
-        groups=None if group is None else codes_of_groups(rows[group]),
+        groups=groups.codes,
         ids=_ids(None if id_column is None else rows[id_column], row_numbers),
         id_column=id_column,
-        roles=roles,
-        unlabelled=frame[~labelled],
-        missing={
-            name: int(gaps) for name, gaps in zip(X.columns, X.isna().to_numpy().sum(axis=0), strict=True) if gaps
-        },
-        notes=tuple(notes),
-        warnings=tuple(warnings),
-        dates=dates,
+        roles=features.roles,
+        unlabelled=(frame.assign(**{target: labels}) if target_codes else frame)[~labelled],
+        missing={name: count for name, count in gaps.items() if count},
+        notes=(*notes, *features.notes, *noted[:MOST_NOTED]),
+        warnings=(*warnings, *features.warnings, *groups.warnings, *doubts),
+        dates=features.dates,
         pitfalls=tuple(found_pitfalls),
-        aside=rows[[name for name in rows if name != target and name not in features]],
-        group_column=group,
+        aside=rows[[name for name in rows if name != target and name not in X]],
+        group_column=groups.column,
+        gap_codes=target_codes | {name: codes for name, codes in gap_codes.items() if name in X},
+        decisions=tuple(decisions),
     )
+
+
+def _labels(
+    column: pd.Series, is_typed: bool, task: str | None, positive: str | None
+) -> tuple[pd.Series, dict[str, tuple[float, ...]], list[Decision]]:
+    """The target with a gap for each row that has no label, and any codes that were read as gaps."""
+    name, labels, decisions = str(column.name), numbers_or_labels(column), []
+    if len(labels) < MIN_ROWS:
+        raise InputError(
+            f"The table has {counted(len(labels), 'row')} and at least {MIN_ROWS} are needed. "
+            "Check that it is the right file, with one row for each case."
+        )
+    codes = evident_codes({name: labels.to_numpy(dtype=float)}) if holds_numbers(labels) else {}
+    if any(f"{code:.0f}" == str(positive) for code in codes.get(name, ())):
+        codes = {}
+    if codes:
+        coded = labels.isin(codes[name])
+        kind = "category" if (task or guess_task(labels.dropna())) == "classification" else "number"
+        decisions.append(read_as_gaps(codes, coded.sum(), kind, is_typed))
+        labels, codes = (labels, {}) if is_typed else (labels.mask(coded), codes)
+    if labels.count() < MIN_ROWS:
+        raise InputError(
+            f"{quote(name)} has a value in {counted(labels.count(), 'row')} and at least {MIN_ROWS} are needed. "
+            "Add labelled rows, or choose another target."
+        )
+    return labels, codes, decisions
+
+
+def _groups(features: Features, ids: list[str], outcome: Target, find: bool) -> Grouping:
+    """Group the rows, and set aside the details that repeat with them, whether or not they are to be kept together."""
+    rows, named = features.rows, features.asked.group
+    found = repeating_id({name: rows[name] for name in ids})
+    if found:
+        features.set_aside_details_of(found[1])
+    if named and not (found and found[0] == named):
+        features.set_aside_details_of(codes_of_groups(rows[named]))
+    copies = copy_groups(pd.DataFrame(features.values), outcome.y) if features.values else None
+    if copies is not None:
+        features.set_aside_details_of(copies)
+    groups = grouping(rows[named] if named else None, found, copies, find)
+    if (name := groups.column) and name not in features.values and features.roles[name].kind == "id":
+        features.roles[name] = Role("group", "It is an id that repeats, so rows that share its value stay together.")
+        features.decided.pop(name, None)
+    return groups
+
+
+def _doubts(
+    features: Features, outcome: Target, decisions: list[Decision], row_numbers: np.ndarray
+) -> tuple[list[str], list[Pitfall]]:
+    """Warnings of what only the user can judge, and those among them that a choice would settle."""
+    target, usable, warnings = features.asked.target, features.usable, []
+    if giveaways := giveaway_columns(usable, outcome.y, outcome.task):
+        warnings.append(
+            f"{quote(target)} can be told almost exactly from {'each of ' * (len(giveaways) > 1)}"
+            f"{listing(map(quote, giveaways))} alone. Leave out any column that is known only once the outcome is."
+        )
+    if outcome.task == "regression" and any(role.kind == "follow-up" for role in features.roles.values()):
+        warnings.append(
+            f"{quote(target)} looks like follow-up time. It is cut short wherever the event had not yet come, so a "
+            "prediction of it is too low."
+        )
+    kept = {name for made in decisions if made.undone for name in made.columns}
+    found = pitfalls(usable, {*features.asked.types, *features.dates, *kept}, kept, target, outcome)
+    numbers = {target: pd.Series(outcome.y)} if outcome.task == "regression" else {}
+    numbers |= {name: column for name, column in usable.items() if features.roles[name].kind == "number"}
+    if codes := [float(marker) for pitfall in found for kind, marker in pitfall.remedies if kind == "missing"]:
+        numbers = {name: column.mask(column.isin(codes)) for name, column in numbers.items()}
+    return [*warnings, *wild_warnings(numbers, row_numbers), *(pitfall.warning for pitfall in found)], found
 
 
 def _known_names(frame: pd.DataFrame, names: Sequence[str], purpose: str) -> list[str]:
@@ -267,13 +307,6 @@ def _no_feature_message(roles: dict[str, Role], target: str) -> str:
     if not others:
         return f"The table has no column besides {quote(target)}. Add features, or check the separator."
     return f"No column is left to predict from, having set aside {listing(others)}. Include one, or add features."
-
-
-def codes_of_groups(column: pd.Series) -> np.ndarray:
-    codes = pd.factorize(as_labels(column).str.strip())[0].astype(np.int64)
-    blank = codes < 0
-    codes[blank] = codes.max() + 1 + np.arange(blank.sum())
-    return codes
 
 
 def _ids(column: pd.Series | None, row_numbers: np.ndarray) -> np.ndarray:

@@ -1,6 +1,9 @@
 """Numbers such as -99 and 999, which files use to say "not known"."""
 
+from collections.abc import Iterable, Mapping
+
 import numpy as np
+import pandas as pd
 
 from mkl_core.arrays import Array
 
@@ -22,6 +25,46 @@ def gap_codes(values: Array) -> list[int]:
         if len(others) >= 2 and all(_is_code(levels[end], counts[end], others) for end in ends):
             return [int(levels[end]) for end in ends]
     return []
+
+
+def evident_codes(columns: Mapping[str, Array]) -> dict[str, tuple[float, ...]]:
+    """Each column's codes that can hardly be values. One that is evident vouches for the same code elsewhere."""
+    found = {name: codes for name, values in columns.items() if (codes := gap_codes(values))}
+    sure = {name: codes for name, codes in found.items() if any(_is_evident(c, columns[name], codes) for c in codes)}
+    vouched = sorted({code for codes in sure.values() for code in codes if code != -1})
+    read = {}
+    for name, values in columns.items() if vouched else ():
+        coded = np.isin(values, vouched)
+        if coded.any() and (others := values[np.isfinite(values) & ~coded]).size:
+            held = map(int, np.unique(values[coded]))
+            codes = [code for code in held if code in found.get(name, ()) or _is_far(code, others.min(), others.max())]
+            read[name] = tuple(map(float, codes))
+    return {name: codes for name, codes in read.items() if codes}
+
+
+def without_codes(frame: pd.DataFrame, codes: Iterable[tuple[str, tuple[float, ...]]]) -> pd.DataFrame:
+    """New rows, with gaps in place of each named column's codes."""
+    for name, held in codes:
+        if name in frame and (coded := pd.to_numeric(frame[name], errors="coerce").isin(held)).any():
+            frame = frame.copy(deep=False)
+            frame[name] = frame[name].mask(coded.to_numpy())
+    return frame
+
+
+def _is_far(code: int, low: float, high: float) -> bool:
+    return code < 0 <= low or max(low - code, code - high) > 3 * (high - low)
+
+
+def _is_evident(code: int, values: Array, codes: list[int]) -> bool:
+    """Not so -1 or 9, which are steps of many a scale, or a top value such as 99 years or the end of a long tail."""
+    others, count = values[np.isfinite(values) & ~np.isin(values, codes)], int((values == code).sum())
+    low, high = others.min(), others.max()
+    apart = max(low - code, code - high) / (high - low)
+    if code < 0:
+        return code < -1 and (count >= 3 or code <= -99) and (low >= 0 or apart >= 3 or (code <= -99 and apart >= 1))
+    if code < 997:
+        return code > 9 and count >= 2 and apart >= 3
+    return apart >= 3 or (apart >= 0.5 and np.median(others) - low >= (high - low) / 10)
 
 
 def _is_code(value: float, count: int, others: Array) -> bool:

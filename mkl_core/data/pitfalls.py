@@ -1,4 +1,4 @@
-"""What is easy to miss in a table. Nothing is changed: each gets a warning, and the choices that would settle it."""
+"""What may be amiss in a table, and may not. Each gets a warning, and the choices that would settle it."""
 
 import re
 from collections.abc import Collection, Iterator, Mapping
@@ -6,30 +6,20 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy.stats import mannwhitneyu
 
 from mkl_core.arrays import Array
 from mkl_core.data.column_types import holds_numbers
 from mkl_core.data.dates import as_date
+from mkl_core.data.follow_up import follow_up_columns
 from mkl_core.data.gap_codes import gap_codes
+from mkl_core.data.identifiers import AMOUNT_NAME, FEW_VALUES, names_a_measurement
 from mkl_core.data.leaks import LEAST_EVIDENCE, LEFT_OVER
-from mkl_core.data.roles import FEW_VALUES, plain_name
+from mkl_core.data.roles import plain_name
 from mkl_core.data.target import Target
 from mkl_core.phrases import counted, quote, quoted
 
 _MOST_OF_A_KIND = 3
-_UNIT = r"(time|days?|weeks?|months?|years?|yrs)"
-_FOLLOW_UP = re.compile(
-    rf".*\bfollow ?up\b.*|(fu|surv|survival|os|pfs|dfs|rfs|event|censor(ing)?) ?{_UNIT}( .*)?"
-    rf"|{_UNIT} (to|until) (event|death|relapse|recurrence|failure|churn)|{_UNIT} (survived|at risk|observed)"
-)
-_DURATION = re.compile(rf"(time|duration|tenure|survival)( (in )?{_UNIT})?|days|weeks|months")
-_STATUS = re.compile(r".*\b(f?u?stat|status|event|dead|death|died|cens\w*|relapse\w*|recur\w*|churn\w*|fail\w*)\b.*")
 _DATE_NAME = re.compile(r".*(\b(date|dob|day|visit|born|birth|admitted|admission|discharged?|start|end)\b|datum).*")
-_AMOUNT_NAME = re.compile(
-    r".*\b(income|salary|wages?|pay|price|cost|amount|revenue|sales|balance|value|population|count|total|area|volume"
-    r"|weight|mass|size|distance|mileage|platelets?)\b.*"
-)
 
 
 @dataclass(frozen=True)
@@ -43,14 +33,20 @@ class Pitfall:
     remedies: tuple[tuple[str, str], ...] = ()
 
 
-def pitfalls(features: Mapping[str, pd.Series], settled: Collection[str], name: str, target: Target) -> list[Pitfall]:
-    """Among the ``features`` for the target called ``name``. The user has set the type of those in ``settled``."""
+def pitfalls(
+    features: Mapping[str, pd.Series], settled: Collection[str], kept: Collection[str], name: str, target: Target
+) -> list[Pitfall]:
+    """Among the ``features`` for the target called ``name``.
+
+    The user has set the type of those in ``settled``, and has asked for those in ``kept`` to be used as they are.
+    """
     numbers = {key: column.to_numpy(dtype=float) for key, column in features.items() if holds_numbers(column)}
     guessed = {key: values for key, values in numbers.items() if key not in settled}
     first = next(iter(features), "")
+    quantity = {name: target.y} if target.task == "regression" else {}
     kinds = (
-        _codes(({name: target.y} if target.task == "regression" else {}) | numbers),
-        _follow_up(numbers, name, target) if len(target.classes) == 2 else _cut_short(features, name, target),
+        _codes({key: values for key, values in (quantity | numbers).items() if key not in kept}),
+        _follow_up({key: column for key, column in features.items() if key not in kept}, name, target),
         filter(None, (_day_number(key, values) or _id(key, values, key == first) for key, values in guessed.items())),
         _telling_gaps(features, name, target),
     )
@@ -81,45 +77,22 @@ def _codes(numbers: Mapping[str, Array]) -> Iterator[Pitfall]:
         )
 
 
-def _follow_up(numbers: Mapping[str, Array], outcome: str, target: Target) -> Iterator[Pitfall]:
-    for name, values in numbers.items():
-        sure, plain = _FOLLOW_UP.fullmatch(plain_name(name)), _DURATION.fullmatch(plain_name(name))
-        if not (sure or plain) or not _could_be_durations(values):
-            continue
-        if sure or _STATUS.fullmatch(plain_name(outcome)) or _differs_by_class(values, target):
-            yield Pitfall(
-                f"{quote(name)} looks like follow-up time: how long each case was watched until {quote(outcome)} was "
-                f"recorded. That is not known beforehand, so it must not predict {quote(outcome)}. "
-                "If so, leave it out.",
-                (("exclude", name),),
-            )
-
-
-def _could_be_durations(values: Array) -> bool:
-    return bool(np.nanmin(values) >= 0) and len(pd.unique(values)) > 5
-
-
-def _differs_by_class(values: Array, target: Target) -> bool:
-    first = target.y == target.classes[0]
-    return bool(mannwhitneyu(values[first], values[~first], nan_policy="omit").pvalue < 0.001)
-
-
-def _cut_short(features: Mapping[str, pd.Series], outcome: str, target: Target) -> Iterator[Pitfall]:
-    timed = _FOLLOW_UP.fullmatch(plain_name(outcome)) or _DURATION.fullmatch(plain_name(outcome))
-    if target.task == "regression" and timed and _could_be_durations(target.y):
-        for name, column in features.items():
-            if _STATUS.fullmatch(plain_name(name)) and column.nunique() == 2:
-                yield Pitfall(
-                    f"{quote(outcome)} looks like follow-up time, and {quote(name)} like the status at its end. If so, "
-                    "the time is cut short wherever the event had not yet come, and a prediction of it is too low. "
-                    f"{quote(name)} is not known beforehand either: leave it out.",
-                    (("exclude", name),),
-                )
+def _follow_up(features: Mapping[str, pd.Series], outcome: str, target: Target) -> Iterator[Pitfall]:
+    for name in follow_up_columns(features, outcome, target):
+        warning = (
+            f"{quote(outcome)} looks like follow-up time, and {quote(name)} like the status at its end. If so, "
+            "the time is cut short wherever the event had not yet come, and a prediction of it is too low. "
+            f"{quote(name)} is not known beforehand either: leave it out."
+            if target.task == "regression"
+            else f"{quote(name)} looks like follow-up time: how long each case was watched until {quote(outcome)} was "
+            f"recorded. That is not known beforehand, so it must not predict {quote(outcome)}. If so, leave it out."
+        )
+        yield Pitfall(warning, (("exclude", name),))
 
 
 def _day_number(name: str, values: Array) -> Pitfall | None:
     low, high = np.nanmin(values), np.nanmax(values)
-    if low < 5_000 or high > 55_000 or _AMOUNT_NAME.fullmatch(plain_name(name)):  # 1913 to 2050
+    if low < 5_000 or high > 55_000 or AMOUNT_NAME.fullmatch(plain_name(name)):  # 1913 to 2050
         return None
     values = values[~np.isnan(values)]
     recent = low >= 36_526 and high <= 49_310 and (values % 1 == 0).all() and len(pd.unique(values)) >= 10  # 2000-2034
@@ -137,12 +110,18 @@ def _day_number(name: str, values: Array) -> Pitfall | None:
 def _id(name: str, values: Array, is_first: bool) -> Pitfall | None:
     if len(values) < FEW_VALUES or not values.min() > 0 or (values % 1).any() or (values % 10 == 0).all():
         return None
-    digits = len(f"{values.min():.0f}")
+    digits, distinct = len(f"{values.min():.0f}"), len(pd.unique(values))
     alike = digits == len(f"{values.max():.0f}") and digits >= (5 if is_first else 7)
-    if not alike or len(pd.unique(values)) < len(values) or _AMOUNT_NAME.fullmatch(plain_name(name)):
+    if alike and distinct == len(values):
+        sign = f"every row has a {digits}-digit whole number of its own"
+    elif is_first and distinct > FEW_VALUES and (np.diff(values) >= 0).all():
+        sign = "it comes first, and its whole numbers only go up"
+    else:
+        return None
+    if names_a_measurement(plain_name(name)):
         return None
     return Pitfall(
-        f"{quote(name)} looks like an id: every row has a {digits}-digit whole number of its own. "
+        f"{quote(name)} looks like an id: {sign}. "
         "It is being used as a measurement. Set its type to id, or to number if it is one.",
         (("id", name), ("number", name)),
     )

@@ -9,6 +9,7 @@ import pandas as pd
 from mkl_core.data.column_types import holds_numbers, numbers_or_labels
 from mkl_core.data.dates import DATE
 from mkl_core.data.frames import as_pandas
+from mkl_core.data.identifiers import FEW_VALUES, number_id, private_text, text_id
 from mkl_core.data.labels import as_labels
 from mkl_core.errors import InputError
 from mkl_core.limits import MAX_CATEGORIES, MAX_CLASSES
@@ -18,21 +19,11 @@ from mkl_core.reading.numerals import looks_numeric
 
 FEATURE_KINDS = ("number", "category")
 _DATE_REMEDY = "Set its type to date to use it."
-FEW_VALUES = 20
 # In order of how surely each names a target.
 _TARGET_NAMES = ("target", "label", "outcome", "diagnosis", "survived", "churn", "class", "response", "y")
 _LIKELY_TARGET_NAMES = ("labels", "classification", "status", "result", "species")
-_ID_WORDS = {"id", "ids", "identifier", "uuid", "guid"}
-_ID_NAME = re.compile(
-    r"index|idx|key|row|name|no|nr|unnamed 0|"
-    r"(row|case|record|sample|subject|patient|participant|customer|serial|accession) ?(id|no|nr|num|number|code)?"
-)
-_PLACEHOLDER_NAME = re.compile(r"((column|col|v|x|var|unnamed) )?\d*")
-_LONG_ID_NAME = re.compile(
-    r"mrn|ssn|nhs|barcode|.*nummer|.* (no|nr|ref)|numero( .*)?|"
-    r"(account|acct|client|member|order|invoice|policy|ticket|student|employee|hospital|chart|nhs|medical record)"
-    r" ?(no|nr|num|number|code)?"
-)
+# SPSS adds this column to mark the selected rows. R and others respell its last character.
+_FILTER = re.compile(r"filter_[$._]?", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -40,7 +31,7 @@ class Role:
     """What a column is for, and why.
 
     `kind` is "target", a feature ("number", "category") or a reason to set the column aside ("id", "date",
-    "text", "constant", "empty"). `make_dataset` adds "group" and "excluded".
+    "text", "filter", "constant", "empty"). `make_dataset` adds "group", "follow-up" and "excluded".
     """
 
     kind: str
@@ -48,6 +39,7 @@ class Role:
 
 
 TARGET_ROLE = Role("target", "It is the column to predict.")
+NUMBERS_AS_TEXT = Role("text", "It holds numbers stored as text. Set its type to number to use it.")
 
 
 def with_text_names(frame: pd.DataFrame) -> pd.DataFrame:
@@ -151,64 +143,45 @@ def role_of(name: str, original: pd.Series, column: pd.Series, *, is_first: bool
     values = values[~pd.isna(values)]
     if not len(values):
         return Role("empty", "It has no values.")
+    if _FILTER.fullmatch(name):
+        return Role("filter", "SPSS adds it to mark the rows that were selected.")
     if (values == values[0]).all():
         return Role("constant", f"Its only value is {quote(as_labels(pd.Series(values[:1])).iloc[0])}.")
     if original.dtype.kind in "mM" or isinstance(original.dtype, pd.PeriodDtype):
         return Role("date", f"It holds dates or times. {_DATE_REMEDY}")
-    words = [word.lower() for word in name_words(name)]
-    return _number_role(words, values, is_first) if holds_numbers(column) else _text_role(words, values)
+    plain = plain_name(name)
+    return _number_role(plain, values, is_first) if holds_numbers(column) else _text_role(plain, values)
 
 
-def _is_named_as_id(words: list[str], distinct: int, count: int) -> bool:
-    if words and {words[0], words[-1]} & _ID_WORDS:
-        # A few ids that each recur many times, as in "site_id", are categories.
-        return distinct > min(FEW_VALUES, count / 2)
-    return _ID_NAME.fullmatch(" ".join(words)) is not None and distinct >= 0.9 * count
-
-
-def _number_role(words: list[str], values: np.ndarray, is_first: bool) -> Role:
+def _number_role(name: str, values: np.ndarray, is_first: bool) -> Role:
     if values.dtype.kind == "f" and (values != np.rint(values)).any():
         return Role("number", "It holds numbers.")
     distinct = len(pd.unique(values))
-    if _is_named_as_id(words, distinct, len(values)):
-        return Role("id", "Its name and its many different whole numbers suggest an id.")
-    if (
-        _LONG_ID_NAME.fullmatch(" ".join(words))
-        and values.min() >= 1_000
-        and distinct > min(FEW_VALUES, len(values) / 2)
-    ):
-        return Role("id", "Its name and its many different long whole numbers suggest an id.")
-    if is_first and len(values) >= FEW_VALUES:
-        unnamed = _PLACEHOLDER_NAME.fullmatch(" ".join(words)) is not None
-        if (unnamed or values[0] in (0, 1)) and (np.diff(values) == 1).all():
-            return Role("id", "It counts the rows.")
-        if unnamed and distinct >= 0.9 * len(values) and values.min() > 0 and np.median(values) >= 100_000:
-            return Role("id", "It comes first, has no name and holds long whole numbers that hardly repeat.")
-    if "date" in words and 1900_00_00 < values.min() <= values.max() < 2100_00_00:
+    if reason := number_id(name, values, distinct, is_first):
+        return Role("id", reason)
+    if "date" in name.split() and 1900_00_00 < values.min() <= values.max() < 2100_00_00:
         return Role("date", "Its name and its eight-digit values suggest dates.")
-    # Measurements this close together would repeat: no tie where 10 are expected has a chance of 1 in 20,000.
-    ties_expected = len(values) * (len(values) - 1) / 2 / (float(values.max()) - float(values.min()) + 1)
-    if distinct == len(values) and ties_expected >= 10 and values.min() >= 100_000:
-        return Role("id", "Its long whole numbers lie close together and never repeat.")
     return Role("number", f"It holds {counted(distinct, 'different whole number')}.")
 
 
-def _text_role(words: list[str], values: np.ndarray) -> Role:
+def _text_role(name: str, values: np.ndarray) -> Role:
     different = pd.unique(values)
     distinct, count = len(different), len(values)
     sample = [value.strip() for value in different[:200]]
     if sum(DATE.fullmatch(value) is not None for value in sample) >= 0.9 * len(sample):
-        return Role("date", f"It holds dates or times such as {quote(sample[0])}. {_DATE_REMEDY}")
-    if _is_named_as_id(words, distinct, count):
-        return Role("id", "Its name and its many different values suggest an id.")
+        return Role("date", f"It holds dates or times. {_DATE_REMEDY}")
+    if reason := text_id(name, sample, distinct, count):
+        return Role("id", reason)
     mostly_distinct = distinct > count / 2
     if mostly_distinct and np.mean([len(value.split()) for value in sample]) > 3:
         return Role("text", "It holds free text, several words to a cell.")
     many = distinct > MAX_CATEGORIES or (mostly_distinct and distinct > FEW_VALUES)
     if many and sum(looks_numeric(value) and not value.isdigit() for value in sample) > len(sample) / 2:
-        return Role("text", "It holds numbers stored as text. Set its type to number to use it.")
+        return NUMBERS_AS_TEXT
     if distinct >= 0.95 * count and count >= 8:
         return Role("id", "Nearly every row has a value of its own.")
+    if reason := private_text(name, values, distinct):
+        return Role("text", reason)
     if many:
         return Role("text", f"Its {distinct:,} different values are too many for categories.")
     return Role("category", f"It holds {distinct:,} different labels.")

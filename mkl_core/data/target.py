@@ -49,7 +49,7 @@ def read_target(
         raise InputError(f"There is no task {quote(task)}. Choose “classification” or “regression”.")
     name = str(column.name)
     if task is None:
-        task = "classification" if against_rest or positive is not None else _guess_task(column)
+        task = "classification" if against_rest or positive is not None else guess_task(column)
         if holds_numbers(column) and 2 < (distinct := column.nunique()) <= 20 and positive is None:
             taken_for = "classes" if task == "classification" else "a quantity"
             remedy = "If that is wrong, set the task: on the Data page, under “It holds”."
@@ -101,7 +101,7 @@ def _check_classes(name: str, counts: dict[str, int], warnings: list[str]) -> No
         )
 
 
-def _guess_task(target: pd.Series) -> str:
+def guess_task(target: pd.Series) -> str:
     """Classification for text, two values or a few whole-number codes; otherwise regression."""
     if not holds_numbers(target):
         return "classification"

@@ -14,9 +14,10 @@ from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d,
 
 from mkl_core.arrays import Array
 from mkl_core.checks import check_number
-from mkl_core.data.dataset import codes_of_groups
 from mkl_core.data.dates import with_days
 from mkl_core.data.frames import as_pandas
+from mkl_core.data.gap_codes import without_codes
+from mkl_core.data.groups import codes_of_groups
 from mkl_core.data.origin import Origin
 from mkl_core.data.schema import Schema
 from mkl_core.errors import InputError
@@ -84,15 +85,16 @@ class TableEstimator(BaseEstimator):
         """New rows as a DataFrame under the training columns' names. An absent column with no weight is made up."""
         check_is_fitted(self)
         frame = as_frame(X := as_pandas(X))
+        dates, codes = (self.origin_.dates, self.origin_.gap_codes) if self.origin_ else ((), ())
         by_name = self._columns != _array_names(self.n_features_in_) or frame.columns.isin(self._columns).any()
         if isinstance(X, pd.DataFrame) and by_name:
-            return self._completed(with_days(frame, self.origin_.dates if self.origin_ else ()))
+            return self._completed(without_codes(with_days(frame, dates), codes))
         if frame.shape[1] != self.n_features_in_:
             raise InputError(
                 f"X has {frame.shape[1]} features, but {type(self).__name__} is expecting {self.n_features_in_} "
                 "features as input."
             )
-        return frame.set_axis(self._columns, axis=1)
+        return without_codes(frame.set_axis(self._columns, axis=1), codes)
 
     def _completed(self, frame: pd.DataFrame) -> pd.DataFrame:
         if not (absent := set(self._columns) - set(frame.columns)):

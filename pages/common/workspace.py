@@ -74,7 +74,8 @@ def data_settings(data: loading.Loaded) -> Settings:
     for name in ("exclude", "include", "categorical"):
         values[name] = tuple(column for column in values[name] if column in others)
     values["prices"] = {name: price for name, price in values["prices"].items() if name in others}
-    values["types"] = {name: kind for name, kind in values["types"].items() if name in others}
+    own = {(values["target"], "number"), (values["target"], "category")}  # which keep the target's codes for gaps
+    values["types"] = {name: kind for name, kind in values["types"].items() if name in others or (name, kind) in own}
     values["id_column"] = values["id_column"] if values["id_column"] in others else None
     values["group"] = values["group"] if values["group"] in others else None
     for name in ("by", "order"):

@@ -7,7 +7,7 @@ import pandas as pd
 import streamlit as st
 
 from mkl_core import InputError, Settings
-from mkl_core.data.dataset import Dataset
+from mkl_core.data.dataset import MOST_NOTED, Dataset, Decision
 from mkl_core.limits import MAX_CATEGORIES, MAX_CLASSES
 from mkl_core.presentation.findings.calibration import GROUP_NOTE
 from mkl_core.studies.dataset import dataset_of
@@ -18,7 +18,9 @@ from pages.common.workspace import Workspace, data_settings
 _TASKS = {"classification": "Classes", "regression": "A quantity"}
 _TASK_TIP = "The task: classification for classes, or regression for a quantity."
 _NO_GROUP = "\0none"
+_COPIES = "\0copies"
 _GUESS = "\0guess"
+_DECISIONS_IN_SIGHT = 3
 _TYPES = {
     "number": "number",
     "category": "category",
@@ -34,6 +36,12 @@ _REMEDIES = {
     "id": "It is an id",
     "date": "Use it as a date",
     "number": "It is a measurement",
+}
+_SWITCHES = {  # to undo, and to redo
+    "ungroup": ("Treat as unrelated", "Keep them together"),
+    "include": ("Use it", "Set it aside"),
+    "number": ("Keep as numbers", "Read as gaps"),
+    "category": ("Keep as a class", "Read as gaps"),
 }
 
 
@@ -56,20 +64,24 @@ def target_controls(data: Loaded, ws: Workspace | None) -> None:
                 merge: dict = {"showing": settings.against_rest, "on_pick": lambda on: _set_against_rest(on, now)}
                 choices.kept(st.toggle, "This against the rest", "against_rest", **merge)
     with group:
-        options = [_NO_GROUP, *(name for name in names if name != settings.target)]
-        label = {_NO_GROUP: "No groups"}
-        choices.kept(
-            st.selectbox,
-            "Keep rows together by",
-            "group",
-            options,
-            format_func=lambda n: label.get(n, n),
-            help=GROUP_NOTE,
-            showing=settings.group or _NO_GROUP,
-            on_pick=lambda name: choices.put("group", None if name == _NO_GROUP else name),
-        )
+        _group_control(names, settings, ws)
     if settings.group:
         show.notes([GROUP_NOTE])
+
+
+def _group_control(names: list[str], settings: Settings, ws: Workspace | None) -> None:
+    """It shows the groups in use, whether they were named or found."""
+    found = ws is not None and ws.dataset.groups is not None
+    now = settings.group or (ws and ws.dataset.group_column) or (_COPIES if found else _NO_GROUP)
+    options = [_NO_GROUP, *[_COPIES] * (now == _COPIES), *(name for name in names if name != settings.target)]
+    labels = {_NO_GROUP: "No groups", _COPIES: "Copies of a row"}
+
+    def pick(name: str) -> None:
+        choices.put("group", None if name in labels else name)
+        choices.put("find_groups", name != _NO_GROUP)
+
+    look: dict = {"format_func": lambda name: labels.get(name, name), "help": GROUP_NOTE}
+    choices.kept(st.selectbox, "Keep rows together by", "group", options, showing=now, on_pick=pick, **look)
 
 
 def role_controls(data: Loaded, ws: Workspace | None) -> None:
@@ -94,7 +106,7 @@ def role_controls(data: Loaded, ws: Workspace | None) -> None:
 
 
 def warnings(dataset: Dataset) -> None:
-    """The dataset's warnings, each with a button for every choice that would settle it."""
+    """The dataset's warnings, each with a button for every choice that would settle it, and what was acted on."""
     remedies = {pitfall.warning: pitfall.remedies for pitfall in dataset.pitfalls}
     for place, warning in enumerate(dataset.warnings):
         if not remedies.get(warning):
@@ -105,6 +117,34 @@ def warnings(dataset: Dataset) -> None:
             for action, subject in remedies[warning]:
                 label = _REMEDIES[action].format(subject)
                 st.button(label, f"remedy:{place}:{action}", on_click=_settle, args=(action, subject))
+    # A kernel that reads a column uses it too, and no button here can change that.
+    own = set(choices.get("include"))
+    made = [d for d in dataset.decisions if not (d.undone and d.undo == "include" and own.isdisjoint(d.columns))]
+    with st.container(gap=None):
+        for decision in made[:_DECISIONS_IN_SIGHT]:
+            _decision(decision)
+        if rest := made[_DECISIONS_IN_SIGHT:MOST_NOTED]:
+            with st.expander(f"{len(rest)} more", type="compact"), st.container(gap=None):
+                for decision in rest:
+                    _decision(decision)
+
+
+def _decision(decision: Decision) -> None:
+    with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+        show.aside(decision.said)
+        label, key = _SWITCHES[decision.undo][decision.undone], f"decision:{decision.undo}:{decision.columns[:1]}"
+        st.button(label, key, type="tertiary", icon=":material/undo:", on_click=_switch, args=(decision,))
+
+
+def _switch(decision: Decision) -> None:
+    if decision.undo == "ungroup":
+        choices.put("find_groups", decision.undone)
+    elif decision.undo == "include":
+        others = [name for name in choices.get("include") if name not in decision.columns]
+        choices.put("include", others if decision.undone else [*others, *decision.columns])
+    else:
+        for name in decision.columns:
+            _set_type(name, _GUESS if decision.undone else decision.undo)
 
 
 def _settle(action: str, subject: str) -> None:

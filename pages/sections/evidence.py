@@ -27,11 +27,12 @@ def tab(ws: Workspace, answer: DeltaGenerator) -> None:
         tip = "A lower rate names fewer measurements, and is surer of them."
         label = "False discoveries allowed"
         choices.kept(st.select_slider, label, "false_discovery_rate", rates, format_func=level, help=tip)
-        st.markdown("\n".join(f"- **{v.capitalize()}.** {text}" for v, text in findings.evidence.MEANINGS.items()))
     study = ws.run(evidence_study)
     with answer:
         show.lead(study.finding)
     with key:
+        meanings = findings.evidence.meanings(study)
+        st.markdown("\n".join(f"- **{verdict.capitalize()}.** {text}" for verdict, text in meanings.items()))
         show.aside(findings.evidence.promise(study))
     with picture:
         show.chart(evidence_bars(study), "evidence")

@@ -32,14 +32,15 @@ def coded(values, *codes):
 
 @pytest.mark.parametrize(
     ("values", "codes"),
-    [(DOSE, [-99]), (DOSE, [-1]), (AGE, [999]), (AGE % 5 + 1, [9]), (AGE % 10, [98, 99]), (DOSE - 20, [-999, 9999])],
+    [(DOSE, [-1]), (AGE % 5 + 1, [9]), (AGE, [99]), (np.where(AGE > 65, WAIT * 100, 0), [99_999])],
 )
-def test_codes_for_gaps(values, codes):
+def test_doubtful_codes_for_gaps(values, codes):
     assert remedies("v", coded(values, *codes)) == [("missing", str(code)) for code in codes]
+    assert dataset("v", coded(values, *codes)).missing == {}
 
 
 def test_a_code_that_is_a_real_value_elsewhere_is_said_to_be():
-    frame = pd.DataFrame({"dose": coded(DOSE, 99), "pulse": np.arange(ROWS) + 40, "y": SICK})
+    frame = pd.DataFrame({"age": coded(AGE, 99), "pulse": np.arange(ROWS) + 40, "y": SICK})
     assert "also blank it in “pulse”" in make_dataset(frame, target="y").pitfalls[0].warning
 
 
@@ -68,12 +69,12 @@ def test_noise_raises_nothing():
     assert make_dataset(frame.assign(y=np.arange(ROWS) < 10), target="y").pitfalls == ()
 
 
-def test_follow_up_time():
-    assert remedies("time", WAIT, "status") == [("exclude", "time")]
-    assert remedies("OS_months", WAIT) == [("exclude", "OS_months")]
+def test_doubtful_follow_up_time():
+    assert remedies("tenure", WAIT, "churn") == [("exclude", "tenure")]
+    assert remedies("duration", WAIT, "status") == [("exclude", "duration")]
     assert remedies("time", np.where(SICK, WAIT // 3, WAIT)) == [("exclude", "time")]
-    assert remedies("status", SICK, "time", WAIT) == [("exclude", "status")]
-    assert remedies("time", WAIT, "status", exclude=["time"]) == []
+    assert remedies("marital status", SICK, "time", WAIT) == [("exclude", "marital status")]
+    assert remedies("tenure", WAIT, "churn", exclude=["tenure"]) == []
 
 
 def test_a_spreadsheets_day_numbers():

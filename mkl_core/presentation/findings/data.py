@@ -30,6 +30,7 @@ def gaps(dataset: Dataset) -> list[str]:
 
 
 def set_aside(dataset: Dataset) -> dict[str, str]:
-    """Each column that is not used, with the reason."""
-    used = {*dataset.X, dataset.target}
+    """Each column that is not used, with the reason, unless the dataset's notes tell of it."""
+    noted = (made.columns[0] for made in dataset.decisions if made.undo == "include" and made.note in dataset.notes)
+    used = {*dataset.X, dataset.target, *noted}
     return {name: role.reason for name, role in dataset.roles.items() if name not in used}

@@ -4,9 +4,17 @@ import pandas as pd
 
 from mkl_core.kernels.alignment import STAND_IN_CORRELATION
 from mkl_core.phrases import counted, level, listing, percent, quote
+from mkl_core.presentation.findings.few_groups import more, too_few
 from mkl_core.studies.relevance.evidence.bases import BEND, GAP, LEVEL, TREND
 from mkl_core.studies.relevance.evidence.shapes import Shape, Together
-from mkl_core.studies.relevance.evidence.study import NEEDED, NO_EVIDENCE, RELATED, VERDICTS, EvidenceStudy
+from mkl_core.studies.relevance.evidence.study import (
+    NEEDED,
+    RELATED,
+    TOO_FEW_GROUPS,
+    VERDICTS,
+    EvidenceStudy,
+    only_copies,
+)
 from mkl_core.studies.wording import finding_of
 
 MEANINGS = {
@@ -15,7 +23,7 @@ MEANINGS = {
     "no evidence": "These rows show no link. That is no proof that there is none.",
 }
 ASSUMED = (
-    "The tests assume that rows are independent, apart from any group that you named. They show what predicts, not "
+    "The tests assume that rows are independent, apart from those kept together. They show what predicts, not "
     "what causes. The rate for “needed” is approximate: it relies on the other measurements acting singly or in pairs, "
     "and can run over where they are tightly linked."
 )
@@ -29,10 +37,18 @@ _NAMED = 5
 _NAMED_RELATED = 3
 
 
+def meanings(study: EvidenceStudy) -> dict[str, str]:
+    """The verdicts that this study can give."""
+    if not study.few_groups:
+        return MEANINGS
+    found = {verdict: MEANINGS[verdict] for verdict in (NEEDED, RELATED)}
+    return found | {TOO_FEW_GROUPS: "With so few groups, even a strong link may not show."}
+
+
 def ranked(study: EvidenceStudy, verdict: str) -> list[list[str]]:
     """The groups with a verdict, in the order of their bars: by share if any is needed, and otherwise each alone."""
     groups = study.groups(verdict)
-    if verdict != NO_EVIDENCE and (study.tests["verdict"] == NEEDED).any():
+    if verdict in (NEEDED, RELATED) and (study.tests["verdict"] == NEEDED).any():
         return groups
     alone = study.strengths.to_dict()
     groups = [sorted(names, key=lambda name: -alone[name]) for names in groups]
@@ -43,12 +59,18 @@ def ranked(study: EvidenceStudy, verdict: str) -> list[list[str]]:
 def _(study: EvidenceStudy) -> str:
     needed, related = ranked(study, NEEDED), ranked(study, RELATED)
     target, n_related = quote(study.dataset.target), sum(map(len, related))
+    if not needed and not related and study.few_groups:
+        return too_few(study.dataset, study.few_groups, "test any measurement")
     if not needed and not related:
+        rows = f"{study.n_rows:,} {'different ' * only_copies(study.dataset)}rows"
         return (
-            f"Inconclusive: these {study.n_rows:,} rows give no evidence that any measurement goes with {target}. "
-            "A weak link could show with more rows."
+            f"Inconclusive: these {rows} give no evidence that any measurement goes with {target}. "
+            f"A weak link could show with {more(study.dataset)}."
         )
-    if needed:
+    if study.few_groups:
+        said = [f"Related to {target}: {_named(needed + related, _NAMED_RELATED)}."]
+        said.append(too_few(study.dataset, study.few_groups, "say more"))
+    elif needed:
         said = [f"Needed to predict {target}: {_named(needed)}."]
         if related:
             verbs = ("goes", "is") if n_related == 1 else ("go", "are")
@@ -100,9 +122,13 @@ def promise(study: EvidenceStudy) -> str:
 
 def notes(study: EvidenceStudy) -> list[str]:
     dataset, said = study.dataset, list[str]()
-    if study.n_rows < len(dataset.y):
-        said.append(f"Tested on a random {study.n_rows:,} of the {len(dataset.y):,} rows.")
-    if study.information < _LITTLE_INFORMATION:
+    count = len(dataset.y)
+    if only_copies(dataset):
+        count = len(pd.Series(dataset.groups).unique())
+        said.append(f"A row and its copies count once, which leaves {count:,} rows.")
+    if study.n_rows < count:
+        said.append(f"Tested on a random {study.n_rows:,} of the {count:,} rows.")
+    if study.information < _LITTLE_INFORMATION and not study.few_groups:
         few = "rows" if study.information == study.n_rows else "rows outside the commonest class"
         said.append(f"There are few {few}, so only a strong link can show.")
     if untested := dataset.X.shape[1] - len(study.tests):
@@ -129,7 +155,7 @@ def readable_table(study: EvidenceStudy) -> pd.DataFrame:
             "Verdict": table["verdict"],
             "Direction": [_direction(study, name, alone) for name, alone in table["direction"].items()],
             "Share": [percent(share) if share else "" for share in table["share"]],
-            "Alone": study.strengths[order].map(percent).where(table["verdict"] != NO_EVIDENCE, ""),
+            "Alone": study.strengths[order].map(percent).where(table["verdict"].isin([NEEDED, RELATED]), ""),
             "Stand-in group": [numbers.get(group, "") for group in table["group"]],
             "p (related)": table["p_related"].map(p_text),
             "p (needed)": table["p_needed"].map(p_text),

@@ -5,7 +5,9 @@ from collections.abc import Sequence
 import pandas as pd
 
 from mkl_core.phrases import counted, level, listing, percent, quote, quoted
+from mkl_core.presentation.findings.few_groups import more, too_few
 from mkl_core.studies.relevance import panel
+from mkl_core.studies.relevance.few_groups import few_groups
 from mkl_core.studies.relevance.panel import PanelStudy
 from mkl_core.studies.relevance.panel_search import LARGEST_PANEL, MAX_PAIRED, USUAL_PRICE
 from mkl_core.studies.wording import finding_of
@@ -18,10 +20,13 @@ ON_USING = "Calibration, Present and Predict will then use only these, and their
 @finding_of.register
 def _(study: PanelStudy) -> str:
     named, total = study.named, len(study.trials.names)
+    unsettled = named is None or (total > 1 and study.verdict == panel.INCONCLUSIVE)
+    if unsettled and (few := few_groups(study.dataset.groups)):
+        return too_few(study.dataset, few, "test a panel")
     if named is None:
         return (
             f"Nothing predicts {quote(study.dataset.target)} clearly better than a guess on held-out rows, so no panel "
-            "is named. A weak pattern could still show with more rows."
+            f"is named. A weak pattern could still show with {more(study.dataset)}."
         )
     if total == 1:
         return f"There is only one measurement, {quoted(study.panel)}, so none can be dropped."

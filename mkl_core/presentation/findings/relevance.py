@@ -4,8 +4,10 @@ import numpy as np
 
 from mkl_core.kernels.alignment import STAND_IN_CORRELATION
 from mkl_core.phrases import counted, listing, percent, quote, quoted
+from mkl_core.presentation.findings.few_groups import too_few
 from mkl_core.studies.relevance.curves import Curve
 from mkl_core.studies.relevance.experiments import recovered_weight
+from mkl_core.studies.relevance.few_groups import few_groups
 from mkl_core.studies.relevance.headline import KernelLead, lead_of
 from mkl_core.studies.relevance.likeness import Likeness
 from mkl_core.studies.relevance.path import RelevanceStudy
@@ -23,8 +25,11 @@ _SLIDE_PAIRS = (("radius", "concave points"), ("perimeter", "smoothness"))
 @finding_of.register
 def _(study: RelevanceStudy) -> str:
     kept, total = int((study.weights > 0).sum()), len(study.specs)
+    few = few_groups(study.dataset.groups)
     if study.leader is None:
         if study.validation and study.point == study.nearest(study.validation.epsilons[study.validation.chosen]):
+            if few:
+                return f"No kernel is kept. {too_few(study.dataset, few, 'test one')}"
             return "No kernel predicts held-out rows clearly better than a constant, so none is kept."
         return "At this sparsity every kernel is dropped."
     lead, count = lead_of(study), f"{kept:,} of {counted(total, 'kernel')} kept"
@@ -43,6 +48,8 @@ def _(study: RelevanceStudy) -> str:
     )
     if lead.beyond_noise:
         return f"Most telling: {named}. {carries}"
+    if few:
+        return f"The fit leans most on {named}. {too_few(study.dataset, few, 'test that')}"
     return f"Inconclusive: the fit leans most on {named}, which alone is not clearly better than noise. {carries}"
 
 
@@ -71,6 +78,8 @@ def margin_in_use(cost: float) -> str:
 
 def stability_finding(study: RelevanceStudy, stability: Stability) -> str:
     if not (stable := stability.stable(study)):
+        if few_groups(study.dataset.groups):
+            return "Too few groups to tell what is stable"
         return "Inconclusive: nothing is chosen clearly more firmly than with shuffled labels"
     counting = ", counting stand-ins" if any(name in study.stand_ins for name in stable) else ""
     return f"Stable beyond what shuffled labels give{counting}: {quoted(stable)}"

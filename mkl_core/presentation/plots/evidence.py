@@ -6,9 +6,17 @@ from mkl_core.phrases import counted, percent
 from mkl_core.presentation.findings.evidence import p_text, ranked
 from mkl_core.presentation.plots import chart as c
 from mkl_core.presentation.plots.chart import Chart
-from mkl_core.studies.relevance.evidence.study import NEEDED, NO_EVIDENCE, RELATED, VERDICTS, EvidenceStudy
+from mkl_core.studies.relevance.evidence.study import (
+    NEEDED,
+    NO_EVIDENCE,
+    RELATED,
+    TOO_FEW_GROUPS,
+    VERDICTS,
+    EvidenceStudy,
+)
 
-_LOOKS = {NEEDED: (c.BLUE, ""), RELATED: (c.AMBER, "/"), NO_EVIDENCE: (c.GREY, ".")}
+_LOOKS = {NEEDED: (c.BLUE, ""), RELATED: (c.AMBER, "/"), NO_EVIDENCE: (c.GREY, "."), TOO_FEW_GROUPS: (c.GREY, ".")}
+_COUNTED_AS = {NO_EVIDENCE: "with no evidence", TOO_FEW_GROUPS: "with too few groups to test"}
 
 
 def evidence_bars(study: EvidenceStudy, most: int = 12) -> Chart:
@@ -34,7 +42,7 @@ def evidence_bars(study: EvidenceStudy, most: int = 12) -> Chart:
             trace["marker"]["pattern"] = {"shape": pattern, "fillmode": "overlay"}
             traces.append(trace)
     counts = table["verdict"].value_counts()
-    title = ", ".join(f"{counts[v]:,} {'with ' * (v == NO_EVIDENCE)}{v}" for v in VERDICTS if v in counts)
+    title = ", ".join(f"{counts[v]:,} {_COUNTED_AS.get(v, v)}" for v in VERDICTS if v in counts)
     reading = (
         "A longer bar is a larger share of what the measurements predict together."
         if by_share

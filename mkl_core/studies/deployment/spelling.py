@@ -8,9 +8,10 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from mkl_core.data.gap_codes import without_codes
 from mkl_core.data.labels import as_labels
 from mkl_core.models.inputs import schema_of
-from mkl_core.phrases import listing, quote
+from mkl_core.phrases import counted, listing, quote
 from mkl_core.reading.categories import spelling_key
 from mkl_core.reading.numerals import GAPS_AMONG_NUMBERS, NumberStyle
 from mkl_core.studies.deployment.remembered import options_used, origin_of
@@ -45,13 +46,20 @@ def as_trained(
     for name in number_columns(model):
         if name in frame and not pd.api.types.is_numeric_dtype(frame[name]):
             changed[name] = as_numbers(frame[name], style, gaps)
+    for name, codes in origin_of(model).gap_codes:
+        if name in frame:
+            column = changed.get(name, frame[name])
+            changed[name] = without_codes(column.to_frame(name), [(name, codes)])[name]
+            if count := column.count() - changed[name].count():
+                named = listing((f"{code:.0f}" for code in codes), "or")
+                notes.append(f"Read {named} as a gap in {counted(count, 'cell')} of {quote(name)}, as in training.")
     labels = known_labels(model)
     if (within := getattr(model, "within_", None)) and within.subgroups.levels and not within.subgroups.others:
         labels.setdefault(within.subgroups.column, within.subgroups.levels)
         labels = {name: known for name, known in labels.items() if name not in number_columns(model)}
     for name, known in labels.items():
         if name in frame and not pd.api.types.is_numeric_dtype(frame[name]):
-            cells = as_labels(frame[name])
+            cells = as_labels(changed.get(name, frame[name]))
             unseen = set(cells.dropna()) - set(known)
             respelt = spellings(unseen - set(gaps), known, partial(_folded, style=style))
             changed[name] = cells.mask(cells.isin(unseen & set(gaps))).replace(respelt)

@@ -37,15 +37,18 @@ def score_p(basis: Basis, residuals: Residuals, clusters: Array | None) -> float
     """Whether the residuals (rows, outputs) covary with any direction of the basis.
 
     With products P = direction × residual and S = ΣP, the statistic is Σ w·S²/V. The variance V is the larger of ΣP²,
-    which holds when the model is wrong, and Σ direction²·variance, which holds when events are few.
+    which holds when the model is wrong, and Σ direction²·variance, which holds when events are few. In clusters,
+    P is summed over each, and the second allows for the correlation of their residuals.
     """
     directions, sums = basis.values, (basis.values.T @ residuals.values).ravel()
     products = (directions[:, :, None] * residuals.sizes[:, None, :]).reshape(len(directions), -1)
+    expected = (directions**2).T @ residuals.variances
     if clusters is not None:
-        by_cluster = np.zeros((clusters.max() + 1, products.shape[1]))
-        np.add.at(by_cluster, clusters, products)
-        products = by_cluster
-    observed, expected = (products**2).sum(axis=0), ((directions**2).T @ residuals.variances).ravel()
+        products, spreads = _summed(products, clusters), np.sqrt(residuals.variances)
+        shared = _shared_in_clusters(residuals.sizes, spreads, clusters)
+        as_one = (_summed(directions[:, :, None] * spreads[:, None, :], clusters) ** 2).sum(axis=0)
+        expected = (1 - shared) * expected + shared * as_one
+    observed, expected = (products**2).sum(axis=0), expected.ravel()
     if not (usable := observed > 1e-12 * expected).any():
         return 1.0
     products, observed, expected = products[:, usable], observed[usable], expected[usable]
@@ -54,6 +57,17 @@ def score_p(basis: Basis, residuals: Residuals, clusters: Array | None) -> float
     units = products * np.sqrt(weights / observed)
     spectrum = np.linalg.eigvalsh(units.T @ units if units.shape[1] <= len(units) else units @ units.T)
     return weighted_chi2_tail(float(statistic), spectrum[spectrum > 1e-9 * spectrum[-1]])
+
+
+def _summed(values: Array, clusters: Array) -> Array:
+    columns = values.reshape(len(values), -1).T
+    return np.stack([np.bincount(clusters, column) for column in columns], axis=1).reshape(-1, *values.shape[1:])
+
+
+def _shared_in_clusters(residuals: Array, spreads: Array, clusters: Array) -> Array:
+    """For each output, the correlation between the residuals of two rows of one cluster."""
+    found, most = ((_summed(v, clusters) ** 2).sum(axis=0) - (v**2).sum(axis=0) for v in (residuals, spreads))
+    return np.clip(found / np.maximum(most, 1e-12), 0, 1)
 
 
 def permutation_p(observed: Array, draws: Array) -> Array:

@@ -22,10 +22,12 @@ from mkl_core.studies.relevance.evidence.pvalues import discoveries
 from mkl_core.studies.relevance.evidence.related import outcome_scores, related_p, standardised
 from mkl_core.studies.relevance.evidence.selection import MAX_PAIRED_GROUPS, select
 from mkl_core.studies.relevance.evidence.shapes import Shape, Together, shape_of, strength_of
+from mkl_core.studies.relevance.few_groups import FewGroups, few_groups
 from mkl_core.studies.settings import Settings
+from mkl_core.studies.splits import groups_of
 from mkl_core.studies.wording import Worded
 
-NEEDED, RELATED, NO_EVIDENCE = VERDICTS = ("needed", "related", "no evidence")
+NEEDED, RELATED, NO_EVIDENCE, TOO_FEW_GROUPS = VERDICTS = ("needed", "related", "no evidence", "too few groups")
 MAX_ROWS_TESTED = 10_000
 MAX_MODELLED_COLUMNS = 2_000
 _LEAST_ROWS_TESTED = 200
@@ -45,6 +47,7 @@ class EvidenceStudy(Worded):
     n_rows: int
     n_unpaired: int
     information: float
+    few_groups: FewGroups | None = None
 
     @cached_property
     def table(self) -> pd.DataFrame:
@@ -84,9 +87,10 @@ def evidence_study(frame: pd.DataFrame, settings: Settings) -> EvidenceStudy:
         ``table``
             A row for each measurement, indexed by its name, the strongest first. ``group`` numbers its stand-in group.
             ``verdict`` is "needed" if it, or its group, adds to all the others; "related" if it goes with the outcome,
-            but is not shown to add; or "no evidence". ``direction`` says how, in words. ``share`` is its part of an
-            additive fit, split evenly among stand-ins. ``p_related`` and ``p_needed`` are the two p-values; the
-            second is NaN if there are more measurements than rows.
+            but is not shown to add; or else "no evidence", or "too few groups" where no link could be expected to
+            show. ``direction`` says how, in words. ``share`` is its part of an additive fit, split evenly among
+            stand-ins. ``p_related`` and ``p_needed`` are the two p-values; the second is NaN if there are more
+            measurements than rows.
         ``pairs``
             A row for each pair that matters beyond its two parts: ``first``, ``second``, and ``p``, which allows for
             every pair tried.
@@ -101,6 +105,8 @@ def evidence_study(frame: pd.DataFrame, settings: Settings) -> EvidenceStudy:
         ``n_unpaired``, ``information``
             How many measurements were left out of the search for pairs, and about how many rows' worth there was to
             learn from, which is fewer when a class is rare.
+        ``few_groups``
+            None, or the ``count`` of groups and about how many are ``needed``.
         ``tests``, ``shapes``
             The table in the columns' order without its words, and the patterns that the words describe.
 
@@ -122,6 +128,8 @@ def evidence_study(frame: pd.DataFrame, settings: Settings) -> EvidenceStudy:
 
 def weigh_evidence(dataset: Dataset, settings: Settings, columns: list[str], rows: Array) -> EvidenceStudy:
     """The study on some of the rows and columns."""
+    if only_copies(dataset):  # which add nothing, and without them the tests are exact
+        rows = rows[~pd.Series(groups_of(dataset, rows)).duplicated().to_numpy()]
     rows, rate = rows[_sample(dataset, rows, len(columns), settings.seed)], settings.false_discovery_rate
     X, (outcome, outcomes) = dataset.X[columns].iloc[rows], _outcome(dataset, rows)
     bases = [basis_of(column) for _, column in X.items()]
@@ -143,10 +151,11 @@ def weigh_evidence(dataset: Dataset, settings: Settings, columns: list[str], row
     needed, alone = by_group["needed"].eq(True).to_numpy(), discoveries(p_related, rate)
     related = alone | np.isin(groups, [group for pair in pairs for group in pair])
     fit = fit.keeping([term for term in fit.features if np.isin(term, groups[needed | related]).all()])
+    few = few_groups(outcome.clusters, rate / len(columns))
     tests = pd.DataFrame(
         {
             "group": pd.factorize(groups)[0] + 1,
-            "verdict": np.select([needed, related], [NEEDED, RELATED], NO_EVIDENCE),
+            "verdict": np.select([needed, related], [NEEDED, RELATED], TOO_FEW_GROUPS if few else NO_EVIDENCE),
             "share": _shares(fit, groups, needed | related),
             "p_related": p_related,
             "p_needed": by_group["p"].to_numpy(),
@@ -173,7 +182,13 @@ def weigh_evidence(dataset: Dataset, settings: Settings, columns: list[str], row
     found = pd.DataFrame([(names[a], names[b], p) for (a, b), p in pairs.items()], columns=["first", "second", "p"])
     strengths = pd.Series([strength_of(basis, marginal) for basis in bases], tests.index)
     unpaired = sum(bool(basis.kinds) for basis in bases) - int(np.isin(groups, paired).sum())
-    return EvidenceStudy(settings, dataset, tests, shapes, strengths, found, len(rows), unpaired, outcome.information)
+    return EvidenceStudy(
+        settings, dataset, tests, shapes, strengths, found, len(rows), unpaired, outcome.information, few
+    )
+
+
+def only_copies(dataset: Dataset) -> bool:
+    return dataset.groups is not None and dataset.group_column is None
 
 
 def _sample(dataset: Dataset, rows: Array, n_columns: int, seed: int) -> Array:
@@ -189,7 +204,8 @@ def _sample(dataset: Dataset, rows: Array, n_columns: int, seed: int) -> Array:
 
 
 def _outcome(dataset: Dataset, rows: Array) -> tuple[Outcome, list[str]]:
-    y, clusters = dataset.y[rows], None if dataset.groups is None else pd.factorize(dataset.groups[rows])[0]
+    y, groups = dataset.y[rows], None if only_copies(dataset) else groups_of(dataset, rows)
+    clusters = None if groups is None else pd.factorize(groups)[0]
     if dataset.task == "regression":
         y = tamed(y)
         y = y / (np.abs(y).max() or 1)
