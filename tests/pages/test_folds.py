@@ -40,7 +40,7 @@ def test_calibration_opens_the_view_named_whatever_its_group(app, view, more):
 
 
 def test_the_counts_follow_the_slider_and_the_method(app):
-    for level, method, label in ((0.83, "knn", "Plain k-NN"), (0.97, "blend", "Recommended blend")):
+    for level, method, label in ((0.83, "knn", "Plain k-NN"), (0.91, "blend", "Recommended blend")):
         charts(app, "calibration", closer_tab=None, confidence_level=level, method=method)
         title = next(e.proto.body for e in app.get("html") if "Counts in a split" in e.proto.body)
         assert f"{level:.0%}" in title

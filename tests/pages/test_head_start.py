@@ -27,7 +27,7 @@ def test_a_visit_does_not_fit_again(monkeypatch):
     app = AppTest.from_string("import app; app.main()", default_timeout=60)
     app.query_params.update(QUERY)
     app.switch_page(str(ROOT / "pages" / "calibration.py")).run()
-    assert any("At 95% confidence it missed" in html.proto.body for html in app.get("html"))
+    assert any("of held-out cases, wrong for" in html.proto.body for html in app.get("html"))
 
 
 def test_long_work_is_given_up_and_an_upload_is_never_shared(monkeypatch):

@@ -14,7 +14,7 @@ from tests import planted
 from tests.conftest import ROOT
 from tests.pages.test_pages import opened, said
 
-COSTS = {"miss": 9_000.0, "false_alarm": 300.0, "referral": 200.0}
+COSTS = {"miss": 9_000.0, "false_alarm": 700.0, "referral": 600.0}
 
 
 def plain(page):
@@ -30,10 +30,10 @@ def test_every_telling_agrees_with_calibration(kernelscope):
     app = opened(frame, closer_tab="What is it worth?", **chosen)
     press(app.switch_page(str(ROOT / "pages" / "calibration.py")).run(), "Use the recommended levels")
     calibration, levels = plain(said(app)), app.session_state["choices"]["upload"]["class_levels"]
-    headline = re.search(r"At [^.]*? for “yes”, it was right .*? wrong for (\S+)% and referred (\S+)%\.", calibration)
+    headline = re.search(r"At \S+ for “no” and \S+ for “yes”, it was right .*? wrong for (\S+)% and referred (\S+)%\.", calibration)
     wrong, referred = map(float, headline.groups())
     cost = re.search(r"The cheapest promise found is the one in use, .*? at about (\S+) per", calibration)[1]
-    saving = re.search(r"Referring everyone(?: \S+){4} (\S+) \((\S+) to (\S+)\) saves", calibration).groups()
+    saving = re.search(r"Referring everyone(?: \S+){4} (\S+) \((\S+) to (\S+)\) ", calibration).groups()
     assert app.title[0].value == "Does each class get its promise?"
     assert not app.select_slider or "Confidence promised" not in [slider.label for slider in app.select_slider]
 

@@ -72,7 +72,7 @@ def test_every_page_answers(name):
 
 def test_a_tiny_table_of_noise_gives_results_or_sentences():
     frame = planted.classes(9)[["c", "target"]].assign(target=list("aaaaaabbb"))
-    assert "needs at least 19 rows" in " ".join(text for _, text in tour(opened(frame)))
+    assert "too few rows for 95%" in " ".join(text for _, text in tour(opened(frame)))
 
 
 def test_a_single_class_is_explained_on_every_page():

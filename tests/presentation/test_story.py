@@ -89,7 +89,7 @@ def test_the_rival_keeps_the_same_promise_and_pays_what_theory_says(per_class):
 
 @pytest.mark.simulation
 def test_a_planted_truth_is_told_and_proposed():
-    slides, facts = told(planted.classes(400), costs=COSTS, cases_a_year=2_000)
+    slides, facts = told(planted.classes(400), costs=COSTS, cases_a_year=2_000, repeats=5)
     assert re.fullmatch("It relies most on “[ab]” and “[ab]”", slides["What it relies on"].title)
     assert "logistic regression" in slides["The problem"].lines[1]
     assert facts.match.verdict == "as good"
@@ -185,7 +185,7 @@ def test_ranges_without_an_end_are_counted_and_not_compared():
 @pytest.mark.simulation
 def test_a_rival_that_is_spared_the_subgroups_does_not_decide_the_proposal():
     frame = planted.classes(300).assign(site=np.resize([*"pqrstuvw", *"z" * 12], 300))
-    slides, facts = told(frame, by="site", per_subgroup=True)
+    slides, facts = told(frame, by="site", per_subgroup=True, repeats=5)
     assert facts.match.verdict == "better"
     assert slides["Its price"].lines[-1] == "Unlike ours, the ordinary model is not held to each site group."
     assert "agree to prefer it although the rival does better" in slides["The decision"].lines[0]

@@ -53,7 +53,7 @@ def people(make):
 def test_a_report_holds_single_rows_only_if_asked(make, kernels, method):
     frame = people(make)
     options = {"by": "ward", "order": "turn", "id_column": "name", "method": method, "methods": [method]}
-    settings = mkl.Settings("target", kernels, **options, **QUICK)
+    settings = mkl.Settings("target", kernels, **options, **QUICK | {"repeats": 4})  # so that every row is tested
     read = ("“b” holds numbers apart from “ask Dr Okonkwo” in row 31, read as missing.",)
     values, planted_words = frame.select_dtypes("number"), ("Quillfeather", "98765.43", "row 12", "Okonkwo", "row 31")
 

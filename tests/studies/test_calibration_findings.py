@@ -55,9 +55,10 @@ def test_the_rival_is_logistic_regression_on_the_same_rows_and_knn_has_no_risk()
 
 
 def test_several_classes_get_a_mean_even_if_one_is_never_tested():
-    frame = planted.classes(90, labels=list("pqr"))
-    frame.loc[:1, "target"] = "s"  # dealt last, so the first fold does not get them
+    frame = planted.classes(91, labels=list("pqr"))
+    frame.loc[:1, "target"] = "s"
     study = performance_study(frame, replace(KNN, repeats=1))
+    assert not {0, 1} & set(study.rows)
     each = [study.chosen.figures(name)["auc"].value for name in "pqr"]
     assert study.chosen.figures(study.usual_class)["auc"].value == pytest.approx(np.mean(each))
     assert "no such cases" in findings.performance.headline(study, "s")

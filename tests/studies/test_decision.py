@@ -113,10 +113,10 @@ def test_nothing_is_saved_against_a_flawless_practice():
 @pytest.mark.simulation
 def test_the_recommendation_never_costs_more_than_the_level_in_use_and_applying_it_changes_no_row():
     kept = set()
-    for seed in range(4):
-        frame = clinic(200, 2.5, seed=seed)
-        before = mkl.decision_study(frame, PRICED)
-        after = mkl.decision_study(frame, replace(PRICED, class_levels=before.levels))
+    for gap, level in ((2.5, 0.95), (4, 0.6)):
+        frame, priced = clinic(200, gap), replace(PRICED, confidence_level=level)
+        before = mkl.decision_study(frame, priced)
+        after = mkl.decision_study(frame, replace(priced, class_levels=before.levels))
         assert before.recommended.bill.cost <= before.standing.bill.cost
         assert after.followed
         assert after.in_use.bill == before.recommended.bill

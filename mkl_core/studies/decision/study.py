@@ -165,7 +165,7 @@ def decision_study(frame: pd.DataFrame, settings: Settings) -> DecisionStudy:
     >>> from sklearn.datasets import load_breast_cancer
     >>> frame = load_breast_cancer(as_frame=True).frame
     >>> costs = {"miss": 5000, "false_alarm": 1000, "referral": 200}
-    >>> study = mkl.decision_study(frame, mkl.Settings("target", positive=0, costs=costs, method="knn", repeats=2))
+    >>> study = mkl.decision_study(frame, mkl.Settings("target", positive=0, costs=costs, method="knn"))
     >>> list(study.levels), study.recommended.savings["refer"].verdict
     (['0', '1'], 'saves')
     """
