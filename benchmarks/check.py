@@ -16,7 +16,7 @@ import mkl_core as mkl
 from benchmarks import harness
 from mkl_core.studies.check.drift import FALSE_ALARMS, check_drift
 from mkl_core.studies.check.study import check_answers
-from mkl_core.studies.deployment.prediction import Answers, fit_predictor, predict_cases
+from mkl_core.studies.deployment.prediction import Answers, fit_and_test, fit_predictor, predict_cases
 
 SIZES = (30, 300, 1_000, 10_000)
 REAL = ("wdbc", "heart", "liver", "magic")
@@ -105,6 +105,50 @@ def false_alarms(data: Path, fits: int) -> None:
         harness.row(label, *(_count([one[way] for one in totals[size]]) for size in SIZES))
 
 
+def patients(count: int, generator: np.random.Generator, visits: int = 1, steady: bool = True) -> pd.DataFrame:
+    """With ``steady``, each has so many visits and one outcome. Otherwise that is the mean, and the outcome varies."""
+    who = np.repeat(np.arange(count), visits if steady else generator.geometric(1 / visits, count))
+    values = generator.normal(size=(count, 4))[who] + 0.3 * generator.normal(size=(len(who), 4))
+    first = np.searchsorted(who, who) if steady else slice(None)
+    ill = (1.5 * values[:, 0] + generator.normal(size=len(who)) > 1)[first]
+    frame = pd.DataFrame(values).add_prefix("lab").assign(target=np.where(ill, "ill", "well"))
+    return frame.assign(patient_id=[f"P{number}" for number in who]) if visits > 1 else frame
+
+
+def copied(count: int, generator: np.random.Generator, ill: int, well: int) -> pd.DataFrame:
+    frame = patients(count, generator)
+    return frame.loc[frame.index.repeat(np.where(frame["target"] == "ill", ill, well))].reset_index(drop=True)
+
+
+# How the training rows are drawn, and how each later batch is.
+TOGETHER: dict[str, tuple[Callable[..., pd.DataFrame], Callable[..., pd.DataFrame]]] = {
+    "Unrelated rows": (partial(patients, 200), partial(patients, 100)),
+    "10 visits each, 30 patients and then 6": (partial(patients, 30, visits=10), partial(patients, 6, visits=10)),
+    "4 visits each, 100 patients and then 50": (partial(patients, 100, visits=4), partial(patients, 50, visits=4)),
+    "The same, with uneven visits and outcomes": (
+        partial(patients, 100, visits=4, steady=False),
+        partial(patients, 50, visits=4, steady=False),
+    ),
+    "Doubled rows": (partial(copied, 200, ill=2, well=2), partial(copied, 100, ill=2, well=2)),
+    "A class tripled": (partial(copied, 200, ill=3, well=1), partial(copied, 100, ill=3, well=1)),
+    "A class tripled in training only": (partial(copied, 200, ill=3, well=1), partial(patients, 100)),
+}
+
+
+def together(fits: int, batches: int = 10) -> None:
+    """No option names the groups, either to the fit or to the check."""
+    harness.header("Alarms on like rows", "Without outcomes", "With outcomes", "The same, with groups undone")
+    for place, (name, (past, later)) in enumerate(TOGETHER.items()):
+        found = []
+        for seed in range(fits):
+            generator = np.random.default_rng([seed, place])
+            model = fit_and_test(past(generator), mkl.Settings("target", repeats=1))
+            for batch in (later(generator) for _ in range(batches)):
+                check = partial(check_answers, predict_cases(model, batch), batch)
+                found.append((check().alarm, check("target").alarm, check("target", find_groups=False).alarm))
+        harness.row(name, *(_count(list(way)) for way in zip(*found, strict=True)))
+
+
 def power(data: Path, fits: int) -> None:
     """One column of at least 20 values is changed, at the budget that is left when there are outcomes."""
     harness.header("Found", "Unit named, 30 rows", "Half an SD, 300 rows", "Kolmogorov–Smirnov", "Called a unit")
@@ -164,10 +208,12 @@ def _count(events: list[bool]) -> str:
 if __name__ == "__main__":
     parser = harness.parser(__doc__)
     parser.add_argument("--fits", type=int, default=8)
-    parser.add_argument("--only", choices=("false_alarms", "power", "cost"))
+    parser.add_argument("--only", choices=("false_alarms", "together", "power", "cost"))
     given = parser.parse_args()
     for part in (false_alarms, power):
         if given.only in (None, part.__name__):
             part(given.data, given.fits)
+    if given.only in (None, "together"):
+        together(given.fits)
     if given.only in (None, "cost"):
         cost()

@@ -62,8 +62,7 @@ def synthetic(quantity: bool, shift: float, rows: int, seed: int) -> pd.DataFram
 
 
 def judged(model: Any, later: pd.DataFrame, target: str) -> list[float]:
-    order = {"order": "case"} if "case" in later else {}
-    check = mkl.check_model(model, later, target, confidence_level=LEVEL, **order)
+    check = mkl.check_model(model, later, target, confidence_level=LEVEL, order="case" if "case" in later else None)
     found: Any = check.outcomes
     return [found.overall.rate, found.referred if found.width is None else found.width, check.alarm]
 

@@ -4,6 +4,7 @@ import json
 
 import numpy as np
 import pytest
+from sklearn.metrics import roc_auc_score
 
 import mkl_core as mkl
 from mkl_core.studies.deployment.prediction import fit_predictor
@@ -130,7 +131,7 @@ def test_the_report_keeps_a_users_text_as_text(kernelscope, tmp_path):
 def test_a_version_1_model_is_checked_and_recalibrated(kernelscope, path, tmp_path):
     (tmp_path / "m.kscope").write_bytes(path.read_bytes())
     truth = models.Y if hasattr(mkl.load(path), "classes_") else models.AMOUNT
-    models.X.assign(truth=truth, b=models.X["b"] + 0.01).to_csv("later.csv", index=False)
+    models.X.assign(truth=truth, b=models.X["b"] + 0.01, a=models.X["a"] + 0.01).to_csv("later.csv", index=False)
     code, out, _ = kernelscope("check m.kscope later.csv --target truth --json -o r.html")
     assert (code, json.loads(out)["outcomes"]["rows"]) == (0, 36)
     kernelscope("recalibrate m.kscope later.csv --target truth -o new.kscope")
@@ -141,11 +142,42 @@ def test_a_version_1_model_is_checked_and_recalibrated(kernelscope, path, tmp_pa
 def test_recalibrating_warns_of_rows_that_make_a_poor_model(given):
     line, like = "recalibrate m.kscope later.csv -o new.kscope", LIKE[:60]
     poor = {
-        "First check the unit of “c”": like.assign(c=like["c"] / 18),
-        "they have no case of “yes”": like[like["target"] == "no"],
+        "times lower than in training: check its unit": like.assign(c=like["c"] / 18),
+        "rows have no case of “yes”": like[like["target"] == "no"],
         "fitted at this site": like.assign(target=np.roll(like["target"], 1)),
     }
     plain = "".join(given(like, line)[1:])
     for words, frame in poor.items():
         assert words in "".join(given(frame, line)[1:])
         assert words not in plain
+
+
+@pytest.mark.simulation
+def test_a_changed_mix_of_classes_is_told_with_the_figures_as_text_and_as_json(given):
+    past = _dosed(planted.classes(150))
+    mkl.save(model := mkl.CrossConformalClassifier(cv=2).fit(past.drop(columns="target"), past["target"]), "m.kscope")
+    later = _dosed(planted.classes(800, seed=1))
+    later = later[(later["target"] == "no") | (later.index % 16 == 0)]
+    code, out, _ = given(later, line := "check m.kscope later.csv --target target")
+    found = json.loads(given(later, f"{line} --json")[1])
+    assert (code, found["drifted"]) == (3, [])
+    assert out.startswith("Look into it. The mix of classes has changed: “yes”")
+    ill, risks, outcomes = later["target"] == "yes", model.predict_proba(later)[:, 1], found["outcomes"]
+    assert outcomes["classes"]["yes"]["mean_risk"] == pytest.approx(risks.mean())
+    assert outcomes["figures"]["auc"]["value"] == pytest.approx(roc_auc_score(ill, risks))
+    assert outcomes["figures"]["brier"]["value"] == pytest.approx(np.mean((risks - ill) ** 2))
+
+
+def test_groups_are_found_named_or_undone(given):
+    later = LIKE[:40].assign(patient_id=101 + LIKE.index[:40] // 4, home=LIKE.index[:40] // 2)
+    for options, count in (("", 10), ("--group home", 20), ("--no-find-groups", 40)):
+        code, out, _ = given(later, f"check m.kscope later.csv --json {options}")
+        found = json.loads(out)
+        assert (code, found["groups"]["count"], found["verdict"] == "inconclusive") == (0, count, count == 10)
+
+
+def test_an_output_replaces_only_a_file_of_its_own_kind(given, model, tmp_path):
+    mkl.save(model, "other.kscope")
+    assert "not a check report" in given(LIKE, "check m.kscope later.csv -o other.kscope")[2]
+    assert given(LIKE.assign(c=LIKE["c"] / 18), "recalibrate m.kscope later.csv -o new.kscope")[0] == 4
+    assert not (tmp_path / "new.kscope").exists()

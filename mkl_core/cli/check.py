@@ -1,8 +1,11 @@
 """The command that checks a model on later rows. Its exit status is the verdict."""
 
+from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated, Any
 
+import numpy as np
+import pandas as pd
 import typer
 
 from mkl_core.cli.options import FileOptions, reading_a_file
@@ -15,16 +18,24 @@ from mkl_core.saving.files import write_atomically
 from mkl_core.saving.model_file import load
 from mkl_core.studies.check.later_rows import outcome_column
 from mkl_core.studies.check.outcomes import Outcomes
+from mkl_core.studies.check.prevalence import Prevalence
 from mkl_core.studies.check.promise import Tally
-from mkl_core.studies.check.study import DO_NOT_RELY, FINE, LOOK, ModelCheck, check_model
+from mkl_core.studies.check.study import DO_NOT_RELY, FINE, INCONCLUSIVE, LOOK, ModelCheck, check_model
 from mkl_core.studies.deployment.later_file import read_cases
 
 # Python itself exits 1 on a crash, and 2 is bad input.
-STATUSES = {FINE: 0, LOOK: 3, DO_NOT_RELY: 4}
+STATUSES = {FINE: 0, INCONCLUSIVE: 0, LOOK: 3, DO_NOT_RELY: 4}
+_FIGURE = ("value", "low", "high")
 
 
 def _column(text: str) -> Any:
     return typer.Option(metavar="COLUMN", help=text)
+
+
+GROUP = Annotated[
+    str | None, _column("Rows that share its value count as one. By default, the model's own, or an id that repeats.")
+]
+FIND_GROUPS = Annotated[bool, typer.Option(help="Find an id that repeats, and count copies once.")]
 
 
 @reading_a_file
@@ -34,6 +45,8 @@ def check(
     target: Annotated[str | None, _column("The outcomes. By default, the model's own target if it is there.")] = None,
     by: Annotated[str | None, _column("Check each of its subgroups. A number is cut into bands.")] = None,
     order: Annotated[str | None, _column("A date or number, for an alarm that follows the cases in time.")] = None,
+    group: GROUP = None,
+    find_groups: FIND_GROUPS = True,
     confidence_level: Annotated[
         float | None, typer.Option("--confidence", "--confidence-level", help="By default, the model's own.")
     ] = None,
@@ -42,10 +55,11 @@ def check(
     ] = False,
     as_json: Annotated[bool, typer.Option("--json", help="Print the result as JSON.")] = False,
     output: Annotated[Path | None, typer.Option("--output", "-o", help="The HTML report to write.")] = None,
+    with_rows: Annotated[bool, typer.Option("--with-rows", help="Let the report hold single rows' values.")] = False,
 ) -> None:
-    """Check a model on later rows. Exits 0 for “fine”, 3 for “look into it” and 4 for “do not rely on it”."""
+    """Check a model on later rows. Exits 3 for “look into it”, 4 for “do not rely on it”, and otherwise 0."""
     if output:
-        check_output(output, options.file, model)
+        check_output(output, options.file, model, kind="check report")
     if target and no_outcome:
         raise InputError("--target names the outcomes, so it cannot go with --no-outcome. Drop one.")
     predictor = load(model)
@@ -56,14 +70,24 @@ def check(
     if needing and target is None:
         raise InputError(f"{needing[0]} needs the rows' outcomes. Name their column with --target.")
     with progress():
-        result = check_model(predictor, table.frame, target, confidence_level=confidence_level, by=by, order=order)
+        result = check_model(
+            predictor,
+            table.frame,
+            target,
+            confidence_level=confidence_level,
+            by=by,
+            order=order,
+            groups=group,
+            find_groups=find_groups,
+        )
     model_name, file_name = (typer.format_filename(path.name) for path in (model, options.file))
     summary = findings.check.what_was_checked(result, model_name, file_name)
     tell([summary, *findings.check.notes(result)])
     if result.outcomes:
         tell(findings.outcomes.notes(result.outcomes))
     if output:
-        write_atomically(output, check_report(result, table.frame, file_name, summary, table.warnings).encode())
+        report = check_report(result, table.frame, file_name, summary, table.warnings, with_rows)
+        write_atomically(output, report.encode())
         tell([f"Saved “{output}”."])
     if as_json:
         say_json(_as_json(result))
@@ -83,8 +107,10 @@ def _as_text(result: ModelCheck) -> None:
         if errors := outcomes.subgroups:
             say_table(f"\n{errors.finding}", findings.subgroups.readable_table(errors))
             tell(findings.outcomes.subgroup_notes(outcomes))
-        name = findings.check.usual_class(outcomes)
+        name = findings.outcomes.usual_class(outcomes)
         say_table(f"\n{findings.check.figures_title(outcomes, name)}", findings.outcomes.figures_table(outcomes, name))
+        if risks := findings.outcomes.risk_finding(outcomes, name):
+            say(harmless(f"\n{risks}"))
 
 
 def _as_json(result: ModelCheck) -> dict[str, Any]:
@@ -93,6 +119,14 @@ def _as_json(result: ModelCheck) -> dict[str, Any]:
         "alarm": result.alarm,
         "finding": result.finding,
         "rows": result.drift.n_rows,
+        "groups": {
+            "column": result.groups.column,
+            "count": result.groups.count,
+            "copies": int(result.groups.copies.sum()),
+            "too_few": result.too_few_groups,
+        },
+        "training_rows": int(result.seen.rows.sum()),
+        "mostly_missed": [asdict(own) for own in result.neglected],
         "drifted": result.drifted,
         "columns": records(result.table),
         "outcomes": _outcomes(result.outcomes) if result.outcomes else None,
@@ -100,11 +134,19 @@ def _as_json(result: ModelCheck) -> dict[str, Any]:
 
 
 def _outcomes(outcomes: Outcomes) -> dict[str, Any]:
-    watch = outcomes.watch
+    watch, name = outcomes.watch, findings.outcomes.usual_class(outcomes)
     return {
         "target": outcomes.target,
         "rows": outcomes.n_rows,
         "confidence_level": outcomes.confidence_level,
+        "class_levels": outcomes.levels,
+        "positive": name,
+        "figures": {
+            key: {part: value if np.isfinite(value := getattr(own, part)) else None for part in _FIGURE}
+            for key, own in outcomes.scored.figures(name).items()
+        },
+        "classes": _classes(outcomes.prevalence) if outcomes.prevalence else None,
+        "risks": findings.outcomes.risk_finding(outcomes, name),
         "overall": _tally(outcomes.overall) if outcomes.overall else None,
         "by_class": {own.name: _tally(own) for own in outcomes.by_class},
         "subgroups": records(outcomes.subgroups.table) if outcomes.subgroups else None,
@@ -114,7 +156,19 @@ def _outcomes(outcomes: Outcomes) -> dict[str, Any]:
     }
 
 
+def _classes(shares: Prevalence) -> dict[str, Any]:
+    columns = {
+        "share": shares.observed,
+        "training_share": shares.training,
+        "mean_risk": shares.mean_risk,
+        "changed": shares.changed,
+        "risks_off": shares.risks_off,
+    }
+    return dict(zip(shares.names, records(pd.DataFrame(columns)), strict=True))
+
+
 def _tally(own: Tally) -> dict[str, Any]:
     shares = {"rate": own.rate, "low": own.low, "high": own.high, "allowed": own.allowed}
     judged = {"most_by_luck": own.most_by_luck, "promised": bool(own.promised), "beyond_luck": bool(own.beyond_luck)}
-    return {"rows": own.n_rows, "misses": own.misses, **shares, **judged}
+    results = {"right": own.right, "wrong": own.wrong, "referred": own.referred}
+    return {"rows": own.n_rows, "groups": own.n_units, **results, "misses": own.misses, **shares, **judged}

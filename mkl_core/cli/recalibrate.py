@@ -5,17 +5,15 @@ from typing import Annotated
 
 import typer
 
-from mkl_core.cli.check import STATUSES
+from mkl_core.cli.check import FIND_GROUPS, GROUP, STATUSES
 from mkl_core.cli.options import FileOptions, reading_a_file
-from mkl_core.cli.terminal import check_output, progress, say_table, tell
+from mkl_core.cli.terminal import check_output, harmless, progress, say, say_table, tell
 from mkl_core.presentation import findings
 from mkl_core.reading.options import ReadOptions
 from mkl_core.saving.model_file import HOLDS_ROWS, load, save
-from mkl_core.studies.check.drift import check_drift
 from mkl_core.studies.check.recalibration import recalibration_study
-from mkl_core.studies.check.study import DO_NOT_RELY, FINE, LOOK
+from mkl_core.studies.check.study import DO_NOT_RELY, VERDICTS
 from mkl_core.studies.deployment.later_file import read_cases
-from mkl_core.studies.deployment.prediction import predict_cases
 
 
 @reading_a_file
@@ -29,17 +27,35 @@ def recalibrate(
     confidence_level: Annotated[
         float | None, typer.Option("--confidence", "--confidence-level", help="By default, the model's own.")
     ] = None,
+    group: GROUP = None,
+    find_groups: FIND_GROUPS = True,
+    trust_units: Annotated[
+        bool, typer.Option("--trust-units", help="Go on though a column or the outcome seems to be in another unit.")
+    ] = False,
 ) -> None:
-    """Make the promise anew on a site's labelled rows. Exits 3 if they are too few, and 4 if they trained the model."""
-    check_output(output, options.file, model)
+    """Make the promise anew on a site's labelled rows.
+
+    Exits 3 if they are too few. Exits 4, and saves nothing, if they trained the model or are in another unit.
+    """
+    check_output(output, options.file, model, kind="model")
     predictor = load(model)
     table = read_cases(predictor, options.file, options.reading(ReadOptions()))
     tell([*table.notes, *(f"Warning: {warning}" for warning in table.warnings)])
     with progress():
-        study = recalibration_study(predictor, table.frame, target, confidence_level=confidence_level)
-        drift = check_drift(predict_cases(predictor, table.frame))
-    tell([f"Warning: {warning}" for warning in findings.check.before_recalibrating(drift)])
-    save(study.model, output)
-    tell([*findings.recalibration.notes(study), f"Saved “{output}”. {HOLDS_ROWS}"])
-    say_table(study.finding, findings.recalibration.price_table(study))
-    raise typer.Exit(STATUSES[DO_NOT_RELY if study.n_seen else LOOK if study.n_ranked < study.least_rows else FINE])
+        study = recalibration_study(
+            predictor,
+            table.frame,
+            target,
+            confidence_level=confidence_level,
+            groups=group,
+            find_groups=find_groups,
+            trust_units=trust_units,
+        )
+    if (verdict := VERDICTS[study.severity]) == DO_NOT_RELY:
+        say(harmless(study.finding))
+        tell(["Nothing was saved." + " If the units are right, add --trust-units." * bool(study.other_units)])
+    else:
+        save(study.model, output)
+        tell([*findings.recalibration.notes(study), f"Saved “{output}”. {HOLDS_ROWS}"])
+        say_table(study.finding, findings.recalibration.price_table(study))
+    raise typer.Exit(STATUSES[verdict])

@@ -69,12 +69,13 @@ DECLARED: dict[str, Choice] = CHOICES | {
     "check_reading": Choice(ReadOptions(), Uploaded(), follows=("check_rows",)),
     **dict.fromkeys(("check_no_outcome", "check_controls"), Choice(False, Flag(), follows=("check_rows",))),
     "check_target": Choice(None, Text(), follows=("check_model", "target")),
-    "check_group": Choice(None, Text(), follows=("check_rows", "check_model")),
+    "check_group": Choice(None, Text(), follows=("check_model",)),
     **dict.fromkeys(
         ("check_trust_units", "check_with_values"), Choice(False, Flag(), follows=("check_rows", "check_model"))
     ),
     "check_level": Choice(None, Level(), follows=("check_model",)),
-    **dict.fromkeys(("check_by", "check_order", "check_class", "check_tab"), _NAME),
+    "check_class": Choice(None, Text(), follows=("check_model", "target", "positive")),
+    **dict.fromkeys(("check_by", "check_order", "check_tab"), _NAME),
     "check_column": Choice(None, Text(), follows=("check_rows", "check_model")),
     # What is in view
     **dict.fromkeys(("tab", "data_tab", "kernel_tab", "defence_tab", "closer_tab", "predict_tab"), _NAME),

@@ -11,10 +11,11 @@ import streamlit as st
 from mkl_core.phrases import quote
 from mkl_core.reading.table import Table
 from mkl_core.saving.model_file import model_from
+from mkl_core.studies.check.groups import usual_group
 from mkl_core.studies.check.later_rows import outcome_column
 from mkl_core.studies.check.study import ModelCheck, check_answers
 from mkl_core.studies.deployment.later_file import read_cases
-from mkl_core.studies.deployment.prediction import fit_predictor, predict_cases
+from mkl_core.studies.deployment.prediction import fit_and_test, predict_cases
 from mkl_core.studies.deployment.remembered import origin_of
 from pages.common import cache, choices, controls, loading, show, workspace
 from pages.common.loading import Upload
@@ -22,7 +23,7 @@ from pages.common.samples import FOLDER, SAMPLES, SecondSite
 from pages.sections import reading
 
 T = TypeVar("T")
-_NONE = "(none)"
+_NONE, _FOUND = "(none)", "(found)"
 
 
 @dataclass(frozen=True)
@@ -78,8 +79,8 @@ def model() -> Chosen:
     if uploaded := uploaded_model():
         return uploaded
     ws = workspace.current()
-    fitted = ws.run(fit_predictor, ws.data.table.guesses)
-    return Chosen(fitted, ws.data.file_name, (ws.key(fit_predictor), fitted.origin_))
+    fitted = ws.run(fit_and_test, ws.data.table.guesses)
+    return Chosen(fitted, ws.data.file_name, (ws.key(fit_and_test), fitted.origin_))
 
 
 def boxes() -> None:
@@ -118,24 +119,35 @@ def read(chosen: Chosen, upload: Upload, problems: Any) -> Table | None:
 
 
 def questions(chosen: Chosen, frame: pd.DataFrame) -> dict[str, Any]:
-    """The outcome, the subgroups, the time order and the level. The last three need an outcome and a promise."""
-    cells, names = st.columns(4, vertical_alignment="center"), list(frame.columns)
+    """The outcome and the groups. With an outcome and a promise, also the subgroups, the time order and the level."""
+    cells, names = st.columns((1, 1, 1, 1, 1.3), vertical_alignment="center"), list(frame.columns)
     with cells[0]:
         spare = [name for name in names if name not in chosen.model.columns_]
         target = _column("Outcome", "check_target", spare, outcome_column(chosen.model, frame), "Not known yet")
-    if target is None or not hasattr(chosen.model, "n_ranked_"):
-        return {"target": target}
     others = [name for name in names if name != target]
     with cells[1]:
-        by = _column("Subgroups by", "check_by", others, choices.get("by"), "No subgroups")
+        asked = {"target": target} | _groups(others, usual_group(chosen.model, frame, target))
+    if target is None or not hasattr(chosen.model, "n_ranked_"):
+        return asked
     with cells[2]:
-        order = _column("In time order of", "check_order", others, choices.get("order"), "No order")
+        by = _column("Subgroups by", "check_by", others, choices.get("by"), "No subgroups")
     with cells[3]:
+        order = _column("In time order of", "check_order", others, choices.get("order"), "No order")
+    with cells[4]:
         own = origin_of(chosen.model).confidence_level
         level = controls.confidence("check_level", "Promise to check", own)
         if level == own and origin_of(chosen.model).class_levels:
             show.aside("Each class is held to its own level. Move this to check one level for all.")
-    return {"target": target, "by": by, "order": order, "confidence_level": None if level == own else level}
+    return asked | {"by": by, "order": order, "confidence_level": None if level == own else level}
+
+
+def _groups(offered: list[str], usual: str | None) -> dict[str, Any]:
+    found = f"{usual} (found)" if usual else "(Copies, if any)"
+    shown = {_FOUND: found, _NONE: "(No groups)"} | {name: name for name in offered if name not in (_FOUND, _NONE)}
+    picked = choices.kept(
+        st.selectbox, "Rows that count as one", "check_group", list(shown), showing=_FOUND, format_func=shown.get
+    )
+    return {"groups": None if picked in (_FOUND, _NONE) else picked, "find_groups": picked != _NONE}
 
 
 def _column(label: str, name: str, offered: list[str], usual: str | None, without: str) -> str | None:

@@ -1,6 +1,7 @@
 """Check's tabs. Each is a function of the later rows and their check."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import PurePath
 
 import streamlit as st
@@ -12,6 +13,7 @@ from mkl_core.presentation.plots import outcomes as outcome_plots
 from mkl_core.presentation.plots.chart import Chart
 from mkl_core.presentation.plots.performance import reliability_chart
 from mkl_core.presentation.plots.subgroups import subgroup_misses
+from mkl_core.presentation.withheld import HOLDS_ROWS
 from mkl_core.studies.check.study import ModelCheck
 from pages.common import choices, shell, show
 from pages.sections.check_inputs import Later
@@ -45,7 +47,7 @@ def _outcomes(later: Later, check: ModelCheck) -> None:
         show.text_table(words.promise_table(outcomes), "promise", 400)
     figures, risks = st.columns(2, gap="medium")
     with figures:
-        name = findings.check.usual_class(outcomes)
+        name = words.usual_class(outcomes)
         if classes := list(outcomes.scored.by_class):
             labels = {"": "The mean over classes"} | {own: f"“{own}” against the rest" for own in classes}
             picked = choices.kept(
@@ -83,9 +85,10 @@ def _over_time(later: Later, check: ModelCheck) -> None:
 def _report(later: Later, check: ModelCheck) -> None:
     st.caption("One HTML file with the verdict, the charts and the tables. It opens offline, and prints.")
     table, name = later.table, later.upload.name
-    page = later.once(
-        "check_report", lambda: check_report(check, table.frame, name, _summary(later, check), table.warnings)
-    )
+    with_rows = choices.kept(st.checkbox, "Include single rows' values", "check_with_values")
+    show.notes([HOLDS_ROWS] * with_rows, "warning")
+    write = partial(check_report, check, table.frame, name, _summary(later, check), table.warnings, with_rows)
+    page = later.once("check_report", write, with_rows)
     file_name = f"{PurePath(name).stem}-check.html"
     st.download_button(
         "Download the report", page, file_name, "text/html", on_click="ignore", type="primary", icon=_DOWNLOAD

@@ -2,6 +2,8 @@
 
 import hashlib
 
+import numpy as np
+
 from pages.common.loading import Upload
 from tests import planted
 from tests.conftest import ROOT
@@ -67,3 +69,19 @@ def test_an_uploaded_model_takes_the_place_of_the_current_one():
     assert "Checked the model from “old.kscope” on 36 rows" in said(app)
     assert "Do not rely on it" in said(app)
     assert "“notes.kscope”" in problem(after(app, check_model=upload("notes.kscope", b"no model")))
+
+
+def test_the_studys_model_brings_what_its_test_found():
+    def rare(seed):
+        frame = planted.classes(300, seed)
+        return frame.assign(target=np.where(frame.index % 25, "no", "yes"))
+
+    app = checking(rare(0), rare(1).drop(columns="target"), method="knn", per_class=False)
+    assert "When it was made, the model missed most of “yes”" in said(app)
+
+
+def test_groups_are_found_and_can_be_undone():
+    later = planted.classes(40, seed=1).assign(patient_id=101 + np.arange(40) // 4)
+    app = checking(planted.classes(60), later, method="knn")
+    assert "</span> Inconclusive" in said(app)
+    assert "</span> Fine" in after(app, check_group="(none)")

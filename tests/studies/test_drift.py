@@ -226,6 +226,7 @@ def test_a_change_in_the_mix_of_answers_shows(later):
 @pytest.mark.parametrize("name", ["blend", "cross", "intervals", "joint_blend", "knn", "split_blend"])
 def test_a_version_1_model_is_checked(name):
     model = mkl.load(models.FIXTURES / "version-1" / f"{name}.kscope")
-    assert mkl.check_model(model, models.X).verdict == "fine"
+    own = mkl.check_model(model, models.X)
+    assert (own.drift.severity, own.seen.spoil) == (0, True)
     check = mkl.check_model(model, models.X.assign(a=models.X["a"] * 1000))
     assert (check.verdict, check.drifted) == ("do not rely on it", ["a"])

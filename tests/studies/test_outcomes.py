@@ -61,10 +61,12 @@ def test_like_rows_pass_and_a_change_in_mid_stream_is_found_after_it_happens(mod
 
 def test_a_rare_class_that_fares_badly_breaks_only_a_promise_for_each_class():
     training, later = synthetic(900, 0, ill=0.06), synthetic(900, 1, ill=0.06)
-    found = checked(fitted(training), later)
+    found = checked(fitted(training, per_class=False), later)
     assert found.severity == 0
     assert found.by_class[0].beyond_luck
-    assert "breaks no promise" in found.finding
+    assert found.by_class[0].rate > 0.5
+    milder = checked(fitted(synthetic(600, 0, ill=0.25), per_class=False), synthetic(1_200, 1, ill=0.25))
+    assert "breaks no promise" in milder.finding
     each = fitted(training, per_class=True)
     assert checked(each, later).severity == 0
     assert "broken for “ill”" in checked(each, synthetic(900, 1, ill=0.06, gap=0)).finding

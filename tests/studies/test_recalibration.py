@@ -37,7 +37,7 @@ def reloaded(model):
 @pytest.fixture(scope="module")
 def model():
     frame = synthetic(300, 0)
-    return mkl.CrossConformalClassifier(cv=2).fit(frame[["x"]], frame["y"]).with_origin(ORIGIN)
+    return mkl.CrossConformalClassifier(cv=2, per_class=False).fit(frame[["x"]], frame["y"]).with_origin(ORIGIN)
 
 
 @pytest.fixture(scope="module")

@@ -27,8 +27,9 @@ class Recalibrated(inputs.TableEstimator):
     estimator: Any
     reference_: Reference
     within_: Within | None = None
+    group_size_: float | None = None
 
-    def _adopt(self, frame: pd.DataFrame, ranked: Array, groups: Any, classes: Array | None = None) -> None:
+    def _adopt(self, frame: pd.DataFrame, ranked: Array, units: Array | None, classes: Array | None = None) -> None:
         """Take the estimator's columns, origin and subgroups, and the new rows as the yardstick."""
         old, schema = self.estimator, inputs.schema_of(self.estimator)
         self._columns, self.n_features_in_, self.origin_ = list(old.columns_), old.n_features_in_, old.origin_
@@ -39,8 +40,8 @@ class Recalibrated(inputs.TableEstimator):
             known = old.reference_.categories
             both = {name: sorted({*seen, *known.get(name, ())}) for name, seen in self.reference_.categories.items()}
             self.reference_ = replace(self.reference_, categories=both)
-        units = inputs.group_codes(groups, len(frame))
         self.guarantee_, self.n_groups_ = guarantee_with(units), ranked_groups(units, ranked)
+        self.group_size_ = len(frame) / n_groups if (n_groups := ranked_groups(units)) else None
         self.notes_ = [f"Recalibrated on {counted(len(frame), 'row')}. The promise is for rows like those."]
         if within := getattr(old, "within_", None):
             subgroups, unseen = within.subgroups, (within.codes_of(frame) == UNSEEN).any()
@@ -67,9 +68,16 @@ class Recalibrated(inputs.TableEstimator):
         return [(codes == code, self.within_.codes == code) for code in np.unique(codes)]
 
 
-def ranked_rows(count: int, groups: Any) -> Array:
-    """A mask of all rows but those, if there are enough, that are set apart to learn the site's offset."""
-    if count < _OFFSET_FROM_ROWS:
+def offset_rows(count: int, units: Array | None) -> Array:
+    """A mask of the rows, if there are enough, that are set apart to learn the site's offset."""
+    if (unrelated := count if units is None else len(np.unique(units))) < _OFFSET_FROM_ROWS:
+        return np.zeros(count, dtype=bool)
+    return random_part(count, min(_OFFSET_SHARE, _MOST_OFFSET_ROWS / unrelated), 0, groups=units)
+
+
+def one_of_each(count: int, units: Array | None, classes: Array | None = None) -> Array:
+    """A mask of one row at random from each group, or from each of its ``classes``, so that a group counts as one."""
+    if units is None:
         return np.ones(count, dtype=bool)
-    share = min(_OFFSET_SHARE, _MOST_OFFSET_ROWS / count)
-    return ~random_part(count, share, 0, groups=inputs.group_codes(groups, count))
+    cells = pd.DataFrame({"unit": units, "class": 0 if classes is None else classes})
+    return ~cells.sample(frac=1, random_state=0).duplicated().sort_index().to_numpy()

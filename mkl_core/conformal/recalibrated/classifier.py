@@ -12,10 +12,11 @@ from mkl_core.arrays import Array
 from mkl_core.conformal.base import ConformalClassifier
 from mkl_core.conformal.blend.split import NotHeldError
 from mkl_core.conformal.pvalues import held_out_counts, margin_scores, p_values, rank_counts
-from mkl_core.conformal.recalibrated.base import Recalibrated, ranked_rows
+from mkl_core.conformal.recalibrated.base import Recalibrated, offset_rows, one_of_each
 from mkl_core.conformal.risk import Link
 from mkl_core.conformal.venn_abers import venn_abers
 from mkl_core.errors import InputError
+from mkl_core.models.inputs import group_codes
 from mkl_core.resources import one_thread
 
 _LEAST_RISK = 1e-15
@@ -42,13 +43,18 @@ class RecalibratedClassifier(Recalibrated, ConformalClassifier):
             self._support = self._support_of(frame, from_risks := hasattr(self.estimator, "predict_proba"))
         except NotHeldError:
             self._support = self._support_of(frame, from_risks := False)
+        units, classes = group_codes(groups, len(frame)), self._codes if self.per_class else None
         self._link = Link.fit(log_expit(self._support).T, self._codes, len(self.classes_)) if from_risks else None
         # Where each class is ranked apart, an offset would change no rank.
-        self.ranked_ = ranked_rows(len(frame), groups) if from_risks and not self.per_class else self._codes >= 0
-        apart, codes = self._support[~self.ranked_], self._codes[~self.ranked_]
+        aside, counted = (
+            offset_rows(len(frame), units) & (from_risks and not self.per_class),
+            one_of_each(len(frame), units, classes),
+        )
+        self.ranked_ = counted & ~aside
+        apart, codes = self._support[counted & aside], self._codes[counted & aside]
         self._offsets = np.array([_offset(own, codes == code) for code, own in enumerate(apart.T)])
         self.n_ranked_ = self._count_ranked(self._codes[self.ranked_])
-        self._adopt(frame, self.ranked_, groups, self._codes if self.per_class else None)
+        self._adopt(frame, self.ranked_, units, classes)
         if self._offsets.any():
             self.notes_.append(f"The boundary between classes was moved, as learned from {len(apart):,} of the rows.")
         return self
@@ -94,7 +100,10 @@ class RecalibratedClassifier(Recalibrated, ConformalClassifier):
     def predict_proba_range(self, X: Any) -> Array:
         """Venn–Abers ranges (rows, classes, 2) from the new rows, widened where need be to hold `predict_proba`."""
         support = self._support_of(self.matched(X), True)
-        each = [venn_abers(self._support[:, k], self._codes == k, support[:, k]) for k in range(support.shape[1])]
+        rows = self.ranked_ if self.group_size_ else slice(None)
+        each = [
+            venn_abers(self._support[rows, k], self._codes[rows] == k, support[:, k]) for k in range(support.shape[1])
+        ]
         ranges, risks = np.stack(each, axis=1), self._risks(support)
         return np.stack([np.minimum(ranges[..., 0], risks), np.maximum(ranges[..., 1], risks)], axis=-1)
 

@@ -13,7 +13,7 @@ from mkl_core.arrays import Array
 from mkl_core.conformal.guarantee import warn_of_weak_intervals
 from mkl_core.conformal.pvalues import TOLERANCE, check_level
 from mkl_core.conformal.quantity.scale import known_limits
-from mkl_core.conformal.recalibrated.base import Recalibrated, ranked_rows
+from mkl_core.conformal.recalibrated.base import Recalibrated, offset_rows, one_of_each
 from mkl_core.models import inputs
 from mkl_core.phrases import figure
 from mkl_core.resources import one_thread
@@ -33,17 +33,19 @@ class RecalibratedRegressor(RegressorMixin, Recalibrated):
         """Rank rows that ``estimator`` never saw. Of 100 or more, some are set apart to learn the site's offset."""
         old = self.estimator
         frame = old.matched(X)
-        values, ranked = inputs.numeric_target(y, len(frame)), ranked_rows(len(frame), groups)
+        values, units = inputs.numeric_target(y, len(frame)), inputs.group_codes(groups, len(frame))
+        aside, counted = offset_rows(len(frame), units), one_of_each(len(frame), units)
+        apart, ranked = counted & aside, counted & ~aside
         self._limits = known_limits(values, getattr(old, "bounds", None), getattr(old, "log_scale", False))
         centres, reaches, self._shift = old.predict(frame), self._reaches(frame), 0.0
-        if not ranked.all():
-            self._shift = _offset((values - centres)[~ranked])
+        if apart.any():
+            self._shift = _offset((values - centres)[apart])
         self._scores = ((values - centres - self._shift)[:, None] / reaches).max(axis=1)[ranked]
         self.n_ranked_ = len(self._scores)
-        self._adopt(frame, ranked, groups)
+        self._adopt(frame, ranked, units)
         if self._shift:
             self.notes_.append(
-                f"Predictions were moved by {figure(self._shift, 3)}, as learned from {(~ranked).sum():,} of the rows."
+                f"Predictions were moved by {figure(self._shift, 3)}, as learned from {apart.sum():,} of the rows."
             )
         return self
 

@@ -3,24 +3,33 @@
 import pandas as pd
 
 from mkl_core.conformal.pvalues import rows_needed
-from mkl_core.phrases import counted, level, quote, quoted
+from mkl_core.phrases import counted, level, quote
 from mkl_core.presentation.findings import drift as drift_findings
+from mkl_core.presentation.findings import later_rows
 from mkl_core.studies.check.drift import Drift, status_of
 from mkl_core.studies.check.outcomes import Outcomes
-from mkl_core.studies.check.study import VERDICTS, ModelCheck
+from mkl_core.studies.check.study import FEWEST_GROUPS, VERDICTS, ModelCheck
 from mkl_core.studies.wording import finding_of
+
+_CLASSES_TOLD = 2
 
 
 @finding_of.register
 def finding(check: ModelCheck) -> str:
     """The verdict, and then its reasons, the gravest first."""
-    parts = sorted(filter(None, [check.drift, check.outcomes]), key=lambda part: -part.severity)
-    return " ".join([f"{check.verdict.capitalize()}.", *(part.finding for part in parts)])
+    return " ".join([f"{check.verdict.capitalize()}.", *_lines(check, check.drift.finding)])
 
 
 def notes(check: ModelCheck) -> list[str]:
-    blind = "Without outcomes, a change in what the measurements mean for the outcome cannot be seen."
-    return [*drift_findings.notes(check.drift), *[blind] * (check.outcomes is None)]
+    said = later_rows.about_groups(check.groups)
+    if check.outcomes and not check.seen.spoil:
+        said += later_rows.about_seen(check.seen)
+    said += drift_findings.notes(check.drift)
+    if check.outcomes is None:
+        if check.drift.severity and (mix := check.drift.mix) and mix.certain and not mix.estimates:
+            said.append("A class that has become rarer or commoner shifts columns too. Outcomes would tell.")
+        said.append("Without outcomes, a change in what the measurements mean for the outcome cannot be seen.")
+    return said
 
 
 def batch_warning(drift: Drift) -> list[str]:
@@ -33,7 +42,23 @@ def batch_warning(drift: Drift) -> list[str]:
 
 def reasons(check: ModelCheck) -> list[str]:
     """The finding in brief, to stand under the verdict: a line for each kind of evidence, the gravest first."""
-    lines = [(check.drift.severity, _in_brief(check.drift))]
+    return _lines(check, _in_brief(check.drift))
+
+
+def _lines(check: ModelCheck, about_columns: str) -> list[str]:
+    lines, unit = list[tuple[float, str]](), "group" if check.groups.shared else "case"
+    if check.seen.spoil:
+        lines += [(1, said) for said in later_rows.about_seen(check.seen)]
+    if check.neglected:
+        told = check.neglected[:_CLASSES_TOLD]
+        lines.append((told[0].severity, " ".join(later_rows.about_neglect(own, unit) for own in told)))
+    if check.too_few_groups:
+        few = (
+            f"Too few groups to clear the model: these rows come from {check.n_groups:,}, so only a gross fault would "
+            f"show. Bring {FEWEST_GROUPS} or more."
+        )
+        lines.append((0, few))
+    lines.append((check.drift.severity, about_columns))
     if outcomes := check.outcomes:
         lines.append((outcomes.severity, outcomes.finding))
     return [line for _, line in sorted(lines, key=lambda pair: -pair[0])]
@@ -56,12 +81,6 @@ def needs_outcomes(confidence_level: float) -> str:
     )
 
 
-def before_recalibrating(drift: Drift) -> list[str]:
-    """A new promise would hide a fault in the file behind vaguer answers."""
-    rescaled = [own.name for own in drift.columns if own.severity and own.numbers and own.numbers.ratio]
-    return [f"First check the unit of {quoted(rescaled)}. Recalibrating does not convert it."] if rescaled else []
-
-
 def what_was_checked(check: ModelCheck, model_name: str, file_name: str) -> str:
     known = f"with their outcomes in {quote(check.outcomes.target)}" if check.outcomes else "without outcomes"
     rows = counted(check.drift.n_rows, "row")
@@ -71,13 +90,6 @@ def what_was_checked(check: ModelCheck, model_name: str, file_name: str) -> str:
 def column_table(drift: Drift) -> pd.DataFrame:
     rows = [(column.name, status_of(column), drift_findings.about(column)) for column in drift.columns]
     return pd.DataFrame(rows, columns=["Column", "Standing", "What was found"])
-
-
-def usual_class(outcomes: Outcomes) -> str | None:
-    """Of two classes, the rarer in these rows. A model file does not say which one is of interest."""
-    if len(outcomes.scored.by_class) != 2 or not outcomes.by_class:
-        return None
-    return min(outcomes.by_class, key=lambda own: own.n_rows).name
 
 
 def figures_title(outcomes: Outcomes, name: str | None) -> str:

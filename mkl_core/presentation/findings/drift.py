@@ -8,10 +8,12 @@ from mkl_core.studies.check.drift import Drift
 from mkl_core.studies.check.drift_answers import AnswerMix
 from mkl_core.studies.check.drift_columns import GAPS, LARGE, UNSEEN, VALUES, ColumnDrift, Levels, Numbers
 from mkl_core.studies.check.drift_tests import share_sizes
+from mkl_core.studies.check.units import OtherUnit
 from mkl_core.studies.wording import finding_of
 
 FEW_ROWS = 30
 _TOLD = 3
+_GROUPED_FROM = 1.1
 _DAYS_AS_DATES = 100_000
 
 
@@ -22,8 +24,12 @@ def finding(drift: Drift) -> str:
     if drift.severity:
         return " ".join(alarms(drift))
     rows = counted(drift.n_rows, "row")
+    if any(column.follows_classes for column in drift.columns):
+        return "No column is shown to differ from training by more than the changed mix of classes explains."
     if drift.n_rows / drift.together < FEW_ROWS and not any(column.certain for column in drift.columns):
-        return f"No shift shows, but {rows}{' in groups' * (drift.together > 1)} can show only a gross one."
+        return (
+            f"No shift shows, but {rows}{' in groups' * (drift.together >= _GROUPED_FROM)} can show only a gross one."
+        )
     if small := _small(drift):
         return f"The {rows} differ from training in {quoted(small)}, but by too little to raise an alarm."
     if any(column.certain for column in drift.columns):
@@ -55,13 +61,13 @@ def notes(drift: Drift) -> list[str]:
         said.append(
             f"Most values of {quoted(far)} are far outside the training range, though on too few rows to be sure."
         )
-    if novel := [column.name for column in quiet if column.used and column.levels and column.levels.unseen]:
+    if novel := [column.name for column in quiet if column.used and column.levels and column.levels.unseen_share]:
         said.append(f"Some rows have a category that training never saw, in {quoted(novel)}.")
     if drift.columns and drift.mix is None:
         said.append("The mix of answers is not checked: this model has no past answers that are fit to compare with.")
-    if drift.together > 1:
+    if drift.together >= _GROUPED_FROM:
         said.append(
-            f"The training rows came in groups, so about {figure(drift.together, 2)} rows count as one. "
+            f"Rows come in groups, so about {figure(drift.together, 2)} count as one when columns are compared. "
             "A shift must be larger to show."
         )
     return said
@@ -75,6 +81,8 @@ def about(column: ColumnDrift) -> str:
         harmless = "That alone is no alarm" + ", but a model is safer without such a column" * column.used
         what = "a date" if column.date_form else "a year or a running number"
         return f"{name} has moved on since training, as {what} does. {leaned if column.severity else harmless}"
+    if column.follows_classes:
+        return f"{name} differs from training, as the changed mix of classes may explain"
     if not column.certain:
         return f"{name} shows no shift beyond luck"
     aspects = [aspect for aspect in column.large or column.certain if not (column.moves_on and aspect == VALUES)]
@@ -95,6 +103,21 @@ def about_answers(mix: AnswerMix) -> str:
     )
 
 
+def in_other_unit(own: OtherUnit) -> str:
+    if own.is_outcome:
+        return f"The outcome {quote(own.name)} {_unit(own.ratio, own.degrees, 'the model expects')}"
+    return f"{quote(own.name)} {_unit(own.ratio, own.degrees, 'in training')}"
+
+
+def _unit(ratio: float | None, degrees: str | None, against: str) -> str:
+    if degrees:
+        return f"seems to be in {degrees}, and was in {'°C' if degrees == '°F' else '°F'} in training: check its unit"
+    if not ratio:
+        return "lies outside the training range: check its unit"
+    times = f"{figure(max(ratio, 1 / ratio), 2)} times {'higher' if ratio > 1 else 'lower'}"
+    return f"is {times} than {against}: check its unit"
+
+
 def written(column: ColumnDrift, value: float) -> str:
     dated = column.date_form and abs(value) < _DAYS_AS_DATES
     return as_date(value, str(column.date_form)) if dated else figure(value)
@@ -110,7 +133,8 @@ def _aspect(column: ColumnDrift, aspect: str) -> str:
     if levels := column.levels:
         if aspect == UNSEEN:
             share = percent(levels.unseen_share)
-            return f"has a category that training never saw in {share} of the rows ({quoted(levels.unseen)})"
+            named = f" ({quoted(levels.unseen)})" * bool(levels.unseen)
+            return f"has a category that training never saw in {share} of the rows{named}"
         name, before, after = _most_changed(levels)
         return f"is {quote(name)} in {percent(after)} of the rows that give it, against {percent(before)} in training"
     assert column.numbers
@@ -123,31 +147,48 @@ def _values(column: ColumnDrift, numbers: Numbers) -> str:
     def span(percentiles: np.ndarray, low: int, high: int) -> str:
         return f"{written(column, percentiles[low])} to {written(column, percentiles[high])}"
 
+    if numbers.other_unit:
+        return _unit(numbers.ratio, numbers.degrees, "in training")
+    if numbers.blurred:
+        return _without_values(column, numbers)
     if column.kind == "text":
         return f"has changed in length: mostly {span(after, 10, 90)} words, against {span(before, 10, 90)} in training"
-    if ratio := numbers.ratio:
-        times = f"{figure(max(ratio, 1 / ratio), 2)} times {'higher' if ratio > 1 else 'lower'}"
-        return f"is {times} than in training: check its unit"
     if before[0] == before[-1]:
         return f"was always {written(column, before[0])} in training, and now runs from {span(after, 0, 100)}"
     if after[0] == after[-1]:
         return f"is {written(column, after[0])} in every row that gives it, against {span(before, 0, 100)} in training"
     if numbers.far_share >= 0.02:
-        where = f"{percent(numbers.far_share)} of its values far outside the training range"
-        if numbers.outside_share >= 2 * numbers.far_share:
-            where = f"{percent(numbers.outside_share)} of its values outside the training range, some of them far"
-        return f"has {where}: it runs from {span(after, 0, 100)}, against {span(before, 0, 100)}"
-    if abs(numbers.moved) >= min(LARGE, column.differences[VALUES].size / 2):
-        amount = figure(abs(numbers.moved), 2)
-        moved = f"{amount} standard deviation{'s' * (amount != '1')} {'higher' if numbers.moved > 0 else 'lower'}"
+        return f"has {_strays(numbers)}: it runs from {span(after, 0, 100)}, against {span(before, 0, 100)}"
+    if moved := _moved(column, numbers):
         typical = [written(column, side[50]) for side in (after, before)]
         medians = f" (typically {typical[0]}, against {typical[1]})" * bool(
             (after[50] - before[50]) * numbers.moved > 0
         )
-        return f"is on average {moved} than in training{medians}"
+        return f"{moved}{medians}"
     return (
         f"is spread differently: nine in ten values are {span(after, 5, 95)}, against {span(before, 5, 95)} in training"
     )
+
+
+def _without_values(column: ColumnDrift, numbers: Numbers) -> str:
+    if column.kind == "text":
+        return "has changed in length"
+    if numbers.far_share >= 0.02:
+        return f"has {_strays(numbers)}"
+    return _moved(column, numbers) or "is spread differently than in training"
+
+
+def _strays(numbers: Numbers) -> str:
+    if numbers.outside_share >= 2 * numbers.far_share:
+        return f"{percent(numbers.outside_share)} of its values outside the training range, some of them far"
+    return f"{percent(numbers.far_share)} of its values far outside the training range"
+
+
+def _moved(column: ColumnDrift, numbers: Numbers) -> str:
+    if not abs(numbers.moved) >= min(LARGE, column.differences[VALUES].size / 2):
+        return ""
+    amount, way = figure(abs(numbers.moved), 2), "higher" if numbers.moved > 0 else "lower"
+    return f"is on average {amount} standard deviation{'s' * (amount != '1')} {way} than in training"
 
 
 def _most_changed(levels: Levels) -> tuple[str, float, float]:

@@ -1,11 +1,13 @@
 """What later rows with outcomes allow us to say about a promise."""
 
+import numpy as np
 import pandas as pd
 
 from mkl_core.phrases import counted, figure, level, percent, quote
 from mkl_core.presentation.findings import subgroups
 from mkl_core.presentation.findings.calibration import GUARANTEES
-from mkl_core.presentation.findings.performance import figure_table
+from mkl_core.presentation.findings.drift import in_other_unit
+from mkl_core.presentation.findings.performance import figure_table, reliability_title
 from mkl_core.studies.check.outcomes import Outcomes
 from mkl_core.studies.check.promise import Tally
 from mkl_core.studies.wording import finding_of
@@ -15,13 +17,51 @@ NO_ORDER = "Name a date or number column as the order to get an alarm that follo
 
 @finding_of.register
 def headline(outcomes: Outcomes) -> str:
+    unit = [f"{in_other_unit(outcomes.other_unit)}."] if outcomes.other_unit else []
     if outcomes.overall is None:
-        return "This model is not conformal, so it makes no promise to check. Recalibrating it gives it one."
+        unpromised = "This model is not conformal, so it makes no promise to check. Recalibrating it gives it one."
+        return " ".join([*unit, *prevalence_findings(outcomes), unpromised])
     alarm = [alarm_finding(outcomes)] if outcomes.watch and outcomes.watch.alarm_at else []
     short = [f"{subgroups.title(own)}."] if (own := outcomes.subgroups) and not own.short.empty else []
-    seen = f"{outcomes.n_seen:,} of these rows match rows that the model was made from, which flatters it."
-    said = [promise_finding(outcomes), *class_findings(outcomes), *alarm, *short]
-    return " ".join([seen, *said] if outcomes.n_seen else said)
+    promise = [promise_finding(outcomes), *class_findings(outcomes), *alarm, *short, outcomes.lowered]
+    mix = prevalence_findings(outcomes)
+    return " ".join(filter(None, [*unit, *([*promise, *mix] if outcomes.promise_severity else [*mix, *promise])]))
+
+
+def usual_class(outcomes: Outcomes) -> str | None:
+    """Of two classes, the model's positive one or, if it names none, the rarer in these rows."""
+    if outcomes.positive in outcomes.scored.by_class:
+        return outcomes.positive
+    if len(outcomes.scored.by_class) != 2 or not outcomes.by_class:
+        return None
+    return min(outcomes.by_class, key=lambda own: own.n_rows).name
+
+
+def prevalence_findings(outcomes: Outcomes) -> list[str]:
+    if not ((shares := outcomes.prevalence) and shares.severity):
+        return []
+    said, usual = [], usual_class(outcomes)
+
+    def worst(among: np.ndarray, expected: np.ndarray) -> tuple[str, str, str]:
+        preferred = np.array(shares.names) == usual
+        code = int(np.argmax(among * (np.abs(shares.observed - expected) + preferred)))
+        return quote(shares.names[code]), percent(shares.observed[code]), percent(expected[code])
+
+    if shares.training is not None and shares.changed.any():
+        name, now, before = worst(shares.changed, shares.training)
+        said.append(f"The mix of classes has changed: {name} is {now} of these cases, against {before} in training.")
+    if shares.mean_risk is not None and shares.risks_off.any():
+        name, now, given = worst(shares.risks_off, shares.mean_risk)
+        said.append(
+            f"{'So the' if said else 'The'} risks are off: the mean risk of {name} is {given}, but it occurred in "
+            f"{now}. Recalibrate before using them."
+        )
+    return said
+
+
+def risk_finding(outcomes: Outcomes, name: str | None) -> str | None:
+    """Band by band, as the reliability chart has it."""
+    return f"{reliability_title(outcomes.reliability[name], name)}." if outcomes.reliability else None
 
 
 def promise_title(outcomes: Outcomes) -> str:
@@ -34,17 +74,27 @@ def promise_title(outcomes: Outcomes) -> str:
     if worst.severity:
         return f"The promise is {'broken' if worst.severity == 2 else 'missed'} for {quote(worst.name)}"
     if any(own.high >= own.large_from for own in (overall, *promised)):
-        return "Inconclusive: the misses are within luck, but these rows cannot rule out a broken promise"
+        these = counted(overall.n_units, "group") if overall.n_units < overall.n_rows else "these rows"
+        return f"Inconclusive: the misses are within luck, but {these} cannot rule out a broken promise"
     return "The misses are within luck of the promise"
 
 
 def promise_finding(outcomes: Outcomes) -> str:
     overall = outcomes.overall
     assert overall
-    return (
-        f"{promise_title(outcomes)}. In all, the truth was missed in {_count(overall)}, where "
-        f"{_allowed(overall)} is allowed and luck explains up to {overall.most_by_luck:,}."
+    luck = f"luck explains up to {overall.most_by_luck:,}"
+    if overall.n_units < overall.n_rows:
+        luck += f" of {counted(overall.n_units, 'group')}"
+    test = f"missed in {_count(overall)}, where {_allowed(overall)} is allowed and {luck}"
+    if not outcomes.by_class:
+        return f"{promise_title(outcomes)}. The truth was {test}."
+    results = (
+        f"Of {counted(overall.n_rows, 'case')}, {overall.right:,} got the right answer, {overall.wrong:,} got a wrong "
+        f"one and {overall.referred:,} {'was' if overall.referred == 1 else 'were'} referred."
     )
+    if not overall.beyond_luck:
+        return f"{promise_title(outcomes)}. {results}"
+    return f"{promise_title(outcomes)}. {results} The truth was {test}{_among_referred(overall)}."
 
 
 def class_findings(outcomes: Outcomes) -> list[str]:
@@ -54,26 +104,31 @@ def class_findings(outcomes: Outcomes) -> list[str]:
     worst = max(strayed, key=lambda own: own.rate - own.allowed)
     said = f"{quote(worst.name)} was missed in {_count(worst)}"
     if worst.promised:
-        return [f"{said}, where {_allowed(worst)} is allowed."]
+        return [f"{said}, where {_allowed(worst)} is allowed{_among_referred(worst)}."]
+    if worst.rate > 0.5:  # the verdict leads with that
+        return []
     kept = outcomes.overall and not outcomes.overall.beyond_luck
     return [f"{said}.{' That breaks no promise, since this model makes none for each class.' if kept else ''}"]
+
+
+def _among_referred(own: Tally) -> str:
+    return f"; that includes {own.misses - own.wrong:,} of the referred" * (own.misses > own.wrong)
 
 
 def alarm_title(outcomes: Outcomes) -> str:
     watch = outcomes.watch
     assert watch
+    unit = "group" if watch.by_group else "case"
     if not watch.alarm_at:
-        return f"The alarm stayed silent through {counted(len(watch.rows), 'case')}"
-    return (
-        f"The alarm went off at case {watch.alarm_at:,} of {len(watch.rows):,}, where {quote(watch.order)} is "
-        f"{watch.alarm_when}"
-    )
+        return f"The alarm stayed silent through {counted(len(watch.rows), unit)}"
+    when = f", where {quote(watch.order)} is {watch.alarm_when}" * bool(watch.alarm_when)
+    return f"The alarm went off at {unit} {watch.alarm_at:,} of {len(watch.rows):,}{when}"
 
 
 def alarm_finding(outcomes: Outcomes) -> str:
     if outcomes.watch is None:
         return NO_ORDER
-    if outcomes.severity and not outcomes.watch.alarm_at:
+    if outcomes.promise_severity and not outcomes.watch.alarm_at:
         return f"{alarm_title(outcomes)}. That does not clear the model: a count of all the misses can see more."
     since = outcomes.since_alarm
     return f"{alarm_title(outcomes)}." + (f" After it, the truth was missed in {_count(since)}." if since else "")
@@ -81,15 +136,24 @@ def alarm_finding(outcomes: Outcomes) -> str:
 
 def notes(outcomes: Outcomes) -> list[str]:
     said = list(outcomes.notes)
-    if outcomes.referred is not None:
-        said.append(f"{percent(outcomes.referred).capitalize()} of the cases got no clear answer.")
+    if outcomes.overall and outcomes.by_class:
+        said.append(
+            "A case is referred if its set has several labels, or none. The promise is tested on the misses: every set "
+            "that leaves the truth out, whether it is a wrong answer or a referral."
+        )
     if outcomes.width is not None:
         width = "unbounded" if outcomes.width == float("inf") else f"{figure(outcomes.width, 3)} wide"
         said.append(f"The median interval is {width}.")
     if outcomes.watch and outcomes.watch.n_undated:
         said.append(f"The alarm left out {counted(outcomes.watch.n_undated, 'row')} with no time.")
-    if outcomes.overall:
-        said.append("Luck is reckoned for unrelated rows. Several rows from one patient can stray further.")
+    if outcomes.watch and outcomes.watch.by_group:
+        said.append("The alarm follows only the first row of each group.")
+    if overall := outcomes.overall:
+        said.append(
+            "Each group counts as one in the shares missed, in their intervals and in what luck explains."
+            if overall.n_units < overall.n_rows
+            else "Luck is reckoned for unrelated rows. If several are one patient's, name the column of groups."
+        )
         said += [GUARANTEES[outcomes.guarantee]] * (outcomes.guarantee != "full")
     return said
 
@@ -98,26 +162,27 @@ def subgroup_notes(outcomes: Outcomes) -> list[str]:
     errors = outcomes.subgroups
     assert errors
     said = [subgroups.how_judged(errors)]
-    if len({own.allowed for own in outcomes.by_class}) > 1:
-        said.append("The classes have levels of their own. Here all are held to the lowest.")
     if not outcomes.subgroups_promised:
         said.append("This model makes no promise for each of these subgroups, so they do not change the verdict.")
     return said
 
 
 def promise_table(outcomes: Outcomes) -> pd.DataFrame:
-    records = [
-        (
-            "All rows" if own.name is None else own.name,
-            own.n_rows,
-            own.misses,
-            f"{percent(own.rate)} ({percent(own.low)} to {percent(own.high)})",
-            _allowed(own) if own.promised else "no promise",
-            standing(own),
-        )
-        for own in filter(None, (outcomes.overall, *outcomes.by_class))
-    ]
-    return pd.DataFrame(records, columns=["Rows", "Cases", "Missed", "Share (95% interval)", "Allowed", "Standing"])
+    tallies = list(filter(None, (outcomes.overall, *outcomes.by_class)))
+    grouped, classes = any(own.n_units < own.n_rows for own in tallies), bool(outcomes.by_class)
+    return pd.DataFrame(
+        {
+            "Rows": "All rows" if own.name is None else own.name,
+            "Cases": own.n_rows,
+            **({"Groups": own.n_units} if grouped else {}),
+            **({"Right": own.right, "Wrong": own.wrong, "Referred": own.referred} if classes else {}),
+            "Missed": own.misses,
+            "Share (95% interval)": f"{percent(own.rate)} ({percent(own.low)} to {percent(own.high)})",
+            "Allowed": _allowed(own) if own.promised else "no promise",
+            "Standing": standing(own),
+        }
+        for own in tallies
+    )
 
 
 def figures_table(outcomes: Outcomes, name: str | None = None) -> pd.DataFrame:
@@ -126,13 +191,16 @@ def figures_table(outcomes: Outcomes, name: str | None = None) -> pd.DataFrame:
 
 
 def standing(own: Tally) -> str:
+    if own.low > 0.5 and not own.promised:
+        return "mostly missed"
     if not own.beyond_luck:
         return "too few to tell" if own.high >= own.large_from else "within luck"
     return "fares badly" if not own.promised else "broken" if own.severity == 2 else "missed, not by much"
 
 
 def _count(own: Tally) -> str:
-    return f"{own.misses:,} of {counted(own.n_rows, 'case')} ({percent(own.rate)})"
+    by_group = ", counting a group as one" * (own.n_units < own.n_rows)
+    return f"{own.misses:,} of {counted(own.n_rows, 'case')} ({percent(own.rate)}{by_group})"
 
 
 def _allowed(own: Tally) -> str:

@@ -2,34 +2,55 @@
 
 import pandas as pd
 
-from mkl_core.phrases import counted, figure, level, percent, quoted
+from mkl_core.phrases import a_promise, counted, figure, level, percent, quote, quoted
+from mkl_core.presentation.findings import later_rows
+from mkl_core.presentation.findings.drift import in_other_unit
 from mkl_core.studies.check.recalibration import Price, Recalibration
 from mkl_core.studies.wording import finding_of
 
+_TOLD = 3
 _MANY_REFERRED = 1 / 3
 
 
 @finding_of.register
 def headline(study: Recalibration) -> str:
-    rows = counted(study.n_rows, "row")
-    if study.n_seen:
+    if study.other_units:
+        named = " ".join(f"{in_other_unit(own)}." for own in study.other_units[:_TOLD])
+        return f"Do not recalibrate on these rows. {named} Convert it first: a new promise would only hide the fault."
+    if study.seen.spoil:
         return (
-            f"Do not rely on this recalibration: {study.n_seen:,} of its {rows} match training rows, which the model "
-            "fits too well. Use only rows that it never saw."
+            f"Do not rely on this recalibration: {study.seen.rows.sum():,} of these rows match training rows, which "
+            "the model fits too well. Use only rows that it never saw."
         )
-    if study.n_ranked < study.least_rows:
-        return f"Too few rows, so some outcomes would never be ruled out. {rows_finding(study)}"
-    said = [f"Recalibrated on {rows}, the promise holds on average for cases like them."]
+    rows = counted(study.n_rows, "row") + f" in {counted(study.groups.count, 'group')}" * study.groups.shared
+    scarce = study.promise.unsupported or study.model.within_ or not study.promise.lowered
+    if study.n_ranked < study.least_rows and scarce:
+        said = [f"Too few {_unit(study)}s, so some outcomes would never be ruled out.", rows_finding(study)]
+    elif study.neglected:
+        worst = max(study.neglected, key=lambda own: own.missed)
+        said = [
+            f"Recalibrated on {rows}, the model misses {percent(worst.missed)} of {quote(worst.label)}.",
+            later_rows.REFIT,
+        ]
+    else:
+        said = [f"Recalibrated on {rows}, the promise holds on average for cases like them."]
+        said += [study.promise.note.replace(" rows", f" {_unit(study)}s"), price_finding(study)]
     if study.absent:
-        said.append(f"But they have no case of {quoted(study.absent)}, so the new model may miss such cases.")
-    return " ".join([*said, price_finding(study)])
+        fate = "can never be ruled out" if study.promise.per_class else "may be missed"
+        said.append(f"These rows have no case of {quoted(study.absent)}, which {fate}.")
+    return " ".join(filter(None, [*said, *later_rows.about_seen(study.seen)]))
+
+
+def _unit(study: Recalibration) -> str:
+    return "group" if study.groups.shared else "row"
 
 
 def rows_finding(study: Recalibration) -> str:
     apart = ["class"] * bool(getattr(study.model, "per_class", False)) + ["subgroup"] * bool(study.model.within_)
     each = f" in each {' and '.join(apart)}" if apart else ""
     said = (
-        f"A {level(study.confidence_level)} promise needs at least {counted(study.least_rows, 'row')}{each}, and "
+        f"{a_promise(study.confidence_level).capitalize()} needs at least "
+        f"{counted(study.least_rows, _unit(study))}{each}, and "
         f"{study.steady_rows:,} to keep this site's error under {level(study.steady_error)} for 9 samples in 10. "
         f"{'The smallest has' if apart else 'This one ranks'} {study.n_ranked:,}"
     )
@@ -42,11 +63,12 @@ def price_finding(study: Recalibration) -> str:
     before = f", against {_cost(study.before)} before" if study.before else ""
     if study.after.referred is None:
         return f"The median interval's width is {_cost(study.after)}{before}."
-    return f"With each row held out in turn, {_cost(study.after)} get no clear answer{before}."
+    return f"With each row held out in turn, {_cost(study.after)} are referred{before}."
 
 
 def notes(study: Recalibration) -> list[str]:
-    needs = [rows_finding(study)] if study.n_seen or study.n_ranked >= study.least_rows else []
+    needs = [said for said in [rows_finding(study)] if said not in headline(study)]
+    needs[:0] = later_rows.about_groups(study.groups)
     many = max(_MANY_REFERRED, study.before.referred or 0) if study.before else _MANY_REFERRED
     if study.n_ranked >= study.least_rows and (study.after.referred or 0) > many:
         needs.append("Recalibrating keeps the old scoring. A model fitted at this site may give more clear answers.")
@@ -54,13 +76,13 @@ def notes(study: Recalibration) -> list[str]:
 
 
 def price_table(study: Recalibration) -> pd.DataFrame:
-    records = [
-        (name, "as promised, on average" if price.missed is None else percent(price.missed), _cost(price))
-        for name, price in (("Before", study.before), ("Recalibrated", study.after))
-        if price
-    ]
-    cost = "Median width" if study.after.referred is None else "No clear answer"
-    return pd.DataFrame(records, columns=["Model", "Truth missed", cost])
+    prices = {name: price for name, price in (("Before", study.before), ("Recalibrated", study.after)) if price}
+    missed = ["as promised, on average" if own.missed is None else percent(own.missed) for own in prices.values()]
+    costs = list(map(_cost, prices.values()))
+    if study.after.referred is None:
+        return pd.DataFrame({"Model": list(prices), "Truth missed": missed, "Median width": costs})
+    wrong = [percent(own.wrong or 0.0) for own in prices.values()]
+    return pd.DataFrame({"Model": list(prices), "Wrong": wrong, "Referred": costs, "Truth missed": missed})
 
 
 def _cost(price: Price) -> str:

@@ -60,9 +60,9 @@ def answers(mix: AnswerMix) -> c.Chart:
 
 def _numbers(one: ColumnDrift, numbers: Numbers) -> c.Chart:
     shares, sides = np.linspace(0, 1, len(numbers.before)), {"Training": numbers.before, "New rows": numbers.after}
-    traces = []
+    traces, up_to = [], "up to about" if numbers.blurred else "up to"
     for (name, values), colour, dash in zip(sides.items(), (c.GREY, c.BLUE), ("dash", "solid"), strict=True):
-        tips = (f"{name}: {percent(s)} are up to {written(one, v)}" for s, v in zip(shares, values, strict=True))
+        tips = (f"{name}: {percent(s)} are {up_to} {written(one, v)}" for s, v in zip(shares, values, strict=True))
         traces.append(c.line(values.tolist(), shares.tolist(), colour, dash, name=name, **c.hover(tips)))
     low, high = min(numbers.before[0], numbers.after[0]), max(numbers.before[-1], numbers.after[-1])
     label = f"Words in {one.name}" if one.kind == "text" else one.name
@@ -74,6 +74,7 @@ def _numbers(one: ColumnDrift, numbers: Numbers) -> c.Chart:
         across = c.log_axis(f"{label} (log scale)", low, high)
     layout = {"xaxis": across, "yaxis": c.axis("Rows up to this value", tickformat=".0%"), "height": 300}
     reading = "Like rows give curves that lie together. A curve further to the right means higher values."
+    reading += " Each step is the mean of several rows." * numbers.blurred
     table = pd.DataFrame({"share": shares, "training": numbers.before, "new": numbers.after})
     return c.Chart(about(one), reading, traces, layout, table)
 

@@ -15,24 +15,29 @@ _MOST_POINTS = 1_500
 _SHOWN_ABOVE_ALARM = 3
 
 
-def charts(outcomes: Outcomes, name: str | None = None) -> list[Chart]:
-    """Those that the model and the rows allow. ``name`` is the class whose risks are drawn."""
+def charts(outcomes: Outcomes, name: str | None = None, fewest: int = 1) -> list[Chart]:
+    """Those that the model and the rows allow. ``name`` is the class whose risks are drawn, in bands of at
+    least the ``fewest`` cases.
+    """
     drawn = [promise_chart(outcomes)] if outcomes.overall else []
     if outcomes.watch:
         drawn.append(alarm_chart(outcomes))
     if outcomes.reliability:
-        drawn.append(reliability_chart(outcomes.reliability[name], name))
+        drawn.append(reliability_chart(outcomes.reliability[name], name, fewest=fewest))
     return drawn
 
 
 def promise_chart(outcomes: Outcomes) -> Chart:
     tallies = list(filter(None, (outcomes.overall, *outcomes.by_class)))
     places, rates = list(range(len(tallies))), [own.rate for own in tallies]
-    luck = [own.most_by_luck / own.n_rows for own in tallies]
+    luck = [own.most_by_luck / own.n_units for own in tallies]
     room = {"type": "bar", "orientation": "h", "x": luck, "y": places, "width": 0.7, "marker": {"color": c.BAND}}
     tick = {"symbol": "line-ns", "size": 26, "line": {"color": c.GREY, "width": 2}}
     allowed = c.dots([own.allowed for own in tallies], places, 0, name="Allowed", hoverinfo="x") | {"marker": tick}
-    texts = [f"  {percent(own.rate)} of {own.n_rows:,}{' ⚠' * own.beyond_luck}" for own in tallies]
+    texts = [
+        f"  {percent(own.rate)} of {own.n_units:,}{' groups' * (own.n_units < own.n_rows)}{' ⚠' * own.beyond_luck}"
+        for own in tallies
+    ]
     seen = c.dots(rates, places, 0, 12, name="Missed", **c.hover(map(words.standing, tallies)))
     seen |= {"mode": "markers+text", "text": texts, "textposition": "middle right", "cliponaxis": False}
     seen["marker"]["color"] = [c.RUST if own.beyond_luck else c.BLUE for own in tallies]
@@ -61,10 +66,10 @@ def alarm_chart(outcomes: Outcomes) -> Chart:
     ]
     if watch.alarm_at:
         height = min(watch.evidence[watch.alarm_at - 1], top)
-        traces.append(c.dots([watch.alarm_at], [height], 4, 14, name="Alarm", **c.hover([str(watch.alarm_when)])))
+        traces.append(c.dots([watch.alarm_at], [height], 4, 14, name="Alarm", **c.hover([watch.alarm_when or "Alarm"])))
     powers = list(range(int(np.floor(evidence.min())), int(top) + 1))
     layout = {
-        "xaxis": c.axis(f"Cases, in order of {watch.order}", rangemode="tozero"),
+        "xaxis": c.axis(f"{'Groups' if watch.by_group else 'Cases'}, in order of {watch.order}", rangemode="tozero"),
         "yaxis": c.axis("Evidence (1 is none)", tickvals=powers, ticktext=[f"{10.0**power:,g}" for power in powers]),
     }
     reading = (

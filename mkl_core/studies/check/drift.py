@@ -2,15 +2,19 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from mkl_core.arrays import Array
 from mkl_core.conformal.reference import Reference
 from mkl_core.studies.check import drift_columns
 from mkl_core.studies.check.drift_answers import AnswerMix, answer_mix
-from mkl_core.studies.check.drift_columns import VALUES, ColumnDrift
+from mkl_core.studies.check.drift_columns import GAPS, UNSEEN, VALUES, VERY_LARGE, ColumnDrift
+from mkl_core.studies.check.drift_tests import GROSS_RATIO
+from mkl_core.studies.check.groups import Groups, groups_of, rows_as_one, training_copies, training_rows
+from mkl_core.studies.check.prevalence import Prevalence, in_training_mix
+from mkl_core.studies.check.truth import Truth
 from mkl_core.studies.deployment.prediction import Answers
 from mkl_core.studies.deployment.remembered import origin_of
 from mkl_core.studies.wording import Worded
@@ -68,19 +72,27 @@ class Drift(Worded):
 def status_of(column: ColumnDrift) -> str:
     if column.severity:
         return "shifted" if column.severity == 1 else "badly shifted"
+    if column.follows_classes:
+        return "follows the classes"
     if column.moves_on:
         return "moves on"
     return "shifted, not used" if column.large else "small shift" if column.certain else "no clear shift"
 
 
-def check_drift(answers: Answers, confidence_level: float | None = None, budget: float = FALSE_ALARMS) -> Drift:
-    """On rows like the training rows, the chance of any alarm is at most ``budget``."""
-    model = answers.model
+def check_drift(
+    answers: Answers, confidence_level: float | None = None, budget: float = FALSE_ALARMS, groups: Groups | None = None
+) -> Drift:
+    """On rows like the training rows, the chance of any alarm is at most ``budget``. Copies count once."""
+    model, n_rows = answers.model, len(answers.X)
     if not hasattr(model, "reference_"):
-        return Drift(len(answers.X), 0, 1.0, budget, (), None)
-    together = _rows_as_one(model)
-    mix = answer_mix(answers, confidence_level, together, _ANSWERS_SHARE * budget)
-    found, used = list(_compared(answers, together)), set(model.used_columns_)
+        return Drift(n_rows, 0, 1.0, budget, (), None)
+    groups, old_copies = groups or groups_of(model, answers.X, answers.X, None), training_copies(model.reference_)
+    together = rows_as_one(model, groups, old_copies)
+    if groups.copies.any():
+        answers = _only(answers, ~groups.copies)
+    # The past answers may be those of copies, which cannot be told apart.
+    mix = answer_mix(answers, confidence_level, together / (1 - old_copies.mean()), _ANSWERS_SHARE * budget)
+    found, used = list(_compared(answers, together, ~old_copies)), set(model.used_columns_)
     # A column that the model ignores can raise no alarm, so it takes nothing from the budget of those it uses.
     n_used = sum(column.name in used for column in found)
     share, leans = budget * (1 - _ANSWERS_SHARE * bool(mix)), getattr(model, "leans_on_", ())
@@ -94,17 +106,55 @@ def check_drift(answers: Answers, confidence_level: float | None = None, budget:
         for column in found
     ]
     columns = [replace(column, moves_on=column.moves_on and VALUES in column.certain) for column in columns]
-    columns.sort(key=lambda column: (-column.severity, not column.large, not column.certain, -column.size))
-    return Drift(len(answers.X), len(model.reference_.rows), together, budget, tuple(columns), mix)
+    return Drift(n_rows, len(model.reference_.rows), together, budget, _worst_first(columns), mix)
 
 
-def _compared(answers: Answers, together: float) -> Iterator[ColumnDrift]:
+def allowing_for_classes(drift: Drift, answers: Answers, groups: Groups, shares: Prevalence, truth: Truth) -> Drift:
+    """A shift is put down to a changed mix of classes, unless rows drawn in training's mix still show it."""
+    if not shares.changed.any():
+        return drift
+    still, rows = set[str](), in_training_mix(shares, truth)
+    if len(rows) and drift.drifted:
+        theirs = Groups(None if groups.codes is None else groups.codes[rows], groups.copies[rows])
+        still = set(check_drift(_only(answers, rows), None, drift.budget, theirs).drifted)
+    columns = [
+        replace(own, follows_classes=bool(own.severity) and not (own.name in still or _has_own_fault(own)))
+        for own in drift.columns
+    ]
+    return replace(drift, columns=_worst_first(columns), mix=drift.mix and replace(drift.mix, follows_classes=True))
+
+
+def _has_own_fault(column: ColumnDrift) -> bool:
+    emptied = GAPS in column.large and column.differences[GAPS].size >= VERY_LARGE
+    far = column.numbers is not None and (column.numbers.far_share > 0 and column.odd)
+    return far or emptied or column.moves_on or UNSEEN in column.large or _gross_ratio(column)
+
+
+def _gross_ratio(column: ColumnDrift) -> bool:
+    """One class can read twice or thrice as high as another, which a unit seldom does."""
+    numbers = column.numbers
+    return numbers is not None and bool(
+        numbers.degrees or (numbers.ratio and not 1 / GROSS_RATIO < numbers.ratio < GROSS_RATIO)
+    )
+
+
+def _only(answers: Answers, rows: Array) -> Answers:
+    """As much of the answers as a comparison reads."""
+    return replace(answers, X=answers.X.iloc[rows], values=answers.values[rows], _intervals={})
+
+
+def _worst_first(columns: list[ColumnDrift]) -> tuple[ColumnDrift, ...]:
+    return tuple(sorted(columns, key=lambda own: (-own.severity, not own.large, not own.certain, -own.size)))
+
+
+def _compared(answers: Answers, together: float, kept: Array) -> Iterator[ColumnDrift]:
     """A column at a time, so that no second copy of the batch is held."""
     model, X = answers.model, answers.X
     whole: Reference = model.reference_
     used, dates = set(model.used_columns_), dict(origin_of(model).dates)
-    old = dict(zip(whole.schema.number_columns, whole.rows.numbers.T, strict=True))
-    old |= dict(zip(whole.schema.word_columns, whole.rows.words.T, strict=True))
+    past = whole.rows if kept.all() else whole.rows[kept]
+    old = dict(zip(whole.schema.number_columns, past.numbers.T, strict=True))
+    old |= dict(zip(whole.schema.word_columns, past.words.T, strict=True))
     ranges = {} if whole.ranges is None else dict(zip(whole.schema.number_columns, whole.ranges, strict=True))
     for name, kind in whole.schema.kinds.items():
         if kind == "id" or (name not in used and X[name].isna().all()):
@@ -122,14 +172,8 @@ def _compared(answers: Answers, together: float) -> Iterator[ColumnDrift]:
             form = dates.get(name, "%Y-%m-%d" if X[name].dtype.kind == "M" else None)
             if form and column.numbers:
                 later = bool(column.numbers.after.mean() > column.numbers.before.mean())
-                yield replace(column, moves_on=later, date_form=form, numbers=replace(column.numbers, ratio=None))
+                yield replace(
+                    column, moves_on=later, date_form=form, numbers=replace(column.numbers, ratio=None, degrees=None)
+                )
             else:
-                yield replace(column, moves_on=drift_columns.counts_on(old[name], new, int(whole.places.max()) + 1))
-
-
-def _rows_as_one(model: Any) -> float:
-    """The worst case: a group's rows are all alike, and groups vary in size as much as a geometric count does."""
-    if not getattr(model, "n_groups_", None):
-        return 1.0
-    ranked = np.sum(model.n_ranked_) if getattr(model, "per_class", False) else np.max(model.n_ranked_)
-    return max(1.0, 2 * float(ranked) / model.n_groups_ - 1)
+                yield replace(column, moves_on=drift_columns.counts_on(old[name], new, training_rows(whole)))

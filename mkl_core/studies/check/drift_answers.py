@@ -24,6 +24,7 @@ class AnswerMix:
     difference: Difference
     threshold: float
     estimates: bool = False
+    follows_classes: bool = False
 
     @property
     def certain(self) -> bool:
@@ -32,7 +33,7 @@ class AnswerMix:
     @property
     def severity(self) -> int:
         """Never the worst: the answers should change when the cases do."""
-        return int(self.certain and self.difference.size >= LARGE)
+        return int(self.certain and self.difference.size >= LARGE and not self.follows_classes)
 
 
 def answer_mix(answers: Answers, confidence_level: float | None, together: float, budget: float) -> AnswerMix | None:
@@ -42,7 +43,7 @@ def answer_mix(answers: Answers, confidence_level: float | None, together: float
     elif (held_out := unseen_estimates(answers.model)) is not None:
         # Cut on both sides together, so that the cuts favour neither.
         cuts = np.quantile(np.concatenate([held_out, answers.values]), [0.25, 0.75])
-        low, high = map(figure, cuts)
+        low, high = (figure(cut, 3) for cut in cuts)
         names = (f"up to {low}", f"from {low} to {high}", f"over {high}")
         old, new = (np.bincount(cuts.searchsorted(side), minlength=3) for side in (held_out, answers.values))
     else:

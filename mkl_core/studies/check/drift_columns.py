@@ -7,7 +7,14 @@ import numpy as np
 import pandas as pd
 
 from mkl_core.arrays import Array
-from mkl_core.studies.check.drift_tests import Difference, change_of_scale, in_numbers, in_shares, run_chance
+from mkl_core.studies.check.drift_tests import (
+    Difference,
+    change_of_degrees,
+    change_of_scale,
+    in_numbers,
+    in_shares,
+    run_chance,
+)
 
 VALUES, GAPS, UNSEEN = "values", "gaps", "new categories"
 _SHARE_OF_BUDGET = {"number": {VALUES: 0.8, GAPS: 0.2}, "category": {VALUES: 0.6, GAPS: 0.2, UNSEEN: 0.2}}
@@ -22,7 +29,10 @@ LARGE, VERY_LARGE = 0.2, 1.0
 
 @dataclass(frozen=True)
 class Numbers:
-    """Each side's percentiles, 0 to 100. ``moved`` is the mean's change, in training standard deviations."""
+    """Each side's percentiles, 0 to 100. ``moved`` is the mean's change, in training standard deviations.
+
+    ``counts`` are the values on each side. Once ``blurred``, the percentiles are means of several rows.
+    """
 
     before: Array
     after: Array
@@ -30,6 +40,13 @@ class Numbers:
     ratio: float | None
     far_share: float
     outside_share: float
+    counts: tuple[int, int]
+    degrees: str | None = None
+    blurred: bool = False
+
+    @property
+    def other_unit(self) -> bool:
+        return bool(self.ratio or self.degrees)
 
 
 @dataclass(frozen=True)
@@ -41,13 +58,15 @@ class Levels:
     after: Array
     unseen: tuple[str, ...] = ()
     unseen_share: float = 0.0
+    counts: tuple[int, int] = (0, 0)
 
 
 @dataclass(frozen=True)
 class ColumnDrift:
     """``differences`` holds each aspect's test, with a p-value that allows for the column's other tests.
 
-    An aspect is certain if that is at most ``threshold``. For text, ``numbers`` are lengths in words.
+    An aspect is certain if that is at most ``threshold``. For text, ``numbers`` are lengths in words. With
+    ``follows_classes``, its values differ only as far as a changed mix of classes explains.
     """
 
     name: str
@@ -60,6 +79,7 @@ class ColumnDrift:
     used: bool = True
     leaned_on: bool | None = None
     moves_on: bool = False
+    follows_classes: bool = False
     date_form: str | None = field(default=None, repr=False)
 
     @property
@@ -71,8 +91,12 @@ class ColumnDrift:
     @property
     def large(self) -> list[str]:
         """Those of them that are large enough to matter."""
-        odd = self.numbers is not None and (self.numbers.far_share >= _FAR_SHARE or self.numbers.ratio is not None)
-        return [a for a in self.certain if self.differences[a].size >= LARGE or (a == VALUES and odd)]
+        return [a for a in self.certain if self.differences[a].size >= LARGE or (a == VALUES and self.odd)]
+
+    @property
+    def odd(self) -> bool:
+        """Whether it has values that no mix of the training rows would give."""
+        return self.numbers is not None and (self.numbers.far_share >= _FAR_SHARE or self.numbers.other_unit)
 
     @property
     def size(self) -> float:
@@ -86,12 +110,14 @@ class ColumnDrift:
     @property
     def severity(self) -> int:
         """0 for fine, 1 to look into, and 2 where the model should not be relied on."""
+        if self.follows_classes:
+            return 0
         large = [aspect for aspect in self.large if not (self.moves_on and aspect == VALUES)]
         if not self.used or not large:
             return int(self.used and self.moves_on and bool(self.leaned_on))
         if VALUES in large and self.kind == "number" and self.numbers and self.numbers.far_share >= 0.5:
             return 2
-        if VALUES in large and self.numbers and self.numbers.ratio:
+        if VALUES in large and self.numbers and self.numbers.other_unit:
             return 2
         very_large = any(self.differences[aspect].size >= VERY_LARGE for aspect in large)
         return 2 if very_large and self.leaned_on is not False else 1
@@ -105,10 +131,12 @@ def of_numbers(name: str, old: Array, new: Array, far: Array, together: float) -
         if together > 1 and far.sum() >= len(after) / 2:  # a few large groups must not hide a wrong unit
             values = replace(values, p_value=min(values.p_value, 10 * run_chance(len(before), len(after), far.sum())))
         moved = (after.mean() - before.mean()) / before.std() if before[0] < before[-1] else np.nan
-        ratio = change_of_scale(before, after) if values.p_value < 0.05 else None
+        degrees = change_of_degrees(before, after) if values.p_value < 0.05 else None
+        ratio = change_of_scale(before, after) if values.p_value < 0.05 and not degrees else None
         ends = (side[np.rint(_QUANTILES * (len(side) - 1)).astype(int)] for side in (before, after))
         outside = float(np.mean((after < before[0]) | (after > before[-1])))
-        numbers = Numbers(next(ends), next(ends), float(moved), ratio, float(far.sum() / len(after)), outside)
+        far_share, counts = float(far.sum() / len(after)), (len(before), len(after))
+        numbers = Numbers(next(ends), next(ends), float(moved), ratio, far_share, outside, counts, degrees)
     gaps, shares = _gaps(len(old), len(before), len(new), len(after), together)
     return ColumnDrift(name, "number", _allowing("number", {VALUES: values, GAPS: gaps}), shares, numbers)
 
@@ -116,7 +144,7 @@ def of_numbers(name: str, old: Array, new: Array, far: Array, together: float) -
 def of_text(name: str, old: Array, new: Array, together: float) -> ColumnDrift:
     before, after = (np.array([len(text.split()) or np.nan for text in side], dtype=float) for side in (old, new))
     found = of_numbers(name, before, after, np.zeros(len(new), dtype=bool), together)
-    return replace(found, kind="text", numbers=found.numbers and replace(found.numbers, ratio=None))
+    return replace(found, kind="text", numbers=found.numbers and replace(found.numbers, ratio=None, degrees=None))
 
 
 def of_categories(name: str, old: Array, new: Array, seen: list[str], together: float) -> ColumnDrift:
@@ -136,7 +164,7 @@ def of_categories(name: str, old: Array, new: Array, seen: list[str], together: 
         novel = Difference(1.0, 0.0)
     gaps, shares = _gaps(len(old), n_old, len(new), n_new, together)
     found = {UNSEEN: novel, VALUES: in_shares(was, n_old, now, n_new, together), GAPS: gaps}
-    levels = Levels(names, was / max(n_old, 1), now / max(n_new, 1), unseen, strangers / len(new))
+    levels = Levels(names, was / max(n_old, 1), now / max(n_new, 1), unseen, strangers / len(new), (n_old, n_new))
     return ColumnDrift(name, "category", _allowing("category", found), shares, levels=levels)
 
 

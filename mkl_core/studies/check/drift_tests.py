@@ -13,7 +13,7 @@ from mkl_core.arrays import Array
 
 _CUTS = (0.01, 0.05, 0.15, 0.3, 0.5, 0.7, 0.85, 0.95, 0.99)
 _LEAST_VARIANCE = 0.05  # so that a share which goes from none to 1% is a small shift
-_LEAST_RATIO = 1.8
+_LEAST_RATIO, GROSS_RATIO = 1.8, 5
 _LEAST_DISTINCT = 5
 _APART, _ALIKE = 0.4, 0.2
 
@@ -69,7 +69,9 @@ def change_of_scale(old: Array, new: Array) -> float | None:
         return None
     log_ratio = trim_mean(np.log(np.abs(new)), 0.1) - trim_mean(np.log(np.abs(old)), 0.1)
     spreads = [np.ptp(np.quantile(values, [0.1, 0.9])) for values in (old, new)]
-    if abs(log_ratio) < np.log(_LEAST_RATIO) or min(spreads) == 0:
+    # Values on both sides of zero change in size when they merely move.
+    least = GROSS_RATIO if np.prod(np.quantile(old, [0.05, 0.95])) < 0 else _LEAST_RATIO
+    if abs(log_ratio) < np.log(least) or min(spreads) == 0:
         return None
     log_spread, ratio = np.log(spreads[1]) - np.log(spreads[0]), float(np.exp(log_ratio))
     luck = np.sqrt(1 / len(old) + 1 / len(new))
@@ -78,6 +80,17 @@ def change_of_scale(old: Array, new: Array) -> float | None:
     # Tied values never coincide again after an estimated factor, which the commonest value's share allows for.
     tied = np.unique(old, return_counts=True)[1].max() / len(old)
     return ratio if in_step and parted and _distance(old, new / ratio) <= _ALIKE + luck + tied else None
+
+
+def change_of_degrees(old: Array, new: Array) -> str | None:
+    """For sorted values that lie apart, the scale of temperature that the new ones would be in to match the old."""
+    luck = np.sqrt(1 / len(old) + 1 / len(new))
+    if min(len(np.unique(old)), len(new)) < _LEAST_DISTINCT or _distance(old, new) < _APART + luck:
+        return None
+    for name, factor, zero in (("°F", 1.8, 32), ("°C", 1 / 1.8, -32 / 1.8)):
+        if _distance(old, (new - zero) / factor) <= _ALIKE + luck / 2:
+            return name
+    return None
 
 
 def _distance(old: Array, new: Array) -> float:

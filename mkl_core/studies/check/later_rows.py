@@ -1,11 +1,33 @@
 """What a table of later rows offers a check."""
 
+from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
+from mkl_core.arrays import Array
+from mkl_core.conformal.reference import Reference
 from mkl_core.data.schema import Rows
+from mkl_core.studies.check.groups import training_copies, training_rows
 from mkl_core.studies.deployment.remembered import origin_of
+
+_TIMES_CHANCE = 3
+_MOST_UNKNOWN = 0.1
+
+
+@dataclass(frozen=True)
+class Seen:
+    """``rows`` masks those that repeat a row which the model was made from. With ``spoil``, leaving them out is no
+    cure: they are most of the table, or the model keeps too few of its rows to know the others.
+    """
+
+    rows: Array
+    spoil: bool = False
+
+    @property
+    def left_out(self) -> Array:
+        return self.rows & (not self.spoil)
 
 
 def outcome_column(model: Any, frame: pd.DataFrame) -> str | None:
@@ -14,13 +36,25 @@ def outcome_column(model: Any, frame: pd.DataFrame) -> str | None:
     return target if target in frame and frame[target].notna().any() else None
 
 
-def seen_rows(model: Any, X: pd.DataFrame) -> int:
-    """How many are training rows. It is 0 where those repeat each other, since a match then shows nothing."""
-    if not hasattr(model, "reference_"):
-        return 0
-    known, new = _hashes(model.reference_.rows), _hashes(model.reference_.schema.read(X))
-    count = int(new.isin(known).sum())
-    return count if count / len(new) > 3 * known.duplicated(keep=False).mean() else 0
+def seen_rows(X: pd.DataFrame, models: list[Any], used: Array | slice = slice(None)) -> Seen:
+    """``used`` are the rows that would be tested or ranked."""
+    rows, unknown = np.zeros(len(X), dtype=bool), 0.0
+    for reference in (model.reference_ for model in models if hasattr(model, "reference_")):
+        rows |= (own := _matches(reference, X))
+        unknown += own.sum() * (training_rows(reference) / len(reference.rows) - 1)
+    return Seen(rows, bool(rows[used].mean() >= 0.5 or unknown > _MOST_UNKNOWN * (~rows).sum()))
+
+
+def _matches(reference: Reference, X: pd.DataFrame) -> Array:
+    """None, where so few values are possible that fresh rows would match about as often."""
+    known, new = _hashes(reference.rows), _hashes(reference.schema.read(X))
+    if not (matched := new.isin(known).to_numpy()).any():
+        return matched
+    chance = known[~training_copies(reference)].duplicated(keep=False).mean()
+    same_table = len(new) >= training_rows(reference) and np.array_equal(new.iloc[reference.places], known)
+    if same_table or np.array_equal(np.sort(new), np.sort(known)):
+        return matched & (np.arange(len(new)) < training_rows(reference))
+    return matched & (matched.mean() > _TIMES_CHANCE * chance)
 
 
 def _hashes(rows: Rows) -> pd.Series:

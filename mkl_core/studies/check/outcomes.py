@@ -1,6 +1,7 @@
 """A model's promise against what happened."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -20,16 +21,18 @@ from mkl_core.studies.calibration.performance import Scored, class_figures, lead
 from mkl_core.studies.calibration.reliability import reliability
 from mkl_core.studies.calibration.subgroups import SubgroupErrors
 from mkl_core.studies.check import sequential
-from mkl_core.studies.check.later_rows import seen_rows
+from mkl_core.studies.check.prevalence import Prevalence, prevalence_of
 from mkl_core.studies.check.promise import Stratum, Tally, tally
 from mkl_core.studies.check.sequential import Watch
 from mkl_core.studies.check.subgroups import later_subgroups, promises_each
 from mkl_core.studies.check.truth import Truth, truth_of
-from mkl_core.studies.deployment.levels import model_levels, model_sets
+from mkl_core.studies.check.units import OtherUnit, outcome_in_other_unit
+from mkl_core.studies.deployment.levels import model_levels, model_promise, model_sets
 from mkl_core.studies.deployment.prediction import Answers
 from mkl_core.studies.deployment.remembered import origin_of
 from mkl_core.studies.wording import Worded
 
+PREVALENCE_BUDGET = 0.005
 _MOST_UNITS = 2_500
 _ERROR_GRID = np.linspace(0, 1, 41)[1:-1] ** 2
 _UNPROMISED_BUDGET = 0.05
@@ -43,7 +46,8 @@ class Outcomes(Worded):
     ``referred`` is the share of sets without exactly one label, and ``width`` the intervals' median. ``watch`` is the
     sequential alarm, for rows in time order, and ``since_alarm`` has the cases after it. ``reliability`` has a table
     for each class, and under None for the likeliest label, if the model gives risks. ``subgroups`` count towards the
-    verdict only if the model promised each of them, as ``subgroups_promised`` says. ``n_seen`` rows trained the model.
+    verdict only if the model promised each of them, as ``subgroups_promised`` says.
+    ``levels`` are those in force for each class, and ``positive`` is the class of interest, if the model has one.
     """
 
     target: str
@@ -62,7 +66,11 @@ class Outcomes(Worded):
     since_alarm: Tally | None = None
     subgroups: SubgroupErrors | None = None
     subgroups_promised: bool = False
-    n_seen: int = 0
+    prevalence: Prevalence | None = None
+    other_unit: OtherUnit | None = None
+    levels: dict[str, float] = field(default_factory=dict)
+    lowered: str = ""
+    positive: str | None = None
 
     @property
     def subgroup_let_down(self) -> bool:
@@ -74,6 +82,10 @@ class Outcomes(Worded):
 
     @property
     def severity(self) -> int:
+        return max(self.promise_severity, self.prevalence.severity if self.prevalence else 0, 2 * bool(self.other_unit))
+
+    @property
+    def promise_severity(self) -> int:
         """0 if nothing promised is beyond luck, 1 if something is, and 2 if it is also large."""
         tallies = [own for own in (self.overall, self.since_alarm, *self.by_class) if own and own.promised]
         alarmed = bool(self.watch and self.watch.alarm_at) or self.subgroup_let_down
@@ -90,15 +102,19 @@ def check_outcomes(
     budget: float = 0.025,
     order: str | None = None,
     by: str | None = None,
+    truth: Truth | None = None,
+    units: Array | None = None,
 ) -> Outcomes:
-    """On rows like the training rows, ``severity`` is above 0 with a chance of at most ``budget``.
+    """On like rows, ``severity`` is above 0 with a chance of at most ``budget`` plus `PREVALENCE_BUDGET`.
 
+    ``truth`` has the rows to use, and ``units`` the group of every row of ``frame``.
     Without ``order`` there is no sequential alarm, since files are often sorted by their outcome.
     """
     model, frame = answers.model, with_text_names(as_pandas(frame))
     level = origin_of(model).confidence_level if confidence_level is None else confidence_level
     check_level(level)
-    truth = truth_of(model, frame, target)
+    truth = truth or truth_of(model, frame, target)
+    units = np.unique(truth.rows if units is None else units[truth.rows], return_inverse=True)[1]
     if order is not None:
         require_column(frame, order, "to put the rows in time order")
         if order == target:
@@ -108,45 +124,54 @@ def check_outcomes(
         if by == target:
             raise InputError(f"{quote(by)} is the outcome, so it cannot make the subgroups. Choose another column.")
     sets = _sets(answers, truth, confidence_level) if hasattr(model, "classes_") else None
-    guarantee, scored = getattr(model, "guarantee_", "none"), _scored(answers, truth, sets)
-    reliable = _reliability(scored, truth)
+    guarantee, scored = getattr(model, "guarantee_", "none"), _scored(answers, truth, sets, units)
+    reliable = _reliability(scored, truth, units)
     result = Outcomes(str(target), level, guarantee, len(truth.rows), truth.n_blank, scored, reliable, truth.notes)
-    if not hasattr(model, "n_ranked_"):
-        return result
-
-    result = replace(result, n_seen=seen_rows(model, answers.X.iloc[truth.rows]))
+    promises, labels = hasattr(model, "n_ranked_"), None if sets is None else sets.sum(axis=1)
     if sets is None:
+        result = replace(result, other_unit=outcome_in_other_unit(answers, truth, str(target), units))
+        if not promises:
+            return result
         low, high = answers.intervals(level)[truth.rows].T
         missed, cost = (truth.values < low) | (truth.values > high), high - low
         result = replace(result, width=float(np.median(cost)))
     else:
         missed, cost = ~sets[np.arange(len(sets)), truth.values], sets.sum(axis=1) != 1
-        result = replace(result, referred=float(np.mean(cost)))
-    if by is not None:
+        shares = prevalence_of(answers, truth, units, PREVALENCE_BUDGET)
+        result = replace(result, prevalence=shares, positive=origin_of(model).positive)
+        if promises:
+            promise = model_promise(model, confidence_level)
+            result = replace(result, referred=float(np.mean(cost)), levels=promise.levels, lowered=promise.note)
+    if promises and by is not None:
         promised = promises_each(model, by)
         budget /= 1 + promised
         tail = budget if promised else _UNPROMISED_BUDGET
-        subgroups = later_subgroups(answers, frame[by], truth, missed, cost, confidence_level, tail)
+        subgroups = later_subgroups(answers, frame[by], truth, missed, labels, cost, units, confidence_level, tail)
         result = replace(result, subgroups=subgroups, subgroups_promised=promised)
-    strata, share = _strata(answers, truth, confidence_level), budget / (1 if order is None else 2)
-    per_class = getattr(model, "per_class", False)
+    strata, share = _strata(answers, truth, confidence_level) if promises else [], budget / (1 if order is None else 2)
+    per_class, count = getattr(model, "per_class", False), partial(tally, labels=labels, units=units)
     tail, classes = share / (1 + per_class), np.unique([] if sets is None else truth.values)
     by_class = tuple(
-        tally(str(model.classes_[code]), missed, truth.values == code, strata, tail / len(classes), per_class)
+        count(str(model.classes_[code]), missed, truth.values == code, strata, tail / len(classes), per_class)
         for code in classes
     )
-    result = replace(result, overall=tally(None, missed, np.ones_like(missed), strata, tail), by_class=by_class)
-    return result if order is None else _watched(result, answers, frame[order], truth, missed, strata, share)
+    if not promises:
+        return replace(result, by_class=by_class)
+    result = replace(result, overall=count(None, missed, np.ones_like(missed), strata, tail), by_class=by_class)
+    if order is None:
+        return result
+    watch, later = _watched(answers, frame[order], truth, missed, units, strata, share)
+    return replace(result, watch=watch, since_alarm=count(None, missed, later, strata, share) if later.any() else None)
 
 
 def _strata(answers: Answers, truth: Truth, asked: float | None) -> list[Stratum]:
     model = answers.model
     if getattr(model, "per_class", False):
         levels = enumerate(zip(model.n_ranked_, model_levels(model, asked).values(), strict=True))
-        strata = [Stratum(truth.values == code, int(count), level) for code, (count, level) in levels]
+        strata = [Stratum(truth.values == code, int(count), level, model.n_groups_) for code, (count, level) in levels]
     else:
         level = asked or origin_of(model).confidence_level
-        strata = [Stratum(np.ones(len(truth.rows), dtype=bool), int(np.max(model.n_ranked_)), level)]
+        strata = [Stratum(np.ones(len(truth.rows), dtype=bool), int(np.max(model.n_ranked_)), level, model.n_groups_)]
     if not (within := getattr(model, "within_", None)):
         return strata
     codes = within.codes_of(answers.X)[truth.rows]
@@ -162,9 +187,9 @@ def _sets(answers: Answers, truth: Truth, asked: float | None) -> Array:
     return model_sets(model, values, asked) if values.ndim == 2 else values[:, None] == model.classes_
 
 
-def _scored(answers: Answers, truth: Truth, sets: Array | None) -> Scored:
+def _scored(answers: Answers, truth: Truth, sets: Array | None, units: Array) -> Scored:
     # A long table's rows are reweighted in random lots, or the bootstrap would need more memory than the predictions.
-    resampling = Resampling.of(np.random.default_rng(0).permutation(len(truth.rows)) % _MOST_UNITS)
+    resampling = Resampling.of(np.random.default_rng(0).permutation(units.max() + 1)[units] % _MOST_UNITS)
     values = answers.values[truth.rows]
     if sets is None:
         return Scored(_LABEL, 0, values, False, quantity_figures(truth.values, values, resampling), {})
@@ -174,44 +199,41 @@ def _scored(answers: Answers, truth: Truth, sets: Array | None) -> Scored:
     return Scored(_LABEL, 0, scores, risks is not None, *found)
 
 
-def _reliability(scored: Scored, truth: Truth) -> dict[str | None, pd.DataFrame]:
+def _reliability(scored: Scored, truth: Truth, units: Array) -> dict[str | None, pd.DataFrame]:
     if not scored.gives_risks:
         return {}
     risks = scored.scores
     tables: dict[str | None, pd.DataFrame] = {
-        name: reliability(truth.values == code, risks[:, code]) for code, name in enumerate(scored.by_class)
+        name: reliability(truth.values == code, risks[:, code], units) for code, name in enumerate(scored.by_class)
     }
-    return tables | {None: reliability(truth.values == risks.argmax(axis=1), risks.max(axis=1))}
+    return tables | {None: reliability(truth.values == risks.argmax(axis=1), risks.max(axis=1), units)}
 
 
 def _watched(
-    result: Outcomes,
-    answers: Answers,
-    times: pd.Series,
-    truth: Truth,
-    missed: Array,
-    strata: list[Stratum],
-    budget: float,
-) -> Outcomes:
+    answers: Answers, times: pd.Series, truth: Truth, missed: Array, units: Array, strata: list[Stratum], budget: float
+) -> tuple[Watch, Array]:
+    """With a mask of the cases after the alarm."""
     order = str(times.name)
     form = dict(origin_of(answers.model).dates).get(order)
     in_order = pd.Index(truth.rows).get_indexer(sequential.in_time_order(times, form))
     if not (in_order := in_order[in_order >= 0]).size:
         raise InputError(f"{quote(order)} is blank in every row with an outcome. Choose a column of dates or numbers.")
+    dated = in_order
+    # A group's later rows would repeat its first one's surprise, and the bets would count that as fresh evidence.
+    in_order = dated[np.sort(np.unique(units[dated], return_index=True)[1])]
     p, (pooled, shares) = _p_of_truth(answers, truth), np.ones((2, len(truth.rows)))
     shares[in_order] = sequential.tie_shares(len(in_order))
     for stratum in strata:
-        own, places = in_order[stratum.rows[in_order]], stratum.n_ranked + 1
+        own, places = in_order[stratum.rows[in_order]], stratum.n_unrelated + 1
         ranks = np.ceil((p[own] - TOLERANCE) * places) if answers.values.ndim == 2 else (p[own] + TOLERANCE) * places
-        pooled[own] = sequential.pooled_p_values(ranks.astype(int).clip(1, places), stratum.n_ranked, shares[own])
+        pooled[own] = sequential.pooled_p_values(ranks.astype(int).clip(1, places), places - 1, shares[own])
     evidence, rows = sequential.log_martingale(pooled[in_order]), truth.rows[in_order]
-    alarm_at, when, since = sequential.first_alarm(evidence, budget), None, None
+    alarm_at, when, later = sequential.first_alarm(evidence, budget), None, np.zeros(len(missed), dtype=bool)
     if alarm_at:
         when = as_labels(times.iloc[[rows[alarm_at - 1]]]).iloc[0].removesuffix(" 00:00:00")
-        if (later := np.isin(np.arange(len(missed)), in_order[alarm_at:])).any():
-            since = tally(None, missed, later, strata, budget)
-    watch = Watch(order, rows, missed[in_order], evidence, budget, alarm_at, when, len(missed) - len(rows))
-    return replace(result, watch=watch, since_alarm=since)
+        later = np.isin(units, units[in_order[alarm_at:]])
+    n_undated, by_group = len(missed) - len(dated), len(rows) < len(dated)
+    return Watch(order, rows, missed[in_order], evidence, budget, alarm_at, when, n_undated, by_group), later
 
 
 def _p_of_truth(answers: Answers, truth: Truth) -> Array:

@@ -9,6 +9,8 @@ from scipy import signal, stats
 
 from mkl_core.arrays import Array
 from mkl_core.conformal.pvalues import TOLERANCE
+from mkl_core.studies.calibration.subgroups import share_interval
+from mkl_core.studies.check.groups import shares_in_group
 
 _LARGE_TIMES = 2
 _LARGE_EXCESS = 0.1
@@ -16,33 +18,47 @@ _LARGE_EXCESS = 0.1
 
 @dataclass(frozen=True)
 class Stratum:
-    """Later rows that share their ranked rows and their level. ``rows`` is a mask."""
+    """Later rows that share their ranked rows and their level. ``rows`` is a mask.
+
+    ``n_groups`` is the most of the ranked rows that can be unrelated.
+    """
 
     rows: Array
     n_ranked: int
     confidence_level: float
+    n_groups: int | None = None
 
-    def chances(self, among: Array) -> Array:
-        """Of each count of misses. It is beta-binomial, since the ranked rows were a random draw too."""
-        count = int((self.rows & among).sum())
+    @property
+    def n_unrelated(self) -> int:
+        return min(self.n_ranked, self.n_groups or self.n_ranked)
+
+    def chances(self, count: int) -> Array:
+        """Of each number of misses. It is beta-binomial, since the ranked rows were a random draw too."""
         failing = int((1 - self.confidence_level + TOLERANCE) * (self.n_ranked + 1))
         if not (count and 0 < failing <= self.n_ranked):
             return np.ones(1)
-        return stats.betabinom.pmf(np.arange(count + 1), count, failing, self.n_ranked + 1 - failing)
+        shape = np.array([failing, self.n_ranked + 1 - failing]) * (self.n_unrelated + 1) / (self.n_ranked + 1)
+        return stats.betabinom.pmf(np.arange(count + 1), count, *shape)
 
 
 @dataclass(frozen=True)
 class Tally:
     """The misses of one class or, where ``name`` is None, of all rows.
 
-    ``allowed`` is the share that the level allows, and ``most_by_luck`` the most misses that raise no suspicion.
-    ``low`` and ``high`` are an exact 95% interval for the share. Without ``promised``, nothing was promised of these
-    rows apart.
+    A miss leaves the truth out. ``right``, ``wrong`` and ``referred`` are as in a `Trial`. The rows are from
+    ``n_units`` groups, each of which counts as one in ``rate``, in its exact 95% interval from ``low`` to ``high``, and
+    in ``most_by_luck``, the most misses that raise no suspicion. ``allowed`` is the share that the level allows.
+    Without ``promised``, nothing was promised of these rows apart.
     """
 
     name: str | None
     n_rows: int
     misses: int
+    right: int
+    wrong: int
+    referred: int
+    n_units: int
+    rate: float
     allowed: float
     most_by_luck: int
     low: float
@@ -50,12 +66,9 @@ class Tally:
     promised: bool
 
     @property
-    def rate(self) -> float:
-        return self.misses / self.n_rows
-
-    @property
     def beyond_luck(self) -> bool:
-        return self.misses > self.most_by_luck
+        # A group can be missed in part. Rounding down keeps such parts from passing a limit made for whole misses.
+        return int(self.rate * self.n_units + 1e-6) > self.most_by_luck
 
     @property
     def large_from(self) -> float:
@@ -68,12 +81,31 @@ class Tally:
 
 
 def tally(
-    name: str | None, missed: Array, among: Array, strata: Sequence[Stratum], tail: float, promised: bool = True
+    name: str | None,
+    missed: Array,
+    among: Array,
+    strata: Sequence[Stratum],
+    tail: float,
+    promised: bool = True,
+    *,
+    labels: Array | None = None,
+    units: Array | None = None,
 ) -> Tally:
-    """Like rows are beyond luck with a chance of at most ``tail``."""
-    n_rows, misses = int(among.sum()), int(missed[among].sum())
-    chances = reduce(signal.convolve, (stratum.chances(among) for stratum in strata))
-    allowed = sum((1 - stratum.confidence_level) * (stratum.rows & among).sum() for stratum in strata) / n_rows
-    most = int(np.argmax(chances.cumsum() >= 1 - tail))
-    low, high = stats.binomtest(misses, n_rows).proportion_ci()
-    return Tally(name, n_rows, misses, round(float(allowed), 12), most, float(low), float(high), promised)
+    """Like rows are beyond luck with a chance of at most ``tail``. Without ``strata``, nothing is beyond luck.
+
+    ``labels`` has the size of each row's set.
+    """
+    weights = np.zeros(len(missed))
+    weights[among] = 1 if units is None else shares_in_group(units[among])
+    n_units, sizes = round(weights.sum()), np.array([weights[stratum.rows].sum() for stratum in strata])
+    rate, most, allowed = min(1.0, float(weights[missed].sum()) / n_units), n_units, 1.0
+    if strata:
+        counts = np.diff(np.rint(sizes.cumsum()), prepend=0).astype(int)
+        chances = reduce(signal.convolve, (own.chances(count) for own, count in zip(strata, counts, strict=True)))
+        most = int(np.argmax(chances.cumsum() >= 1 - tail))
+        allowed = round(float(sizes @ [1 - stratum.confidence_level for stratum in strata]) / n_units, 12)
+    labels = np.ones(len(missed)) if labels is None else labels
+    results = (among, missed, ~missed & (labels == 1), missed & (labels > 0), labels != 1)
+    n_rows, misses, right, wrong, referred = (int(own[among].sum()) for own in results)
+    low, high = share_interval(round(rate, 12), n_units, 0.025)
+    return Tally(name, n_rows, misses, right, wrong, referred, n_units, rate, allowed, most, low, high, promised)

@@ -15,12 +15,20 @@ from mkl_core.conformal.recalibrated.base import Recalibrated
 from mkl_core.conformal.recalibrated.classifier import RecalibratedClassifier
 from mkl_core.conformal.recalibrated.regressor import RecalibratedRegressor
 from mkl_core.data.frames import as_pandas
+from mkl_core.data.origin import ClassRecord
 from mkl_core.errors import InputError
 from mkl_core.studies.calibration.intervals import intervals_at
-from mkl_core.studies.check.later_rows import seen_rows
+from mkl_core.studies.check.drift import allowing_for_classes, check_drift
+from mkl_core.studies.check.groups import Groups, groups_of
+from mkl_core.studies.check.later_rows import Seen, seen_rows
+from mkl_core.studies.check.neglect import is_most
+from mkl_core.studies.check.prevalence import prevalence_of
 from mkl_core.studies.check.truth import Truth, truth_of
-from mkl_core.studies.deployment.levels import has_class_levels, model_levels, model_sets
+from mkl_core.studies.check.units import OtherUnit, columns_in_other_units, outcome_in_other_unit
+from mkl_core.studies.deployment.levels import model_promise
+from mkl_core.studies.deployment.prediction import Answers, predict_cases
 from mkl_core.studies.deployment.remembered import origin_of
+from mkl_core.studies.promise import Promise
 from mkl_core.studies.wording import Worded
 
 _ASSURANCE = 0.9
@@ -29,11 +37,12 @@ _MARGIN_SHARE = 0.5
 
 @dataclass(frozen=True)
 class Price:
-    """The shares of cases ``missed`` and, for classes, ``referred``. For a quantity, the median ``width``."""
+    """Shares of the cases. A quantity has a median ``width`` in place of ``referred`` and ``wrong``."""
 
     missed: float | None
     referred: float | None = None
     width: float | None = None
+    wrong: float | None = None
 
 
 @dataclass(frozen=True)
@@ -42,8 +51,8 @@ class Recalibration(Worded):
     samples in 10. Both count within each class or subgroup that has its own promise, of which the smallest has
     ``n_ranked``, and are for the strictest level. With those, the error is under ``likely_error`` 9 times in 10.
 
-    ``before`` is None for a model that made no promise. ``n_seen`` rows are also among the old model's training rows.
-    ``absent`` has the model's classes of which there is no row.
+    ``before`` is None for a model that made no promise. ``absent`` has the model's classes of which there is no row.
+    ``other_units`` has the columns, or the outcome, that seem to be in another unit than in training.
     """
 
     model: Any
@@ -56,28 +65,56 @@ class Recalibration(Worded):
     likely_error: float
     before: Price | None
     after: Price
-    n_seen: int
     notes: tuple[str, ...]
     absent: tuple[str, ...]
+    promise: Promise
+    groups: Groups
+    seen: Seen
+    other_units: tuple[OtherUnit, ...]
+
+    @property
+    def neglected(self) -> list[ClassRecord]:
+        """The classes of which the new model misses most."""
+        return [own for own in origin_of(self.model).tested if is_most(own.missed, own.rows)]
+
+    @property
+    def severity(self) -> int:
+        """2 if the new model must not be used, and 1 if it gives less than was asked."""
+        if self.seen.spoil or self.other_units:
+            return 2
+        return int(self.n_ranked < self.least_rows or bool(self.absent or self.neglected))
 
 
-def recalibrate(model: Any, frame: pd.DataFrame, target: str | None = None, *, groups: Any = None) -> Any:
+def recalibrate(
+    model: Any,
+    frame: pd.DataFrame,
+    target: str | None = None,
+    *,
+    groups: Any = None,
+    find_groups: bool = True,
+    trust_units: bool = False,
+) -> Any:
     """A new model whose promise holds for rows like these. The old one still does the scoring, and is not changed.
 
     A 95% promise needs at least 19 rows, and 122 ranked rows to keep the site's error under 7.5% for 9 samples in 10.
     Of 100 rows or more, a fifth may be set apart to learn the site's offset, so bring about 150. Where each class or
-    subgroup has its own promise, each needs that many.
+    subgroup has its own promise, each needs that many. A class with fewer gets the highest level that they support.
 
     Parameters
     ----------
     model : estimator
         Any of Kernelscope's fitted estimators. Recalibrating again replaces the earlier recalibration.
     frame : DataFrame
-        A random sample of the new site's rows, none of which trained the model. Blank outcomes are left out.
+        A random sample of the new site's rows, none of which trained the model. Blank outcomes are left out, and so
+        are a few rows that repeat training rows.
     target : str, optional
         The column of outcomes. By default, the one that the model was trained on.
-    groups : array of shape (rows,), optional
-        Rows that belong together, such as one patient's. The promise is then marked as approximate.
+    groups : str or array of shape (rows,), optional
+        A column, or a value for each row. Rows that share one count as one, and the promise is marked as approximate.
+    find_groups : bool, default=True
+        Count copies once and, without ``groups``, use the model's own group column or else an id that repeats.
+    trust_units : bool, default=False
+        Go on though a column or the outcome seems to be in another unit.
 
     Returns
     -------
@@ -88,12 +125,12 @@ def recalibrate(model: Any, frame: pd.DataFrame, target: str | None = None, *, g
     Raises
     ------
     InputError
-        If a column is missing, a label is unknown, or no row has an outcome.
+        If a column is missing, a label is unknown, no row has an outcome, or a unit seems to have changed.
 
     Warns
     -----
     UserWarning
-        If rows are found among the model's training rows.
+        If rows are found among the model's training rows, or the new model gives less than the old one promised.
 
     Examples
     --------
@@ -111,30 +148,52 @@ def recalibrate(model: Any, frame: pd.DataFrame, target: str | None = None, *, g
     0.1
     0.9
     """
-    X, truth = _labelled(model, frame, target)
-    new = _recalibrated(model, X, truth, groups)
-    if n_seen := seen_rows(new.estimator, X):
-        warnings.warn(f"{n_seen:,} of these rows match training rows. Use only rows the model never saw.", stacklevel=2)
-    return new
+    study = recalibration_study(model, frame, target, groups=groups, find_groups=find_groups, trust_units=trust_units)
+    if study.other_units:
+        raise InputError(f"{study.finding} If the units are right, pass trust_units=True.")
+    if study.severity or study.seen.rows.any():
+        warnings.warn(study.finding, stacklevel=2)
+    return study.model
 
 
 def recalibration_study(
-    model: Any, frame: pd.DataFrame, target: str | None = None, *, confidence_level: float | None = None
+    model: Any,
+    frame: pd.DataFrame,
+    target: str | None = None,
+    *,
+    confidence_level: float | None = None,
+    groups: Any = None,
+    find_groups: bool = True,
+    trust_units: bool = False,
 ) -> Recalibration:
     """`recalibrate`, with its price. A ``confidence_level`` becomes the new model's own."""
-    X, truth = _labelled(model, frame, target)
-    new, level = _recalibrated(model, X, truth, None), origin_of(model).confidence_level
+    if target is None and not (target := origin_of(model).target):
+        raise InputError("This model does not remember its outcome's column. Name it as the target.")
+    truth, scorer = truth_of(model, frame, target), model.estimator if isinstance(model, Recalibrated) else model
+    answers = predict_cases(model, frame := as_pandas(frame))
+    together = groups_of(model, frame, answers.X, target, groups, find_groups)
+    truth = truth.without(together.copies)
+    seen = seen_rows(answers.X, [scorer], truth.rows)
+    truth = truth.without(seen.left_out)
+    units = together.units[truth.rows]
+    other_units = () if trust_units else _other_units(answers, truth, str(target), together)
+    if together.found and len(np.unique(units)) == 1:  # such as one hospital, which is then the site itself
+        together, units = Groups(None, together.copies), truth.rows
+    X, origin = answers.X.iloc[truth.rows], origin_of(model)
+    new, notes = _recalibrated(model, scorer, X, truth, units), list(truth.notes)
     if confidence_level is not None:
-        check_level(level := confidence_level)
-        new.origin_ = replace(origin_of(model), confidence_level=level, class_levels=())
-    if has_class_levels(new):
-        level = max(model_levels(new).values())
-    before, absent = None, []
+        check_level(confidence_level)
+        notes += ["The one level that was asked for replaces each class's own."] * bool(origin.class_levels)
+        origin = replace(origin, confidence_level=confidence_level, class_levels=())
+    new.origin_ = replace(origin, capped=True, tested=(), group=together.column or origin.group)
+    promise, before, absent = model_promise(new), None, []
+    level = max([*promise.own.values(), *[promise.level] * (len(promise.own) < max(len(promise.ranked), 1))])
     if isinstance(new, RecalibratedClassifier):
         absent = list(map(str, np.delete(new.classes_, truth.values)))
-        after = _of_sets(model_sets(new, new.left_out_p(X)), truth.values[new.ranked_])
+        sets, codes = promise.sets(new.left_out_p(X)), truth.values[new.ranked_]
+        after, new.origin_ = _of_sets(sets, codes), replace(origin_of(new), tested=_records(new.classes_, sets, codes))
         if hasattr(model, "predict_p"):
-            before = _of_sets(model_sets(new, model.predict_p(X)), truth.values)
+            before = _of_sets(model_promise(model, confidence_level).sets(answers.values[truth.rows]), truth.values)
     else:
         after = replace(_of_intervals(new, X, truth.values, level), missed=None)  # these rows set the width
         if hasattr(model, "predict_interval"):
@@ -142,11 +201,8 @@ def recalibration_study(
     ranked = int(np.min(new.within_.n_ranked if new.within_ else new.n_ranked_))
     steady_error = round((1 - level) * (1 + _MARGIN_SHARE), 12)
     needs = (rows_needed(level), rows_for(level, steady_error), steady_error, float(likely_error(ranked, level)))
-    notes = (*truth.notes, *new.notes_[1:])
-    if has_class_levels(model) and not has_class_levels(new):
-        notes += ("The one level that was asked for replaces each class's own.",)
-    n_seen = seen_rows(new.estimator, X)
-    return Recalibration(new, level, len(X), ranked, *needs, before, after, n_seen, notes, tuple(absent))
+    said, found = (*notes, *new.notes_[1:]), (promise, together, seen, other_units)
+    return Recalibration(new, level, len(X), ranked, *needs, before, after, said, tuple(absent), *found)
 
 
 def likely_error(n_ranked: Array | int, confidence_level: float) -> Array:
@@ -166,30 +222,39 @@ def rows_for(confidence_level: float, error: float) -> int:
     return int(counts[likely_error(counts, confidence_level) > error].max()) + 1
 
 
-def _labelled(model: Any, frame: pd.DataFrame, target: str | None) -> tuple[pd.DataFrame, Truth]:
-    if target is None and not (target := origin_of(model).target):
-        raise InputError("This model does not remember its outcome's column. Name it as the target.")
-    truth = truth_of(model, frame, target)
-    return model.matched(as_pandas(frame).iloc[truth.rows]), truth
+def _other_units(answers: Answers, truth: Truth, target: str, groups: Groups) -> tuple[OtherUnit, ...]:
+    """A column in another unit spoils the predictions, which then say nothing of the outcome's."""
+    drift, units = check_drift(answers, groups=groups), groups.units[truth.rows]
+    if hasattr(answers.model, "classes_"):
+        drift = allowing_for_classes(drift, answers, groups, prevalence_of(answers, truth, units, drift.budget), truth)
+    if columns := columns_in_other_units(drift):
+        return columns
+    outcome = outcome_in_other_unit(answers, truth, target, units)
+    return (outcome,) if outcome else ()
 
 
-def _recalibrated(model: Any, X: pd.DataFrame, truth: Truth, groups: Any) -> Any:
-    if groups is not None and len(groups) != (n_rows := len(truth.rows) + truth.n_blank):
-        raise InputError(f"There are {n_rows:,} rows but {len(groups):,} groups. Give one for each row.")
-    groups = None if groups is None else np.asarray(groups, dtype=object)[truth.rows]
-    scorer = model.estimator if isinstance(model, Recalibrated) else model
-    new: Recalibrated
-    if hasattr(model, "classes_"):
-        new = RecalibratedClassifier(scorer, per_class=getattr(model, "per_class", False))
-        new.fit(X, model.classes_[truth.values], groups)
-    else:
-        new = RecalibratedRegressor(scorer).fit(X, truth.values, groups)
-    new.origin_ = model.origin_
-    return new
+def _recalibrated(model: Any, scorer: Any, X: pd.DataFrame, truth: Truth, units: Array) -> Any:
+    groups = units if len(np.unique(units)) < len(units) else None
+    if not hasattr(model, "classes_"):
+        return RecalibratedRegressor(scorer).fit(X, truth.values, groups)
+    new = RecalibratedClassifier(scorer, per_class=getattr(model, "per_class", True))
+    return new.fit(X, model.classes_[truth.values], groups)
 
 
 def _of_sets(sets: Array, codes: Array) -> Price:
-    return Price(float(1 - sets[np.arange(len(codes)), codes].mean()), float(np.mean(sets.sum(axis=1) != 1)))
+    missed, referred = ~sets[np.arange(len(codes)), codes], sets.sum(axis=1) != 1
+    return Price(float(missed.mean()), float(referred.mean()), wrong=float(np.mean(missed & sets.any(axis=1))))
+
+
+def _records(classes: Array, sets: Array, codes: Array) -> tuple[ClassRecord, ...]:
+    """They replace those of fit's test, which were for the old promise."""
+    records = []
+    for code in np.unique(codes):
+        own, named = codes == code, sets[:, code] & (sets.sum(axis=1) == 1)
+        price, right = _of_sets(sets[own], codes[own]), float(own[named].mean()) if named.any() else 0.0
+        shares = (price.missed or 0.0, price.wrong or 0.0, price.referred or 0.0)
+        records.append(ClassRecord(str(classes[code]), int(own.sum()), *shares, int(named.sum()), right))
+    return tuple(records)
 
 
 def _of_intervals(model: Any, X: pd.DataFrame, values: Array, level: float) -> Price:

@@ -23,7 +23,7 @@ class Watch:
     """The cases in time order: ``rows`` are their positions in the table, and ``evidence`` is log10 of the martingale.
 
     ``alarm_at`` counts the cases up to the first at which it reached 1 / ``budget``, and ``alarm_when`` is that case's
-    value of the column ``order``.
+    value of the column ``order``. With ``by_group``, the cases are the first of each group.
     """
 
     order: str
@@ -34,6 +34,7 @@ class Watch:
     alarm_at: int | None
     alarm_when: str | None
     n_undated: int
+    by_group: bool = False
 
 
 def first_alarm(evidence: Array, budget: float) -> int | None:

@@ -5,35 +5,63 @@ from typing import Any
 
 import pandas as pd
 
+from mkl_core.conformal.pvalues import rows_needed
+from mkl_core.conformal.recalibrated.base import Recalibrated
 from mkl_core.data.frames import as_pandas
 from mkl_core.errors import InputError
-from mkl_core.studies.check.drift import FALSE_ALARMS, Drift, check_drift
-from mkl_core.studies.check.outcomes import Outcomes, check_outcomes
+from mkl_core.studies.check.drift import FALSE_ALARMS, Drift, allowing_for_classes, check_drift
+from mkl_core.studies.check.groups import Groups, groups_of
+from mkl_core.studies.check.later_rows import Seen, seen_rows
+from mkl_core.studies.check.neglect import Neglect, neglected
+from mkl_core.studies.check.outcomes import PREVALENCE_BUDGET, Outcomes, check_outcomes
+from mkl_core.studies.check.truth import truth_of
 from mkl_core.studies.deployment.prediction import Answers, predict_cases
 from mkl_core.studies.wording import Worded
 
 FINE, LOOK, DO_NOT_RELY = VERDICTS = ("fine", "look into it", "do not rely on it")
+INCONCLUSIVE = "inconclusive"
+FEWEST_GROUPS = rows_needed(0.95)
 
 
 @dataclass(frozen=True)
 class ModelCheck(Worded):
-    """``drift`` is what the rows show by themselves, and ``outcomes`` what their outcomes add, if they have any."""
+    """``drift`` is what the rows show by themselves, and ``outcomes`` what their outcomes add, if they have any.
+
+    ``neglected`` has the classes of which most cases are missed, and ``seen`` the rows that made the model.
+    """
 
     drift: Drift
-    outcomes: Outcomes | None = None
+    outcomes: Outcomes | None
+    groups: Groups
+    seen: Seen
+    neglected: tuple[Neglect, ...]
 
     @property
     def severity(self) -> int:
-        """The verdict's place in `VERDICTS`."""
-        return max(self.drift.severity, self.outcomes.severity if self.outcomes else 0)
+        """A place in `VERDICTS`."""
+        parts = filter(None, (self.drift, self.outcomes, *self.neglected))
+        return max(int(self.seen.spoil), *(part.severity for part in parts))
+
+    @property
+    def n_groups(self) -> int:
+        """Those that were tested: with outcomes, only the ones that have any."""
+        overall = self.outcomes and self.outcomes.overall
+        return overall.n_units if overall else self.groups.count
+
+    @property
+    def too_few_groups(self) -> bool:
+        return self.groups.shared and self.n_groups < FEWEST_GROUPS
 
     @property
     def verdict(self) -> str:
+        """Without an alarm there is still no all-clear if the groups, or a badly missed class's cases, are few."""
+        if not self.alarm and (self.too_few_groups or self.neglected):
+            return INCONCLUSIVE
         return VERDICTS[self.severity]
 
     @property
     def alarm(self) -> bool:
-        """Whether the verdict is other than "fine"."""
+        """Whether something was found."""
         return self.severity > 0
 
     @property
@@ -55,6 +83,8 @@ def check_model(
     confidence_level: float | None = None,
     by: str | None = None,
     order: str | None = None,
+    groups: Any = None,
+    find_groups: bool = True,
 ) -> ModelCheck:
     """Whether later rows are still like those that a model was trained on.
 
@@ -74,11 +104,15 @@ def check_model(
         A column whose subgroups are checked apart. It needs ``target``.
     order : str, optional
         A column that puts the rows in time order, for the sequential alarm. It needs ``target``.
+    groups : str or array of shape (rows,), optional
+        A column, or a value for each row. Rows that share one, such as one patient's, count as one.
+    find_groups : bool, default=True
+        Count copies once and, without ``groups``, use the model's own group column or else an id that repeats.
 
     Returns
     -------
     ModelCheck
-        ``verdict`` is "fine", "look into it" or "do not rely on it", and ``alarm`` is true unless it is "fine".
+        ``verdict`` is "fine", "inconclusive", "look into it" or "do not rely on it". The last two set ``alarm``.
         ``drifted`` names the columns behind an alarm, ``finding`` says it in words, and ``table`` has a row for each
         column. ``drift`` holds the figures behind it, and ``outcomes`` is None without a ``target``.
 
@@ -101,7 +135,8 @@ def check_model(
     if not len(frame := as_pandas(frame)):
         raise InputError("The table has no rows, so there is nothing to check.")
     _require_evidence(model, target)
-    return check_answers(predict_cases(model, frame), frame, target, confidence_level, by=by, order=order)
+    asked: dict[str, Any] = {"by": by, "order": order, "groups": groups, "find_groups": find_groups}
+    return check_answers(predict_cases(model, frame), frame, target, confidence_level, **asked)
 
 
 def check_answers(
@@ -112,16 +147,34 @@ def check_answers(
     *,
     by: str | None = None,
     order: str | None = None,
+    groups: Any = None,
+    find_groups: bool = True,
 ) -> ModelCheck:
     """`check_model`, for rows that have been predicted."""
-    _require_evidence(answers.model, target)
-    budget = FALSE_ALARMS if target is None else FALSE_ALARMS / 2
-    outcomes = None
-    if target is not None:
-        outcomes = check_outcomes(
-            answers, frame, target, confidence_level=confidence_level, budget=budget, order=order, by=by
-        )
-    return ModelCheck(check_drift(answers, confidence_level, budget), outcomes)
+    _require_evidence(model := answers.model, target)
+    together = groups_of(model, frame, answers.X, target, groups, find_groups)
+    makers = [model, model.estimator] if isinstance(model, Recalibrated) else [model]
+    if target is None:
+        drift, seen = check_drift(answers, confidence_level, FALSE_ALARMS, together), seen_rows(answers.X, makers)
+        return ModelCheck(drift, None, together, seen, neglected(answers, (), confidence_level))
+    truth, budget = truth_of(model, frame, target).without(together.copies), FALSE_ALARMS / 2
+    seen = seen_rows(answers.X, makers, truth.rows)
+    truth = truth.without(seen.left_out)
+    outcomes = check_outcomes(
+        answers,
+        frame,
+        target,
+        confidence_level=confidence_level,
+        budget=budget,
+        order=order,
+        by=by,
+        truth=truth,
+        units=together.units,
+    )
+    drift = check_drift(answers, confidence_level, budget - PREVALENCE_BUDGET * bool(outcomes.prevalence), together)
+    if outcomes.prevalence:
+        drift = allowing_for_classes(drift, answers, together, outcomes.prevalence, truth)
+    return ModelCheck(drift, outcomes, together, seen, neglected(answers, outcomes.by_class, confidence_level))
 
 
 def _require_evidence(model: Any, target: str | None) -> None:

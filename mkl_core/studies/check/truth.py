@@ -1,6 +1,6 @@
 """The outcomes of later rows, matched to what a model was trained on."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -23,6 +23,12 @@ class Truth:
     values: Array
     n_blank: int
     notes: tuple[str, ...]
+
+    def without(self, left_out: Array) -> "Truth":
+        """``left_out`` masks rows of the whole table."""
+        if not (kept := ~left_out[self.rows]).any():
+            raise InputError("Every row with an outcome repeats another, or a training row. Give fresh rows.")
+        return replace(self, rows=self.rows[kept], values=self.values[kept])
 
 
 def truth_of(model: Any, frame: pd.DataFrame, target: str) -> Truth:

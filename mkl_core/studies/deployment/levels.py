@@ -27,7 +27,3 @@ def model_sets(model: Any, p: Array, confidence_level: float | None = None) -> A
 def model_levels(model: Any, confidence_level: float | None = None) -> dict[str, float]:
     """The level in force for each class, in the order of ``classes_``."""
     return model_promise(model, confidence_level).levels
-
-
-def has_class_levels(model: Any, confidence_level: float | None = None) -> bool:
-    return confidence_level is None and bool(origin_of(model).class_levels) and hasattr(model, "predict_p")

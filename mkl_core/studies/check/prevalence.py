@@ -1,0 +1,87 @@
+"""How common each class is in later rows, against training and against the risks that were given."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from mkl_core.arrays import Array
+from mkl_core.conformal.recalibrated.base import Recalibrated
+from mkl_core.studies.check.drift_columns import LARGE
+from mkl_core.studies.check.drift_tests import in_shares, share_sizes
+from mkl_core.studies.check.groups import independent, only_copies, training_rows
+from mkl_core.studies.check.truth import Truth
+from mkl_core.studies.deployment.prediction import Answers
+from mkl_core.studies.deployment.remembered import origin_of
+
+_LARGE_RATIO = 2
+_AMPLE = 100
+
+
+@dataclass(frozen=True)
+class Prevalence:
+    """Each class's share of these rows, its share in ``training`` and its ``mean_risk``, where those are known.
+
+    ``changed`` and ``risks_off`` mask the classes whose share is unlike those, beyond luck and by much.
+    """
+
+    names: tuple[str, ...]
+    observed: Array
+    training: Array | None
+    mean_risk: Array | None
+    changed: Array
+    risks_off: Array
+
+    @property
+    def severity(self) -> int:
+        return int(self.changed.any() or self.risks_off.any())
+
+
+def prevalence_of(answers: Answers, truth: Truth, units: Array, budget: float) -> Prevalence:
+    """A group's rows are taken to be all alike. Both tests allow for the luck of the training rows too."""
+    model = answers.model
+    observed = np.bincount(truth.values, minlength=len(model.classes_)) / len(units)
+    risk = answers.risks.figures[truth.rows].mean(axis=0) if answers.risks else None
+    n_new, training = round(len(units) ** 2 / np.sum(np.bincount(units) ** 2.0)), _training_shares(model)
+    n_old = independent(model, training_rows(model.reference_)) if hasattr(model, "reference_") else n_new
+
+    def unlike(expected: Array | None) -> Array:
+        if expected is None:
+            return np.zeros(len(observed), dtype=bool)
+        pairs = zip(expected[:, None] * n_old, observed[:, None] * n_new, strict=True)
+        p = np.array([in_shares(old, n_old, new, n_new).p_value for old, new in pairs])
+        apart = np.maximum(expected, observed) >= _LARGE_RATIO * np.minimum(expected, observed)
+        n_tests = 2 * (1 if len(p) == 2 else len(p))
+        return (p <= budget / n_tests) & (apart | (share_sizes(expected, observed) >= LARGE))
+
+    return Prevalence(tuple(map(str, model.classes_)), observed, training, risk, unlike(training), unlike(risk))
+
+
+def in_training_mix(prevalence: Prevalence, truth: Truth) -> Array:
+    """The positions of as many rows as can be had with the classes as common as in training."""
+    assert prevalence.training is not None
+    counts = np.bincount(truth.values, minlength=len(prevalence.names))
+    wanted = prevalence.training * np.min(counts[counts > 0] / np.maximum(prevalence.training[counts > 0], 1e-9))
+    if prevalence.training[counts == 0].sum() > 0.05:  # a class that mattered is absent
+        return truth.rows[:0]
+    order = np.random.default_rng(0).permutation(len(truth.rows))
+    kept = [order[truth.values[order] == code][: round(size)] for code, size in enumerate(wanted)]
+    return np.sort(truth.rows[np.concatenate(kept)])
+
+
+def _ranks_classes_alike(model: Any) -> bool:
+    """A model that ranks only a few of its rows takes more from a small class."""
+    return bool(np.sum(model.n_ranked_) >= 2 / 3 * training_rows(model.reference_) or min(model.n_ranked_) >= _AMPLE)
+
+
+def _training_shares(model: Any) -> Array | None:
+    """Fit's test counts copies, and ranked rows count a group once for each of its classes. Neither would do then."""
+    tested = {own.label: own.rows for own in origin_of(model).tested}
+    grouped = getattr(model, "n_groups_", None)
+    if tested and not (grouped and (isinstance(model, Recalibrated) or only_copies(model))):
+        counts = np.array([tested.get(str(label), 0) for label in model.classes_])
+    elif getattr(model, "per_class", False) and not grouped and _ranks_classes_alike(model):
+        counts = np.asarray(model.n_ranked_)
+    else:
+        return None
+    return counts / counts.sum()
