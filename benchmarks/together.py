@@ -41,17 +41,19 @@ def repeated(frame: pd.DataFrame, kind: str, generator: np.random.Generator) -> 
     return frame
 
 
-def discoveries(kind: str, effect: float, find_groups: bool, runs: int) -> tuple[str, str]:
-    """The mean share of the measurements named that are noise, and how often m0 is named."""
+def discoveries(kind: str, effect: float, find_groups: bool, runs: int) -> tuple[str, str, str]:
+    """The mean share of noise among those needed, and among those needed or related, and how often m0 is named."""
     shares, hits = [], []
     for seed in range(runs):
         generator = np.random.default_rng(seed)
         frame = repeated(cases(generator, effect), kind, generator)
         verdicts = mkl.evidence_study(frame, mkl.Settings("y", find_groups=find_groups)).tests["verdict"]
         named = verdicts.isin(["needed", "related"])
-        shares.append(named.iloc[int(effect > 0) :].sum() / max(named.sum(), 1))
+        lists = (verdicts == "needed", named)
+        shares.append([each.iloc[int(effect > 0) :].sum() / max(each.sum(), 1) for each in lists])
         hits.append(named["m0"])
-    return f"{np.mean(shares):.1%} ± {np.std(shares) / np.sqrt(runs):.1%}", f"{np.mean(hits):.0%}"
+    needed, either = (f"{each.mean():.1%} ± {each.std() / np.sqrt(runs):.1%}" for each in np.transpose(shares))
+    return needed, either, f"{np.mean(hits):.0%}"
 
 
 def answers(rows: int, columns: int, values: int, alike: float, seed: int) -> tuple[pd.DataFrame, np.ndarray]:
@@ -63,15 +65,15 @@ def answers(rows: int, columns: int, values: int, alike: float, seed: int) -> tu
 
 def main() -> None:
     arguments = parser(__doc__, data=False)
-    arguments.add_argument("--runs", type=int, default=200)
+    arguments.add_argument("--runs", type=int, default=400)
     runs = arguments.parse_args().runs
-    header("Rows", "False, all noise", "False, one cause", "Cause found", "False, all noise, --no-find-groups")
+    header("Rows", "Noise: needed", "Noise: named", "One cause: named", "Cause found", "Noise: named, ungrouped")
     for kind in ("independent", "doubled rows", "an oversampled class", "repeat visits"):
-        noise, apart = (discoveries(kind, 0, find, runs)[0] for find in (True, False))
-        row(kind, noise, *discoveries(kind, 1, True, runs), apart)
+        noise, cause = discoveries(kind, 0, True, runs), discoveries(kind, 1, True, runs // 2)
+        row(kind, *noise[:2], *cause[1:], "" if kind == "independent" else discoveries(kind, 0, False, runs // 8)[1])
     header("Rows × columns", "Values", "Correlation", "Equal rows", "Copies found", "If doubled", "If half is doubled")
     for rows, columns, values, alike in DISCRETE:
-        tables = [answers(rows, columns, values, alike, seed) for seed in range(runs)]
+        tables = [answers(rows, columns, values, alike, seed) for seed in range(runs // 4)]
         takes = (np.arange(count) % rows for count in (rows, 2 * rows, 3 * rows // 2))
         found = [np.mean([copy_groups(X.iloc[take], y[take]) is not None for X, y in tables]) for take in takes]
         equal = np.mean([X.duplicated().mean() for X, _ in tables])

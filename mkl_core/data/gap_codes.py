@@ -1,15 +1,18 @@
 """Numbers such as -99 and 999, which files use to say "not known"."""
 
+import re
 from collections.abc import Iterable, Mapping
 
 import numpy as np
 import pandas as pd
 
 from mkl_core.arrays import Array
+from mkl_core.data.roles import plain_name
 
 _NINES = [10**digits - 1 for digits in range(2, 9)]
 _LONG = [*_NINES, *(nines - less for nines in _NINES[:3] for less in (1, 2)), 77, 88, 777, 888, 7777, 8888]
 CODES = frozenset([9, -1, -7, -8, -9, *_LONG, *(-code for code in _LONG)])
+_PRICE = re.compile(r"\b(price|cost|fee|fare|charge)s? ?\d*\b")
 
 
 def gap_codes(values: Array) -> list[int]:
@@ -29,6 +32,8 @@ def gap_codes(values: Array) -> list[int]:
 
 def evident_codes(columns: Mapping[str, Array]) -> dict[str, tuple[float, ...]]:
     """Each column's codes that can hardly be values. One that is evident vouches for the same code elsewhere."""
+    # Prices end in nines.
+    columns = {name: held for name, held in columns.items() if (held < 0).any() or not _PRICE.search(plain_name(name))}
     found = {name: codes for name, values in columns.items() if (codes := gap_codes(values))}
     sure = {name: codes for name, codes in found.items() if any(_is_evident(c, columns[name], codes) for c in codes)}
     vouched = sorted({code for codes in sure.values() for code in codes if code != -1})

@@ -29,8 +29,9 @@ _PERSONAL = re.compile(
     r"(.* )?((first|last|given|family|middle|maiden|sur|fore|nick) ?name|initials|e ?mail|address|(tele)?phone)"
 )
 _NOTES = re.compile(r"(.* )?(notes?|comments?|remarks?|free text)")
-_PLACE = re.compile(
-    r".*\b(site|cent(er|re)|hospital|clinic|ward|region|store|school|batch|plate|product|zone|line|type|category)\b.*"
+_PLACE_OR_KIND = re.compile(
+    r".*\b(site|cent(er|re)|hospital|clinic|ward|region|store|school|batch|plate|product|zone|line|type|category"
+    r"|icd ?\d*|diagnosis|diag|dx|drg|procedure|drug|treatment|gene|mutation|model|route|grade)\b.*"
 )
 _PLACEHOLDER_NAME = re.compile(r"((column|col|v|x|var|unnamed) )?\d*")
 AMOUNT_NAME = re.compile(
@@ -58,7 +59,7 @@ def breadth(name: str) -> int:
     """0 for an id of people, 2 for one of places or kinds, and 1 for any other."""
     if name != "id" and (_PERSON_ID.fullmatch(name) or _PERHAPS_PERSON_ID.fullmatch(name)):
         return 0
-    return 2 if _PLACE.fullmatch(name) else 1
+    return 2 if _PLACE_OR_KIND.fullmatch(name) else 1
 
 
 def number_id(name: str, values: Array, distinct: int, is_first: bool) -> str | None:
@@ -98,7 +99,7 @@ def text_id(name: str, sample: list[str], distinct: int, count: int) -> str | No
         return "Its name and its values suggest an id."
     if is_a_name(name) and distinct >= (8 if name == "name" else 3):
         return "It holds names."
-    if distinct <= FEW_VALUES or _PLACE.fullmatch(name):
+    if distinct <= FEW_VALUES or _PLACE_OR_KIND.fullmatch(name):
         return None
     prefixes = Counter(start for code in codes if code and (start := code[1].strip(" _-#").lower()))
     prefix, alike = max(prefixes.items(), key=lambda entry: entry[1], default=("", 0))

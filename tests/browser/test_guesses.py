@@ -17,9 +17,9 @@ def ward(tmp_path):
     frame = pd.DataFrame(
         {
             "tube": 10_000 + random.permutation(90_000)[:ROWS],
-            "dose": np.where(np.arange(ROWS) < 9, -99, random.normal(20, 3, ROWS).round(1)),
+            "dose": np.where(np.arange(ROWS) < 9, -1, random.normal(20, 3, ROWS).round(1)),
             "visit": (pd.Timestamp("2022-01-01") + pd.to_timedelta(days, unit="D")).strftime("%d/%m/%Y"),
-            "name": [f"kind {row % 55}" for row in range(ROWS)],
+            "sort": [f"kind {chr(65 + row % 11)}{chr(65 + row % 5)}" for row in range(ROWS)],
             "outcome": np.where(days > 300, "yes", "no"),
         }
     )
@@ -29,7 +29,7 @@ def ward(tmp_path):
 
 def test_warnings_are_settled_and_types_set_and_taken_back(visit, ward):
     visit.open("data").upload(ward)
-    visit.click("Count -99 as missing")
+    visit.click("Count -1 as missing")
     visit.click("It is an id")
     assert "looks like" not in visit.text()
     assert "9 gaps in “dose”" in visit.text()
@@ -43,7 +43,7 @@ def test_warnings_are_settled_and_types_set_and_taken_back(visit, ward):
     visit.click("Go back to the guessed types")
     assert "“tube” looks like an id" in visit.text()
 
-    visit.choose("Column to predict", "name")
+    visit.choose("Column to predict", "sort")
     assert "set one class against the rest" in visit.text()
     visit.tick("This against the rest")
     assert "one of 2 classes" in visit.text()
@@ -51,7 +51,7 @@ def test_warnings_are_settled_and_types_set_and_taken_back(visit, ward):
 
 def test_a_warning_has_its_remedy_beside_it(visit, ward, tmp_path):
     visit.open().upload(ward)
-    visit.click("Count -99 as missing")
+    visit.click("Count -1 as missing")
     assert "code for a gap" not in visit.text()
 
     planted.classes(20).round(2).rename("S{}".format).T.to_csv(tmp_path / "turned.csv", index_label="name")
@@ -61,3 +61,20 @@ def test_a_warning_has_its_remedy_beside_it(visit, ward, tmp_path):
     assert "Each column may be a case" in visit.text()
     visit.tick("Transpose")
     assert "20 rows and 7 columns" in visit.text()
+
+
+def test_what_was_acted_on_is_undone_and_redone_across_a_reload(visit, tmp_path):
+    frame = planted.visits(20, 3).round(2).assign(entry=np.arange(1, 61))
+    frame.loc[:4, "m0"] = -999
+    frame.to_csv(tmp_path / "visits.csv", index=False)
+    acted = ("60 rows in 20 groups", "Read -999 as a gap in 5 cells", "Set aside “entry”")
+    visit.open("data").upload(tmp_path / "visits.csv")
+    assert all(said in visit.text() for said in acted)
+    for undo in ("Treat as unrelated", "Keep as numbers", "Use it"):
+        visit.click(undo)
+    visit.page.reload()
+    visit.wait_for_run_after(None)
+    assert not any(said in visit.text() for said in acted)
+    for redo in ("Keep them together", "Read as gaps", "Set it aside"):
+        visit.click(redo)
+    assert all(said in visit.text() for said in acted)

@@ -132,6 +132,8 @@ def test_measurements_survive_beside_an_id():
         "answer": np.array(["Neither agree nor disagree", "I agree very much", "No"])[PATIENT % 3],
         "score": np.minimum(40 + WAIT // 5, 99),
         "duration": WAIT,
+        "icd10": pd.Series(WAIT % 30).map("C{}".format),
+        "price": np.array([9, 19, 29, 99])[WAIT % 4],
     }
     found = dataset({"patient_id": PATIENT} | own)
     assert list(found.X) == ["a", "b", "c", *own]

@@ -32,5 +32,6 @@ def gaps(dataset: Dataset) -> list[str]:
 def set_aside(dataset: Dataset) -> dict[str, str]:
     """Each column that is not used, with the reason, unless the dataset's notes tell of it."""
     noted = (made.columns[0] for made in dataset.decisions if made.undo == "include" and made.note in dataset.notes)
-    used = {*dataset.X, dataset.target, *noted}
+    grouped = any(made.undo == "ungroup" and not made.undone for made in dataset.decisions)
+    used = {*dataset.X, dataset.target, *noted, *[dataset.group_column] * grouped}
     return {name: role.reason for name, role in dataset.roles.items() if name not in used}

@@ -44,9 +44,9 @@ def score_p(basis: Basis, residuals: Residuals, clusters: Array | None) -> float
     products = (directions[:, :, None] * residuals.sizes[:, None, :]).reshape(len(directions), -1)
     expected = (directions**2).T @ residuals.variances
     if clusters is not None:
-        products, spreads = _summed(products, clusters), np.sqrt(residuals.variances)
+        products, spreads = summed(products, clusters), np.sqrt(residuals.variances)
         shared = _shared_in_clusters(residuals.sizes, spreads, clusters)
-        as_one = (_summed(directions[:, :, None] * spreads[:, None, :], clusters) ** 2).sum(axis=0)
+        as_one = (summed(directions[:, :, None] * spreads[:, None, :], clusters) ** 2).sum(axis=0)
         expected = (1 - shared) * expected + shared * as_one
     observed, expected = (products**2).sum(axis=0), expected.ravel()
     if not (usable := observed > 1e-12 * expected).any():
@@ -59,14 +59,15 @@ def score_p(basis: Basis, residuals: Residuals, clusters: Array | None) -> float
     return weighted_chi2_tail(float(statistic), spectrum[spectrum > 1e-9 * spectrum[-1]])
 
 
-def _summed(values: Array, clusters: Array) -> Array:
+def summed(values: Array, clusters: Array) -> Array:
+    """The rows of each cluster, added up."""
     columns = values.reshape(len(values), -1).T
     return np.stack([np.bincount(clusters, column) for column in columns], axis=1).reshape(-1, *values.shape[1:])
 
 
 def _shared_in_clusters(residuals: Array, spreads: Array, clusters: Array) -> Array:
     """For each output, the correlation between the residuals of two rows of one cluster."""
-    found, most = ((_summed(v, clusters) ** 2).sum(axis=0) - (v**2).sum(axis=0) for v in (residuals, spreads))
+    found, most = ((summed(v, clusters) ** 2).sum(axis=0) - (v**2).sum(axis=0) for v in (residuals, spreads))
     return np.clip(found / np.maximum(most, 1e-12), 0, 1)
 
 

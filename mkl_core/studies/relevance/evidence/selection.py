@@ -8,7 +8,7 @@ from mkl_core.progress import checkpoint
 from mkl_core.resources import chunks
 from mkl_core.studies.relevance.evidence.measurements import Measurements, unexplained
 from mkl_core.studies.relevance.evidence.outcome import AdditiveFit, Outcome, Term
-from mkl_core.studies.relevance.evidence.pvalues import score_p
+from mkl_core.studies.relevance.evidence.pvalues import score_p, summed
 
 MAX_PAIRED_GROUPS = 1_000
 _MAX_GROUPS = 30
@@ -56,6 +56,9 @@ def with_groups(fit: AdditiveFit, measurements: Measurements, barred: int | None
         checkpoint()
         residuals = fit.residuals
         spread = np.maximum(squares.T @ residuals.variances, squares.T @ residuals.sizes**2) + 1e-12
+        if (clusters := fit.outcome.clusters) is not None:  # or noise that a cluster's rows share would pass the bar
+            sums = (summed(values * size[:, None], clusters) for size in residuals.sizes.T)
+            spread = np.maximum(spread, np.stack([(each**2).sum(axis=0) for each in sums], axis=1))
         # A direction that the fit already spans has that much less room to vary.
         spanned = ((np.linalg.qr(fit.design)[0].T @ values) ** 2).sum(axis=0) / len(values)
         scores = ((values.T @ residuals.values) ** 2 / spread).sum(axis=1) / np.maximum(1 - spanned, 0.1)
