@@ -41,11 +41,11 @@ def one_split(data: Path, name: str, seed: int) -> dict[str, tuple[Array, Array]
     warnings.simplefilter("ignore")
     X, y, new, truth = split(table(data, name), seed)
     ours = {
-        "Blend": mkl.ConformalMKLClassifier(),
-        "Cross-conformal forest": mkl.CrossConformalClassifier(forest(seed)),
-        "Cross-conformal logistic": mkl.CrossConformalClassifier(),
-        "Plain k-NN": mkl.ConformalKNNClassifier(),
-        "Margin-MKL k-NN": mkl.ConformalKNNClassifier(metric=mkl.MarginMKLClassifier()),
+        "Blend": mkl.ConformalMKLClassifier(per_class=False),
+        "Cross-conformal forest": mkl.CrossConformalClassifier(forest(seed), per_class=False),
+        "Cross-conformal logistic": mkl.CrossConformalClassifier(per_class=False),
+        "Plain k-NN": mkl.ConformalKNNClassifier(per_class=False),
+        "Margin-MKL k-NN": mkl.ConformalKNNClassifier(metric=mkl.MarginMKLClassifier(), per_class=False),
     }
     found = {method: model.set_params(random_state=seed).fit(X, y).predict_p(new) for method, model in ours.items()}
     found |= {"MAPIE, forest": mapie_sets(X, y, new, seed), "crepes, out-of-bag forest": crepes_p(X, y, new, seed)}

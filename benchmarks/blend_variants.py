@@ -26,7 +26,7 @@ def one_split(data: Path, name: str, seed: int) -> dict[str, tuple[Array, Array]
     }
     found, rows = {}, default.schema.read(as_frame(X))
     for variant, spec in specs.items():
-        blend: Any = mkl.ConformalMKLClassifier().fit(X, y)._full_blend(spec, rows, y, None)
+        blend: Any = mkl.ConformalMKLClassifier(per_class=False).fit(X, y)._full_blend(spec, rows, y, None)
         found[variant] = (p_values(blend.rank_counts(default.schema.read(as_frame(new)), False)), truth)
     return found
 

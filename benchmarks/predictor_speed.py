@@ -68,7 +68,7 @@ def predictors(data: Path, name: str) -> None:
     size = f"{len(X):,} + {len(new)} rows of {name}"
     if name == "magic":
         (ours, p), (theirs, smoothed) = (
-            timed(lambda: mkl.ConformalKNNClassifier().fit(X, y).predict_p(new), 3),
+            timed(lambda: mkl.ConformalKNNClassifier(per_class=False).fit(X, y).predict_p(new), 3),
             timed(online_cp),
         )
         row(
@@ -79,7 +79,10 @@ def predictors(data: Path, name: str) -> None:
             f"{theirs / ours:.3g}×",
             f"p-values {np.abs(p - smoothed).max():.0e} apart",
         )
-    ours, theirs = timed(lambda: mkl.ConformalMKLClassifier().fit(X, y).predict_set(new), 2)[0], timed(mapie, 2)[0]
+    ours, theirs = (
+        timed(lambda: mkl.ConformalMKLClassifier(per_class=False).fit(X, y).predict_set(new), 2)[0],
+        timed(mapie, 2)[0],
+    )
     row(f"Blend, {size}", ours, "MAPIE's forest", theirs, f"{ours / theirs:.2g} times its time", "")
 
 
@@ -92,7 +95,7 @@ def peers(data: Path) -> None:
 
 def at_size(data: Path, name: str, count: int, path: Path) -> None:
     X, y, new, _ = split(table(data, name), 0, count + NEW_ROWS, count / (count + NEW_ROWS))
-    model = mkl.ConformalMKLClassifier()
+    model = mkl.ConformalMKLClassifier(per_class=False)
     first = timed(lambda: model.fit(X, y).predict_p(new[:1]))[0]
     rest = timed(lambda: model.predict_p(new))[0]
     mkl.save(model, path)

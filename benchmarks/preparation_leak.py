@@ -37,8 +37,11 @@ def one_table(rows: int, columns: int, kind: str, seed: int) -> list[float]:
         return 100 * (1 - sets[np.arange(NEW_ROWS), y[rows:]].mean())
 
     with patch.multiple("mkl_core.conformal.preparation", JOINT_BELOW=0, MAX_INFLUENCE=np.inf):
-        forced = [error(mkl.ConformalMKLClassifier()), error(mkl.ConformalKNNClassifier())]
-    return [influence(X[:rows]), *forced, error(mkl.ConformalKNNClassifier())]
+        forced = [
+            error(mkl.ConformalMKLClassifier(per_class=False)),
+            error(mkl.ConformalKNNClassifier(per_class=False)),
+        ]
+    return [influence(X[:rows]), *forced, error(mkl.ConformalKNNClassifier(per_class=False))]
 
 
 def main() -> None:

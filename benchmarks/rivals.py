@@ -41,9 +41,9 @@ def one_split(data: Path, name: str, pad: bool, method: str, seed: int) -> tuple
     warnings.simplefilter("ignore")
     X, y, new, truth = split(padded(table(data, name), seed) if pad else table(data, name), seed)
     if method == "Blend":
-        blend = mkl.ConformalMKLClassifier().fit(X, y)
+        blend = mkl.ConformalMKLClassifier(per_class=False).fit(X, y)
         return blend.predict_p(new), blend.predict_proba(new), truth
-    sets = mkl.CrossConformalClassifier(rival(method, seed), random_state=seed).fit(X, y)
+    sets = mkl.CrossConformalClassifier(rival(method, seed), per_class=False, random_state=seed).fit(X, y)
     return sets.predict_p(new), rival(method, seed).fit(X, y).predict_proba(new), truth
 
 

@@ -42,7 +42,9 @@ def loaded(data: Path, name: str | tuple[int, int]) -> pd.DataFrame:
 def case(data: Path, name: str | tuple[int, int], work: str) -> tuple[float, float, str]:
     frame, remark = loaded(data, name), ""
     if work == "calibration":
-        seconds, study = timed(lambda: mkl.calibration_study(frame, mkl.Settings("target")), clock=process_time)
+        seconds, study = timed(
+            lambda: mkl.calibration_study(frame, mkl.Settings("target", per_class=False)), clock=process_time
+        )
         blend: MethodResult = study.results["blend"]
         remark = f"blend at 95%: {blend.error(0.95):.1%} error, {blend.cost(0.95):.1%} multiple"
     elif work == "relevance":
@@ -79,7 +81,7 @@ def parted(frame: pd.DataFrame, seed: int, training: int, test: int, noise: int 
 
 
 def blend_p(X: Any, y: Array, new: Any) -> Array:
-    return mkl.ConformalMKLClassifier().fit(X, y).predict_p(new)
+    return mkl.ConformalMKLClassifier(per_class=False).fit(X, y).predict_p(new)
 
 
 def lightgbm_p(X: Any, y: Array, new: Any) -> Array:

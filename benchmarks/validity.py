@@ -14,7 +14,7 @@ LEVELS = (0.95, 0.99)
 
 def one_split(data: Path, name: str, seed: int) -> list[float]:
     X, y, new, truth = split(table(data, name), seed)
-    p = mkl.ConformalMKLClassifier().fit(X, y).predict_p(new)[np.arange(len(truth)), truth]
+    p = mkl.ConformalMKLClassifier(per_class=False).fit(X, y).predict_p(new)[np.arange(len(truth)), truth]
     return [100 * (1 - prediction_sets(p, level).mean()) for level in LEVELS]
 
 

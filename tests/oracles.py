@@ -99,15 +99,15 @@ def _decay(points, power, stretch, teachers):
     return np.exp(-distances(points, power) / (stretch * median_distance(points[teachers], power)))
 
 
-def link(ranks, Y):
+def link(ranks, Y, worth):
     """√(χ² − degrees of freedom) from the hat matrix of a light ridge regression."""
     B = np.cos(np.pi * np.outer(ranks, [1, 2, 3]))
-    B -= B.mean(axis=0)
-    hat = B @ np.linalg.solve(B.T @ B + 0.005 * len(B) * np.eye(3), B.T)
-    return np.sqrt(max(np.mean([y @ hat @ y / y.var() for y in Y.T]) - np.trace(hat), 0))
+    B, Y = (np.sqrt(worth)[:, None] * (own - np.average(own, axis=0, weights=worth)) for own in (B, Y))
+    hat = B @ np.linalg.solve(B.T @ B + 0.005 * worth.sum() * np.eye(3), B.T)
+    return np.sqrt(max(np.mean([worth.sum() * y @ hat @ y / (y @ y) for y in Y.T]) - np.trace(hat), 0))
 
 
-def default_blend_machines(X, teachers, Y):
+def default_blend_machines(X, teachers, Y, worth):
     """Pairs of a kernel matrix and a ridge."""
     Z = standardised(X, X[teachers])
     R = np.array([[rankdata([*column[teachers], value])[-1] - 1 for value in column] for column in Z.T]).T
@@ -116,19 +116,19 @@ def default_blend_machines(X, teachers, Y):
     members = [(Z @ Z.T, both), (decay(Z, 2, 1), both), (decay(Z, 2, 1 / 4), [0.2]), (decay(Z, 1, 1), [0.2])]
     members += [(decay(R, 2, 1 / 4), [0.2]), (decay(R, 1, 1), both), (decay(R, 1, 1 / 3), [0.2])]
     members += [(-distances(R, 1), [10])]
-    scales = np.array([2 ** np.floor(np.log2(z / 2.5)) if (z := link(r, Y)) >= 2.5 else 0 for r in R.T])
+    scales = np.array([2 ** np.floor(np.log2(z / 2.5)) if (z := link(r, Y, worth)) >= 2.5 else 0 for r in R.T])
     if scales.any():
         Z, R = (Z * scales)[:, scales > 0], (R * scales)[:, scales > 0]
         members += [(Z @ Z.T, [10]), (decay(Z, 2, 1), [0.5]), (decay(R, 1, 1), [1])]
     return [(prepared(K, teachers), ridge) for K, ridges in members for ridge in ridges]
 
 
-def blend_margins(machines, labels, n_classes, groups=None):
+def blend_margins(machines, labels, n_classes, groups=None, worth=None):
     """Each class's lead over the best other (rows, classes). Every machine is refitted without each row, or group."""
     n, groups = len(labels), np.arange(len(labels)) if groups is None else groups
     Y = np.where(labels[:, None] == (np.arange(n_classes) if n_classes > 2 else [1]), 1.0, -1.0)
-    columns = []
-    for K, ridge in machines(Y):
+    columns, worth = [], np.ones(n) if worth is None else worth
+    for K, ridge in machines(Y, worth):
         left_out = np.empty_like(Y)
         for group in np.unique(groups):
             rest = groups != group
@@ -136,7 +136,9 @@ def blend_margins(machines, labels, n_classes, groups=None):
             left_out[~rest] = (K[~rest][:, rest] + 1) @ alpha
         columns.append(left_out.ravel())
     F, M = np.array(columns).T, len(columns)
-    w = nnls(np.vstack([F, np.sqrt(3) * np.eye(M)]), np.append(Y.ravel(), np.full(M, np.sqrt(3) / M)))[0]
+    roots = np.repeat(np.sqrt(worth), Y.shape[1])
+    system = np.vstack([F * roots[:, None], np.sqrt(3) * np.eye(M)])
+    w = nnls(system, np.append(Y.ravel() * roots, np.full(M, np.sqrt(3) / M)))[0]
     f = (F @ w).reshape(Y.shape)
     if n_classes == 2:
         return np.hstack([-f, f])

@@ -11,11 +11,12 @@ from numpy.random import PCG64, Generator
 from sklearn.base import ClassifierMixin
 
 from mkl_core.arrays import Array
-from mkl_core.conformal.guarantee import too_few_groups
+from mkl_core.conformal.guarantee import group_size, too_few_groups
 from mkl_core.conformal.pvalues import best_labels, p_values, prediction_sets, rows_needed
 from mkl_core.conformal.reference import Reference
 from mkl_core.data.schema import Schema
-from mkl_core.models.inputs import TableEstimator
+from mkl_core.models.grouping import groups_and_copies
+from mkl_core.models.inputs import TableEstimator, class_codes, seed_of
 from mkl_core.phrases import quoted
 from mkl_core.resources import one_thread
 
@@ -27,9 +28,13 @@ class ConformalClassifier(ClassifierMixin, TableEstimator):
     ----------
     classes_ : array of shape (classes,)
     n_ranked_ : array of shape (classes,)
-        The rows that each candidate label is ranked among. Level a needs at least 1/a − 1.
+        The rows that each candidate label is ranked among, one from each group. Level a needs at least 1/a − 1.
     n_groups_ : int or None
-        The groups that the ranked rows come from, if rows share any. A level needs as many groups as it does rows.
+        The groups that the ranked rows come from, if rows share any.
+    group_size_ : float or None
+        The mean number of training rows in a group, if rows share any.
+    n_copies_ : int
+        The training rows that were found to copy another, and were grouped with it.
     guarantee_ : {"full", "cross", "groups", "panel", "none"}
         Error at most a; at most about 2a, and near a in practice; approximate, with groups or on a chosen panel;
         or no promise.
@@ -42,9 +47,12 @@ class ConformalClassifier(ClassifierMixin, TableEstimator):
     classes_: Array
     n_ranked_: Array
     n_groups_: int | None
+    group_size_: float | None = None
+    n_copies_: int = 0
     guarantee_: str
     notes_: list[str]
     reference_: Reference
+    _predicts_by_risk = True  # an older model file goes by its p-values
     _seed: int
 
     def _rank_counts(self, frame: pd.DataFrame) -> Array:
@@ -53,6 +61,14 @@ class ConformalClassifier(ClassifierMixin, TableEstimator):
 
     def _fitted_schema(self) -> Schema:
         return self.reference_.schema
+
+    def _labelled(self, X: Any, y: Any, groups: Any) -> tuple[pd.DataFrame, Array, Array | None]:
+        """The first step of a fit: the table, and the codes of its classes and groups."""
+        frame = self._training_frame(X)
+        self.classes_, codes = class_codes(y, len(frame))
+        units, self.n_copies_, self.notes_ = groups_and_copies(frame, codes, groups, self.find_groups)
+        self._seed, self.group_size_, self._predicts_by_risk = seed_of(self.random_state), group_size(units), True
+        return frame, codes, units
 
     def _count_ranked(self, codes: Array) -> Array:
         sizes = np.bincount(codes, minlength=len(self.classes_))
@@ -109,20 +125,24 @@ class ConformalClassifier(ClassifierMixin, TableEstimator):
         """
         sets = prediction_sets(self.predict_p(X), confidence_level)
         if (scarce := self.n_ranked_ < (needed := rows_needed(confidence_level))).any():
+            unit = "groups" if self.group_size_ else "rows"
             warnings.warn(
-                f"A confidence level of {confidence_level} needs at least {needed:,} rows to rank against, and this "
+                f"A confidence level of {confidence_level} needs at least {needed:,} {unit} to rank against, and this "
                 f"model has as few as {self.n_ranked_.min():,}. So {quoted(map(str, self.classes_[scarce]))} can be "
-                f"ruled out {'only by chance' if self.smooth else 'for no row'}. Add rows or lower the level.",
+                f"ruled out {'only by chance' if self.smooth else 'for no row'}. Add {unit} or lower the level.",
                 stacklevel=2,
             )
-        if caution := too_few_groups(self.n_groups_, confidence_level):
+        # Without a group size, every row of a group was ranked, so `n_ranked_` overstates what is known.
+        if not self.group_size_ and (caution := too_few_groups(self.n_groups_, confidence_level)):
             warnings.warn(caution, stacklevel=2)
         if (within := getattr(self, "within_", None)) and (caution := within.caution(confidence_level)):
             warnings.warn(caution, stacklevel=2)
         return sets
 
     def predict(self, X: Any) -> Array:
-        """The label with the largest p-value, and of several the likeliest.
+        """The likeliest label: that with the largest `predict_proba` or, for a model with none, the largest p-value.
+
+        It carries no promise, and is seldom a rare class. `predict_set` has the promise.
 
         Parameters
         ----------
@@ -134,8 +154,9 @@ class ConformalClassifier(ClassifierMixin, TableEstimator):
         ndarray of shape (rows,)
             Labels from ``classes_``.
         """
-        p, risks = self.predict_p(X), None
-        if ((p == p.max(axis=1, keepdims=True)).sum(axis=1) > 1).any():
-            with suppress(AttributeError):  # the method, or an older model file, has no risk
-                risks = self.predict_proba(X)
-        return self.classes_[best_labels(p, risks)]
+        risks = None
+        with suppress(AttributeError):  # the method, or an older model file, has no risk
+            risks = self.predict_proba(X)
+        by_risk = risks is not None and self._predicts_by_risk
+        codes = np.argmax(risks, axis=1) if by_risk else best_labels(self.predict_p(X), risks)
+        return self.classes_[codes]

@@ -16,12 +16,14 @@ from mkl_core.checks import check_number
 from mkl_core.conformal.base import ConformalClassifier
 from mkl_core.conformal.guarantee import guarantee_with, ranked_groups
 from mkl_core.conformal.pvalues import held_out_counts, margin_scores
+from mkl_core.conformal.ranked_rows import one_of_each_group
 from mkl_core.conformal.reference import Reference
 from mkl_core.data.column_types import column_kinds
 from mkl_core.data.schema import Schema
 from mkl_core.errors import InputError
 from mkl_core.kernels.encoding import Encoder
 from mkl_core.models import inputs
+from mkl_core.models.grouping import without_search
 from mkl_core.models.margin import MarginMKLClassifier
 from mkl_core.models.sparse import SparseMKLClassifier
 from mkl_core.models.splits import fold_numbers
@@ -77,6 +79,8 @@ class CrossConformalClassifier(ConformalClassifier):
         Break ties at random, from ``random_state``.
     standardize : bool, default=True
         Scale each column to unit variance, inside each fold, unless the estimator gets the table as it is.
+    find_groups : bool, default=True
+        Keep rows that repeat beyond chance together, as groups of copies. ``notes_`` says if there were any.
     random_state : int, RandomState or None, default=0
         Seeds the folds and the ties.
 
@@ -85,9 +89,13 @@ class CrossConformalClassifier(ConformalClassifier):
     classes_ : ndarray of shape (classes,)
         The labels, sorted.
     n_ranked_ : ndarray of shape (classes,)
-        The rows that each candidate label is ranked among. An error level a needs at least 1/a − 1.
+        The rows that each candidate label is ranked among, one from each group. Error level a needs 1/a − 1 or more.
     n_groups_ : int or None
-        The groups that the ranked rows come from, if rows share any. A level needs as many groups as it does rows.
+        The groups that the ranked rows come from, if rows share any.
+    group_size_ : float or None
+        The mean number of training rows in a group, if rows share any.
+    n_copies_ : int
+        The training rows that were found to copy another, and were grouped with it.
     guarantee_ : {"cross", "groups"}
         At confidence level 1 − a, the chance of an error is at most about 2a. With groups, nothing is proven.
     notes_ : list of str
@@ -127,6 +135,7 @@ class CrossConformalClassifier(ConformalClassifier):
         per_class: bool = True,
         smooth: bool = False,
         standardize: bool = True,
+        find_groups: bool = True,
         random_state: int | None = 0,
     ) -> None:
         self.estimator = estimator
@@ -134,6 +143,7 @@ class CrossConformalClassifier(ConformalClassifier):
         self.per_class = per_class
         self.smooth = smooth
         self.standardize = standardize
+        self.find_groups = find_groups
         self.random_state = random_state
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
@@ -157,9 +167,7 @@ class CrossConformalClassifier(ConformalClassifier):
         estimator = LogisticRegression(max_iter=2_000) if self.estimator is None else self.estimator
         if not (hasattr(estimator, "predict_proba") or hasattr(estimator, "decision_function")):
             raise InputError(f"{type(estimator).__name__} has no predict_proba or decision_function to rank rows by.")
-        frame = self._training_frame(X)
-        self.classes_, codes = inputs.class_codes(y, len(frame))
-        units, self._seed = inputs.group_codes(groups, len(frame)), inputs.seed_of(self.random_state)
+        frame, codes, units = self._labelled(X, y, groups)
         folds = fold_numbers(len(frame), self.cv, self._seed, codes, units)
         reads_tables = isinstance(estimator, inputs.TableEstimator | Pipeline)
         schema = Schema(dict(column_kinds(frame)), {})
@@ -167,10 +175,12 @@ class CrossConformalClassifier(ConformalClassifier):
             schema = estimator.resolve(frame)[1]
         self.reference_ = Reference.of(schema, schema.read(frame))
         shared = (estimator, None if reads_tables else schema, self.standardize, frame, self.classes_, codes, units)
-        self._folds = run_each(_fit_fold, [(*shared, folds == fold) for fold in np.unique(folds)], "Fitting the folds")
-        self.n_ranked_, self.guarantee_ = self._count_ranked(codes), guarantee_with(units, "cross")
+        ranked = one_of_each_group(np.ones(len(frame), dtype=bool), codes, units, self.per_class, self._seed)
+        tasks = [(*shared, folds == fold, ranked) for fold in np.unique(folds)]
+        self._folds = run_each(_fit_fold, tasks, "Fitting the folds")
+        self.n_ranked_, self.guarantee_ = self._count_ranked(codes[ranked]), guarantee_with(units, "cross")
         self.n_groups_ = ranked_groups(units)
-        self.notes_ = list(getattr(self._folds[0].model.estimator, "notes_", []))
+        self.notes_ += getattr(self._folds[0].model.estimator, "notes_", [])
         return self
 
     def _weighted_columns(self) -> list[str]:
@@ -218,6 +228,7 @@ def _fit_fold(
     codes: Array,
     groups: Array | None,
     held_out: Array,
+    ranked: Array,
 ) -> Fold:
     X, seen, encoder = frame[~held_out], np.unique(codes[~held_out]), None
     if schema:
@@ -228,6 +239,6 @@ def _fit_fold(
     options = {"groups": groups[~held_out]} if ours and groups is not None else {}
     # scikit-learn's classifiers refuse intervals as labels, and codes sort the same way.
     y = codes if isinstance(classes[0], pd.Interval) else classes[codes]
-    estimator = clone(template).fit(X, y[~held_out], **options) if len(seen) > 1 else None
-    model, labels = FoldModel(estimator, encoder, seen, len(classes)), codes[held_out]
-    return Fold(model, model.scores(frame[held_out])[labels, np.arange(len(labels))], labels)
+    estimator = without_search(clone(template)).fit(X, y[~held_out], **options) if len(seen) > 1 else None
+    model, labels = FoldModel(estimator, encoder, seen, len(classes)), codes[held_out & ranked]
+    return Fold(model, model.scores(frame[held_out & ranked])[labels, np.arange(len(labels))], labels)

@@ -7,7 +7,7 @@ import numpy as np
 from mkl_core.arrays import Array
 from mkl_core.conformal.pvalues import rows_needed
 from mkl_core.errors import InputError
-from mkl_core.phrases import level
+from mkl_core.phrases import a_promise
 
 
 def guarantee_with(groups: Array | None, otherwise: str = "full") -> str:
@@ -29,22 +29,29 @@ def ranked_groups(groups: Array | None, ranked: Array | slice = slice(None)) -> 
     return len(np.unique(groups[ranked]))
 
 
+def group_size(groups: Array | None) -> float | None:
+    """The value for ``group_size_``."""
+    n_groups = ranked_groups(groups)
+    return len(groups) / n_groups if groups is not None and n_groups else None
+
+
 def too_few_groups(n_groups: int | None, confidence_level: float) -> str | None:
     if n_groups is None or n_groups >= (needed := rows_needed(confidence_level)):
         return None
     return (
-        f"Too few groups: a {level(confidence_level)} promise for a new group needs at least {needed:,} to rank "
-        f"against, and the ranked rows come from {n_groups:,}. Errors may be well above those promised. "
-        "Add groups or lower the level."
+        f"Too few groups: {a_promise(confidence_level)} for a new group needs at least {needed:,} to rank "
+        f"against, and the ranked rows come from {n_groups:,}. So it may be broken, or kept only by ruling "
+        "nothing out. Add groups or lower the level."
     )
 
 
 def warn_of_weak_intervals(n_ranked: int, n_groups: int | None, confidence_level: float) -> None:
     """The warning points at the caller of ``predict_interval``."""
     if n_ranked < (needed := rows_needed(confidence_level)):
+        unit = "groups" if n_groups == n_ranked else "rows"
         warnings.warn(
-            f"A confidence level of {confidence_level} needs at least {needed:,} rows to rank against, and this model "
-            f"has {n_ranked:,}. So its intervals rule nothing out. Add rows or lower the level.",
+            f"A confidence level of {confidence_level} needs at least {needed:,} {unit} to rank against, and this "
+            f"model has {n_ranked:,}. So its intervals rule nothing out. Add {unit} or lower the level.",
             stacklevel=3,
         )
     elif caution := too_few_groups(n_groups, confidence_level):

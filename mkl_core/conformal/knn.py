@@ -12,6 +12,7 @@ from mkl_core.conformal.base import ConformalClassifier
 from mkl_core.conformal.guarantee import guarantee_with, ranked_groups
 from mkl_core.conformal.known_rows import KnownRows, mean_metric
 from mkl_core.conformal.preparation import PART_NOTE, PREPARING_SHARE, choose_preparation
+from mkl_core.conformal.ranked_rows import one_of_each_group, preparing_rows
 from mkl_core.conformal.reference import Reference
 from mkl_core.errors import InputError
 from mkl_core.kernels.blocks import KernelSpec
@@ -20,7 +21,6 @@ from mkl_core.kernels.families import Kernel, Linear
 from mkl_core.kernels.metric import KernelMetric
 from mkl_core.kernels.preparation_limits import PreparationLimits
 from mkl_core.limits import MAX_NEIGHBOUR_ROWS
-from mkl_core.models import inputs
 from mkl_core.models.margin import MarginMKLClassifier
 from mkl_core.models.splits import at_most, random_part
 from mkl_core.resources import one_thread
@@ -50,6 +50,8 @@ class ConformalKNNClassifier(ConformalClassifier):
         Break ties at random, from ``random_state``.
     standardize : bool, default=True
         Scale each column to unit variance, inside the fit.
+    find_groups : bool, default=True
+        Keep rows that repeat beyond chance together, as groups of copies. ``notes_`` says if there were any.
     random_state : int, RandomState or None, default=0
         Seeds the ties, and any choice of rows to sample or set apart.
 
@@ -58,9 +60,13 @@ class ConformalKNNClassifier(ConformalClassifier):
     classes_ : ndarray of shape (classes,)
         The labels, sorted.
     n_ranked_ : ndarray of shape (classes,)
-        The rows that each candidate label is ranked among. An error level a needs at least 1/a − 1.
+        The rows that each candidate label is ranked among, one from each group. Error level a needs 1/a − 1 or more.
     n_groups_ : int or None
-        The groups that the ranked rows come from, if rows share any. A level needs as many groups as it does rows.
+        The groups that the ranked rows come from, if rows share any.
+    group_size_ : float or None
+        The mean number of training rows in a group, if rows share any.
+    n_copies_ : int
+        The training rows that were found to copy another, and were grouped with it.
     guarantee_ : {"full", "groups", "none"}
         At confidence level 1 − a, the chance of an error is at most a. A metric learned in sample has no promise.
         With groups, the promise is approximate.
@@ -108,6 +114,7 @@ class ConformalKNNClassifier(ConformalClassifier):
         per_class: bool = True,
         smooth: bool = False,
         standardize: bool = True,
+        find_groups: bool = True,
         random_state: int | None = 0,
     ) -> None:
         self.k = k
@@ -116,6 +123,7 @@ class ConformalKNNClassifier(ConformalClassifier):
         self.per_class = per_class
         self.smooth = smooth
         self.standardize = standardize
+        self.find_groups = find_groups
         self.random_state = random_state
 
     @one_thread()
@@ -140,10 +148,8 @@ class ConformalKNNClassifier(ConformalClassifier):
         check_choice("protocol", self.protocol, PROTOCOLS)
         if not isinstance(self.metric, Kernel | Dictionary | MarginMKLClassifier | None):
             raise InputError(f"metric is {self.metric!r}. Use a kernel, a MarginMKLClassifier or None.")
-        frame = self._training_frame(X)
-        self.classes_, codes = inputs.class_codes(y, len(frame))
-        units, self._seed = inputs.group_codes(groups, len(frame)), inputs.seed_of(self.random_state)
-        self.guarantee_, self.notes_ = guarantee_with(units), []
+        frame, codes, units = self._labelled(X, y, groups)
+        self.guarantee_ = guarantee_with(units)
         self.sample_ = sample = at_most(len(frame), MAX_NEIGHBOUR_ROWS, self._seed, codes)
         if len(sample) < len(frame):
             self.notes_.append(f"Neighbours come from a random {len(sample):,} of {len(frame):,} rows.")
@@ -168,11 +174,12 @@ class ConformalKNNClassifier(ConformalClassifier):
             rows = schema.read(frame)
             preparation = choose_preparation(schema, rows, (spec.kernel for spec in specs), self.standardize)
             if preparation == "part":
-                ranked = ~random_part(len(rows), PREPARING_SHARE, self._seed, groups=units)
+                ranked = ~preparing_rows(codes, units, self.per_class, self._seed)
                 metric = mean_metric(specs, schema, rows[~ranked], self.standardize, limits)
                 self.notes_.append(PART_NOTE)
             elif preparation == "training":
                 metric = mean_metric(specs, schema, rows, self.standardize, limits)
+        ranked = one_of_each_group(ranked, codes, units, self.per_class, self._seed)
         self.known_ = KnownRows(
             schema, rows, codes, units, ranked, int(self.k), metric, specs, self.standardize, limits
         )

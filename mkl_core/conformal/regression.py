@@ -8,12 +8,14 @@ import numpy as np
 from sklearn.base import RegressorMixin
 
 from mkl_core.arrays import Array
-from mkl_core.conformal.guarantee import guarantee_with, ranked_groups, warn_of_weak_intervals
+from mkl_core.conformal.guarantee import group_size, guarantee_with, ranked_groups, warn_of_weak_intervals
 from mkl_core.conformal.pvalues import check_level, rows_needed
+from mkl_core.conformal.ranked_rows import ranked_for_intervals
 from mkl_core.conformal.reference import Reference
 from mkl_core.data.schema import Schema
 from mkl_core.kernels.dictionary import Dictionary
 from mkl_core.models import inputs
+from mkl_core.models.grouping import groups_and_copies, without_search
 from mkl_core.models.sparse import SparseMKLRegressor
 from mkl_core.models.splits import random_part
 
@@ -47,6 +49,8 @@ class ConformalMKLRegressor(RegressorMixin, inputs.TableEstimator):
         whole problem at once, as a slow reference.
     standardize : bool, default=True
         Whether to scale each numeric column to unit variance before the kernels see it.
+    find_groups : bool, default=True
+        Keep rows that repeat beyond chance together, as groups of copies. ``notes_`` says if there were any.
     random_state : int, RandomState or None, default=0
         Seeds the splits, and the rows that a big table's kernels are factored on.
 
@@ -57,7 +61,11 @@ class ConformalMKLRegressor(RegressorMixin, inputs.TableEstimator):
     n_ranked_ : int
         The calibration rows. Level a needs at least 1/a − 1; with fewer, the interval is infinite.
     n_groups_ : int or None
-        The groups that the ranked rows come from, if rows share any. A level needs as many groups as it does rows.
+        The groups that the ranked rows come from, if rows share any. Each gives one row, unless there are under 19.
+    group_size_ : float or None
+        The mean number of training rows in a group, if rows share any.
+    n_copies_ : int
+        The training rows that were found to copy another, and were grouped with it.
     guarantee_ : str
         "full": the error is at most a. Or "groups", where that is approximate.
     reference_ : Reference
@@ -104,6 +112,7 @@ class ConformalMKLRegressor(RegressorMixin, inputs.TableEstimator):
         l1_ratio: float = 0.5,
         solver: str = "auto",
         standardize: bool = True,
+        find_groups: bool = True,
         random_state: int | None = 0,
     ) -> None:
         self.kernels = kernels
@@ -112,6 +121,7 @@ class ConformalMKLRegressor(RegressorMixin, inputs.TableEstimator):
         self.l1_ratio = l1_ratio
         self.solver = solver
         self.standardize = standardize
+        self.find_groups = find_groups
         self.random_state = random_state
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
@@ -131,16 +141,19 @@ class ConformalMKLRegressor(RegressorMixin, inputs.TableEstimator):
         self
         """
         frame = self._training_frame(X)
-        values, units = inputs.numeric_target(y, len(frame)), inputs.group_codes(groups, len(frame))
-        share = min(_CALIBRATION_SHARE, _MAX_CALIBRATION_ROWS / len(frame))
-        held_out = random_part(len(frame), share, inputs.seed_of(self.random_state), groups=units)
-        self.estimator_ = SparseMKLRegressor(**self.get_params(deep=False))
+        values = inputs.numeric_target(y, len(frame))
+        units, self.n_copies_, notes = groups_and_copies(frame, values, groups, self.find_groups)
+        share, seed = min(_CALIBRATION_SHARE, _MAX_CALIBRATION_ROWS / len(frame)), inputs.seed_of(self.random_state)
+        held_out = random_part(len(frame), share, seed, groups=units)
+        ranked = ranked_for_intervals(held_out, units, seed)
+        self.estimator_ = without_search(SparseMKLRegressor(**self.get_params(deep=False)))
         self.estimator_.fit(frame[~held_out], values[~held_out], None if units is None else units[~held_out])
-        self._misses = values[held_out] - self.estimator_.predict(frame[held_out])
+        self._misses = values[ranked] - self.estimator_.predict(frame[ranked])
         schema = self.estimator_.resolve(frame)[1]
         self.reference_ = Reference.of(schema, schema.read(frame))
-        self.n_ranked_, self.guarantee_, self.notes_ = len(self._misses), guarantee_with(units), self.estimator_.notes_
-        self.n_groups_ = ranked_groups(units, held_out)
+        self.n_ranked_, self.guarantee_ = len(self._misses), guarantee_with(units)
+        self.notes_ = [*notes, *self.estimator_.notes_]
+        self.n_groups_, self.group_size_ = ranked_groups(units, ranked), group_size(units)
         return self
 
     def _fitted_schema(self) -> Schema:

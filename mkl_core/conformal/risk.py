@@ -1,4 +1,4 @@
-"""From a classifier's outputs to risks: a logistic link for the figure, and Venn–Abers for its range."""
+"""From a classifier's outputs to risks: a logistic link, and the isotonic share that Venn–Abers ranges take."""
 
 from dataclasses import dataclass
 
@@ -17,26 +17,28 @@ class Link:
     intercepts: Array
 
     @classmethod
-    def fit(cls, outputs: Array, codes: Array, n_classes: int) -> "Link":
+    def fit(cls, outputs: Array, codes: Array, n_classes: int, weights: Array | None = None) -> "Link":
         """``outputs`` (outputs, rows) must come from fits that did not see their row."""
-        slopes, intercepts = logistic_weights(outputs[None], codes, n_classes)
+        slopes, intercepts = logistic_weights(outputs[None], codes, n_classes, weights)
         return cls(float(slopes[0]), intercepts)
 
     def __call__(self, outputs: Array) -> Array:
         return softmax(self.slope * _by_class(outputs) + self.intercepts, axis=1)
 
 
-def logistic_weights(outputs: Array, codes: Array, n_classes: int) -> tuple[Array, Array]:
+def logistic_weights(outputs: Array, codes: Array, n_classes: int, weights: Array | None = None) -> tuple[Array, Array]:
     """`Link` for several machines' ``outputs`` (machines, outputs, rows): slopes of 0 or more, and the intercepts."""
     values, count = np.array([_by_class(own) for own in outputs]), len(outputs)
-    sizes = np.bincount(codes, minlength=n_classes)[codes, None]
+    worth = np.ones(len(codes)) if weights is None else weights
+    sizes = np.bincount(codes, worth, n_classes)[codes, None]
     # Platt's targets: a perfect split of n rows is taken to err once in n + 2, which keeps the slope finite.
     wanted = np.where(codes[:, None] == np.arange(n_classes), sizes + 1, 1 / (n_classes - 1)) / (sizes + 2)
 
     def loss(parameters: Array) -> tuple[float, Array]:
         logs = log_softmax(np.tensordot(parameters[:count], values, axes=1) + parameters[count:], axis=1)
-        excess = np.exp(logs) - wanted
-        return -float(np.vdot(wanted, logs)), np.append(np.tensordot(values, excess), excess.sum(axis=0))
+        excess = worth[:, None] * (np.exp(logs) - wanted)
+        gradient = np.append(np.tensordot(values, excess), excess.sum(axis=0))
+        return -float(np.vdot(worth[:, None] * wanted, logs)), gradient
 
     start = np.append(np.full(count, 1 / count), np.zeros(n_classes))
     bounds = [*[(0, None)] * count, *[(None, None)] * n_classes]

@@ -10,7 +10,7 @@ from mkl_core.arrays import Array
 from mkl_core.conformal.pvalues import rows_needed
 from mkl_core.data.subgroups import Subgroups
 from mkl_core.errors import InputError
-from mkl_core.phrases import level, quote, quoted
+from mkl_core.phrases import a_promise, quote, quoted
 
 
 @dataclass(frozen=True)
@@ -62,7 +62,8 @@ def small_subgroups(subgroups: Subgroups, n_ranked: Array, confidence_level: flo
     if not (scarce := [name for name, rows in zip(subgroups.names, n_ranked, strict=True) if rows < needed]):
         return None
     return (
-        f"A {level(confidence_level)} promise for each subgroup needs {needed:,} ranked rows in each, and of each "
-        f"class if classes are promised too. In {quote(subgroups.column)} there are as few as {min(n_ranked):,} for "
-        f"{quoted(scarce)}, so some outcomes are never ruled out there. Add rows, merge subgroups or lower the level."
+        f"{a_promise(confidence_level).capitalize()} for each subgroup needs {needed:,} ranked rows in each, and of "
+        f"each class if classes are promised too. In {quote(subgroups.column)} there are as few as {min(n_ranked):,} "
+        f"for {quoted(scarce)}, so some outcomes are never ruled out there. Add rows, merge subgroups or lower the "
+        "level."
     )

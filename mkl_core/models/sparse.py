@@ -45,6 +45,8 @@ class SparseMKLClassifier(ClassifierMixin, SparseEstimator):
         ``ConvergenceWarning``.
     standardize : bool, default=True
         Whether to scale each numeric column to unit variance before the kernels see it.
+    find_groups : bool, default=True
+        When ε is cross-validated, keep rows that repeat beyond chance in one fold. ``notes_`` says so.
     random_state : int, RandomState or None, default=0
         Seeds the splits, and the rows that a big table's kernels are factored on.
 
@@ -185,6 +187,8 @@ class SparseMKLRegressor(RegressorMixin, SparseEstimator):
         ``ConvergenceWarning``.
     standardize : bool, default=True
         Whether to scale each numeric column to unit variance before the kernels see it.
+    find_groups : bool, default=True
+        When ε is cross-validated, keep rows that repeat beyond chance in one fold. ``notes_`` says so.
     random_state : int, RandomState or None, default=0
         Seeds the splits, and the rows that a big table's kernels are factored on.
 

@@ -15,6 +15,7 @@ from mkl_core.kernels.blocks import KernelSpec
 from mkl_core.kernels.dictionary import Dictionary, as_dictionary, sparse_default
 from mkl_core.models import inputs
 from mkl_core.models.contributions import column_shares
+from mkl_core.models.grouping import groups_and_copies
 from mkl_core.models.sparse_path import PathFitter, SparsePath, SparseTask
 from mkl_core.resources import one_thread
 from mkl_core.solvers.sparse.losses import LOSSES, Loss
@@ -35,6 +36,7 @@ class SparseEstimator(inputs.TableEstimator):
         solver: str = "auto",
         tol: float = 1e-6,
         standardize: bool = True,
+        find_groups: bool = True,
         random_state: int | None = 0,
     ) -> None:
         self.kernels = kernels
@@ -45,6 +47,7 @@ class SparseEstimator(inputs.TableEstimator):
         self.solver = solver
         self.tol = tol
         self.standardize = standardize
+        self.find_groups = find_groups
         self.random_state = random_state
 
     def _encode_target(self, y: Any, n_rows: int) -> tuple[Array, Array | None, dict[str, Any]]:
@@ -158,7 +161,9 @@ class SparseEstimator(inputs.TableEstimator):
         if self.epsilon != "cv":
             check_number("epsilon, unless it is “cv”,", self.epsilon, 0)
         frame = self._training_frame(X)
-        task, group_codes = self.task(frame, y), inputs.group_codes(groups, len(frame))
+        task = self.task(frame, y)
+        outcome = task.targets[0] if task.codes is None else task.codes
+        group_codes, _, notes = groups_and_copies(frame, outcome, groups, self.find_groups and self.epsilon == "cv")
         fitter, epsilon = PathFitter(task), self.epsilon
         if epsilon == "cv":
             validation = task.cross_validate(fitter.grid(), group_codes)
@@ -170,7 +175,7 @@ class SparseEstimator(inputs.TableEstimator):
         self.weights_: pd.Series = path.weights.iloc[0].rename("weight")
         self.shares_: pd.Series = path.shares.iloc[0].rename("share")
         self.feature_importances_ = column_shares(path, 0, task.rows).reindex(frame.columns, fill_value=0).to_numpy()
-        self.notes_ = fitter.notes
+        self.notes_ = [*notes, *fitter.notes]
         return self
 
     def _fitted_schema(self) -> Schema:

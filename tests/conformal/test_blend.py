@@ -1,3 +1,4 @@
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -9,6 +10,7 @@ from sklearn.svm import LinearSVC
 
 import mkl_core as mkl
 from mkl_core.conformal.blend.ridge import _inverted
+from mkl_core.conformal.ranked_rows import row_weights
 from mkl_core.models.splits import fold_numbers
 from tests import oracles, planted
 
@@ -16,8 +18,9 @@ from tests import oracles, planted
 def margins(X, y, new, preparing, groups=None, machines=oracles.default_blend_machines):
     """Under each candidate label, the labels and the margins of all n + 1 rows."""
     build, groups = partial(machines, np.vstack([X, new]), preparing), None if groups is None else np.append(groups, -1)
+    worth = None if groups is None else np.append(row_weights(y, groups[:-1]), 1)
     for label in range(y.max() + 1):
-        yield np.append(y, label), oracles.blend_margins(build, np.append(y, label), y.max() + 1, groups)
+        yield np.append(y, label), oracles.blend_margins(build, np.append(y, label), y.max() + 1, groups, worth)
 
 
 def brute_force(X, y, new, preparing, ranked, per_class=False, groups=None, machines=oracles.default_blend_machines):
@@ -35,25 +38,28 @@ def test_p_values_match_brute_force(n_classes, ties, per_class, grouped):
     generator = np.random.default_rng(n_classes)
     y = generator.permutation(30) % n_classes
     X = (generator.integers(2, size=(30, 3)) if ties else generator.normal(size=(30, 3))) + np.outer(y, [1.0, 0, 0])
-    groups = generator.integers(8, size=26) if grouped else None
-    p = mkl.ConformalMKLClassifier(per_class=bool(per_class)).fit(X[:26], y[:26], groups).predict_p(X[26:])
-    everyone = np.ones(26, dtype=bool)
+    groups = generator.integers(6, size=26) + 3 * y[:26] if grouped else None
+    model = mkl.ConformalMKLClassifier(per_class=bool(per_class)).fit(X[:26], y[:26], groups)
+    p, ranked = model.predict_p(X[26:]), model._blend.ranked
+    cells = np.column_stack([groups if grouped else np.arange(26), per_class * y[:26]])
+    assert sorted(cells[ranked].tolist()) == np.unique(cells, axis=0).tolist()
     np.testing.assert_allclose(
-        p, [brute_force(X[:26], y[:26], new, slice(None), everyone, per_class, groups) for new in X[26:]]
+        p, [brute_force(X[:26], y[:26], new, slice(None), ranked, per_class, groups) for new in X[26:]]
     )
 
 
 @pytest.mark.parametrize("n_classes", [2, 3])
-def test_the_scales_follow_the_candidate_label_and_the_range_is_venn_abers(n_classes):
+def test_the_scales_follow_the_candidate_label_and_an_older_files_range_is_venn_abers(n_classes):
     generator = np.random.default_rng(0)
     y = np.arange(33) % n_classes
     X = generator.normal(size=(33, 8)) + np.outer(y, np.linspace(0.5, 1.5, 8))
-    model, new = mkl.ConformalMKLClassifier().fit(X[:30], y[:30]), X[30:]
+    model, new = mkl.ConformalMKLClassifier(per_class=False).fit(X[:30], y[:30]), X[30:]
     blend = model._blend
     patterns = np.vstack(list(blend._committee.scales_with(model._rows(model.matched(new)), blend._candidates)))
     assert len(np.unique(patterns, axis=0)) > 1
     expected = [brute_force(X[:30], y[:30], row, slice(None), np.ones(30, dtype=bool)) for row in new]
     np.testing.assert_allclose(model.predict_p(new), expected)
+    model._blend = replace(blend, venn_abers=True)
     for row, risks, found in zip(new, model.predict_proba(new), model.predict_proba_range(new), strict=True):
         shares = [
             [IsotonicRegression().fit_transform(leads[:, k], 1.0 * (labels == k))[-1] for k in range(n_classes)]
@@ -98,7 +104,7 @@ def test_a_gap_that_tells_the_outcome_is_used(blank):
 def test_past_the_joint_range_chosen_rows_prepare(monkeypatch, columns, n_ranked):
     monkeypatch.setattr("mkl_core.conformal.preparation.JOINT_BELOW", 10)
     X, y = np.random.default_rng(0).lognormal(0, 0.3, size=(35, columns)), np.arange(32) % 2
-    model = mkl.ConformalMKLClassifier().fit(X[:32], y)
+    model = mkl.ConformalMKLClassifier(per_class=False).fit(X[:32], y)
     preparing, ranked = np.append(model._blend.preparing, False), model._blend.ranked
     assert ranked.sum() == n_ranked
     np.testing.assert_allclose(
@@ -107,14 +113,14 @@ def test_past_the_joint_range_chosen_rows_prepare(monkeypatch, columns, n_ranked
 
 
 def test_a_users_member_is_the_mean_over_its_scope():
-    def machines(X, preparing, Y):
+    def machines(X, preparing, Y, worth):
         Z = oracles.standardised(X)
         curves = [oracles.prepared(np.exp(-oracles.distances(Z[:, [j]], 2) / 2)) for j in range(3)]
         return [(K, ridge) for K in (np.mean(curves, axis=0), oracles.prepared(Z @ Z.T)) for ridge in (0.2, 10)]
 
     X, y = np.random.default_rng(1).normal(size=(28, 3)), np.arange(25) % 2
     p = (
-        mkl.ConformalMKLClassifier(mkl.on_each(mkl.Gaussian(2.0)) + mkl.on_pairs(mkl.Linear()))
+        mkl.ConformalMKLClassifier(mkl.on_each(mkl.Gaussian(2.0)) + mkl.on_pairs(mkl.Linear()), per_class=False)
         .fit(X[:25], y)
         .predict_p(X[25:])
     )
@@ -128,7 +134,7 @@ def test_a_users_member_is_the_mean_over_its_scope():
 @pytest.mark.parametrize("kind", [mkl.ConformalMKLClassifier, mkl.ConformalKNNClassifier, mkl.CrossConformalClassifier])
 def test_a_rows_p_values_do_not_depend_on_its_batch(kind, smooth, rows):
     X, y = planted.split(planted.messy(rows + 6))
-    model = kind(smooth=smooth).fit(X[:rows], y[:rows])
+    model = kind(smooth=smooth, per_class=False).fit(X[:rows], y[:rows])
     p = model.predict_p(X[rows:])
     np.testing.assert_array_equal(p, np.vstack([model.predict_p(X.iloc[[row]]) for row in range(rows, rows + 6)]))
     assert np.allclose(p * (rows + 1), np.round(p * (rows + 1))) != smooth
@@ -139,7 +145,8 @@ def test_a_big_table_holds_calibration_rows_out_and_loses_little():
     X, y = planted.split(planted.classes(6_000, labels=("p", "q", "r"), noise=0.3))
     model = mkl.ConformalMKLClassifier().fit(X[:2_600], y[:2_600])
     sets = model.predict_set(X[2_600:], 0.9)
-    assert "holds 650 rows out" in model.notes_[0]
+    assert f"holds {model.n_ranked_.sum()} rows out" in model.notes_[0]
+    np.testing.assert_allclose(model.n_ranked_, y[:2_600].value_counts().sort_index() / 4, atol=0.5)
     assert sets[np.arange(3_400), np.searchsorted(model.classes_, y[2_600:])].mean() == pytest.approx(0.9, abs=0.035)
     assert (sets.sum(axis=1) > 1).mean() < 0.15
 
@@ -155,7 +162,7 @@ def test_cross_conformal_pools_the_folds_counts(estimator):
         scores = (f[:60] * (1 - 2 * y[:60]))[folds == fold]
         counts += (scores >= np.outer(f[60:], [1, -1])[..., None]).sum(axis=2)
     np.testing.assert_allclose(
-        mkl.CrossConformalClassifier(estimator).fit(X[:60], y[:60]).predict_p(X[60:]), counts / 61
+        mkl.CrossConformalClassifier(estimator, per_class=False).fit(X[:60], y[:60]).predict_p(X[60:]), counts / 61
     )
 
 

@@ -1,12 +1,15 @@
 """Rows that belong together, identical rows, and too few rows."""
 
+import re
+
 import numpy as np
 import pytest
-from sklearn.base import clone
+from sklearn.base import clone, is_classifier
 from typer.testing import CliRunner
 
 import mkl_core as mkl
 from mkl_core.cli.commands import app
+from mkl_core.conformal.guarantee import too_few_groups
 from tests import planted
 
 CLASSIFIERS = [mkl.ConformalMKLClassifier(), mkl.ConformalKNNClassifier(), mkl.CrossConformalClassifier()]
@@ -23,7 +26,8 @@ def test_groups_make_the_promise_approximate_and_the_file_remembers(model, tmp_p
     mkl.save(clone(model).fit(X, y, np.arange(24) // 3), tmp_path / "model.kscope")
     loaded = mkl.load(tmp_path / "model.kscope")
     assert loaded.guarantee_ == "groups"
-    assert loaded.n_groups_ == np.max(loaded.n_ranked_) / 3
+    assert loaded.group_size_ == 3
+    assert np.max(loaded.n_ranked_) == loaded.n_groups_ * (1 if is_classifier(model) else 3)
     assert clone(model).fit(X, y, np.arange(24.0)).guarantee_ == clone(model).fit(X, y).guarantee_ != "groups"
 
 
@@ -32,6 +36,24 @@ def test_groups_make_the_promise_approximate_and_the_file_remembers(model, tmp_p
 def test_a_single_group_and_weights_are_refused(model, groups, cause):
     with pytest.raises(mkl.InputError, match=cause):
         clone(model).fit(X, y, groups)
+
+
+@pytest.mark.parametrize("model", ESTIMATORS, ids=lambda model: type(model).__name__)
+def test_copies_are_found_stated_and_ranked_once_unless_that_is_undone(model, tmp_path):
+    once = np.random.default_rng(0).normal(size=(60, 3))
+    twice, outcome = np.tile(once, (2, 1)), np.tile(once[:, 0] > 0 if is_classifier(model) else once[:, 0], 2)
+    plain = clone(model).fit(once, outcome[:60])
+    mkl.save(clone(model).fit(twice, outcome), tmp_path / "model.kscope")
+    found, undone = mkl.load(tmp_path / "model.kscope"), clone(model).set_params(find_groups=False).fit(twice, outcome)
+    assert (found.n_copies_, found.guarantee_) == (60, "groups")
+    assert "60 rows are copies of others" in found.notes_[0]
+    np.testing.assert_array_equal(found.n_ranked_, plain.n_ranked_)
+    assert (undone.n_copies_, undone.guarantee_) == (plain.n_copies_, plain.guarantee_)
+    assert np.all(undone.n_ranked_ > plain.n_ranked_)
+
+
+def test_a_level_of_eighty_takes_an():
+    assert "an 80% promise" in too_few_groups(2, 0.8)
 
 
 def test_identical_rows_get_draws_of_their_own():
@@ -54,7 +76,7 @@ def test_too_few_rows_for_the_level_warn():
 def test_too_few_groups_for_the_level_warn():
     model = mkl.ConformalKNNClassifier().fit(X, y, np.arange(24) // 6)
     model.predict_set(X, 0.8)
-    with pytest.warns(UserWarning, match="90% promise for a new group needs at least 9 .* come from 4"):
+    with pytest.warns(UserWarning, match="at least 9 groups to rank against, .* as few as 4"):
         model.predict_set(X, 0.9)
 
 
@@ -69,5 +91,5 @@ def test_every_command_says_that_the_promise_is_approximate_and_the_groups_too_f
         ran = CliRunner().invoke(app, line.split(), catch_exceptions=False)
         said = (tmp_path / "r").read_text(encoding="utf-8") if line.startswith("report") else ran.output
         assert "only approximate" in said, line
-        assert "Too few groups" in said, line
+        assert re.search(r"Too few groups|too few \w+ for 90%, so each gets", said), line
         assert "Guaranteed" not in said, line

@@ -8,13 +8,13 @@ import mkl_core as mkl
 from tests import oracles, planted
 
 
-def brute_force(X, y, new, k, per_class=False, groups=None, joint=True):
+def brute_force(X, y, new, k, per_class=False, groups=None, joint=True, ranked=True):
     p = []
     for label in np.unique(y):
         together = np.vstack([X, new])
         D = np.sqrt(oracles.distances(oracles.standardised(together, together if joint else X), 2))
         scores = oracles.knn_scores(D, np.append(y, label), k, None if groups is None else np.append(groups, -1))
-        p.append(oracles.p_value(scores, (y == label) | (not per_class)))
+        p.append(oracles.p_value(scores, ranked & ((y == label) | (not per_class))))
     return p
 
 
@@ -26,13 +26,15 @@ def test_p_values_match_brute_force_ties_included(seed, rows, k, n_classes, per_
         np.append([0, 1], generator.integers(n_classes, size=rows - 2)),
     )
     groups = generator.integers(6, size=rows) if grouped else None
-    p = mkl.ConformalKNNClassifier(k, per_class=per_class).fit(X[:rows], y, groups).predict_p(X[rows:])
-    np.testing.assert_allclose(p, [brute_force(X[:rows], y, new, k, per_class, groups) for new in X[rows:]])
+    model = mkl.ConformalKNNClassifier(k, per_class=per_class, find_groups=False).fit(X[:rows], y, groups)
+    expected = [brute_force(X[:rows], y, new, k, per_class, groups, ranked=model.known_.ranked) for new in X[rows:]]
+    assert grouped or model.known_.ranked.all()
+    np.testing.assert_allclose(model.predict_p(X[rows:]), expected)
 
 
 def test_with_many_rows_the_scaling_comes_from_the_training_rows():
     X, y = (part.to_numpy() for part in planted.split(planted.classes(224)))
-    p = mkl.ConformalKNNClassifier(5).fit(X[:220].round(), y[:220]).predict_p(X[220:].round())
+    p = mkl.ConformalKNNClassifier(5, per_class=False).fit(X[:220].round(), y[:220]).predict_p(X[220:].round())
     np.testing.assert_allclose(
         p, [brute_force(X[:220].round(), y[:220], new, 5, joint=False) for new in X[220:].round()]
     )
@@ -50,14 +52,14 @@ def test_p_values_match_online_cp_once_its_tie_breaking_is_set_aside():
     peer.rnd_gen = NoSmoothing()
     expected = [[p[label] for label in range(3)] for p in (peer.predict(x, return_p_values=True)[1] for x in X[80:])]
     np.testing.assert_allclose(
-        mkl.ConformalKNNClassifier(standardize=False).fit(X[:80], y[:80]).predict_p(X[80:]), expected
+        mkl.ConformalKNNClassifier(per_class=False, standardize=False).fit(X[:80], y[:80]).predict_p(X[80:]), expected
     )
 
 
 def test_a_learned_metric_is_refitted_on_a_quarter_and_the_rest_are_ranked():
     X, y = planted.split(planted.classes(84))
     metric = mkl.MarginMKLClassifier(mkl.on_pairs(mkl.Gaussian())).fit(X, y)
-    model = mkl.ConformalKNNClassifier(metric=metric).fit(X[:80], y[:80])
+    model = mkl.ConformalKNNClassifier(metric=metric, per_class=False).fit(X[:80], y[:80])
     ranked = model.known_.ranked
     assert ranked.sum() == 60
     alone = mkl.MarginMKLClassifier(metric.kernels).fit(X[:80][~ranked], y[:80][~ranked])
@@ -72,7 +74,7 @@ def test_a_learned_metric_is_refitted_on_a_quarter_and_the_rest_are_ranked():
 
 def test_a_p_value_equal_to_a_is_left_out():
     X = np.append(np.arange(10), 100 + np.arange(9))[:, None]
-    model = mkl.ConformalKNNClassifier().fit(X, [0] * 10 + [1] * 9)
+    model = mkl.ConformalKNNClassifier(per_class=False).fit(X, [0] * 10 + [1] * 9)
     assert model.predict_p([[4.5]])[0, 1] == 0.05
     assert model.predict_set([[4.5]], 0.95).tolist() == [[True, False]]
     assert model.predict_set([[4.5]], 0.96).tolist() == [[True, True]]

@@ -1,16 +1,18 @@
 """The blend picks columns by the labels. On wide noise, any leak through that choice breaks the promise."""
 
+from functools import partial
+
 import numpy as np
 import pytest
 
 import mkl_core as mkl
-from mkl_core.conformal.blend import classifier
 from mkl_core.conformal.blend.committee import Committee
 from mkl_core.conformal.blend.split import SplitBlend
-from mkl_core.models.splits import random_part
+from mkl_core.conformal.ranked_rows import calibration_rows
 
 pytestmark = pytest.mark.simulation
 
+BLEND = partial(mkl.ConformalMKLClassifier, per_class=False)
 ROWS, COLUMNS = 39, 300
 REGIMES = {"joint": None, "part": "preparation.JOINT_BELOW", "split": "blend.classifier.BLEND_EXACT_ROWS"}
 
@@ -20,15 +22,15 @@ def true_p_values(regime, monkeypatch):
     X, y = np.random.default_rng(0).normal(size=(ROWS + 1, COLUMNS)), np.arange(ROWS + 1) % 2
     if REGIMES[regime]:
         monkeypatch.setattr(f"mkl_core.conformal.{REGIMES[regime]}", 10)
-    blend = mkl.ConformalMKLClassifier().fit(X[:-1], y[:-1])._blend
+    blend = BLEND().fit(X[:-1], y[:-1])._blend
     assert isinstance(blend, SplitBlend) == (regime == "split")
-    ranked = random_part(ROWS, classifier._CALIBRATION_SHARE, 0) if regime == "split" else blend.ranked
+    ranked = calibration_rows(y[:-1], None, False, 0) if regime == "split" else blend.ranked
     assert ranked.all() == (regime == "joint")
     p = []
     for row in [*np.flatnonzero(ranked), ROWS]:
         order = np.arange(ROWS + 1)
         order[[row, ROWS]] = ROWS, row
-        p.append(mkl.ConformalMKLClassifier().fit(X[order[:-1]], y[order[:-1]]).predict_p(X[[row]])[0, y[row]])
+        p.append(BLEND().fit(X[order[:-1]], y[order[:-1]]).predict_p(X[[row]])[0, y[row]])
     return np.array(p)
 
 
@@ -44,9 +46,9 @@ def choose_columns_without_the_new_row(monkeypatch):
 def learn_from_the_calibration_rows(monkeypatch):
     honest = SplitBlend.fit
 
-    def fit(spec, rows, codes, n_classes, held_out, *rest):
+    def fit(spec, rows, codes, n_classes, held_out, ranked, *rest):
         twice, copies = np.append(np.arange(ROWS), np.flatnonzero(held_out)), np.arange(ROWS + held_out.sum()) >= ROWS
-        return honest(spec, rows[twice], codes[twice], n_classes, copies, *rest)
+        return honest(spec, rows[twice], codes[twice], n_classes, copies, copies, *rest)
 
     monkeypatch.setattr(SplitBlend, "fit", fit)
 

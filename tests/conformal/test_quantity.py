@@ -32,7 +32,7 @@ def refitted_p(model, new, value):
     groups = np.arange(len(y)) if full.groups is None else np.append(full.groups, -1)
     ranked, left_out = np.append(full.ranked, True), np.zeros(len(y))
     for term, shares in zip(full.terms, full.shares, strict=True):
-        prepared, values = prepare(term.kernel, term.view(coded), ~ranked)
+        prepared, values = prepare(term.kernel, term.view(coded), np.append(full._tuning, False))
         gram = 1 + (values @ values.T if isinstance(prepared, ExplicitKernel) else values)
         for place in np.flatnonzero(shares):
             for i in np.flatnonzero(ranked):
@@ -44,7 +44,8 @@ def refitted_p(model, new, value):
 
 
 @pytest.mark.parametrize(("groups", "log_scale"), [(None, False), (np.arange(30) // 2, True)])
-def test_the_ends_are_where_a_refit_changes_its_verdict(groups, log_scale):
+def test_the_ends_are_where_a_refit_changes_its_verdict(groups, log_scale, monkeypatch):
+    monkeypatch.setattr("mkl_core.conformal.ranked_rows._USABLE", 5)  # so that a row of each group is ranked
     X, y = prices(31)
     model = mkl.ConformalBlendRegressor(log_scale=log_scale).fit(X[:30], y[:30] + 200, groups)
     for level, (lower, upper) in zip((0.6, 0.85), model.predict_intervals(X[30:], (0.6, 0.85))[:, 0], strict=True):

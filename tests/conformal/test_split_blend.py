@@ -5,7 +5,8 @@ from scipy.special import expit
 from sklearn.linear_model import Ridge
 
 import mkl_core as mkl
-from mkl_core.conformal.blend.landmarks import fit_on_landmarks
+from mkl_core.conformal.blend.folded_ridge import FoldedRidge
+from mkl_core.conformal.blend.landmarks import on_landmarks
 from mkl_core.conformal.blend.trees import Trees, boosted
 from mkl_core.models.splits import random_part
 
@@ -30,7 +31,7 @@ def test_the_kept_trees_agree_with_scikit_learn(present, n_outputs):
 def test_a_fit_on_landmarks_is_ridge_regression_on_nystroem_features():
     generator, kernel = np.random.default_rng(0), mkl.Laplace(3.0)
     X, targets, folds = generator.normal(size=(90, 3)), generator.normal(size=(2, 90)), [slice(0, 20), slice(20, 35)]
-    [(expansion, left_out)] = fit_on_landmarks(kernel, X, X[40:60], (0.5,), targets, folds)
+    expansion, left_out = FoldedRidge.of(on_landmarks(kernel, X, X[40:60]), X, targets, folds).fit(0.5)
     features = np.linalg.solve(np.linalg.cholesky(kernel(X[40:60], X[40:60])), kernel(X[40:60], X)).T
     peer = Ridge(0.5 * (1 - kernel(X, X).mean()))
     assert expansion(X) == pytest.approx(peer.fit(features, targets.T).predict(features), abs=1e-6)
@@ -70,7 +71,7 @@ def test_the_held_out_labels_change_nothing_that_is_learned():
     generator = np.random.default_rng(0)
     X = generator.normal(size=(120, 3))
     y, held_out = X[:, 0] > 0, random_part(120, 0.25, 0)
-    first, second = (mkl.ConformalMKLClassifier().fit(X, labels)._blend for labels in (y, y ^ held_out))
+    first, second = (mkl.ConformalMKLClassifier(per_class=False).fit(X, labels)._blend for labels in (y, y ^ held_out))
     assert np.array_equal(first.codes, 1 - second.codes)
     assert np.array_equal(first.outputs, second.outputs)
 

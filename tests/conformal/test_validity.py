@@ -4,6 +4,8 @@ Ties make plain p-values rightly cautious. So the simulations smooth them, which
 the plain ones, which are never smaller, are checked as exact ranks.
 """
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -14,6 +16,9 @@ from mkl_core.conformal.pvalues import prediction_sets
 
 pytestmark = [pytest.mark.simulation, pytest.mark.filterwarnings("ignore:A confidence level of")]
 
+BLEND = partial(mkl.ConformalMKLClassifier, per_class=False)
+KNN = partial(mkl.ConformalKNNClassifier, per_class=False)
+CROSS = partial(mkl.CrossConformalClassifier, per_class=False)
 METRIC = mkl.MarginMKLClassifier(mkl.on_all(mkl.Gaussian(), mkl.Linear()), lam=30, tol=0.05)
 SPARSE = mkl.SparseMKLClassifier(mkl.on_all(mkl.Linear()), epsilon=0.02)
 SCENARIOS = ["few rows", "wide and heavy-tailed", "nearly constant", "heavy ties", "rare class"]
@@ -59,7 +64,7 @@ def verdict(errors, level, least=None):
 @pytest.mark.parametrize("scenario", SCENARIOS)
 @pytest.mark.parametrize(
     "model",
-    [mkl.ConformalMKLClassifier(), mkl.ConformalKNNClassifier(), mkl.ConformalKNNClassifier(metric=mkl.Sigmoid())],
+    [BLEND(), KNN(), KNN(metric=mkl.Sigmoid())],
     ids=["blend", "euclidean", "sigmoid"],
 )
 def test_with_few_rows_the_guarantee_is_exact(model, scenario):
@@ -75,7 +80,7 @@ def test_with_few_rows_the_guarantee_is_exact(model, scenario):
 @pytest.mark.parametrize("scenario", SCENARIOS)
 @pytest.mark.parametrize(
     "model",
-    [mkl.ConformalKNNClassifier(metric=METRIC), mkl.CrossConformalClassifier(), mkl.CrossConformalClassifier(SPARSE)],
+    [KNN(metric=METRIC), CROSS(), CROSS(SPARSE)],
     ids=["margin", "logistic", "sparse"],
 )
 def test_error_is_within_chance_of_the_promise(model, scenario):
@@ -88,11 +93,11 @@ def test_error_is_within_chance_of_the_promise(model, scenario):
 @pytest.mark.parametrize("regime", ["preparation.JOINT_BELOW", "blend.classifier.BLEND_EXACT_ROWS"])
 def test_the_blends_larger_regimes_keep_the_promise(monkeypatch, regime, scenario):
     monkeypatch.setattr(f"mkl_core.conformal.{regime}", 10)
-    assert verdict(errors_of(mkl.ConformalMKLClassifier(), scenario, 40, 60), 0.2) == "as promised"
+    assert verdict(errors_of(BLEND(), scenario, 40, 60), 0.2) == "as promised"
 
 
 def test_the_published_protocol_fails_the_same_test():
-    published = mkl.ConformalKNNClassifier(metric=METRIC, protocol="in_sample")
+    published = KNN(metric=METRIC, protocol="in_sample")
     assert verdict(errors_of(published, "wide and heavy-tailed", 30, 60), 0.2) == "too many errors"
     assert published.fit(*draw("few rows", np.random.default_rng(0), 20)).guarantee_ == "none"
 
@@ -100,7 +105,7 @@ def test_the_published_protocol_fails_the_same_test():
 @pytest.mark.parametrize(("per_class", "expected"), [(False, "too many errors"), (True, "as promised")])
 @pytest.mark.parametrize(
     "model",
-    [mkl.ConformalMKLClassifier(), mkl.ConformalKNNClassifier(metric=METRIC), mkl.CrossConformalClassifier()],
+    [BLEND(), KNN(metric=METRIC), CROSS()],
     ids=["blend", "margin", "cross"],
 )
 def test_only_per_class_calibration_protects_a_rare_class(model, per_class, expected):
@@ -125,7 +130,7 @@ def errors_on_heavy_tails():
     for seed in range(60):
         generator = np.random.default_rng(seed)
         X, y = generator.lognormal(0, 2, (700, 133)), generator.integers(2, size=700)
-        errors.append(miss_rate(mkl.ConformalKNNClassifier().fit(X[:399], y[:399]).predict_set(X[399:], 0.9), y[399:]))
+        errors.append(miss_rate(KNN().fit(X[:399], y[:399]).predict_set(X[399:], 0.9), y[399:]))
     return errors
 
 
@@ -144,7 +149,7 @@ def test_categories_do_not_leak_when_nothing_is_scaled():
         generator = np.random.default_rng(seed)
         X, y = pd.DataFrame(generator.integers(300, size=(500, 5))).astype(str), generator.integers(2, size=500)
         X["x"] = generator.normal(size=500)
-        sets = mkl.ConformalKNNClassifier(standardize=False).fit(X[:200], y[:200]).predict_set(X[200:], 0.9)
+        sets = KNN(standardize=False).fit(X[:200], y[:200]).predict_set(X[200:], 0.9)
         errors.append(miss_rate(sets, y[200:]))
     assert verdict(errors, 0.1) == "as promised"
 
@@ -152,13 +157,11 @@ def test_categories_do_not_leak_when_nothing_is_scaled():
 @pytest.mark.parametrize(
     "check",
     [
-        lambda patch: test_with_few_rows_the_guarantee_is_exact(mkl.ConformalKNNClassifier(), "few rows"),
-        lambda patch: test_with_few_rows_the_guarantee_is_exact(mkl.ConformalKNNClassifier(), "heavy ties"),
-        lambda patch: test_error_is_within_chance_of_the_promise(mkl.ConformalKNNClassifier(), "heavy ties"),
+        lambda patch: test_with_few_rows_the_guarantee_is_exact(KNN(), "few rows"),
+        lambda patch: test_with_few_rows_the_guarantee_is_exact(KNN(), "heavy ties"),
+        lambda patch: test_error_is_within_chance_of_the_promise(KNN(), "heavy ties"),
         lambda patch: test_the_blends_larger_regimes_keep_the_promise(patch, "preparation.JOINT_BELOW", "few rows"),
-        lambda patch: test_only_per_class_calibration_protects_a_rare_class(
-            mkl.ConformalKNNClassifier(), True, "as promised"
-        ),
+        lambda patch: test_only_per_class_calibration_protects_a_rare_class(KNN(), True, "as promised"),
         lambda patch: test_intervals_cover_as_promised("few rows"),
         lambda patch: test_heavy_tails_do_not_leak_through_the_scaling_of_a_longer_table(),
         lambda patch: test_categories_do_not_leak_when_nothing_is_scaled(),

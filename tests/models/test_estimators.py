@@ -3,13 +3,13 @@ from decimal import Decimal
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.base import clone
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
-from sklearn.utils.estimator_checks import check_classifiers_train, check_estimator
+from sklearn.utils.estimator_checks import check_estimator
 
 import mkl_core as mkl
-from mkl_core.conformal.base import ConformalClassifier
 from mkl_core.progress import reporting
 from mkl_core.saving.model_file import ESTIMATORS
 from tests import planted
@@ -20,16 +20,26 @@ CLASSIFIERS = [kind for kind in ESTIMATORS if "Classifier" in kind.__name__]
 @pytest.mark.simulation
 @pytest.mark.filterwarnings("ignore:invalid value encountered in cast")
 @pytest.mark.parametrize("kind", ESTIMATORS)
-def test_scikit_learns_checks_pass(kind, monkeypatch):
+def test_scikit_learns_checks_pass(kind):
     outcomes = check_estimator(kind(), on_fail=None, on_skip=None)
-    failed = {outcome["check_name"] for outcome in outcomes if outcome["status"] == "failed"}
-    if issubclass(kind, ConformalClassifier) and "check_classifiers_train" in failed:
-        # On a borderline row, the largest p-value and the largest risk may name different labels. All else must hold.
-        assert all("Arrays are not equal" in str(o["exception"]) for o in outcomes if o["status"] == "failed")
-        monkeypatch.setattr(kind, "predict", lambda self, X: self.classes_[self.predict_proba(X).argmax(axis=1)])
-        check_classifiers_train(kind.__name__, kind())
-        failed.remove("check_classifiers_train")
-    assert failed == set()
+    assert {outcome["check_name"] for outcome in outcomes if outcome["status"] == "failed"} == set()
+
+
+@pytest.mark.parametrize("n_classes", [2, 3])
+@pytest.mark.parametrize(
+    "model",
+    [
+        mkl.ConformalMKLClassifier(),
+        mkl.CrossConformalClassifier(),
+        mkl.SparseMKLClassifier(epsilon=0.02, loss="logistic"),
+    ],
+    ids=["blend", "cross", "sparse"],
+)
+def test_the_prediction_is_the_label_with_the_largest_risk(model, n_classes):
+    X = np.random.default_rng(0).normal(size=(130, 3))
+    y = np.digitize(X[:, 0] + X[:, 2], [1.0, 1.8][: n_classes - 1])
+    model, new = clone(model).fit(X[:100, :2], y[:100]), X[100:, :2]
+    np.testing.assert_array_equal(model.predict(new), model.predict_proba(new).argmax(axis=1))
 
 
 def test_a_pipeline_can_be_searched():

@@ -105,6 +105,17 @@ def test_a_loaded_model_can_be_cloned_and_refitted(model):
     np.testing.assert_array_equal(models.outputs(clone(loaded).fit(models.X, models.Y)), models.outputs(loaded))
 
 
+def test_an_older_file_still_predicts_by_its_p_values():
+    X, y = np.random.default_rng(0).normal(size=(60, 2)), np.arange(60) < 10
+    buffer, model = io.BytesIO(), mkl.CrossConformalClassifier().fit(X, y)
+    with zipfile.ZipFile(buffer, "w") as archive:
+        for name, content in models.unpacked(model_bytes(model)).items():
+            archive.writestr(name, re.sub(rb'"predicts_by_risk": ?true,', b"", content))
+    older = model_from(buffer.getvalue(), "m").predict(X)
+    np.testing.assert_array_equal(older, model.predict_p(X).argmax(axis=1))
+    assert older.sum() > model.predict(X).sum()
+
+
 def test_a_parameter_that_the_file_lacks_takes_its_default():
     assert mkl.load(FIXTURES / "sparse.kscope").l1_ratio == mkl.SparseMKLClassifier().l1_ratio
 
@@ -164,7 +175,7 @@ def test_a_users_kernel_must_be_registered_to_be_saved_and_loaded():
 
 def test_a_version_1_settings_file_still_opens():
     assert mkl.Settings.from_json((FIXTURES / "settings.json").read_bytes()) == mkl.Settings(
-        "target", models.FUSED, epsilon=0.05, k=5
+        "target", models.FUSED, epsilon=0.05, k=5, per_class=False
     )
 
 

@@ -11,18 +11,14 @@ from mkl_core.conformal.blend.full import FullBlend
 from mkl_core.conformal.blend.members import BlendSpec
 from mkl_core.conformal.blend.split import SplitBlend
 from mkl_core.conformal.guarantee import guarantee_with, ranked_groups
-from mkl_core.conformal.preparation import BLEND_SHORTCUT_FROM, PART_NOTE, PREPARING_SHARE, choose_preparation
+from mkl_core.conformal.preparation import BLEND_SHORTCUT_FROM, PART_NOTE, choose_preparation
+from mkl_core.conformal.ranked_rows import calibration_rows, one_of_each_group, preparing_rows, row_weights
 from mkl_core.conformal.reference import Reference
 from mkl_core.conformal.within import Within
 from mkl_core.data.schema import Rows
 from mkl_core.kernels.dictionary import Dictionary
 from mkl_core.limits import BLEND_EXACT_ROWS
-from mkl_core.models import inputs
-from mkl_core.models.splits import random_part
 from mkl_core.resources import memory_budget, one_thread, require_memory
-
-_CALIBRATION_SHARE = 0.25
-_MAX_CALIBRATION_ROWS = 10_000
 
 
 class ConformalMKLClassifier(ConformalClassifier):
@@ -47,6 +43,8 @@ class ConformalMKLClassifier(ConformalClassifier):
         Break ties at random, from ``random_state``.
     standardize : bool, default=True
         Scale each column to unit variance, inside the fit.
+    find_groups : bool, default=True
+        Keep rows that repeat beyond chance together, as groups of copies. ``notes_`` says if there were any.
     random_state : int, RandomState or None, default=0
         Seeds the ties, and any choice of rows to set apart.
 
@@ -55,9 +53,13 @@ class ConformalMKLClassifier(ConformalClassifier):
     classes_ : ndarray of shape (classes,)
         The labels, sorted.
     n_ranked_ : ndarray of shape (classes,)
-        The rows that each candidate label is ranked among. An error level a needs at least 1/a − 1.
+        The rows that each candidate label is ranked among, one from each group. Error level a needs 1/a − 1 or more.
     n_groups_ : int or None
-        The groups that the ranked rows come from, if rows share any. A level needs as many groups as it does rows.
+        The groups that the ranked rows come from, if rows share any.
+    group_size_ : float or None
+        The mean number of training rows in a group, if rows share any.
+    n_copies_ : int
+        The training rows that were found to copy another, and were grouped with it.
     guarantee_ : {"full", "groups"}
         At confidence level 1 − a, the chance of an error is at most a. With groups, that is approximate.
     weights_ : Series
@@ -94,7 +96,7 @@ class ConformalMKLClassifier(ConformalClassifier):
     array([[ True, False],
            [False,  True]])
     >>> model.n_ranked_
-    array([60, 60])
+    array([30, 30])
     """
 
     within_: Within | None = None
@@ -106,12 +108,14 @@ class ConformalMKLClassifier(ConformalClassifier):
         per_class: bool = True,
         smooth: bool = False,
         standardize: bool = True,
+        find_groups: bool = True,
         random_state: int | None = 0,
     ) -> None:
         self.kernels = kernels
         self.per_class = per_class
         self.smooth = smooth
         self.standardize = standardize
+        self.find_groups = find_groups
         self.random_state = random_state
 
     @one_thread()
@@ -135,21 +139,19 @@ class ConformalMKLClassifier(ConformalClassifier):
         self
             The fitted estimator.
         """
-        frame = self._training_frame(X)
-        self.classes_, codes = inputs.class_codes(y, len(frame))
-        units, self._seed = inputs.group_codes(groups, len(frame)), inputs.seed_of(self.random_state)
+        frame, codes, units = self._labelled(X, y, groups)
         spec = BlendSpec.of(self.kernels, frame, self.standardize)
-        self.guarantee_, self.notes_ = guarantee_with(units), []
+        self.guarantee_ = guarantee_with(units)
         rows, needed = spec.schema.read(frame), 8.0 * (spec.n_machines + 4) * len(frame) ** 2
         self.reference_ = Reference.of(spec.schema, rows)
         self._blend: FullBlend | SplitBlend
         if len(rows) > BLEND_EXACT_ROWS or needed > memory_budget() / 2:
-            share = min(_CALIBRATION_SHARE, _MAX_CALIBRATION_ROWS / len(rows))
-            ranked = random_part(len(rows), share, self._seed, groups=units)
-            self._blend = SplitBlend.fit(spec, rows, codes, len(self.classes_), ranked, units, self._seed)
+            held_out = calibration_rows(codes, units, self.per_class, self._seed)
+            ranked = one_of_each_group(held_out, codes, units, self.per_class, self._seed)
+            self._blend = SplitBlend.fit(spec, rows, codes, len(self.classes_), held_out, ranked, units, self._seed)
             members = "low-rank kernels" + " and boosted trees" * bool(self._blend.trees)
             self.notes_.append(
-                f"With {len(rows):,} rows the blend uses {members}, and holds {ranked.sum():,} rows out for "
+                f"With {len(rows):,} rows the blend uses {members}, and holds {held_out.sum():,} rows out for "
                 "calibration. The guarantee is unchanged."
             )
         else:
@@ -167,11 +169,13 @@ class ConformalMKLClassifier(ConformalClassifier):
         preparation = choose_preparation(spec.schema, rows, kernels, shortcut_from=BLEND_SHORTCUT_FROM)
         preparing = ranked = np.ones(len(rows), dtype=bool)
         if preparation == "part":
-            preparing = random_part(len(rows), PREPARING_SHARE, self._seed, groups=groups)
+            preparing = preparing_rows(codes, groups, self.per_class, self._seed)
             ranked = ~preparing
             self.notes_.append(PART_NOTE)
         fitted = None if preparation == "joint" else spec.fit_members(rows[preparing])
-        return FullBlend(spec, fitted, rows, codes, len(self.classes_), groups, preparing, ranked)
+        ranked = one_of_each_group(ranked, codes, groups, self.per_class, self._seed)
+        weights = row_weights(codes, groups)
+        return FullBlend(spec, fitted, rows, codes, len(self.classes_), groups, preparing, ranked, weights)
 
     def _rank_counts(self, frame: pd.DataFrame) -> Array:
         within = (self.within_.codes, self.within_.codes_of(frame)) if self.within_ else None
@@ -198,7 +202,7 @@ class ConformalMKLClassifier(ConformalClassifier):
     def predict_proba(self, X: Any) -> Array:
         """The risk of each class: a logistic link, fitted to outputs for rows that the machines had not seen.
 
-        It is an estimate, with no guarantee. `predict_proba_range` has one. It is not a p-value.
+        It is an estimate, with no guarantee, and is not a p-value. `predict_proba_range` says how steady it is.
 
         Parameters
         ----------
@@ -215,10 +219,10 @@ class ConformalMKLClassifier(ConformalClassifier):
 
     @one_thread()
     def predict_proba_range(self, X: Any) -> Array:
-        """A Venn–Abers range for each class's risk, widened where need be to hold `predict_proba`.
+        """How far each class's risk could move, were the model fitted again on other rows like these.
 
-        For each candidate label, the share of the class among the rows that score like this one is found by isotonic
-        regression. The share under the true label is calibrated, and the range holds them all.
+        It reaches about two standard errors to each side of `predict_proba`, in log-odds. It has no guarantee, and
+        does not allow for what the model cannot learn, so a case's true risk may lie outside it.
 
         Parameters
         ----------
@@ -228,10 +232,10 @@ class ConformalMKLClassifier(ConformalClassifier):
         Returns
         -------
         ndarray of shape (rows, classes, 2)
-            The low and high ends. A wide range means that few rows score like this one.
+            The low and high ends. A wide range means that the training rows say little about this one.
         """
         rows = self._rows(self.matched(X))
-        ranges, risks = self._blend.risk_ranges(rows), self._blend.probabilities(rows)
+        ranges = self._blend.risk_ranges(rows, risks := self._blend.probabilities(rows))
         return np.stack([np.minimum(ranges[..., 0], risks), np.maximum(ranges[..., 1], risks)], axis=-1)
 
     def _rows(self, frame: pd.DataFrame) -> Rows:

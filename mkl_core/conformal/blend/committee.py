@@ -26,10 +26,11 @@ class Committee:
         preparing: Array | None,
         targets: Array,
         groups: Array | None,
+        row_weights: Array | None,
     ) -> None:
         self.fitted, self._spec, self._preparing, self._labelled = fitted, spec, preparing, (targets, groups)
         self._points, self._ranks = fitted.coded(rows)
-        self._count = targets.shape[1]
+        self._count, self._row_weights = targets.shape[1], row_weights
 
     @property
     def labels(self) -> list[str]:
@@ -80,6 +81,12 @@ class Committee:
         """Of shape (machines, outputs, new rows)."""
         return np.array([machine.predict(cross) for machine, cross, _ in self._values(new, scales, focused)])
 
+    def moves(self, new: Rows, scales: Array, focused: list[KernelMachines], weights: Array) -> Array:
+        """`RidgeMachine.moves` for the machines' weighted sum."""
+        each = zip(weights, self._values(new, scales, focused), strict=True)
+        start = np.zeros((len(new), len(self._labelled[0]), 1))
+        return sum((weight * machine.moves(cross) for weight, (machine, cross, _) in each if weight), start)
+
     def _values(
         self, new: Rows, scales: Array, focused: list[KernelMachines]
     ) -> Iterator[tuple[RidgeMachine, Array, Array]]:
@@ -95,4 +102,4 @@ class Committee:
 
     @cached_property
     def _sums(self) -> LinkSums:
-        return LinkSums.of(self._ranks[: self._count], self._labelled[0])
+        return LinkSums.of(self._ranks[: self._count], self._labelled[0], self._row_weights)

@@ -7,13 +7,14 @@ import pandas as pd
 from scipy.linalg import cho_factor, cho_solve, solve_triangular
 
 from mkl_core.arrays import Array
+from mkl_core.conformal.blend.folded_ridge import Basis, FoldedRidge, summed
 from mkl_core.conformal.blend.members import BlendSpec, FittedMembers
+from mkl_core.conformal.blend.refit import Folds, Refit
 from mkl_core.conformal.blend.stacking import stack_weights
 from mkl_core.data.schema import Rows
 from mkl_core.kernels.factors import FeatureMap, factorise
 from mkl_core.kernels.families import Kernel
 from mkl_core.progress import track
-from mkl_core.resources import chunks
 
 _RANKS = (400, 1_200)
 _WORK = 1.5e10
@@ -21,43 +22,44 @@ _STACKING_ROWS = 5_000
 
 
 def fit_dictionary(
-    spec: BlendSpec, fitted: FittedMembers, rows: Rows, targets: Array
+    spec: BlendSpec, fitted: FittedMembers, rows: Rows, targets: Array, folds: Folds, refit: Refit
 ) -> tuple[list[FeatureMap], dict[str, float]]:
-    """Each member's weighted outputs as one expansion, and its weight. The rows come shuffled."""
-    rank = int(np.clip(np.sqrt(_WORK / len(rows)), *_RANKS))
-    members = list(zip(fitted.members, fitted.views(rows), strict=True))
-    fits = [_fit_member(m.kernel, view, targets, rank, spec.ridges) for m, view in track(members, "Fitting the blend")]
-    left_out = np.concatenate([predictions for _, _, predictions in fits]).reshape(len(fits) * len(spec.ridges), -1)
-    weights = stack_weights(left_out @ left_out.T, left_out @ targets[:, :_STACKING_ROWS].ravel(), spec.shrinkage)
-    expansions = []
-    for (features, slopes, _), by_ridge in zip(fits, weights.reshape(len(fits), -1), strict=True):
-        blended = np.tensordot(by_ridge, slopes, axes=1)
-        centre = features.centre @ blended[:-1] - blended[-1]
-        expansions.append(replace(features, projection=features.projection @ blended[:-1], centre=centre))
-    shares = pd.Series(weights.reshape(len(fits), -1).sum(axis=1), [member.label for member in spec.members])
+    """Each member's weighted outputs as one expansion, and its weight. Held-out rows only pass on to ``refit``."""
+    rank, targets = int(np.clip(np.sqrt(_WORK / len(folds.learning)), *_RANKS)), targets[:, folds.learning]
+    members = list(zip(fitted.members, fitted.views(rows[folds.learning]), fitted.views(rows[folds.held]), strict=True))
+    stacking, machines, outputs = folds.shuffled[:_STACKING_ROWS], [], []
+    for member, view, held_view in track(members, "Fitting the blend"):
+        basis = _nystroem(member.kernel, view[folds.shuffled[:rank]], rank)
+        sums, block = FoldedRidge.of(basis, view, targets, folds.of_learning), basis.design(view[stacking])
+        fits = [_fit(sums, ridge, block, targets[:, stacking]) for ridge in spec.ridges]
+        machines.append([expansion for expansion, _ in fits])
+        outputs += [own.ravel() for _, own in fits]
+        refit.add(sums, held_view, spec.ridges)
+    left_out = np.array(outputs)
+    weights = stack_weights(left_out @ left_out.T, left_out @ targets[:, stacking].ravel(), spec.shrinkage)
+    by_member = weights.reshape(len(members), -1)
+    expansions = [summed(list(zip(*own, strict=True))) for own in zip(by_member, machines, strict=True)]
+    shares = pd.Series(by_member.sum(axis=1), [member.label for member in spec.members])
     return expansions, shares.groupby(level=0, sort=False).sum().to_dict()
 
 
-def _fit_member(
-    kernel: Kernel, view: Array, targets: Array, rank: int, ridges: tuple[float, ...]
-) -> tuple[FeatureMap, Array, Array]:
-    """Nyström features, slopes (ridges, rank + 1, outputs) and leave-one-out predictions (ridges, outputs, rows)."""
-    features, on_landmarks = factorise(kernel, view[:rank], rank)
-    features = features.normalised(on_landmarks)
+def _nystroem(kernel: Kernel, landmarks: Array, rank: int) -> Basis:
+    raw, on_landmarks = factorise(kernel, landmarks, rank)
+    features = raw.normalised(on_landmarks)
 
-    def with_intercept(part: slice) -> Array:
-        return np.pad(features(view[part]), ((0, 0), (0, 1)), constant_values=1)
+    def design(rows: Array) -> Array:
+        return np.pad(features(rows), ((0, 0), (0, 1)), constant_values=1)
 
-    gram, moments = np.zeros((features.rank + 1,) * 2), np.zeros((features.rank + 1, len(targets)))
-    for part in track(chunks(len(view), rank)):
-        block = with_intercept(part)
-        gram += block.T @ block
-        moments += block.T @ targets[:, part].T
-    block, wanted = with_intercept(slice(_STACKING_ROWS)), targets[:, :_STACKING_ROWS]
-    slopes, left_out = [], []
-    for ridge in ridges:
-        root = cho_factor(gram + ridge * np.eye(len(gram)), lower=True)
-        slopes.append(cho_solve(root, moments))
-        leverage = (solve_triangular(root[0], block.T, lower=True, check_finite=False) ** 2).sum(axis=0)
-        left_out.append(wanted - (wanted - (block @ slopes[-1]).T) / (1 - leverage))
-    return features, np.array(slopes), np.array(left_out)
+    def expansion(slopes: Array) -> FeatureMap:
+        centre = features.centre @ slopes[:-1] - slopes[-1]
+        return replace(features, projection=features.projection @ slopes[:-1], centre=centre)
+
+    return Basis(design, np.eye(features.rank + 1), expansion)
+
+
+def _fit(sums: FoldedRidge, ridge: float, block: Array, wanted: Array) -> tuple[FeatureMap, Array]:
+    """One machine, and its leave-one-out predictions (outputs, rows) for the rows of ``block``."""
+    root = cho_factor(sums.gram + ridge * sums.basis.penalty, lower=True)
+    slopes = cho_solve(root, sums.moments)
+    leverage = (solve_triangular(root[0], block.T, lower=True, check_finite=False) ** 2).sum(axis=0)
+    return sums.basis.expansion(slopes), wanted - (wanted - (block @ slopes).T) / (1 - leverage)

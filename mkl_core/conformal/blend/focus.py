@@ -62,7 +62,7 @@ class Focus:
 class LinkSums:
     """Sums over rows of φ = cos(πk·rank) for k = 1…3 and of the targets y, from which each column's link follows."""
 
-    count: int
+    count: float
     of_waves: Array
     of_squares: Array
     of_products: Array
@@ -70,11 +70,12 @@ class LinkSums:
     of_target_squares: Array
 
     @classmethod
-    def of(cls, ranks: Array, targets: Array) -> "LinkSums":
+    def of(cls, ranks: Array, targets: Array, weights: Array | None = None) -> "LinkSums":
         """``ranks`` is (rows, columns) and ``targets`` (outputs, rows)."""
         waves = np.cos(np.pi * ranks.T[:, None, :] * _WAVES[:, None])
-        sums = (waves.sum(axis=2), waves @ waves.swapaxes(1, 2), waves @ targets.T)
-        return cls(len(ranks), *sums, targets.sum(axis=1), (targets**2).sum(axis=1))
+        weighted, weights = (waves, np.ones(len(ranks))) if weights is None else (waves * weights, weights)
+        sums = (weighted.sum(axis=2), weighted @ waves.swapaxes(1, 2), weighted @ targets.T)
+        return cls(weights.sum(), *sums, targets @ weights, targets**2 @ weights)
 
     def with_row(self, ranks: Array, candidates: Array) -> "LinkSums":
         """With one more row, under each of the ``candidates`` (labels, outputs)."""

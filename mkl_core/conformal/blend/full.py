@@ -15,6 +15,7 @@ from mkl_core.conformal.blend.ridge import KernelMachines
 from mkl_core.conformal.blend.stacking import candidate_weights, stack_weights
 from mkl_core.conformal.pvalues import margin_scores, rank_counts
 from mkl_core.conformal.risk import Link, isotonic_share
+from mkl_core.conformal.risk_range import Spread, log_odds_moves
 from mkl_core.data.schema import Rows
 from mkl_core.models.inputs import signs
 from mkl_core.progress import track
@@ -34,7 +35,11 @@ class _TrainingFit:
 
 @dataclass(frozen=True)
 class FullBlend:
-    """The training rows and the members. Unless ``fitted`` holds them, these are fitted anew with each new row."""
+    """The training rows and the members. Unless ``fitted`` holds them, these are fitted anew with each new row.
+
+    With groups, ``row_weights`` keep a group from swaying the scales and the weights more than a new row can.
+    An older model file has ``venn_abers`` ranges.
+    """
 
     spec: BlendSpec
     fitted: FittedMembers | None
@@ -44,6 +49,8 @@ class FullBlend:
     groups: Array | None
     preparing: Array
     ranked: Array
+    row_weights: Array | None
+    venn_abers: bool = False
 
     @cached_property
     def _targets(self) -> Array:
@@ -56,7 +63,7 @@ class FullBlend:
     @cached_property
     def _committee(self) -> Committee:
         fitted = self.fitted or self.spec.fit_members(self.rows)
-        return Committee(self.spec, fitted, self.rows, self.preparing, self._targets, self.groups)
+        return Committee(self.spec, fitted, self.rows, self.preparing, self._targets, self.groups, self.row_weights)
 
     def rank_counts(self, new: Rows, per_class: bool, within: tuple[Array, Array] | None = None) -> Array:
         """``within`` has the subgroups of the ranked rows, and those of the new ones."""
@@ -70,7 +77,17 @@ class FullBlend:
                 counts[row, codes[own]] = rank_counts(scores[own, :-1], scores[own, -1], ranked)
         return counts
 
-    def risk_ranges(self, new: Rows) -> Array:
+    def risk_ranges(self, new: Rows, risks: Array) -> Array:
+        """The machines' part is a jackknife: the sum of squares of what leaving each row or group out would do."""
+        if self.venn_abers:
+            return self._isotonic_ranges(new)
+        fit, variances = self._training_fit, np.empty(risks.shape)
+        for part in track(chunks(len(new), self.spec.n_machines * self._targets.size)):
+            moves = self._committee.moves(new[part], fit.scales, fit.focused, fit.link.slope * fit.weights)
+            variances[part] = (log_odds_moves(risks[part], moves) ** 2).sum(axis=2)
+        return Spread.of_link(fit.link(fit.left_out), self.row_weights).ranges(risks, variances)
+
+    def _isotonic_ranges(self, new: Rows) -> Array:
         """For each class, the least and the most that the candidate labels make of its isotonic share."""
         shares, ranked = np.empty((len(new), self.n_classes, self.n_classes)), np.append(self.ranked, True)
         for row, codes, outputs in self._blended(new):
@@ -99,10 +116,13 @@ class FullBlend:
         committee = self._committee
         focused = committee.focused(scales := committee.scales())
         left_out = np.array([machine.left_out for member in committee.plain + focused for machine in member.machines])
-        flat = left_out.reshape(len(left_out), -1)
-        weights = stack_weights(flat @ flat.T, flat @ self._targets.ravel(), self.spec.shrinkage)
+        roots = 1 if self.row_weights is None else np.sqrt(self.row_weights)
+        flat = (left_out * roots).reshape(len(left_out), -1)
+        weights = stack_weights(flat @ flat.T, flat @ (self._targets * roots).ravel(), self.spec.shrinkage)
         outputs = np.tensordot(weights, left_out, axes=1)
-        return _TrainingFit(scales, focused, weights, Link.fit(outputs, self.codes, self.n_classes), outputs)
+        return _TrainingFit(
+            scales, focused, weights, Link.fit(outputs, self.codes, self.n_classes, self.row_weights), outputs
+        )
 
     def _blended(self, new: Rows) -> Iterator[tuple[int, Array, Array]]:
         """A new row's number, some candidate labels, and under each the outputs (labels, outputs, n + 1)."""
@@ -111,7 +131,9 @@ class FullBlend:
             return
         for row in track(range(len(new)), "Predicting"):
             together = self.rows.followed_by(new[row : row + 1])
-            joint = Committee(self.spec, self.spec.fit_members(together), together, None, self._targets, self.groups)
+            joint = Committee(
+                self.spec, self.spec.fit_members(together), together, None, self._targets, self.groups, self.row_weights
+            )
             yield from ((row, codes, outputs) for _, codes, outputs in self._by_pattern(joint, new[row : row + 1]))
 
     def _by_pattern(self, committee: Committee, new: Rows) -> Iterator[tuple[int, Array, Array]]:
@@ -126,7 +148,9 @@ class FullBlend:
                 updates = committee.updates(new[rows[batch]], scales, focused)
                 for row, base, slope in zip(rows[batch].tolist(), *updates, strict=True):
                     candidates = self._candidates[codes := np.array(asked[row])]
-                    weights = candidate_weights(base, slope, self._targets, candidates, self.spec.shrinkage)
+                    weights = candidate_weights(
+                        base, slope, self._targets, candidates, self.spec.shrinkage, self.row_weights
+                    )
                     outputs = np.tensordot(weights, base, axes=1)
                     if self.n_classes == 2:
                         outputs += candidates[:, :, None] * (weights @ slope)[:, None]

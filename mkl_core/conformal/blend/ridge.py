@@ -49,6 +49,15 @@ class RidgeMachine:
     def predict(self, cross: Array) -> Array:
         return self._alpha @ (cross + 1).T
 
+    def moves(self, cross: Array) -> Array:
+        """How far each training row or group moves the predictions, u_gᵀe_g, of shape (new rows, outputs, groups)."""
+        whitened = blas.dtrmm(1.0, self._root, (cross + 1).T, lower=True, overwrite_b=True)
+        influence = blas.dtrmm(1.0, self._root, whitened, lower=True, trans_a=True, overwrite_b=True).T
+        moves = influence[:, None] * self._misses
+        if self._membership is None:
+            return moves
+        return (moves.reshape(-1, moves.shape[-1]) @ self._membership).reshape(*moves.shape[:2], -1)
+
     def _solve_blocks(self, values: Array) -> Array:
         return values * self._inverse_blocks if self._membership is None else values @ self._inverse_blocks
 

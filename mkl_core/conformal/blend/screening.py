@@ -8,7 +8,7 @@ from mkl_core.conformal.blend.trees import boosted, gains
 from mkl_core.models.inputs import signs
 from mkl_core.resources import chunks
 
-_ROWS = 6_000
+SCREENING_ROWS = 6_000
 _CANDIDATES = 150
 _DECOYS = 24
 _BAR = 1.5
@@ -19,9 +19,7 @@ def importances(points: Array, ranks: Array, codes: Array, n_classes: int, seed:
     """Each column's gain in a few boosted trees, beyond that of shuffled columns. The greatest is 1, unless all are 0.
 
     Trees see a column that matters only with another. One that they pass over for a look-alike is kept by its link.
-    The rows come shuffled.
     """
-    points, ranks, codes = points[:_ROWS], ranks[:_ROWS], codes[:_ROWS]
     targets, generator = signs(codes, n_classes), np.random.default_rng(seed)
     parts = chunks(ranks.shape[1], 6 * len(ranks))
     links = np.concatenate([LinkSums.of(ranks[:, part], targets).links() for part in parts])

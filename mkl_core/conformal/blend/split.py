@@ -10,6 +10,7 @@ from mkl_core.arrays import Array
 from mkl_core.conformal.blend.dictionary import fit_dictionary
 from mkl_core.conformal.blend.learned import learn
 from mkl_core.conformal.blend.members import BlendSpec, FittedMembers
+from mkl_core.conformal.blend.refit import Folds, Refit, RiskFit
 from mkl_core.conformal.blend.trees import Trees
 from mkl_core.conformal.pvalues import held_out_counts, margin_scores
 from mkl_core.conformal.risk import Link
@@ -34,6 +35,7 @@ class SplitBlend:
     """Each member folded into one expansion over its landmarks, and the scores of the calibration rows.
 
     The default members also have ``scales`` for their columns, and ``trees`` beside them if any column matters.
+    An older model file has no ``risk``, and takes its risks and their ranges from the calibration rows.
     """
 
     fitted: FittedMembers
@@ -45,25 +47,38 @@ class SplitBlend:
     weights: dict[str, float] | None = None
     scales: list[Array] | None = None
     trees: Trees | None = None
+    risk: RiskFit | None = None
 
     @classmethod
     def fit(
-        cls, spec: BlendSpec, rows: Rows, codes: Array, n_classes: int, held_out: Array, groups: Array | None, seed: int
+        cls,
+        spec: BlendSpec,
+        rows: Rows,
+        codes: Array,
+        n_classes: int,
+        held_out: Array,
+        ranked: Array,
+        groups: Array | None,
+        seed: int,
     ) -> "SplitBlend":
         order = np.random.default_rng(seed).permutation(np.flatnonzero(~held_out))
-        sample, labels, units = rows[order[:EXACT_ROWS]], codes[held_out], None if groups is None else groups[order]
+        sample, labels = rows[order[:EXACT_ROWS]], codes[ranked]
         encoder, what = spec.fit_encoder(sample), f"The blend on {len(rows):,} rows"
         require_memory(48.0 * len(rows) * encoder.width + 2e8, what, "Use fewer rows or columns.")
-        if spec.focus and np.ptp(codes[order]) and (units is None or np.ptp(units)):
-            ranker, points = RankCoder.fit(encoder(sample)), encoder(rows[order])
-            found = learn(points, ranker(points), codes[order], n_classes, units, seed)
-            fitted, expansions, weights = FittedMembers(encoder, ranker, found.members), found.expansions, found.weights
+        folds = Folds.of(order, codes, groups, seed)
+        refit = Refit(folds, codes, n_classes, groups)
+        if spec.focus and np.ptp(codes[order]) and (groups is None or np.ptp(groups[order])):
+            coder = FittedMembers(encoder, RankCoder.fit(encoder(sample)), [])
+            coded, held = coder.coded(rows[folds.learning]), coder.coded(rows[folds.held])
+            found, risk = learn(coded, held, codes[folds.learning], n_classes, folds, refit, seed)
+            fitted, expansions, weights = replace(coder, members=found.members), found.expansions, found.weights
             scales, trees = found.scales, found.trees
         else:
             fitted, scales, trees = spec.fit_members(sample), None, None
-            expansions, weights = fit_dictionary(spec, fitted, rows[order], signs(codes[order], n_classes))
-        blend = cls(fitted, expansions, np.zeros(0), labels, n_classes, None, weights, scales, trees)
-        outputs = blend._outputs(rows[held_out])
+            expansions, weights = fit_dictionary(spec, fitted, rows, signs(codes, n_classes), folds, refit)
+            risk = refit.finish()
+        blend = cls(fitted, expansions, np.zeros(0), labels, n_classes, None, weights, scales, trees, risk)
+        outputs = blend._outputs(rows[ranked])
         return replace(blend, scores=margin_scores(outputs)[labels, np.arange(len(labels))], outputs=outputs)
 
     def rank_counts(self, new: Rows, per_class: bool, within: tuple[Array, Array] | None = None) -> Array:
@@ -78,10 +93,13 @@ class SplitBlend:
         return counts
 
     def probabilities(self, new: Rows) -> Array:
+        if self.risk:
+            return Link(1.0, np.zeros(self.n_classes))(self._outputs(new, self.risk))
         return self._link(self._outputs(new))
 
-    def risk_ranges(self, new: Rows) -> Array:
-        """For each class, its isotonic share among the calibration rows, were the new row not of it and of it."""
+    def risk_ranges(self, new: Rows, risks: Array) -> Array:
+        if self.risk:
+            return self.risk.spread.ranges(risks)
         margins = zip(-margin_scores(self._held_outputs), -margin_scores(self._outputs(new)), strict=True)
         return np.stack([venn_abers(held, self.codes == k, asked) for k, (held, asked) in enumerate(margins)], axis=1)
 
@@ -111,12 +129,13 @@ class SplitBlend:
             raise NotHeldError(_REFIT.format("what a risk needs"))
         return -self.scores * signs(self.codes, 2)
 
-    def _outputs(self, rows: Rows) -> Array:
+    def _outputs(self, rows: Rows, risk: RiskFit | None = None) -> Array:
+        expansions, trees = (risk.expansions, risk.trees) if risk else (self.expansions, self.trees)
         points, ranks = self.fitted.coded(rows)
         views = self.fitted.views_of(points, ranks)
         if self.scales:
             views = [view * scales for view, scales in zip(views, self.scales, strict=True)]
-        outputs = [expansion(view) for expansion, view in zip(self.expansions, views, strict=True)]
-        if self.trees:
-            outputs.append(self.trees(points, self.expansions[0].rank))
+        outputs = [expansion(view) for expansion, view in zip(expansions, views, strict=True)]
+        if trees:
+            outputs.append(trees(points, self.expansions[0].rank))
         return np.sum(outputs, axis=0).T

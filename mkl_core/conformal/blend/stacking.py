@@ -21,12 +21,17 @@ def stack_weights(products: Array, moments: Array, shrinkage: float) -> Array:
     return np.reshape(weights, moments.shape)
 
 
-def candidate_weights(base: Array, slope: Array, targets: Array, candidates: Array, shrinkage: float) -> Array:
+def candidate_weights(
+    base: Array, slope: Array, targets: Array, candidates: Array, shrinkage: float, row_weights: Array | None
+) -> Array:
     """The weights (labels, machines) for one new row, whose predictions are ``base + slope·y*`` under each label y*.
 
     ``base`` is (machines, outputs, n + 1) and ``slope`` (machines, n + 1). With y = (targets, y*), FᵀF and Fᵀy are
     polynomials in y*. Their terms are formed once and serve every label, since each y* is ±1.
     """
+    if row_weights is not None:
+        roots = np.sqrt(np.append(row_weights, 1))
+        base, slope, targets = base * roots, slope * roots, targets * roots[:-1]
     flat, known = base.reshape(len(base), -1), np.hstack([targets, np.zeros((len(targets), 1))])
     mixed = np.einsum("lo,mok->lmk", candidates, base @ slope.T)
     products = flat @ flat.T + len(targets) * (slope @ slope.T) + mixed + mixed.swapaxes(1, 2)

@@ -23,7 +23,10 @@ Stack = list[tuple[Term, KernelMachines, Array]]
 
 @dataclass(frozen=True)
 class FullIntervals:
-    """``shares`` is (terms, ridges). They, the terms and the sizes come from the rows that are not ``ranked``."""
+    """``shares`` is (terms, ridges). They, the terms and the sizes come from the tuning rows.
+
+    Those are neither ``ranked`` nor the ``mates`` of a ranked row, in its group.
+    """
 
     fitted: FittedMembers
     limits: PreparationLimits
@@ -36,12 +39,20 @@ class FullIntervals:
     targets: Array
     groups: Array | None
     ranked: Array
+    mates: Array | None
 
     @classmethod
     def fit(
-        cls, fitted: FittedMembers, terms: list[Term], rows: Rows, targets: Array, groups: Array | None, ranked: Array
+        cls,
+        fitted: FittedMembers,
+        terms: list[Term],
+        rows: Rows,
+        targets: Array,
+        groups: Array | None,
+        tuning: Array,
+        ranked: Array,
     ) -> "FullIntervals":
-        order, limits = np.flatnonzero(~ranked), PreparationLimits.current()
+        order, limits = np.flatnonzero(tuning), PreparationLimits.current()
         coded, wanted, units = fitted.coded(rows[order]), targets[order], None if groups is None else groups[order]
         members = (
             KernelMachines.fit(term.kernel, term.view(coded), None, limits, RIDGES, wanted[None], units)
@@ -53,8 +64,8 @@ class FullIntervals:
         predictions = (weights @ left_out)[mixed]
         nearby, found = Nearby.fit(coded[1][mixed], groups)
         sizes = Sizes.fit(coded[1][mixed], predictions, wanted[mixed] - predictions, found)
-        shares = weights.reshape(len(terms), -1)
-        return cls(fitted, limits, terms, RIDGES, shares, nearby, sizes, rows, targets, groups, ranked)
+        shares, mates = weights.reshape(len(terms), -1), None if groups is None else ~(tuning | ranked)
+        return cls(fitted, limits, terms, RIDGES, shares, nearby, sizes, rows, targets, groups, ranked, mates)
 
     @property
     def weights(self) -> Array:
@@ -104,6 +115,10 @@ class FullIntervals:
             coded[1], _predictions(self._on_tuning, coded), self.nearby(coded[1]) if self.nearby else None
         )
 
+    @property
+    def _tuning(self) -> Array:
+        return ~self.ranked if self.mates is None else ~(self.ranked | self.mates)
+
     @cached_property
     def _ranked_sizes(self) -> Array:
         return self._sizes_of(self.fitted.coded(self.rows[self.ranked]))
@@ -114,14 +129,14 @@ class FullIntervals:
 
     @cached_property
     def _on_tuning(self) -> Stack:
-        return self._stack(~self.ranked)
+        return self._stack(self._tuning)
 
     def _stack(self, taught: Array) -> Stack:
         coded, stack = self.fitted.coded(self.rows[taught]), []
         labelled = self.targets[None, taught], None if self.groups is None else self.groups[taught]
         for term, shares in zip(self.terms, self.shares, strict=True):
             if ridges := tuple(ridge for ridge, share in zip(self.ridges, shares, strict=True) if share > 0):
-                view, preparing = term.view(coded), ~self.ranked[taught]
+                view, preparing = term.view(coded), self._tuning[taught]
                 member = KernelMachines.fit(term.kernel, view, preparing, self.limits, ridges, *labelled)
                 stack.append((term, member, shares[shares > 0]))
         return stack

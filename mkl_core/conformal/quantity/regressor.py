@@ -13,12 +13,13 @@ from sklearn.utils.validation import check_is_fitted
 
 from mkl_core.arrays import Array
 from mkl_core.conformal.blend.members import BlendSpec
-from mkl_core.conformal.guarantee import guarantee_with, ranked_groups, warn_of_weak_intervals
+from mkl_core.conformal.guarantee import group_size, guarantee_with, ranked_groups, warn_of_weak_intervals
 from mkl_core.conformal.pvalues import check_level, rows_needed
 from mkl_core.conformal.quantity.full import FullIntervals
 from mkl_core.conformal.quantity.scale import TargetScale, known_limits
 from mkl_core.conformal.quantity.split import SplitIntervals
 from mkl_core.conformal.quantity.terms import RIDGES, terms_of
+from mkl_core.conformal.ranked_rows import ranked_for_intervals
 from mkl_core.conformal.reference import Reference
 from mkl_core.conformal.within import Within
 from mkl_core.data.schema import Rows, Schema
@@ -26,6 +27,7 @@ from mkl_core.kernels.dictionary import Dictionary
 from mkl_core.kernels.encoding import RankCoder
 from mkl_core.limits import BLEND_EXACT_ROWS, EXACT_ROWS
 from mkl_core.models import inputs
+from mkl_core.models.grouping import groups_and_copies
 from mkl_core.models.splits import random_part
 from mkl_core.resources import memory_budget, one_thread, require_memory
 
@@ -59,6 +61,8 @@ class ConformalBlendRegressor(RegressorMixin, inputs.TableEstimator):
         for that.
     standardize : bool, default=True
         Scale each column to unit variance, inside the fit.
+    find_groups : bool, default=True
+        Keep rows that repeat beyond chance together, as groups of copies. ``notes_`` says if there were any.
     random_state : int, RandomState or None, default=0
         Seeds the choice of the ranked rows.
 
@@ -73,7 +77,11 @@ class ConformalBlendRegressor(RegressorMixin, inputs.TableEstimator):
         The rows that a new one is ranked among. Level a needs at least 1/a − 1; with fewer, the interval reaches to
         the bounds, or is infinite.
     n_groups_ : int or None
-        The groups that the ranked rows come from, if rows share any. A level needs as many groups as it does rows.
+        The groups that the ranked rows come from, if rows share any. Each gives one row, unless there are under 19.
+    group_size_ : float or None
+        The mean number of training rows in a group, if rows share any.
+    n_copies_ : int
+        The training rows that were found to copy another, and were grouped with it.
     guarantee_ : {"full", "groups"}
         At confidence level 1 − a, the chance of a miss is at most a. With groups, that is approximate.
     within_ : Within or None
@@ -117,12 +125,14 @@ class ConformalBlendRegressor(RegressorMixin, inputs.TableEstimator):
         log_scale: bool = False,
         bounds: tuple[float | None, float | None] | None = None,
         standardize: bool = True,
+        find_groups: bool = True,
         random_state: int | None = 0,
     ) -> None:
         self.kernels = kernels
         self.log_scale = log_scale
         self.bounds = bounds
         self.standardize = standardize
+        self.find_groups = find_groups
         self.random_state = random_state
 
     @one_thread()
@@ -146,40 +156,44 @@ class ConformalBlendRegressor(RegressorMixin, inputs.TableEstimator):
         self
         """
         frame = self._training_frame(X)
-        values, units = inputs.numeric_target(y, len(frame)), inputs.group_codes(groups, len(frame))
+        values = inputs.numeric_target(y, len(frame))
+        units, self.n_copies_, self.notes_ = groups_and_copies(frame, values, groups, self.find_groups)
         self._limits, seed = known_limits(values, self.bounds, self.log_scale), inputs.seed_of(self.random_state)
-        share = min(float(np.interp(len(frame), *_SHARE_BY_ROWS)), _MAX_RANKED_ROWS / len(frame))
-        ranked = random_part(len(frame), share, seed, groups=units)
-        self.n_ranked_, self.guarantee_, self.notes_ = int(ranked.sum()), guarantee_with(units), list[str]()
+        self.group_size_ = group_size(units)
+        unrelated = len(frame) / (self.group_size_ or 1)
+        share = min(float(np.interp(unrelated, *_SHARE_BY_ROWS)), _MAX_RANKED_ROWS / unrelated)
+        tuning = ~random_part(len(frame), share, seed, groups=units)
+        ranked = ranked_for_intervals(~tuning, units, seed)
+        self.n_ranked_, self.guarantee_ = int(ranked.sum()), guarantee_with(units)
         self.n_groups_ = ranked_groups(units, ranked)
         self.within_ = Within.of(subgroups, ranked)
         # Ruling out negative values amounts to calling the only negative row the strangest, whichever row that is.
         negative, open_below = values < 0, self._limits[0] == -np.inf
         self._never_negative = bool(open_below and not negative.any())
         self._strangest = negative[ranked] & (open_below and negative.sum() == 1)
-        self._scale = TargetScale.fit(values[~ranked], self.log_scale)
+        self._scale = TargetScale.fit(values[tuning], self.log_scale)
         spec = BlendSpec.of(self.kernels, frame, self.standardize)
         rows = spec.schema.read(frame)
         self.reference_ = Reference.of(spec.schema, rows)
-        self._intervals = self._fit_intervals(spec, rows, self._scale(values), units, ranked, seed)
+        self._intervals = self._fit_intervals(spec, rows, self._scale(values), units, tuning, ranked, seed)
         return self
 
     def _fit_intervals(
-        self, spec: BlendSpec, rows: Rows, targets: Array, groups: Array | None, ranked: Array, seed: int
+        self, spec: BlendSpec, rows: Rows, targets: Array, groups: Array | None, tuning: Array, ranked: Array, seed: int
     ) -> FullIntervals | SplitIntervals:
-        tuning = np.random.default_rng(seed).permutation(np.flatnonzero(~ranked))
-        fitted = spec.fit_members(preparing := rows[tuning[:EXACT_ROWS]])
+        order = np.random.default_rng(seed).permutation(np.flatnonzero(tuning))
+        fitted = spec.fit_members(preparing := rows[order[:EXACT_ROWS]])
         fitted = replace(fitted, ranker=fitted.ranker or RankCoder.fit(fitted.encoder(preparing)))
         what = f"The blend on {len(rows):,} rows"
         require_memory(48.0 * len(rows) * fitted.encoder.width, what, "Use fewer rows or columns.")
-        terms = terms_of(spec, fitted, fitted.coded(preparing), targets[tuning[:EXACT_ROWS]])
+        terms = terms_of(spec, fitted, fitted.coded(preparing), targets[order[:EXACT_ROWS]])
         if len(rows) <= BLEND_EXACT_ROWS and 12.0 * len(terms) * len(RIDGES) * len(rows) ** 2 <= memory_budget() / 2:
-            return FullIntervals.fit(fitted, terms, rows, targets, groups, ranked)
+            return FullIntervals.fit(fitted, terms, rows, targets, groups, tuning, ranked)
         self.notes_.append(
-            f"With {len(rows):,} rows the blend uses low-rank kernels, and holds {ranked.sum():,} rows out for "
+            f"With {len(rows):,} rows the blend uses low-rank kernels, and holds {(~tuning).sum():,} rows out for "
             "calibration. The guarantee is unchanged."
         )
-        return SplitIntervals.fit(fitted, terms, rows, targets, groups, tuning)
+        return SplitIntervals.fit(fitted, terms, rows, targets, groups, order, ranked)
 
     def _fitted_schema(self) -> Schema:
         return self.reference_.schema

@@ -28,9 +28,16 @@ class SplitIntervals:
 
     @classmethod
     def fit(
-        cls, fitted: FittedMembers, terms: list[Term], rows: Rows, targets: Array, groups: Array | None, tuning: Array
+        cls,
+        fitted: FittedMembers,
+        terms: list[Term],
+        rows: Rows,
+        targets: Array,
+        groups: Array | None,
+        tuning: Array,
+        ranked: Array,
     ) -> "SplitIntervals":
-        """``tuning`` lists the rows to learn from, in random order. The others are ranked."""
+        """``tuning`` lists the rows to learn from, in random order. ``ranked`` is a mask of others."""
         coded, wanted = fitted.coded(rows[tuning]), targets[tuning]
         stack, left_out = LowRankStack.fit(terms, coded, wanted, RIDGES, SHRINKAGE, _RANK)
         (nearby, found), correction = Nearby.fit(coded[1], groups), None
@@ -42,7 +49,6 @@ class SplitIntervals:
             left_out[:count] += correction(found)[: len(left_out)]
         sizes = Sizes.fit(coded[1][: len(left_out)], left_out, wanted[: len(left_out)] - left_out, found)
         unranked = cls(fitted, stack, nearby, correction, sizes, np.zeros(0))
-        ranked = np.setdiff1d(np.arange(len(rows)), tuning)
         centres, scales = unranked._centres_and_sizes(rows[ranked])
         return replace(unranked, scores=np.abs(targets[ranked] - centres) / scales)
 

@@ -128,13 +128,12 @@ def track_record(model: Any) -> list[str]:
     return [promise.on_record(tested, model_promise(model))] if tested else []
 
 
-def risk_promise(has_ranges: bool, guarantee: str, rows: str = "cases") -> str:
+def risk_promise(has_ranges: bool, rows: str = "cases") -> str:
     if not has_ranges:
         return "A risk is an estimate, with no guarantee."
-    holds = "is guaranteed to hold" if guarantee == "full" else "should hold, though here without a guarantee,"
     return (
-        f"A risk's first figure is an estimate, with no guarantee. Its range {holds} a figure that is right on average "
-        f"over many {rows} like the past ones. That need not be the true risk of a single one."
+        f"A risk is an estimate, with no guarantee. Its range shows how loosely the past {rows} pin that estimate "
+        "down. The true risk of a single one can lie outside it."
     )
 
 
@@ -164,7 +163,7 @@ def _about_risks(predictions: Predictions) -> str:
     if risks is None:
         too_old = "This model was saved without what a risk needs. Fit it again to get one."
         return too_old if hasattr(model, "predict_proba") else NO_RISK
-    said = risk_promise(risks.ranges is not None, getattr(model, "guarantee_", "none"))
+    said = risk_promise(risks.ranges is not None)
     if risks.ranges is None and hasattr(model, "predict_proba_range"):
         return f"{said} Ranges are given for up to {MOST_CLASSES_WITH_RANGES} classes."
     return said

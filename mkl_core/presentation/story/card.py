@@ -51,7 +51,7 @@ def card_for(case: CaseCard, heading: str, words: Words, truth: str | float | No
             (f"Risk of {words.quoted(label)}", f"{risk}; the usual risk is {rate(case.usual[label])}")
             for label, risk in case.risks.items()
         ]
-        small_print = [risk_promise(case.has_ranges, case.guarantee, words.rows) if figures else NO_RISK]
+        small_print = [risk_promise(case.has_ranges, words.rows) if figures else NO_RISK]
     else:
         style = "clear" if isfinite(answer["upper"] - answer["lower"]) else "not-sure"
         said, figures, small_print = interval(answer["lower"], answer["upper"]), [("Best estimate", leaning)], []

@@ -7,10 +7,13 @@ import numpy as np
 from mkl_core.conformal.blend.focus import Focus, FocusedMember
 from mkl_core.conformal.blend.full import FullBlend
 from mkl_core.conformal.blend.members import BlendSpec, FittedMember, FittedMembers, Member
+from mkl_core.conformal.blend.refit import RiskFit
 from mkl_core.conformal.blend.split import SplitBlend
 from mkl_core.conformal.blend.trees import Trees
 from mkl_core.conformal.known_rows import KnownRows
+from mkl_core.conformal.risk_range import Spread
 from mkl_core.kernels.encoding import Encoder, RankCoder
+from mkl_core.kernels.factors import FeatureMap
 from mkl_core.kernels.scope_mean import ScopeMean
 from mkl_core.resources import require_memory
 from mkl_core.saving import codecs as c
@@ -99,6 +102,8 @@ def _check_full(blend: FullBlend, place: c.Place) -> None:
     rows, machines = len(blend.rows), blend.spec.n_machines
     place.at("preparing").require(blend.preparing.any(), "marks no row")
     place.at("groups").require(blend.groups is None or blend.groups.max() < rows, "holds a number out of range")
+    fits = blend.row_weights is None or ((blend.row_weights > 0) & (blend.row_weights <= 1)).all()
+    place.at("row_weights").require(fits, "holds a number out of range")
     if blend.fitted:
         widths = [len(member.positions) for member in blend.fitted.members]
     else:
@@ -117,16 +122,25 @@ _FULL = record(
     _GROUPS_KEY,
     Key("preparing", c.mask("rows")),
     Key("ranked", c.mask("rows")),
+    Key("row_weights", c.or_null(c.floats("rows")), default=None),
+    Key("venn_abers", c.FLAG, default=True),
     shares=("n_classes",),
     check=_check_full,
 )
 
 
-def _check_split(blend: SplitBlend, place: c.Place) -> None:
-    for position, (member, expansion) in enumerate(zip(blend.fitted.members, blend.expansions, strict=True)):
+def _check_expansions(expansions: list[FeatureMap], fitted: FittedMembers, place: c.Place) -> None:
+    for position, (member, expansion) in enumerate(zip(fitted.members, expansions, strict=True)):
         here = place.at("expansions").at(position)
         here.require(expansion.rank == place.known["outputs"], "has the wrong shape for the classes")
-        kernels.check_points(expansion.kernel, expansion.landmarks, blend.fitted.encoder, member.positions, here)
+        kernels.check_points(expansion.kernel, expansion.landmarks, fitted.encoder, member.positions, here)
+
+
+def _check_split(blend: SplitBlend, place: c.Place) -> None:
+    _check_expansions(blend.expansions, blend.fitted, place)
+    if blend.risk:
+        _check_expansions(blend.risk.expansions, blend.fitted, place.at("risk"))
+    for position, member in enumerate(blend.fitted.members):
         fits = blend.scales is None or len(blend.scales[position]) == len(member.positions)
         place.at("scales").at(position).require(fits, "has the wrong shape for its columns")
 
@@ -149,18 +163,30 @@ _TREES = record(
     check=_check_trees,
 )
 
+
+def _check_spread(spread: Spread, place: c.Place) -> None:
+    place.require(min(spread.floors.min(), spread.gains.min()) >= 0, "holds a negative variance")
+
+
+_SPREAD = record(
+    Spread, *(Key(name, c.floats("n_classes")) for name in ("floors", "centres", "gains")), check=_check_spread
+)
+_EXPANSIONS_KEY = Key("expansions", c.list_of(kernels.FEATURE_MAP, "members"))
+_TREES_KEY = Key("trees", c.or_null(_TREES), default=None)
+_RISK = record(RiskFit, _EXPANSIONS_KEY, _TREES_KEY, Key("spread", _SPREAD))
 _SPLIT = record(
     SplitBlend,
     Key(
         "fitted", FITTED_MEMBERS, settles=lambda fitted: {"members": len(fitted.members), "width": fitted.encoder.width}
     ),
-    Key("expansions", c.list_of(kernels.FEATURE_MAP, "members")),
+    _EXPANSIONS_KEY,
     Key("scores", c.floats("rows", finite=False)),
     CODES_KEY,
     Key("outputs", c.or_null(c.floats("outputs", "rows", finite=False)), default=None),
     Key("weights", c.or_null(c.pairs_of(c.TEXT, c.NUMBER)), default=None),
     Key("scales", c.or_null(c.list_of(c.converted(c.list_of(c.POSITIVE), list, np.array), "members")), default=None),
-    Key("trees", c.or_null(_TREES), default=None),
+    _TREES_KEY,
+    Key("risk", c.or_null(_RISK), default=None),
     shares=("n_classes",),
     check=_check_split,
 )

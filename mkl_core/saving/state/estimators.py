@@ -100,13 +100,18 @@ _MARGIN = _estimator(
 _PROMISE = (
     Key("guarantee", c.one_of("full", "cross", "groups", "panel", "none"), "guarantee_"),
     Key("n_groups", c.or_null(c.COUNT), "n_groups_", default=None),
+    Key(
+        "group_size", c.or_null(c.POSITIVE), "group_size_", default=None, get=lambda m: getattr(m, "group_size_", None)
+    ),
+    Key("n_copies", c.WHOLE, "n_copies_", default=0, get=lambda model: getattr(model, "n_copies_", 0)),
     Key("reference", REFERENCE, "reference_"),
 )
 
 
 def _conformal(kind: str, *keys: Key, finish: Callable[[Any, c.Place], None] | None = None) -> State:
     ranking = (CLASSES_KEY, Key("n_ranked", c.integers("n_classes"), "n_ranked_"), Key("seed", c.WHOLE, "_seed"))
-    return _estimator(kind, "reference_.schema", *_PROMISE, *ranking, *keys, finish=finish)
+    by_risk = Key("predicts_by_risk", c.FLAG, "_predicts_by_risk", default=False)
+    return _estimator(kind, "reference_.schema", *_PROMISE, *ranking, by_risk, *keys, finish=finish)
 
 
 def _check_sample(model: Any, place: c.Place) -> None:
