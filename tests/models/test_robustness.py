@@ -65,8 +65,9 @@ def test_a_wild_cell_is_named_by_its_row_in_the_table():
     first, second = make_dataset(frame, target="y").warnings
     assert first.startswith("“y” is -876 in row 12,")
     assert second.startswith("“c” is 1234.5 in row 7,")
-    frame.loc[11, "y"] = -999  # a code for a gap gets that warning, and no second one
-    assert sum("999" in warning for warning in make_dataset(frame, target="y").warnings) == 1
+    frame.loc[11, "y"] = -999  # an evident code is read as a gap, so it is not wild
+    dataset = make_dataset(frame, target="y")
+    assert (-999 in dataset.y, any("999" in warning for warning in dataset.warnings)) == (False, False)
 
 
 def test_skewed_rare_and_two_humped_columns_are_not_wild():

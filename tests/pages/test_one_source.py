@@ -1,4 +1,4 @@
-"""With the recommended levels applied, the slides, the saved story, the report and the command say as Calibration does."""
+"""With the recommended levels applied, the slides, the story, the report and the command agree with Calibration."""
 
 import html
 import json
@@ -30,7 +30,9 @@ def test_every_telling_agrees_with_calibration(kernelscope):
     app = opened(frame, closer_tab="What is it worth?", **chosen)
     press(app.switch_page(str(ROOT / "pages" / "calibration.py")).run(), "Use the recommended levels")
     calibration, levels = plain(said(app)), app.session_state["choices"]["upload"]["class_levels"]
-    headline = re.search(r"At \S+ for “no” and \S+ for “yes”, it was right .*? wrong for (\S+)% and referred (\S+)%\.", calibration)
+    headline = re.search(
+        r"At \S+ for “no” and \S+ for “yes”, it was right .*? wrong for (\S+)% and referred (\S+)%\.", calibration
+    )
     wrong, referred = map(float, headline.groups())
     cost = re.search(r"The cheapest promise found is the one in use, .*? at about (\S+) per", calibration)[1]
     saving = re.search(r"Referring everyone(?: \S+){4} (\S+) \((\S+) to (\S+)\) ", calibration).groups()

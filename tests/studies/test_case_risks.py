@@ -61,7 +61,7 @@ def test_risks_follow_the_released_columns_and_reach_the_card(labels):
         f"{table[f'risk of {top}'][0]}; the usual risk is {100 // len(labels)} in 100",
     )
     assert len(card.figures) == (1 if len(labels) == 2 else 3)
-    assert "no guarantee. Its range is guaranteed" in card.small_print[0]
+    assert "with no guarantee. Its range shows how loosely" in card.small_print[0]
 
 
 def test_cross_conformal_gives_its_models_risk_if_there_is_one():

@@ -115,6 +115,8 @@ def check_model(
         ``verdict`` is "fine", "inconclusive", "look into it" or "do not rely on it". The last two set ``alarm``.
         ``drifted`` names the columns behind an alarm, ``finding`` says it in words, and ``table`` has a row for each
         column. ``drift`` holds the figures behind it, and ``outcomes`` is None without a ``target``.
+        ``groups`` says which rows counted as one, ``seen`` which had made the model, and ``neglected`` has the classes
+        of which most cases are missed.
 
     Examples
     --------
