@@ -86,7 +86,7 @@ def test_choices_survive_a_change_of_page_a_download_and_a_bookmark(visit):
     visit.slide("Sparsity", 3)
     bars = visit.bars("weights")
     visit.go("Calibration")
-    visit.slide("Confidence", 2)
+    visit.slide("Confidence", -2)
     visit.choose("Method", "Plain k-NN")
     visit.tick("Promise for each class")
     verdict = visit.page.locator(".ks-lead").first.inner_text()
@@ -102,7 +102,7 @@ def test_choices_survive_a_change_of_page_a_download_and_a_bookmark(visit):
         assert all("worst" in label for label in bars)
         visit.go("Calibration")
         assert visit.page.locator(".ks-lead").first.inner_text() == verdict
-        expect(visit.page.get_by_label("Promise for each class", exact=True)).to_be_checked()
+        expect(visit.page.get_by_label("Promise for each class", exact=True)).not_to_be_checked()
 
 
 def test_a_users_text_stays_text(visit, tmp_path):

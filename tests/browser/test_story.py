@@ -31,7 +31,7 @@ def close_to(figure):
 def test_each_slide_has_calibrations_numbers(visit, per_class):
     visit.open(f"calibration?sample=heart&confidence_level=0.9&per_class={per_class}")
     said = visit.page.locator(".ks-lead").first.inner_text()
-    missed, unsure, silent = (number(rf"{lead} ([\d.]+)%", said) for lead in ("missed", "sure” for", "no answer for"))
+    wrong, sent_on = (number(rf"{lead} ([\d.]+)%", said) for lead in ("wrong for", "referred"))
     visit.tab("Each class")
     by_class = visit.bars("class-errors")
     visit.tab("For whom")
@@ -47,18 +47,18 @@ def test_each_slide_has_calibrations_numbers(visit, per_class):
         assert not re.search("[α-ω]|p-value|kernel", slides[-1][0], re.IGNORECASE)
     problem, promise, price, kept, clear, for_whom, _, _, saves, limits, decision = (text for text, _ in slides)
     assert "at most 10 mistakes in 100" in promise
-    assert ("for each diagnosis separately" in promise) == per_class
+    assert ("for each diagnosis" in promise) == per_class
     referred = number(r"refers (\d+) in 100", price)
-    assert referred == close_to(unsure + silent)
-    assert number(r"made (\d+) mistake", kept) == close_to(missed)
-    assert number(r"answers, (\d+) in 100", clear) == pytest.approx(100 * (missed - silent) / (100 - referred), abs=1)
+    assert referred == close_to(sent_on)
+    assert number(r"wrong for (\d+)", kept) == close_to(wrong)
+    assert number(r"answers, (\d+) in 100", clear) == pytest.approx(100 * wrong / (100 - referred), abs=1)
     assert number(r"wrong for (\d+)", problem) == number(r"always answers\s+(\d+)", clear) > 0
     assert len(by_class) == 2
     for label, error in by_class.items():
         assert number(rf"“{label.partition(' (')[0]}” patients\s+(\d+)", for_whom) == close_to(100 * error)
     for sex in ("female", "male"):
         assert number(rf"Sex: {sex}\s+(\d+)", for_whom) == close_to(number(rf"\n{sex}\t.*?([\d.]+)%", by_sex))
-    assert number(r"Our model\s+([\d,]+)", saves) == number(r"single level of 90%[^\t\n]*\t([\d,]+)", worth) > 0
+    assert number(r"Our model\s+([\d,]+)", saves) == number(r"in use\)\t([\d,]+)", worth) > 0
     assert "Alarm:" in limits
     assert f"refers {referred:.0f} in 100" in decision
 
@@ -80,7 +80,7 @@ def test_the_clicker_turns_the_page_wherever_the_focus_is(visit):
     visit.page.get_by_text("The promise allows 11").wait_for()
     press(visit, "Escape")
     visit.go("Calibration")
-    assert "At 89% confidence" in visit.text()
+    assert "At 89% for each class" in visit.text()
 
 
 def test_a_bookmark_keeps_the_wording_and_the_file_works_offline(visit, tmp_path):

@@ -100,8 +100,8 @@ def test_copies_change_nothing(model, doubled):
 def test_repeat_visits_raise_few_false_alarms_and_a_broken_promise_still_shows():
     alarms = []
     for seed in range(3):
-        model = fitted(cases(60, seed, visits=10))
-        for batch in (cases(8, [seed, place + 1], visits=10) for place in range(6)):
+        model = fitted(cases(150, seed, visits=10))
+        for batch in (cases(20, [seed, place + 1], visits=10) for place in range(6)):
             alarms.append([mkl.check_model(model, batch, "y", find_groups=find).alarm for find in (True, False)])
     grouped, ungrouped = np.sum(alarms, axis=0)
     assert grouped <= 2 < ungrouped

@@ -31,7 +31,7 @@ def noise(rows, columns, seed=0):
     ("frame", "truth"),
     [
         (planted.classes(400), "ab"),
-        (planted.classes(400, labels=("low", "middle", "high")), "ab"),
+        (planted.classes(1_500, labels=("low", "middle", "high")), "ab"),
         (planted.quantity(400), "ab"),
         (planted.xor(), "bd"),
     ],
