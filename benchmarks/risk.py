@@ -53,7 +53,7 @@ def measure(X: Array, y: Array, rows: int, truth: Array | None, seeds: int, per_
         other = overlap(ranges, again.predict_proba_range(new)[:, judged])
     wanted = np.nan if truth is None else truth[-NEW_ROWS:, judged]
     return [
-        np.mean([overlap(*pair) for pair in combinations(ranges, 2)]),
+        float(np.mean([overlap(*pair) for pair in combinations(ranges, 2)])),
         other,
         100 * np.median(np.diff(ranges)),
         100 * np.sqrt(risks[..., judged].var(axis=0, ddof=1).mean()),

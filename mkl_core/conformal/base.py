@@ -157,6 +157,6 @@ class ConformalClassifier(ClassifierMixin, TableEstimator):
         risks = None
         with suppress(AttributeError):  # the method, or an older model file, has no risk
             risks = self.predict_proba(X)
-        by_risk = risks is not None and self._predicts_by_risk
-        codes = np.argmax(risks, axis=1) if by_risk else best_labels(self.predict_p(X), risks)
-        return self.classes_[codes]
+        if risks is not None and self._predicts_by_risk:
+            return self.classes_[np.argmax(risks, axis=1)]
+        return self.classes_[best_labels(self.predict_p(X), risks)]

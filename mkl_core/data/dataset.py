@@ -226,7 +226,7 @@ def _labels(
             "Check that it is the right file, with one row for each case."
         )
     codes = evident_codes({name: labels.to_numpy(dtype=float)}) if holds_numbers(labels) else {}
-    if any(f"{code:.0f}" == str(positive) for code in codes.get(name, ())):
+    if any(f"{code:.10g}" == str(positive) for code in codes.get(name, ())):
         codes = {}
     if codes:
         coded = labels.isin(codes[name])
@@ -245,6 +245,8 @@ def _groups(features: Features, ids: list[str], outcome: Target, find: bool) -> 
     """Group the rows, and set aside the details that repeat with them, whether or not they are to be kept together."""
     rows, named = features.rows, features.asked.group
     found = repeating_id({name: rows[name] for name in ids})
+    if not (found or named) and (owner := features.find_owner(outcome)):
+        found = repeating_id({owner: rows[owner]})
     if found:
         features.set_aside_details_of(found[1])
     if named and not (found and found[0] == named):

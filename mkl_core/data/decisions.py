@@ -35,7 +35,7 @@ def set_aside(name: str, reason: str, undone: bool) -> Decision:
 
 def read_as_gaps(codes: Mapping[str, tuple[float, ...]], cells: int, undo: str, undone: bool) -> Decision:
     values = sorted({code for held in codes.values() for code in held})
-    named, where = listing(f"{code:.0f}" for code in values), f"{counted(cells, 'cell')} of {quoted(codes)}"
+    named, where = listing(f"{code:.10g}" for code in values), f"{counted(cells, 'cell')} of {quoted(codes)}"
     said = (
         f"Kept {named} in {where} on request, although such a value looks like a code for a gap."
         if undone

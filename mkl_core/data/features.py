@@ -12,6 +12,7 @@ from mkl_core.data.column_types import holds_numbers, numbers_or_labels
 from mkl_core.data.decisions import Decision
 from mkl_core.data.follow_up import follow_up_columns
 from mkl_core.data.gap_codes import evident_codes
+from mkl_core.data.owners import owner_column
 from mkl_core.data.roles import FEATURE_KINDS, NUMBERS_AS_TEXT, TARGET_ROLE, Role, role_of
 from mkl_core.data.set_types import typed
 from mkl_core.data.target import Target
@@ -115,6 +116,15 @@ class Features:
             if evident:
                 reason = f"Its name says that it {what} {quote(self.asked.target)}, which is not known beforehand."
                 self._set_aside(name, Role("follow-up", reason))
+
+    def find_owner(self, outcome: Target) -> str | None:
+        """An id that only its rows give away. It is set aside."""
+        name = owner_column({name: held for name, held in self.usable.items() if name not in self.dates}, outcome.y)
+        if name is None or name in self.asked.types:
+            return None
+        self.ids.append(name)
+        self._set_aside(name, Role("id", "Rows that share its value are alike, as one person's visits are."))
+        return name
 
     def set_aside_details_of(self, owners: Array) -> None:
         """Names, ids and notes pass for categories when they repeat. Counted once for each owner, they do not."""

@@ -11,11 +11,12 @@ from mkl_core.data.roles import plain_name
 
 _NINES = [10**digits - 1 for digits in range(2, 9)]
 _LONG = [*_NINES, *(nines - less for nines in _NINES[:3] for less in (1, 2)), 77, 88, 777, 888, 7777, 8888]
-CODES = frozenset([9, -1, -7, -8, -9, *_LONG, *(-code for code in _LONG)])
+_WITH_TENTHS = [-99.9, -999.9, -9999.9, 999.9, 9999.9]
+CODES = frozenset([9, -1, -7, -8, -9, *_WITH_TENTHS, *_LONG, *(-code for code in _LONG)])
 _PRICE = re.compile(r"\b(price|cost|fee|fare|charge)s? ?\d*\b")
 
 
-def gap_codes(values: Array) -> list[int]:
+def gap_codes(values: Array) -> list[float]:
     """The usual codes that stand at one end of the column, well apart from its other values."""
     values = values[np.isfinite(values)]
     if not values.size or not (values.min() in CODES or values.max() in CODES):
@@ -26,7 +27,7 @@ def gap_codes(values: Array) -> list[int]:
         others = levels[below : max(len(levels) - above, 0)]
         ends = [*range(below), *range(len(levels) - above, len(levels))]
         if len(others) >= 2 and all(_is_code(levels[end], counts[end], others) for end in ends):
-            return [int(levels[end]) for end in ends]
+            return [float(levels[end]) for end in ends]
     return []
 
 
@@ -41,7 +42,7 @@ def evident_codes(columns: Mapping[str, Array]) -> dict[str, tuple[float, ...]]:
     for name, values in columns.items() if vouched else ():
         coded = np.isin(values, vouched)
         if coded.any() and (others := values[np.isfinite(values) & ~coded]).size:
-            held = map(int, np.unique(values[coded]))
+            held = np.unique(values[coded]).tolist()
             codes = [code for code in held if code in found.get(name, ()) or _is_far(code, others.min(), others.max())]
             read[name] = tuple(map(float, codes))
     return {name: codes for name, codes in read.items() if codes}
@@ -56,11 +57,11 @@ def without_codes(frame: pd.DataFrame, codes: Iterable[tuple[str, tuple[float, .
     return frame
 
 
-def _is_far(code: int, low: float, high: float) -> bool:
+def _is_far(code: float, low: float, high: float) -> bool:
     return code < 0 <= low or max(low - code, code - high) > 3 * (high - low)
 
 
-def _is_evident(code: int, values: Array, codes: list[int]) -> bool:
+def _is_evident(code: float, values: Array, codes: list[float]) -> bool:
     """Not so -1 or 9, which are steps of many a scale, or a top value such as 99 years or the end of a long tail."""
     others, count = values[np.isfinite(values) & ~np.isin(values, codes)], int((values == code).sum())
     low, high = others.min(), others.max()

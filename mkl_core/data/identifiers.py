@@ -11,12 +11,16 @@ from mkl_core.arrays import Array
 FEW_VALUES = 20
 _ID_WORDS = {"id", "ids", "identifier", "uuid", "guid"}
 _SOMEONE = r"(patient|subject|subj|participant|person|individual|respondent|donor|customer|client|animal|mouse|rat)"
-_PERSON = rf"({_SOMEONE}|pat|pt|usubj|cust|user|student|employee|member|family|household)"
+_PERSON = rf"({_SOMEONE}|pat|pt|usubj|cust|user|student|employee|member|family|household|resident|child|paciente)"
 _RECORD = r"(row|case|record|file|sample|specimen|serial|accession)"
 _NUMBER = r"(id|no|nr|nbr|num|number)"
-_PERSON_ID = re.compile(rf"(.* )?({_PERSON} ?(id|identifier|no|nr|nbr)|mrn|ssn)|id {_PERSON}|id")
+_PERSON_ID = re.compile(
+    rf"(.* )?({_PERSON} ?(id|identifier|no|nr|nbr)|mrn|ssn)|id {_PERSON}|id|id ?(no|nr|num|code)|seqn"
+)
 # These also name counts and categories, such as a school subject, a party or the number of patients.
-_PERHAPS_PERSON_ID = re.compile(rf"{_SOMEONE}|{_PERSON} ?(num|number|code|key)|[psu]id|medical record( {_NUMBER})?")
+_PERHAPS_PERSON_ID = re.compile(
+    rf"{_SOMEONE}|{_PERSON} ?(num|number|code|key)|[epsru]id|medical record( {_NUMBER})?|study {_NUMBER}"
+)
 _RECORD_ID = re.compile(rf"(.* )?{_RECORD} ?(id|no|nr|nbr|number)|case|sample|specimen")
 _ROW_ID = re.compile(rf"index|idx|key|name|unnamed 0|(.* )?(no|nr)|{_RECORD} ?(num|code)?")
 _LONG_ID = re.compile(
@@ -31,7 +35,9 @@ _PERSONAL = re.compile(
 _NOTES = re.compile(r"(.* )?(notes?|comments?|remarks?|free text)")
 _PLACE_OR_KIND = re.compile(
     r".*\b(site|cent(er|re)|hospital|clinic|ward|region|store|school|batch|plate|product|zone|line|type|category"
-    r"|icd ?\d*|diagnosis|diag|dx|drg|procedure|drug|treatment|gene|mutation|model|route|grade)\b.*"
+    r"|icd ?\d*|diagnosis|diag|dx|drg|procedure|drug|treatment|gene|mutation|model|route|grade"
+    r"|city|town|county|state|country|district|make|brand|company|team|job|occupation|title|department|species|breed"
+    r")\b.*"
 )
 _PLACEHOLDER_NAME = re.compile(r"((column|col|v|x|var|unnamed) )?\d*")
 AMOUNT_NAME = re.compile(
@@ -43,6 +49,7 @@ _SCALE_NAME = re.compile(
     r"|height|length|speed|level|score|rank|ranking|percentile|position|concentration|pressure|cycle)\b.*"
 )
 _CODE = re.compile(r"(\D*)\d[\d_-]*")
+_PERSONS_NAME = re.compile(r"[^\W\d_a-z][^\W\d_A-Z][\w'’-]*,?( [^\W\d_a-z][^\W\d_]*[\w.'’-]*){1,2}")
 _HASH = re.compile(r"[0-9a-fA-F-]{8,}")
 
 
@@ -101,6 +108,8 @@ def text_id(name: str, sample: list[str], distinct: int, count: int) -> str | No
         return "It holds names."
     if distinct <= FEW_VALUES or _PLACE_OR_KIND.fullmatch(name):
         return None
+    if count <= FEW_VALUES * distinct and sum(map(bool, map(_PERSONS_NAME.fullmatch, sample))) >= 0.9 * len(sample):
+        return "It seems to hold people's names."
     prefixes = Counter(start for code in codes if code and (start := code[1].strip(" _-#").lower()))
     prefix, alike = max(prefixes.items(), key=lambda entry: entry[1], default=("", 0))
     hashes = sum(_HASH.fullmatch(value) is not None for value in sample)

@@ -61,7 +61,7 @@ def _first_few(found: list[Pitfall]) -> list[Pitfall]:
 
 
 def _codes(numbers: Mapping[str, Array]) -> Iterator[Pitfall]:
-    holders: dict[int, list[str]] = {}
+    holders: dict[float, list[str]] = {}
     for name, values in numbers.items():
         for code in gap_codes(values):
             holders.setdefault(code, []).append(name)
@@ -69,11 +69,12 @@ def _codes(numbers: Mapping[str, Array]) -> Iterator[Pitfall]:
         counts = {name: int((values == code).sum()) for name, values in numbers.items()}
         cells = counted(sum(counts.pop(name) for name in names), "cell")
         elsewhere = [name for name, count in counts.items() if count]
+        marker = f"{code:.10g}"
         yield Pitfall(
-            f"{code} looks like a code for a gap: it fills {cells} of {quoted(names)}, well apart from the other "
-            f"values. It is being used as a number. If it means “not known”, list {code} as a marker for a missing "
+            f"{marker} looks like a code for a gap: it fills {cells} of {quoted(names)}, well apart from the other "
+            f"values. It is being used as a number. If it means “not known”, list {marker} as a marker for a missing "
             f"value.{f' That would also blank it in {quoted(elsewhere)}.' if elsewhere else ''}",
-            (("missing", str(code)),),
+            (("missing", marker),),
         )
 
 

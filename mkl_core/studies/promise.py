@@ -30,6 +30,8 @@ class Promise:
         Each class, in order, with the rows that it is ranked among. A quantity has none.
     capped : bool
         Whether a class with too few rows for ``level`` gets the highest that they support.
+    grouped : bool
+        Whether the ranked rows each stand for a group.
     """
 
     level: float
@@ -37,6 +39,7 @@ class Promise:
     per_class: bool = False
     ranked: Mapping[str, int] = field(default_factory=dict)
     capped: bool = True
+    grouped: bool = field(default=False, compare=False)
 
     @classmethod
     def asked(cls, settings: Settings) -> "Promise":
@@ -98,9 +101,9 @@ class Promise:
         if not (lowered := self.lowered):
             return ""
         has, gets = ("has", f"it gets {level(*lowered.values())},") if len(lowered) == 1 else ("have", "each gets")
-        return (
-            f"{quoted(lowered)} {has} too few rows for {level(self.level)}, so {gets} the most that its rows support."
-        )
+        unit = "groups" if self.grouped else "rows"
+        few = f"{quoted(lowered)} {has} too few {unit} for {level(self.level)}"
+        return f"{few}, so {gets} the most that its {unit} support."
 
 
 def named_levels(levels: Mapping[str, float]) -> str:

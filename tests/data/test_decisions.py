@@ -199,3 +199,31 @@ def test_a_model_reads_later_rows_codes_as_gaps(kernelscope, tmp_path):
     later = read_cases(model, tmp_path / "m.csv")
     pd.testing.assert_frame_equal(later.frame, blank)
     assert "Read -999 as a gap in 9 cells of “dose”, as in training." in later.notes
+
+
+@pytest.mark.parametrize("form", [lambda n: n + 1, lambda n: 1_000 + 37 * n, lambda n: np.char.lower(NAMES)[n]])
+@pytest.mark.parametrize("noise", [0.2, 0.6])
+def test_an_id_under_any_name_is_told_by_its_rows_and_a_measurement_is_not(form, noise):
+    generator = np.random.default_rng(2)
+    own = generator.normal(size=(ROWS, 3))
+    visits = own[PATIENT] + noise * generator.normal(size=(ROWS, 3))
+    frame = pd.DataFrame(visits, columns=list("abc")).assign(cow=form(PATIENT), y=SICK)
+    found = make_dataset(frame, target="y")
+    assert (found.group_column, list(found.X)) == ("cow", ["a", "b", "c"])
+    assert same_groups(found.groups, PATIENT)
+    assert make_dataset(frame, target="y", find_groups=False).groups is None
+    # Here the other columns follow it closely, but smoothly.
+    follows = frame.assign(cow=PATIENT + 1, **dict(zip("abc", (PATIENT / 4 + noise * own.T), strict=True)))
+    for unrelated in (follows, frame.assign(**dict(zip("abc", own.T, strict=True)))):
+        assert "cow" in make_dataset(unrelated, target="y").X
+
+
+def test_peoples_names_are_told_by_their_form_and_places_are_not():
+    assert list(dataset({"Nom": NAMES[PATIENT]}).X) == ["a", "b", "c"]
+    assert "city" in dataset({"city": NAMES[PATIENT]}).X
+
+
+def test_a_code_with_tenths_is_a_gap():
+    found = dataset({"wind": np.where(ROW < 9, -999.9, DOSE)})
+    assert (found.missing, found.gap_codes) == ({"wind": 9}, {"wind": (-999.9,)})
+    assert "Read -999.9 as a gap" in found.notes[0]

@@ -66,10 +66,7 @@ def notes(drift: Drift) -> list[str]:
     if drift.columns and drift.mix is None:
         said.append("The mix of answers is not checked: this model has no past answers that are fit to compare with.")
     if drift.together >= _GROUPED_FROM:
-        said.append(
-            f"Rows come in groups, so about {figure(drift.together, 2)} count as one when columns are compared. "
-            "A shift must be larger to show."
-        )
+        said.append("These rows or the training rows come in groups, so a column's shift must be larger to show.")
     return said
 
 

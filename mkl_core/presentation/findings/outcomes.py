@@ -75,7 +75,7 @@ def promise_title(outcomes: Outcomes) -> str:
         return f"The promise is {'broken' if worst.severity == 2 else 'missed'} for {quote(worst.name)}"
     if any(own.high >= own.large_from for own in (overall, *promised)):
         these = counted(overall.n_units, "group") if overall.n_units < overall.n_rows else "these rows"
-        return f"Inconclusive: the misses are within luck, but {these} cannot rule out a broken promise"
+        return f"The misses are within luck, though {these} cannot rule out a broken promise"
     return "The misses are within luck of the promise"
 
 
@@ -152,7 +152,7 @@ def notes(outcomes: Outcomes) -> list[str]:
         said.append(
             "Each group counts as one in the shares missed, in their intervals and in what luck explains."
             if overall.n_units < overall.n_rows
-            else "Luck is reckoned for unrelated rows. If several are one patient's, name the column of groups."
+            else "The misses are taken to be unrelated. If several rows are one patient's, name the column of groups."
         )
         said += [GUARANTEES[outcomes.guarantee]] * (outcomes.guarantee != "full")
     return said

@@ -85,8 +85,11 @@ def on_record(records: Sequence[ClassRecord], promise: Promise) -> str:
     wrong, referred = np.average([(record.wrong, record.referred) for record in records], axis=0, weights=rows)
     worst = max(records, key=lambda record: record.wrong)
     most = f" The most wrong was {percent(worst.wrong)} of {quote(worst.label)} ({counted(worst.rows, 'row')})."
+    # The test's models had fewer rows, so a level that had to be lowered was lower still.
+    test = f"When it was fitted for {promise.name}, a test"
+    test = "A test at the lower levels that part of its rows supported," if promise.lowered else test
     return (
-        f"When it was fitted for {promise.name}, a test on {counted(sum(rows), 'held-out row')} found it wrong for "
+        f"{test} on {counted(sum(rows), 'held-out case')}{',' * bool(promise.lowered)} found it wrong for "
         f"{percent(wrong)}, and it referred {percent(referred)}.{most * bool(wrong)}"
     )
 

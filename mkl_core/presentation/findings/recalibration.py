@@ -33,8 +33,9 @@ def headline(study: Recalibration) -> str:
             later_rows.REFIT,
         ]
     else:
-        said = [f"Recalibrated on {rows}, the promise holds on average for cases like them."]
-        said += [study.promise.note.replace(" rows", f" {_unit(study)}s"), price_finding(study)]
+        made = f"only a weaker promise holds: {study.promise.name}," if study.promise.lowered else "the promise holds"
+        said = [f"Recalibrated on {rows}, {made} on average for cases like them."]
+        said += [study.promise.note, price_finding(study)]
     if study.absent:
         fate = "can never be ruled out" if study.promise.per_class else "may be missed"
         said.append(f"These rows have no case of {quoted(study.absent)}, which {fate}.")

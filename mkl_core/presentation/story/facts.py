@@ -118,7 +118,7 @@ class Facts:
         named = odd if len(self.classes) - len(odd) > 1 else self.classes
         own = [f"{HUNDRED.allowance(1 - made.levels[name])} in 100 {w.those(name)}" for name in named]
         others = f", and {HUNDRED.allowance(1 - made.level)} in 100 of each other {w.target}" * (named != self.classes)
-        return f"mistakes for at most {listing(own)}{others}"
+        return f"to be wrong for at most {listing(own)}{others}"
 
     @property
     def promise_name(self) -> str:

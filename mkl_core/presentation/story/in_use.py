@@ -89,7 +89,10 @@ def savings(facts: Facts) -> Slide:
     lines = [f"Against {_RIVALS[key]}, {_saving(shown[key])}." for key in sorted(shown, key=ORDINARY.__eq__)]
     if referring := worth.savings.get(ORDINARY_REFERRING):
         standing = {"saves": "costs more than", "costs more": "is cheaper than", "inconclusive": "may be as cheap as"}
-        lines.append(f"If the ordinary model may refer too, it {standing[referring.verdict]} ours.")
+        lines.append(f"If the ordinary model may refer too, with no promise, it {standing[referring.verdict]} ours.")
+        bars.append(
+            Bar("The ordinary model, if it may refer", referring.rival.cost, money(referring.rival.cost), "pale")
+        )
     if CURRENT not in shown:
         lines.append("Current practice was not compared.")
     missed = (
@@ -98,10 +101,11 @@ def savings(facts: Facts) -> Slide:
     prices = [f"{figure(costs['miss'], 12)} for {missed}", f"{figure(costs['referral'], 12)} for a referral"]
     prices[1:1] = [f"{figure(costs['false_alarm'], 12)} for a false alarm"] * bool(facts.dataset.positive)
     key = f"Costs: {listing(prices)}, which is taken to end in the right answer."
+    key += " Here the ordinary model gives the answer that it expects to cost least, and not the likeliest."
     example = ["The costs are made up, and in no currency. Real ones may give another answer."] * (
         not facts.settings.costs
     )
-    details = ["Ranges are 95% intervals. The ordinary model gives whichever answer it expects to cost least."]
+    details = ["Ranges are 95% intervals."]
     picture = Bars(f"Cost {_period(facts)}", bars, key)
     return Slide(saving_in_short(facts), lines, picture, example, details)
 
@@ -157,7 +161,7 @@ def _unpriced(facts: Facts) -> Slide:
 
 def limits(facts: Facts) -> Slide:
     w, drill = facts.words, rehearsal_study(facts.frame, facts.settings)
-    title = f"It fails when new {w.rows} are unlike the past ones"
+    title = f"It can fail when new {w.rows} are unlike the past ones"
     lines = [
         "Another site, a new instrument or a change of unit can break the promise. So we compare each batch with "
         "the past, and a gap sounds an alarm. Once the real outcomes are known, we also count the mistakes."
@@ -170,6 +174,8 @@ def limits(facts: Facts) -> Slide:
         if drill.faulty.check.alarm
         else "The alarm missed it in so small a batch."
     )
+    if drill.faulty.check.alarm and drill.faulty.wrong.sum() <= drill.sound.wrong.sum():
+        result = "The alarm went off, although this time the fault had added no mistakes."
     if drill.sound.check.alarm:
         result += " The sound batch set it off too, as happens to at most 1 in 20."
     batch = counted(len(drill.sound.values), w.row, w.rows)
@@ -188,7 +194,10 @@ def _drill(drill: Rehearsal, row: str, fault: str) -> Drill:
         heights = np.round((batch.values - low) / span * _HEIGHTS) / _HEIGHTS  # too coarse to give a value away
         dots = [dot for dot in zip(heights, batch.wrong, strict=True) if not np.isnan(dot[0])]
         said = f"Alarm: {batch.check.verdict}" if batch.check.alarm else "No alarm"
-        return Panel(f"{heading}: {counted(int(batch.wrong.sum()), 'mistake')}", dots, batch.check.alarm, said)
+        results = counted(int(batch.wrong.sum()), "mistake") + f", {batch.referred} referred" * (
+            batch.referred is not None
+        )
+        return Panel(f"{heading}: {results}", dots, batch.check.alarm, said)
 
     panels = [panel("The batch as measured", drill.sound), panel(sentence_case(fault), drill.faulty)]
     if drill.usual is None:

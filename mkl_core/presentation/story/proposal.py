@@ -27,7 +27,7 @@ def proposal(facts: Facts) -> Slide:
     worst = max((*facts.by_outcome, *facts.by_subgroup), key=lambda group: (group.verdict == SHORT, group.wrong))
     made = Base.of(facts.wrong, facts.allowed).rate(facts.wrong)
     entries = [
-        ("The promise", f"{sentence_case(facts.promise)}."),
+        ("The promise", f"{sentence_case(facts.promise.replace('to be wrong', 'it is wrong', 1))}."),
         ("The price", f"{first_half.price(facts).title}."),
         ("Kept?", f"{_answer(first_half.kept(facts))}. It was wrong for {made}."),
         ("Clear answers" if facts.classes else "Accuracy", f"{_answer(first_half.clear_answers(facts))}."),

@@ -27,6 +27,7 @@ _CONTINUOUS_FROM = 10
 class Batch:
     values: Array
     wrong: Array
+    referred: int | None
     check: ModelCheck
 
 
@@ -74,10 +75,12 @@ def rehearsal_study(frame: pd.DataFrame, settings: Settings) -> Rehearsal | None
 def _checked(fitted: FittedSplit, cases: pd.DataFrame, column: str | None) -> Batch:
     model, dataset = fitted.model, fitted.dataset
     truth = dataset.y[fitted.split.test[: len(cases)]]
+    referred = None
     if dataset.classes:
         sets = for_every_class(model_sets(model, model.predict_p(cases)), model.classes_, dataset.classes)
         wrong = (sets[np.arange(len(cases)), pd.Index(dataset.classes).get_indexer(truth)] == 0) & sets.any(axis=1)
+        referred = int((sets.sum(axis=1) != 1).sum())
     else:
         wrong = outside(truth, intervals_at(model, cases, [model.origin_.confidence_level])[0])
     values = np.zeros(len(cases)) if column is None else cases[column].to_numpy(dtype=float, na_value=np.nan)
-    return Batch(values, wrong, check_model(model, cases))
+    return Batch(values, wrong, referred, check_model(model, cases))

@@ -1,6 +1,6 @@
 """One predictor's held-out predictions. Everything at any confidence level is read off them, with no refit."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
@@ -130,7 +130,8 @@ class SetResult(MethodResult):
     risks: list[Array] | None = None
 
     def promise(self, at: At) -> Promise:
-        return super().promise(at).among(self.stratum_names, self.ranked_by_class, self.per_class)
+        asked = replace(super().promise(at), grouped=self.n_groups is not None)
+        return asked.among(self.stratum_names, self.ranked_by_class, self.per_class)
 
     def sets(self, confidence_level: At) -> list[Array]:
         return list(map(self.promise(confidence_level).sets, self.p))

@@ -226,4 +226,4 @@ def _typical(column: pd.Series) -> Any:
 def _shown(value: Any, date_form: str | None) -> str:
     if date_form and pd.notna(value):
         return as_date(value, date_form)
-    return "blank" if pd.isna(value) else f"{value:.5g}" if pd.api.types.is_number(value) else str(value)
+    return "blank" if pd.isna(value) else f"{value + 0:.5g}" if pd.api.types.is_number(value) else str(value)

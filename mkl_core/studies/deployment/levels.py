@@ -15,7 +15,7 @@ def model_promise(model: Any, confidence_level: float | None = None) -> Promise:
         return Promise(level)
     # A class that the training rows lacked has no level to keep.
     own = {name: at for name, at in origin.class_levels if name in model.classes_.astype(str)}
-    asked = Promise(level, own if confidence_level is None else {}, capped=origin.capped)
+    asked = Promise(level, own if confidence_level is None else {}, capped=origin.capped, grouped=bool(model.n_groups_))
     return asked.among(model.classes_, model.n_ranked_, model.per_class)
 
 

@@ -51,7 +51,7 @@ def as_trained(
             column = changed.get(name, frame[name])
             changed[name] = without_codes(column.to_frame(name), [(name, codes)])[name]
             if count := column.count() - changed[name].count():
-                named = listing((f"{code:.0f}" for code in codes), "or")
+                named = listing((f"{code:.10g}" for code in codes), "or")
                 notes.append(f"Read {named} as a gap in {counted(count, 'cell')} of {quote(name)}, as in training.")
     labels = known_labels(model)
     if (within := getattr(model, "within_", None)) and within.subgroups.levels and not within.subgroups.others:
