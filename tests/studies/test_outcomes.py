@@ -78,7 +78,7 @@ def test_certain_is_told_from_large_and_few_rows_are_inconclusive(model):
         tally(None, np.arange(50_000) < m, rows, [Stratum(rows, 5_000, 0.95)], 0.025) for m in (2_700, 3_300, 6_000)
     ]
     assert [own.severity for own in found] == [0, 1, 2]
-    assert checked(model, synthetic(10, 2)).finding.startswith("Inconclusive")
+    assert checked(model, synthetic(10, 2)).finding.startswith("The misses are within luck, though inconclusive")
 
 
 def test_blank_outcomes_are_counted_and_labels_are_matched_as_in_training(model):

@@ -75,7 +75,7 @@ def promise_title(outcomes: Outcomes) -> str:
         return f"The promise is {'broken' if worst.severity == 2 else 'missed'} for {quote(worst.name)}"
     if any(own.high >= own.large_from for own in (overall, *promised)):
         these = counted(overall.n_units, "group") if overall.n_units < overall.n_rows else "these rows"
-        return f"The misses are within luck, though {these} cannot rule out a broken promise"
+        return f"The misses are within luck, though inconclusive: {these} cannot rule out a broken promise"
     return "The misses are within luck of the promise"
 
 
