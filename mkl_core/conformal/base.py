@@ -159,4 +159,5 @@ class ConformalClassifier(ClassifierMixin, TableEstimator):
             risks = self.predict_proba(X)
         if risks is not None and self._predicts_by_risk:
             return self.classes_[np.argmax(risks, axis=1)]
-        return self.classes_[best_labels(self.predict_p(X), risks)]
+        codes = best_labels(self.predict_p(X), risks)
+        return self.classes_[codes]
