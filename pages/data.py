@@ -29,7 +29,7 @@ with st.container():
         ws = workspace.without_kernels()
     except InputError as error:
         show.problem(error)
-    reading.warnings(data.table)
+    reading.warnings(data.table, on_data_page=True)
     if ws:
         columns.warnings(ws.dataset)
 with summary:

@@ -19,9 +19,10 @@ with presets:
     choices.kept(st.radio, "Preset", "preset", list(offered), showing=now, label_visibility="collapsed", **look)
 with details, st.container():
     if now not in ("sources", "file", kernel_choice.STANDARD):
-        named = kernel_choice.sources(bare.columns)
+        named = kernel_choice.sources([*bare.columns, *choices.get("exclude")])
         subsets = {"": f"All {len(bare.columns):,}"} | {
-            name: f"The “{name}” group ({len(members)} columns)" for name, members in named.items()
+            name: f"The “{name}” group ({len(set(members) & set(bare.columns))} columns)"
+            for name, members in named.items()
         }
         subsets[kernel_choice.BY_HAND] = "Those I choose"
         if (

@@ -10,7 +10,7 @@ from mkl_core.studies.calibration.trial import trial_of
 from mkl_core.studies.relevance.experiments import true_kernels
 from pages.common import choices, controls, loading, shell, show, workspace
 from pages.common.samples import SAMPLES
-from pages.sections import columns, evidence, uploads
+from pages.sections import columns, evidence, reading, uploads
 
 ROUTE = {
     "data": "See how the file was read, and say what to predict.",
@@ -57,7 +57,7 @@ with answers, shell.guarded():
         if choices.source() not in SAMPLES or ws.dataset.warnings:
             show.link("data", "Predict another column, or change how the file is read")
     with st.container():
-        show.notes(ws.data.table.warnings, "warning")
+        reading.warnings(ws.data.table)
         columns.warnings(ws.dataset)
     matters, trust = st.columns(2, border=True)
     with matters, shell.guarded():

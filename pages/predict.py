@@ -13,7 +13,7 @@ answer = st.container()
 controls.promise_row(ws, st.columns([4, 4, 3], vertical_alignment="center"))
 
 with st.container():
-    model = ws.run(fit_and_test, ws.data.table.guesses)
+    model = ws.run(fit_and_test, ws.data.table.record)
     folds.notes(model.notes_)
 # With a sample there is seldom a file to hand, and a typed case gives an answer at once.
 opening = "Type one case" if choices.source() in SAMPLES and not choices.get("cases") else None

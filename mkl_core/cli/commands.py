@@ -169,7 +169,7 @@ def fit(
     """Fit a predictor on every labelled row, and save it."""
     check_output(output, options.file, options.sources, options.settings, kind="model")
     with _studying(options) as (table, settings):
-        model = (fit_and_test if test else fit_predictor)(table.frame, settings, table.guesses)
+        model = (fit_and_test if test else fit_predictor)(table.frame, settings, table.record)
         tell(findings.calibration.scale_ignored([settings.method], settings, dataset_of(table.frame, settings).task))
     try:
         save(model, output)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from datetime import date
 
 import numpy as np
 import pandas as pd
@@ -12,8 +13,13 @@ from mkl_core.data.labels import as_labels
 from mkl_core.errors import InputError
 from mkl_core.phrases import quote
 
-DATE_FORMS = ("day first", "month first", "year first", "day number")
-"""How a column writes its dates. A spreadsheet's day numbers are kept, and all others count from 1 January 1970."""
+PAST = ", in the past"
+_ORDERS = ("day first", "month first", "year first")
+DATE_FORMS = (*_ORDERS, *(order + PAST for order in _ORDERS), "day number")
+"""How a column writes its dates. A spreadsheet's day numbers are kept, and all others count from 1 January 1970.
+
+Years of two digits run from 1969 to 2068, or with `PAST` up to the present one.
+"""
 
 _MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _TIME = r"\d{1,2}:\d\d(:\d\d([.,]\d+)?)? ?([ap]m|z|utc|[-+]\d\d:?\d\d)?"
@@ -26,6 +32,9 @@ _YEAR_LAST = re.compile(r"(\d\d?)[-/.](\d\d?)[-/.](\d{4}|\d\d)(.*)")
 _EIGHT_DIGITS = re.compile(r"((?:19|20)\d\d)(\d\d)(\d\d)")
 _MONTH_AND_YEAR = re.compile(rf"({_MONTH})[- ]?(?P<year>\d\d)", re.IGNORECASE)
 _DAY_NUMBER_OF_1970 = 25_569
+_BIRTH = re.compile(r"birth|born|(?<![a-z])d\W?o\W?b|geb|naiss|nacim", re.IGNORECASE)
+_TO_COME = re.compile(r"due|expir|matur|until|retire|(?<![a-z])end", re.IGNORECASE)
+_YEARS_AHEAD = 10
 
 
 def date_form(column: pd.Series) -> str | None:
@@ -37,6 +46,14 @@ def date_form(column: pd.Series) -> str | None:
         return "year first"
     days_first, days_second = (sum(int(found[place]) > 12 for found in parts) for place in (1, 2))
     return None if days_first == days_second else "day first" if days_first > days_second else "month first"
+
+
+def lies_in_the_past(column: pd.Series, form: str) -> bool:
+    """Whether a year such as 45 is 1945: in a date of birth, or where 2045 is too far ahead for anything but a term."""
+    if holds_numbers(column) or _TO_COME.search(str(column.name)):
+        return False
+    far_ahead = (date.today().year + _YEARS_AHEAD - 1970) * 365.25
+    return _BIRTH.search(str(column.name)) is not None or bool(as_days(column, form).max() > far_ahead)
 
 
 def as_days(column: pd.Series, form: str) -> pd.Series:
@@ -70,7 +87,7 @@ def with_days(frame: pd.DataFrame, dates: Iterable[tuple[str, str]]) -> pd.DataF
         if name in frame:
             days = as_days(frame[name], form)
             if (strays := unread(frame[name], days)).size:
-                order = "year first" if form == "day number" else form
+                order = "year first" if form == "day number" else form.removesuffix(PAST)
                 raise InputError(
                     f"Column {quote(name)} held dates in training, but row {strays[0] + 1} has "
                     f"{quote(frame[name].iloc[strays[0]])}, which is no date with the {order}. "
@@ -97,6 +114,7 @@ def _days_of(cells: pd.Series, form: str) -> Array:
 
 def _year_first(cell: str, form: str) -> str | None:
     """The cell in a spelling that leaves pandas nothing to guess, or None."""
+    form, last_year = form.removesuffix(PAST), date.today().year if form.endswith(PAST) else 2068
     if found := _EIGHT_DIGITS.fullmatch(cell):
         cell = "-".join(found.groups())
     if not DATE.fullmatch(cell):
@@ -107,11 +125,11 @@ def _year_first(cell: str, form: str) -> str | None:
             return None
         day_first = form == "day first" or (form != "month first" and first > 12)
         day, month = (first, second) if day_first else (second, first)
-        return f"{_full_year(found[3])}-{month:02}-{day:02}{found[4]}" if month <= 12 else None
+        return f"{_full_year(found[3], last_year)}-{month:02}-{day:02}{found[4]}" if month <= 12 else None
     if found := _MONTH_AND_YEAR.fullmatch(cell):
-        return f"{found[1]} {_full_year(found['year'])}"
+        return f"{found[1]} {_full_year(found['year'], last_year)}"
     return f"1970-01-01 {cell}" if re.fullmatch(_TIME, cell, re.IGNORECASE) else cell
 
 
-def _full_year(year: str) -> str:
-    return year if len(year) == 4 else f"{19 if int(year) >= 69 else 20}{year}"
+def _full_year(year: str, last: int) -> str:
+    return year if len(year) == 4 else str(last - (last - int(year)) % 100)

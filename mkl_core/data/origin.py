@@ -2,13 +2,15 @@
 
 from dataclasses import dataclass
 
+from mkl_core.reading.cells import ColumnForm
+
 
 @dataclass(frozen=True)
 class TrainingFile:
     """How the training file was read, beyond the marks in `Origin`.
 
     ``columns`` are all of its columns in order, and ``worded`` those that held text. ``used`` pairs each reading option
-    with the value that it had, whether that was set or guessed.
+    with the value that it had, whether that was set or guessed. ``forms`` says how the model's columns were written.
     """
 
     columns: tuple[str, ...]
@@ -16,6 +18,7 @@ class TrainingFile:
     used: tuple[tuple[str, str | int | bool], ...]
     not_missing: tuple[str, ...]
     text_columns: tuple[str, ...]
+    forms: tuple[tuple[str, ColumnForm], ...] = ()
 
 
 @dataclass(frozen=True)

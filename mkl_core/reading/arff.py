@@ -1,6 +1,7 @@
 """Weka's ARFF, dense or sparse."""
 
 import re
+from datetime import datetime
 
 import numpy as np
 import pyarrow as pa
@@ -10,21 +11,32 @@ from mkl_core.phrases import quote, row_list
 from mkl_core.reading.cells import Body
 from mkl_core.reading.limits import check_shape, check_size
 from mkl_core.reading.numerals import NumberStyle
-from mkl_core.reading.options import Findings, ReadOptions
+from mkl_core.reading.options import Findings
 from mkl_core.reading.typed_files import number_cells
 
 _START = re.compile(r"(?:\s|%[^\n]*)*+@relation\b", re.IGNORECASE)
 _DATA = re.compile(r"^[ \t]*@data\b.*\n?", re.IGNORECASE | re.MULTILINE)
 _QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
 _ATTRIBUTE = re.compile(
-    rf"@attribute\s+({_QUOTED}|[^\s{{]+)\s*(?:(numeric|real|integer)\b|string\b|date\b|(\{{.*))", re.IGNORECASE
+    rf"@attribute\s+({_QUOTED}|[^\s{{]+)\s*(?:(numeric|real|integer)\b|string\b|(\{{.*)|date\b\s*({_QUOTED}|[^\s%]*))",
+    re.IGNORECASE,
 )
 # A quoted value, a comment, a bare value, or any other sign. Commas and white space only part them.
 _TOKEN = re.compile(rf"""{_QUOTED}|%.*|[^\s,{{}}%'"][^\s,{{}}%]*|[^\s,]""")
 _ESCAPES = {"n": "\n", "r": "\r", "t": "\t"}
 
-# None for text and dates, `float` for numbers, or the values of a nominal attribute.
-_Kind = type[float] | dict[str, None] | None
+# A date's format is written as Java writes it.
+_DATE_FIELDS = {"yy": "%y", "MMM": "%b", "MMMM": "%B", "EEEE": "%A"}
+_DATE_LETTERS = dict(
+    zip(
+        "yMdDHhmsSaEZXz",
+        ["%Y", "%m", "%d", "%j", "%H", "%I", "%M", "%S", "%f", "%p", "%a", "%z", "%z", "%Z"],
+        strict=True,
+    )
+)
+
+# None for text, `float` for numbers, the values of a nominal attribute, or the format of a date.
+_Kind = type[float] | dict[str, None] | str | None
 
 
 def is_arff(text: str) -> bool:
@@ -32,7 +44,7 @@ def is_arff(text: str) -> bool:
     return _START.match(text) is not None
 
 
-def read_arff(text: str, options: ReadOptions, findings: Findings) -> Body:
+def read_arff(text: str, findings: Findings) -> Body:
     """The columns of an ARFF file. Nominal attributes stay text even when their values are digits."""
     marker = _DATA.search(text)
     if marker is None:
@@ -57,13 +69,13 @@ def read_arff(text: str, options: ReadOptions, findings: Findings) -> Body:
     if weighted:
         findings.warnings.append(f"The weights in {row_list(weighted)} were left out: every row counts once.")
     columns = [
-        number_cells(np.array(values, float), options)
-        if kind is float
-        else pa.array(values, pa.large_string()).fill_null("")
+        number_cells(np.array(values, float)) if kind is float else pa.array(values, pa.large_string()).fill_null("")
         for kind, values in zip(kinds, zip(*rows, strict=True), strict=False)
     ]
-    text_names = frozenset(name for name, kind in attributes if kind is not float)
-    return Body(names, columns, np.array([line[0] for line in lines]), style=NumberStyle(), declared_text=text_names)
+    strings = frozenset(name for name, kind in attributes if kind is None)
+    categories = frozenset(name for name, kind in attributes if kind is not float) - strings
+    file_rows = np.array([line[0] for line in lines])
+    return Body(names, columns, file_rows, style=NumberStyle(), strings=strings, categories=categories)
 
 
 def _lines(text: str, first: int) -> list[tuple[int, str]]:
@@ -87,7 +99,13 @@ def _attribute(number: int, line: str) -> tuple[str, _Kind]:
     if found is None:
         raise _misfit(number, line)
     levels = dict.fromkeys(map(_unquoted, _tokens(found[3])[1:-1])) if found[3] else None
+    if found[4]:
+        return _unquoted(found[1]), re.sub(r"'([^']*)'|([A-Za-z])\2*", _date_field, _unquoted(found[4]))
     return _unquoted(found[1]), float if found[2] else levels
+
+
+def _date_field(found: re.Match[str]) -> str:
+    return found[1] or _DATE_FIELDS.get(found[0]) or _DATE_LETTERS.get(found[2], found[0])
 
 
 def _row(tokens: list[str], kinds: list[_Kind], left_out: list[float | str | None]) -> list[float | str | None]:
@@ -107,6 +125,8 @@ def _value(token: str, kind: _Kind) -> float | str | None:
     value = _unquoted(token)
     if isinstance(kind, dict) and value not in kind:
         raise ValueError(value)
+    if isinstance(kind, str):
+        return str(datetime.strptime(value, kind)).removesuffix(" 00:00:00")
     return float(value) if kind is float else value
 
 

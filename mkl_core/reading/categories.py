@@ -19,8 +19,9 @@ _CHOICES = "^[0-9]{1,2}(, ?[0-9]{1,2})*$"
 
 
 def spelling_key(label: str) -> str:
-    """What the spellings of one category share, whatever their case, spacing or Unicode form."""
+    """What the spellings of one category share, whatever their case, spacing, last full stop or Unicode form."""
     plain = " ".join(unicodedata.normalize("NFKC", label).split())
+    plain = re.sub(r"(?<=[^\W\d_]{2})\.$", "", plain)
     # The genotypes AA, Aa and aa differ in nothing but case.
     return plain if _ALLELES.fullmatch(plain) else plain.casefold()
 
@@ -37,8 +38,8 @@ def with_one_spelling(name: str, cells: pa.Array, findings: Findings) -> pa.Arra
         return cells
     changes = (f"{quote(old)} as {quote(new)}" for old, new in zip(spellings, merged, strict=True) if old != new)
     findings.notes.append(
-        f"In {quote(name)}, read {listing(changes, most=3)}: they differ only in case, spaces or Unicode form. "
-        "Keep the column as text to tell them apart."
+        f"In {quote(name)}, read {listing(changes, most=3)}: they differ only in case, spaces, a full stop or "
+        "Unicode form. Keep the column as text to tell them apart."
     )
     return pa.array(merged, cells.type).take(pc.index_in(cells, pa.array(spellings, cells.type)))
 
@@ -66,7 +67,7 @@ def with_code_na(body: Body, options: ReadOptions, findings: Findings) -> ReadOp
         return options
     among_codes, elsewhere, example = [], False, ""
     for place, (name, cells) in enumerate(zip(body.names, body.columns, strict=True), 1):
-        as_written = name in options.text_columns or name in body.declared_text
+        as_written = name in options.text_columns or name in body.strings or name in body.categories
         if as_written or pa.types.is_floating(cells.type) or not pc.equal(cells, "NA").true_count:
             continue
         others = [cell for cell in pc.unique(cells).drop_null()[:MOST_SPELLINGS].to_pylist() if cell not in MISSING]

@@ -1,12 +1,25 @@
-"""The two forms a file takes on its way to a DataFrame."""
+"""The two forms a file takes on its way to a DataFrame, and the record of how a column was written."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from mkl_core.reading.numerals import NumberStyle
+
+
+@dataclass(frozen=True)
+class ColumnForm:
+    """How a column was written, beyond plain numbers or text.
+
+    With ``has_words``, some cells were words and not numbers. ``labels`` pairs each code with its declared label.
+    """
+
+    unit: str = ""
+    marks: NumberStyle | None = None
+    has_words: bool = False
+    labels: tuple[tuple[str, str], ...] = ()
 
 
 @dataclass(frozen=True)
@@ -29,13 +42,18 @@ class Grid:
 
 @dataclass(frozen=True)
 class Body:
-    """The table itself: names as written ("" where there is none) over columns of text or of numbers."""
+    """The table itself: names as written ("" where there is none) over columns of text or of numbers.
+
+    A format may declare columns as ``strings`` or as ``categories``, and give the ``labels`` of their codes.
+    """
 
     names: list[str]
     columns: list[pa.Array]
     file_rows: np.ndarray  # where each row stands in the file, counted from 1
     separator: str | None = None
     style: NumberStyle | None = None
-    declared_text: frozenset[str] = frozenset()
+    strings: frozenset[str] = frozenset()
+    categories: frozenset[str] = frozenset()
+    labels: dict[str, dict[str, str]] = field(default_factory=dict)
     index_columns: int = 0  # how many of the first columns are an index that pandas stored
     seeming_cases: frozenset[str] = frozenset()  # columns that look like the cases of a table to be transposed

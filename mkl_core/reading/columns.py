@@ -1,6 +1,5 @@
 """Decide whether a column of cells holds numbers or text, and convert it."""
 
-import re
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,29 +9,22 @@ import pyarrow.compute as pc
 
 from mkl_core.phrases import counted, listing, quote, row_list
 from mkl_core.reading.categories import listed_choices, with_one_spelling
+from mkl_core.reading.cells import ColumnForm
 from mkl_core.reading.numerals import (
-    CURRENCY_SIGNS,
     GAPS_AMONG_NUMBERS,
     MARK_NAMES,
     MISSING,
-    UNIT_SIGNS,
     NumberStyle,
     allowed_styles,
     looks_numeric,
-    plain_spelling,
 )
 from mkl_core.reading.options import Findings, ReadOptions
+from mkl_core.reading.quantities import Quantities, is_common, read_quantities, shifted, take_apart
 
 FEW_VALUES = 10
 EXACT_DIGITS = 15
-_BOUND = re.compile(r"[<>≤≥]=?\s*[-+]?[\d.,]+")
-# The accounting format of a spreadsheet writes 0 as "$ -" or "- €", and -5 as "$ (5)" or "($5)".
-_SIGN, _SPACE = f"([{CURRENCY_SIGNS}])", "[ \u00a0]*"
-_ACCOUNTING = {
-    f"^(?:{_SIGN}{_SPACE}[-–]|[-–]{_SPACE}{_SIGN})$": r"\1\2 0",
-    rf"^(?:{_SIGN}{_SPACE}\(|\({_SIGN}{_SPACE})([0-9.,]+)\)$": r"\1\2-\3",
-}
-_UNIT = re.compile(f"[{UNIT_SIGNS}]")
+_FEW_WORDS = 3
+_SAMPLE = 200
 
 
 @dataclass
@@ -51,12 +43,23 @@ class ColumnReader:
         self._markers = pa.concat_arrays([self._own_markers, pa.array(usual, pa.string())])
         # A marker such as -999 also stands for -999.0.
         self._marked_values = self.style.parse(self._own_markers[1:])
+        self._styles = [self.style, *allowed_styles(self.options)]
         self.markers_met: set[str] = set()
+        self.forms: dict[str, ColumnForm] = {}
 
     def as_written(self, cells: pa.Array) -> pd.Series:
         """The column as text, whatever it looks like."""
         cells = pc.cast(cells, pa.large_string())
         return _text(pc.if_else(pc.is_in(cells, self._own_markers), None, cells))
+
+    def of_strings(self, name: str, cells: pa.Array) -> pd.Series | np.ndarray:
+        """A column that its format declares as text. Units and bounds can be stored in no other way."""
+        has_numbers = any(map(take_apart, cells[:_SAMPLE].drop_null().to_pylist()))
+        if has_numbers and read_quantities(cells, self._styles).decorated.any():
+            converted = self.convert(name, cells)
+            if isinstance(converted, np.ndarray):
+                return converted
+        return self.as_written(cells)
 
     def convert(self, name: str, cells: pa.Array) -> pd.Series | np.ndarray:
         """The column as int64, float64 or text."""
@@ -69,16 +72,20 @@ class ColumnReader:
         present = ~is_gap.to_numpy(zero_copy_only=False)
         if self._lists_choices(name, cells):
             return _text(cells)
-        values = self.style.parse(cells)
+        values, found, unit = self.style.parse(cells), None, ""
         if np.isnan(values[present]).any():
-            cells, values = self._respelt(name, cells, values)
-        if np.isnan(values[present]).any():
-            values = self._in_another_form(name, cells, values)
+            found = read_quantities(cells, self._styles, values)
+            values, unit = _measured(found)
         strays = present & np.isnan(values)
         if self._holds_codes(name, cells, values, strays):
             return _text(cells)
-        if strays.any() and not self._accepts_strays(name, cells, values, strays):
-            return _text(with_one_spelling(name, cells, self.findings))
+        if found:
+            accepted = not strays.any() or self._accepts_strays(name, cells, values, strays, found)
+            marks = found.style.marks_in(cells) if (~np.isnan(found.values)).any() else None
+            self.forms[name] = ColumnForm(unit, marks, bool(strays.any()))
+            if not accepted:
+                return _text(with_one_spelling(name, cells, self.findings))
+            values = self._told(name, cells, values, unit, found)
         values = self._finite(name, values)
         whole = (np.abs(values) < 10**EXACT_DIGITS).all() and (values == np.rint(values)).all()
         if whole and not pc.match_substring(cells, self.style.decimal).true_count:
@@ -110,62 +117,38 @@ class ColumnReader:
             self.findings.notes.append(f"Kept {quote(name)} as text, so that codes such as {example} stay as written.")
         return bool(fragile.true_count)
 
-    def _respelt(self, name: str, cells: pa.Array, values: np.ndarray) -> tuple[pa.Array, np.ndarray]:
-        """Read ledger negatives and full-width digits, in a column that has ordinary fractions or many numbers."""
-        # Among a few whole numbers, "1-" is more likely a grade than a debt.
-        if not _is_varied(values[~np.isnan(values)]):
-            return cells, values
-        unread = pc.unique(cells.filter(pa.array(np.isnan(values))).drop_null())
-        plain = pa.array([plain_spelling(cell) for cell in unread.to_pylist()], cells.type)
-        readable = pa.array(~np.isnan(self.style.parse(plain)))
-        unread, plain = unread.filter(readable), plain.filter(readable)
-        if not len(unread):
-            return cells, values
-        self.findings.notes.append(f"In {quote(name)}, read cells like {quote(unread[0])} as {plain[0]}.")
-        cells = pc.coalesce(plain.take(pc.index_in(cells, unread)), cells)
-        return cells, self.style.parse(cells)
-
-    def _in_another_form(self, name: str, cells: pa.Array, values: np.ndarray) -> np.ndarray:
-        """Read a column that carries a unit sign, or is written in another style than the rest of the file."""
-        written = cells
-        if pc.match_substring_regex(cells, _SIGN).true_count:
-            for pattern, plain in _ACCOUNTING.items():
-                cells = pc.replace_substring_regex(cells, pattern, plain)
-        respelt = pc.not_equal(cells, written)
-        unread = cells.filter(pa.array(np.isnan(values))).drop_null()[:200].to_pylist()
-        numeric = [cell for cell in unread if looks_numeric(cell.replace("-", "", 1))]
-        if not numeric:
-            return values
-        signs = {sign for cell in numeric for sign in _UNIT.findall(cell)}
-        unit = signs.pop() if len(signs) == 1 else None
-        # Bare numbers among percentages could be on either scale.
-        if unit and (unit != "%" or not np.nan_to_num(values).any()):
-            cells = pc.utf8_trim_whitespace(pc.replace_substring(cells, unit, ""))
-        else:
-            unit = None
-        readings = {style: style.parse(cells) for style in (self.style, *allowed_styles(self.options))}
-        style = min(readings, key=lambda style: np.isnan(readings[style]).sum())
-        better, read_before = readings[style], ~np.isnan(values)
-        read_now = np.count_nonzero(~np.isnan(better))
-        if read_now <= read_before.sum() or 2 * read_now < len(cells) - cells.null_count:
-            return values
-        if unit:
-            self.findings.notes.append(f"Read {quote(name)} as numbers, without the sign {quote(unit)}.")
-        if unit and respelt.true_count:
-            row = pc.index(respelt, True).as_py()
-            self.findings.notes.append(
-                f"In {quote(name)}, read cells like {quote(written[row])} as {better[row]:.15g}."
+    def _told(self, name: str, cells: pa.Array, values: np.ndarray, unit: str, found: Quantities) -> np.ndarray:
+        """The values, once the findings say how the cells became them."""
+        notes, warnings, column, read = self.findings.notes, self.findings.warnings, quote(name), ~np.isnan(values)
+        bare = read & (found.units == "") & (values != 0)
+        if unit and bare.any():
+            fractions = unit == "%" and np.abs(values[bare]).max() <= 1 < np.median(np.abs(values[read & ~bare]))
+            values[bare] = shifted(values[bare], 2) if fractions else values[bare]
+            row = int(bare.argmax())
+            warnings.append(
+                f"{column} is in {quote(unit)}, but has no unit in {row_list(self.file_rows[bare])}. "
+                f"{quote(cells[row])} was read as {values[row]:.15g} {unit}. Correct the file if that is wrong."
             )
-        if style.decimal != self.style.decimal:
-            self.findings.warnings.append(
-                f"Unlike the rest of the file, {quote(name)} was read with a decimal {MARK_NAMES[style.decimal]}, "
-                f"as in {quote(numeric[0])}. Keep the column as text if these are not numbers."
-            )
-        elif style != self.style:
-            self.findings.notes.append(f"Read {quote(name)} with grouped thousands, as in {quote(numeric[0])}.")
-        return better
+        if (shown := read & found.decorated & (found.sides == "")).any():
+            row = int(shown.argmax())
+            value = f"{values[row]:.15g}"
+            example = f", so that {quote(cells[row])} is {values[row]:.6g}" * (value[:6] not in cells[row].as_py())
+            notes.append(f"Read {column} as numbers{f' in {quote(unit)}' * bool(unit)}{example}.")
+        notes += bound_notes(name, cells, np.where(read, found.sides, ""))
+        if found.style != self.style:
+            example = quote(cells.filter(pa.array(read & np.isnan(self.style.parse(cells))))[0])
+            if found.style.decimal == self.style.decimal:
+                notes.append(f"Read {column} with grouped thousands, as in {example}.")
+            else:
+                warnings.append(
+                    f"Unlike the rest of the file, {column} was read with a decimal {MARK_NAMES[found.style.decimal]}, "
+                    f"as in {example}. Keep the column as text if these are not numbers."
+                )
+        return values
 
-    def _accepts_strays(self, name: str, cells: pa.Array, values: np.ndarray, strays: np.ndarray) -> bool:
+    def _accepts_strays(
+        self, name: str, cells: pa.Array, values: np.ndarray, strays: np.ndarray, found: Quantities
+    ) -> bool:
         """Whether this is a column of numbers despite the cells in `strays`, which are then reported."""
         numbers = values[~np.isnan(values)]
         if not len(numbers):
@@ -180,13 +163,22 @@ class ColumnReader:
         # A measurement has no way to hold a marker that is not a gap, so that one is reported like any other word.
         gaps, words = words[is_gap & ~kept], words[~is_gap | kept]
         share = len(numbers) / (len(numbers) + len(others))
-        bounds = all(map(_BOUND.fullmatch, others.unique()))
-        accepted = share >= 0.98 or (len(words) == 1 < len(numbers)) or (varied and (share >= 0.8 or bounds))
+        units = [unit for unit, _ in found.unit_counts()] if found.decorated[others.index].all() else []
+        # One word in many cells, such as “not done”, says why a measurement is absent.
+        reasons = not units and others.nunique() <= _FEW_WORDS and len(pd.unique(numbers)) > FEW_VALUES
+        least = 0.5 if reasons else 0.8 if varied else 0.98
+        accepted = share >= least or len(words) == 1 < len(numbers)
         examples = (f"{quote(word)} in row {self.file_rows[row]}" for row, word in words[:3].items())
         where = listing([*examples, *[f"{len(words) - 3:,} more"] * (len(words) > 3)])
         if accepted:
             self.markers_met.update(gaps.unique())
-        if accepted and len(words):
+        if 1 < len(units) <= _FEW_WORDS:
+            self.findings.warnings.append(
+                f"{quote(name)} mixes the units {listing(map(quote, units))}, so "
+                f"{f'it has gaps for {where}' if accepted else f'it was read as text: it holds {where}'}. "
+                "Convert its cells to one unit."
+            )
+        elif accepted and len(words):
             self.findings.warnings.append(
                 f"{quote(name)} holds numbers apart from {where}, read as missing. "
                 "Correct the file, or keep the column as text."
@@ -194,7 +186,7 @@ class ColumnReader:
         elif not accepted and varied and share >= 0.5:
             self.findings.warnings.append(
                 f"{quote(name)} was read as text: beside {counted(len(numbers), 'number')} it holds {where}. "
-                "To read it as numbers, correct those cells or list them as missing values."
+                "To read it as numbers, correct those cells or set its type."
             )
         return accepted
 
@@ -208,6 +200,28 @@ class ColumnReader:
                 f"{quote(name)} is infinite in {row_list(self.file_rows[infinite])}, which was read as missing."
             )
         return values
+
+
+def bound_notes(name: str, cells: pa.Array, sides: np.ndarray) -> list[str]:
+    return [
+        f"In {quote(name)}, {counted(int(bounded.sum()), 'bound')} like {quote(cells[int(bounded.argmax())])} "
+        f"counted as the value given. The true value may be {direction}."
+        for side, direction in (("<", "lower"), (">", "higher"))
+        if (bounded := sides == side).any()
+    ]
+
+
+def _measured(found: Quantities) -> tuple[np.ndarray, str]:
+    """The values and the unit of a measurement. Cells that are more likely levels, such as “>2” or “1-”, get NaN."""
+    numbers = found.values[~np.isnan(found.values)]
+    unit, varied = found.unit, _is_varied(numbers)
+    unit = unit if varied or is_common(unit) else ""
+    values = found.in_unit(unit)
+    marked = (found.sides != "") | (found.decorated & (found.units == ""))
+    bounds_alone = marked.sum() == len(numbers) and {"<", ">"} <= set(found.sides) and len(pd.unique(numbers)) == 1
+    if bounds_alone or (not varied and 2 * len(pd.unique(numbers)) <= len(numbers) and marked.mean() > 0.02):
+        values[marked] = np.nan
+    return values, unit
 
 
 def _is_varied(numbers: np.ndarray) -> bool:

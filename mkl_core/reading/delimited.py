@@ -1,4 +1,4 @@
-"""Delimited text: from bytes to a grid of cells."""
+"""Delimited text: from text to a grid of cells."""
 
 import csv
 import io
@@ -19,58 +19,12 @@ from mkl_core.reading.limits import check_shape
 from mkl_core.reading.numerals import looks_numeric
 from mkl_core.reading.options import Findings, ReadOptions
 
-ENCODINGS = {
-    "ascii": "ASCII",
-    "utf_8": "UTF-8",
-    "utf_16": "UTF-16",
-    "utf_32": "UTF-32",
-    "cp1252": "Windows-1252",
-}
 # In order of preference where two fit equally well: a tab is rarely an accident, a space often.
 SEPARATORS = {"\t": "tab", ";": "semicolon", "|": "vertical bar", ",": "comma", " ": "spaces"}
 CHUNK_CELLS = 200_000
 SAMPLE_LINES = 200
 SAMPLE_CHARACTERS = 2_000_000
 _DECLARATION = re.compile(r'"?sep=(.)"?[,;\t ]*\n', re.IGNORECASE)
-# Western languages have neither long runs of accented letters nor these signs inside a word.
-_GARBLED = re.compile(r"[À-ÿ]{3,30}|[A-Za-z]{1,15}[¹³¿¾¼¥£][a-z]{1,15}")
-_NOT_TEXT = (
-    "The file is not text in a known encoding, nor a table in a known format. "
-    "Unpack it if it is an archive, save it as CSV in UTF-8, or name its encoding."
-)
-
-
-def decode(data: bytes, options: ReadOptions, findings: Findings) -> str:
-    """The file as text, with every kind of line end made a line feed."""
-    if options.encoding is None:
-        from charset_normalizer import from_bytes
-
-        # Tables are mostly digits and punctuation, which the default threshold takes for noise.
-        matches = from_bytes(data, cp_isolation=list(ENCODINGS), threshold=10.0, preemptive_behaviour=False)
-        # Almost any bytes are valid Windows-1252, and almost none are valid UTF-8 by accident.
-        match = min(matches, key=lambda match: match.encoding == "cp1252", default=None)
-        if match is None:
-            raise InputError(_NOT_TEXT)
-        text = str(match)
-        reason = "The file starts with its byte-order mark." if match.bom else "It fits the file's bytes best."
-        findings.guess("encoding", match.encoding, ENCODINGS.get(match.encoding, match.encoding), reason)
-        if match.encoding == "cp1252" and (garbled := _GARBLED.search(text[:SAMPLE_CHARACTERS])):
-            findings.warnings.append(
-                f"The file is not UTF-8, and as Windows-1252 it has text like {quote(garbled[0])}. If that is garbled, "
-                "set the encoding, such as “cp1251” for Cyrillic or “cp1250” for Central European letters."
-            )
-    else:
-        try:
-            text = data.decode(options.encoding)
-        except (LookupError, ValueError) as error:
-            raise InputError(
-                f"The file cannot be read in the encoding {quote(options.encoding)}. "
-                "Try “utf-8” or “cp1252”, or leave the encoding to be guessed."
-            ) from error
-    if re.search(r"[\x00-\x08]", text[:10_000]) or "\0" in text:
-        raise InputError(_NOT_TEXT)
-    # DOS programs end a file with Ctrl-Z.
-    return text.lstrip("\ufeff").rstrip("\x1a").replace("\r\n", "\n").replace("\r", "\n")
 
 
 def split_cells(text: str, options: ReadOptions, findings: Findings) -> Grid:
@@ -78,7 +32,10 @@ def split_cells(text: str, options: ReadOptions, findings: Findings) -> Grid:
     if not text or text.isspace():
         raise InputError("The file is empty. Choose a file with a table in it.")
     if re.match(r'\s*(<[?!]|<html|<table|%PDF|\{\s*"|\[\s*[{\[])', text, re.IGNORECASE):
-        raise InputError("The file holds JSON, a web page or a document rather than a table. Save it as CSV or .xlsx.")
+        raise InputError(
+            "The file holds a web page, a document or nested JSON rather than a table. "
+            "Save it as CSV, .xlsx or JSON Lines."
+        )
     separator = options.separator
     if declared := _DECLARATION.match(text):
         text = text[declared.end() - 1 :]

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass
-from itertools import pairwise, takewhile
+from itertools import pairwise
 from statistics import median_high
 
 import numpy as np
@@ -16,17 +16,15 @@ from mkl_core.reading.options import Findings, ReadOptions
 
 SAMPLE_ROWS = 200
 SAMPLE_COLUMNS = 200
-MOST_LABEL_ROWS = 3
 
 
 @dataclass(frozen=True)
 class Start:
-    """The top of a table: its first row, its names if it has any, and the rows that are not cases."""
+    """The top of a table: its first row, and its names if it has any."""
 
     position: int
     names: list[str] | None = None
     header_rows: int = 0
-    label_rows: int = 0  # units or questions, under the names
 
 
 @dataclass(frozen=True)
@@ -102,7 +100,7 @@ class Top:
             return named, f"The only row holds {'no ' if named else ''}numbers.", False
         if first.words and first.words >= first.numbers:
             return True, "The first row has words above columns of numbers.", first.numbers > 0
-        if self._is_scale(first) and not any(map(self._is_scale, below[:5])):
+        if self._steadiness(first) > max(map(self._steadiness, below[:5])):
             return True, "The first row counts steadily, like years or wavelengths, and the others do not.", True
         recurring, novel = self._recurrence(first, below)
         if first.numbers:
@@ -123,38 +121,17 @@ class Top:
                 return upper, names
         return None
 
-    def label_rows_under(self, position: int) -> int:
-        """How many rows of units or questions stand between the header and the first row with numbers."""
-        below = [row for row in self.rows if row.position > position]
-        count = next((i for i, row in enumerate(below) if row.numbers), 0)
-        if count > MOST_LABEL_ROWS or len(below) < count + 2:
-            return 0
-        cases = below[count:]
-        labels = (
-            row.position == position + 1 + i and self._holds_labels(row, cases) for i, row in enumerate(below[:count])
-        )
-        return sum(takewhile(bool, labels))
-
-    def _holds_labels(self, row: _Row, cases: list[_Row]) -> bool:
-        """Whether the row has only words where numbers belong, and too little else to be a case."""
-        # "m2" is a unit, whereas "<2" is a measurement.
-        units = [row.cells[j] for j in self.numeric if row.cells[j] not in self.gaps]
-        units = [unit for unit in units if not any(map(str.isdigit, unit[:2])) or unit[0].isalpha()]
-        if not units or self._recurrence(row, cases)[0]:
-            return False
-        return len(set(units)) > 1 or len(units) == row.filled or units[0][0] in "([{"
-
-    def _is_scale(self, row: _Row) -> bool:
+    def _steadiness(self, row: _Row) -> int:
+        """2 for years or even steps, 1 for many numbers that only rise or only fall, and otherwise 0."""
         cells = pa.array([row.cells[j].replace(",", ".") for j in self.numeric], pa.string())
         values = NumberStyle().parse(cells)
         values = values[np.isfinite(values)].tolist()
         steps = {round(after - before, 6) for before, after in pairwise(values)}
         if not steps or not (min(steps) > 0 or max(steps) < 0):
-            return False
-        if len(values) >= 10:
-            return True
+            return 0
         years = all(1900 <= value <= 2100 and value % 1 == 0 for value in values)
-        return years or (len(steps) == 1 and (len(values) >= 4 or (len(values) == 3 and values[0] >= 100)))
+        even = len(steps) == 1 and (len(values) >= 4 or (len(values) == 3 and values[0] >= 100))
+        return 2 if years or even else int(len(values) >= 10)
 
     def _recurrence(self, first: _Row, below: list[_Row]) -> tuple[int, int]:
         """In how many columns of categories the first row's value recurs, and in how many it is new."""
@@ -201,4 +178,4 @@ def find_start(grid: Grid, positions: np.ndarray, options: ReadOptions, findings
     if two_rows:
         example = quote(max(names, key=len))
         findings.notes.append(f"Joined rows {first.position + 1} and {first.position + 2} into names like {example}.")
-    return Start(first.position, names, header_rows, top.label_rows_under(first.position + header_rows - 1))
+    return Start(first.position, names, header_rows)

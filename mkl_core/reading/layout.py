@@ -1,7 +1,5 @@
 """Cut the table out of a grid: no titles, blank rows, footers or empty margins."""
 
-import re
-
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -10,13 +8,11 @@ from mkl_core.errors import InputError
 from mkl_core.phrases import counted, row_list
 from mkl_core.reading.cells import Body, Grid
 from mkl_core.reading.header import find_start
-from mkl_core.reading.numerals import GAPS_AMONG_NUMBERS, MISSING, looks_numeric
+from mkl_core.reading.non_cases import edge_rows
+from mkl_core.reading.numerals import looks_numeric
 from mkl_core.reading.options import Findings, ReadOptions
-
-LONGEST_FOOTER = 10
-_TOTAL = re.compile(r"((grand )?totals?|sum|summe|gesamt|totale|totaal)\W*", re.IGNORECASE)
-_RULE = re.compile(r"([-=_*`~])\1{2,}")
-_AVERAGE = re.compile(r"(mean|average|avg|median|sd|std)\W*", re.IGNORECASE)
+from mkl_core.reading.quantities import is_common
+from mkl_core.reading.summaries import summary_rows
 
 
 def cut_table(grid: Grid, options: ReadOptions, findings: Findings) -> Body:
@@ -42,15 +38,7 @@ def cut_table(grid: Grid, options: ReadOptions, findings: Findings) -> Body:
     names = start.names or [""] * len(grid.columns)
     if has_header:
         rows = _without_repeated_header(grid, names, rows, findings)
-    labels = rows[rows < below_header + start.label_rows]
-    # A lone word, such as “pending”, may be all that is known of a case.
-    if options.every_row and filled[labels].sum() == 1:
-        findings.warnings.append(f"Kept {row_list(labels + 1)} as a case. Delete it if it only gives a unit.")
-    elif len(labels):
-        seeming = "seems to hold units rather than a case" if len(labels) == 1 else "seem to describe the columns"
-        findings.warnings.append(f"Left out {row_list(labels + 1)}, which {seeming}.")
-        rows = rows[len(labels) :]
-    rows = _without_footer(grid, filled, rows, options, findings)
+    rows = _cases(grid, rows, has_header, options, findings)
 
     wanted = pa.array(rows)
     columns = [column.take(wanted) for column in grid.columns]
@@ -94,70 +82,24 @@ def _blank_cases(grid: Grid, filled: np.ndarray, first: int | None, options: Rea
     return blank[(blank >= first) & (blank < np.flatnonzero(written)[-1]) & options.every_row]
 
 
-def _without_footer(
-    grid: Grid, filled: np.ndarray, rows: np.ndarray, options: ReadOptions, findings: Findings
-) -> np.ndarray:
-    markers = (*options.missing, *options.not_missing)
-    counts = filled[rows].sum(axis=1)
-    usual = np.quantile(counts, 0.75, method="higher")
-    end = len(rows)
-    lowest = max(end - LONGEST_FOOTER, 2)
-    sparse_from = end
-    while sparse_from > lowest and counts[sparse_from - 1] <= usual / 2 and not options.every_row:
-        sparse_from -= 1
-    # Sparse rows are a footer only if a blank row sets them apart.
-    end = next((i for i in range(sparse_from, end) if rows[i] - rows[i - 1] > 1 == rows[1] - rows[0]), end)
-    while end > lowest and (
-        _is_footer_row(grid, filled, rows[:end], usual) or _is_scattered_note(grid, filled, rows[:end], usual, markers)
-    ):
-        end -= 1
-    if end < len(rows):
-        findings.warnings.append(
-            f"Left out {row_list(rows[end:] + 1)} as totals or notes under the table. "
-            "Move any real data there higher up."
-        )
-    return rows[:end]
-
-
-def _is_footer_row(grid: Grid, filled: np.ndarray, rows: np.ndarray, usual: float) -> bool:
-    last = rows[-1]
-    column = grid.columns[int(filled[last].argmax())]
-    label = column[int(last)].as_py()
-    above = [cell for cell in column.take(rows[:-1][:200]).to_pylist() if cell]
-    if looks_numeric(label) or label in above:
-        return False
-    numbers_above = 2 * sum(map(looks_numeric, above)) > len(above)
-    if _TOTAL.fullmatch(label):
-        return True
-    if _AVERAGE.fullmatch(label):  # "average" may also be a category
-        set_apart = np.diff(rows[-4:]).max() > 1 == rows[1] - rows[0]
-        return numbers_above or set_apart or len(set(above)) == len(above) > LONGEST_FOOTER
-    if grid.separator == " " and grid.widths is not None and grid.widths[last] != grid.widths[rows[0]]:
-        return not any(map(looks_numeric, grid.rows(rows[-1:])[0][1:2])) and numbers_above
-    alone = filled[last].sum() == 1 < usual
-    is_sentence = (
-        ": " in label
-        or _RULE.fullmatch(label)
-        or label.count(" ") > max((cell.count(" ") for cell in above), default=0) + 1
+def _cases(grid: Grid, rows: np.ndarray, has_header: bool, options: ReadOptions, findings: Findings) -> np.ndarray:
+    above, below = edge_rows(grid, rows, has_header, options)
+    # A lone word, such as “pending”, may be all that is known of a case.
+    words = [cell for row in grid.rows(rows[:above]) for cell in row if cell]
+    if options.every_row and len(words) == 1 and words[0][0].isalpha() and not is_common(words[0]):
+        findings.warnings.append(f"Kept {row_list(rows[:above] + 1)} as a case. Delete it if it only gives a unit.")
+        above = 0
+    elif above:
+        seeming = "seems" if above == 1 else "seem"
+        findings.warnings.append(f"Left out {row_list(rows[:above] + 1)}, which {seeming} to describe the columns.")
+    cases = rows[above : len(rows) - below]
+    others = np.union1d(summary_rows(grid, cases, findings), rows[len(rows) - below :])
+    if not len(others):
+        return cases
+    findings.warnings.append(
+        f"Left out {row_list(others + 1)} as totals or notes. Check that no real case is among them."
     )
-    return bool(alone and (is_sentence or (numbers_above and usual > 2)))
-
-
-def _is_scattered_note(
-    grid: Grid, filled: np.ndarray, rows: np.ndarray, usual: float, markers: tuple[str, ...]
-) -> bool:
-    """Whether the last row is incomplete, has a word where numbers belong, and shares nothing with the cases."""
-    places = np.flatnonzero(filled[rows[-1]])
-    if len(places) >= usual:
-        return False
-    misplaced = False
-    for column in (grid.columns[j] for j in places):
-        cell = column[int(rows[-1])].as_py()
-        above = [value for value in column.take(rows[:-1][:200]).to_pylist() if value]
-        if not cell[0].isalpha() or cell in (*above, *MISSING, *markers) or cell.lower() in GAPS_AMONG_NUMBERS:
-            return False
-        misplaced |= 2 * sum(map(looks_numeric, above)) > len(above)
-    return misplaced
+    return np.setdiff1d(cases, others)
 
 
 def _lacks_row_name_heading(names: list[str], first: pa.Array, filled: np.ndarray, separator: str | None) -> bool:

@@ -15,8 +15,7 @@ from mkl_core.reading.options import Findings, ReadOptions
 MISSING = ("", "?", "NA", "N/A", "n/a", "NaN", "nan", "NAN", "NULL", "null", "#N/A", "<NA>", "\\N")
 # Among words these may be categories; among numbers they are gaps.
 GAPS_AMONG_NUMBERS = frozenset({"-", "--", "–", "—", ".", "..", "na", "n.a.", "n/a", "nan", "null", "none", "missing"})
-CURRENCY_SIGNS = "$€£¥₹"
-UNIT_SIGNS = f"%{CURRENCY_SIGNS}"
+UNIT_SIGNS = "%$€£¥₹"
 MARK_NAMES = {"": "none", ".": "point", ",": "comma", " ": "space", "'": "apostrophe"}
 _GROUPING = {",": ",", ".": r"\.", " ": "[ \u00a0\u202f\u2009]", "'": "['’]"}
 
@@ -38,9 +37,19 @@ class NumberStyle:
             whole = f"(?:[1-9][0-9]{{0,2}}(?:{gap}[0-9]{middle})*{gap}[0-9]{{3}}|{whole})"
         return f"[-+−]?(?:{whole}(?:{mark}[0-9]*)?|{mark}[0-9]+)(?:[eE][-+]?[0-9]+)?"
 
+    def reads(self, cell: str) -> bool:
+        return _MATCHERS[self].fullmatch(cell) is not None
+
+    def marks_in(self, cells: pa.Array) -> "NumberStyle | None":
+        """Itself, unless no cell has a mark, which leaves open how the next one's are meant."""
+        return self if any(pc.match_substring(cells, mark).true_count for mark in ".,") else None
+
     def parse(self, cells: pa.Array) -> np.ndarray:
         """The cells as floats, with NaN for whatever is not a number in this style."""
-        if self.decimal == ".":
+        # A cast that fails is slow for each cell that it cannot read.
+        if self.decimal == "." and all(
+            not cell or _MATCHERS[STYLES[0]].fullmatch(cell) for cell in cells[:3].to_pylist()
+        ):
             try:
                 return pc.cast(cells, pa.float64()).to_numpy(zero_copy_only=False, writable=True)
             except pa.ArrowInvalid:
@@ -56,16 +65,7 @@ class NumberStyle:
 STYLES = tuple(NumberStyle(decimal, gap) for decimal in ".," for gap in ("", *_GROUPING) if gap != decimal)
 _MATCHERS = {style: re.compile(style.pattern) for style in STYLES}
 _ANY_STYLE = re.compile("|".join(style.pattern for style in STYLES))
-_FULL_WIDTH = str.maketrans("０１２３４５６７８９．，－＋％", "0123456789.,-+%")
-_LEDGER_NEGATIVE = re.compile(r"\((.*[0-9].*)\)|(.*[0-9])-")
 _BARE = f"{UNIT_SIGNS} \u00a0\u202f"
-
-
-def plain_spelling(cell: str) -> str:
-    """The cell with full-width digits made plain, and "(5)" or "5-" from a ledger written "-5"."""
-    cell = cell.translate(_FULL_WIDTH)
-    negative = _LEDGER_NEGATIVE.fullmatch(cell)
-    return f"-{negative[1] or negative[2]}" if negative else cell
 
 
 def looks_numeric(cell: str) -> bool:
@@ -80,14 +80,13 @@ def allowed_styles(options: ReadOptions) -> list[NumberStyle]:
 
 def guess_style(sample: Iterable[str], separator: str | None, options: ReadOptions, findings: Findings) -> NumberStyle:
     """The style that reads most of the sampled cells, with a warning if another reads them differently."""
-    bare = (cell.strip(_BARE) for cell in sample)
-    marked = [cell for cell in bare if not cell.isdigit() and _ANY_STYLE.fullmatch(cell)]
     # Only the shape of a number matters here, and there are few shapes.
-    to_shape = str.maketrans("23456789", "11111111")
-    shapes = Counter(cell.translate(to_shape) for cell in marked)
+    cells, to_shape = [cell for cell in sample if not cell.isdigit()], str.maketrans("23456789", "11111111")
+    every = [cell.translate(to_shape) for cell in cells]
+    shapes = {shape: count for shape, count in Counter(every).items() if _ANY_STYLE.fullmatch(shape)}
+    marked = [cell for cell, shape in zip(cells, every, strict=True) if shape in shapes]
     reads = {
-        style: sum(count for shape, count in shapes.items() if _MATCHERS[style].fullmatch(shape))
-        for style in allowed_styles(options)
+        style: sum(count for shape, count in shapes.items() if style.reads(shape)) for style in allowed_styles(options)
     }
     tied = [style for style, count in reads.items() if count == max(reads.values())]
     example = next((cell for cell in marked if "." in cell or "," in cell), None)
@@ -105,7 +104,7 @@ def guess_style(sample: Iterable[str], separator: str | None, options: ReadOptio
         )
     for option, mark in (("decimal", best.decimal), ("thousands", best.thousands)):
         if getattr(options, option) is None:
-            shown_by = (cell for cell in marked if re.search(_GROUPING[mark], cell) and _MATCHERS[best].fullmatch(cell))
+            shown_by = (cell for cell in marked if re.search(_GROUPING[mark], cell) and best.reads(cell))
             evidence = next(shown_by, None) if mark else None
             reason = f"Numbers are written like {quote(evidence)}." if evidence else "No number seen has one."
             findings.guess(option, mark, MARK_NAMES[mark], reason)

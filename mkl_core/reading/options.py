@@ -112,6 +112,7 @@ class Findings:
     notes: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     sheets: tuple[str, ...] = ()
+    doubtful_word: bytes = b""
 
     def guess(self, option: str, value: str | int | bool, shown: str, reason: str) -> None:
         self.guesses.append(Guess(option, value, shown, reason))

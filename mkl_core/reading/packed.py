@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import re
 import zipfile
 from pathlib import PurePosixPath
 from typing import IO
@@ -13,6 +14,9 @@ from mkl_core.reading.options import Findings
 
 _GZIP, _ZIP = b"\x1f\x8b", (b"PK\x03\x04", b"PK\x05\x06")
 _CHUNK = 2**22
+_DESCRIPTION = re.compile(
+    r"read_?me|code_?book|dictionary|legend|licen[cs]e|metadata|descri|variables|notes", re.IGNORECASE
+)
 
 
 def is_packed(data: bytes) -> bool:
@@ -44,8 +48,10 @@ def unpack(data: bytes, table_types: tuple[str, ...], findings: Findings) -> tup
 
 def _only_table(files: list[zipfile.ZipInfo], table_types: tuple[str, ...]) -> zipfile.ZipInfo:
     tables = [member for member in files if _extension(member) in table_types] or files
-    # Beside a table of another type, a .txt file is its description.
-    tables = [member for member in tables if _extension(member) != "txt"] or tables
+    tables = [member for member in tables if not _DESCRIPTION.search(PurePosixPath(member.filename).stem)] or tables
+    # Beside a larger table of another type, a .txt file is its description too.
+    largest = max((member.file_size for member in tables if _extension(member) != "txt"), default=0)
+    tables = [member for member in tables if _extension(member) != "txt" or member.file_size >= largest]
     if not tables:
         raise InputError("The zip file is empty. Choose a file with a table in it.")
     if len(tables) > 1:

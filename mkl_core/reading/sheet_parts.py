@@ -3,17 +3,20 @@
 import io
 import re
 import zipfile
+from collections.abc import Iterator
 from pathlib import PurePosixPath
 from xml.etree import ElementTree
 
 from mkl_core.errors import InputError
-from mkl_core.phrases import counted, listing, quote
+from mkl_core.phrases import counted, listing, quote, row_list
 from mkl_core.reading.limits import MAX_BYTES, check_cells, check_size
 from mkl_core.reading.options import Findings
+from mkl_core.reading.quantities import is_common
 
 _LAST_CELL = re.compile(rb'<(?:\w+:)?dimension ref="[A-Z]+\d+:([A-Z]+)(\d+)"')
 _CELL = rb'<(?:\w+:)?c (?=[^<>]*\br="([A-Z]+)(\d+)")'
 _FILLED = re.compile(_CELL + rb"[^<>/]*>\s*<(?!/)")
+_HIDDEN_ROW = re.compile(rb'<(?:\w+:)?row (?=[^<>]*\br="(\d+)")[^<>]*\bhidden="(?:1|true)"')
 _ERROR = re.compile(_CELL + rb'[^<>]*\bt="e"')
 # A formula whose result is empty text has the type "str", and nothing is lost there.
 _UNCALCULATED = re.compile(
@@ -41,9 +44,33 @@ def check_unpacked(data: bytes) -> None:
                 check_cells(rows, columns)
 
 
-def point_out_lost_values(data: bytes, sheet: str, findings: Findings) -> None:
-    """Name the cells that are not blank in Excel and yet load as blank."""
-    xml = _sheet_xml(data, sheet)
+def cells_with_units(data: bytes, xml: bytes) -> Iterator[tuple[int, int, str]]:
+    """The row, the column and the unit of each cell whose format shows a per cent or a unit."""
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        if "xl/styles.xml" not in archive.namelist():
+            return
+        styles = ElementTree.fromstring(archive.read("xl/styles.xml"))
+    codes = {own.get("numFmtId"): own.get("formatCode", "") for own in styles.iterfind("{*}numFmts/{*}numFmt")}
+    shown = {"9": "%", "10": "%"} | {number: _unit_of(code) for number, code in codes.items()}
+    formats = (shown.get(own.get("numFmtId")) for own in styles.iterfind("{*}cellXfs/{*}xf"))
+    if units := {b"%d" % place: unit for place, unit in enumerate(formats) if unit}:
+        for letters, row, style in re.findall(_CELL + rb'[^<>]*?\bs="(%b)"' % b"|".join(units), xml):
+            yield int(row) - 1, _column_number(letters) - 1, units[style]
+
+
+def _unit_of(code: str) -> str | None:
+    """Only a bare % multiplies by 100. One in quotation marks is an ornament."""
+    positive = code.partition(";")[0]
+    if "%" in re.sub(r'"[^"]*"|[\\_*].', "", positive):
+        return "%"
+    found = re.fullmatch(r'[#,0.]+[\\ ]*"([^"]+)"', positive)
+    return unit if found and (unit := found[1].strip()) != "%" and is_common(unit) else None
+
+
+def point_out_unseen(xml: bytes, sheet: str, findings: Findings) -> None:
+    """Name the rows that Excel hides and yet are loaded, and the cells that it shows and yet load as blank."""
+    if b'hidden="' in xml and (hidden := [int(row) for row in _HIDDEN_ROW.findall(xml)]):
+        findings.notes.append(f"Read {row_list(hidden)} too, which the sheet hides. Delete any that is not wanted.")
     if b't="e"' in xml and (cells := _addresses(_ERROR, xml)):
         findings.warnings.append(
             f"Read {counted(len(cells), 'cell')} with an error such as #DIV/0! as missing: {listing(cells)} "
@@ -56,7 +83,7 @@ def point_out_lost_values(data: bytes, sheet: str, findings: Findings) -> None:
         )
 
 
-def _sheet_xml(data: bytes, sheet: str) -> bytes:
+def sheet_xml(data: bytes, sheet: str) -> bytes:
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
         if "xl/workbook.xml" not in archive.namelist():
             return b""  # .ods and .xlsb

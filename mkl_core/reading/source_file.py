@@ -5,10 +5,9 @@ from collections.abc import Collection
 
 from mkl_core.errors import InputError
 from mkl_core.phrases import counted, quote, quoted
-from mkl_core.reading.delimited import decode
+from mkl_core.reading.encoding import decode
 from mkl_core.reading.options import Findings, ReadOptions
 
-SOURCE_FILE_TYPES = ("csv", "tsv", "txt", "gmt")
 _FORMS = (
     "Give a source and one of its columns on each line, or a GMT file: a source, a description and its columns, "
     "with tabs between."

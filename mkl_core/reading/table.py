@@ -16,9 +16,11 @@ from mkl_core.errors import InputError
 from mkl_core.phrases import choices_for, listing, quote
 from mkl_core.reading.arff import is_arff, read_arff
 from mkl_core.reading.categories import listed_choices, with_code_na
-from mkl_core.reading.cells import Body, Grid
+from mkl_core.reading.cells import Body, ColumnForm, Grid
 from mkl_core.reading.columns import ColumnReader
-from mkl_core.reading.delimited import decode, split_cells
+from mkl_core.reading.delimited import split_cells
+from mkl_core.reading.encoding import WESTERN, decode
+from mkl_core.reading.json_lines import is_json_lines, read_json_lines
 from mkl_core.reading.labelled_files import labelled_format, read_labelled
 from mkl_core.reading.layout import cut_table
 from mkl_core.reading.libsvm import is_libsvm, read_libsvm
@@ -27,16 +29,24 @@ from mkl_core.reading.names import unique_names
 from mkl_core.reading.numerals import NumberStyle, guess_style, looks_numeric
 from mkl_core.reading.options import Findings, Guess, ReadOptions
 from mkl_core.reading.packed import is_packed, unpack
+from mkl_core.reading.quantities import digits_of
+from mkl_core.reading.series_matrix import is_series_matrix, with_traits_as_rows
 from mkl_core.reading.transposed import as_grid, cut_transposed, warn_of_cases_in_columns
-from mkl_core.reading.typed_files import read_parquet
+from mkl_core.reading.typed_files import read_feather, read_parquet
 from mkl_core.reading.workbook import read_sheet
 
 TABLE_TYPES = (
-    *("csv", "tsv", "tab", "txt", "data", "dat", "xlsx", "xlsm", "xls", "parquet"),
-    *("sav", "zsav", "dta", "sas7bdat", "xpt", "arff", "libsvm", "svm"),
+    *("csv", "tsv", "tab", "txt", "data", "dat", "xlsx", "xlsm", "xls", "ods", "parquet"),
+    *("sav", "zsav", "dta", "sas7bdat", "xpt", "arff", "libsvm", "svm", "feather", "arrow", "jsonl", "ndjson"),
 )
-FILE_TYPES = (*TABLE_TYPES, "gz", "zip")
 STYLE_SAMPLE_CELLS = 20_000
+_OPTIONS = [field.name for field in fields(ReadOptions)]
+
+
+@dataclass(frozen=True)
+class ReadingRecord:
+    guesses: tuple[Guess, ...] = ()
+    forms: tuple[tuple[str, ColumnForm], ...] = ()
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,6 +65,10 @@ class Table:
         What was ambiguous or could not be read.
     sheets : tuple of str
         The sheets of a workbook; empty for other formats.
+    forms : tuple of (str, ColumnForm)
+        The unit, the marks and the labels of each column that has any.
+    doubtful_word : bytes
+        The first word beyond ASCII, if the file is text and not Unicode.
     """
 
     frame: pd.DataFrame
@@ -62,12 +76,20 @@ class Table:
     notes: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()
     sheets: tuple[str, ...] = ()
+    forms: tuple[tuple[str, ColumnForm], ...] = ()
+    doubtful_word: bytes = b""
+
+    @property
+    def record(self) -> ReadingRecord:
+        """What a model is to remember of how the file was read."""
+        return ReadingRecord(self.guesses, self.forms)
 
 
 def read_table(source: str | PathLike[str] | bytes, *, name: str | None = None, **overrides: Any) -> Table:
     """Read a table from a file, telling the format from the contents.
 
-    The formats are delimited text, Excel, Parquet, SPSS, Stata, SAS, ARFF and LIBSVM, each also in gzip or zip.
+    The formats are delimited text, Excel, Parquet, Feather, JSON Lines, SPSS, Stata, SAS, ARFF and LIBSVM, each also in
+    gzip or zip.
 
     Parameters
     ----------
@@ -95,6 +117,10 @@ def read_table(source: str | PathLike[str] | bytes, *, name: str | None = None, 
             What was ambiguous or could not be read.
         sheets : tuple of str
             The sheets of a workbook; empty for other formats.
+        forms : tuple of (str, ColumnForm)
+            For each column that was more than plain numbers or text, its ``unit``, ``marks`` and value ``labels``.
+        doubtful_word : bytes
+            The first word beyond ASCII, if the file is text and not Unicode.
 
     Raises
     ------
@@ -112,31 +138,45 @@ def read_table(source: str | PathLike[str] | bytes, *, name: str | None = None, 
     >>> {guess.option: guess.value for guess in table.guesses}["decimal"]
     ','
     """
-    known = [field.name for field in fields(ReadOptions)]
-    if unknown := sorted(overrides.keys() - known):
-        raise InputError(f"There is no reading option {quote(unknown[0])}. {choices_for(unknown[0], known)}")
-    options, findings = ReadOptions(**overrides), Findings()
-    body = read_body(source, name, options, findings)
+    if unknown := sorted(overrides.keys() - _OPTIONS):
+        raise InputError(f"There is no reading option {quote(unknown[0])}. {choices_for(unknown[0], _OPTIONS)}")
+    return read_with(source, name, ReadOptions(**overrides))
+
+
+def read_with(
+    source: str | PathLike[str] | bytes, name: str | None, options: ReadOptions, code_page: str = WESTERN
+) -> Table:
+    """`read_table`. Text that is not Unicode is in ``code_page``, unless the options name its encoding."""
+    findings = Findings()
+    body = read_body(source, name, options, findings, code_page)
     options = with_code_na(body, options, findings)
     reader = ColumnReader(number_style(body, options, findings), options, body.file_rows, findings)
     body, earlier = _with_index_as_ids(body, findings), len(findings.warnings)
-    as_written = {*options.text_columns, *body.declared_text}
-    converted = {
-        label: reader.as_written(cells) if label in as_written else reader.convert(label, cells)
-        for label, cells in _named_columns(body, findings).items()
+    as_written, converted = {*options.text_columns, *body.categories}, {}
+    for label, cells in _named_columns(body, findings).items():
+        convert = reader.of_strings if label in body.strings else reader.convert
+        converted[label] = reader.as_written(cells) if label in as_written else convert(label, cells)
+    forms = reader.forms | {
+        label: replace(reader.forms.get(label, ColumnForm()), labels=tuple(own.items()))
+        for label, own in body.labels.items()
     }
     # One warning has named the cause, which each of these columns would report again.
     repeats = tuple(f"{quote(case)} " for case in body.seeming_cases)
     findings.warnings[earlier:] = [text for text in findings.warnings[earlier:] if not text.startswith(repeats)]
     if markers := sorted(reader.markers_met - {""}):
         findings.notes.append(f"Read {listing(map(quote, markers))} as missing.")
-    guesses = sorted(findings.guesses, key=lambda guess: known.index(guess.option))
-    return Table(
-        pd.DataFrame(converted), tuple(guesses), tuple(findings.notes), tuple(findings.warnings), findings.sheets
-    )
+    guesses = sorted(findings.guesses, key=lambda guess: _OPTIONS.index(guess.option))
+    told = tuple(guesses), tuple(findings.notes), tuple(findings.warnings)
+    return Table(pd.DataFrame(converted), *told, findings.sheets, tuple(forms.items()), findings.doubtful_word)
 
 
-def read_body(source: str | PathLike[str] | bytes, name: str | None, options: ReadOptions, findings: Findings) -> Body:
+def read_body(
+    source: str | PathLike[str] | bytes,
+    name: str | None,
+    options: ReadOptions,
+    findings: Findings,
+    code_page: str = WESTERN,
+) -> Body:
     """The names and cells of the table in a file, not yet converted."""
     data = file_contents(source)
     check_size(len(data))
@@ -145,7 +185,15 @@ def read_body(source: str | PathLike[str] | bytes, name: str | None, options: Re
     with _damage_reported(f"{called} cannot be unpacked: it is damaged, cut short or has a password."):
         if is_packed(data):
             data, catalogue = unpack(data, TABLE_TYPES, findings)
-    cells = _cells(data, catalogue, called, options, findings)
+    cells = _stored_cells(data, catalogue, called, options, findings)
+    if cells is None:
+        text = decode(data, options, findings, code_page)
+        if is_series_matrix(text):
+            text, options = (
+                with_traits_as_rows(text, findings),
+                replace(options, transpose=True, separator="\t", header=True, skip_rows=0),
+            )
+        cells = _written_cells(text, called, options, findings)
     if options.transpose:
         body = cut_transposed(cells if isinstance(cells, Grid) else as_grid(cells), options, findings)
     elif isinstance(cells, Grid):
@@ -158,24 +206,34 @@ def read_body(source: str | PathLike[str] | bytes, name: str | None, options: Re
     return body
 
 
-def _cells(data: bytes, catalogue: bytes | None, called: str, options: ReadOptions, findings: Findings) -> Grid | Body:
-    """A grid where the table has still to be found, or the table itself where the format declares it."""
+def _stored_cells(
+    data: bytes, catalogue: bytes | None, called: str, options: ReadOptions, findings: Findings
+) -> Grid | Body | None:
+    """A grid where the table has still to be found, the table itself where the format declares it, or None for text."""
     if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         with _damage_reported(f"{called} cannot be opened as a workbook: it is damaged, cut short or has a password."):
             return read_sheet(data, options, findings)
     if data.startswith(b"PAR1") and (data.endswith(b"PAR1") or b"\0" in data[:1000]):
         with _damage_reported(f"{called} cannot be opened as Parquet: it is damaged or cut short."):
-            return read_parquet(data, options, findings)
+            return read_parquet(data)
+    if data.startswith(b"ARROW1\0"):
+        with _damage_reported(f"{called} cannot be opened as Feather: it is damaged or cut short."):
+            return read_feather(data)
     if labelled := labelled_format(data):
         program, function = labelled
         with _damage_reported(f"{called} cannot be opened as {program}: it is damaged, or in another encoding."):
-            return read_labelled(data, function, catalogue, options, findings)
-    text = decode(data, options, findings)
+            return read_labelled(data, program, function, catalogue, options, findings)
+    return None
+
+
+def _written_cells(text: str, called: str, options: ReadOptions, findings: Findings) -> Grid | Body:
+    if is_json_lines(text):
+        return read_json_lines(text)
     if is_arff(text):
         with _damage_reported(f"{called} cannot be read as ARFF."):
-            return read_arff(text, options, findings)
+            return read_arff(text, findings)
     if options.separator is None and is_libsvm(text):
-        return read_libsvm(text, options, findings)
+        return read_libsvm(text, findings)
     return split_cells(text, options, findings)
 
 
@@ -187,7 +245,7 @@ def number_style(body: Body, options: ReadOptions, findings: Findings) -> Number
     rows = pa.array(np.linspace(0, len(body.file_rows) - 1, count).astype(int))
     columns = (cells for name, cells in zip(body.names, body.columns, strict=True) if name not in options.text_columns)
     columns = (cells for cells in columns if all(map(looks_numeric, listed_choices(cells)[:1])))
-    sample = (cell for cells in columns for cell in cells.take(rows).to_pylist())
+    sample = (digits_of(cell) for cells in columns for cell in cells.take(rows).to_pylist())
     return guess_style(sample, body.separator, options, findings)
 
 
@@ -237,7 +295,7 @@ def _with_index_as_ids(body: Body, findings: Findings) -> Body:
         body,
         names=names + body.names[body.index_columns :],
         columns=columns + body.columns[body.index_columns :],
-        declared_text=body.declared_text | set(names),
+        categories=body.categories | set(names),
     )
 
 

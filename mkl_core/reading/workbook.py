@@ -1,6 +1,7 @@
 """Excel workbooks: choose a sheet and turn it into a grid."""
 
 import io
+from datetime import timedelta
 from typing import Any
 
 import pyarrow as pa
@@ -12,7 +13,8 @@ from mkl_core.reading.header import SAMPLE_ROWS
 from mkl_core.reading.limits import check_shape
 from mkl_core.reading.numerals import guess_style
 from mkl_core.reading.options import Findings, ReadOptions
-from mkl_core.reading.sheet_parts import check_unpacked, point_out_lost_values
+from mkl_core.reading.quantities import DAYS, digits_of
+from mkl_core.reading.sheet_parts import cells_with_units, check_unpacked, point_out_unseen, sheet_xml
 
 
 def read_sheet(data: bytes, options: ReadOptions, findings: Findings) -> Grid:
@@ -33,13 +35,24 @@ def read_sheet(data: bytes, options: ReadOptions, findings: Findings) -> Grid:
         if sheet.start is None:
             raise InputError(f"The sheet {quote(sheet.name)} is empty. Choose a sheet with a table in it.")
         check_shape(sheet.height, sheet.width, roughly=True)
-        rows = sheet.to_python()
+        rows: list[list[Any]] = sheet.to_python()
     if data.startswith(b"PK"):
-        point_out_lost_values(data, sheet.name, findings)
+        xml = sheet_xml(data, sheet.name)
+        point_out_unseen(xml, sheet.name, findings)
+        for row, column, unit in cells_with_units(data, xml):
+            row, column = row - sheet.start[0], column - sheet.start[1]
+            if (
+                0 <= row < len(rows)
+                and 0 <= column < len(rows[row])
+                and type(value := rows[row][column]) in (int, float)
+            ):
+                rows[row][column] = (float(f"{100 * value:.15g}") if unit == "%" else value, unit)
 
     # Only numbers typed as text can be in a local style. Real ones are written out in it, to be read back alike.
     sample = rows[:: max(len(rows) * sheet.width // 20_000, 1)]
-    style = guess_style((cell for row in sample for cell in row if isinstance(cell, str)), None, options, findings)
+    style = guess_style(
+        (digits_of(cell) for row in sample for cell in row if isinstance(cell, str)), None, options, findings
+    )
     above = [""] * sheet.start[0]
     columns = [above + [_as_text(cell, style.decimal) for cell in column] for column in zip(*rows, strict=True)]
     _fill_merged(columns, sheet, findings)
@@ -84,4 +97,10 @@ def _most_table_like(book: Any, findings: Findings) -> Any:
 def _as_text(cell: object, decimal: str) -> str:
     if isinstance(cell, float):
         return repr(cell).removesuffix(".0").replace(".", decimal)
-    return str(cell).strip()
+    if isinstance(cell, str):
+        return cell.strip()
+    if isinstance(cell, timedelta):
+        cell = (cell / timedelta(days=1), DAYS)
+    if isinstance(cell, tuple):
+        return f"{_as_text(cell[0], decimal)} {cell[1]}"
+    return str(cell).removesuffix(" 00:00:00")

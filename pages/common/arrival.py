@@ -9,8 +9,10 @@ import streamlit as st
 
 from mkl_core import InputError, ReadOptions
 from mkl_core.phrases import quote
-from pages.common import bookmark, cache, choices, loading, notices, stale, stopping, workspace
+from pages.common import bookmark, cache, choices, earlier_uploads, loading, notices, stale, stopping, workspace
 from pages.common.choices import PREVIOUS, UPLOAD
+from pages.common.declared import DECLARED
+from pages.common.earlier_uploads import Earlier
 from pages.common.loading import Loaded, Upload
 
 
@@ -57,20 +59,25 @@ def open_table(key: str) -> None:
     notices.clear()
     stopping.resume()
     if key == PREVIOUS:
-        _install(st.session_state[PREVIOUS], st.session_state["choices"][PREVIOUS])
+        state = st.session_state
+        _install(state[PREVIOUS], state["choices"][PREVIOUS], _known(), state["settled"].get(PREVIOUS))
     else:
         choices.open_source(key)
 
 
 def _try(attempt: Attempt) -> None:
-    asked = attempt.asked
+    asked, known = attempt.asked, _known()
     attempt = replace(attempt, reading=asked.get("reading", ReadOptions()))
     try:
-        data, carried, told = _read_with_choices(attempt)
-        attempt = replace(attempt, data=data, reading=carried["reading"])
-        with choices.trying(carried, UPLOAD) as made:
-            if "target" in asked and asked["target"] in data.table.frame and asked["target"] != made.get("target"):
+        data, wanted, told = _read_with_choices(attempt, known)
+        attempt = replace(attempt, data=data, reading=wanted["reading"])
+        with choices.trying(dict(wanted), UPLOAD) as made:
+            if asked.get("target") in data.table.frame and asked["target"] != made.get("target"):
                 choices.put("target", asked["target"])
+            elif (target := made.get("target")) and target not in data.table.frame and not attempt.insist:
+                raise InputError(
+                    f"It has no column {quote(target)}, which you were predicting. New cases go on Predict."
+                )
             dropped = stale.drop(data)
             attempt = replace(attempt, target=workspace.data_settings(data).target)
             if not attempt.insist:
@@ -78,61 +85,69 @@ def _try(attempt: Attempt) -> None:
     except InputError as error:
         st.session_state["refused"] = replace(attempt, reason=str(error))
         return
-    _install(attempt.upload, made)
+    if known and "target" not in wanted:
+        told.append(
+            f"{quote(data.file_name)} has other columns, so it starts afresh, predicting {quote(attempt.target)}."
+        )
+    # A target that the visitor chose in place of one that is there stands. What the table only lacks may come back.
+    is_chosen = wanted.get("target") in data.table.frame and wanted["target"] != made["target"]
+    _install(attempt.upload, made, known, stale.Settled.of(data, made if is_chosen else wanted, made))
     st.session_state.pop("refused", None)
     notices.clear()
     notices.tell(told)
     notices.tell(dropped, "warning")
 
 
-def _read_with_choices(attempt: Attempt) -> tuple[Loaded, dict[str, Any], list[str]]:
-    """The table, and the choices that it starts with: those of the present upload, if it is a copy of that."""
-    upload, (old, made) = attempt.upload, _present()
-    if old:
-        theirs: ReadOptions = made.get("reading", ReadOptions())
-        own = [theirs, ReadOptions(missing=theirs.missing, not_missing=theirs.not_missing), ReadOptions()]
-        for reading in [attempt.reading] if "reading" in attempt.asked else dict.fromkeys(own):
-            with suppress(InputError):
-                if _alike(old, data := loading.read(upload, reading)):
-                    told = [_carried(old, upload, theirs, reading)]
-                    if made.pop("typed", None):
-                        told.append("The case typed on Predict starts afresh.")
-                    return data, made | {"reading": reading}, told
-    told = [f"{quote(upload.name)} has other columns than {quote(old.file_name)}, so it starts afresh."] if old else []
-    return loading.read(upload, attempt.reading), {"reading": attempt.reading}, told
+def _read_with_choices(attempt: Attempt, known: tuple[Earlier, ...]) -> tuple[Loaded, dict[str, Any], list[str]]:
+    """The table, and the choices that it starts with: those of the latest upload that it is a copy of."""
+    upload, reading = attempt.upload, attempt.reading
+    if "reading" in attempt.asked:
+        data = loading.read(upload, reading)
+        alike = [(earlier, data, reading) for earlier in known if earlier.is_like(data)]
+    else:
+        alike = [(earlier, *found) for earlier in known if (found := earlier.read_alike(upload))]
+    if alike:
+        earlier, data, reading = max(alike, key=lambda found: found[0].is_nested_with(found[1]))
+        made = earlier.choices | {"reading": reading}
+        typed = ["The case typed on Predict starts afresh."] * bool(made.pop("typed", None))
+        return data, made, [_carried(earlier, upload, reading), *typed]
+    return loading.read(upload, reading), {"reading": reading}, []
 
 
-def _present() -> tuple[Loaded | None, dict[str, Any]]:
-    """The upload in use and its choices, among them the target even if that was guessed."""
+def _known() -> tuple[Earlier, ...]:
+    """The upload in use, with its target even if that was guessed, and then those before it."""
     if UPLOAD in st.session_state:
-        with suppress(InputError), choices.trying(dict(st.session_state["choices"][UPLOAD]), UPLOAD) as made:
+        with suppress(InputError), choices.trying(dict(st.session_state["choices"][UPLOAD]), UPLOAD):
             data = loading.loaded()
-            return data, made | {"target": workspace.data_settings(data).target}
-    return None, {}
+            wanted = stale.wanted()
+            wanted["target"] = wanted.get("target") or workspace.data_settings(data).target
+            return earlier_uploads.with_latest(Earlier.of(st.session_state[UPLOAD], data, wanted))
+    return earlier_uploads.latest_first()
 
 
-def _alike(old: Loaded, new: Loaded) -> bool:
-    """Most columns of the narrower table are in the other too."""
-    before, now = set(old.table.frame.columns), set(new.table.frame.columns)
-    return len(before & now) > max(1, min(len(before), len(now)) / 2)
-
-
-def _carried(old: Loaded, upload: Upload, theirs: ReadOptions, reading: ReadOptions) -> str:
-    kept = f"{quote(upload.name)} keeps the choices made for {quote(old.file_name)}"
-    if reading != theirs:
+def _carried(earlier: Earlier, upload: Upload, reading: ReadOptions) -> str:
+    kept = f"{quote(upload.name)} keeps the choices made for {quote(earlier.file_name)}"
+    if reading != earlier.choices.get("reading", ReadOptions()):
         return f"{kept}, but is not read in the same way. “How it was read”, on Data, has the details."
     return f"{kept}." if reading == ReadOptions() else f"{kept}, including those under “How it was read”, on Data."
 
 
-def _install(upload: Upload, made: dict[str, Any]) -> None:
+def _install(upload: Upload, made: dict[str, Any], known: tuple[Earlier, ...], settled: stale.Settled | None) -> None:
     state = st.session_state
-    every, leaving = dict(state.get("choices", {})), state.get(UPLOAD)
-    changes: dict[str, Any] = {UPLOAD: upload, "source": UPLOAD, "settled": {}}
+    every, leaving, fitted = dict(state.get("choices", {})), state.get(UPLOAD), state.get("settled", {})
+    kept = {UPLOAD: settled, PREVIOUS: fitted.get(PREVIOUS)}
+    changes: dict[str, Any] = {UPLOAD: upload, "source": UPLOAD, earlier_uploads.KEY: known}
     if leaving and leaving.content != upload.content:
-        changes[PREVIOUS], every[PREVIOUS] = leaving, every[UPLOAD]
+        # A stray file, for which nothing was chosen, does not push out one that was worked on.
+        if state.get(PREVIOUS) == upload or _is_worked_on(every[UPLOAD]) or not _is_worked_on(every.get(PREVIOUS, {})):
+            changes[PREVIOUS], every[PREVIOUS], kept[PREVIOUS] = leaving, every[UPLOAD], fitted.get(UPLOAD)
         cache.forget(leaving.digest)
-        if settled := state.get("settled", {}).get(UPLOAD):
-            cache.forget(settled.digest)
+        if before := fitted.get(UPLOAD):
+            cache.forget(before.digest)
         state.pop("finished_view", None)  # its choices are not this table's to go back to
         bookmark.retire_link()
-    state.update(changes | {"choices": every | {UPLOAD: made}})
+    state.update(changes | {"choices": every | {UPLOAD: made}, "settled": kept})
+
+
+def _is_worked_on(made: dict[str, Any]) -> bool:
+    return any(value != DECLARED[name].default for name, value in made.items() if DECLARED[name].topic)

@@ -12,14 +12,14 @@ import streamlit as st
 
 from mkl_core import InputError
 from mkl_core.studies.kinds import Text
-from pages.common import browser, choices, keeping, notices
+from pages.common import browser, choices, earlier_uploads, keeping, notices
 from pages.common.declared import DECLARED, Uploaded
 from pages.common.samples import SAMPLES
 
 _LONGEST_VALUE = 4_000  # servers and browsers refuse very long addresses
 _PARTIAL, _KEY = "partial", "visit"
 _ABOUT_FILES = ("cases_", "check_")
-_KEPT = (choices.UPLOAD, choices.PREVIOUS, "choices")
+_KEPT = (choices.UPLOAD, choices.PREVIOUS, "choices", "settled", earlier_uploads.KEY)
 
 
 def follow() -> None:

@@ -47,4 +47,4 @@ def _first_studies(page: str, ws: workspace.Workspace) -> None:
     elif page == "calibration":
         ws.run(calibration_study)
     elif page in ("predict", "check"):
-        ws.run(fit_and_test, ws.data.table.guesses)
+        ws.run(fit_and_test, ws.data.table.record)

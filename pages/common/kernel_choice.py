@@ -9,6 +9,7 @@ import mkl_core as mkl
 from mkl_core import Dictionary, Kernel
 from mkl_core.data.sources import suggest_sources
 from mkl_core.extending import FAMILIES, Control
+from mkl_core.phrases import quoted
 from mkl_core.studies.presets import PRESETS
 from mkl_core.studies.relevance.experiments import PAIR_PANELS, THIRTY_PANELS
 from pages.common import choices
@@ -40,7 +41,20 @@ def preset() -> str:
 
 
 def _has_special_sources() -> bool:
-    return bool(choices.get("text_sources") or choices.get("matrices"))
+    return bool(text_sources() or matrices())
+
+
+def text_sources() -> list[str]:
+    """One that is left out for now stays chosen, for when it is brought back."""
+    return [name for name in choices.get("text_sources") if _is_free(name)]
+
+
+def matrices() -> dict[str, tuple[str, Kernel]]:
+    return {name: source for name, source in choices.get("matrices").items() if _is_free(source[0])}
+
+
+def _is_free(column: str) -> bool:
+    return column not in (choices.get("target"), choices.get("group"), *choices.get("exclude"))
 
 
 def sources(columns: Sequence[str]) -> dict[str, list[str]]:
@@ -55,12 +69,10 @@ def sources(columns: Sequence[str]) -> dict[str, list[str]]:
 
 def dictionary(columns: Sequence[str], usable: Collection[str]) -> Dictionary | None:
     """None leaves each estimator its own kernels. A settings file's kernels lose the columns not among ``usable``."""
-    key, named, subset = preset(), sources(columns), choices.get("subset")
+    key, named = preset(), sources(columns)
     if key == STANDARD or (key == "file" and choices.get("kernels") is None and not _has_special_sources()):
         return None
-    looked_at = named.get(subset)
-    if subset == BY_HAND:
-        looked_at = [name for name in choices.get("columns") if name in columns] or None
+    looked_at = None if key in ("file", "sources") else _looked_at(columns)
     kernels = Dictionary()
     if key == "file":
         kernels = (choices.get("kernels") or kernels).without(lost_columns(usable))
@@ -68,13 +80,27 @@ def dictionary(columns: Sequence[str], usable: Collection[str]) -> Dictionary | 
         kernels = _by_hand(looked_at, named)
     elif columns:
         kernels = PRESETS["pairs" if key == "slide_pairs" else key].build(looked_at, named)
-    for column in choices.get("text_sources"):
+    for column in text_sources():
         kernels += mkl.on_each(mkl.Text(), columns=[column])
-    for name, (id_column, matrix) in choices.get("matrices").items():
+    for name, (id_column, matrix) in matrices().items():
         kernels += mkl.on_sources(matrix, sources={name: [id_column]})
     if not kernels.blocks:
         raise mkl.InputError("No kernel is chosen. Pick a preset, or give a family at least one scope.")
     return kernels
+
+
+def _looked_at(columns: Sequence[str]) -> list[str] | None:
+    """None for all of them."""
+    subset = choices.get("subset")
+    chosen = (
+        choices.get("columns") if subset == BY_HAND else sources([*columns, *choices.get("exclude")]).get(subset, ())
+    )
+    if chosen and set(chosen).isdisjoint(columns):
+        raise mkl.InputError(
+            f"None of the measurements chosen for the kernels is in use any more: {quoted(chosen)}. "
+            "Choose others, or bring them back on the Data page."
+        )
+    return [name for name in chosen if name in columns] or None
 
 
 def lost_columns(usable: Collection[str]) -> list[str]:

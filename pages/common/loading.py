@@ -9,7 +9,7 @@ from typing import Any
 import streamlit as st
 
 from mkl_core import ReadOptions, read_table
-from mkl_core.reading.table import FILE_TYPES, Table
+from mkl_core.reading.table import Table
 from mkl_core.studies.dataset import digest
 from mkl_core.studies.dependencies import remembering
 from mkl_core.studies.relevance.experiments import thirty_kernel_table
@@ -47,8 +47,11 @@ def loaded() -> Loaded:
     )
 
 
-def file_box(label: str, name: str, types: tuple[str, ...] = FILE_TYPES, **options: Any) -> None:
-    """An uploader that hands its file to `taken` once, and then empties itself, which frees Streamlit's copy."""
+def file_box(label: str, name: str, **options: Any) -> None:
+    """An uploader that hands its file to `taken` once, and then empties itself, which frees Streamlit's copy.
+
+    It takes any name, since a file's contents tell its kind, and a refusal then has a sentence.
+    """
     turn = st.session_state.get(f"turn:{name}", 0)
     key = f"file:{name}:{turn}"
 
@@ -59,9 +62,8 @@ def file_box(label: str, name: str, types: tuple[str, ...] = FILE_TYPES, **optio
             st.session_state[f"turn:{name}"] = turn + 1
             _release(file.file_id)
             stopping.resume()
-            stopping.resume()
 
-    st.file_uploader(label, types, key=key, on_change=take, **options)
+    st.file_uploader(label, key=key, on_change=take, **options)
 
 
 def taken(name: str) -> Upload | None:

@@ -9,6 +9,7 @@ import streamlit as st
 
 from mkl_core import InputError
 from mkl_core.phrases import quote, quoted
+from mkl_core.studies.choice import DATA
 from pages.common import choices, loading, notices, stopping, workspace
 from pages.common.declared import DECLARED
 
@@ -32,10 +33,25 @@ class Settled:
     fitted: dict[str, Any]
     dropped: dict[str, Any]
 
-    def undone(self) -> dict[str, Any]:
-        """What was dropped, except where the visitor has chosen otherwise since."""
-        untouched = {name for name in (*self.dropped, "target") if choices.made().get(name) == self.fitted.get(name)}
-        return {name: was for name, was in self.dropped.items() if {name, "target"} <= untouched}
+    @classmethod
+    def of(cls, data: loading.Loaded, wanted: dict[str, Any], fitted: dict[str, Any]) -> "Settled":
+        return cls(data.digest, dict(fitted), {name: was for name, was in wanted.items() if was != fitted[name]})
+
+
+def wanted() -> dict[str, Any]:
+    """The choices with those that the table could not bear put back, except where the visitor has chosen otherwise."""
+    made = dict(choices.made())
+    if settled := st.session_state.get("settled", {}).get(choices.source()):
+        same_target = made.get("target") == settled.fitted.get("target")
+        for name, was in settled.dropped.items():
+            now, fitted = made[name], settled.fitted[name]
+            if now == fitted and (same_target or not _goes_with_target(name)):
+                made[name] = was
+            elif name in _OF_COLUMNS:
+                absent = [column for column in was if column not in fitted]
+                whole = now | {column: was[column] for column in absent} if isinstance(was, dict) else [*now, *absent]
+                made[name] = DECLARED[name].check(name, whole)
+    return made
 
 
 def settle() -> None:
@@ -45,15 +61,17 @@ def settle() -> None:
         earlier = st.session_state.setdefault("settled", {}).get(source)
         if earlier and earlier.digest == data.digest:
             return
-        before = choices.made() | (earlier.undone() if earlier else {})
-        with choices.trying(dict(before), source) as fitted:
+        with choices.trying(dict(before := wanted()), source) as fitted:
             told = drop(data)
         choices.made().update(fitted)
-        dropped = {name: was for name, was in before.items() if was != fitted[name]}
-        st.session_state["settled"][source] = Settled(data.digest, fitted, dropped)
+        st.session_state["settled"][source] = Settled.of(data, before, fitted)
         if earlier:
             notices.clear()
         notices.tell(told, "warning")
+
+
+def _goes_with_target(name: str) -> bool:
+    return name == "target" or not {"target", DATA}.isdisjoint(DECLARED[name].follows)
 
 
 def drop(data: loading.Loaded) -> list[str]:
@@ -67,6 +85,8 @@ def drop(data: loading.Loaded) -> list[str]:
             f"The table has no column {quote(target)}, so {quote(choices.get('target'))} is predicted instead, "
             "and the choices that went with the old target were dropped."
         )
+    if choices.get("text_sources") or choices.get("matrices"):  # they give way to a target that was only guessed, too
+        choices.made()["target"] = workspace.data_settings(data).target
     return told + _drop_for_target(data) + _drop_class_names(data) + _drop_class_levels(data)
 
 

@@ -71,7 +71,10 @@ def data_settings(data: loading.Loaded) -> Settings:
     if values["target"] not in frame:
         values["target"] = cache.compute(data.digest, "target", None, lambda: suggest_target(frame))
     others = set(frame.columns) - {values["target"]}
-    for name in ("exclude", "include", "categorical"):
+    # A settings file may list categories apart. Here each column has one type, in one place.
+    values["types"] = dict.fromkeys(values["categorical"], "category") | values["types"]
+    values["categorical"] = ()
+    for name in ("exclude", "include"):
         values[name] = tuple(column for column in values[name] if column in others)
     values["prices"] = {name: price for name, price in values["prices"].items() if name in others}
     own = {(values["target"], "number"), (values["target"], "category")}  # which keep the target's codes for gaps
@@ -93,7 +96,6 @@ def without_kernels() -> Workspace:
 
 def of(data: loading.Loaded) -> Workspace:
     settings = data_settings(data)
-    _drop_stale_sources(_usable(data, settings))
     with data.remembering():
         dataset = dataset_of(data.table.frame, replace(settings, include=(*settings.include, *_source_columns())))
     offered, claimed = METHODS[dataset.task], set(_source_columns())
@@ -128,11 +130,5 @@ def _usable(data: loading.Loaded, settings: Settings) -> set[str]:
     return set(data.table.frame.columns) - {settings.target, settings.group, *settings.exclude}
 
 
-def _drop_stale_sources(usable: set[str]) -> None:
-    texts = tuple(name for name in choices.get("text_sources") if name in usable)
-    matrices = {name: source for name, source in choices.get("matrices").items() if source[0] in usable}
-    choices.made().update(text_sources=texts, matrices=matrices)
-
-
 def _source_columns() -> list[str]:
-    return [*choices.get("text_sources"), *(id_column for id_column, _ in choices.get("matrices").values())]
+    return [*kernel_choice.text_sources(), *(id_column for id_column, _ in kernel_choice.matrices().values())]

@@ -79,7 +79,7 @@ def model() -> Chosen:
     if uploaded := uploaded_model():
         return uploaded
     ws = workspace.current()
-    fitted = ws.run(fit_and_test, ws.data.table.guesses)
+    fitted = ws.run(fit_and_test, ws.data.table.record)
     return Chosen(fitted, ws.data.file_name, (ws.key(fit_and_test), fitted.origin_))
 
 
@@ -97,7 +97,7 @@ def boxes() -> None:
             show.aside("This sample has no later rows. Upload some with the same column names, in any order.")
             st.button("Try the heart disease sample, which has a second hospital", on_click=_open_heart)
     with for_model:
-        loading.file_box("A saved model, to check in place of the current one", "check_model", ("kscope", "zip"))
+        loading.file_box("A saved model, to check in place of the current one", "check_model")
         if upload := choices.get("check_model"):
             _in_use(f"The model is that of {quote(upload.name)}.", "Use the current model", "check_model")
         else:

@@ -93,12 +93,19 @@ def role_controls(data: Loaded, ws: Workspace | None) -> None:
         _type_controls(names, settings, ws)
     with overrides:
         choices.kept(st.multiselect, "Leave out", "exclude", names, placeholder="Nothing")
-        choices.kept(st.multiselect, "Numbers that are really categories", "categorical", names, placeholder="None")
         choices.kept(st.multiselect, "Use although set aside", "include", aside, placeholder="Nothing")
     if ws:
         used, blanks = ws.dataset, frame.isna().sum()
+        units = {name: f", in {form.unit}" for name, form in data.table.forms if form.unit}
+        kinds = {name: role.kind + units.get(name, "") * (role.kind == "number") for name, role in used.roles.items()}
         records = [
-            (name, name in used.X or name == used.target, role.kind, used.missing.get(name, blanks[name]), role.reason)
+            (
+                name,
+                name in used.X or name == used.target,
+                kinds[name],
+                used.missing.get(name, blanks[name]),
+                role.reason,
+            )
             for name, role in used.roles.items()
         ]
         with listing:
@@ -182,16 +189,21 @@ def _type_controls(names: list[str], settings: Settings, ws: Workspace | None) -
     if settings.types:
         with st.container(horizontal=True, vertical_alignment="center"):
             show.aside("Set by you: " + ", ".join(f"“{name}” as {kind}" for name, kind in settings.types.items()) + ".")
-            st.button("Go back to the guessed types", type="tertiary", on_click=choices.put, args=("types", {}))
+            st.button("Go back to the guessed types", type="tertiary", on_click=_guess_types)
 
 
 def _set_type(name: str, kind: str) -> None:
     others = {other: chosen for other, chosen in choices.get("types").items() if other != name}
     choices.put("types", others if kind == _GUESS else others | {name: kind})
     # An earlier choice for this column would contradict the new one.
-    for earlier in ("exclude", "include", "categorical"):
-        if kind != _GUESS and name in choices.get(earlier):
+    for earlier in ("categorical", *("exclude", "include") * (kind != _GUESS)):
+        if name in choices.get(earlier):
             choices.put(earlier, [other for other in choices.get(earlier) if other != name])
+
+
+def _guess_types() -> None:
+    choices.put("types", {})
+    choices.put("categorical", ())
 
 
 def _classes(data: Loaded) -> tuple[str, ...]:

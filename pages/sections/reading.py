@@ -9,6 +9,7 @@ from typing import Any
 import streamlit as st
 
 from mkl_core import InputError, ReadOptions
+from mkl_core.reading.encoding import CODE_PAGES
 from mkl_core.reading.table import Table
 from mkl_core.studies.deployment.positions import NO_OUTCOME, had_no_header
 from pages.common import choices, show
@@ -16,10 +17,7 @@ from pages.common import choices, show
 TAB = "How it was read"
 _PICKED: dict[str, tuple[str, dict[Any, str]]] = {
     "sheet": ("Sheet", {}),
-    "encoding": (
-        "Encoding",
-        {name: name for name in ("utf-8", "utf-16", "cp1252", "cp1250", "cp1251", "mac-roman", "shift-jis", "gbk")},
-    ),
+    "encoding": ("Encoding", {"utf-8": "UTF-8", "utf-16": "UTF-16"} | CODE_PAGES),
     "separator": ("Separator", {",": "comma", ";": "semicolon", "\t": "tab", " ": "spaces", "|": "bar"}),
     "decimal": ("Decimal mark", {".": "point", ",": "comma"}),
     "thousands": ("Thousands separator", {"": "none", ",": "comma", ".": "point", " ": "space", "'": "apostrophe"}),
@@ -42,13 +40,31 @@ _GUESS = "\0guess"
 Override = Callable[[str, Any], None]
 
 
-def warnings(table: Table) -> None:
-    """The reader's warnings, beside the way to the controls that they name."""
+def warnings(table: Table, name: str = "reading", on_data_page: bool = False) -> None:
+    """The reader's warnings, beside the way to what they name. ``name`` is the choice that holds the overrides."""
     if table.warnings:
         with st.container(horizontal=True, vertical_alignment="center", wrap=False):
             with st.container():
                 show.notes(table.warnings, "warning")
-            st.button("Change how it is read", on_click=choices.put, args=("data_tab", TAB))
+            if table.doubtful_word:
+                _encoding_by_word(table.doubtful_word, name)
+            if on_data_page:
+                st.button("Change how it is read", on_click=choices.put, args=("data_tab", TAB))
+
+
+def _encoding_by_word(word: bytes, name: str) -> None:
+    """People know their own words better than their encodings."""
+    languages = CODE_PAGES | {"utf-8": "UTF-8"}
+    read = {encoding: word.decode(encoding, "replace") for encoding in languages}
+    offered = {None: "Choose"} | {
+        key: f"{text} ({languages[key]})" for key, text in read.items() if "\ufffd" not in text
+    }
+
+    def pick(encoding: str | None) -> None:
+        choices.put(name, replace(choices.get(name), encoding=encoding))
+
+    look: dict = {"format_func": offered.get, "on_pick": pick, "width": 280}
+    choices.kept(st.selectbox, "Encoding: which reads right?", f"{name}_by_word", list(offered), **look)
 
 
 def overrides(table: Table | None) -> None:
@@ -141,7 +157,7 @@ def later_file(model: Any, read: Callable[[], Table], name: str, no_outcome: str
     with problems or nullcontext():
         try:
             table = read()
-            show.notes(table.warnings, "warning")
+            warnings(table, f"{name}_reading")
         except InputError as error:
             show.problem(error)
             choices.put(f"{name}_controls", True)

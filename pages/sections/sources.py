@@ -10,7 +10,7 @@ import mkl_core as mkl
 from mkl_core.data.roles import suggest_roles
 from mkl_core.phrases import counted, quoted
 from mkl_core.reading.kernel_matrix import read_kernel_matrix
-from mkl_core.reading.source_file import SOURCE_FILE_TYPES, read_sources
+from mkl_core.reading.source_file import read_sources
 from pages.common import cache, choices, kernel_choice, loading, shell, show
 from pages.common.workspace import data_settings
 
@@ -54,7 +54,7 @@ def editor(columns: Sequence[str]) -> None:
         if choices.get("sources") is not None:
             st.button("Go back to the suggestions", on_click=choices.put, args=("sources", None))
         tip = "Two columns, with a source and one of its measurements on each line, or a GMT file of gene sets."
-        loading.file_box("Load sources from a file", "sources", SOURCE_FILE_TYPES, help=tip)
+        loading.file_box("Load sources from a file", "sources", help=tip)
     if named:
         with listing:
             records = [(source, len(members), ", ".join(members)) for source, members in named.items()]

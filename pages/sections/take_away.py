@@ -36,7 +36,7 @@ def downloads(ws: Workspace, model: Any, answer: Any) -> None:
         st.download_button(
             "Download the settings", ws.settings.to_json, "settings.json", "application/json", **_DOWNLOAD
         )
-        loading.file_box("Load settings", "settings", ("json",))
+        loading.file_box("Load settings", "settings")
     if (python := folds.fold("Show the Python", "script")).open:
         with python:
             _script(ws)

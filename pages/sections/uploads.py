@@ -23,7 +23,8 @@ def refusal() -> None:
         with st.container(horizontal=True, vertical_alignment="bottom"):
             if table:
                 picked: dict = {"showing": attempt.target, "on_pick": lambda name: arrival.retry(target=name)}
-                columns = list(table.frame.columns)
+                columns = [None] * (attempt.target is None) + list(table.frame.columns)
+                picked["format_func"] = lambda name: "Choose one" if name is None else name
                 choices.kept(st.selectbox, "Predict another column", "refused_target", columns, width=300, **picked)
                 tip = "To put it right with the Data page's controls. An earlier upload can be brought back."
                 st.button("Open it anyway", on_click=arrival.retry, args=(True,), help=tip)

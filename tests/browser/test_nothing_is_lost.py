@@ -1,5 +1,6 @@
 """Reloads, bookmarks and bad uploads, in a real browser."""
 
+import pandas as pd
 import pytest
 
 from tests import planted
@@ -43,6 +44,40 @@ def test_a_copied_address_opens_the_upload_only_in_the_browser_that_made_it(work
     other.context.close()
     working.page = working.context.new_page()
     assert (chosen(working.open(link), "Table"), chosen(working, "Positive class")) == ("good.csv", "q")
+
+
+def test_good_bad_and_good_uploads_in_turn(working, tmp_path):
+    good = pd.read_csv(tmp_path / "good.csv")
+    good.to_csv(tmp_path / "headless.csv", index=False, header=False)
+    good.drop(columns="target").to_csv(tmp_path / "aimless.csv", index=False)
+    good[1:].to_json(tmp_path / "right.jsonl", orient="records", lines=True)
+    (tmp_path / "photo.png").write_bytes(working.page.screenshot())
+    for name, said in (("aimless.csv", "which you were predicting"), ("photo.png", "nor a table in a known format")):
+        working.upload(tmp_path / name)
+        assert said in working.text()
+        assert chosen(working, "Table") == "good.csv"
+    working.upload(tmp_path / "headless.csv")
+    assert "starts afresh, predicting “column 6”" in working.text()
+    reload(working)
+    working.upload(tmp_path / "right.jsonl")
+    assert [chosen(working, label) for label in ("Table", "Column to predict", "Positive class")] == [
+        "right.jsonl",
+        "target",
+        "q",
+    ]
+
+
+def test_an_encoding_is_chosen_by_the_word_that_reads_right(visit, tmp_path):
+    frame = planted.classes(40).round(2)
+    frame.rename(columns={"a": "yaş"}).to_csv(tmp_path / "turkish.csv", index=False, encoding="cp1254")
+    frame.rename(columns={"a": "年齢、性別"}).to_csv(tmp_path / "japanese.csv", index=False, encoding="cp932")
+    visit.open().upload(tmp_path / "turkish.csv")
+    assert "it has “yaþ”" in visit.text()
+    visit.choose("Encoding: which reads right?", "yaş (Turkish)")
+    assert "yaþ" not in visit.text()
+    visit.upload(tmp_path / "japanese.csv")
+    visit.choose("Encoding", "Japanese")
+    assert chosen(visit, "Table") == "japanese.csv"
 
 
 def test_a_bad_upload_leaves_the_good_one_and_can_be_read_another_way(working, tmp_path):

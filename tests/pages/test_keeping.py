@@ -2,14 +2,17 @@
 
 import hashlib
 
+import numpy as np
 import pytest
 from streamlit.testing.v1 import AppTest
 
 import mkl_core as mkl
 from pages.common import browser, keeping
+from pages.common.kernel_choice import BY_HAND
 from pages.common.loading import Upload
 from tests import planted
-from tests.pages.test_pages import said
+from tests.conftest import ROOT
+from tests.pages.test_pages import opened, said
 
 TABLE = planted.classes(45).assign(target=list("pqr") * 15)
 CHOSEN = {"positive": "q", "against_rest": True, "exclude": ("a", "b"), "k": 7, "class_names": {"q": "ill"}}
@@ -101,8 +104,64 @@ def test_every_choice_that_names_a_lost_column_is_dropped_and_named(app):
 
 
 def test_another_table_starts_afresh(app):
-    assert "starts afresh" in send(app, "other.csv", TABLE.add_prefix("other "))
+    assert "starts afresh, predicting “other target”" in send(app, "other.csv", TABLE.add_prefix("other "))
     assert CHOSEN.keys().isdisjoint(made(app))
+
+
+BETWEEN = {
+    "no header": TABLE.to_csv(index=False, header=False).encode(),
+    "no target": TABLE.drop(columns="target").assign(arm=list("xxy") * 15),
+    "no column": TABLE.drop(columns="b"),
+    "stray": TABLE.add_prefix("other "),
+    "empty": b"",
+    "much alike": TABLE.rename(columns={"a": "f"}).assign(g=np.arange(45) / 2),
+}
+
+
+@pytest.mark.parametrize("kinds", [*([kind] for kind in BETWEEN), list(BETWEEN), list(BETWEEN)[::-1]], ids="+".join)
+def test_the_right_file_gets_its_choices_back_whatever_came_between(app, kinds):
+    for kind in kinds:
+        if "no column “target”, which you were predicting" in send(app, f"{kind}.csv", BETWEEN[kind]):
+            assert f"{kind}.csv: arm is x/y" in said(app.selectbox("widget:refused_target").select("arm").run())
+    app = visit(app.query_params)
+    assert "right.csv: target is not q/q" in send(app, "right.csv", TABLE[::-1])
+    assert CHOSEN.items() <= made(app).items()
+
+
+def test_what_is_chosen_for_a_lacking_copy_joins_what_was_chosen_before(app):
+    send(app, "second.csv", TABLE.drop(columns="b"))
+    made(app).update(exclude=("a", "c"), k=9)
+    send(app, "third.csv", TABLE[::-1])
+    assert (set(made(app)["exclude"]), made(app)["k"]) == ({"a", "b", "c"}, 9)
+
+
+def test_stray_files_do_not_push_out_the_one_that_was_worked_on(app):
+    for prefix in "uv":
+        send(app, f"{prefix}.csv", TABLE.add_prefix(prefix))
+    assert "first.csv: target is not q/q" in press(app, "Bring back")
+
+
+def test_two_files_without_names_are_copies_only_if_they_hold_the_same():
+    def bare(frame):
+        return frame.to_csv(index=False, header=False).encode()
+
+    send(app := visit(), "one.csv", bare(TABLE))
+    assert "keeps the choices" in send(app, "two.csv", bare(TABLE[3:]))
+    assert "starts afresh" in send(app, "wide.csv", bare(TABLE.assign(more=1.5)))
+    assert "starts afresh" in send(app, "large.csv", bare(TABLE.assign(**(1_000 + TABLE[list("abcde")]))))
+
+
+def test_a_copy_inherits_a_decimal_mark_only_if_it_is_written_alike():
+    frame = (3 + TABLE[list("abc")] / 9).assign(target=TABLE["target"])
+    commas = frame.to_csv(index=False, decimal=",", float_format="%.3f")
+    send(app := visit(), "commas.csv", commas.encode())
+    made(app)["reading"] = mkl.ReadOptions(decimal=",")
+    send(app.run(), "same.csv", (commas + commas.splitlines()[1]).encode())
+    assert made(app)["reading"].decimal == ","
+    assert "not read in the same way" in send(
+        app, "points.csv", frame.to_csv(index=False, float_format="%.3f").encode()
+    )
+    assert made(app)["reading"].decimal is None
 
 
 def test_another_reading_drops_only_what_is_stale_and_only_while_it_lasts(app):
@@ -181,3 +240,26 @@ def test_a_few_lines_of_prose_are_refused_as_too_short_a_table():
     told = send(visit(), "letter.txt", b"Dear all,\nhere it is, at last.\nMore on Monday, I hope.")
     assert "Check that it is the right file" in told
     assert "another target" not in told
+
+
+def on(app, page, **chosen):
+    made(app).update(chosen)
+    return said(app.switch_page(str(ROOT / "pages" / f"{page}.py")).run())
+
+
+@pytest.mark.browser
+def test_leaving_a_column_out_suspends_its_use_and_never_widens_the_kernels():
+    notes = [f"seen on ward {row % 3} again" for row in range(45)]
+    app = opened(TABLE.assign(note=notes), text_sources=("note",), preset="each", subset=BY_HAND, columns=("a",))
+    before = on(app, "kernels")
+    assert on(app, "kernels", exclude=("note",)) != before
+    assert "is in use any more: “a”" in on(app, "kernels", exclude=("a",))
+    assert on(app, "kernels", exclude=()).split("ks-done")[0] == before.split("ks-done")[0]
+
+
+@pytest.mark.browser
+def test_a_category_from_a_settings_file_is_changed_where_types_are_set():
+    app = opened(TABLE.assign(ward=list(range(5)) * 9), categorical=("ward",), data_tab="Columns")
+    assert "“ward” as category" in on(app, "data")
+    assert "“ward” as number" in said(app.selectbox("widget:column_type").select("number").run())
+    assert "Set by you" not in press(app, "Go back to the guessed types")

@@ -13,7 +13,8 @@ def read(cells, other=None, **overrides):
 
 
 @pytest.mark.parametrize(
-    ("usual", "other"), [("North", "NORTH"), ("Ward 1", "Ward \u00a01"), ("Zürich", "Zu\u0308rich"), ("M", "m")]
+    ("usual", "other"),
+    [("North", "NORTH"), ("Ward 1", "Ward \u00a01"), ("Zürich", "Zu\u0308rich"), ("M", "m"), ("male", "male.")],
 )
 def test_spellings_of_a_category_become_the_most_common_one(usual, other):
     cells = [other, usual, usual, "South"] * 2
@@ -79,4 +80,4 @@ def test_fractions_are_not_choices(cells):
 def test_the_accounting_format(cells):
     table = read(cells * 3)
     np.testing.assert_array_equal(table.frame["x"], [0, 2456.05, -12.5, np.nan] * 3)
-    assert any(note.endswith("as 0.") for note in table.notes)
+    assert any(note.endswith("is 0.") for note in table.notes)

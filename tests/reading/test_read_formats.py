@@ -53,14 +53,14 @@ def test_the_most_table_like_sheet_is_the_default():
 
 def test_a_sheet_with_a_title_margin_stray_cell_and_totals():
     rows = [["Results"], [], ["id", "x", "day"]]
-    rows += [[f"00{i}", x, datetime.date(2024, 1, i)] for i, x in enumerate([1.5, "<0.5", 2.5, 4], 1)]
+    rows += [[f"00{i}", x, datetime.date(2024, 1, i)] for i, x in enumerate([1.5, "n.d.", 2.5, 4], 1)]
     rows += [[], [None, 8]]
     table = read_table(workbook(results=[[], *([None, *row] for row in rows)]))
     assert table.frame["id"].tolist() == ["001", "002", "003", "004"]
     assert table.frame["day"][0] == "2024-01-01"
     np.testing.assert_array_equal(table.frame["x"], [1.5, np.nan, 2.5, 4])
     assert "row 10" in table.warnings[0]
-    assert "“<0.5” in row 6" in table.warnings[1]
+    assert "“n.d.” in row 6" in table.warnings[1]
 
 
 def test_numbers_typed_as_text_do_not_change_the_real_ones():

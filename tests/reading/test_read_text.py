@@ -219,7 +219,7 @@ def test_an_ambiguous_number_is_explained_and_can_be_settled(text, value, other)
     assert (settled.frame["x"][0], settled.warnings) == (other, ())
 
 
-@pytest.mark.parametrize("stray", ["<0.5", "n.d.", "#DIV/0!", "2,5"])
+@pytest.mark.parametrize("stray", ["n.d.", "#DIV/0!", "2,5", "7 lb"])
 def test_a_stray_cell_is_pointed_out_by_its_row_in_the_file(stray):
     table = read(f"Title\n\nx;y\n1.5;a\n\n{stray};b\n3.5;a\n")
     np.testing.assert_array_equal(table.frame["x"], [1.5, np.nan, 3.5])
@@ -273,11 +273,31 @@ def test_valid_utf8_is_read_as_utf8(labels, rows):
     assert set(read_table(text.encode()).frame["y"]) == set(labels)
 
 
-@pytest.mark.parametrize(("word", "encoding"), [("здоров", "cp1251"), ("Wrocław", "cp1250"), ("Größe", "cp1252")])
-def test_text_that_looks_garbled_prompts_for_the_encoding(word, encoding):
+@pytest.mark.parametrize(
+    ("word", "encoding", "shown"),
+    [("здоров", "cp1251", "çäîðîâ"), ("yaş", "cp1254", "yaþ"), ("Größe", "cp1252", "Größe")],
+)
+def test_text_that_is_not_unicode_shows_its_first_doubtful_word(word, encoding, shown):
     content = f"x,y\n1,{word}\n2,b\n".encode(encoding)
-    assert any("set the encoding" in warning for warning in read_table(content).warnings) == (encoding != "cp1252")
-    assert read_table(content, encoding=encoding).frame["y"][0] == word
+    (warning,) = read_table(content).warnings
+    assert f"“{shown}”" in warning
+    assert read_table(content).doubtful_word.decode(encoding) == word
+    named = read_table(content, encoding=encoding)
+    assert (named.frame["y"][0], named.warnings) == (word, ())
+
+
+def test_text_in_no_usual_encoding_is_refused_with_a_word_and_a_way_on():
+    content = "年齢,性別\n44,女性\n55,男性\n".encode("cp932")
+    with pytest.raises(InputError, match=r"in which it has “.+”.*“cp932” for Japanese"):
+        read_table(content)
+    assert list(read_table(content, encoding="cp932").frame) == ["年齢", "性別"]
+
+
+def test_a_stray_byte_in_utf8_is_shown_and_can_be_read_past():
+    content = CLEAN.encode().replace(b"Paulo", b"Paul\xf6")
+    assert "“grÃ¶ÃŸe”" in read_table(content).warnings[0]
+    table = read_table(content, encoding="utf-8")
+    assert (list(table.frame), "line 3" in table.warnings[0]) == (list(EXPECTED), True)
 
 
 def test_a_very_long_cell():

@@ -36,7 +36,7 @@ def trained(content, target="granted", categorical=(), **reading):
     """A model that has been through its file."""
     table = mkl.read_table(content, **reading)
     settings = mkl.Settings(target, method="knn", categorical=categorical, reading=mkl.ReadOptions(**reading))
-    return model_from(model_bytes(fit_predictor(table.frame, settings, table.guesses)), "m")
+    return model_from(model_bytes(fit_predictor(table.frame, settings, table.record)), "m")
 
 
 def cells(model, content, *options, **told):

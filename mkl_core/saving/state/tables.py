@@ -13,6 +13,8 @@ from mkl_core.data.schema import Rows, Schema
 from mkl_core.errors import InputError
 from mkl_core.kernels.encoding import CategoryCoder, Encoder, TextCoder
 from mkl_core.kernels.preparation_limits import PreparationLimits
+from mkl_core.reading.cells import ColumnForm
+from mkl_core.reading.numerals import STYLES, NumberStyle
 from mkl_core.reading.options import ReadOptions
 from mkl_core.saving import codecs as c
 from mkl_core.saving.archive import ArchiveWriter
@@ -35,6 +37,18 @@ def _check_file(file: TrainingFile, place: c.Place) -> None:
         place.at("used").require(False, "is not a way to read a file")
 
 
+def _check_marks(marks: NumberStyle, place: c.Place) -> None:
+    place.require(marks in STYLES, "is not a way to write numbers")
+
+
+_MARKS = record(NumberStyle, Key("decimal", c.TEXT), Key("thousands", c.TEXT), check=_check_marks)
+_FORM = record(
+    ColumnForm,
+    Key("unit", c.TEXT),
+    Key("marks", c.or_null(_MARKS)),
+    Key("has_words", c.FLAG),
+    Key("labels", _by_name(c.TEXT)),
+)
 _TRAINING_FILE = record(
     TrainingFile,
     Key("columns", c.list_of(c.TEXT, "file_columns", tuple, distinct=True)),
@@ -42,6 +56,7 @@ _TRAINING_FILE = record(
     Key("used", _by_name(c.SCALAR)),
     Key("not_missing", TEXTS),
     Key("text_columns", TEXTS),
+    Key("forms", _by_name(_FORM), default=()),
     check=_check_file,
 )
 

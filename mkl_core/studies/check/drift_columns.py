@@ -123,9 +123,20 @@ class ColumnDrift:
         return 2 if very_large and self.leaned_on is not False else 1
 
 
+def _snapped(values: Array, known: Array) -> Array:
+    """A value that differs from a known one only by single precision is that one, or ties would seem to shift."""
+    if not len(known):
+        return values
+    right = np.searchsorted(known, values).clip(max=len(known) - 1)
+    left = known[(right - 1).clip(min=0)]
+    nearest = np.where(np.abs(values - left) < np.abs(values - known[right]), left, known[right])
+    return np.where(np.isclose(values, nearest, rtol=np.finfo(np.float32).eps, atol=0), nearest, values)
+
+
 def of_numbers(name: str, old: Array, new: Array, far: Array, together: float) -> ColumnDrift:
     """``far`` marks the new values that lie far outside the training range."""
-    before, after = np.sort(old[~np.isnan(old)]), np.sort(new[~np.isnan(new)])
+    before = np.sort(old[~np.isnan(old)])
+    after = np.sort(_snapped(new[~np.isnan(new)], before))
     values, numbers = in_numbers(before, after, together), None
     if len(before) and len(after):
         if together > 1 and far.sum() >= len(after) / 2:  # a few large groups must not hide a wrong unit

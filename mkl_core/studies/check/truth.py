@@ -12,7 +12,9 @@ from mkl_core.data.labels import as_labels
 from mkl_core.data.roles import require_column, with_text_names
 from mkl_core.errors import InputError
 from mkl_core.phrases import counted, quote, quoted
-from mkl_core.studies.deployment.spelling import as_numbers, label_spellings, number_style_of
+from mkl_core.studies.deployment.later_numbers import LaterNumbers, number_style_of
+from mkl_core.studies.deployment.remembered import origin_of
+from mkl_core.studies.deployment.spelling import label_spellings
 
 
 @dataclass(frozen=True)
@@ -64,7 +66,8 @@ def _codes(model: Any, column: pd.Series, notes: list[str]) -> pd.Series:
 
 
 def _quantities(model: Any, column: pd.Series) -> pd.Series:
-    cells = column if pd.api.types.is_numeric_dtype(column) else as_numbers(column, number_style_of(model), ())
+    later = LaterNumbers(model, number_style_of(model))
+    cells = column if pd.api.types.is_numeric_dtype(column) else later.read(origin_of(model).target, column)
     values = pd.to_numeric(cells, errors="coerce").astype(float)
     if (strays := np.flatnonzero(cells.notna() & ~np.isfinite(values))).size:
         raise InputError(

@@ -19,10 +19,11 @@ from mkl_core.reading.numerals import MISSING
 from mkl_core.resources import one_thread
 from mkl_core.studies.dataset import dataset_of
 from mkl_core.studies.dependencies import study
+from mkl_core.studies.deployment.later_numbers import LaterNumbers, number_columns, number_style_of
 from mkl_core.studies.deployment.prediction import predict_cases
 from mkl_core.studies.deployment.remembered import origin_of
 from mkl_core.studies.deployment.risks import Risks
-from mkl_core.studies.deployment.spelling import as_trained, number_columns, number_style_of
+from mkl_core.studies.deployment.spelling import as_trained
 from mkl_core.studies.methods import CHOSEN_METHOD, method_of
 from mkl_core.studies.promise import Promise
 from mkl_core.studies.settings import Settings
@@ -211,7 +212,7 @@ def typed_case(model: Any, values: Mapping[str, str]) -> pd.DataFrame:
     """A one-row table from cells that were typed as the training file would have them."""
     gaps = ("", *origin_of(model).missing)
     row = pd.DataFrame([{name: None if text.strip() in gaps else text.strip() for name, text in values.items()}])
-    return as_trained(model, row.astype(object), number_style_of(model), MISSING)[0]
+    return as_trained(row.astype(object), LaterNumbers(model, number_style_of(model), MISSING, is_text=False))
 
 
 def _typical(column: pd.Series) -> Any:

@@ -12,13 +12,15 @@ from mkl_core.errors import InputError
 from mkl_core.models.inputs import schema_of
 from mkl_core.phrases import listing, quote
 from mkl_core.reading.categories import spelling_key
+from mkl_core.reading.encoding import WESTERN
 from mkl_core.reading.libsvm import ZEROS_LEFT_OUT
 from mkl_core.reading.numerals import MARK_NAMES, MISSING, NumberStyle
 from mkl_core.reading.options import Guess, ReadOptions
-from mkl_core.reading.table import Table, file_contents, read_table
+from mkl_core.reading.table import Table, file_contents, read_with
 from mkl_core.studies.deployment import positions
+from mkl_core.studies.deployment.later_numbers import LaterNumbers, number_columns, written_numbers
 from mkl_core.studies.deployment.remembered import LAYOUT, MARKS, options_used, origin_of
-from mkl_core.studies.deployment.spelling import as_trained, known_labels, number_columns, spellings
+from mkl_core.studies.deployment.spelling import as_trained, known_labels, spellings
 
 _AS_TRAINED = "As in the training file."
 
@@ -52,16 +54,18 @@ def read_cases(
     table, used = reading.table, reading.used
     style = NumberStyle(used.get("decimal", "."), used.get("thousands", ""))
     gaps = set(MISSING) - set(file.options.not_missing)
-    frame, respelt = as_trained(model, table.frame, style, gaps)
+    later = LaterNumbers(model, style, gaps, dict(table.forms), "separator" in used and options.decimal is None)
+    frame = as_trained(table.frame, later)
     if used.get("header") is not False and not positions.had_no_header(model):
         positions.check_unnamed(model, frame)
-    notes = [*table.notes, *respelt]
+    notes = [*table.notes, *later.notes]
     if len(table.sheets) > 1:
         notes.append(f"Read the sheet {quote(used['sheet'])}.")
     marks = [option for option in MARKS if getattr(file.options, option) is not None]
     inherited = {option: used[option] for option in marks if getattr(options, option) is None} | reading.settled
     guesses = [Guess(option, value, _shown(option, value), _AS_TRAINED) for option, value in inherited.items()]
-    return replace(table, frame=frame, guesses=(*table.guesses, *guesses), notes=tuple(notes))
+    warnings = (*table.warnings, *later.warnings)
+    return replace(table, frame=frame, guesses=(*table.guesses, *guesses), notes=tuple(notes), warnings=warnings)
 
 
 @dataclass(frozen=True)
@@ -86,7 +90,7 @@ class _File:
         needed, tried, errors = set(self.model.used_columns_), [], []
         for layout in self._layouts():
             try:
-                reading = self._read_in_trained_encoding(layout)
+                reading = self._read(layout)
                 if self._may_have_lost_rows(reading):
                     continue
                 if needed <= set(reading.table.frame):
@@ -156,18 +160,12 @@ class _File:
                     return other
         return reading
 
-    def _read_in_trained_encoding(self, layout: dict[str, Any]) -> _Reading:
-        """Bytes show whether they are Unicode, but not which code page they are in."""
-        trained = self._trained("encoding")
-        reading = self._read(layout)
-        if trained and not any(_is_unicode(used.get("encoding", "ascii")) for used in (trained, reading.used)):
-            with suppress(InputError):
-                return self._read(layout | trained)
-        return reading
-
     def _read(self, settled: dict[str, Any]) -> _Reading:
         options = replace(self.options, **settled)
-        table = read_table(self.content, name=self.name, **asdict(options))
+        # Bytes show whether they are Unicode, but not which code page they are in.
+        trained = options_used(self.model).get("encoding", "ascii")
+        code_page = WESTERN if trained.lower().startswith(("utf", "ascii")) else trained
+        table = read_with(self.content, self.name, options, code_page)
         used = {option: value for option, value in asdict(options).items() if value is not None}
         used |= {guess.option: guess.value for guess in table.guesses}
         names, notes = self._training_names(list(table.frame), used.get("header"))
@@ -175,8 +173,10 @@ class _File:
             in_file = dict(zip(names, table.frame.columns, strict=True))
             as_written = tuple(in_file[name] for name in options.text_columns if name in in_file)
             if set(as_written) != set(options.text_columns) & set(table.frame):
-                table = read_table(self.content, name=self.name, **asdict(replace(options, text_columns=as_written)))
-            table = replace(table, frame=table.frame.set_axis(names, axis=1), notes=(*table.notes, *notes))
+                table = read_with(self.content, self.name, replace(options, text_columns=as_written), code_page)
+            renamed = dict(zip(table.frame, names, strict=True))
+            forms = tuple((renamed.get(name, name), form) for name, form in table.forms)
+            table = replace(table, frame=table.frame.set_axis(names, axis=1), notes=(*table.notes, *notes), forms=forms)
         if ZEROS_LEFT_OUT in table.notes:
             absent = [name for name in self.model.columns_ if name.startswith("feature ") and name not in table.frame]
             table = replace(table, frame=table.frame.reindex(columns=[*table.frame, *absent], fill_value=0))
@@ -224,7 +224,14 @@ def _with_inherited(model: Any, options: ReadOptions, id_column: str | None) -> 
     """``options``, with what holds for every file of this model: its gaps, its text, and marks that the user set."""
     origin, file = origin_of(model), origin_of(model).file
     labelled = [name for name in known_labels(model) if (name in file.worded if file else name != origin.target)]
-    as_written = (origin.id_column, id_column, *schema_of(model).ids, *labelled, *(file.text_columns if file else ()))
+    as_written = (
+        origin.id_column,
+        id_column,
+        *schema_of(model).ids,
+        *labelled,
+        *written_numbers(model),
+        *(file.text_columns if file else ()),
+    )
     not_missing = [marker for marker in (file.not_missing if file else ()) if marker not in options.missing]
     marks = {mark: getattr(origin, mark) for mark in MARKS if options.decimal is None and options.thousands is None}
     return replace(
@@ -235,10 +242,6 @@ def _with_inherited(model: Any, options: ReadOptions, id_column: str | None) -> 
         every_row=True,
         **marks,
     )
-
-
-def _is_unicode(encoding: str) -> bool:
-    return encoding.lower().startswith(("utf", "ascii"))
 
 
 def _shown(option: str, value: Any) -> str:

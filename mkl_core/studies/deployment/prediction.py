@@ -19,7 +19,7 @@ from mkl_core.data.subgroups import UNSEEN
 from mkl_core.errors import InputError
 from mkl_core.phrases import counted, quote
 from mkl_core.reading.names import unique_names
-from mkl_core.reading.options import Guess
+from mkl_core.reading.table import ReadingRecord
 from mkl_core.studies.calibration.intervals import intervals_at
 from mkl_core.studies.calibration.trial import trial_of
 from mkl_core.studies.dataset import dataset_of
@@ -129,20 +129,20 @@ def _fitted(frame: pd.DataFrame, settings: Settings) -> Any:
 
 
 @study(_fitted, "confidence_level", "class_levels", "reading", keep=0)
-def fit_predictor(frame: pd.DataFrame, settings: Settings, guesses: tuple[Guess, ...] = ()) -> Any:
-    """``settings.method`` fitted on every labelled row. It remembers the ``guesses`` that read the table's file."""
+def fit_predictor(frame: pd.DataFrame, settings: Settings, record: ReadingRecord = ReadingRecord()) -> Any:
+    """``settings.method`` fitted on every labelled row. It remembers the ``record`` of how the file was read."""
     dataset = dataset_of(frame, settings)
     if settings.class_levels and not dataset.classes:
         raise InputError(f"{quote(dataset.target)} is a quantity, so it has no class_levels. Use confidence_level.")
     own = Promise.asked(settings).among(dataset.classes, [0] * len(dataset.classes), settings.per_class).own
-    origin = replace(origin_for(frame, dataset, settings, guesses), class_levels=tuple(own.items()), capped=True)
+    origin = replace(origin_for(frame, dataset, settings, record), class_levels=tuple(own.items()), capped=True)
     return _fitted(frame, settings).with_origin(origin)
 
 
 @study(fit_predictor, trial_of)
-def fit_and_test(frame: pd.DataFrame, settings: Settings, guesses: tuple[Guess, ...] = ()) -> Any:
+def fit_and_test(frame: pd.DataFrame, settings: Settings, record: ReadingRecord = ReadingRecord()) -> Any:
     """`fit_predictor`. A classifier also remembers how each class fared on held-out rows."""
-    model = fit_predictor(frame, settings, guesses)
+    model = fit_predictor(frame, settings, record)
     if dataset_of(frame, settings).classes:
         with suppress(InputError):  # a table can be enough to fit, and too small to split
             return model.with_origin(replace(model.origin_, tested=trial_of(frame, settings).records()))

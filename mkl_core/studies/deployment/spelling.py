@@ -6,25 +6,21 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 
 from mkl_core.data.gap_codes import without_codes
 from mkl_core.data.labels import as_labels
-from mkl_core.models.inputs import schema_of
 from mkl_core.phrases import counted, listing, quote
 from mkl_core.reading.categories import spelling_key
-from mkl_core.reading.numerals import GAPS_AMONG_NUMBERS, NumberStyle
-from mkl_core.studies.deployment.remembered import options_used, origin_of
-
-
-def number_style_of(model: Any) -> NumberStyle:
-    used = options_used(model)
-    return NumberStyle(used.get("decimal", "," if used.get("thousands") == "." else "."), used.get("thousands", ""))
-
-
-def number_columns(model: Any) -> list[str]:
-    dates = dict(origin_of(model).dates)
-    return [name for name, kind in schema_of(model).kinds.items() if kind == "number" and name not in dates]
+from mkl_core.reading.cells import ColumnForm
+from mkl_core.reading.numerals import NumberStyle
+from mkl_core.studies.deployment.later_numbers import (
+    TRUTH_VALUES,
+    LaterNumbers,
+    number_columns,
+    number_style_of,
+    written_numbers,
+)
+from mkl_core.studies.deployment.remembered import forms_of, origin_of
 
 
 def known_labels(model: Any) -> dict[str, Collection[str]]:
@@ -35,17 +31,17 @@ def known_labels(model: Any) -> dict[str, Collection[str]]:
     return known
 
 
-def as_trained(
-    model: Any, frame: pd.DataFrame, style: NumberStyle, gaps: Collection[str] = ()
-) -> tuple[pd.DataFrame, list[str]]:
-    """The rows with numbers as numbers and each label in its known spelling, and notes on what that changed.
+def as_trained(frame: pd.DataFrame, later: LaterNumbers) -> pd.DataFrame:
+    """The rows with numbers as numbers and each label in its known spelling. ``later`` gets notes on what that changed.
 
-    A label among ``gaps`` that training never saw is a gap. A cell that fits nothing stays as it is.
+    A label among its gaps that training never saw is a gap. A cell that fits nothing stays as it is.
     """
-    changed, notes = {}, []
-    for name in number_columns(model):
-        if name in frame and not pd.api.types.is_numeric_dtype(frame[name]):
-            changed[name] = as_numbers(frame[name], style, gaps)
+    model, notes, gaps, changed = later.model, later.notes, set(later.gaps), {}
+    written, is_number = written_numbers(model), frame.dtypes.map(pd.api.types.is_numeric_dtype)
+    quantity = [origin_of(model).target] * (not hasattr(model, "classes_"))
+    for name in dict.fromkeys([*number_columns(model), *quantity, *written]):
+        if name in frame and (not is_number[name] or name in later.forms):
+            changed[name] = later.read(name, frame[name])
     for name, codes in origin_of(model).gap_codes:
         if name in frame:
             column = changed.get(name, frame[name])
@@ -57,26 +53,21 @@ def as_trained(
     if (within := getattr(model, "within_", None)) and within.subgroups.levels and not within.subgroups.others:
         labels.setdefault(within.subgroups.column, within.subgroups.levels)
         labels = {name: known for name, known in labels.items() if name not in number_columns(model)}
+    forms = forms_of(model)
     for name, known in labels.items():
-        if name in frame and not pd.api.types.is_numeric_dtype(frame[name]):
+        if name in frame:
             cells = as_labels(changed.get(name, frame[name]))
             unseen = set(cells.dropna()) - set(known)
-            respelt = spellings(unseen - set(gaps), known, partial(_folded, style=style))
-            changed[name] = cells.mask(cells.isin(unseen & set(gaps))).replace(respelt)
+            declared = [pair for own in (forms, later.forms) for pair in own.get(name, ColumnForm()).labels]
+            # One file may have a category's codes where the other has its labels.
+            recoded = {a: b for pair in declared for a, b in (pair, pair[::-1]) if a in unseen and b in known}
+            respelt = spellings(unseen - gaps, known, partial(_folded, style=later.style)) | recoded
+            if respelt or not is_number[name]:
+                changed[name] = cells.mask(cells.isin(unseen & gaps)).replace(respelt)
             if respelt:
                 pairs = listing(f"{quote(new)} as {quote(old)}" for new, old in respelt.items())
                 notes.append(f"In {quote(name)}, read {pairs}, as in training.")
-    return pd.DataFrame(dict(frame.items()) | changed) if changed else frame, notes
-
-
-def as_numbers(column: pd.Series, style: NumberStyle, gaps: Collection[str]) -> pd.Series:
-    """A few rows may not show that a column holds numbers."""
-    cells = as_labels(column).str.strip()
-    cells = cells.mask(cells.str.lower().isin(GAPS_AMONG_NUMBERS) | cells.isin(gaps))
-    values = pd.Series(style.parse(pa.array(cells.tolist(), pa.string(), from_pandas=True)), cells.index)
-    values = values.fillna(pd.to_numeric(cells, errors="coerce"))
-    unread = values.isna() & cells.notna()
-    return values.astype(object).mask(unread, cells) if unread.any() else values
+    return pd.DataFrame(dict(frame.items()) | changed) if changed else frame
 
 
 def spellings(unseen: Iterable[str], known: Iterable[str], key: Callable[[str], Hashable]) -> dict[str, str]:
@@ -97,6 +88,7 @@ def label_spellings(model: Any, unseen: Collection[str], known: Collection[str])
 
 def _folded(label: str, style: NumberStyle) -> str | float:
     text = spelling_key(label)
+    text = TRUTH_VALUES.get(text, text)
     # “3.0” is “3”, and a spreadsheet makes “7” of “007”. But the codes “1.1” and “1.10” are two.
     whole = text.removesuffix(f"{style.decimal}0")
     return float(whole) if whole.isascii() and whole.isdigit() and len(whole) <= np.finfo(float).precision else text
