@@ -53,14 +53,14 @@ def results() -> Iterator[tuple[str, Any]]:
                 (methods[0], 1_600),
                 *((own, 200) for own in methods[: 1 if "by" in chosen else None]),
             ]:
-                settings = mkl.Settings("y", method=method, exclude=["patient"], find_groups=False, **chosen)
+                settings = mkl.Settings("y", method=method, exclude=("patient",), find_groups=False, **chosen)
                 model, name = fit_predictor(synthetic(kind, rows, 0), settings), f"{kind}, {way}, {method}, {rows}"
                 yield name, answers(model, later[:12])
                 yield f"{name}, checked", mkl.check_model(model, later, "y", by="ward").finding
                 yield f"{name}, recalibrated", answers(mkl.recalibrate(model, later[12:]), later[:12])
     for sample, target in (("heart", "diagnosis"), ("diabetes", "progression")):
         frame = mkl.read_table(ROOT / "sample_data" / f"{sample}.csv").frame
-        settings = mkl.Settings(target, methods=["blend"], by="sex")
+        settings = mkl.Settings(target, methods=("blend",), by="sex")
         for study in (mkl.evidence_study, mkl.relevance_study, mkl.calibration_study, mkl.panel_study):
             found = study(frame, settings)
             yield f"{sample}, {study.__name__}", [found.finding, found.table.round(6).to_csv()]

@@ -7,7 +7,6 @@ from mkl_core.presentation.story.facts import Facts
 from pages.common import choices, controls, show, workspace
 from pages.sections import stage, wording
 
-stage.adopt_old_address()
 ws = workspace.current()
 step, presenting = choices.get("step"), choices.get("presenting")
 facts = Facts(ws.data.table.frame, ws.settings, wording.words(), choices.get("story_case"))

@@ -177,7 +177,7 @@ def test_predict_reads_as_fit_guessed_and_can_carry_the_inputs(kernelscope, tmp_
         ["02", "no", "25000", ""],
     ]
     assert "read as in the training file" in err
-    assert "This method gives no risk" in err
+    assert "This model gives no risk" in err
     assert "“income” is 75, far outside" in kernelscope("predict m.kscope new.csv --decimal .")[1]
 
 

@@ -2,7 +2,6 @@
 
 import warnings
 import zlib
-from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -12,13 +11,14 @@ from sklearn.base import ClassifierMixin
 
 from mkl_core.arrays import Array
 from mkl_core.conformal.guarantee import group_size, too_few_groups
-from mkl_core.conformal.pvalues import best_labels, p_values, prediction_sets, rows_needed
+from mkl_core.conformal.pvalues import best_labels, p_values, prediction_sets
 from mkl_core.conformal.reference import Reference
 from mkl_core.data.schema import Schema
 from mkl_core.models.grouping import groups_and_copies
 from mkl_core.models.inputs import TableEstimator, class_codes, seed_of
 from mkl_core.phrases import quoted
 from mkl_core.resources import one_thread
+from mkl_core.stats.coverage import rows_needed
 
 
 class ConformalClassifier(ClassifierMixin, TableEstimator):
@@ -154,9 +154,7 @@ class ConformalClassifier(ClassifierMixin, TableEstimator):
         ndarray of shape (rows,)
             Labels from ``classes_``.
         """
-        risks = None
-        with suppress(AttributeError):  # the method, or an older model file, has no risk
-            risks = self.predict_proba(X)
+        risks = self.predict_proba(X) if hasattr(self, "predict_proba") else None
         if risks is not None and self._predicts_by_risk:
             return self.classes_[np.argmax(risks, axis=1)]
         codes = best_labels(self.predict_p(X), risks)

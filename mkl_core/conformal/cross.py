@@ -14,8 +14,9 @@ from sklearn.utils.metaestimators import available_if
 from mkl_core.arrays import Array
 from mkl_core.checks import check_number
 from mkl_core.conformal.base import ConformalClassifier
+from mkl_core.conformal.calibrator import label_counts
 from mkl_core.conformal.guarantee import guarantee_with, ranked_groups
-from mkl_core.conformal.pvalues import held_out_counts, margin_scores
+from mkl_core.conformal.pvalues import margin_scores
 from mkl_core.conformal.ranked_rows import one_of_each_group
 from mkl_core.conformal.reference import Reference
 from mkl_core.data.column_types import column_kinds
@@ -214,7 +215,7 @@ class CrossConformalClassifier(ConformalClassifier):
 
     def _rank_counts(self, frame: pd.DataFrame) -> Array:
         frame = self._for_folds(frame)
-        counts = (held_out_counts(f.scores, f.codes, f.model.scores(frame), self.per_class) for f in self._folds)
+        counts = (label_counts(f.scores, f.codes, f.model.scores(frame).T, self.per_class) for f in self._folds)
         return reduce(np.add, counts)
 
 

@@ -5,9 +5,9 @@ import warnings
 import numpy as np
 
 from mkl_core.arrays import Array
-from mkl_core.conformal.pvalues import rows_needed
 from mkl_core.errors import InputError
 from mkl_core.phrases import a_promise
+from mkl_core.stats.coverage import rows_needed
 
 
 def guarantee_with(groups: Array | None, otherwise: str = "full") -> str:

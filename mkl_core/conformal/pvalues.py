@@ -1,32 +1,23 @@
 """From scores to p-values, and from p-values to sets."""
 
-from math import ceil
 from numbers import Real
 
 import numpy as np
 
 from mkl_core.arrays import Array
 from mkl_core.errors import InputError
-
-TOLERANCE = 1e-9
+from mkl_core.stats.coverage import TOLERANCE
 
 
 def rank_counts(scores: Array, new_scores: Array, ranked: Array) -> Array:
     """How many ranked rows are stranger than each new row, how many tie with it, and how many there are.
 
-    ``scores`` has shape (new rows, rows) or (rows,), ``new_scores`` (new rows,), and ``ranked`` is a mask of rows.
-    Returns shape (new rows, 3).
+    As in full conformal prediction, ``scores`` has shape (new rows, rows). ``new_scores`` is (new rows,), and
+    ``ranked`` a mask of rows. Returns shape (new rows, 3).
     """
     known = scores[..., ranked]
-    low, high = _tie_range(new_scores)
-    if known.ndim == 1:
-        known = np.sort(known)
-        stranger, at_least = (
-            len(known) - known.searchsorted(high, "right"),
-            len(known) - known.searchsorted(low, "left"),
-        )
-    else:
-        stranger, at_least = (known > high[:, None]).sum(axis=1), (known >= low[:, None]).sum(axis=1)
+    low, high = tie_range(new_scores)
+    stranger, at_least = (known > high[:, None]).sum(axis=1), (known >= low[:, None]).sum(axis=1)
     return np.column_stack([stranger, at_least - stranger, np.full(len(new_scores), known.shape[-1])])
 
 
@@ -46,11 +37,6 @@ def best_labels(p: Array, risks: Array | None) -> Array:
     return (p if risks is None else np.where(p == p.max(axis=1, keepdims=True), risks, -1)).argmax(axis=1)
 
 
-def rows_needed(confidence_level: float) -> int:
-    """The fewest ranked rows with which a label can be ruled out: 1/a − 1."""
-    return ceil(1 / (1 - confidence_level) - 1 - 1e-6)
-
-
 def check_level(confidence_level: float) -> None:
     if not isinstance(confidence_level, Real) or not 0 < confidence_level < 1:
         raise InputError(f"The confidence level is {confidence_level}. Use a share between 0 and 1, such as 0.95.")
@@ -68,12 +54,6 @@ def margin_scores(outputs: Array) -> Array:
     return np.where(outputs == best, second, best) - outputs
 
 
-def held_out_counts(scores: Array, codes: Array, new_scores: Array, per_class: bool) -> Array:
-    """`rank_counts` for every label, against fixed calibration scores. ``new_scores`` is (classes, new rows)."""
-    ranked = [(codes == code) | (not per_class) for code in range(len(new_scores))]
-    return np.stack([rank_counts(scores, new, mask) for new, mask in zip(new_scores, ranked, strict=True)], axis=1)
-
-
-def _tie_range(scores: Array) -> tuple[Array, Array]:
+def tie_range(scores: Array) -> tuple[Array, Array]:
     slack = TOLERANCE * np.maximum(1, np.abs(np.nan_to_num(scores, posinf=0, neginf=0)))
     return scores - slack, scores + slack

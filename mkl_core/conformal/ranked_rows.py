@@ -10,8 +10,8 @@ import numpy as np
 
 from mkl_core.arrays import Array
 from mkl_core.conformal.preparation import PREPARING_SHARE
-from mkl_core.conformal.pvalues import rows_needed
 from mkl_core.models.splits import random_part
+from mkl_core.stats.coverage import rows_needed
 
 _CALIBRATION_SHARE = 0.25
 _MAX_CALIBRATION_ROWS = 10_000

@@ -1,15 +1,15 @@
 """Conformal intervals around sparse MKL."""
 
 from collections.abc import Sequence
-from math import ceil
 from typing import Any, Self
 
 import numpy as np
 from sklearn.base import RegressorMixin
 
 from mkl_core.arrays import Array
+from mkl_core.conformal.calibrator import Calibrator
 from mkl_core.conformal.guarantee import group_size, guarantee_with, ranked_groups, warn_of_weak_intervals
-from mkl_core.conformal.pvalues import check_level, rows_needed
+from mkl_core.conformal.pvalues import check_level
 from mkl_core.conformal.ranked_rows import ranked_for_intervals
 from mkl_core.conformal.reference import Reference
 from mkl_core.data.schema import Schema
@@ -232,9 +232,6 @@ class ConformalMKLRegressor(RegressorMixin, inputs.TableEstimator):
         ndarray of shape (levels,)
             The ⌈(n + 1)·level⌉-th smallest of the n absolute misses, or infinity where there are too few.
         """
-        ordered, widths = np.append(np.sort(np.abs(self._misses)), np.inf), np.full(len(confidence_levels), np.inf)
-        for position, level in enumerate(confidence_levels):
+        for level in confidence_levels:
             check_level(level)
-            if self.n_ranked_ >= rows_needed(level):
-                widths[position] = ordered[ceil((self.n_ranked_ + 1) * level) - 1]
-        return widths
+        return Calibrator(np.abs(self._misses)).quantiles(confidence_levels)

@@ -8,8 +8,8 @@ from scipy.stats import rankdata
 from mkl_core.arrays import Array
 from mkl_core.conformal.blend.classifier import ConformalMKLClassifier
 from mkl_core.conformal.blend.full import FullBlend
-from mkl_core.conformal.blend.split import NotHeldError
-from mkl_core.conformal.pvalues import held_out_counts, margin_scores, p_values
+from mkl_core.conformal.calibrator import label_counts
+from mkl_core.conformal.pvalues import margin_scores, p_values
 from mkl_core.conformal.quantity.full import FullIntervals
 from mkl_core.conformal.quantity.regressor import ConformalBlendRegressor
 
@@ -24,14 +24,13 @@ def unseen_p_values(model: Any) -> Array | None:
     if isinstance(blend, FullBlend):
         outputs, codes = blend._training_fit.left_out[:, blend.ranked], blend.codes[blend.ranked]
     else:
-        try:
-            outputs, codes = blend._held_outputs, blend.codes
-        except NotHeldError:
+        if blend.outputs is None:
             return None
+        outputs, codes = blend.outputs, blend.codes
     scores, rows = margin_scores(outputs), np.arange(len(codes))
     if isinstance(blend, FullBlend) and not any(_follows(own, codes == code) for code, own in enumerate(-scores)):
         return None
-    counts = held_out_counts(scores[codes, rows], codes, scores, model.per_class)
+    counts = label_counts(scores[codes, rows], codes, scores.T, model.per_class)
     counts[rows, codes, 1:] -= 1  # a row is not ranked against itself
     return p_values(counts, np.random.default_rng(0).random((len(codes), 1)) if model.smooth else 1.0)
 

@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 
 from mkl_core.arrays import Array
-from mkl_core.conformal.pvalues import rows_needed
 from mkl_core.data.subgroups import Subgroups
 from mkl_core.errors import InputError
 from mkl_core.phrases import a_promise, quote, quoted
+from mkl_core.stats.coverage import rows_needed
 
 
 @dataclass(frozen=True)
@@ -47,6 +47,10 @@ class Within:
                 "Add it, under the same name as in training."
             )
         return self.subgroups.codes(frame[name])
+
+    def categories(self, frame: pd.DataFrame) -> tuple[Array, Array]:
+        """The Mondrian categories of the ranked rows, and of new ones."""
+        return self.codes, self.codes_of(frame)
 
     def caution(self, confidence_level: float) -> str | None:
         return small_subgroups(self.subgroups, self.n_ranked, confidence_level)

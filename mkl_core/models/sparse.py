@@ -8,10 +8,10 @@ from sklearn.utils.metaestimators import available_if
 
 from mkl_core.arrays import Array
 from mkl_core.data import wild
-from mkl_core.data.moments import mean_and_spread
 from mkl_core.models import inputs
 from mkl_core.models.sparse_base import SparseEstimator
 from mkl_core.solvers.sparse.losses import LOSSES, Loss
+from mkl_core.stats.moments import mean_and_spread
 
 
 class SparseMKLClassifier(ClassifierMixin, SparseEstimator):

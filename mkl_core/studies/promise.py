@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 
 from mkl_core.arrays import Array
-from mkl_core.conformal.pvalues import prediction_sets, rows_needed
+from mkl_core.conformal.pvalues import prediction_sets
 from mkl_core.errors import InputError
 from mkl_core.phrases import choices_for, level, listing, quote, quoted
+from mkl_core.stats.coverage import rows_needed
 from mkl_core.studies.settings import Settings
 
 PAPERS_PROMISE: dict[str, Any] = {"per_class": False, "per_subgroup": False, "class_levels": {}}

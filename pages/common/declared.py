@@ -46,7 +46,6 @@ DECLARED: dict[str, Choice] = CHOICES | {
     "presenting": Choice(False, Flag()),
     "class_names": Choice(_NOTHING, ByName(Text()), follows=("target",)),
     "step": Choice(1, Number(1, len(STEPS), whole=True)),
-    "promise": Choice(None, Level()),
     "story_case": Choice(None, Number(0, whole=True), follows=(DATA, "seed", "repeats")),
     "report_story": Choice(False, Flag()),
     "report_rows": Choice(False, Flag()),

@@ -20,12 +20,6 @@ from pages.sections import wording
 _MADE_UP, _CASES_OFFERED = -1, 500
 
 
-def adopt_old_address() -> None:
-    """An address may give the story's level as ``promise``."""
-    if promise := choices.made().pop("promise", None):
-        choices.put("confidence_level", promise)
-
-
 def bar(ws: Workspace, facts: Facts) -> None:
     step, presenting = choices.get("step"), choices.get("presenting")
     with st.container(horizontal=True, vertical_alignment="center", key="stage-controls"):

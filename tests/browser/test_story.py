@@ -64,7 +64,7 @@ def test_each_slide_has_calibrations_numbers(visit, per_class):
 
 
 def test_the_clicker_turns_the_page_wherever_the_focus_is(visit):
-    visit.open("present?sample=heart&step=3&promise=0.9")
+    visit.open("present?sample=heart&step=3&confidence_level=0.9")
     visit.slide("Try another promise", -1)
     press(visit, "PageDown")
     assert "The promise allows 11" in visit.text()

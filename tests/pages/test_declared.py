@@ -74,6 +74,13 @@ def test_every_setting_survives_the_settings_file(values):
 
 
 def test_released_urls_still_mean_the_same():
-    query = {"epsilon": "0.05", "per_class": "True", "k": "5", "lam": "3", "promise": "0.99", "tab": "Sparsity (ε)"}
-    made = {"epsilon": 0.05, "per_class": True, "k": 5, "lam": 3, "promise": 0.99, "tab": "Sparsity (ε)"}
+    query = {
+        "epsilon": "0.05",
+        "per_class": "True",
+        "k": "5",
+        "lam": "3",
+        "confidence_level": "0.99",
+        "tab": "Sparsity (ε)",
+    }
+    made = {"epsilon": 0.05, "per_class": True, "k": 5, "lam": 3, "confidence_level": 0.99, "tab": "Sparsity (ε)"}
     assert from_query(query | {"step": "99", "matrices": "{}", "seed": "-1", "exclude": '[["a"]]'}) == made

@@ -6,7 +6,8 @@ import pytest
 
 import mkl_core as mkl
 from mkl_core.presentation import findings
-from mkl_core.studies.calibration.chance import error_band, mean_and_margin, running_band
+from mkl_core.stats.coverage import error_band, running_band
+from mkl_core.stats.paired import mean_and_margin
 from mkl_core.studies.calibration.comparison import comparison_study, sweep_study
 from mkl_core.studies.calibration.held_out import method_study
 from mkl_core.studies.calibration.online import online_study

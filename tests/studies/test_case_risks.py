@@ -80,7 +80,7 @@ def test_a_version_1_model_gives_a_risk_or_says_why_not(name):
     model = mkl.load(ROOT / "tests" / "fixtures" / "version-1" / f"{name}.kscope")
     predictions = predict_cases(model, models.NEW[:2]).at(0.8)
     risks, said = predictions.table.filter(regex="^risk of"), " ".join(words.how_to_read(predictions))
-    assert risks.empty == ("gives no risk" in said or "Fit it again" in said)
+    assert risks.empty == ("gives no risk" in said)
     assert all(re.match(r"(about|under|over) [1-9]\d? in 100|inconclusive", cell) for cell in risks.to_numpy().ravel())
     assert name != "blend" or not risks.empty
 

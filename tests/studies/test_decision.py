@@ -9,7 +9,7 @@ import pytest
 
 import mkl_core as mkl
 from mkl_core.presentation.findings import decision as words
-from mkl_core.studies.calibration.figures import Resampling
+from mkl_core.stats.bootstrap import Resampling
 from mkl_core.studies.decision.search import GRID, cheapest_levels, cross_fitted_sets, offered_levels
 from mkl_core.studies.decision.tariff import Tariff
 from mkl_core.studies.decision.worth import mean_interval

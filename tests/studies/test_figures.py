@@ -7,9 +7,9 @@ from scipy.special import expit
 from sklearn import metrics
 
 from mkl_core.presentation.findings.performance import reliability_title
-from mkl_core.studies.calibration import figures
-from mkl_core.studies.calibration.figures import Resampling
-from mkl_core.studies.calibration.reliability import reliability
+from mkl_core.stats import metrics as figures
+from mkl_core.stats.bootstrap import Resampling
+from mkl_core.stats.reliability import reliability
 
 
 def cases(rows=200, seed=0, shift=0.0):
@@ -59,10 +59,10 @@ def test_rows_that_are_tested_again_do_not_narrow_an_interval():
         assert (repeated.low, repeated.high) == pytest.approx((once.low, once.high))
 
 
-def test_a_perfect_score_keeps_wilsons_interval_and_no_cases_give_no_figure():
+def test_a_perfect_score_keeps_an_exact_interval_and_no_cases_give_no_figure():
     everyone, resampling = np.ones(8, bool), Resampling.of(np.arange(8))
     found = figures.diagnostic_figures(everyone, everyone, everyone, resampling)
-    assert found["sensitivity"].low == pytest.approx(stats.binomtest(8, 8).proportion_ci(method="wilson").low)
+    assert found["sensitivity"].low == pytest.approx(stats.binomtest(8, 8).proportion_ci(method="exact").low)
     assert np.isnan([found["specificity"].value, figures.auc(everyone, np.arange(8), resampling).value]).all()
 
 

@@ -8,12 +8,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import mkl_core as mkl
-from mkl_core.conformal.pvalues import rows_needed
 from mkl_core.phrases import a_promise
 from mkl_core.presentation import findings
 from mkl_core.presentation.plots import ambiguity
 from mkl_core.presentation.story.card import card_for
 from mkl_core.presentation.story.words import Words
+from mkl_core.stats.coverage import rows_needed
 from mkl_core.studies.calibration.trial import Trial, trial_of
 from mkl_core.studies.dataset import dataset_of
 from mkl_core.studies.deployment.cases import FittedSplit, case_card

@@ -4,6 +4,7 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from sklearn.utils.metaestimators import available_if
 
 from mkl_core.arrays import Array
 from mkl_core.conformal.base import ConformalClassifier
@@ -19,6 +20,11 @@ from mkl_core.data.schema import Rows
 from mkl_core.kernels.dictionary import Dictionary
 from mkl_core.limits import BLEND_EXACT_ROWS
 from mkl_core.resources import memory_budget, one_thread, require_memory
+
+
+def _gives_risks(model: "ConformalMKLClassifier") -> bool:
+    blend = vars(model).get("_blend")
+    return not isinstance(blend, SplitBlend) or blend.outputs is not None
 
 
 class ConformalMKLClassifier(ConformalClassifier):
@@ -178,7 +184,7 @@ class ConformalMKLClassifier(ConformalClassifier):
         return FullBlend(spec, fitted, rows, codes, len(self.classes_), groups, preparing, ranked, weights)
 
     def _rank_counts(self, frame: pd.DataFrame) -> Array:
-        within = (self.within_.codes, self.within_.codes_of(frame)) if self.within_ else None
+        within = self.within_.categories(frame) if self.within_ else None
         return self._blend.rank_counts(self._rows(frame), self.per_class, within)
 
     @property
@@ -198,6 +204,7 @@ class ConformalMKLClassifier(ConformalClassifier):
         scales = self._blend.column_scales
         return scales[scales > 0].sort_values(ascending=False, kind="stable").rename_axis("column").rename("scale")
 
+    @available_if(_gives_risks)
     @one_thread()
     def predict_proba(self, X: Any) -> Array:
         """The risk of each class: a logistic link, fitted to outputs for rows that the machines had not seen.
@@ -217,6 +224,7 @@ class ConformalMKLClassifier(ConformalClassifier):
         rows = self._rows(self.matched(X))
         return self._blend.probabilities(rows)
 
+    @available_if(_gives_risks)
     @one_thread()
     def predict_proba_range(self, X: Any) -> Array:
         """How far each class's risk could move, were the model fitted again on other rows like these.

@@ -12,22 +12,16 @@ from mkl_core.conformal.blend.learned import learn
 from mkl_core.conformal.blend.members import BlendSpec, FittedMembers
 from mkl_core.conformal.blend.refit import Folds, Refit, RiskFit
 from mkl_core.conformal.blend.trees import Trees
-from mkl_core.conformal.pvalues import held_out_counts, margin_scores
+from mkl_core.conformal.calibrator import label_counts
+from mkl_core.conformal.pvalues import margin_scores
 from mkl_core.conformal.risk import Link
 from mkl_core.conformal.venn_abers import venn_abers
 from mkl_core.data.schema import Rows
-from mkl_core.errors import InputError
 from mkl_core.kernels.encoding import RankCoder
 from mkl_core.kernels.factors import FeatureMap
 from mkl_core.limits import EXACT_ROWS
 from mkl_core.models.inputs import signs
 from mkl_core.resources import require_memory
-
-_REFIT = "This model was saved by an earlier Kernelscope, which did not keep {}. Fit it again."
-
-
-class NotHeldError(InputError, AttributeError):
-    """An older model file lacks what was asked for. To `hasattr`, the attribute is absent."""
 
 
 @dataclass(frozen=True)
@@ -35,7 +29,7 @@ class SplitBlend:
     """Each member folded into one expansion over its landmarks, and the scores of the calibration rows.
 
     The default members also have ``scales`` for their columns, and ``trees`` beside them if any column matters.
-    An older model file has no ``risk``, and takes its risks and their ranges from the calibration rows.
+    Without ``risk``, the risks come from the calibration rows' ``outputs``, and without those there are none.
     """
 
     fitted: FittedMembers
@@ -83,14 +77,7 @@ class SplitBlend:
 
     def rank_counts(self, new: Rows, per_class: bool, within: tuple[Array, Array] | None = None) -> Array:
         """As `FullBlend.rank_counts`."""
-        scores = margin_scores(self._outputs(new))
-        if not within:
-            return held_out_counts(self.scores, self.codes, scores, per_class)
-        counts = np.empty((len(new), self.n_classes, 3), dtype=int)
-        for code in np.unique(within[1]):
-            peers, asked = within[0] == code, within[1] == code
-            counts[asked] = held_out_counts(self.scores[peers], self.codes[peers], scores[:, asked], per_class)
-        return counts
+        return label_counts(self.scores, self.codes, margin_scores(self._outputs(new)).T, per_class, within)
 
     def probabilities(self, new: Rows) -> Array:
         if self.risk:
@@ -100,14 +87,13 @@ class SplitBlend:
     def risk_ranges(self, new: Rows, risks: Array) -> Array:
         if self.risk:
             return self.risk.spread.ranges(risks)
-        margins = zip(-margin_scores(self._held_outputs), -margin_scores(self._outputs(new)), strict=True)
+        assert self.outputs is not None
+        margins = zip(-margin_scores(self.outputs), -margin_scores(self._outputs(new)), strict=True)
         return np.stack([venn_abers(held, self.codes == k, asked) for k, (held, asked) in enumerate(margins)], axis=1)
 
     @property
     def member_weights(self) -> pd.Series:
-        if self.weights is None:
-            raise NotHeldError(_REFIT.format("its members' weights"))
-        return pd.Series(self.weights)
+        return pd.Series(self.weights, dtype=float)
 
     @property
     def column_scales(self) -> pd.Series:
@@ -119,15 +105,8 @@ class SplitBlend:
 
     @cached_property
     def _link(self) -> Link:
-        return Link.fit(self._held_outputs, self.codes, self.n_classes)
-
-    @property
-    def _held_outputs(self) -> Array:
-        if self.outputs is not None:
-            return self.outputs
-        if self.n_classes > 2:
-            raise NotHeldError(_REFIT.format("what a risk needs"))
-        return -self.scores * signs(self.codes, 2)
+        assert self.outputs is not None
+        return Link.fit(self.outputs, self.codes, self.n_classes)
 
     def _outputs(self, rows: Rows, risk: RiskFit | None = None) -> Array:
         expansions, trees = (risk.expansions, risk.trees) if risk else (self.expansions, self.trees)

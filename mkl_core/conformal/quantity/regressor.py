@@ -3,7 +3,6 @@
 import warnings
 from collections.abc import Sequence
 from dataclasses import replace
-from math import ceil
 from typing import Any, Self
 
 import numpy as np
@@ -14,7 +13,7 @@ from sklearn.utils.validation import check_is_fitted
 from mkl_core.arrays import Array
 from mkl_core.conformal.blend.members import BlendSpec
 from mkl_core.conformal.guarantee import group_size, guarantee_with, ranked_groups, warn_of_weak_intervals
-from mkl_core.conformal.pvalues import check_level, rows_needed
+from mkl_core.conformal.pvalues import check_level
 from mkl_core.conformal.quantity.full import FullIntervals
 from mkl_core.conformal.quantity.scale import TargetScale, known_limits
 from mkl_core.conformal.quantity.split import SplitIntervals
@@ -30,6 +29,7 @@ from mkl_core.models import inputs
 from mkl_core.models.grouping import groups_and_copies
 from mkl_core.models.splits import random_part
 from mkl_core.resources import memory_budget, one_thread, require_memory
+from mkl_core.stats.coverage import quantile_place
 
 _SHARE_BY_ROWS = ((100, 400, 5_000), (1 / 2, 1 / 3, 1 / 6))
 _MAX_RANKED_ROWS = 5_000
@@ -290,8 +290,8 @@ class ConformalBlendRegressor(RegressorMixin, inputs.TableEstimator):
     def _ends_among(self, rows: Rows, levels: Sequence[float], among: Array) -> Array:
         """The ranked rows not ``among`` those asked for are sent to the far end, where no place reaches."""
         count = int(among.sum())
-        enough = np.array([count >= max(rows_needed(level), 1) for level in levels], dtype=bool)
-        places = np.array([min(ceil((count + 1) * level), count) - 1 for level in levels], dtype=int)
+        places = np.array([quantile_place(count, level) for level in levels], dtype=int)
+        enough, places = places < count, np.minimum(places, count - 1)
         ends = self._in_units(self._intervals.ends(rows, places, self._strangest | ~among) + _OUTWARDS)
         return np.where(enough[:, None, None], ends, self._limits)
 

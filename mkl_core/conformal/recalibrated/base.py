@@ -60,13 +60,6 @@ class Recalibrated(inputs.TableEstimator):
     def _weighted_columns(self) -> list[str]:
         return self.estimator.used_columns_
 
-    def _peers(self, frame: pd.DataFrame, n_ranked: int) -> list[tuple[Array, Array]]:
-        """Masks of new rows, each with the mask of the ranked rows that they are ranked among."""
-        if not self.within_:
-            return [(np.ones(len(frame), dtype=bool), np.ones(n_ranked, dtype=bool))]
-        codes = self.within_.codes_of(frame)
-        return [(codes == code, self.within_.codes == code) for code in np.unique(codes)]
-
 
 def offset_rows(count: int, units: Array | None) -> Array:
     """A mask of the rows, if there are enough, that are set apart to learn the site's offset."""

@@ -10,8 +10,8 @@ from sklearn.utils.metaestimators import available_if
 
 from mkl_core.arrays import Array
 from mkl_core.conformal.base import ConformalClassifier
-from mkl_core.conformal.blend.split import NotHeldError
-from mkl_core.conformal.pvalues import held_out_counts, margin_scores, p_values, rank_counts
+from mkl_core.conformal.calibrator import label_counts
+from mkl_core.conformal.pvalues import margin_scores, p_values, rank_counts
 from mkl_core.conformal.recalibrated.base import Recalibrated, offset_rows, one_of_each
 from mkl_core.conformal.risk import Link
 from mkl_core.conformal.venn_abers import venn_abers
@@ -39,10 +39,7 @@ class RecalibratedClassifier(Recalibrated, ConformalClassifier):
         self._codes = pd.Index(self.classes_).get_indexer(y)
         if len(self._codes) != len(frame) or (self._codes < 0).any():
             raise InputError("Give each row one of the model's own labels.")
-        try:
-            self._support = self._support_of(frame, from_risks := hasattr(self.estimator, "predict_proba"))
-        except NotHeldError:
-            self._support = self._support_of(frame, from_risks := False)
+        self._support = self._support_of(frame, from_risks := hasattr(self.estimator, "predict_proba"))
         units, classes = group_codes(groups, len(frame)), self._codes if self.per_class else None
         self._link = Link.fit(log_expit(self._support).T, self._codes, len(self.classes_)) if from_risks else None
         # Where each class is ranked apart, an offset would change no rank.
@@ -75,10 +72,8 @@ class RecalibratedClassifier(Recalibrated, ConformalClassifier):
         return self._counts(frame, -(self._support_of(frame, self._link is not None) + self._offsets))
 
     def _counts(self, frame: pd.DataFrame, scores: Array) -> Array:
-        counts, codes = np.empty((*scores.shape, 3), dtype=int), self._codes[self.ranked_]
-        for rows, among in self._peers(frame, len(codes)):
-            counts[rows] = held_out_counts(self._scores[among], codes[among], scores[rows].T, self.per_class)
-        return counts
+        subgroups = self.within_.categories(frame) if self.within_ else None
+        return label_counts(self._scores, self._codes[self.ranked_], scores, self.per_class, subgroups)
 
     def left_out_p(self, X: Any) -> Array:
         """The p-values of the ranked rows of the ``X`` that was given to `fit`, each among the others only."""

@@ -2,7 +2,6 @@
 
 import warnings
 from collections.abc import Sequence
-from math import ceil
 from typing import Any, Self
 
 import numpy as np
@@ -10,13 +9,15 @@ import pandas as pd
 from sklearn.base import RegressorMixin
 
 from mkl_core.arrays import Array
+from mkl_core.conformal.calibrator import Calibrator
 from mkl_core.conformal.guarantee import warn_of_weak_intervals
-from mkl_core.conformal.pvalues import TOLERANCE, check_level
+from mkl_core.conformal.pvalues import check_level
 from mkl_core.conformal.quantity.scale import known_limits
 from mkl_core.conformal.recalibrated.base import Recalibrated, offset_rows, one_of_each
 from mkl_core.models import inputs
 from mkl_core.phrases import figure
 from mkl_core.resources import one_thread
+from mkl_core.stats.coverage import TOLERANCE
 
 _SHAPE_LEVEL = 0.8
 _LEAST_SIDE = 0.1
@@ -76,11 +77,8 @@ class RecalibratedRegressor(RegressorMixin, Recalibrated):
         frame = self.matched(X)
         for level in levels:
             check_level(level)
-        times = np.empty((len(levels), len(frame), 1))
-        for rows, among in self._peers(frame, self.n_ranked_):
-            ordered = np.append(np.sort(self._scores[among]), np.inf)
-            places = [max(ceil(len(ordered) * (level - TOLERANCE)) - 1, 0) for level in levels]
-            times[:, rows] = ordered[places][:, None, None] + TOLERANCE
+        known, new = self.within_.categories(frame) if self.within_ else (0, np.zeros(len(frame), dtype=int))
+        times = Calibrator(self._scores, known).quantiles(levels, new)[..., None] + TOLERANCE
         centres = self.estimator.predict(frame) + self._shift
         return np.clip(centres[:, None] + times * self._reaches(frame), *self._limits)
 

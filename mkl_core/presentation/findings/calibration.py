@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 
 from mkl_core.conformal.guarantee import too_few_groups
-from mkl_core.conformal.pvalues import rows_needed
 from mkl_core.phrases import a_promise, level, listing, percent, quoted
 from mkl_core.presentation.findings.promise import APPROXIMATE, never_ruled_out
+from mkl_core.stats.coverage import rows_needed
 from mkl_core.studies.calibration.comparison import difference, fewest
 from mkl_core.studies.calibration.held_out import CalibrationStudy
 from mkl_core.studies.calibration.online import MAX_CASES, OnlineRun

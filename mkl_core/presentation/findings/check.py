@@ -2,10 +2,10 @@
 
 import pandas as pd
 
-from mkl_core.conformal.pvalues import rows_needed
 from mkl_core.phrases import counted, level, quote
 from mkl_core.presentation.findings import drift as drift_findings
 from mkl_core.presentation.findings import later_rows
+from mkl_core.stats.coverage import rows_needed
 from mkl_core.studies.check.drift import Drift, status_of
 from mkl_core.studies.check.outcomes import Outcomes
 from mkl_core.studies.check.study import FEWEST_GROUPS, VERDICTS, ModelCheck

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from mkl_core.phrases import counted, percent, quote
-from mkl_core.studies.calibration.figures import Figure, gap
+from mkl_core.stats.metrics import Figure, gap
 from mkl_core.studies.calibration.performance import Performance, Scored
 
 _SHARES = {"sensitivity": "Sensitivity", "specificity": "Specificity", "ppv": "PPV", "npv": "NPV"}

@@ -6,18 +6,18 @@ import numpy as np
 import pandas as pd
 
 from mkl_core.conformal.guarantee import too_few_groups
-from mkl_core.conformal.pvalues import rows_needed
 from mkl_core.conformal.within import subgroup_column
 from mkl_core.phrases import a_promise, counted, figure, listing, quote
 from mkl_core.presentation.findings import promise
 from mkl_core.presentation.findings.calibration import GUARANTEES
+from mkl_core.stats.coverage import rows_needed
 from mkl_core.studies.deployment.levels import model_promise
 from mkl_core.studies.deployment.prediction import FILLED, Predictions
 from mkl_core.studies.deployment.remembered import origin_of
 from mkl_core.studies.deployment.risks import MOST_CLASSES_WITH_RANGES
 from mkl_core.studies.promise import Promise
 
-NO_RISK = "This method gives no risk. The recommended blend does."
+NO_RISK = "This model gives no risk. A new fit of the recommended blend does."
 RARE_ANSWER = (
     "Each class has its own promise, so a rare one is named once its risk is well above the usual, even if that is "
     "under 50 in 100."
@@ -161,8 +161,7 @@ def how_to_read(predictions: Predictions) -> list[str]:
 def _about_risks(predictions: Predictions) -> str:
     model, risks = predictions.model, predictions.risks
     if risks is None:
-        too_old = "This model was saved without what a risk needs. Fit it again to get one."
-        return too_old if hasattr(model, "predict_proba") else NO_RISK
+        return NO_RISK
     said = risk_promise(risks.ranges is not None)
     if risks.ranges is None and hasattr(model, "predict_proba_range"):
         return f"{said} Ranges are given for up to {MOST_CLASSES_WITH_RANGES} classes."

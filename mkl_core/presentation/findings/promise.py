@@ -6,10 +6,10 @@ import numpy as np
 
 from mkl_core.arrays import Array
 from mkl_core.conformal.guarantee import too_few_groups
-from mkl_core.conformal.pvalues import rows_needed
 from mkl_core.data.origin import ClassRecord
 from mkl_core.data.subgroups import Subgroups
 from mkl_core.phrases import counted, figure, level, listing, percent, quote, quoted
+from mkl_core.stats.coverage import rows_needed
 from mkl_core.studies.calibration.intervals import IntervalResult
 from mkl_core.studies.calibration.trial import Trial
 from mkl_core.studies.promise import Promise, named_levels

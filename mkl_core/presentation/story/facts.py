@@ -6,12 +6,12 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from mkl_core.conformal.pvalues import rows_needed
 from mkl_core.data.dataset import Dataset
 from mkl_core.phrases import level, listing
 from mkl_core.presentation.findings.decision import EXAMPLE_COSTS
 from mkl_core.presentation.story.rates import HUNDRED
 from mkl_core.presentation.story.words import Words, sentence_case
+from mkl_core.stats.coverage import rows_needed
 from mkl_core.studies.audience.standing import Match, matched
 from mkl_core.studies.calibration.for_whom import subgroup_study
 from mkl_core.studies.calibration.intervals import IntervalResult

@@ -10,8 +10,9 @@ from mkl_core.presentation.story.facts import Facts, Group
 from mkl_core.presentation.story.rates import Base, rate
 from mkl_core.presentation.story.slides import Bar, Bars, Grid, Kind, Rules, Slide
 from mkl_core.presentation.story.words import sentence_case
+from mkl_core.stats.proportions import share_interval
 from mkl_core.studies.audience.standing import Match, estimates_of
-from mkl_core.studies.calibration.subgroups import KEPT, SHORT, TOO_FEW, share_interval
+from mkl_core.studies.calibration.subgroups import KEPT, SHORT, TOO_FEW
 
 _FEW_ANSWERS = 20
 _MOST_BARS = 8

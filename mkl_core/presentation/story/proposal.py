@@ -7,8 +7,8 @@ from mkl_core.presentation.story.facts import Facts
 from mkl_core.presentation.story.rates import Base, rate
 from mkl_core.presentation.story.slides import Slide, Summary
 from mkl_core.presentation.story.words import sentence_case
+from mkl_core.stats.coverage import TAIL, error_band
 from mkl_core.studies.audience.standing import beats_guessing
-from mkl_core.studies.calibration.chance import TAIL, error_band
 from mkl_core.studies.calibration.results import SetResult
 from mkl_core.studies.calibration.subgroups import SHORT, TOO_FEW
 from mkl_core.studies.decision.worth import ORDINARY_REFERRING

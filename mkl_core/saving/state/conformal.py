@@ -1,6 +1,7 @@
 """What the blend and the k-NN predictor rank new rows against."""
 
 from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
 
@@ -15,6 +16,7 @@ from mkl_core.conformal.risk_range import Spread
 from mkl_core.kernels.encoding import Encoder, RankCoder
 from mkl_core.kernels.factors import FeatureMap
 from mkl_core.kernels.scope_mean import ScopeMean
+from mkl_core.models.inputs import signs
 from mkl_core.resources import require_memory
 from mkl_core.saving import codecs as c
 from mkl_core.saving.records import Key, record, variants
@@ -174,8 +176,17 @@ _SPREAD = record(
 _EXPANSIONS_KEY = Key("expansions", c.list_of(kernels.FEATURE_MAP, "members"))
 _TREES_KEY = Key("trees", c.or_null(_TREES), default=None)
 _RISK = record(RiskFit, _EXPANSIONS_KEY, _TREES_KEY, Key("spread", _SPREAD))
+
+
+def _split_blend(**parts: Any) -> SplitBlend:
+    """With two classes, the scores give back the outputs that version 1 did not keep."""
+    if parts["outputs"] is None and parts["n_classes"] == 2:
+        parts["outputs"] = -parts["scores"] * signs(parts["codes"], 2)
+    return SplitBlend(**parts)
+
+
 _SPLIT = record(
-    SplitBlend,
+    _split_blend,
     Key(
         "fitted", FITTED_MEMBERS, settles=lambda fitted: {"members": len(fitted.members), "width": fitted.encoder.width}
     ),

@@ -9,7 +9,8 @@ from scipy import stats
 
 from mkl_core.arrays import Array
 from mkl_core.models.splits import fold_numbers
-from mkl_core.studies.calibration.chance import failing_ranks, mean_and_margin
+from mkl_core.stats.coverage import failing_ranks
+from mkl_core.stats.paired import mean_and_margin
 from mkl_core.studies.calibration.intervals import IntervalResult
 from mkl_core.studies.calibration.ordinary import Rival
 from mkl_core.studies.calibration.performance import leads

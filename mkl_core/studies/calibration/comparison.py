@@ -10,7 +10,7 @@ import pandas as pd
 from mkl_core.models.sparse_path import PathFitter
 from mkl_core.progress import track
 from mkl_core.resources import one_thread
-from mkl_core.studies.calibration.chance import mean_and_margin
+from mkl_core.stats.paired import mean_and_margin
 from mkl_core.studies.calibration.held_out import method_study
 from mkl_core.studies.calibration.results import At, MethodResult
 from mkl_core.studies.dataset import dataset_of

@@ -12,10 +12,11 @@ from mkl_core.data.dates import as_date
 from mkl_core.data.subgroups import column_of
 from mkl_core.errors import InputError
 from mkl_core.phrases import quote
-from mkl_core.studies.calibration.chance import TAIL
+from mkl_core.stats.coverage import TAIL
+from mkl_core.stats.proportions import share_interval
 from mkl_core.studies.calibration.held_out import held_out, method_study
 from mkl_core.studies.calibration.results import MethodResult
-from mkl_core.studies.calibration.subgroups import SHORT, judged, share_interval
+from mkl_core.studies.calibration.subgroups import SHORT, judged
 from mkl_core.studies.calibration.trial import Trial, trial_of
 from mkl_core.studies.dataset import dataset_of
 from mkl_core.studies.dependencies import study

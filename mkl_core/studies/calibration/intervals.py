@@ -8,7 +8,7 @@ import pandas as pd
 
 from mkl_core.arrays import Array
 from mkl_core.resources import one_thread
-from mkl_core.studies.calibration.chance import TAIL, error_band
+from mkl_core.stats.coverage import TAIL, error_band
 from mkl_core.studies.calibration.results import LEVELS, At, MethodResult
 
 FIFTHS = ("lowest", "low", "middle", "high", "highest")

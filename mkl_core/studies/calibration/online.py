@@ -12,7 +12,7 @@ from mkl_core.data.dataset import Dataset
 from mkl_core.errors import InputError
 from mkl_core.parallel import run_each
 from mkl_core.resources import one_thread
-from mkl_core.studies.calibration.chance import running_band
+from mkl_core.stats.coverage import running_band
 from mkl_core.studies.calibration.held_out import all_p_values
 from mkl_core.studies.dataset import dataset_of
 from mkl_core.studies.dependencies import study

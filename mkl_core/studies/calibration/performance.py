@@ -11,12 +11,13 @@ from mkl_core.arrays import Array
 from mkl_core.data.dataset import Dataset
 from mkl_core.errors import InputError
 from mkl_core.resources import one_thread
-from mkl_core.studies.calibration import figures
-from mkl_core.studies.calibration.figures import Figure, Resampling
+from mkl_core.stats import metrics
+from mkl_core.stats.bootstrap import Resampling
+from mkl_core.stats.metrics import Figure
+from mkl_core.stats.reliability import reliability
 from mkl_core.studies.calibration.held_out import method_study
 from mkl_core.studies.calibration.intervals import IntervalResult
 from mkl_core.studies.calibration.ordinary import ordinary_predictions
-from mkl_core.studies.calibration.reliability import reliability
 from mkl_core.studies.calibration.results import SetResult
 from mkl_core.studies.dataset import dataset_of, plain_columns
 from mkl_core.studies.dependencies import study
@@ -45,7 +46,7 @@ class Scored:
         each = list(self.by_class.values())
         if name is not None or not each:
             return self.by_class.get(name or "", {}) | self.overall
-        return {key: figures.mean_figure([own[key] for own in each]) for key in each[0]} | self.overall
+        return {key: metrics.mean_figure([own[key] for own in each]) for key in each[0]} | self.overall
 
 
 @dataclass(frozen=True)
@@ -80,7 +81,7 @@ class Performance:
 
     def roc_curve(self, scored: Scored, name: str | None) -> tuple[Array, Array]:
         codes = [code for code, own in enumerate(self.dataset.classes) if name in (own, None)]
-        curves = np.array([figures.roc_curve(self.truth == code, scored.scores[:, code], self.fits) for code in codes])
+        curves = np.array([metrics.roc_curve(self.truth == code, scored.scores[:, code], self.fits) for code in codes])
         defined = curves[np.isfinite(curves).all(axis=(1, 2))]
         rates, sensitivities = defined.mean(axis=0) if len(defined) else curves[0]
         return rates, sensitivities
@@ -122,7 +123,7 @@ def performance_study(frame: pd.DataFrame, settings: Settings) -> Performance:
 
 
 def _quantity(label: str, colour: int, estimates: Array, truth: Array, resampling: Resampling) -> Scored:
-    return Scored(label, colour, estimates, False, figures.quantity_figures(truth, estimates, resampling), {})
+    return Scored(label, colour, estimates, False, metrics.quantity_figures(truth, estimates, resampling), {})
 
 
 def _classes(result: SetResult, risks: Array | None, promise: Promise, fits: Array, resampling: Resampling) -> Scored:
@@ -148,13 +149,13 @@ def class_figures(
         actual = truth == code
         rows = np.arange(len(truth)) if most_ranked is None else _some_of_each(actual, most_ranked)
         drawn = replace(resampling, units=resampling.units[rows])
-        own = {"auc": figures.auc(actual[rows], scores[rows, code], drawn, None if fits is None else fits[rows])}
+        own = {"auc": metrics.auc(actual[rows], scores[rows, code], drawn, None if fits is None else fits[rows])}
         if are_risks:
-            own["brier"] = figures.brier(actual, scores[:, code], resampling)
-        own |= figures.diagnostic_figures(actual, likeliest == code, np.ones_like(clear), resampling)
-        when_clear = figures.diagnostic_figures(actual, sets[:, code], clear, resampling)
+            own["brier"] = metrics.brier(actual, scores[:, code], resampling)
+        own |= metrics.diagnostic_figures(actual, likeliest == code, np.ones_like(clear), resampling)
+        when_clear = metrics.diagnostic_figures(actual, sets[:, code], clear, resampling)
         by_class[name] = own | {f"{key}_when_clear": figure for key, figure in when_clear.items()}
-    return figures.clear_figures(truth, sets, resampling), by_class
+    return metrics.clear_figures(truth, sets, resampling), by_class
 
 
 def _some_of_each(actual: Array, most: int) -> Array:

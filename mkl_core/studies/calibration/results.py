@@ -6,8 +6,7 @@ import numpy as np
 import pandas as pd
 
 from mkl_core.arrays import Array
-from mkl_core.conformal.pvalues import rows_needed
-from mkl_core.studies.calibration.chance import TAIL, error_band, running_band
+from mkl_core.stats.coverage import TAIL, error_band, rows_needed, running_band
 from mkl_core.studies.promise import Promise
 from mkl_core.studies.splits import Split
 

@@ -5,12 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy import stats
 
 from mkl_core.arrays import Array
-from mkl_core.conformal.pvalues import rows_needed
 from mkl_core.data.subgroups import UNSEEN, Subgroups
-from mkl_core.studies.calibration.chance import error_band
+from mkl_core.stats.coverage import error_band, rows_needed
+from mkl_core.stats.proportions import share_interval
 from mkl_core.studies.wording import Worded
 
 SHORT, KEPT, TOO_FEW = "short-changed", "within luck", "too few to tell"
@@ -99,10 +98,3 @@ def judged(error: float, rows: int, n_ranked: int, confidence_level: float, tail
         return limit, SHORT
     open_to = share_interval(error, rows, tail)[1]
     return limit, TOO_FEW if rows < needed or open_to > min(3 * allowed, allowed + 0.2) else KEPT
-
-
-def share_interval(share: float, rows: int, tail: float) -> tuple[float, float]:
-    """Clopper and Pearson's."""
-    hits = share * rows
-    low = stats.beta.ppf(tail, hits, rows - hits + 1) if share > 0 else 0.0
-    return float(low), float(stats.beta.isf(tail, hits + 1, rows - hits)) if share < 1 else 1.0

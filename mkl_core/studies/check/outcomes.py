@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from mkl_core.arrays import Array
-from mkl_core.conformal.pvalues import TOLERANCE, check_level
+from mkl_core.conformal.pvalues import check_level
 from mkl_core.data.frames import as_pandas
 from mkl_core.data.labels import as_labels
 from mkl_core.data.roles import require_column, with_text_names
@@ -15,10 +15,12 @@ from mkl_core.data.subgroups import UNSEEN
 from mkl_core.errors import InputError
 from mkl_core.phrases import quote
 from mkl_core.resources import chunks, one_thread
-from mkl_core.studies.calibration.figures import Resampling, quantity_figures
+from mkl_core.stats.bootstrap import Resampling
+from mkl_core.stats.coverage import TOLERANCE
+from mkl_core.stats.metrics import quantity_figures
+from mkl_core.stats.reliability import reliability
 from mkl_core.studies.calibration.intervals import intervals_at
 from mkl_core.studies.calibration.performance import Scored, class_figures, leads
-from mkl_core.studies.calibration.reliability import reliability
 from mkl_core.studies.calibration.subgroups import SubgroupErrors
 from mkl_core.studies.check import sequential
 from mkl_core.studies.check.prevalence import Prevalence, prevalence_of
@@ -224,7 +226,7 @@ def _watched(
     p, (pooled, shares) = _p_of_truth(answers, truth), np.ones((2, len(truth.rows)))
     shares[in_order] = sequential.tie_shares(len(in_order))
     for stratum in strata:
-        own, places = in_order[stratum.rows[in_order]], stratum.n_unrelated + 1
+        own, places = in_order[stratum.rows[in_order]], stratum.n_independent + 1
         ranks = np.ceil((p[own] - TOLERANCE) * places) if answers.values.ndim == 2 else (p[own] + TOLERANCE) * places
         pooled[own] = sequential.pooled_p_values(ranks.astype(int).clip(1, places), places - 1, shares[own])
     evidence, rows = sequential.log_martingale(pooled[in_order]), truth.rows[in_order]

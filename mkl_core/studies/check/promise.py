@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from functools import reduce
 
 import numpy as np
-from scipy import signal, stats
+from scipy import signal
 
 from mkl_core.arrays import Array
-from mkl_core.conformal.pvalues import TOLERANCE
-from mkl_core.studies.calibration.subgroups import share_interval
+from mkl_core.stats.coverage import error_chances, most_errors
+from mkl_core.stats.proportions import share_interval
 from mkl_core.studies.check.groups import shares_in_group
 
 _LARGE_TIMES = 2
@@ -29,16 +29,11 @@ class Stratum:
     n_groups: int | None = None
 
     @property
-    def n_unrelated(self) -> int:
+    def n_independent(self) -> int:
         return min(self.n_ranked, self.n_groups or self.n_ranked)
 
     def chances(self, count: int) -> Array:
-        """Of each number of misses. It is beta-binomial, since the ranked rows were a random draw too."""
-        failing = int((1 - self.confidence_level + TOLERANCE) * (self.n_ranked + 1))
-        if not (count and 0 < failing <= self.n_ranked):
-            return np.ones(1)
-        shape = np.array([failing, self.n_ranked + 1 - failing]) * (self.n_unrelated + 1) / (self.n_ranked + 1)
-        return stats.betabinom.pmf(np.arange(count + 1), count, *shape)
+        return error_chances(self.n_ranked, count, self.confidence_level, self.n_independent)
 
 
 @dataclass(frozen=True)
@@ -102,10 +97,10 @@ def tally(
     if strata:
         counts = np.diff(np.rint(sizes.cumsum()), prepend=0).astype(int)
         chances = reduce(signal.convolve, (own.chances(count) for own, count in zip(strata, counts, strict=True)))
-        most = int(np.argmax(chances.cumsum() >= 1 - tail))
+        most = most_errors(chances, tail)
         allowed = round(float(sizes @ [1 - stratum.confidence_level for stratum in strata]) / n_units, 12)
     labels = np.ones(len(missed)) if labels is None else labels
     results = (among, missed, ~missed & (labels == 1), missed & (labels > 0), labels != 1)
     n_rows, misses, right, wrong, referred = (int(own[among].sum()) for own in results)
-    low, high = share_interval(round(rate, 12), n_units, 0.025)
+    low, high = share_interval(round(rate, 12), n_units)
     return Tally(name, n_rows, misses, right, wrong, referred, n_units, rate, allowed, most, low, high, promised)

@@ -7,16 +7,16 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import stats
 
 from mkl_core.arrays import Array
-from mkl_core.conformal.pvalues import TOLERANCE, check_level, rows_needed
+from mkl_core.conformal.pvalues import check_level
 from mkl_core.conformal.recalibrated.base import Recalibrated
 from mkl_core.conformal.recalibrated.classifier import RecalibratedClassifier
 from mkl_core.conformal.recalibrated.regressor import RecalibratedRegressor
 from mkl_core.data.frames import as_pandas
 from mkl_core.data.origin import ClassRecord
 from mkl_core.errors import InputError
+from mkl_core.stats.coverage import error_quantile, rows_needed
 from mkl_core.studies.calibration.intervals import intervals_at
 from mkl_core.studies.check.drift import allowing_for_classes, check_drift
 from mkl_core.studies.check.groups import Groups, groups_of
@@ -206,9 +206,8 @@ def recalibration_study(
 
 
 def likely_error(n_ranked: Array | int, confidence_level: float) -> Array:
-    """The error that 9 samples in 10 stay under. Given the ranked rows, the error has a beta distribution."""
-    failing = np.floor((1 - confidence_level + TOLERANCE) * (n_ranked + 1))
-    return np.nan_to_num(stats.beta.ppf(_ASSURANCE, failing, n_ranked + 1 - failing))
+    """The error that 9 samples in 10 stay under."""
+    return error_quantile(n_ranked, confidence_level, _ASSURANCE)
 
 
 @lru_cache(maxsize=64)

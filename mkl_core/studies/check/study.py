@@ -5,10 +5,10 @@ from typing import Any
 
 import pandas as pd
 
-from mkl_core.conformal.pvalues import rows_needed
 from mkl_core.conformal.recalibrated.base import Recalibrated
 from mkl_core.data.frames import as_pandas
 from mkl_core.errors import InputError
+from mkl_core.stats.coverage import rows_needed
 from mkl_core.studies.check.drift import FALSE_ALARMS, Drift, allowing_for_classes, check_drift
 from mkl_core.studies.check.groups import Groups, groups_of
 from mkl_core.studies.check.later_rows import Seen, seen_rows

@@ -5,7 +5,8 @@ from itertools import product
 import numpy as np
 
 from mkl_core.arrays import Array
-from mkl_core.conformal.pvalues import prediction_sets, rows_needed
+from mkl_core.conformal.pvalues import prediction_sets
+from mkl_core.stats.coverage import rows_needed
 from mkl_core.studies.decision.tariff import Tariff, answers_of
 from mkl_core.studies.promise import sets_at
 

@@ -6,7 +6,6 @@ from typing import Any
 import pandas as pd
 
 from mkl_core.arrays import Array
-from mkl_core.conformal.blend.split import NotHeldError
 from mkl_core.phrases import in_a_hundred
 
 MOST_CLASSES_WITH_RANGES = 12  # a case's ranges take a fit for every pair of classes
@@ -42,8 +41,5 @@ def risks_of(model: Any, X: pd.DataFrame) -> Risks | None:
     if not hasattr(model, "predict_proba"):
         return None
     ranged = hasattr(model, "predict_proba_range") and len(model.classes_) <= MOST_CLASSES_WITH_RANGES
-    try:
-        figures, ranges = model.predict_proba(X), model.predict_proba_range(X) if ranged else None
-    except NotHeldError:
-        return None
+    figures, ranges = model.predict_proba(X), model.predict_proba_range(X) if ranged else None
     return Risks(list(map(str, model.classes_)), figures, ranges)

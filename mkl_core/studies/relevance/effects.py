@@ -9,10 +9,10 @@ import pandas as pd
 from mkl_core.arrays import Array
 from mkl_core.data import wild
 from mkl_core.data.dataset import Dataset
-from mkl_core.data.moments import mean_and_spread
 from mkl_core.kernels.blocks import KernelSpec
 from mkl_core.models.splits import at_most
 from mkl_core.resources import one_thread
+from mkl_core.stats.moments import mean_and_spread
 from mkl_core.studies.relevance.path import RelevanceStudy
 
 _ROWS_DRAWN = 1_000

@@ -6,12 +6,12 @@ import numpy as np
 import pandas as pd
 
 from mkl_core.arrays import Array
-from mkl_core.conformal.pvalues import rows_needed
 from mkl_core.data.dataset import Dataset
 from mkl_core.data.roles import require_column, with_text_names
 from mkl_core.models.splits import fold_numbers
 from mkl_core.parallel import run_each
 from mkl_core.resources import one_thread
+from mkl_core.stats.coverage import rows_needed
 from mkl_core.studies.dataset import dataset_of
 from mkl_core.studies.dependencies import study
 from mkl_core.studies.relevance.panel_scores import (

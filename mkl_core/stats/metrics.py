@@ -1,9 +1,4 @@
-"""The figures that a paper reports, with 95% intervals, from plain arrays of held-out predictions.
-
-A row may have been predicted in several splits, and rows may belong to one patient. So the predictions of one ``unit``
-are reweighted together, in a Bayesian bootstrap, which unlike the plain one never loses a rare class. Equal ``units``
-get equal weights, so that the figures of two predictors can be compared draw by draw.
-"""
+"""The figures that a paper reports, with 95% intervals, from plain arrays of held-out predictions."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -13,13 +8,11 @@ from scipy import stats
 from sklearn import metrics
 
 from mkl_core.arrays import Array
-from mkl_core.studies.calibration.chance import TAIL
+from mkl_core.stats.bootstrap import Resampling, ratio
+from mkl_core.stats.coverage import TAIL
+from mkl_core.stats.proportions import share_interval
 
-DRAWS = 400
 _ROC_STEPS = 200
-# Over several splits a row also trains the fits that the others test. That adds variance which reweighting cannot see:
-# little for a stable fit, and up to as much again on noise.
-_REFIT_VARIANCE = 1.5
 
 
 @dataclass(frozen=True)
@@ -33,31 +26,12 @@ class Figure:
     draws: Array
 
 
-@dataclass(frozen=True)
-class Resampling:
-    """``weights`` is (1 + draws, units), and its first row is all ones. ``units`` has each prediction's code."""
-
-    units: Array
-    weights: Array
-
-    @classmethod
-    def of(cls, units: Array, refitted: bool = False) -> "Resampling":
-        """``units`` names each prediction's row, or its group. For one batch of unrelated rows, pass a range."""
-        names, codes = np.unique(units, return_inverse=True)
-        drawn = np.random.default_rng(0).gamma(1 / _REFIT_VARIANCE if refitted else 1, size=(DRAWS, len(names)))
-        return cls(codes, np.vstack([np.ones(len(names)), drawn]))
-
-    def count(self, among: Array | slice = slice(None)) -> int:
-        return len(np.unique(self.units[among]))
-
-    def mean(self, values: Array, among: Array | None = None) -> Array:
-        counted = np.ones(len(values)) if among is None else among.astype(float)
-        return _ratio(*(self.weights @ np.bincount(self.units, part) for part in (values * counted, counted)))
-
-
 def share(hits: Array, among: Array, resampling: Resampling) -> Figure:
     n_units = resampling.count(among)
-    return _bounded(resampling.mean(hits, among), n_units, most=n_units)
+    found = _bounded(resampling.mean(hits, among), n_units, most=n_units)
+    if n_units and n_units == among.sum() and not resampling.refitted:  # the draws could only add their own noise
+        return Figure(found.value, *share_interval(found.value, n_units), n_units, found.draws)
+    return found
 
 
 def diagnostic_figures(actual: Array, called: Array, among: Array, resampling: Resampling) -> dict[str, Figure]:
@@ -98,7 +72,7 @@ def auc(actual: Array, scores: Array, resampling: Resampling, fits: Array | None
     fewer = min(resampling.count(actual), resampling.count(~actual))
     # A few cases that all rank high say little about the next, however steady their draws. So the variance is held
     # to about Hanley and McNeil's: a third of A(1 − A), over the size of the smaller class.
-    return _bounded(_ratio(ordered, pairs), fewer, most=3 * fewer)
+    return _bounded(ratio(ordered, pairs), fewer, most=3 * fewer)
 
 
 def roc_curve(actual: Array, scores: Array, fits: Array | None = None) -> tuple[Array, Array]:
@@ -108,14 +82,14 @@ def roc_curve(actual: Array, scores: Array, fits: Array | None = None) -> tuple[
         if weight := actual[rows].sum() * (~actual[rows]).sum():
             total += weight * np.interp(rates, *metrics.roc_curve(actual[rows], scores[rows])[:2])
             pairs += weight
-    return np.append(0, rates), np.append(0, _ratio(total, np.array(pairs)))
+    return np.append(0, rates), np.append(0, ratio(total, np.array(pairs)))
 
 
 def quantity_figures(truth: Array, predicted: Array, resampling: Resampling) -> dict[str, Figure]:
     scale = float(np.abs(truth - truth.mean()).max()) or 1.0  # or huge values would overflow when squared
     misses, centred, n_units = (predicted - truth) / scale, (truth - truth.mean()) / scale, resampling.count()
     squared = resampling.mean(misses**2)
-    unexplained = _positive(_ratio(squared, resampling.mean(centred**2) - resampling.mean(centred) ** 2), n_units)
+    unexplained = _positive(ratio(squared, resampling.mean(centred**2) - resampling.mean(centred) ** 2), n_units)
     return {
         "rmse": _positive(scale * np.sqrt(squared), n_units),
         "mae": _positive(scale * resampling.mean(np.abs(misses)), n_units),
@@ -143,17 +117,14 @@ def gap(first: Figure, second: Figure) -> tuple[float, float, float]:
 
 
 def _bounded(values: Array, n_units: int, most: float = np.inf) -> Figure:
-    """Wilson's interval, at the number of independent rows that would vary as the draws do, up to ``most``."""
+    """The interval for a share, at the number of independent rows that would vary as the draws do, up to ``most``."""
     value, draws = float(np.clip(values[0], 0, 1)), values[1:]
     if np.isnan(value):
         return Figure(np.nan, np.nan, np.nan, n_units, draws)
     spread, variance = value * (1 - value), draws.var()
     size = min(spread / variance, most) if min(spread, variance) > 1e-14 else n_units
-    pull = stats.norm.ppf(1 - TAIL) ** 2 / size
-    centre, reach = (value + pull / 2) / (1 + pull), np.sqrt(pull * spread + pull**2 / 4) / (1 + pull)
-    return Figure(
-        value, float(np.clip(centre - reach, 0, value)), float(np.clip(centre + reach, value, 1)), n_units, draws
-    )
+    low, high = share_interval(value, size)
+    return Figure(value, low, high, n_units, draws)
 
 
 def _positive(values: Array, n_units: int) -> Figure:
@@ -168,10 +139,6 @@ def _reach(n_units: int) -> float:
     if n_units < 2:
         return np.nan
     return float(stats.t.ppf(1 - TAIL, n_units - 1) * np.sqrt((n_units + 1) / (n_units - 1)))
-
-
-def _ratio(above: Array, below: Array) -> Array:
-    return np.divide(above, below, out=np.full(above.shape, np.nan), where=below > 0)
 
 
 def _rows_of_each(fits: Array | None, count: int) -> list[Array]:

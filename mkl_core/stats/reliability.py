@@ -5,7 +5,7 @@ import pandas as pd
 from scipy import stats
 
 from mkl_core.arrays import Array
-from mkl_core.studies.calibration.chance import TAIL
+from mkl_core.stats.coverage import TAIL
 
 _TEN_BINS_FROM = 500
 

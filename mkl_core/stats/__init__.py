@@ -1,0 +1,1 @@
+"""Sampling error, from plain arrays: one of each interval, bootstrap and test."""
