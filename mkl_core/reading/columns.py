@@ -23,7 +23,7 @@ from mkl_core.reading.quantities import Quantities, is_common, read_quantities, 
 
 FEW_VALUES = 10
 EXACT_DIGITS = 15
-_FEW_WORDS = 3
+_FEW_WORDS, _FEW_LEVELS = 3, 6
 _SAMPLE = 200
 
 
@@ -111,7 +111,7 @@ class ColumnReader:
         numbers = values[np.isfinite(values)]
         if (numbers != np.rint(numbers)).any() or strays.sum() > len(numbers):
             return False
-        fragile = pc.match_substring_regex(cells, f"^(0[0-9]+|[-+]?[0-9]{{{EXACT_DIGITS + 1},}})$")
+        fragile = pc.match_substring_regex(cells, f"^(0[0-9]+[^0-9.,:]*|[-+]?[0-9]{{{EXACT_DIGITS + 1},}})$")
         if fragile.true_count:
             example = quote(cells.filter(fragile)[0].as_py())
             self.findings.notes.append(f"Kept {quote(name)} as text, so that codes such as {example} stay as written.")
@@ -122,7 +122,8 @@ class ColumnReader:
         notes, warnings, column, read = self.findings.notes, self.findings.warnings, quote(name), ~np.isnan(values)
         bare = read & (found.units == "") & (values != 0)
         if unit and bare.any():
-            fractions = unit == "%" and np.abs(values[bare]).max() <= 1 < np.median(np.abs(values[read & ~bare]))
+            largest, signed = np.abs(values[bare]).max(), np.abs(values[read & ~bare])
+            fractions = unit == "%" and largest <= 1 and largest < signed.min() and 50 * largest <= signed.max()
             values[bare] = shifted(values[bare], 2) if fractions else values[bare]
             row = int(bare.argmax())
             warnings.append(
@@ -219,7 +220,9 @@ def _measured(found: Quantities) -> tuple[np.ndarray, str]:
     values = found.in_unit(unit)
     marked = (found.sides != "") | (found.decorated & (found.units == ""))
     bounds_alone = marked.sum() == len(numbers) and {"<", ">"} <= set(found.sides) and len(pd.unique(numbers)) == 1
-    if bounds_alone or (not varied and 2 * len(pd.unique(numbers)) <= len(numbers) and marked.mean() > 0.02):
+    if bounds_alone or (
+        not varied and len(pd.unique(numbers)) <= min(len(numbers) / 2, _FEW_LEVELS) and marked.mean() > 0.02
+    ):
         values[marked] = np.nan
     return values, unit
 

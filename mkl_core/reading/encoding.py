@@ -48,13 +48,16 @@ def _guessed(data: bytes, code_page: str, findings: Findings) -> str:
     if not text or encoding.startswith("utf"):
         findings.guess("encoding", encoding, encoding.upper()[:6], "The file's bytes are Unicode.")
         return text
+    if found.detector.sniffed_encoding == "utf-8":  # the file says what it is, and a stray byte does not change that
+        return _named(data, "utf-8", findings)
     _refuse_binary(text)
     findings.doubtful_word = word = first_word_beyond_ascii(data)
     shown, name = quote(word.decode(code_page, "replace")), code_page.replace("cp12", "Windows-12")
     if encoding != code_page.lower():
         raise InputError(f"The file is neither Unicode nor {name}, in which it has {shown}. To read it, {_REMEDY}")
     findings.guess("encoding", code_page, name, "The file is not Unicode, and its bytes cannot show which it is.")
-    findings.warnings.append(f"The file is not Unicode. Read as {name}, it has {shown}. If that is garbled, {_REMEDY}")
+    remedy = _REMEDY if code_page == WESTERN else "set the encoding."
+    findings.warnings.append(f"The file is not Unicode. Read as {name}, it has {shown}. If that is garbled, {remedy}")
     return text
 
 
@@ -86,7 +89,9 @@ def iconv_name(encoding: str | None) -> str | None:
 
 
 def first_word_beyond_ascii(data: bytes) -> bytes:
-    place = next(re.finditer(rb"[\x80-\xff]|\Z", data)).start()
+    """One that looks like UTF-8 comes first, since then a stray byte elsewhere may have garbled it."""
+    found = re.search(rb"\xc3[\x80-\xbf]", data) or re.search(rb"[\x80-\xff]", data)
+    place = found.start() if found else len(data)
     before, after = data[max(place - 20, 0) : place], data[place : place + 20]
     return re.split(rb'[\s,;"]', before)[-1] + re.split(rb'[\s,;"]', after)[0]
 

@@ -6,17 +6,20 @@ One rule tells them all: such a row holds nothing that cases hold in the same co
 import re
 from collections import Counter
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import takewhile
 
 import numpy as np
 
 from mkl_core.reading.cells import Grid
-from mkl_core.reading.numerals import GAPS_AMONG_NUMBERS, MISSING, looks_numeric
+from mkl_core.reading.numerals import MISSING, looks_numeric
 from mkl_core.reading.options import ReadOptions
+from mkl_core.reading.quantities import is_common
 
 MOST_ABOVE, MOST_BELOW = 3, 50
 _SAMPLE_ROWS, _SAMPLE_COLUMNS = 100, 50
 _WIDEST_NOTE = 3
+_TYPES = {"c", "d", "s", "continuous", "discrete", "string", "text", "numeric", "number", "float", "int", "double"}
 _NUMBER, _SURE = "0", 2
 # How a cell stands to its column: it is what cases hold, it could be, it is one more label, or it is none of these.
 _FITS, _ALIKE, _NEW_LABEL, _FOREIGN = range(4)
@@ -29,16 +32,26 @@ class _Column:
     cases: list[str]
     repeated: set[str]
 
+    @cached_property
+    def shapes(self) -> list[str]:
+        return list(map(_shape, self.cases))
+
+    @property
+    def is_numbered(self) -> bool:
+        """As measurements, dates and most ids are."""
+        return 2 * sum(_NUMBER in shape for shape in self.shapes) > len(self.shapes)
+
     def standing(self, cell: str) -> int:
         shape, others = _shape(cell), [*self.cases]
-        if cell in self.repeated or cell in others or (shape == _NUMBER and not others):
+        if cell in self.repeated or cell in others or shape == _NUMBER or cell[0] in "<>≤≥":
             return _FITS
         if not others:
             return _NEW_LABEL
-        alike = any(_shape(other) == shape for other in others)
-        if _NUMBER in shape and (alike or shape == _NUMBER):
+        shapes = set(self.shapes)
+        if _NUMBER in shape and shape in shapes:
             return _FITS
-        if not alike or cell.count(" ") > max(other.count(" ") for other in others) + 1:
+        is_sentence = ": " in cell or "a" not in shape or cell.count(" ") > max(o.count(" ") for o in others) + 3
+        if (is_sentence and shapes == {"a"}) or (shape not in shapes and (is_sentence or self.is_numbered)):
             return _FOREIGN
         return _NEW_LABEL if 2 * len(set(others)) <= len(others) else _ALIKE
 
@@ -74,13 +87,15 @@ def edge_rows(grid: Grid, rows: np.ndarray, has_header: bool, options: ReadOptio
 def _doubt(row: tuple[str, ...], columns: list[_Column], gaps: set[str]) -> int:
     """0 for a case, `_SURE` for a row that is none, and 1 between."""
     found = [(cell, own.standing(cell)) for own, cell in zip(columns, row, strict=True) if cell not in gaps]
-    kinds, unlike = {kind for _, kind in found}, [cell for cell, kind in found if kind >= _NEW_LABEL]
-    # A dash is a gap in a case, but a row of nothing else stands for units.
-    if _FITS in kinds or not unlike or (set(unlike) <= GAPS_AMONG_NUMBERS and len(unlike) < len(found)):
+    foreign, new = ([cell for cell, kind in found if kind == own] for own in (_FOREIGN, _NEW_LABEL))
+    if any(kind == _FITS for _, kind in found) or not (foreign or new):
         return 0
-    if _ALIKE in kinds and len(set(unlike)) == 1:  # such as a name, and “not done” for each measurement
-        return _SURE * (unlike[0][0] in "([{")
-    return _SURE if _FOREIGN in kinds or len(unlike) > 1 else 1
+    if len(found) > 1 and {cell for cell, _ in found} <= _TYPES:
+        return _SURE
+    if foreign and len(found) > foreign.count(word := foreign[-1]) >= max(len(foreign) - (len(foreign) > 2), 1):
+        # Such as a name, and “not done” for each measurement.
+        return _SURE if word[0] in "([{" or word in _TYPES or is_common(word) else 1
+    return _SURE if foreign else 1
 
 
 def _are_sparse(grid: Grid, rows: np.ndarray, count: int, options: ReadOptions) -> bool:

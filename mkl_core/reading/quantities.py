@@ -20,11 +20,15 @@ _LETTERS = r"(?:°|[^\W\d_]){1,12}[23]?\.?"
 _CELL = re.compile(
     rf"(?:(?P<side>[<>≤≥])=? ?)?(?P<front>[-+−(]? ?)(?P<sign>[{UNIT_SIGNS}]?) *(?P<inner>[-−(]?)"
     r"(?P<digits>[.,]?\d(?:[\d.,'’ ]*\d)?(?:[eE][-+]?\d+)?|[-–])(?:(?P<ledger>-)|\)?(?P<space> *)"
-    rf"(?P<unit>[{UNIT_SIGNS}]|(?:{_LETTERS}|(?=/))(?:[/·*^][\w.^]{{1,10}}){{0,3}}(?: {_LETTERS})?)?\)?)"
+    rf"(?P<unit>[{UNIT_SIGNS}]|[x×]?10[*^]?\d+/\w+"
+    rf"|(?:{_LETTERS}|(?=/))(?:[/·*^][\w.^]{{1,10}}){{0,3}}(?: {_LETTERS})?)?\)?)"
 )
 _DURATION = re.compile(r"(?:(-?\d+) days?,? \+?)?(-?)(\d{1,6}):([0-5]\d)(?::([0-5]\d(?:[.,]\d+)?))?")
+_NO_UNIT = re.compile(r"[A-Z](?:[^\W\dA-Z]*\.?)(?: .*)?|(?i:[ap]\.?m\.?)")
+_CAPITAL_MATTERS = re.compile(r"^M(?=W|Pa|Hz|J|V|[bB]|$)|(?<=^[mμunp])M$")
 _COMMON_UNIT = re.compile(
-    r"(?:[gmlLhs]|°[CF]?|(?i:[kmμunp]g|[kcmμun]m|[dmμu]l|[mμunp]?mol|m?i?u|meq|mm ?hg|[kmh]?pa|psi|bpm|ms|kcal"
+    r"(?:[gmlLh]|[x×]?10[*^]?\d+|°[CF]?"
+    r"|(?i:[kmμunp]g|[kcmμun]m|[dmμu]l|[mμunp]?mol|m?i?u|meq|mm ?hg|[kmh]?pa|psi|bpm|ms|kcal"
     r"|kwh?|k?hz|oz|ft|inch(?:es)?|mph|eur|usd|gbp|chf"
     r"|(?:lb|sec|second|min|minute|hr|hour|day|week|month|yr|year)s?))[23]?(?:/.*)?"
 )
@@ -49,8 +53,12 @@ def take_apart(cell: str) -> Written | None:
         length = (int(days) * 86_400 + (-total if minus else total)) / 86_400
         return Written(None, DAYS if found[1] or minus or int(hours) > 24 else _CLOCK, days=length)
     side, front, sign, inner, digits, ledger, space, unit = found.groups("")
-    # Letters right after digits make a code, such as 12A or 3rd, unless they are a common unit.
-    if cell.count("(") != cell.count(")") or (sign and unit) or (unit and not space and not is_common(unit)):
+    # Unless they are a common unit, letters after digits may make a code, a date or a place: 12A, 26 Jan or 8 am.
+    if (
+        cell.count("(") != cell.count(")")
+        or (sign and unit)
+        or (unit and not is_common(unit) and (not space or _NO_UNIT.fullmatch(unit)))
+    ):
         return None
     if digits in "-–":  # an accountant's zero
         return Written("0", sign or unit) if (sign or unit) in tuple(UNIT_SIGNS[1:]) else None
@@ -69,8 +77,9 @@ def is_common(unit: str) -> bool:
 
 
 def same_unit(one: str, other: str) -> bool:
-    """Whatever the case, the spaces and the plural."""
-    first, second = (re.sub(r"(?<=..)s$", "", re.sub(r"[ .]", "", unit.casefold())) for unit in (one, other))
+    """Whatever the spaces, the plural and the case, except where M is mega or molar."""
+    folded = (_CAPITAL_MATTERS.sub("!", unit).casefold() for unit in (one, other))
+    first, second = (re.sub(r"(?<=..)s$", "", re.sub(r"[ .]", "", unit)) for unit in folded)
     return first.replace("μ", "u") == second.replace("μ", "u")
 
 

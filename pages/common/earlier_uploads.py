@@ -40,7 +40,7 @@ class Earlier:
     def read_alike(self, upload: Upload) -> tuple[Loaded, ReadOptions] | None:
         """The upload with as many of this file's overrides as suit it, if it then has most of the same columns."""
         theirs: ReadOptions = self.choices.get("reading", ReadOptions())
-        if first_word_beyond_ascii(upload.content) != self.word:
+        if self.word not in upload.content:
             theirs = replace(theirs, encoding=None)
         # Marks that were set put a wrong guess right. A file that is guessed otherwise is written otherwise.
         if _guessed_marks(upload, theirs) != self.marks:

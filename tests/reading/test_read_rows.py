@@ -94,3 +94,36 @@ def test_a_series_matrix_gives_samples_with_their_traits(transpose):
     frame = read_table("\n".join(lines).encode(), transpose=transpose).frame
     assert list(frame) == ["ID_REF", "1_at", "2_at", "age", "tissue"]
     assert frame.iloc[1].tolist() == ["GSM2", 8.5, 2.5, 73, "normal"]
+
+
+@pytest.mark.parametrize("label", ["Average", "Social media", "After 5 min", "Total hip", "Max", "N", "Total"])
+def test_a_category_that_sounds_like_a_statistic_stays(label):
+    for seed in range(25):
+        generator = np.random.default_rng(seed)
+        rows = generator.integers(12, 120)
+        frame = pd.DataFrame(generator.integers(0, [2, 2, 5], (rows, 3)), columns=list("abc"))
+        frame.insert(0, "kind", generator.permutation(np.resize([label, "Good", "Poor"], rows)))
+        assert len(read_table(text(frame).encode()).frame) == rows, seed
+
+
+def test_totals_with_rates_at_the_top_or_under_subtotals_of_another_name():
+    frame = shops()
+    header, rows = text(frame).split("\n", 1)
+    total, with_rate = summary("Total", frame, np.sum), f"Total,{frame['sales'].sum():.1f},17.3,\n"
+    blocks = [text(part, header=False) + summary("Ara toplam", part, np.sum) for part in (frame[:12], frame[12:])]
+    footer = "".join(summary(name, frame, np.mean) for name in ("Mean", "Std. Deviation", "N"))
+    for body in (total + rows, rows + with_rate, "".join(blocks) + total, rows + footer):
+        assert_frame_equal(read_table(f"{header}\n{body}".encode()).frame, frame)
+
+
+@pytest.mark.parametrize(
+    "case", ["Blank control,ND,ND,maybe", "Lab (U.S.),<LOD,<LOD,", "West Bank and Gaza,,,", "Isle,..,..,"]
+)
+def test_an_odd_first_or_last_case_stays(case):
+    header, rows = text(shops()).split("\n", 1)
+    for body in (f"{case}\n{rows}", f"{rows}{case}\n"):
+        assert len(read_table(f"{header}\n{body}".encode()).frame) == 25
+
+
+def test_a_first_case_of_rare_labels_stays():
+    assert len(read_table(("colour,size,y\ngreen,XL,c\n" + "red,S,a\nblue,M,b\n" * 9).encode()).frame) == 19

@@ -296,8 +296,8 @@ def test_text_in_no_usual_encoding_is_refused_with_a_word_and_a_way_on():
 def test_a_stray_byte_in_utf8_is_shown_and_can_be_read_past():
     content = CLEAN.encode().replace(b"Paulo", b"Paul\xf6")
     assert "“grÃ¶ÃŸe”" in read_table(content).warnings[0]
-    table = read_table(content, encoding="utf-8")
-    assert (list(table.frame), "line 3" in table.warnings[0]) == (list(EXPECTED), True)
+    for table in (read_table(content, encoding="utf-8"), read_table(b"\xef\xbb\xbf" + content)):
+        assert (list(table.frame), "line 3" in table.warnings[0]) == (list(EXPECTED), True)
 
 
 def test_a_very_long_cell():

@@ -182,6 +182,13 @@ def test_a_per_cent_takes_the_scale_that_training_had(model):
     assert read_cases(model, csv(signed.assign(ef=meant["ef"]))).frame["ef"].tolist() == meant["ef"].tolist()
 
 
+def test_a_duration_takes_the_unit_that_fits_bare_numbers_in_training(saved):
+    meant = clinic(0)
+    table = read_cases(trained(csv(as_text(meant).assign(stay=60 * meant["stay"]))), saved("spss", meant))
+    np.testing.assert_allclose(table.frame["stay"], 60 * meant["stay"])
+    assert "read as seconds" in table.warnings[0]
+
+
 def test_a_word_that_was_a_gap_in_training_is_one_alone_too():
     frame = clinic(0).astype({"weight": str})
     frame.loc[::7, "weight"] = "not weighed"

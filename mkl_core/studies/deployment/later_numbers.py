@@ -20,6 +20,8 @@ from mkl_core.reading.quantities import DAYS, read_quantities, same_unit, shifte
 from mkl_core.studies.deployment.remembered import forms_of, options_used, origin_of
 
 TRUTH_VALUES = {"true": "1", "false": "0"}
+_STEPS_IN_A_DAY = {DAYS: 1, "hours": 24, "minutes": 1_440, "seconds": 86_400}
+_LARGEST_RATIO = 5
 
 
 def number_style_of(model: Any) -> NumberStyle:
@@ -67,8 +69,8 @@ class LaterNumbers:
         found = read_quantities(written, [*filter(None, marks), NumberStyle()])
         units = [unit for unit, _ in found.unit_counts()]
         unit = next((unit for unit in units if same_unit(unit, trained.unit)), units[0] if units else trained.unit)
-        # A training file that mixed units had gaps for the odd ones, and this one gets the same.
-        unit = trained.unit if trained.has_words and "%" not in (unit, trained.unit) else unit
+        # Beside bare numbers, an odd unit was one more word in training.
+        unit = "" if trained.has_words and not trained.unit and unit != "%" else unit
         values = pd.Series(found.in_unit(unit), cells.index).fillna(pd.to_numeric(cells, errors="coerce"))
         if not trained.has_words and len(units) > 1:
             raise InputError(f"{quote(name)} mixes {quote(units[0])} and {quote(units[1])}. Convert it to one unit.")
@@ -93,22 +95,35 @@ class LaterNumbers:
             raise InputError(
                 f"{quote(name)} is in {quote(unit)}, and was in {quote(trained)} in training. Convert it to that unit."
             )
-        if "%" in (unit, trained):
-            return self._on_trained_scale(name, values, unit == "%")
-        if unit == DAYS:
-            self.warnings.append(f"{quote(name)} was read as days. In training it had no unit: check that it was days.")
-        return values
-
-    def _on_trained_scale(self, name: str, values: pd.Series, has_sign: bool) -> pd.Series:
-        """Without its sign, 46% may be written 46 or 0.46. The training range tells which."""
-        known = _training_values(self.model, name)
-        if not len(known):
+        if not len(known := _training_values(self.model, name)):
             return values
+        if "%" in (unit, trained):
+            return self._on_trained_scale(name, values, known, unit == "%")
+        return self._in_trained_steps(name, values, known) if unit == DAYS else values
+
+    def _in_trained_steps(self, name: str, days: pd.Series, known: Array) -> pd.Series:
+        """Durations, where training had bare numbers."""
+        with np.errstate(divide="ignore", invalid="ignore"):
+            ratio = np.abs(known).mean() / days.abs().mean()
+            step = min(_STEPS_IN_A_DAY, key=lambda own: abs(np.log(ratio / _STEPS_IN_A_DAY[own])))
+        self.warnings.append(
+            f"{quote(name)} had no unit in training. To fit its range there, its durations were read as {step}. "
+            "Write it as in training if that is wrong."
+        )
+        return days * _STEPS_IN_A_DAY[step]
+
+    def _on_trained_scale(self, name: str, values: pd.Series, known: Array, has_sign: bool) -> pd.Series:
+        """Without its sign, 46% may be written 46 or 0.46. The training range tells which."""
         other = pd.Series(shifted(values.to_numpy(dtype=float), -2 if has_sign else 2), values.index)
         as_it_is, moved = (own.between(known.min(), known.max()).sum() for own in (values, other))
-        were_fractions, are_fractions = has_sign and np.abs(known).max() <= 1, not has_sign and values.abs().max() <= 1
+        # A workbook's bare numbers are more often ratios, since it stores its per cents so.
+        largest = _LARGEST_RATIO if "sheet" in options_used(self.model) else 1
+        were_fractions, are_fractions = (
+            has_sign and np.abs(known).max() <= largest,
+            not has_sign and values.abs().max() <= 1,
+        )
         chosen = other if moved > as_it_is or were_fractions else values
-        if chosen is other or are_fractions:
+        if chosen is other or are_fractions or (has_sign and np.abs(known).max() <= _LARGEST_RATIO):
             row = values.first_valid_index()
             one, two = (f"{own[row]:.15g}{'%' * sign}" for own, sign in ((values, has_sign), (chosen, not has_sign)))
             self.warnings.append(
