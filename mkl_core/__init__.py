@@ -16,6 +16,7 @@ from mkl_core.presentation import findings as _findings  # noqa: F401  gives eac
 from mkl_core.reading.options import ReadOptions
 from mkl_core.reading.table import read_table
 from mkl_core.saving.model_file import load, save
+from mkl_core.solvers.sparse.penalties import ElasticNet
 from mkl_core.studies.calibration.held_out import calibration_study
 from mkl_core.studies.check.recalibration import recalibrate
 from mkl_core.studies.check.study import check_model
@@ -32,6 +33,7 @@ __all__ = [
     "ConformalMKLRegressor",
     "CrossConformalClassifier",
     "Dictionary",
+    "ElasticNet",
     "Gaussian",
     "InputError",
     "Kernel",

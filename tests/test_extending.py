@@ -80,16 +80,28 @@ def test_an_installed_package_reaches_the_command_line(outside, tmp_path):
     (tmp_path / "additions-1.dist-info" / "METADATA").write_text("Name: additions\nVersion: 1\n")
     (tmp_path / "additions-1.dist-info" / "entry_points.txt").write_text("[kernelscope]\nadditions = additions\n")
     start = f"import sys; sys.path.insert(0, {str(ROOT)!r}); import mkl_core.cli; mkl_core.cli.main()"
-    options = ["relevance", "t.csv", "--target", "target", "--penalty", "by_rank", "--epsilon", "0.03", "--json"]
+    options = [
+        "relevance",
+        "t.csv",
+        "--target",
+        "target",
+        "--penalty",
+        "by_rank:power=1",
+        "--epsilon",
+        "0.03",
+        "--json",
+    ]
     printed = subprocess.check_output([sys.executable, "-c", start, *options], cwd=tmp_path)
-    expected = mkl.relevance_study(FRAME, mkl.Settings("target", penalty="by_rank", epsilon=0.03))
+    expected = mkl.relevance_study(FRAME, mkl.Settings("target", penalty=outside.ByRank(1), epsilon=0.03))
     assert json.loads(printed)["weights"] == pytest.approx(expected.weights.to_dict())
 
 
 @pytest.mark.simulation
 def test_they_reach_worker_processes(registries_restored):
-    exec(ADDITIONS, {"__name__": "__main__"})  # as in a notebook, where a worker has nothing to import
-    settings = mkl.Settings("target", penalty="by_rank", epsilon=0.03, methods=["wide_knn", "sparse"], repeats=2)
+    exec(ADDITIONS, cell := {"__name__": "__main__"})  # as in a notebook, where a worker has nothing to import
+    settings = mkl.Settings(
+        "target", penalty=cell["ByRank"](0.5), epsilon=0.03, methods=["wide_knn", "sparse"], repeats=2
+    )
     with workers(2):
         table = mkl.calibration_study(FRAME, settings).table
     assert table.equals(mkl.calibration_study(FRAME, settings).table)

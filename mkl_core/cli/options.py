@@ -22,7 +22,7 @@ from mkl_core.saving.files import read_limited
 from mkl_core.studies.choice import DATA, KERNELS, Choice
 from mkl_core.studies.dataset import dataset_of
 from mkl_core.studies.dependencies import NEEDS
-from mkl_core.studies.kinds import ByName, Flag, Many, OneOf
+from mkl_core.studies.kinds import ByName, Flag, Many, NameOrTerm, OneOf
 from mkl_core.studies.methods import METHODS
 from mkl_core.studies.presets import PRESETS
 from mkl_core.studies.settings import CHOICES, Settings
@@ -158,6 +158,8 @@ def _option(name: str, shown: bool) -> inspect.Parameter:
         typed, text = list[str], f"{text} Repeatable."
     elif isinstance(kind, OneOf):
         text = f"{text} Use {listing(kind.options, 'or', most=20)}."
+    if isinstance(kind, NameOrTerm) and (forms := _forms_with_parameters(kind)):
+        text += f" With parameters: {listing(forms, 'or', most=20)}."
     if name == "method":
         text += "".join(f" For {task}: {', '.join(methods)}." for task, methods in METHODS.items())
     if typed is str and choice.default not in ("", None):
@@ -173,6 +175,14 @@ def _option(name: str, shown: bool) -> inspect.Parameter:
     return inspect.Parameter(
         name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=Annotated[typed | None, option]
     )
+
+
+def _forms_with_parameters(kind: NameOrTerm) -> list[str]:
+    return [
+        f"{name}:" + ",".join(f"{control.parameter}={control.blank or 'NUMBER'}" for control in term.controls)
+        for name, term in kind.options.items()
+        if term.controls
+    ]
 
 
 def _parsed(choice: Choice, typed: Any) -> Any:

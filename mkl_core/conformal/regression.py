@@ -18,6 +18,8 @@ from mkl_core.models import inputs
 from mkl_core.models.grouping import groups_and_copies, without_search
 from mkl_core.models.sparse import SparseMKLRegressor
 from mkl_core.models.splits import random_part
+from mkl_core.solvers.sparse.losses import Loss
+from mkl_core.solvers.sparse.penalties import Penalty
 
 _CALIBRATION_SHARE = 1 / 3
 _MAX_CALIBRATION_ROWS = 5_000
@@ -38,12 +40,14 @@ class ConformalMKLRegressor(RegressorMixin, inputs.TableEstimator):
         Sparsity, ε ≥ 0. "cv" takes the largest ε within one standard error of the least five-fold loss that keeps
         half of its gain over a constant. If a paired test shows no gain, it keeps no kernel. 0 fits one machine on the
         mean kernel.
-    penalty : {"lasso", "double", "elastic"}, default="lasso"
+    loss : str or Loss, default="squared"
+        A name in ``mkl_core.extending.LOSSES``, or an object. The loss must be ``for_quantities``.
+    penalty : {"lasso", "double", "elastic"} or Penalty, default="lasso"
         The lasso is ε Σ ‖f_j‖_H. The double penalty is Σ (ε_j ‖f_j‖_n + ε_j² ‖f_j‖_H), with ε_j = ε·ε̂_j set by kernel
         j's spectrum. The elastic net, ε Σ (r‖f_j‖_H + ½(1 − r)‖f_j‖²_H), keeps look-alike kernels together. Any other
-        name in ``mkl_core.solvers.sparse.penalties.PENALTIES`` will do too.
+        name in ``mkl_core.extending.PENALTIES`` will do too, or an object such as ``ElasticNet(l1_ratio=0.3)``.
     l1_ratio : float, default=0.5
-        The elastic net's r, with 0 < r ≤ 1. At 1 it is the lasso. The other penalties ignore it.
+        The r of ``penalty="elastic"``, with 0 < r ≤ 1. At 1 it is the lasso. Other names, and objects, ignore it.
     solver : {"auto", "newton", "cvxpy"}, default="auto"
         "auto" is Newton's method for a smooth loss, and otherwise cvxpy on a working set of kernels. "cvxpy" states the
         whole problem at once, as a slow reference.
@@ -108,7 +112,8 @@ class ConformalMKLRegressor(RegressorMixin, inputs.TableEstimator):
         kernels: Dictionary | None = None,
         *,
         epsilon: float | str = "cv",
-        penalty: str = "lasso",
+        loss: str | Loss = "squared",
+        penalty: str | Penalty = "lasso",
         l1_ratio: float = 0.5,
         solver: str = "auto",
         standardize: bool = True,
@@ -117,6 +122,7 @@ class ConformalMKLRegressor(RegressorMixin, inputs.TableEstimator):
     ) -> None:
         self.kernels = kernels
         self.epsilon = epsilon
+        self.loss = loss
         self.penalty = penalty
         self.l1_ratio = l1_ratio
         self.solver = solver

@@ -1,6 +1,5 @@
 """Kernels and dictionaries as plain JSON values, and back."""
 
-import json
 from typing import Any
 
 from mkl_core.errors import InputError
@@ -22,13 +21,7 @@ def describe_kernel(kernel: Kernel) -> dict[str, Any]:
         )
     if taken := [name for name in described if name in _RESERVED]:
         raise InputError(f"A file uses {quoted(taken)} for itself, so {family} cannot. Rename the parameter.")
-    try:
-        return {"family": family, **json.loads(json.dumps(described))}
-    except TypeError:
-        raise InputError(
-            f"A file cannot hold the parameters of {kernel!r}. Use numbers, text and lists of them, "
-            "or override its described and from_described."
-        ) from None
+    return {"family": family, **kernel.as_json()}
 
 
 def kernel_from(described: dict[str, Any]) -> Kernel:

@@ -12,8 +12,8 @@ from mkl_core.data.schema import Schema
 from mkl_core.errors import InputError
 from mkl_core.kernels.blocks import Block, Column, KernelSpec, resolve_blocks
 from mkl_core.kernels.families import Gaussian, Kernel, Linear, Polynomial
-from mkl_core.kernels.families.parameters import by_owner
 from mkl_core.kernels.notation import blocks_as_code
+from mkl_core.parameters import by_owner
 from mkl_core.phrases import quoted
 
 

@@ -22,8 +22,7 @@ from mkl_core.data.origin import Origin
 from mkl_core.data.schema import Schema
 from mkl_core.errors import InputError
 from mkl_core.kernels.dictionary import Dictionary
-from mkl_core.kernels.families import Kernel
-from mkl_core.kernels.families.parameters import by_owner
+from mkl_core.parameters import Parameterised, by_owner
 from mkl_core.phrases import quoted
 
 
@@ -57,15 +56,17 @@ class TableEstimator(BaseEstimator):
         return self._fitted_schema().kinds
 
     def set_params(self, **params: Any) -> Self:
-        """As in scikit-learn, but a kernel or dictionary is replaced by a changed copy, since others may hold it."""
+        """As in scikit-learn, but a kernel, dictionary, loss or penalty gives way to a copy: others may hold it."""
         current = self.get_params(deep=False)
         for name, changes in by_owner(params).items():
             owner = params.get(name, current.get(name))
-            if changes and isinstance(owner, Kernel | Dictionary):
+            if changes and isinstance(owner, Parameterised | Dictionary):
                 params = {key: value for key, value in params.items() if not key.startswith(f"{name}__")}
                 params[name] = owner.with_params(**changes)
             elif changes and owner is None and name in current:
                 raise InputError(f"{name} is None, so it has no {quoted(changes, 'or')} to set. Give {name} as well.")
+            elif changes and isinstance(owner, str):
+                raise InputError(f"{name} is only the name “{owner}”. To set {quoted(changes)}, give it as an object.")
         return super().set_params(**params)
 
     def __sklearn_tags__(self) -> Tags:

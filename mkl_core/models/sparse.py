@@ -8,6 +8,7 @@ from sklearn.utils.metaestimators import available_if
 
 from mkl_core.arrays import Array
 from mkl_core.data import wild
+from mkl_core.errors import InputError
 from mkl_core.models import inputs
 from mkl_core.models.sparse_base import SparseEstimator
 from mkl_core.solvers.sparse.losses import LOSSES, Loss
@@ -28,15 +29,15 @@ class SparseMKLClassifier(ClassifierMixin, SparseEstimator):
         Sparsity, ε ≥ 0. "cv" takes the largest ε within one standard error of the least five-fold loss that keeps
         half of its gain over a constant. If a paired test shows no gain, it keeps no kernel. 0 fits one machine on the
         mean kernel.
-    loss : {"squared", "logistic", "hinge"}, default="squared"
-        Or any other name in ``mkl_core.solvers.sparse.losses.LOSSES``. Of the three, only "logistic" gives
+    loss : {"squared", "logistic", "hinge"} or Loss, default="squared"
+        Or any other name in ``mkl_core.extending.LOSSES``, or an object. Of the three, only "logistic" gives
         `predict_proba`.
-    penalty : {"lasso", "double", "elastic"}, default="lasso"
+    penalty : {"lasso", "double", "elastic"} or Penalty, default="lasso"
         The lasso is ε Σ ‖f_j‖_H. The double penalty is Σ (ε_j ‖f_j‖_n + ε_j² ‖f_j‖_H), with ε_j = ε·ε̂_j set by kernel
         j's spectrum. The elastic net, ε Σ (r‖f_j‖_H + ½(1 − r)‖f_j‖²_H), keeps look-alike kernels together. Any other
-        name in ``mkl_core.solvers.sparse.penalties.PENALTIES`` will do too.
+        name in ``mkl_core.extending.PENALTIES`` will do too, or an object such as ``ElasticNet(l1_ratio=0.3)``.
     l1_ratio : float, default=0.5
-        The elastic net's r, with 0 < r ≤ 1. At 1 it is the lasso. The other penalties ignore it.
+        The r of ``penalty="elastic"``, with 0 < r ≤ 1. At 1 it is the lasso. Other names, and objects, ignore it.
     solver : {"auto", "newton", "cvxpy"}, default="auto"
         "auto" is Newton's method for a smooth loss, and otherwise cvxpy on a working set of kernels. "cvxpy" states the
         whole problem at once, as a slow reference.
@@ -139,7 +140,13 @@ class SparseMKLClassifier(ClassifierMixin, SparseEstimator):
         codes = inputs.winning_codes(self.decision_function(X))
         return self.classes_[codes]
 
-    @available_if(lambda self: self.loss in list(LOSSES) and LOSSES[self.loss].gives_probabilities)
+    def _gives_probabilities(self) -> bool:
+        try:
+            return LOSSES.resolve(self.loss).gives_probabilities
+        except InputError:  # fit refuses it, and a loaded model predicts without it
+            return False
+
+    @available_if(_gives_probabilities)
     def predict_proba(self, X: Any) -> Array:
         """Each class's probability, for a loss that gives them. They carry no guarantee.
 
@@ -153,7 +160,7 @@ class SparseMKLClassifier(ClassifierMixin, SparseEstimator):
         ndarray of shape (rows, classes)
             In the order of ``classes_``. Each row sums to 1.
         """
-        each = LOSSES[self.loss]().probabilities(self._outputs(X)).T
+        each = LOSSES.resolve(self.loss).probabilities(self._outputs(X)).T
         return np.hstack([1 - each, each]) if each.shape[1] == 1 else each / each.sum(axis=1, keepdims=True)
 
 
@@ -171,14 +178,14 @@ class SparseMKLRegressor(RegressorMixin, SparseEstimator):
         Sparsity, ε ≥ 0. "cv" takes the largest ε within one standard error of the least five-fold loss that keeps
         half of its gain over a constant. If a paired test shows no gain, it keeps no kernel. 0 fits one machine on the
         mean kernel.
-    loss : str, default="squared"
-        Or any other name in ``mkl_core.solvers.sparse.losses.LOSSES`` whose loss is ``for_quantities``.
-    penalty : {"lasso", "double", "elastic"}, default="lasso"
+    loss : str or Loss, default="squared"
+        A name in ``mkl_core.extending.LOSSES``, or an object. The loss must be ``for_quantities``.
+    penalty : {"lasso", "double", "elastic"} or Penalty, default="lasso"
         The lasso is ε Σ ‖f_j‖_H. The double penalty is Σ (ε_j ‖f_j‖_n + ε_j² ‖f_j‖_H), with ε_j = ε·ε̂_j set by kernel
         j's spectrum. The elastic net, ε Σ (r‖f_j‖_H + ½(1 − r)‖f_j‖²_H), keeps look-alike kernels together. Any other
-        name in ``mkl_core.solvers.sparse.penalties.PENALTIES`` will do too.
+        name in ``mkl_core.extending.PENALTIES`` will do too, or an object such as ``ElasticNet(l1_ratio=0.3)``.
     l1_ratio : float, default=0.5
-        The elastic net's r, with 0 < r ≤ 1. At 1 it is the lasso. The other penalties ignore it.
+        The r of ``penalty="elastic"``, with 0 < r ≤ 1. At 1 it is the lasso. Other names, and objects, ignore it.
     solver : {"auto", "newton", "cvxpy"}, default="auto"
         "auto" is Newton's method for a smooth loss, and otherwise cvxpy on a working set of kernels. "cvxpy" states the
         whole problem at once, as a slow reference.
@@ -246,7 +253,7 @@ class SparseMKLRegressor(RegressorMixin, SparseEstimator):
     target_mean_: float
     target_scale_: float
 
-    def _suits(self, loss: type[Loss]) -> bool:
+    def _suits(self, loss: Loss | type[Loss]) -> bool:
         return loss.for_quantities
 
     def _encode_target(self, y: Any, n_rows: int) -> tuple[Array, Array | None, dict[str, Any]]:

@@ -17,11 +17,17 @@ from mkl_core.models import inputs
 from mkl_core.models.contributions import column_shares
 from mkl_core.models.grouping import groups_and_copies
 from mkl_core.models.sparse_path import PathFitter, SparsePath, SparseTask
+from mkl_core.phrases import quoted
 from mkl_core.resources import one_thread
 from mkl_core.solvers.sparse.losses import LOSSES, Loss
 from mkl_core.solvers.sparse.path import SOLVERS
-from mkl_core.solvers.sparse.penalties import PENALTIES
-from mkl_core.solvers.sparse.penalties.elastic import check_l1_ratio
+from mkl_core.solvers.sparse.penalties import PENALTIES, ElasticNet, Penalty
+
+
+def penalty_from(penalty: str | Penalty, l1_ratio: float) -> Penalty:
+    """The one object that the public names ``penalty`` and ``l1_ratio`` stand for."""
+    elastic = ElasticNet(l1_ratio)  # so that a bad ratio is refused under any penalty
+    return elastic if penalty == elastic.name else PENALTIES.resolve(penalty)
 
 
 class SparseEstimator(inputs.TableEstimator):
@@ -30,8 +36,8 @@ class SparseEstimator(inputs.TableEstimator):
         kernels: Dictionary | None = None,
         *,
         epsilon: float | str = "cv",
-        loss: str = "squared",
-        penalty: str = "lasso",
+        loss: str | Loss = "squared",
+        penalty: str | Penalty = "lasso",
         l1_ratio: float = 0.5,
         solver: str = "auto",
         tol: float = 1e-6,
@@ -54,7 +60,7 @@ class SparseEstimator(inputs.TableEstimator):
         """Targets (outputs, rows), class codes if any, and the fitted attributes that undo the coding."""
         raise NotImplementedError
 
-    def _suits(self, loss: type[Loss]) -> bool:
+    def _suits(self, loss: Loss | type[Loss]) -> bool:
         return True
 
     def resolve(self, frame: pd.DataFrame) -> tuple[list[KernelSpec], Schema]:
@@ -89,12 +95,12 @@ class SparseEstimator(inputs.TableEstimator):
         SparseTask
             What `PathFitter` takes.
         """
-        check_choice("loss", self.loss, [name for name, loss in LOSSES.items() if self._suits(loss)])
-        check_choice("penalty", self.penalty, PENALTIES)
+        loss, penalty = LOSSES.resolve(self.loss), penalty_from(self.penalty, self.l1_ratio)
+        if not self._suits(loss):
+            suited = [name for name, other in LOSSES.items() if self._suits(other)]
+            raise InputError(f"The loss “{loss.name}” is only for classes. Use {quoted(suited, 'or')}.")
         check_choice("solver", self.solver, SOLVERS)
         check_number("tol", self.tol, 0, above=True)
-        check_l1_ratio(self.l1_ratio)
-        loss, penalty = LOSSES[self.loss](), PENALTIES[self.penalty]
         if not loss.smooth and self.solver == "newton":
             raise InputError(
                 f"Newton's method needs a smooth loss. For {loss.name} loss, use the solver “auto” or “cvxpy”."
@@ -102,16 +108,7 @@ class SparseEstimator(inputs.TableEstimator):
         frame = inputs.as_frame(X)
         targets, codes, _ = self._encode_target(y, len(frame))
         specs, schema = self.resolve(frame)
-        penalty_options = {name: getattr(self, name) for name in penalty.options}
-        options = (
-            loss,
-            penalty,
-            penalty_options,
-            self.solver,
-            self.tol,
-            self.standardize,
-            inputs.seed_of(self.random_state),
-        )
+        options = (loss, penalty, self.solver, self.tol, self.standardize, inputs.seed_of(self.random_state))
         return SparseTask(specs, schema, schema.read(frame), targets, codes, *options)
 
     @one_thread()

@@ -1,7 +1,6 @@
 """Sparse MKL at many values of ε, and the choice among them by cross-validation."""
 
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -123,8 +122,7 @@ class SparseTask:
     targets: Array
     codes: Array | None
     loss: Loss
-    penalty: type[Penalty]
-    penalty_options: dict[str, Any]
+    penalty: Penalty
     solver: str
     tol: float
     standardize: bool
@@ -158,9 +156,7 @@ class PathFitter:
     def __init__(self, task: SparseTask) -> None:
         self._task = task
         self._factored, self._design = task.design()
-        self._solver = PathSolver(
-            self._design, task.targets, task.loss, task.penalty, task.penalty_options, task.solver, task.tol
-        )
+        self._solver = PathSolver(self._design, task.targets, task.loss, task.penalty, task.solver, task.tol)
 
     def grid(self) -> Array:
         """From ε_max down to a hundredth of it in 50 points. Conic programmes and large problems get 12."""

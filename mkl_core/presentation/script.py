@@ -12,8 +12,10 @@ def python_script(settings: Settings, file_name: str) -> str:
     reading = "".join(
         f", {name}={value!r}" for name, value in asdict(settings.reading).items() if value not in (None, ())
     )
-    foreign = sorted({f"from {kind.__module__} import {kind.__name__}" for kind in map(_foreign, blocks) if kind})
-    lines = ["import mkl_core as mkl", *foreign, "", f"frame = mkl.read_table({file_name!r}{reading}).frame"]
+    terms = [type(term) for term in (settings.loss, settings.penalty) if not isinstance(term, str)]
+    classes = [*filter(None, map(_foreign, blocks)), *terms]
+    imports = sorted({f"from {kind.__module__} import {kind.__name__}" for kind in classes})
+    lines = ["import mkl_core as mkl", *imports, "", f"frame = mkl.read_table({file_name!r}{reading}).frame"]
     if any(isinstance(block.kernel, Precomputed) for block in blocks):
         lines += ["", "# The kernel matrix is too large to write out, so it comes from the downloaded settings."]
         lines += [

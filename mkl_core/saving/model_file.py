@@ -42,7 +42,7 @@ def save(model: Any, path: str | os.PathLike[str]) -> None:
     ------
     TypeError
         If the model is or contains another library's estimator, other than the logistic regression of a
-        `CrossConformalClassifier`, or a kernel whose family is not registered.
+        `CrossConformalClassifier`, or a kernel, loss or penalty whose class is not registered.
     InputError
         If the path cannot be written, or the model is too large: over 200 MB unpacked, or too large to load.
 

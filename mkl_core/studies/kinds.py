@@ -16,6 +16,7 @@ from mkl_core.errors import InputError
 from mkl_core.kernels.description import describe_dictionary, dictionary_from
 from mkl_core.kernels.dictionary import as_dictionary
 from mkl_core.reading.options import ReadOptions
+from mkl_core.solvers.sparse.terms import Terms, text_of
 
 
 class Kind:
@@ -136,6 +137,26 @@ class OneOf(Text):
 
     def described(self) -> str:
         return "{" + ", ".join(f'"{option}"' for option in self.options) + "}"
+
+
+@dataclass(frozen=True)
+class NameOrTerm(OneOf):
+    """A loss or a penalty. A bare name stays a name, and one with parameters becomes an object."""
+
+    options: Terms
+
+    def check(self, name: str, value: Any) -> Any:
+        term = self.options.resolve(value)
+        return value if value == term.name else term
+
+    def described(self) -> str:
+        return f"{super().described()} or object"
+
+    def to_json(self, value: Any) -> Any:
+        return value if isinstance(value, str) else self.options.record(value)
+
+    def to_text(self, value: Any) -> str:
+        return value if isinstance(value, str) else text_of(self.to_json(value))
 
 
 @dataclass(frozen=True)

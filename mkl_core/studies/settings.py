@@ -13,12 +13,25 @@ from mkl_core.errors import InputError
 from mkl_core.kernels.dictionary import Dictionary
 from mkl_core.reading.options import ReadOptions
 from mkl_core.saving.settings_file import settings_text, settings_values
-from mkl_core.solvers.sparse.losses import LOSSES
+from mkl_core.solvers.sparse.losses import LOSSES, Loss
 from mkl_core.solvers.sparse.path import SOLVERS
-from mkl_core.solvers.sparse.penalties import PENALTIES
+from mkl_core.solvers.sparse.penalties import PENALTIES, ElasticNet, Penalty
 from mkl_core.studies.choice import COSTS, DATA, KERNELS, MARGIN, PREDICTOR, RESAMPLING, SPARSE, SPARSITY, Choice
 from mkl_core.studies.costs import ByEvent
-from mkl_core.studies.kinds import ByName, Flag, FrozenDict, Kernels, Kind, Level, Many, Number, OneOf, Reading, Text
+from mkl_core.studies.kinds import (
+    ByName,
+    Flag,
+    FrozenDict,
+    Kernels,
+    Kind,
+    Level,
+    Many,
+    NameOrTerm,
+    Number,
+    OneOf,
+    Reading,
+    Text,
+)
 
 TASKS = ("classification", "regression")
 MAX_REPEATS = 1_000
@@ -87,8 +100,8 @@ class Settings:
         "Sparsity ε: a number, or cv to let cross-validation choose.",
         follows=("target", "task", "against_rest", KERNELS, "loss", "penalty", "l1_ratio"),
     )
-    loss: str = _choice("squared", OneOf(LOSSES), SPARSE, "What sparse MKL minimises.")
-    penalty: str = _choice("lasso", OneOf(PENALTIES), SPARSE, "What makes the weights sparse.")
+    loss: str | Loss = _choice("squared", NameOrTerm(LOSSES), SPARSE, "What sparse MKL minimises.")
+    penalty: str | Penalty = _choice("lasso", NameOrTerm(PENALTIES), SPARSE, "What makes the weights sparse.")
     l1_ratio: float = _choice(0.5, Number(0, 1, above=True), SPARSE, "The lasso's part in the elastic penalty.")
     solver: str = _choice("auto", OneOf(SOLVERS), SPARSE, "How sparse MKL is solved; cvxpy is the slow reference.")
     panels: tuple[float, ...] = _choice(
@@ -200,6 +213,8 @@ class Settings:
     def __post_init__(self) -> None:
         for name, choice in CHOICES.items():
             object.__setattr__(self, name, choice.check(name, getattr(self, name)))
+        if type(self.penalty) is ElasticNet:  # one stored form, so that a later l1_ratio or --l1-ratio takes effect
+            vars(self).update(penalty=self.penalty.name, l1_ratio=float(self.penalty.l1_ratio))
         if self.class_levels:  # a class's level is a promise only if the class is ranked apart
             object.__setattr__(self, "per_class", True)
 

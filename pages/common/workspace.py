@@ -7,9 +7,9 @@ from typing import Any, TypeVar
 from mkl_core import InputError, Settings
 from mkl_core.data.dataset import Dataset
 from mkl_core.data.roles import suggest_target
-from mkl_core.extending import LOSSES
 from mkl_core.studies.dataset import dataset_of, plain_columns
 from mkl_core.studies.dependencies import NEEDS
+from mkl_core.studies.estimators import loss_for
 from mkl_core.studies.methods import METHODS, SPARSE_METHOD, method_of
 from mkl_core.studies.settings import CHOICES
 from pages.common import cache, choices, kernel_choice, loading
@@ -103,13 +103,9 @@ def of(data: loading.Loaded) -> Workspace:
     columns = [name for name in plain_columns(dataset, settings) if name not in claimed]
     if not columns and "kernels" not in method.settings:
         method = SPARSE_METHOD[dataset.task]
-    loss = settings.loss if settings.loss in losses_for(dataset.task) else CHOICES["loss"].default
+    loss = loss_for(settings, dataset.task)
     methods = tuple(key for key in settings.methods if key in offered)
     return Workspace(data, replace(settings, method=method.key, methods=methods, loss=loss), dataset, columns)
-
-
-def losses_for(task: str) -> list[str]:
-    return [name for name, loss in LOSSES.items() if task == "classification" or loss.for_quantities]
 
 
 def current() -> Workspace:

@@ -6,20 +6,20 @@ from typing import Any
 
 import streamlit as st
 
-from mkl_core import relevance_study
-from mkl_core.extending import LOSSES, PENALTIES
+from mkl_core import InputError, relevance_study
+from mkl_core.extending import LOSSES, PENALTIES, Control, Loss, Penalty
 from mkl_core.presentation import findings
 from mkl_core.presentation.plots import pairs, weights
 from mkl_core.presentation.plots.curves import curve_chart
 from mkl_core.presentation.plots.playing import played_path
+from mkl_core.studies.estimators import terms_of
 from mkl_core.studies.relevance.curves import curve_of, drawable, refit_study
 from mkl_core.studies.relevance.effects import effect_of
 from mkl_core.studies.relevance.experiments import true_kernels
 from mkl_core.studies.relevance.likeness import cost_study
 from mkl_core.studies.relevance.path import RelevanceStudy, path_study
 from pages.common import cache, choices, controls, folds, kernel_choice, show, stopping
-from pages.common.declared import DECLARED
-from pages.common.workspace import Workspace, losses_for
+from pages.common.workspace import Workspace
 from pages.sections import defence
 
 _TOTALS = {"feature": "By measurement", "family": "By family", "source": "By source"}
@@ -132,18 +132,54 @@ def _slider(study: RelevanceStudy) -> None:
 
 
 def _expert_settings(ws: Workspace) -> None:
-    if len(losses := losses_for(ws.dataset.task)) > 1:
-        _pick("Loss", "loss", {name: LOSSES[name] for name in losses})
-    for option in PENALTIES[_pick("Penalty", "penalty", PENALTIES)].options:
-        controls.number(DECLARED[option].help.rstrip("."), option, step=0.05)
+    loss, penalty = terms_of(ws.settings)
+    losses = {name: entry for name, entry in LOSSES.items() if ws.classifying or entry.for_quantities}
+    if len(losses) > 1:
+        _pick("Loss", "loss", loss, losses)
+    _pick("Penalty", "penalty", penalty, PENALTIES)
     solvers = {"auto": "Fastest", "cvxpy": "cvxpy, the slow reference"}
     choices.kept(st.radio, "Solver", "solver", list(solvers), format_func=solvers.get, horizontal=True)
     st.caption("ε is not comparable between losses or penalties, so a change here lets the data choose it again.")
 
 
-def _pick(label: str, name: str, offered: Mapping[str, Any]) -> str:
-    captions = [entry.summary for entry in offered.values()]
-    return choices.kept(st.radio, label, name, list(offered), format_func=lambda n: offered[n].label, captions=captions)
+def _pick(label: str, name: str, term: Loss | Penalty, offered: Mapping[str, Any]) -> None:
+    """The names, and under them a box for each parameter of the one in use."""
+    choices.kept(
+        st.radio,
+        label,
+        name,
+        list(offered),
+        showing=term.name,
+        on_pick=partial(_choose, name),
+        format_func=lambda key: offered[key].label,
+        captions=[entry.summary for entry in offered.values()],
+    )
+    for control in term.controls:
+        _parameter_box(name, term, control)
+    if refusal := st.session_state.pop(f"refused:{name}", None):
+        show.problem(refusal)
+
+
+def _parameter_box(name: str, term: Loss | Penalty, control: Control) -> None:
+    now, whole = getattr(term, control.parameter), term.takes_whole_numbers(control.parameter)
+    choices.kept(
+        st.number_input,
+        control.symbol,
+        f"{name}.{term.name}.{control.parameter}",
+        showing=now if whole or now is None else float(now),
+        on_pick=lambda value: _choose(name, {"name": term.name, **term.described(), control.parameter: value}),
+        step=1 if whole else 0.05,
+        format="%d" if whole else "%g",
+        **({"value": None} if now is None else {}),
+    )
+
+
+def _choose(name: str, value: Any) -> None:
+    """The class has the last word on its parameters. If it refuses, the choice stays as it was."""
+    try:
+        choices.put(name, value)
+    except InputError as error:
+        st.session_state[f"refused:{name}"] = str(error)
 
 
 def _focus(study: RelevanceStudy, kernel: int) -> None:

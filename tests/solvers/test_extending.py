@@ -1,5 +1,7 @@
 """A loss and two penalties written as an outside author would, with no edit to the package."""
 
+from dataclasses import dataclass
+
 import cvxpy as cp
 import numpy as np
 import pytest
@@ -33,10 +35,12 @@ class FromScratch(Penalty):
         return np.sqrt(self.layout.by_kernel(squared_correlations)) / (self.epsilon * PRICES[self.kernels]), mix
 
 
+@dataclass(frozen=True)
 class Huber(Loss):
     name, label, summary = "huber", "Huber", "Charges a large miss by its size, not its square."
     for_quantities = True
-    delta = 0.5
+
+    delta: float = 0.5
 
     def values(self, targets, fitted):
         slope = self.derivative(targets, fitted)
@@ -82,10 +86,9 @@ def test_an_outside_penalty_matches_cvxpy(penalty, loss):
 @pytest.mark.simulation
 @pytest.mark.parametrize("delta", [0.05, 0.5])
 @pytest.mark.parametrize("penalty", ["lasso", "double", "elastic"])
-def test_an_outside_loss_matches_cvxpy(penalty, delta, monkeypatch):
-    monkeypatch.setattr(Huber, "delta", delta)
+def test_an_outside_loss_matches_cvxpy(penalty, delta):
     X, y, roots, Y = stated_quantity()
-    model = mkl.SparseMKLRegressor(KERNELS, loss="huber", penalty=penalty)
+    model = mkl.SparseMKLRegressor(KERNELS, loss=Huber(delta), penalty=penalty)
     path = model.path(X, y, model.path(X, y, [100]).epsilon_max * np.array([0, 0.05, 0.5, 1]))
     expected = [
         oracles.sparse_objective(roots, Y, epsilon, lambda Y, f: cp.huber(Y - f, delta) / 2, penalty)

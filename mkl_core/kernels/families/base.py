@@ -1,31 +1,21 @@
 """What every kernel is, and all that a new family inherits."""
 
 from collections.abc import Callable
-from copy import copy
 from functools import wraps
 from numbers import Real
-from typing import Any, ClassVar, Self, cast
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from scipy.spatial.distance import cdist
 
 from mkl_core.arrays import Array
 from mkl_core.errors import InputError
-from mkl_core.kernels.families.parameters import (
-    Control,
-    NumericControls,
-    by_owner,
-    constructor_parameters,
-    hashable,
-    is_number,
-    plain,
-)
-from mkl_core.phrases import quoted
+from mkl_core.parameters import Parameterised, is_number
 
 _DIAGONAL_ROWS = 64
 
 
-class Kernel:
+class Kernel(Parameterised):
     """A similarity between rows, and the base class of every kernel family.
 
     A subclass needs only ``__call__(left, right)``. Given two arrays of encoded rows, it returns their similarities, of
@@ -75,12 +65,9 @@ class Kernel:
     linear: ClassVar[bool] = False
     smooth: ClassVar[bool] = True
     reads: ClassVar[str] = "number"
-    controls: ClassVar[tuple[Control, ...]] = cast(Any, NumericControls())
 
     def __init_subclass__(cls) -> None:
-        # @dataclass keeps methods that it finds on the class. Those it would write fail on a list or an array.
-        for name in ("__eq__", "__hash__", "__repr__"):
-            setattr(cls, name, getattr(cls, name) or Kernel.__hash__)
+        super().__init_subclass__()
         if "__call__" in vars(cls) and not cls.__module__.startswith("mkl_core."):
             cls.__call__ = _checked(cls.__call__)  # type: ignore[method-assign]
 
@@ -126,59 +113,6 @@ class Kernel:
     def definite(self) -> bool:
         """Whether every matrix it makes is positive semidefinite."""
         return True
-
-    def get_params(self, deep: bool = True) -> dict[str, Any]:
-        """The constructor's arguments. If ``deep``, also those of any kernel among them, as ``name__parameter``."""
-        params = {}
-        for name in (entry.name for entry in constructor_parameters(type(self).__init__)):
-            if not hasattr(self, name):
-                raise InputError(f"{self.family} does not keep its argument “{name}”. Store it as self.{name}.")
-            params[name] = value = getattr(self, name)
-            if deep and isinstance(value, Kernel):
-                params |= {f"{name}__{inner}": item for inner, item in value.get_params().items()}
-        return params
-
-    def with_params(self, **params: Any) -> Self:
-        """A copy with some parameters changed, and checked as the constructor checks them."""
-        arguments = self.get_params(deep=False)
-        for name, changes in by_owner(params).items():
-            if name not in arguments:
-                raise InputError(
-                    f"{self.family} has no parameter “{name}”. It has {quoted(arguments) if arguments else 'none'}."
-                )
-            arguments[name] = params.get(name, arguments[name])
-            if changes:
-                if not isinstance(arguments[name], Kernel):
-                    raise InputError(f"{self.family}'s “{name}” has no parameters. Set {name} itself.")
-                arguments[name] = arguments[name].with_params(**changes)
-        return type(self)(**arguments)
-
-    def set_params(self, **params: Any) -> Self:
-        """Change this kernel, and return it. Dictionaries, settings and fitted models hold copies, so they stay."""
-        object.__setattr__(self, "__dict__", vars(self.with_params(**params)))
-        return self
-
-    def described(self) -> dict[str, Any]:
-        """The parameters as a file holds them. Override it and `from_described` if they are not JSON values."""
-        return {name: plain(value) for name, value in self.get_params(deep=False).items()}
-
-    @classmethod
-    def from_described(cls, described: dict[str, Any]) -> Self:
-        """The reverse of `described`."""
-        return cls(**described)
-
-    def __sklearn_clone__(self) -> Self:
-        return copy(self)
-
-    def __eq__(self, other: object) -> bool:
-        return type(other) is type(self) and hashable(self.get_params(False)) == hashable(other.get_params(False))
-
-    def __hash__(self) -> int:
-        return hash((self.family, hashable(self.get_params(False))))
-
-    def __repr__(self) -> str:
-        arguments = (f"{name}={plain(value)!r}" for name, value in self.get_params(False).items())
-        return f"{self.family}({', '.join(arguments)})"
 
 
 def check_positive(what: str, value: float) -> None:

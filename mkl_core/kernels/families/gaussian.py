@@ -6,7 +6,7 @@ import numpy as np
 
 from mkl_core.arrays import Array
 from mkl_core.kernels.families.decay import DecayKernel
-from mkl_core.kernels.families.parameters import Control
+from mkl_core.parameters import Control
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from mkl_core.kernels.families.decay import DecayKernel
-from mkl_core.kernels.families.parameters import Control
+from mkl_core.parameters import Control
 
 
 @dataclass(frozen=True)

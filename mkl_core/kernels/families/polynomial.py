@@ -8,7 +8,7 @@ import numpy as np
 from mkl_core.arrays import Array
 from mkl_core.errors import InputError
 from mkl_core.kernels.families.dot_product import DotProductKernel
-from mkl_core.kernels.families.parameters import Control
+from mkl_core.parameters import Control
 
 _MAX_DEGREE = 20
 

@@ -12,6 +12,7 @@ from mkl_core.conformal.quantity.regressor import ConformalBlendRegressor
 from mkl_core.conformal.recalibrated.classifier import RecalibratedClassifier
 from mkl_core.conformal.recalibrated.regressor import RecalibratedRegressor
 from mkl_core.conformal.regression import ConformalMKLRegressor
+from mkl_core.errors import InputError
 from mkl_core.kernels.dictionary import Dictionary
 from mkl_core.kernels.families import Kernel
 from mkl_core.models.margin import MarginMKLClassifier
@@ -20,6 +21,9 @@ from mkl_core.saving import codecs as c
 from mkl_core.saving.archive import ArchiveWriter, PartError
 from mkl_core.saving.records import UPGRADE, Key, foreign, record, variants
 from mkl_core.saving.state.kernels import DICTIONARY, KERNEL
+from mkl_core.solvers.sparse.losses import LOSSES, Loss
+from mkl_core.solvers.sparse.penalties import PENALTIES, Penalty
+from mkl_core.solvers.sparse.terms import Term, Terms, text_of
 
 KINDS: dict[str, type] = {
     "sparse_classifier": SparseMKLClassifier,
@@ -58,6 +62,26 @@ def _read_value(state: Any, place: c.Place) -> Any:
 _VALUE = c.Codec(_write_value, _read_value)
 
 
+def _term(terms: Terms) -> c.Codec:
+    """A loss or penalty. The fit is done, so one that is not registered here is no obstacle: it is kept as text."""
+
+    def write(term: Term, _: ArchiveWriter) -> dict[str, Any]:
+        try:
+            return terms.record(term)
+        except InputError as error:
+            raise TypeError(str(error)) from None
+
+    def read(state: Any, place: c.Place) -> Term | str:
+        place.require(isinstance(state, dict), "is not a record")
+        name = c.TEXT.read(state.get("name"), place.at("name"))
+        try:
+            return terms.resolve(state) if name in terms else text_of(state)
+        except InputError:
+            raise PartError(place.path, f"has parameters that “{name}” does not take") from None
+
+    return c.Codec(write, read)
+
+
 def parameters_key(made: type) -> Key:
     """Reads as a new estimator. A parameter that the file lacks takes its default."""
 
@@ -83,6 +107,8 @@ _UNFITTED = variants({k: (made, record(lambda unfitted: unfitted, parameters_key
 _TAGGED: dict[str, tuple[Any, c.Codec]] = {
     "dictionary": (Dictionary, DICTIONARY),
     "kernel": (Kernel, KERNEL),
+    "loss": (Loss, _term(LOSSES)),
+    "penalty": (Penalty, _term(PENALTIES)),
     "estimator": (tuple(KINDS.values()), _UNFITTED),
     "list": ((tuple, list, np.ndarray), c.list_of(_VALUE, into=tuple)),
     "pairs": (dict, c.pairs_of(c.SCALAR, _VALUE)),

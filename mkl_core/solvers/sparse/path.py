@@ -1,10 +1,9 @@
 """The warm-started path over ε, for any loss and penalty."""
 
 import warnings
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 from scipy.optimize import brentq
@@ -39,29 +38,18 @@ class PathSolver:
     Parameters
     ----------
     targets : array of shape (outputs, rows)
-    options : mapping
-        The values of the penalty's ``options``.
     tol : float
         The duality gap allowed, as a share of the objective with no kernel.
     """
 
-    def __init__(
-        self,
-        design: Design,
-        targets: Array,
-        loss: Loss,
-        penalty: type[Penalty],
-        options: Mapping[str, Any],
-        solver: str,
-        tol: float,
-    ) -> None:
+    def __init__(self, design: Design, targets: Array, loss: Loss, penalty: Penalty, solver: str, tol: float) -> None:
         self._whole = solver == "cvxpy"
         if self._whole or not loss.smooth:
             features = len(design.basis) if self._whole else min(len(design.basis), 500)
             what = f"{'The cvxpy solver' if loss.smooth else f'{loss.label} loss'} on {targets.shape[1]:,} rows"
             remedy = "Use squared or logistic loss with the Newton solver."
             require_memory(_CONIC_BYTES_A_CELL * targets.size * features, what, remedy)
-        self.penalty, prepared = penalty.prepare(design, **options)
+        self.penalty, prepared = penalty.prepare(design)
         self._plain, self._problem = Problem(design, targets, loss), Problem(prepared, targets, loss)
         intercepts = loss.best_constant(targets)
         constant = np.broadcast_to(intercepts[:, None], targets.shape)

@@ -5,7 +5,7 @@ from mkl_core.conformal.regression import ConformalMKLRegressor
 from mkl_core.kernels.dictionary import on_all, sparse_default
 from mkl_core.kernels.families import Gaussian, Linear
 from mkl_core.studies.choice import KERNELS, SPARSE
-from mkl_core.studies.estimators import values_of
+from mkl_core.studies.estimators import loss_for, values_of
 from mkl_core.studies.methods.method import Method
 from mkl_core.studies.settings import Settings
 
@@ -15,8 +15,8 @@ def _bounds(settings: Settings) -> tuple[float | None, float | None] | None:
 
 
 def _on_the_users_kernels(settings: Settings) -> ConformalMKLRegressor:
-    model, wanted = ConformalMKLRegressor(), values_of(settings, KERNELS, SPARSE, "epsilon")
-    return model.set_params(**{name: wanted[name] for name in wanted.keys() & model.get_params(deep=False)})
+    chosen = values_of(settings, KERNELS, SPARSE, "epsilon")
+    return ConformalMKLRegressor(**chosen | {"loss": loss_for(settings, "regression")})
 
 
 BLEND_INTERVALS = Method(

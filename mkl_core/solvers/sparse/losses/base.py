@@ -8,13 +8,15 @@ from scipy.optimize import minimize_scalar
 
 from mkl_core.arrays import Array
 from mkl_core.errors import InputError
+from mkl_core.solvers.sparse.terms import Term
 
 
-class Loss(ABC):
+class Loss(Term, ABC):
     """A convex loss ℓ(y, f). Targets y, fits f and dual variables α all have shape (outputs, rows).
 
     A smooth loss needs `values`, `derivative`, `curvature` and `dual_values`. Classes are coded as ±1, and a quantity
-    is standardised.
+    is standardised. For parameters, write it as a frozen dataclass whose fields have defaults, and check their ranges
+    in ``__post_init__``.
 
     Attributes
     ----------
@@ -30,9 +32,6 @@ class Loss(ABC):
         Whether it has `probabilities`.
     """
 
-    name: ClassVar[str]
-    label: ClassVar[str]
-    summary: ClassVar[str]
     for_quantities: ClassVar[bool] = False
     smooth: ClassVar[bool] = True
     quadratic: ClassVar[bool] = False

@@ -10,7 +10,7 @@ that are concave in t. Arrays run over kernels or over entries, as in `Layout`. 
 """
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -18,18 +18,19 @@ import numpy as np
 from mkl_core.arrays import Array
 from mkl_core.errors import InputError
 from mkl_core.kernels.design import Design, Layout
+from mkl_core.solvers.sparse.terms import Term
 
 
-@dataclass(frozen=True)
-class Penalty(ABC):
+class Penalty(Term, ABC):
     """A sum of norms needs only `values`, `profile` and `dual_norms`.
+
+    For parameters, write it as a frozen dataclass whose fields have defaults, and check their ranges in
+    ``__post_init__``. The solver works on copies from `prepare`, which add the last three attributes below.
 
     Attributes
     ----------
     name, label, summary : str
         The value of ``penalty=``, a word or two for a control, and a sentence for a page.
-    options : tuple of str
-        The estimator's parameters that it reads. `prepare` is given them.
     weights_are_shares : bool
         Whether a kernel's weight is ‖f_j‖_n, in place of ‖f_j‖_H.
     isotropic : bool
@@ -41,10 +42,7 @@ class Penalty(ABC):
     epsilon : float
     """
 
-    name: ClassVar[str]
-    label: ClassVar[str]
-    summary: ClassVar[str]
-    options: ClassVar[tuple[str, ...]] = ()
+    reserved = (*Term.reserved, "layout", "kernels", "epsilon")
     weights_are_shares: ClassVar[bool] = False
     isotropic: ClassVar[bool] = False
 
@@ -67,21 +65,27 @@ class Penalty(ABC):
         Without ``exact``, an upper bound will do for those under 1.
         """
 
-    @classmethod
-    def prepare(cls, design: Design, **options: Any) -> tuple[Self, Design]:
+    def prepare(self, design: Design) -> tuple[Self, Design]:
         """The penalty at ε = 1, and the design to solve on. If that is a new one, `restored` leads back from it."""
-        return cls(design.layout, np.arange(design.layout.n_kernels), 1.0, **options), design
+        return self.holding(layout=design.layout, kernels=np.arange(design.layout.n_kernels), epsilon=1.0), design
+
+    def holding(self, **state: Any) -> Self:
+        """A copy with these attributes, whose cached properties are worked out afresh."""
+        kind, changed = type(self), object.__new__(type(self))
+        kept = {name: v for name, v in vars(self).items() if not isinstance(getattr(kind, name, None), cached_property)}
+        vars(changed).update(kept | state)
+        return changed
 
     def restored(self, coefs: Array, layout: Layout) -> Array:
         """Coefficients (..., entries) as those of ``layout``, the one that `prepare` was given."""
         return coefs
 
     def at(self, epsilon: float) -> Self:
-        return replace(self, epsilon=epsilon)
+        return self.holding(epsilon=epsilon)
 
     def on(self, layout: Layout, kernels: Array) -> Self:
         """The penalty on the kernels in a Boolean mask, whose layout is given."""
-        return replace(self, layout=layout, kernels=self.kernels[kernels])
+        return self.holding(layout=layout, kernels=self.kernels[kernels])
 
     def variances(self, sizes: Array, mix: Array) -> Array:
         """v, for each entry."""

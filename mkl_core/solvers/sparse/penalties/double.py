@@ -1,6 +1,5 @@
 """Σ (ε_j ‖f_j‖_n + ε_j² ‖f_j‖_H), with ε_j = ε·ε̂_j."""
 
-from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
 
@@ -16,7 +15,6 @@ from mkl_core.solvers.sparse.penalties.base import Penalty
 _TINY = 1e-300
 
 
-@dataclass(frozen=True)
 class DoublePenalty(Penalty):
     """Two norms on features rotated to each kernel's principal axes, where ‖f_j‖_n² = Σ μ_k β_k².
 
@@ -33,8 +31,7 @@ class DoublePenalty(Penalty):
     adaptive: Array
     rotations: list[Array]
 
-    @classmethod
-    def prepare(cls, design: Design, **options: Any) -> tuple[Self, Design]:
+    def prepare(self, design: Design) -> tuple[Self, Design]:
         n_rows, n_kernels = design.basis.shape[1], design.layout.n_kernels
         require_memory(
             24.0 * len(design.layout.owner) * n_rows, "The double penalty", "Use the lasso, or fewer kernels."
@@ -42,7 +39,8 @@ class DoublePenalty(Penalty):
         axes = principal_axes(design)
         turned, (spectra, rotations) = rotated(design, axes), zip(*axes, strict=True)
         adaptive = np.array([adaptive_epsilon(values, n_rows, n_kernels) for values in spectra])[turned.layout.owner]
-        return cls(turned.layout, np.arange(n_kernels), 1.0, np.concatenate(spectra), adaptive, list(rotations)), turned
+        prepared, _ = super().prepare(turned)
+        return prepared.holding(spectrum=np.concatenate(spectra), adaptive=adaptive, rotations=list(rotations)), turned
 
     def restored(self, coefs: Array, layout: Layout) -> Array:
         plain = np.zeros((*coefs.shape[:-1], len(layout.owner)))
@@ -52,7 +50,7 @@ class DoublePenalty(Penalty):
 
     def on(self, layout: Layout, kernels: Array) -> Self:
         entries = kernels[self.layout.owner]
-        return replace(super().on(layout, kernels), spectrum=self.spectrum[entries], adaptive=self.adaptive[entries])
+        return super().on(layout, kernels).holding(spectrum=self.spectrum[entries], adaptive=self.adaptive[entries])
 
     @cached_property
     def _squared_weights(self) -> tuple[Array, Array]:

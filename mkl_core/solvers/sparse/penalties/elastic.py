@@ -1,39 +1,55 @@
 """ε Σ (r‖f_j‖_H + ½(1 − r)‖f_j‖²_H)."""
 
-from dataclasses import dataclass, replace
-from numbers import Real
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
 
 from mkl_core.arrays import Array
 from mkl_core.errors import InputError
+from mkl_core.parameters import Control, is_number
 from mkl_core.solvers.sparse.penalties.lasso import Lasso
-
-
-def check_l1_ratio(ratio: Any) -> None:
-    if isinstance(ratio, bool) or not isinstance(ratio, Real) or ratio <= 0 or not ratio <= 1:
-        raise InputError(f"l1_ratio is “{ratio}”. Use a number above 0 and at most 1, where 1 is the lasso.")
 
 
 @dataclass(frozen=True)
 class ElasticNet(Lasso):
-    """Σ (a‖β_j‖ + ½b‖β_j‖²) with a = εr and b = ε(1 − r).
+    """The penalty ε Σ (r‖f_j‖_H + ½(1 − r)‖f_j‖²_H), which keeps look-alike kernels together.
 
-    The ridge adds b to the lasso's prior precision: 1/v = a²/t + b, and at the solution t = a‖β_j‖.
+    Parameters
+    ----------
+    l1_ratio : float, default=0.5
+        The lasso's part r, with 0 < r ≤ 1. At 1 it is the lasso.
+
+    Notes
+    -----
+    It is Σ (a‖β_j‖ + ½b‖β_j‖²) with a = εr and b = ε(1 − r). The ridge adds b to the lasso's prior precision:
+    1/v = a²/t + b, and at the solution t = a‖β_j‖.
+
+    Examples
+    --------
+    >>> import mkl_core as mkl
+    >>> model = mkl.SparseMKLClassifier(penalty=mkl.ElasticNet(l1_ratio=0.3))
+    >>> model.set_params(penalty__l1_ratio=0.8).penalty
+    ElasticNet(l1_ratio=0.8)
     """
 
     name = "elastic"
     label = "Elastic net"
     summary = "Keeps look-alike kernels together, sharing the weight, where the lasso tends to pick one."
-    options = ("l1_ratio",)
+    controls = (Control("l1_ratio", "The lasso's part in the elastic penalty", "0.5"),)
+    _with_ridge = True
 
-    l1_ratio: float
-    with_ridge: bool = True
+    l1_ratio: float = 0.5
+
+    def __post_init__(self) -> None:
+        if not (is_number(self.l1_ratio) and 0 < self.l1_ratio <= 1):
+            raise InputError(
+                f"l1_ratio is “{self.l1_ratio}”. Use a number above 0 and at most 1, where 1 is the lasso."
+            )
 
     @property
     def _ridge(self) -> float:
-        return self.epsilon * (1 - self.l1_ratio) * self.with_ridge
+        return self.epsilon * (1 - self.l1_ratio) * self._with_ridge
 
     @property
     def reach(self) -> float:
@@ -64,7 +80,7 @@ class ElasticNet(Lasso):
         return float(excess @ excess) / (2 * self._ridge) if self._ridge else np.inf
 
     def near_zero(self) -> Self:
-        return replace(self, with_ridge=False)
+        return self.holding(_with_ridge=False)
 
     @property
     def has_ties(self) -> bool:
