@@ -16,7 +16,8 @@ def _bounds(settings: Settings) -> tuple[float | None, float | None] | None:
 
 def _on_the_users_kernels(settings: Settings) -> ConformalMKLRegressor:
     chosen = values_of(settings, KERNELS, SPARSE, "epsilon")
-    return ConformalMKLRegressor(**chosen | {"loss": loss_for(settings, "regression")})
+    chosen["loss"] = loss_for(settings, "regression")
+    return ConformalMKLRegressor(**chosen)
 
 
 BLEND_INTERVALS = Method(
