@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from copy import copy
 from numbers import Integral
-from typing import Any, Self
+from typing import Any, Protocol, Self
 
 import numpy as np
 import pandas as pd
@@ -24,6 +24,10 @@ from mkl_core.errors import InputError
 from mkl_core.kernels.dictionary import Dictionary
 from mkl_core.parameters import Parameterised, by_owner
 from mkl_core.phrases import quoted
+
+
+class HasSchema(Protocol):
+    def _fitted_schema(self) -> Schema: ...
 
 
 class TableEstimator(BaseEstimator):
@@ -105,7 +109,7 @@ class TableEstimator(BaseEstimator):
         return pd.concat([frame, pd.DataFrame(blanks, frame.index)], axis=1)
 
 
-def schema_of(model: TableEstimator) -> Schema:
+def schema_of(model: HasSchema) -> Schema:
     """The kind of each column that a fitted estimator reads."""
     return model._fitted_schema()
 

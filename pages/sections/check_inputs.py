@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 import pandas as pd
 import streamlit as st
 
+from mkl_core.conformal.protocols import Predictor, is_calibrated
 from mkl_core.phrases import quote
 from mkl_core.reading.table import Table
 from mkl_core.saving.model_file import model_from
@@ -30,7 +31,7 @@ _NONE, _FOUND = "(none)", "(found)"
 class Chosen:
     """A model, the name of its file or its table's, and all that it depends on."""
 
-    model: Any
+    model: Predictor
     name: str
     key: Hashable
 
@@ -127,7 +128,7 @@ def questions(chosen: Chosen, frame: pd.DataFrame) -> dict[str, Any]:
     others = [name for name in names if name != target]
     with cells[1]:
         asked = {"target": target} | _groups(others, usual_group(chosen.model, frame, target))
-    if target is None or not hasattr(chosen.model, "n_ranked_"):
+    if target is None or not is_calibrated(chosen.model):
         return asked
     with cells[2]:
         by = _column("Subgroups by", "check_by", others, choices.get("by"), "No subgroups")

@@ -6,6 +6,7 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
+from mkl_core.conformal.protocols import Calibrated
 from mkl_core.phrases import counted
 from mkl_core.presentation import findings
 from mkl_core.presentation.markup import part
@@ -16,6 +17,7 @@ from mkl_core.studies.check.drift import check_drift
 from mkl_core.studies.deployment.cases import FittedSplit, case_card, typed_case, typical_case
 from mkl_core.studies.deployment.later_file import read_cases
 from mkl_core.studies.deployment.prediction import ROW_NUMBERS, fit_predictor, predict_cases
+from mkl_core.studies.deployment.remembered import origin_of
 from mkl_core.studies.splits import Split
 from pages.common import choices, folds, loading, show
 from pages.common.workspace import Workspace
@@ -25,7 +27,7 @@ _CARDS_OFFERED = 500
 _ANY_LEVEL = 0.95  # p-values serve every level, so moving the slider need not predict again
 
 
-def from_file(ws: Workspace, model: Any, answer: Any) -> None:
+def from_file(ws: Workspace, model: Calibrated, answer: Any) -> None:
     loading.file_box("New rows, with the same column names in any order", "cases")
     show.aside(findings.prediction.needed_columns(model, ws.dataset.X.shape[1]))
     if arrived := loading.taken("cases"):
@@ -46,11 +48,11 @@ def from_file(ws: Workspace, model: Any, answer: Any) -> None:
         show.notes(findings.prediction.standing_cautions(model), "warning")
 
 
-def _model_key(ws: Workspace, model: Any) -> tuple:
-    return ws.key(fit_predictor, confidence_level=_ANY_LEVEL), model.origin_.file
+def _model_key(ws: Workspace, model: Calibrated) -> tuple:
+    return ws.key(fit_predictor, confidence_level=_ANY_LEVEL), origin_of(model).file
 
 
-def _cases_key(ws: Workspace, model: Any) -> tuple:
+def _cases_key(ws: Workspace, model: Calibrated) -> tuple:
     """All that the rows and their answers depend on."""
     upload = choices.get("cases")
     return (
@@ -60,7 +62,7 @@ def _cases_key(ws: Workspace, model: Any) -> tuple:
     )
 
 
-def _read(ws: Workspace, model: Any, upload: loading.Upload) -> Table | None:
+def _read(ws: Workspace, model: Calibrated, upload: loading.Upload) -> Table | None:
     options = choices.get("cases_reading")
     told = {"name": upload.name, "id_column": choices.get("cases_id"), "no_outcome": choices.get("no_outcome")}
 
@@ -70,7 +72,7 @@ def _read(ws: Workspace, model: Any, upload: loading.Upload) -> Table | None:
     return reading.later_file(model, read, "cases", "no_outcome")
 
 
-def _answers(ws: Workspace, model: Any, frame: pd.DataFrame, answer: Any) -> None:
+def _answers(ws: Workspace, model: Calibrated, frame: pd.DataFrame, answer: Any) -> None:
     offered = list(dict.fromkeys([ROW_NUMBERS, *frame.columns]))
     id_column, key = choices.get("cases_id") if choices.get("cases_id") in offered else None, _cases_key(ws, model)
     answered = ws.once("predictions", key, lambda: predict_cases(model, frame, id_column))
@@ -102,7 +104,7 @@ def _answers(ws: Workspace, model: Any, frame: pd.DataFrame, answer: Any) -> Non
     _card(ws, model, frame.iloc[[case]], names[case], (key, case))
 
 
-def typed(ws: Workspace, model: Any, answer: Any) -> None:
+def typed(ws: Workspace, model: Calibrated, answer: Any) -> None:
     typical = typical_case(ws.dataset.X.join(ws.dataset.aside), model)
     values = {name: choices.get("typed").get(name, usual) for name, usual in typical.items()}
     # The editor keeps its edits by position, so it starts afresh for other rows.
@@ -142,7 +144,7 @@ def typed(ws: Workspace, model: Any, answer: Any) -> None:
         show.lead(f"For the case typed in: {said}." if edited else f"For a typical case: {said}. Type in your own.")
 
 
-def _card(ws: Workspace, model: Any, case: pd.DataFrame, case_id: str, key: tuple) -> str:
+def _card(ws: Workspace, model: Calibrated, case: pd.DataFrame, case_id: str, key: tuple) -> str:
     fitted, words = FittedSplit(ws.dataset, Split.everything(ws.dataset), model, case), wording.words()
     explained = ws.once("case_card", (key, model.origin_), lambda: case_card(fitted, case, None))
     card = card_for(explained, f"{sentence_case(words.row)} {case_id}", words)

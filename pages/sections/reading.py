@@ -9,6 +9,7 @@ from typing import Any
 import streamlit as st
 
 from mkl_core import InputError, ReadOptions
+from mkl_core.conformal.protocols import Predictor
 from mkl_core.reading.encoding import CODE_PAGES
 from mkl_core.reading.table import Table
 from mkl_core.studies.deployment.positions import NO_OUTCOME, had_no_header
@@ -147,7 +148,9 @@ def _markers(override: Override, name: str, typed: str) -> None:
     override(name, [marker.strip() for marker in typed.split(";") if marker.strip()])
 
 
-def later_file(model: Any, read: Callable[[], Table], name: str, no_outcome: str, problems: Any = None) -> Table | None:
+def later_file(
+    model: Predictor, read: Callable[[], Table], name: str, no_outcome: str, problems: Any = None
+) -> Table | None:
     """A file for a fitted model, with its notes and controls. One that cannot be read keeps the controls.
 
     Its choices are called ``name``_reading, ``name``_controls and ``no_outcome``. What is wrong with it goes into

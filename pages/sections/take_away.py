@@ -6,6 +6,7 @@ from typing import Any
 import streamlit as st
 
 from mkl_core import InputError, Settings
+from mkl_core.conformal.protocols import Predictor
 from mkl_core.presentation import withheld
 from mkl_core.presentation.report import html_report
 from mkl_core.presentation.script import python_script
@@ -19,7 +20,7 @@ from pages.sections import wording
 _DOWNLOAD: dict[str, Any] = {"on_click": "ignore", "icon": ":material/download:"}
 
 
-def downloads(ws: Workspace, model: Any, answer: Any) -> None:
+def downloads(ws: Workspace, model: Predictor, answer: Any) -> None:
     with answer:
         show.lead("Take away the model, a report, or the settings that repeat this study exactly.")
     stem = PurePath(ws.data.file_name).stem
@@ -87,7 +88,7 @@ def load_settings() -> None:
         show.notes([f"The settings of “{upload.name}” now apply on every page."])
 
 
-def model_file(model: Any) -> bytes:
+def model_file(model: Predictor) -> bytes:
     try:
         return model_bytes(model)
     except TypeError as error:

@@ -1,11 +1,10 @@
 """What is said beside the answers for new cases."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
 
 from mkl_core.conformal.guarantee import too_few_groups
+from mkl_core.conformal.protocols import Calibrated, Predictor, gives_risk_ranges, is_calibrated, is_classifier
 from mkl_core.conformal.within import subgroup_column
 from mkl_core.phrases import a_promise, counted, figure, listing, quote
 from mkl_core.presentation.findings import promise
@@ -65,14 +64,14 @@ def interval(lower: float, upper: float) -> str:
     return f"Between {figure(lower, digits)} and {figure(upper, digits)}"
 
 
-def needed_columns(model: Any, n_measurements: int) -> str:
+def needed_columns(model: Predictor, n_measurements: int) -> str:
     apart = [
         f"They need {quote(name)} for their subgroup, which has its own promise." for name in subgroup_column(model)
     ]
     return " ".join([_needed_measurements(model, n_measurements), *apart])
 
 
-def _needed_measurements(model: Any, n_measurements: int) -> str:
+def _needed_measurements(model: Predictor, n_measurements: int) -> str:
     if not (used := model.used_columns_):
         return "This model uses no measurement, so it gives every case the same answer."
     if len(used) == n_measurements:
@@ -83,7 +82,7 @@ def _needed_measurements(model: Any, n_measurements: int) -> str:
 
 def cautions(predictions: Predictions) -> list[str]:
     model, said = predictions.model, []
-    if not hasattr(model, "guarantee_"):
+    if not is_calibrated(model):
         return ["This model is not conformal, so it makes no promise."]
     if predictions.n_unusual:
         cases = counted(predictions.n_unusual, "case")
@@ -91,7 +90,7 @@ def cautions(predictions: Predictions) -> list[str]:
     return said + standing_cautions(model, predictions.promise)
 
 
-def too_few(model: Any, made: Promise) -> list[str]:
+def too_few(model: Calibrated, made: Promise) -> list[str]:
     """A warning if the model has too few rows, or too few groups, for the promise."""
     within, strictest = getattr(model, "within_", None), max(made.levels.values(), default=made.level)
     groups = too_few_groups(getattr(model, "n_groups_", None), strictest)
@@ -106,7 +105,7 @@ def too_few(model: Any, made: Promise) -> list[str]:
     return list(filter(None, [within and within.caution(strictest), groups]))
 
 
-def standing_cautions(model: Any, made: Promise | None = None) -> list[str]:
+def standing_cautions(model: Calibrated, made: Promise | None = None) -> list[str]:
     """Those that hold whatever the cases. By default, under the model's own promise."""
     made, tested = made or model_promise(model), origin_of(model).tested
     said = promise.mostly_missed(tested) + [GUARANTEES[model.guarantee_]] * (model.guarantee_ != "full")
@@ -117,12 +116,12 @@ def standing_cautions(model: Any, made: Promise | None = None) -> list[str]:
     return said + too_few(model, made)
 
 
-def promised(model: Any) -> str:
+def promised(model: Calibrated) -> str:
     made, guaranteed = model_promise(model), GUARANTEES["full"] * (model.guarantee_ == "full")
     return " ".join(filter(None, [f"The promise is {made.name}.", made.note, guaranteed]))
 
 
-def track_record(model: Any) -> list[str]:
+def track_record(model: Predictor) -> list[str]:
     """What `fit` found, if it tested the model."""
     tested = origin_of(model).tested
     return [promise.on_record(tested, model_promise(model))] if tested else []
@@ -149,7 +148,7 @@ def p_values_explained(predictions: Predictions) -> list[str]:
 
 def how_to_read(predictions: Predictions) -> list[str]:
     table, said = predictions.table, p_values_explained(predictions)
-    if hasattr(predictions.model, "classes_"):
+    if is_classifier(predictions.model):
         said.append(_about_risks(predictions))
     if predictions.promise.per_class and predictions.risks:
         said.append(RARE_ANSWER)
@@ -163,6 +162,6 @@ def _about_risks(predictions: Predictions) -> str:
     if risks is None:
         return NO_RISK
     said = risk_promise(risks.ranges is not None)
-    if risks.ranges is None and hasattr(model, "predict_proba_range"):
+    if risks.ranges is None and gives_risk_ranges(model):
         return f"{said} Ranges are given for up to {MOST_CLASSES_WITH_RANGES} classes."
     return said

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from mkl_core.arrays import Array
+from mkl_core.conformal.protocols import gives_sets
 from mkl_core.resources import one_thread
 from mkl_core.studies.audience.reliance import reliance_study
 from mkl_core.studies.calibration.held_out import for_every_class
@@ -76,11 +77,11 @@ def _checked(fitted: FittedSplit, cases: pd.DataFrame, column: str | None) -> Ba
     model, dataset = fitted.model, fitted.dataset
     truth = dataset.y[fitted.split.test[: len(cases)]]
     referred = None
-    if dataset.classes:
+    if gives_sets(model):
         sets = for_every_class(model_sets(model, model.predict_p(cases)), model.classes_, dataset.classes)
         wrong = (sets[np.arange(len(cases)), pd.Index(dataset.classes).get_indexer(truth)] == 0) & sets.any(axis=1)
         referred = int((sets.sum(axis=1) != 1).sum())
     else:
-        wrong = outside(truth, intervals_at(model, cases, [model.origin_.confidence_level])[0])
+        wrong = outside(truth, intervals_at(model, cases, [origin_of(model).confidence_level])[0])
     values = np.zeros(len(cases)) if column is None else cases[column].to_numpy(dtype=float, na_value=np.nan)
     return Batch(values, wrong, referred, check_model(model, cases))

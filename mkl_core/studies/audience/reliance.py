@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from mkl_core.arrays import Array
+from mkl_core.conformal.protocols import gives_sets
 from mkl_core.progress import track
 from mkl_core.resources import one_thread
 from mkl_core.studies.dependencies import study
@@ -43,4 +44,4 @@ def reliance_study(frame: pd.DataFrame, settings: Settings) -> pd.Series:
 
 
 def _answers(fitted: FittedSplit, cases: pd.DataFrame) -> Array:
-    return fitted.model.predict_p(cases) if fitted.dataset.classes else fitted.model.predict(cases)[:, None]
+    return fitted.model.predict_p(cases) if gives_sets(fitted.model) else fitted.model.predict(cases)[:, None]

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from mkl_core.arrays import Array
+from mkl_core.conformal.protocols import SetPredictor, gives_risks
 from mkl_core.data.dataset import Dataset
 from mkl_core.parallel import run_each
 from mkl_core.progress import track
@@ -184,13 +185,13 @@ def _predict_split(dataset: Dataset, settings: Settings, key: str | None, split:
     ranked = np.full(len(dataset.classes), 0 if settings.per_class else model.n_ranked_.max())
     ranked[pd.Index(dataset.classes).get_indexer(model.classes_)] = model.n_ranked_
     p, risks = all_p_values(model, X_test, dataset.classes), None
-    if hasattr(model, "predict_proba"):
+    if gives_risks(model):
         risks = for_every_class(model.predict_proba(X_test), model.classes_, dataset.classes)
     learned = (model.weights_, model.leans_on_) if hasattr(model, "leans_on_") else (None, None)
     return p, ranked, _Facts(model.guarantee_, model.notes_, getattr(model, "n_groups_", None), risks, *learned)
 
 
-def all_p_values(model: Any, X: pd.DataFrame, classes: tuple[str, ...]) -> Array:
+def all_p_values(model: SetPredictor, X: pd.DataFrame, classes: tuple[str, ...]) -> Array:
     """p-values for every class. One that the training rows lacked is never offered, so it counts as missed."""
     return for_every_class(model.predict_p(X), model.classes_, classes)
 

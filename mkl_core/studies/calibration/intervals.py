@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from mkl_core.arrays import Array
+from mkl_core.conformal.protocols import Predictor, gives_intervals
 from mkl_core.resources import one_thread
 from mkl_core.stats.coverage import TAIL, error_band
 from mkl_core.studies.calibration.results import LEVELS, At, MethodResult
@@ -70,8 +71,9 @@ def outside(truth: Array, ends: Array) -> Array:
     return (truth < ends[:, 0]) | (truth > ends[:, 1])
 
 
-def intervals_at(model: Any, cases: pd.DataFrame, levels: list[float]) -> Array:
+def intervals_at(model: Predictor, cases: pd.DataFrame, levels: list[float]) -> Array:
     """An array (levels, rows, 2). An added method need only have ``predict_interval``."""
     if hasattr(model, "predict_intervals"):
         return model.predict_intervals(cases, levels)
+    assert gives_intervals(model)
     return np.array([model.predict_interval(cases, level) for level in levels])

@@ -1,10 +1,10 @@
 """The models that a reader would otherwise have used, on the calibration splits."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pandas as pd
+from sklearn.base import BaseEstimator
 from sklearn.linear_model import LogisticRegression, Ridge
 
 from mkl_core.arrays import Array
@@ -68,7 +68,7 @@ def strongest_rival(frame: pd.DataFrame, settings: Settings) -> Rival | None:
 
 
 @one_thread()
-def _held_out(dataset: Dataset, settings: Settings, model: Any) -> list[Array]:
+def _held_out(dataset: Dataset, settings: Settings, model: BaseEstimator) -> list[Array]:
     """A quantity gets the log scale and the bounds if the chosen method does, and like the blend no negative price."""
     predictions = []
     if not (columns := plain_columns(dataset, settings)):

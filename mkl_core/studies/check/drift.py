@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from mkl_core.arrays import Array
-from mkl_core.conformal.reference import Reference
+from mkl_core.conformal.protocols import is_calibrated
 from mkl_core.studies.check import drift_columns
 from mkl_core.studies.check.drift_answers import AnswerMix, answer_mix
 from mkl_core.studies.check.drift_columns import GAPS, UNSEEN, VALUES, VERY_LARGE, ColumnDrift
@@ -84,7 +84,7 @@ def check_drift(
 ) -> Drift:
     """On rows like the training rows, the chance of any alarm is at most ``budget``. Copies count once."""
     model, n_rows = answers.model, len(answers.X)
-    if not hasattr(model, "reference_"):
+    if not is_calibrated(model):
         return Drift(n_rows, 0, 1.0, budget, (), None)
     groups, old_copies = groups or groups_of(model, answers.X, answers.X, None), training_copies(model.reference_)
     together = rows_as_one(model, groups, old_copies)
@@ -149,8 +149,8 @@ def _worst_first(columns: list[ColumnDrift]) -> tuple[ColumnDrift, ...]:
 
 def _compared(answers: Answers, together: float, kept: Array) -> Iterator[ColumnDrift]:
     """A column at a time, so that no second copy of the batch is held."""
-    model, X = answers.model, answers.X
-    whole: Reference = model.reference_
+    model, X = answers.calibrated, answers.X
+    whole = model.reference_
     used, dates = set(model.used_columns_), dict(origin_of(model).dates)
     past = whole.rows if kept.all() else whole.rows[kept]
     old = dict(zip(whole.schema.number_columns, past.numbers.T, strict=True))

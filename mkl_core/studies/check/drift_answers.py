@@ -38,7 +38,7 @@ class AnswerMix:
 
 def answer_mix(answers: Answers, confidence_level: float | None, together: float, budget: float) -> AnswerMix | None:
     if (held_out := unseen_p_values(answers.model)) is not None:
-        names = (*map(str, answers.model.classes_), NOT_SURE, NO_ANSWER)
+        names = (*map(str, answers.classes), NOT_SURE, NO_ANSWER)
         old, new = (_counts(model_sets(answers.model, p, confidence_level)) for p in (held_out, answers.values))
     elif (held_out := unseen_estimates(answers.model)) is not None:
         # Cut on both sides together, so that the cuts favour neither.

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from mkl_core.arrays import Array
+from mkl_core.conformal.protocols import Calibrated, Predictor
 from mkl_core.conformal.reference import Reference
 from mkl_core.data.column_types import numbers_or_labels
 from mkl_core.data.copies import copy_groups
@@ -44,7 +45,7 @@ class Groups:
 
 
 def groups_of(
-    model: Any, frame: pd.DataFrame, X: pd.DataFrame, target: str | None, groups: Any = None, find: bool = True
+    model: Predictor, frame: pd.DataFrame, X: pd.DataFrame, target: str | None, groups: Any = None, find: bool = True
 ) -> Groups:
     """``groups`` is a column's name, or a value for each row. ``X`` is the model's own part of ``frame``."""
     frame, found = with_text_names(frame), groups is None
@@ -61,7 +62,7 @@ def groups_of(
     return Groups(codes, copies, column, found)
 
 
-def usual_group(model: Any, frame: pd.DataFrame, target: str | None) -> str | None:
+def usual_group(model: Predictor, frame: pd.DataFrame, target: str | None) -> str | None:
     """The column that kept the training rows together, or else an id that repeats."""
     if (own := origin_of(model).group) in frame and own != target:
         return own
@@ -84,15 +85,15 @@ def training_copies(reference: Reference) -> Array:
     return _copies(pd.DataFrame(dict(enumerate([*reference.rows.numbers.T, *reference.rows.words.T]))))
 
 
-def only_copies(model: Any) -> bool:
+def only_copies(model: Calibrated) -> bool:
     """Whether copies, and no column, are what made the training rows' groups."""
     return origin_of(model).group is None and bool(training_copies(model.reference_).any())
 
 
-def rows_as_one(model: Any, groups: Groups, old_copies: Array) -> float:
+def rows_as_one(model: Calibrated, groups: Groups, old_copies: Array) -> float:
     """For a comparison with the training rows, copies aside. It takes the worst case: a group's rows are all alike."""
     n_old, n_new, old = int((~old_copies).sum()), int((~groups.copies).sum()), None
-    if getattr(model, "n_groups_", None) and not only_copies(model):
+    if model.n_groups_ and not only_copies(model):
         # Older files keep only the ranked groups' number. Sizes are taken to vary as much as a geometric count does.
         size = getattr(model, "group_size_", None) or training_rows(model.reference_) / model.n_groups_
         old = max(1.0, 2 * size - 1)
@@ -103,7 +104,7 @@ def rows_as_one(model: Any, groups: Groups, old_copies: Array) -> float:
     return (old * n_new + new * n_old) / (n_old + n_new)  # the factor by which a difference's variance grows
 
 
-def independent(model: Any, n_ranked: int) -> int:
+def independent(model: Predictor, n_ranked: int) -> int:
     """How many of so many ranked rows are unrelated, whether or not the model counted a group as one."""
     return min(n_ranked, getattr(model, "n_groups_", None) or n_ranked)
 

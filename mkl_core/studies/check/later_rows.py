@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from mkl_core.arrays import Array
+from mkl_core.conformal.protocols import Predictor, is_calibrated
 from mkl_core.conformal.reference import Reference
 from mkl_core.data.schema import Rows
 from mkl_core.studies.check.groups import training_copies, training_rows
@@ -30,7 +31,7 @@ class Seen:
         return self.rows & (not self.spoil)
 
 
-def outcome_column(model: Any, frame: pd.DataFrame) -> str | None:
+def outcome_column(model: Predictor, frame: pd.DataFrame) -> str | None:
     """The column that the model was trained to predict, if it is there and not wholly blank."""
     target = origin_of(model).target
     return target if target in frame and frame[target].notna().any() else None
@@ -39,7 +40,7 @@ def outcome_column(model: Any, frame: pd.DataFrame) -> str | None:
 def seen_rows(X: pd.DataFrame, models: list[Any], used: Array | slice = slice(None)) -> Seen:
     """``used`` are the rows that would be tested or ranked."""
     rows, unknown = np.zeros(len(X), dtype=bool), 0.0
-    for reference in (model.reference_ for model in models if hasattr(model, "reference_")):
+    for reference in (model.reference_ for model in models if is_calibrated(model)):
         rows |= (own := _matches(reference, X))
         unknown += own.sum() * (training_rows(reference) / len(reference.rows) - 1)
     return Seen(rows, bool(rows[used].mean() >= 0.5 or unknown > _MOST_UNKNOWN * (~rows).sum()))

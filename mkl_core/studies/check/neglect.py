@@ -1,10 +1,10 @@
 """A class of which most cases are missed, whatever was promised."""
 
 from dataclasses import dataclass
-from typing import Any
 
 from scipy import stats
 
+from mkl_core.conformal.protocols import Predictor, gives_sets
 from mkl_core.studies.check.promise import Tally
 from mkl_core.studies.deployment.levels import model_levels, model_sets
 from mkl_core.studies.deployment.prediction import Answers
@@ -47,8 +47,8 @@ def is_most(share: float, cases: int) -> bool:
     return share > 0.5 and stats.binom.sf(round(share * cases) - 1, cases, _PASSABLE) <= _TAIL
 
 
-def _allowed_by_level(model: Any, asked: float | None) -> dict[str, Neglect]:
-    levels = model_levels(model, asked) if hasattr(model, "predict_p") else {}
+def _allowed_by_level(model: Predictor, asked: float | None) -> dict[str, Neglect]:
+    levels = model_levels(model, asked) if gives_sets(model) else {}
     return {name: Neglect(name, 1 - level, 0, LEVEL, 1) for name, level in levels.items() if level < 0.5}
 
 

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from mkl_core.arrays import Array
+from mkl_core.conformal.protocols import is_calibrated, is_classifier
 from mkl_core.conformal.pvalues import check_level
 from mkl_core.data.frames import as_pandas
 from mkl_core.data.labels import as_labels
@@ -125,11 +126,11 @@ def check_outcomes(
         require_column(frame, by, "to make subgroups of")
         if by == target:
             raise InputError(f"{quote(by)} is the outcome, so it cannot make the subgroups. Choose another column.")
-    sets = _sets(answers, truth, confidence_level) if hasattr(model, "classes_") else None
+    sets = _sets(answers, truth, confidence_level) if is_classifier(model) else None
     guarantee, scored = getattr(model, "guarantee_", "none"), _scored(answers, truth, sets, units)
     reliable = _reliability(scored, truth, units)
     result = Outcomes(str(target), level, guarantee, len(truth.rows), truth.n_blank, scored, reliable, truth.notes)
-    promises, labels = hasattr(model, "n_ranked_"), None if sets is None else sets.sum(axis=1)
+    promises, labels = is_calibrated(model), None if sets is None else sets.sum(axis=1)
     if sets is None:
         result = replace(result, other_unit=outcome_in_other_unit(answers, truth, str(target), units))
         if not promises:
@@ -154,7 +155,7 @@ def check_outcomes(
     per_class, count = getattr(model, "per_class", False), partial(tally, labels=labels, units=units)
     tail, classes = share / (1 + per_class), np.unique([] if sets is None else truth.values)
     by_class = tuple(
-        count(str(model.classes_[code]), missed, truth.values == code, strata, tail / len(classes), per_class)
+        count(str(answers.classes[code]), missed, truth.values == code, strata, tail / len(classes), per_class)
         for code in classes
     )
     if not promises:
@@ -167,7 +168,7 @@ def check_outcomes(
 
 
 def _strata(answers: Answers, truth: Truth, asked: float | None) -> list[Stratum]:
-    model = answers.model
+    model = answers.calibrated
     if getattr(model, "per_class", False):
         levels = enumerate(zip(model.n_ranked_, model_levels(model, asked).values(), strict=True))
         strata = [Stratum(truth.values == code, int(count), level, model.n_groups_) for code, (count, level) in levels]
@@ -186,7 +187,7 @@ def _strata(answers: Answers, truth: Truth, asked: float | None) -> list[Stratum
 
 def _sets(answers: Answers, truth: Truth, asked: float | None) -> Array:
     model, values = answers.model, answers.values[truth.rows]
-    return model_sets(model, values, asked) if values.ndim == 2 else values[:, None] == model.classes_
+    return model_sets(model, values, asked) if values.ndim == 2 else values[:, None] == answers.classes
 
 
 def _scored(answers: Answers, truth: Truth, sets: Array | None, units: Array) -> Scored:
@@ -195,7 +196,7 @@ def _scored(answers: Answers, truth: Truth, sets: Array | None, units: Array) ->
     values = answers.values[truth.rows]
     if sets is None:
         return Scored(_LABEL, 0, values, False, quantity_figures(truth.values, values, resampling), {})
-    risks, names = answers.risks, list(map(str, answers.model.classes_))
+    risks, names = answers.risks, list(map(str, answers.classes))
     scores = risks.figures[truth.rows] if risks else leads(values) if values.ndim == 2 else sets.astype(float)
     found = class_figures(names, truth.values, sets, scores, risks is not None, resampling, most_ranked=_MOST_UNITS)
     return Scored(_LABEL, 0, scores, risks is not None, *found)

@@ -1,11 +1,11 @@
 """How common each class is in later rows, against training and against the risks that were given."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 from mkl_core.arrays import Array
+from mkl_core.conformal.protocols import SetPredictor, gives_sets, is_calibrated
 from mkl_core.conformal.recalibrated.base import Recalibrated
 from mkl_core.studies.check.drift_columns import LARGE
 from mkl_core.studies.check.drift_tests import in_shares, share_sizes
@@ -40,10 +40,13 @@ class Prevalence:
 def prevalence_of(answers: Answers, truth: Truth, units: Array, budget: float) -> Prevalence:
     """A group's rows are taken to be all alike. Both tests allow for the luck of the training rows too."""
     model = answers.model
-    observed = np.bincount(truth.values, minlength=len(model.classes_)) / len(units)
+    observed = np.bincount(truth.values, minlength=len(answers.classes)) / len(units)
     risk = answers.risks.figures[truth.rows].mean(axis=0) if answers.risks else None
-    n_new, training = round(len(units) ** 2 / np.sum(np.bincount(units) ** 2.0)), _training_shares(model)
-    n_old = independent(model, training_rows(model.reference_)) if hasattr(model, "reference_") else n_new
+    n_new, training = (
+        round(len(units) ** 2 / np.sum(np.bincount(units) ** 2.0)),
+        _training_shares(model) if gives_sets(model) else None,
+    )
+    n_old = independent(model, training_rows(model.reference_)) if is_calibrated(model) else n_new
 
     def unlike(expected: Array | None) -> Array:
         if expected is None:
@@ -54,7 +57,7 @@ def prevalence_of(answers: Answers, truth: Truth, units: Array, budget: float) -
         n_tests = 2 * (1 if len(p) == 2 else len(p))
         return (p <= budget / n_tests) & (apart | (share_sizes(expected, observed) >= LARGE))
 
-    return Prevalence(tuple(map(str, model.classes_)), observed, training, risk, unlike(training), unlike(risk))
+    return Prevalence(tuple(map(str, answers.classes)), observed, training, risk, unlike(training), unlike(risk))
 
 
 def in_training_mix(prevalence: Prevalence, truth: Truth) -> Array:
@@ -69,18 +72,18 @@ def in_training_mix(prevalence: Prevalence, truth: Truth) -> Array:
     return np.sort(truth.rows[np.concatenate(kept)])
 
 
-def _ranks_classes_alike(model: Any) -> bool:
+def _ranks_classes_alike(model: SetPredictor) -> bool:
     """A model that ranks only a few of its rows takes more from a small class."""
     return bool(np.sum(model.n_ranked_) >= 2 / 3 * training_rows(model.reference_) or min(model.n_ranked_) >= _AMPLE)
 
 
-def _training_shares(model: Any) -> Array | None:
+def _training_shares(model: SetPredictor) -> Array | None:
     """Fit's test counts copies, and ranked rows count a group once for each of its classes. Neither would do then."""
     tested = {own.label: own.rows for own in origin_of(model).tested}
-    grouped = getattr(model, "n_groups_", None)
+    grouped = model.n_groups_
     if tested and not (grouped and (isinstance(model, Recalibrated) or only_copies(model))):
         counts = np.array([tested.get(str(label), 0) for label in model.classes_])
-    elif getattr(model, "per_class", False) and not grouped and _ranks_classes_alike(model):
+    elif model.per_class and not grouped and _ranks_classes_alike(model):
         counts = np.asarray(model.n_ranked_)
     else:
         return None

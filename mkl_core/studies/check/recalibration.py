@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from mkl_core.arrays import Array
+from mkl_core.conformal.protocols import Calibrated, Predictor, gives_intervals, gives_sets, is_classifier
 from mkl_core.conformal.pvalues import check_level
 from mkl_core.conformal.recalibrated.base import Recalibrated
 from mkl_core.conformal.recalibrated.classifier import RecalibratedClassifier
@@ -55,7 +56,7 @@ class Recalibration(Worded):
     ``other_units`` has the columns, or the outcome, that seem to be in another unit than in training.
     """
 
-    model: Any
+    model: Calibrated
     confidence_level: float
     n_rows: int
     n_ranked: int
@@ -86,7 +87,7 @@ class Recalibration(Worded):
 
 
 def recalibrate(
-    model: Any,
+    model: Predictor,
     frame: pd.DataFrame,
     target: str | None = None,
     *,
@@ -157,7 +158,7 @@ def recalibrate(
 
 
 def recalibration_study(
-    model: Any,
+    model: Predictor,
     frame: pd.DataFrame,
     target: str | None = None,
     *,
@@ -192,11 +193,11 @@ def recalibration_study(
         absent = list(map(str, np.delete(new.classes_, truth.values)))
         sets, codes = promise.sets(new.left_out_p(X)), truth.values[new.ranked_]
         after, new.origin_ = _of_sets(sets, codes), replace(origin_of(new), tested=_records(new.classes_, sets, codes))
-        if hasattr(model, "predict_p"):
+        if gives_sets(model):
             before = _of_sets(model_promise(model, confidence_level).sets(answers.values[truth.rows]), truth.values)
     else:
         after = replace(_of_intervals(new, X, truth.values, level), missed=None)  # these rows set the width
-        if hasattr(model, "predict_interval"):
+        if gives_intervals(model):
             before = _of_intervals(model, X, truth.values, level)
     ranked = int(np.min(new.within_.n_ranked if new.within_ else new.n_ranked_))
     steady_error = round((1 - level) * (1 + _MARGIN_SHARE), 12)
@@ -224,7 +225,7 @@ def rows_for(confidence_level: float, error: float) -> int:
 def _other_units(answers: Answers, truth: Truth, target: str, groups: Groups) -> tuple[OtherUnit, ...]:
     """A column in another unit spoils the predictions, which then say nothing of the outcome's."""
     drift, units = check_drift(answers, groups=groups), groups.units[truth.rows]
-    if hasattr(answers.model, "classes_"):
+    if is_classifier(answers.model):
         drift = allowing_for_classes(drift, answers, groups, prevalence_of(answers, truth, units, drift.budget), truth)
     if columns := columns_in_other_units(drift):
         return columns
@@ -232,9 +233,9 @@ def _other_units(answers: Answers, truth: Truth, target: str, groups: Groups) ->
     return (outcome,) if outcome else ()
 
 
-def _recalibrated(model: Any, scorer: Any, X: pd.DataFrame, truth: Truth, units: Array) -> Any:
+def _recalibrated(model: Predictor, scorer: Any, X: pd.DataFrame, truth: Truth, units: Array) -> Any:
     groups = units if len(np.unique(units)) < len(units) else None
-    if not hasattr(model, "classes_"):
+    if not is_classifier(model):
         return RecalibratedRegressor(scorer).fit(X, truth.values, groups)
     new = RecalibratedClassifier(scorer, per_class=getattr(model, "per_class", True))
     return new.fit(X, model.classes_[truth.values], groups)
@@ -256,6 +257,6 @@ def _records(classes: Array, sets: Array, codes: Array) -> tuple[ClassRecord, ..
     return tuple(records)
 
 
-def _of_intervals(model: Any, X: pd.DataFrame, values: Array, level: float) -> Price:
+def _of_intervals(model: Predictor, X: pd.DataFrame, values: Array, level: float) -> Price:
     low, high = intervals_at(model, X, [level])[0].T
     return Price(float(np.mean((values < low) | (values > high))), width=float(np.median(high - low)))

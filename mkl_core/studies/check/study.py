@@ -5,6 +5,7 @@ from typing import Any
 
 import pandas as pd
 
+from mkl_core.conformal.protocols import Predictor, is_calibrated
 from mkl_core.conformal.recalibrated.base import Recalibrated
 from mkl_core.data.frames import as_pandas
 from mkl_core.errors import InputError
@@ -76,7 +77,7 @@ class ModelCheck(Worded):
 
 
 def check_model(
-    model: Any,
+    model: Predictor,
     frame: pd.DataFrame,
     target: str | None = None,
     *,
@@ -179,8 +180,8 @@ def check_answers(
     return ModelCheck(drift, outcomes, together, seen, neglected(answers, outcomes.by_class, confidence_level))
 
 
-def _require_evidence(model: Any, target: str | None) -> None:
-    if target is None and not hasattr(model, "reference_") and hasattr(model, "n_features_in_"):
+def _require_evidence(model: Predictor, target: str | None) -> None:
+    if target is None and not is_calibrated(model) and hasattr(model, "n_features_in_"):
         raise InputError(
             f"A {type(model).__name__} keeps no training rows to compare new ones with. "
             "Give the outcomes, or check a conformal model."

@@ -1,11 +1,10 @@
 """Misses and referrals on later rows, in each subgroup."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
 
 from mkl_core.arrays import Array
+from mkl_core.conformal.protocols import Predictor, gives_sets
 from mkl_core.conformal.within import subgroup_column
 from mkl_core.data.subgroups import Subgroups, read_column
 from mkl_core.studies.calibration.subgroups import SubgroupErrors, subgroup_errors
@@ -15,7 +14,7 @@ from mkl_core.studies.deployment.prediction import Answers
 from mkl_core.studies.deployment.remembered import origin_of
 
 
-def promises_each(model: Any, by: str | None) -> bool:
+def promises_each(model: Predictor, by: str | None) -> bool:
     return by in subgroup_column(model)
 
 
@@ -31,14 +30,14 @@ def later_subgroups(
     budget: float,
 ) -> SubgroupErrors:
     """A model with subgroups of its own keeps their bands. Each class has its own level. ``sizes`` are the sets'."""
-    model = answers.model
-    if promises_each(model, str(column.name)):
+    model = answers.calibrated
+    if promises_each(model, str(column.name)) and model.within_:
         subgroups, codes, n_ranked = model.within_.subgroups, model.within_.codes_of(answers.X), model.within_.sizes
     else:
         values, form = read_column(column)
         subgroups, n_ranked = Subgroups.of(values.iloc[truth.rows], form), model.n_ranked_
         codes = subgroups.codes(values)
-    level = model_levels(model, asked) if hasattr(model, "predict_p") else asked or origin_of(model).confidence_level
+    level = model_levels(model, asked) if gives_sets(model) else asked or origin_of(model).confidence_level
     n_ranked = np.minimum(n_ranked, model.n_groups_ or n_ranked)
     classes = [str(label) for label in getattr(model, "classes_", ())]
     labels = truth.values if classes else None

@@ -1,12 +1,12 @@
 """The outcomes of later rows, matched to what a model was trained on."""
 
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from mkl_core.arrays import Array
+from mkl_core.conformal.protocols import Classifier, Predictor, is_classifier
 from mkl_core.data.frames import as_pandas
 from mkl_core.data.labels import as_labels
 from mkl_core.data.roles import require_column, with_text_names
@@ -33,13 +33,13 @@ class Truth:
         return replace(self, rows=self.rows[kept], values=self.values[kept])
 
 
-def truth_of(model: Any, frame: pd.DataFrame, target: str) -> Truth:
+def truth_of(model: Predictor, frame: pd.DataFrame, target: str) -> Truth:
     frame = with_text_names(as_pandas(frame))
     require_column(frame, target := str(target), "to take the outcomes from")
     if not len(frame):
         raise InputError("The table has no rows. Give rows whose outcome is known.")
     column, notes = frame[target].reset_index(drop=True), list[str]()
-    values = (_codes(model, column, notes) if hasattr(model, "classes_") else _quantities(model, column)).dropna()
+    values = (_codes(model, column, notes) if is_classifier(model) else _quantities(model, column)).dropna()
     if values.empty:
         raise InputError(f"{quote(target)} is blank in every row. Give rows whose outcome is known.")
     if n_blank := len(frame) - len(values):
@@ -47,7 +47,7 @@ def truth_of(model: Any, frame: pd.DataFrame, target: str) -> Truth:
     return Truth(values.index.to_numpy(), values.to_numpy(), n_blank, tuple(notes))
 
 
-def _codes(model: Any, column: pd.Series, notes: list[str]) -> pd.Series:
+def _codes(model: Classifier, column: pd.Series, notes: list[str]) -> pd.Series:
     classes, labels = as_labels(pd.Series(model.classes_)).tolist(), as_labels(column).dropna()
     given = set(labels.unique())
     read = {label: label for label in given & set(classes)} | label_spellings(model, given - set(classes), classes)
@@ -65,7 +65,7 @@ def _codes(model: Any, column: pd.Series, notes: list[str]) -> pd.Series:
     return labels.map({label: classes.index(known) for label, known in read.items()}).astype(int)
 
 
-def _quantities(model: Any, column: pd.Series) -> pd.Series:
+def _quantities(model: Predictor, column: pd.Series) -> pd.Series:
     later = LaterNumbers(model, number_style_of(model))
     cells = column if pd.api.types.is_numeric_dtype(column) else later.read(origin_of(model).target, column)
     values = pd.to_numeric(cells, errors="coerce").astype(float)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from mkl_core.arrays import Array
+from mkl_core.conformal.protocols import is_calibrated, is_classifier
 from mkl_core.studies.calibration.intervals import intervals_at
 from mkl_core.studies.check.drift import Drift
 from mkl_core.studies.check.drift_columns import VALUES, Numbers, of_numbers
@@ -40,10 +41,10 @@ def outcome_in_other_unit(answers: Answers, truth: Truth, target: str, units: Ar
     """A model keeps no outcomes, so these are compared with the ones that its intervals expect."""
     model, order = answers.model, np.random.default_rng(0).permutation(len(truth.rows))
     some = order[np.sort(np.unique(units[order], return_index=True)[1])][:_MOST]
-    if hasattr(model, "classes_") or len(some := some if len(some) >= _FEWEST else order[:_MOST]) < _FEWEST:
+    if is_classifier(model) or len(some := some if len(some) >= _FEWEST else order[:_MOST]) < _FEWEST:
         return None
     values, centres = truth.values[some], answers.values[truth.rows[some]]
-    if hasattr(model, "n_ranked_"):
+    if is_calibrated(model):
         ends = intervals_at(model, answers.X.iloc[truth.rows[some]], _LEVELS).ravel()
         expected = np.sort(ends[np.isfinite(ends)])
         if len(expected):

@@ -9,7 +9,9 @@ import numpy as np
 import pandas as pd
 
 from mkl_core.arrays import Array
+from mkl_core.conformal.knn import ConformalKNNClassifier
 from mkl_core.conformal.neighbours import Nearest
+from mkl_core.conformal.protocols import Calibrated, Predictor, gives_sets
 from mkl_core.conformal.pvalues import p_values, rank_counts
 from mkl_core.conformal.within import subgroup_column
 from mkl_core.data.dataset import Dataset
@@ -43,7 +45,7 @@ class FittedSplit:
 
     dataset: Dataset
     split: Split
-    model: Any
+    model: Calibrated
     X_test: pd.DataFrame
 
     @property
@@ -74,7 +76,9 @@ class NeighbourView:
 @one_thread()
 def neighbour_view(fitted: FittedSplit, case: int) -> NeighbourView:
     """Explain test row number ``case`` of a fitted k-NN predictor."""
-    model, known = fitted.model, fitted.model.known_
+    model = fitted.model
+    assert isinstance(model, ConformalKNNClassifier)
+    known = model.known_
     neighbourhood, distances = next(known.distances_to_known(known.schema.read(fitted.X_test.iloc[[case]])))
     ids, neighbours, steps, ranked_scores = fitted.dataset.ids[fitted.split.train][model.sample_], [], [], {}
     for code, label in enumerate(model.classes_):
@@ -139,7 +143,7 @@ def case_card(fitted: FittedSplit, case: pd.DataFrame, confidence_level: float |
         variants.loc[row, name] = typical[name]
     leaning: str | float
     labels = []
-    if dataset.task == "regression":
+    if not gives_sets(model):
         support = model.predict(variants)
         leaning = float(support[0])
     else:
@@ -183,7 +187,7 @@ def _most_unusual(reference: Any, case: pd.DataFrame) -> list[str]:
     return [*schema.word_columns, *distance.sort_values(ascending=False).index][:_MEASUREMENTS_TRIED]
 
 
-def typical_case(X: pd.DataFrame, model: Any) -> pd.Series:
+def typical_case(X: pd.DataFrame, model: Calibrated) -> pd.Series:
     """Each used column's median or commonest value, as text. An id has neither, so it is the first that is known."""
     schema = model.reference_.on(set(model.used_columns_)).schema
     dates = dict(origin_of(model).dates)
@@ -208,7 +212,7 @@ def composite_case(fitted: FittedSplit, label: str | None) -> pd.DataFrame:
     return case
 
 
-def typed_case(model: Any, values: Mapping[str, str]) -> pd.DataFrame:
+def typed_case(model: Predictor, values: Mapping[str, str]) -> pd.DataFrame:
     """A one-row table from cells that were typed as the training file would have them."""
     gaps = ("", *origin_of(model).missing)
     row = pd.DataFrame([{name: None if text.strip() in gaps else text.strip() for name, text in values.items()}])

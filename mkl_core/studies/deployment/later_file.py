@@ -8,6 +8,7 @@ from typing import Any
 
 import pandas as pd
 
+from mkl_core.conformal.protocols import Predictor
 from mkl_core.errors import InputError
 from mkl_core.models.inputs import schema_of
 from mkl_core.phrases import listing, quote
@@ -26,7 +27,7 @@ _AS_TRAINED = "As in the training file."
 
 
 def read_cases(
-    model: Any,
+    model: Predictor,
     source: str | PathLike[str] | bytes,
     options: ReadOptions = ReadOptions(),
     *,
@@ -79,7 +80,7 @@ class _Reading:
 
 @dataclass(frozen=True)
 class _File:
-    model: Any
+    model: Predictor
     content: bytes
     name: str | None
     options: ReadOptions
@@ -220,7 +221,7 @@ class _File:
         return int(self._numbers(reading).notna().to_numpy().sum())
 
 
-def _with_inherited(model: Any, options: ReadOptions, id_column: str | None) -> ReadOptions:
+def _with_inherited(model: Predictor, options: ReadOptions, id_column: str | None) -> ReadOptions:
     """``options``, with what holds for every file of this model: its gaps, its text, and marks that the user set."""
     origin, file = origin_of(model), origin_of(model).file
     labelled = [name for name in known_labels(model) if (name in file.worded if file else name != origin.target)]

@@ -2,13 +2,13 @@
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
-from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
 from mkl_core.arrays import Array
+from mkl_core.conformal.protocols import Predictor
 from mkl_core.data.labels import as_labels
 from mkl_core.errors import InputError
 from mkl_core.models.inputs import schema_of
@@ -24,17 +24,17 @@ _STEPS_IN_A_DAY = {DAYS: 1, "hours": 24, "minutes": 1_440, "seconds": 86_400}
 _LARGEST_RATIO = 5
 
 
-def number_style_of(model: Any) -> NumberStyle:
+def number_style_of(model: Predictor) -> NumberStyle:
     used = options_used(model)
     return NumberStyle(used.get("decimal", "," if used.get("thousands") == "." else "."), used.get("thousands", ""))
 
 
-def number_columns(model: Any) -> list[str]:
+def number_columns(model: Predictor) -> list[str]:
     dates = dict(origin_of(model).dates)
     return [name for name, kind in schema_of(model).kinds.items() if kind == "number" and name not in dates]
 
 
-def written_numbers(model: Any) -> list[str]:
+def written_numbers(model: Predictor) -> list[str]:
     """The columns whose numbers had a unit, words or marks of their own. A few rows may not show how to read those."""
     forms = forms_of(model)
     return [name for name, form in forms.items() if form.unit or form.marks or form.has_words]
@@ -44,7 +44,7 @@ def written_numbers(model: Any) -> list[str]:
 class LaterNumbers:
     """Reads one later table. ``style`` and ``forms`` are its own, and with ``is_text`` it declares no types."""
 
-    model: Any
+    model: Predictor
     style: NumberStyle
     gaps: Collection[str] = ()
     forms: Mapping[str, ColumnForm] = field(default_factory=dict)
@@ -133,7 +133,7 @@ class LaterNumbers:
         return chosen
 
 
-def _training_values(model: Any, name: str) -> Array:
+def _training_values(model: Predictor, name: str) -> Array:
     """The ends of the column's range, or failing that the rows that the model keeps."""
     reference = getattr(model, "reference_", None)
     if reference is None or name not in (names := reference.schema.number_columns):

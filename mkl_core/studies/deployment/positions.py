@@ -1,10 +1,10 @@
 """Columns without names, which are matched by position only where that position is certain."""
 
 import re
-from typing import Any
 
 import pandas as pd
 
+from mkl_core.conformal.protocols import Predictor
 from mkl_core.errors import InputError
 from mkl_core.phrases import counted, quote
 from mkl_core.studies.deployment.remembered import origin_of
@@ -13,7 +13,7 @@ _UNNAMED = re.compile(r"column ([1-9]\d{0,4})")
 NO_OUTCOME = "The outcome's column is left out"
 
 
-def training_order(model: Any) -> tuple[str, ...]:
+def training_order(model: Predictor) -> tuple[str, ...]:
     """The training file's columns. Of an older model, they are known only if they were numbered."""
     origin = origin_of(model)
     if origin.file:
@@ -23,12 +23,12 @@ def training_order(model: Any) -> tuple[str, ...]:
     return tuple(f"column {place}" for place in range(1, last + 1))
 
 
-def had_no_header(model: Any) -> bool:
+def had_no_header(model: Predictor) -> bool:
     order = training_order(model)
     return bool(order) and all(_UNNAMED.fullmatch(name) for name in order)
 
 
-def names_by_position(model: Any, width: int, no_outcome: bool) -> list[str]:
+def names_by_position(model: Predictor, width: int, no_outcome: bool) -> list[str]:
     """The training columns that ``width`` columns without names stand for."""
     origin, order = origin_of(model), list(training_order(model))
     others = [name for name in order if name != origin.target]
@@ -48,7 +48,7 @@ def names_by_position(model: Any, width: int, no_outcome: bool) -> list[str]:
     )
 
 
-def check_unnamed(model: Any, frame: pd.DataFrame) -> None:
+def check_unnamed(model: Predictor, frame: pd.DataFrame) -> None:
     """Under a header, a column with a blank name is known only by those before it."""
     order, names = list(training_order(model)), list(frame.columns)
     for name in filter(_UNNAMED.fullmatch, model.used_columns_):

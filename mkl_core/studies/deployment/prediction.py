@@ -10,6 +10,14 @@ import numpy as np
 import pandas as pd
 
 from mkl_core.arrays import Array
+from mkl_core.conformal.protocols import (
+    Calibrated,
+    Predictor,
+    gives_intervals,
+    gives_sets,
+    is_calibrated,
+    is_classifier,
+)
 from mkl_core.conformal.pvalues import best_labels, check_level
 from mkl_core.data.dates import as_date
 from mkl_core.data.frames import as_pandas
@@ -44,7 +52,7 @@ _DAYS_AS_DATES = 500_000
 class Predictions:
     """``table`` has a row for each case: its id, the set with its p-values or an interval, any flags, and risks."""
 
-    model: Any
+    model: Predictor
     promise: Promise
     table: pd.DataFrame
     unusual: Array
@@ -84,7 +92,7 @@ class Predictions:
 class Answers:
     """A model's p-values or estimates for new cases, from which any confidence level can be read."""
 
-    model: Any
+    model: Predictor
     id_name: str
     ids: Array
     values: Array
@@ -99,11 +107,11 @@ class Answers:
         model, promise = self.model, model_promise(self.model, confidence_level)
         check_level(promise.level)
         columns: dict[str, Any] = {"prediction": self.values}
-        if hasattr(model, "predict_p"):
+        if gives_sets(model):
             columns = _sets(self.values, model.classes_, promise.sets(self.values), self.risks)
-        elif hasattr(model, "predict_interval"):
+        elif gives_intervals(model):
             columns["lower"], columns["upper"] = self.intervals(promise.level).T
-        if hasattr(model, "reference_"):
+        if is_calibrated(model):
             columns = dict(list(columns.items())[:3]) | {"flags": self.flags} | columns  # where they will be seen
         columns |= self._risk_columns
         if promise.lowered:  # the file may travel without the notes
@@ -112,9 +120,20 @@ class Answers:
         table = pd.DataFrame({name: self.ids, **columns})
         return Predictions(model, promise, table, self.unusual, self.risks)
 
+    @property
+    def classes(self) -> Array:
+        """A quantity has none."""
+        return self.model.classes_ if is_classifier(self.model) else np.zeros(0)
+
+    @property
+    def calibrated(self) -> Calibrated:
+        """The model, where it is known to be conformal."""
+        assert is_calibrated(self.model)
+        return self.model
+
     def intervals(self, confidence_level: float) -> Array:
         if confidence_level not in self._intervals:
-            self._intervals[confidence_level] = intervals_at(self.model, self.X, [confidence_level])[0]
+            self._intervals[confidence_level] = intervals_at(self.calibrated, self.X, [confidence_level])[0]
         return self._intervals[confidence_level]
 
     @cached_property
@@ -149,15 +168,15 @@ def fit_and_test(frame: pd.DataFrame, settings: Settings, record: ReadingRecord 
     return model
 
 
-def predict_cases(model: Any, frame: pd.DataFrame, id_column: str | None = None) -> Answers:
+def predict_cases(model: Predictor, frame: pd.DataFrame, id_column: str | None = None) -> Answers:
     """Columns are matched by name, and others are ignored. By default, the id column is that of training."""
     X = model.matched(frame := as_pandas(frame))
     ids = _ids(model, frame, id_column)
-    values = model.predict_p(X) if hasattr(model, "predict_p") else model.predict(X)
+    values = model.predict_p(X) if gives_sets(model) else model.predict(X)
     flags, unusual = list[str](), np.zeros(len(X), dtype=bool)
-    if hasattr(model, "reference_"):
+    if is_calibrated(model):
         flags, unusual, blank = _flags(model, set(map(str, frame)), X)
-        if hasattr(model, "predict_p"):
+        if gives_sets(model):
             values[blank] = 1  # with no measurement, nothing can be ruled out
     return Answers(model, *ids, values, flags, unusual, risks_of(model, X), X)
 
@@ -175,7 +194,7 @@ def _sets(p: Array, classes: Array, sets: Array, risks: Risks | None) -> dict[st
     }
 
 
-def _flags(model: Any, given: set[str], X: pd.DataFrame) -> tuple[list[str], Array, Array]:
+def _flags(model: Calibrated, given: set[str], X: pd.DataFrame) -> tuple[list[str], Array, Array]:
     reference, dates = model.reference_.on(given), dict(origin_of(model).dates)
     rows, schema = reference.schema.read(X), reference.schema
     gaps = np.isnan(rows.numbers).sum(axis=1) + (rows.words == "").sum(axis=1)
@@ -212,7 +231,7 @@ def _written(number: float, date_form: str | None) -> str:
     return f"{number:.0f}" if 1e6 <= abs(number) < 1e15 else f"{number:.6g}"
 
 
-def _ids(model: Any, frame: pd.DataFrame, chosen: str | None) -> tuple[str, Array]:
+def _ids(model: Predictor, frame: pd.DataFrame, chosen: str | None) -> tuple[str, Array]:
     """The id column's name and values. Row numbers stand in where there is no such column."""
     if chosen and (chosen != ROW_NUMBERS or chosen in frame):
         require_column(frame, chosen, "to take the ids from")
@@ -221,7 +240,7 @@ def _ids(model: Any, frame: pd.DataFrame, chosen: str | None) -> tuple[str, Arra
     return ROW_NUMBERS, frame.index.to_numpy() + 1 if frame.index.dtype.kind == "i" else np.arange(1, len(frame) + 1)
 
 
-def _likely_id(model: Any, frame: pd.DataFrame) -> str | None:
+def _likely_id(model: Predictor, frame: pd.DataFrame) -> str | None:
     origin = origin_of(model)
     if origin.id_column is not None and origin.id_column in frame:
         return origin.id_column

@@ -4,6 +4,7 @@ from typing import Any
 
 import pandas as pd
 
+from mkl_core.conformal.protocols import Predictor
 from mkl_core.data.column_types import holds_numbers
 from mkl_core.data.dataset import Dataset
 from mkl_core.data.origin import Origin, TrainingFile
@@ -50,16 +51,16 @@ def origin_for(frame: pd.DataFrame, dataset: Dataset, settings: Settings, record
     )
 
 
-def origin_of(model: Any) -> Origin:
+def origin_of(model: Predictor) -> Origin:
     return model.origin_ or Origin("", None, 0.95, ())
 
 
-def forms_of(model: Any) -> dict[str, ColumnForm]:
+def forms_of(model: Predictor) -> dict[str, ColumnForm]:
     file = origin_of(model).file
     return dict(file.forms) if file else {}
 
 
-def options_used(model: Any) -> dict[str, Any]:
+def options_used(model: Predictor) -> dict[str, Any]:
     """The reading options of the training file, as far as they are known."""
     origin = origin_of(model)
     marks = {option: mark for option in MARKS if (mark := getattr(origin, option)) is not None}

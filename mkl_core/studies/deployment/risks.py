@@ -6,6 +6,7 @@ from typing import Any
 import pandas as pd
 
 from mkl_core.arrays import Array
+from mkl_core.conformal.protocols import Predictor, gives_risk_ranges, gives_risks
 from mkl_core.phrases import in_a_hundred
 
 MOST_CLASSES_WITH_RANGES = 12  # a case's ranges take a fit for every pair of classes
@@ -37,9 +38,10 @@ def risk_column(label: str) -> str:
     return f"risk of {label}"
 
 
-def risks_of(model: Any, X: pd.DataFrame) -> Risks | None:
-    if not hasattr(model, "predict_proba"):
+def risks_of(model: Predictor, X: pd.DataFrame) -> Risks | None:
+    if not gives_risks(model):
         return None
-    ranged = hasattr(model, "predict_proba_range") and len(model.classes_) <= MOST_CLASSES_WITH_RANGES
-    figures, ranges = model.predict_proba(X), model.predict_proba_range(X) if ranged else None
+    figures, ranges = model.predict_proba(X), None
+    if gives_risk_ranges(model) and len(model.classes_) <= MOST_CLASSES_WITH_RANGES:
+        ranges = model.predict_proba_range(X)
     return Risks(list(map(str, model.classes_)), figures, ranges)

@@ -2,11 +2,11 @@
 
 from collections.abc import Callable, Collection, Hashable, Iterable
 from functools import partial
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from mkl_core.conformal.protocols import Predictor, is_calibrated, is_classifier
 from mkl_core.data.gap_codes import without_codes
 from mkl_core.data.labels import as_labels
 from mkl_core.phrases import counted, listing, quote
@@ -23,10 +23,10 @@ from mkl_core.studies.deployment.later_numbers import (
 from mkl_core.studies.deployment.remembered import forms_of, origin_of
 
 
-def known_labels(model: Any) -> dict[str, Collection[str]]:
+def known_labels(model: Predictor) -> dict[str, Collection[str]]:
     """The values that each category column had in training, and the outcome if it is one."""
-    known = dict(model.reference_.categories) if hasattr(model, "reference_") else {}
-    if hasattr(model, "classes_") and (target := origin_of(model).target):
+    known: dict[str, Collection[str]] = dict(model.reference_.categories) if is_calibrated(model) else {}
+    if is_classifier(model) and (target := origin_of(model).target):
         known[target] = list(map(str, model.classes_))
     return known
 
@@ -38,7 +38,7 @@ def as_trained(frame: pd.DataFrame, later: LaterNumbers) -> pd.DataFrame:
     """
     model, notes, gaps, changed = later.model, later.notes, set(later.gaps), {}
     written, is_number = written_numbers(model), frame.dtypes.map(pd.api.types.is_numeric_dtype)
-    quantity = [origin_of(model).target] * (not hasattr(model, "classes_"))
+    quantity = [origin_of(model).target] * (not is_classifier(model))
     for name in dict.fromkeys([*number_columns(model), *quantity, *written]):
         if name in frame and (not is_number[name] or name in later.forms):
             changed[name] = later.read(name, frame[name])
@@ -79,7 +79,7 @@ def spellings(unseen: Iterable[str], known: Iterable[str], key: Callable[[str], 
     return {text: matches[0] for text, matches in found.items() if len(matches) == 1}
 
 
-def label_spellings(model: Any, unseen: Collection[str], known: Collection[str]) -> dict[str, str]:
+def label_spellings(model: Predictor, unseen: Collection[str], known: Collection[str]) -> dict[str, str]:
     """As `spellings`, for outcomes, whose spaces training ignored."""
     style = number_style_of(model)
     unspaced = spellings(unseen, known, lambda label: _folded("".join(label.split()), style))
