@@ -13,7 +13,7 @@ from mkl_core.arrays import Array
 from mkl_core.conformal.guarantee import group_size, too_few_groups
 from mkl_core.conformal.pvalues import best_labels, p_values, prediction_sets
 from mkl_core.conformal.reference import Reference
-from mkl_core.conformal.within import Within
+from mkl_core.conformal.within import within_of
 from mkl_core.data.schema import Schema
 from mkl_core.models.grouping import groups_and_copies
 from mkl_core.models.inputs import TableEstimator, class_codes, seed_of
@@ -53,7 +53,6 @@ class ConformalClassifier(ClassifierMixin, TableEstimator):
     guarantee_: str
     notes_: list[str]
     reference_: Reference
-    within_: Within | None = None
     _predicts_by_risk = True  # an older model file goes by its p-values
     _seed: int
 
@@ -137,7 +136,7 @@ class ConformalClassifier(ClassifierMixin, TableEstimator):
         # Without a group size, every row of a group was ranked, so `n_ranked_` overstates what is known.
         if not self.group_size_ and (caution := too_few_groups(self.n_groups_, confidence_level)):
             warnings.warn(caution, stacklevel=2)
-        if self.within_ and (caution := self.within_.caution(confidence_level)):
+        if (within := within_of(self)) and (caution := within.caution(confidence_level)):
             warnings.warn(caution, stacklevel=2)
         return sets
 

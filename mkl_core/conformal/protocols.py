@@ -9,7 +9,6 @@ import pandas as pd
 
 from mkl_core.arrays import Array
 from mkl_core.conformal.reference import Reference
-from mkl_core.conformal.within import Within
 from mkl_core.data.origin import Origin
 from mkl_core.models.inputs import HasSchema
 
@@ -40,7 +39,6 @@ class Calibrated(Predictor, Protocol):
     n_groups_: int | None
     guarantee_: str
     reference_: Reference
-    within_: Within | None
 
 
 class SetPredictor(Classifier, Calibrated, Protocol):

@@ -107,8 +107,6 @@ class ConformalMKLRegressor(RegressorMixin, inputs.TableEstimator):
     0.9
     """
 
-    within_ = None
-
     def __init__(
         self,
         kernels: Dictionary | None = None,

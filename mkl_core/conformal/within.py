@@ -56,9 +56,14 @@ class Within:
         return small_subgroups(self.subgroups, self.n_ranked, confidence_level)
 
 
-def subgroup_column(model: Any) -> list[str]:
+def within_of(model: object) -> Within | None:
+    """Only some kinds of model can make a promise for each subgroup."""
+    return getattr(model, "within_", None)
+
+
+def subgroup_column(model: object) -> list[str]:
     """The column that a model needs for its subgroups, if it has any."""
-    return [within.subgroups.column] if (within := getattr(model, "within_", None)) else []
+    return [within.subgroups.column] if (within := within_of(model)) else []
 
 
 def small_subgroups(subgroups: Subgroups, n_ranked: Array, confidence_level: float) -> str | None:

@@ -105,6 +105,8 @@ class ConformalMKLClassifier(ConformalClassifier):
     array([30, 30])
     """
 
+    within_: Within | None = None
+
     def __init__(
         self,
         kernels: Dictionary | None = None,

@@ -9,7 +9,7 @@ import pandas as pd
 from mkl_core.arrays import Array
 from mkl_core.conformal.guarantee import guarantee_with, ranked_groups
 from mkl_core.conformal.reference import Reference
-from mkl_core.conformal.within import Within
+from mkl_core.conformal.within import Within, within_of
 from mkl_core.data.schema import Schema
 from mkl_core.data.subgroups import UNSEEN, Subgroups
 from mkl_core.models import inputs
@@ -43,7 +43,7 @@ class Recalibrated(inputs.TableEstimator):
         self.guarantee_, self.n_groups_ = guarantee_with(units), ranked_groups(units, ranked)
         self.group_size_ = len(frame) / n_groups if (n_groups := ranked_groups(units)) else None
         self.notes_ = [f"Recalibrated on {counted(len(frame), 'row')}. The promise is for rows like those."]
-        if within := getattr(old, "within_", None):
+        if within := within_of(old):
             subgroups, unseen = within.subgroups, (within.codes_of(frame) == UNSEEN).any()
             column = frame[subgroups.column]
             if unseen:

@@ -5,7 +5,7 @@ import pandas as pd
 
 from mkl_core.conformal.guarantee import too_few_groups
 from mkl_core.conformal.protocols import Calibrated, Predictor, gives_risk_ranges, is_calibrated, is_classifier
-from mkl_core.conformal.within import subgroup_column
+from mkl_core.conformal.within import subgroup_column, within_of
 from mkl_core.phrases import a_promise, counted, figure, listing, quote
 from mkl_core.presentation.findings import promise
 from mkl_core.presentation.findings.calibration import GUARANTEES
@@ -92,7 +92,7 @@ def cautions(predictions: Predictions) -> list[str]:
 
 def too_few(model: Calibrated, made: Promise) -> list[str]:
     """A warning if the model has too few rows, or too few groups, for the promise."""
-    within, strictest = getattr(model, "within_", None), max(made.levels.values(), default=made.level)
+    within, strictest = within_of(model), max(made.levels.values(), default=made.level)
     groups = too_few_groups(getattr(model, "n_groups_", None), strictest)
     if made.per_class:
         small = promise.never_ruled_out_within(made, within.subgroups, within.sizes) if within else []

@@ -9,6 +9,7 @@ import pandas as pd
 from mkl_core.arrays import Array
 from mkl_core.conformal.protocols import is_calibrated, is_classifier
 from mkl_core.conformal.pvalues import check_level
+from mkl_core.conformal.within import within_of
 from mkl_core.data.frames import as_pandas
 from mkl_core.data.labels import as_labels
 from mkl_core.data.roles import require_column, with_text_names
@@ -175,7 +176,7 @@ def _strata(answers: Answers, truth: Truth, asked: float | None) -> list[Stratum
     else:
         level = asked or origin_of(model).confidence_level
         strata = [Stratum(np.ones(len(truth.rows), dtype=bool), int(np.max(model.n_ranked_)), level, model.n_groups_)]
-    if not (within := getattr(model, "within_", None)):
+    if not (within := within_of(model)):
         return strata
     codes = within.codes_of(answers.X)[truth.rows]
     return [

@@ -5,7 +5,7 @@ import pandas as pd
 
 from mkl_core.arrays import Array
 from mkl_core.conformal.protocols import Predictor, gives_sets
-from mkl_core.conformal.within import subgroup_column
+from mkl_core.conformal.within import subgroup_column, within_of
 from mkl_core.data.subgroups import Subgroups, read_column
 from mkl_core.studies.calibration.subgroups import SubgroupErrors, subgroup_errors
 from mkl_core.studies.check.truth import Truth
@@ -31,8 +31,8 @@ def later_subgroups(
 ) -> SubgroupErrors:
     """A model with subgroups of its own keeps their bands. Each class has its own level. ``sizes`` are the sets'."""
     model = answers.calibrated
-    if promises_each(model, str(column.name)) and model.within_:
-        subgroups, codes, n_ranked = model.within_.subgroups, model.within_.codes_of(answers.X), model.within_.sizes
+    if promises_each(model, str(column.name)) and (within := within_of(model)):
+        subgroups, codes, n_ranked = within.subgroups, within.codes_of(answers.X), within.sizes
     else:
         values, form = read_column(column)
         subgroups, n_ranked = Subgroups.of(values.iloc[truth.rows], form), model.n_ranked_
