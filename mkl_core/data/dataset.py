@@ -19,10 +19,11 @@ from mkl_core.data.leaks import giveaway_columns
 from mkl_core.data.pitfalls import Pitfall, pitfalls
 from mkl_core.data.roles import Role, require_column, with_text_names
 from mkl_core.data.set_types import TYPES
-from mkl_core.data.target import Target, guess_task, read_target
-from mkl_core.data.wild import wild_warnings
+from mkl_core.data.target import guess_task, read_target
 from mkl_core.errors import InputError
+from mkl_core.outcomes import Outcome
 from mkl_core.phrases import counted, listing, quote
+from mkl_core.stats.wild import wild_warnings
 
 MIN_ROWS = 8
 MOST_NOTED = 20
@@ -36,13 +37,9 @@ class Dataset:
     ----------
     X : DataFrame of shape (rows, features)
         Numbers and text, with gaps left as NaN.
-    y : ndarray of shape (rows,)
-        Text labels in an object array, or floats for regression.
-    task : {"classification", "regression"}
+    outcome : Outcome
+        The target's values and their kind. `y`, `task`, `classes` and `positive` are its own.
     target : str
-    classes : tuple of str
-        Sorted; empty for regression.
-    positive : str or None
     groups : ndarray of shape (rows,) or None
         Whole-number codes. A row with a blank group has a code of its own. Copies share one.
     ids : ndarray of shape (rows,)
@@ -70,11 +67,8 @@ class Dataset:
     """
 
     X: pd.DataFrame
-    y: np.ndarray
-    task: str
+    outcome: Outcome
     target: str
-    classes: tuple[str, ...]
-    positive: str | None
     groups: np.ndarray | None
     ids: np.ndarray
     id_column: str | None
@@ -89,6 +83,22 @@ class Dataset:
     group_column: str | None = None
     gap_codes: dict[str, tuple[float, ...]] = field(default_factory=dict)
     decisions: tuple[Decision, ...] = ()
+
+    @property
+    def y(self) -> np.ndarray:
+        return self.outcome.y
+
+    @property
+    def task(self) -> str:
+        return self.outcome.task
+
+    @property
+    def classes(self) -> tuple[str, ...]:
+        return self.outcome.classes
+
+    @property
+    def positive(self) -> str | None:
+        return self.outcome.positive
 
 
 def make_dataset(
@@ -193,11 +203,8 @@ def make_dataset(
     gaps = dict(zip(X.columns, X.isna().to_numpy().sum(axis=0).tolist(), strict=True))
     return Dataset(
         X=X,
-        y=outcome.y,
-        task=outcome.task,
+        outcome=outcome,
         target=target,
-        classes=outcome.classes,
-        positive=outcome.positive,
         groups=groups.codes,
         ids=_ids(None if id_column is None else rows[id_column], row_numbers),
         id_column=id_column,
@@ -241,7 +248,7 @@ def _labels(
     return labels, codes, decisions
 
 
-def _groups(features: Features, ids: list[str], outcome: Target, find: bool) -> Grouping:
+def _groups(features: Features, ids: list[str], outcome: Outcome, find: bool) -> Grouping:
     """Group the rows, and set aside the details that repeat with them, whether or not they are to be kept together."""
     rows, named = features.rows, features.asked.group
     found = repeating_id({name: rows[name] for name in ids})
@@ -262,11 +269,11 @@ def _groups(features: Features, ids: list[str], outcome: Target, find: bool) -> 
 
 
 def _doubts(
-    features: Features, outcome: Target, decisions: list[Decision], row_numbers: np.ndarray
+    features: Features, outcome: Outcome, decisions: list[Decision], row_numbers: np.ndarray
 ) -> tuple[list[str], list[Pitfall]]:
     """Warnings of what only the user can judge, and those among them that a choice would settle."""
     target, usable, warnings = features.asked.target, features.usable, []
-    if giveaways := giveaway_columns(usable, outcome.y, outcome.task):
+    if giveaways := giveaway_columns(usable, outcome):
         warnings.append(
             f"{quote(target)} can be told almost exactly from {'each of ' * (len(giveaways) > 1)}"
             f"{listing(map(quote, giveaways))} alone. Leave out any column that is known only once the outcome is."

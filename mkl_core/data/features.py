@@ -15,7 +15,7 @@ from mkl_core.data.gap_codes import evident_codes
 from mkl_core.data.owners import owner_column
 from mkl_core.data.roles import FEATURE_KINDS, NUMBERS_AS_TEXT, TARGET_ROLE, Role, role_of
 from mkl_core.data.set_types import typed
-from mkl_core.data.target import Target
+from mkl_core.outcomes import Outcome
 from mkl_core.phrases import counted, quote
 
 _RECOGNISED = ("id", "text", "filter")
@@ -110,14 +110,14 @@ class Features:
         ]
         return found, made
 
-    def set_aside_follow_up(self, outcome: Target) -> None:
+    def set_aside_follow_up(self, outcome: Outcome) -> None:
         what = "is the status at the end of" if outcome.task == "regression" else "is the follow-up time of"
         for name, evident in follow_up_columns(self.usable, self.asked.target, outcome).items():
             if evident:
                 reason = f"Its name says that it {what} {quote(self.asked.target)}, which is not known beforehand."
                 self._set_aside(name, Role("follow-up", reason))
 
-    def find_owner(self, outcome: Target) -> str | None:
+    def find_owner(self, outcome: Outcome) -> str | None:
         """An id that only its rows give away. It is set aside."""
         name = owner_column({name: held for name, held in self.usable.items() if name not in self.dates}, outcome.y)
         if name is None or name in self.asked.types:

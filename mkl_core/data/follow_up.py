@@ -10,7 +10,7 @@ from scipy.stats import mannwhitneyu
 from mkl_core.arrays import Array
 from mkl_core.data.column_types import holds_numbers
 from mkl_core.data.roles import plain_name
-from mkl_core.data.target import Target
+from mkl_core.outcomes import Outcome
 
 _UNIT = r"(time|days?|weeks?|months?|years?|yrs)"
 _FOLLOW_UP = re.compile(
@@ -27,7 +27,7 @@ _STATUS = re.compile(r"((os|pfs|dfs|rfs|vital|survival|patient) )?status")
 _PERHAPS_STATUS = re.compile(r".*\b(status|churn\w*|fail\w*)\b.*")
 
 
-def follow_up_columns(features: Mapping[str, pd.Series], outcome: str, target: Target) -> dict[str, bool]:
+def follow_up_columns(features: Mapping[str, pd.Series], outcome: str, target: Outcome) -> dict[str, bool]:
     """The times beside a status to predict, or the statuses beside a time, each with whether that is evident."""
     found = {}
     for name, column in features.items():
@@ -73,6 +73,6 @@ def _are_times(values: Array) -> bool:
     return len(pd.unique(values)) > 5 and bool(np.nanmin(values) >= 0)
 
 
-def _differs_by_class(values: Array, target: Target) -> bool:
+def _differs_by_class(values: Array, target: Outcome) -> bool:
     first = target.y == target.classes[0]
     return len(target.classes) == 2 and mannwhitneyu(values[first], values[~first], nan_policy="omit").pvalue < 0.001

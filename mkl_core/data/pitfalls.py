@@ -13,9 +13,10 @@ from mkl_core.data.dates import as_date
 from mkl_core.data.follow_up import follow_up_columns
 from mkl_core.data.gap_codes import gap_codes
 from mkl_core.data.identifiers import AMOUNT_NAME, FEW_VALUES, names_a_measurement
-from mkl_core.data.leaks import LEAST_EVIDENCE, LEFT_OVER
+from mkl_core.data.leaks import LEFT_OVER
 from mkl_core.data.roles import plain_name
-from mkl_core.data.target import Target
+from mkl_core.outcomes import Outcome
+from mkl_core.outcomes.classes import LEAST_EVIDENCE
 from mkl_core.phrases import counted, quote, quoted
 
 _MOST_OF_A_KIND = 3
@@ -34,7 +35,7 @@ class Pitfall:
 
 
 def pitfalls(
-    features: Mapping[str, pd.Series], settled: Collection[str], kept: Collection[str], name: str, target: Target
+    features: Mapping[str, pd.Series], settled: Collection[str], kept: Collection[str], name: str, target: Outcome
 ) -> list[Pitfall]:
     """Among the ``features`` for the target called ``name``.
 
@@ -78,7 +79,7 @@ def _codes(numbers: Mapping[str, Array]) -> Iterator[Pitfall]:
         )
 
 
-def _follow_up(features: Mapping[str, pd.Series], outcome: str, target: Target) -> Iterator[Pitfall]:
+def _follow_up(features: Mapping[str, pd.Series], outcome: str, target: Outcome) -> Iterator[Pitfall]:
     for name in follow_up_columns(features, outcome, target):
         warning = (
             f"{quote(outcome)} looks like follow-up time, and {quote(name)} like the status at its end. If so, "
@@ -128,7 +129,7 @@ def _id(name: str, values: Array, is_first: bool) -> Pitfall | None:
     )
 
 
-def _telling_gaps(features: Mapping[str, pd.Series], outcome: str, target: Target) -> Iterator[Pitfall]:
+def _telling_gaps(features: Mapping[str, pd.Series], outcome: str, target: Outcome) -> Iterator[Pitfall]:
     members = {label: target.y == label for label in target.classes}
     for name, column in features.items():
         blank = column.isna().to_numpy()

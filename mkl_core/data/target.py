@@ -1,7 +1,6 @@
 """The target column: its task, its class labels and the positive class."""
 
 import re
-from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -10,6 +9,7 @@ from mkl_core.data.column_types import holds_numbers
 from mkl_core.data.labels import as_labels
 from mkl_core.errors import InputError
 from mkl_core.limits import MAX_CLASSES
+from mkl_core.outcomes import Classes, Outcome, Quantity
 from mkl_core.phrases import choices_for, counted, listing, quote
 
 TINY_CLASS = 10
@@ -31,19 +31,9 @@ _OPPOSITES = {
 _REFERENCE_LABELS = ("control", "healthy", "normal", "negative", "none", "no")
 
 
-@dataclass(frozen=True, eq=False)
-class Target:
-    """The values to learn, and what kind they are."""
-
-    y: np.ndarray
-    task: str
-    classes: tuple[str, ...] = ()
-    positive: str | None = None
-
-
 def read_target(
     column: pd.Series, task: str | None, positive: str | None, against_rest: bool, notes: list[str], warnings: list[str]
-) -> Target:
+) -> Outcome:
     """Make the target from a named column without gaps, adding to `notes` and `warnings`."""
     if task not in (None, "classification", "regression"):
         raise InputError(f"There is no task {quote(task)}. Choose “classification” or “regression”.")
@@ -55,7 +45,7 @@ def read_target(
             remedy = "If that is wrong, set the task: on the Data page, under “It holds”."
             notes.append(f"The {distinct} values of {quote(name)} were taken for {taken_for}. {remedy}")
     if task == "regression":
-        return Target(_quantities(column), task)
+        return Quantity(_quantities(column))
 
     labels = _merge_spellings(as_labels(column), notes)
     if positive is not None:
@@ -68,7 +58,7 @@ def read_target(
     _check_classes(name, counts, warnings)
     if positive is None and len(counts) == 2:
         positive = _guess_positive(counts)
-    return Target(labels.to_numpy(dtype=object), task, tuple(counts), positive)
+    return Classes(labels.to_numpy(dtype=object), tuple(counts), positive)
 
 
 def _quantities(column: pd.Series) -> np.ndarray:

@@ -11,11 +11,11 @@ import pandas as pd
 from sklearn.feature_extraction.text import CountVectorizer
 
 from mkl_core.arrays import Array
-from mkl_core.data import wild
 from mkl_core.data.schema import Rows, Schema
 from mkl_core.errors import InputError
 from mkl_core.limits import MAX_ENCODED_CATEGORIES, MIN_GAPS_FOR_LEVEL
 from mkl_core.resources import require_memory
+from mkl_core.stats import wild
 from mkl_core.stats.moments import mean_and_spread
 
 MAX_TERMS = 1_000

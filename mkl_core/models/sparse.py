@@ -7,11 +7,11 @@ from sklearn.base import ClassifierMixin, RegressorMixin
 from sklearn.utils.metaestimators import available_if
 
 from mkl_core.arrays import Array
-from mkl_core.data import wild
 from mkl_core.errors import InputError
 from mkl_core.models import inputs
 from mkl_core.models.sparse_base import SparseEstimator
 from mkl_core.solvers.sparse.losses import LOSSES, Loss
+from mkl_core.stats import wild
 from mkl_core.stats.moments import mean_and_spread
 
 

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from math import ceil
 
 import numpy as np
-import pandas as pd
 
 from mkl_core.arrays import Array
 from mkl_core.data.dataset import Dataset
@@ -37,7 +36,7 @@ def splits_of(dataset: Dataset, repeats: int, first_seed: int) -> list[Split]:
     Four make four folds, and fewer test only as many quarters. A long table stops once enough rows are tested.
     """
     count, splits = len(dataset.y), list[Split]()
-    codes = pd.factorize(dataset.y, sort=True)[0] if dataset.classes else None
+    codes = dataset.outcome.strata
     n_folds = max(int(np.clip(repeats, *_FOLDS)), ceil(count / MAX_TEST_ROWS))
     for seed in np.random.default_rng(first_seed).integers(2**31, size=repeats + _SPARE_DEALS).tolist():
         folds = fold_numbers(count, n_folds, seed, codes, dataset.groups)

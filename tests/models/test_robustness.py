@@ -6,10 +6,10 @@ import pytest
 from scipy.stats import ttest_rel
 
 import mkl_core as mkl
-from mkl_core.data import wild
 from mkl_core.data.dataset import make_dataset
 from mkl_core.models import sparse_path
 from mkl_core.models.validation import CrossValidation
+from mkl_core.stats import wild
 from mkl_core.studies.relevance.curves import curve_of
 
 LINES = mkl.on_each(mkl.Linear())

@@ -9,10 +9,11 @@ import pytest
 import mkl_core as mkl
 from mkl_core.presentation.findings.evidence import readable_table
 from mkl_core.presentation.plots.evidence import evidence_bars
+from mkl_core.studies.relevance.evidence.additive_fit import AdditiveFit
 from mkl_core.studies.relevance.evidence.bases import basis_of
 from mkl_core.studies.relevance.evidence.measurements import Measurements
-from mkl_core.studies.relevance.evidence.outcome import AdditiveFit, Outcome
 from mkl_core.studies.relevance.evidence.related import related_p
+from mkl_core.studies.relevance.evidence.response import Multinomial
 from mkl_core.studies.relevance.evidence.selection import with_groups
 from mkl_core.studies.relevance.panel import panel_trials
 from mkl_core.studies.relevance.stability import stability_study
@@ -74,7 +75,7 @@ def test_p_values_hold_over_repeat_visits_with_a_rare_outcome():
     rng = np.random.default_rng(0)
     patient = np.repeat(np.arange(100), rng.integers(1, 7, 100))
     noise = rng.normal(size=(100, 1_000))[patient] + 0.3 * rng.normal(size=(len(patient), 1_000))
-    outcome = Outcome((patient < 15).astype(float)[:, None], True, patient)
+    outcome = Multinomial((patient < 15).astype(float)[:, None], patient)
     p = related_p([basis_of(pd.Series(column)) for column in noise.T], outcome, 0)
     assert 0.02 < np.mean(p < 0.1) < 0.13
     assert np.mean(p < 0.01) < 0.02
@@ -86,6 +87,6 @@ def test_noise_that_a_patients_visits_share_stays_out_of_the_fit():
         frame = planted.visits(60, 5, seed)
         X, patient = frame.filter(like="m"), pd.factorize(frame["patient_id"])[0]
         measurements = Measurements(X, [basis_of(column) for _, column in X.items()], np.arange(X.shape[1]))
-        outcome = Outcome(frame[["y"]].eq("yes").to_numpy(dtype=float), True, patient)
+        outcome = Multinomial(frame[["y"]].eq("yes").to_numpy(dtype=float), patient)
         chosen.append(len(with_groups(AdditiveFit.constant(outcome), measurements).features) - 1)
     assert np.mean(chosen) < 1

@@ -102,7 +102,7 @@ def too_few(model: Calibrated, made: Promise) -> list[str]:
             f"{a_promise(strictest).capitalize()} needs at least {needed} rows to rank against, and this model has as "
             f"few as {ranked}, so some outcomes cannot be ruled out. Add rows or lower the level."
         ]
-    return list(filter(None, [within and within.caution(strictest), groups]))
+    return list(filter(None, [within.caution(strictest) if within else None, groups]))
 
 
 def standing_cautions(model: Calibrated, made: Promise | None = None) -> list[str]:

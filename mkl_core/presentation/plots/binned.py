@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 
 from mkl_core.arrays import Array
-from mkl_core.data import wild
 from mkl_core.data.column_types import holds_numbers
 from mkl_core.data.dataset import Dataset
 from mkl_core.phrases import counted, figure, percent, quote, round_values
@@ -16,6 +15,7 @@ from mkl_core.presentation.plots import pairs
 from mkl_core.presentation.plots.chart import Chart
 from mkl_core.presentation.plots.curves import curve_chart
 from mkl_core.presentation.withheld import FEWEST, common_levels
+from mkl_core.stats import wild
 from mkl_core.studies.calibration.intervals import IntervalResult
 from mkl_core.studies.relevance.curves import Curve
 from mkl_core.studies.relevance.effects import Effect

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from mkl_core.arrays import Array
-from mkl_core.conformal.protocols import SetPredictor, gives_risks
+from mkl_core.conformal.protocols import SetPredictor, gives_risks, gives_sets
 from mkl_core.data.dataset import Dataset
 from mkl_core.parallel import run_each
 from mkl_core.progress import track
@@ -123,7 +123,7 @@ def held_out(dataset: Dataset, settings: Settings, key: str | None, splits: list
         "weights": _side_by_side([getattr(fact, "weights_", None) for fact in facts]),
         "leans_on": _side_by_side([getattr(fact, "leans_on_", None) for fact in facts]),
     }
-    if dataset.task == "regression":
+    if (codes := dataset.outcome.strata) is None:
         truth, cuts = [dataset.y[split.test] for split in splits], np.quantile(dataset.y, [1 / 3, 2 / 3])
         thirds = [np.searchsorted(cuts, values) for values in truth]
         names = ("lowest third", "middle third", "highest third")
@@ -132,7 +132,6 @@ def held_out(dataset: Dataset, settings: Settings, key: str | None, splits: list
             X = X.join(subgroups_of(dataset, settings)[0])
         cases = [X.iloc[split.test] for split in splits]
         return IntervalResult(*shared, int(np.min(ranked)), truth, thirds, names, predictions, facts, cases, **learned)
-    codes = pd.Index(dataset.classes).get_indexer(dataset.y)
     # A fold that ranks no row of a class says nothing of the level that the other folds support.
     truth, by_class = [codes[split.test] for split in splits], np.ma.masked_equal(ranked, 0).min(axis=0).filled(0)
     n_ranked = int(by_class.sum() if settings.per_class else by_class.max())
@@ -180,7 +179,7 @@ class _Facts:
 @one_thread()
 def _predict_split(dataset: Dataset, settings: Settings, key: str | None, split: Split) -> tuple[Array, Array, Any]:
     model, X_test = method_of(key, dataset.task).fit(dataset, settings, split)
-    if dataset.task == "regression":
+    if not gives_sets(model):
         return model.predict(X_test), model.n_ranked_, model
     ranked = np.full(len(dataset.classes), 0 if settings.per_class else model.n_ranked_.max())
     ranked[pd.Index(dataset.classes).get_indexer(model.classes_)] = model.n_ranked_

@@ -53,18 +53,17 @@ def strongest_rival(frame: pd.DataFrame, settings: Settings) -> Rival | None:
     if not plain_columns(dataset, settings):
         return None
     splits = splits_of(dataset, settings.repeats, settings.seed)
-    truth = dataset.y[np.concatenate([split.test for split in splits])]
+    truth = dataset.outcome.on(np.concatenate([split.test for split in splits])).targets
     shared = {"random_state": 0, "max_samples": _ROWS_FOR_A_TREE if len(splits[0].train) > _ROWS_FOR_A_TREE else None}
     if dataset.task == "regression":
         line, forest = "a straight-line fit", RandomForestRegressor(max_features=1 / 3, min_samples_leaf=3, **shared)
     else:
         line, forest = "logistic regression", RandomForestClassifier(**shared)
-        truth = truth[:, None] == np.array(dataset.classes)
     rivals = [
         Rival(line, np.concatenate(ordinary_predictions(frame, settings))),
         Rival("a random forest", np.concatenate(_held_out(dataset, settings, forest))),
     ]
-    return min(rivals, key=lambda rival: ((rival.predictions - truth) ** 2).sum())
+    return min(rivals, key=lambda rival: ((rival.predictions.reshape(truth.shape) - truth) ** 2).sum())
 
 
 @one_thread()

@@ -50,6 +50,16 @@ class MethodResult:
         """For each split and test row, the price of the promise: 1 for a multiple prediction, or the width."""
         raise NotImplementedError
 
+    def referred(self, confidence_level: At) -> Array:
+        """Like `wrong` and `prices`, it has the splits end to end. An interval is always an answer."""
+        return np.zeros(len(self.rows), dtype=bool)
+
+    def wrong(self, confidence_level: At) -> Array:
+        return np.concatenate(self.misses(confidence_level))
+
+    def prices(self, confidence_level: At) -> Array:
+        return np.concatenate(self.vagueness(confidence_level))
+
     @property
     def n_test(self) -> int:
         return round(np.mean([len(split.test) for split in self.splits]))
@@ -141,6 +151,15 @@ class SetResult(MethodResult):
 
     def vagueness(self, confidence_level: At) -> list[Array]:
         return [(sets.sum(axis=1) > 1).astype(float) for sets in self.sets(confidence_level)]
+
+    def referred(self, confidence_level: At) -> Array:
+        return self.sizes(confidence_level) != 1
+
+    def wrong(self, confidence_level: At) -> Array:
+        return super().wrong(confidence_level) & (self.sizes(confidence_level) > 0)
+
+    def prices(self, confidence_level: At) -> Array:
+        return self.referred(confidence_level).astype(float)
 
     def sizes(self, confidence_level: At) -> Array:
         return np.concatenate(self.sets(confidence_level)).sum(axis=1)

@@ -54,11 +54,11 @@ class Trial(Worded):
 
     @cached_property
     def referred(self) -> Array:
-        return self.sets.sum(axis=1) != 1 if self.classifying else np.zeros_like(self.missed)
+        return self.result.referred(self.promise)
 
     @cached_property
     def wrong(self) -> Array:
-        return self.missed & self.sets.any(axis=1) if self.classifying else self.missed
+        return self.result.wrong(self.promise)
 
     @property
     def right(self) -> Array:
@@ -67,7 +67,7 @@ class Trial(Worded):
     @cached_property
     def prices(self) -> Array:
         """1 for a referral, or the interval's width."""
-        return self.referred.astype(float) if self.classifying else np.concatenate(self.result.vagueness(self.promise))
+        return self.result.prices(self.promise)
 
     @property
     def supported(self) -> bool:

@@ -6,14 +6,13 @@ import numpy as np
 import pandas as pd
 
 from mkl_core.arrays import Array
-from mkl_core.data import wild
 from mkl_core.models.contributions import column_curve
 from mkl_core.models.sparse_path import PathFitter, SparsePath, SparseTask
 from mkl_core.models.splits import random_part
 from mkl_core.parallel import run_each
 from mkl_core.resources import one_thread
+from mkl_core.stats import wild
 from mkl_core.studies.dependencies import study
-from mkl_core.studies.relevance.effects import direction
 from mkl_core.studies.relevance.path import RelevanceStudy, path_study
 from mkl_core.studies.settings import Settings
 
@@ -70,7 +69,7 @@ def curve_of(
     filled = X.iloc[np.zeros(len(grid), dtype=int)].reset_index(drop=True)
     filled[name] = grid
     probes = task.schema.read(filled)
-    towards, output, gain = direction(study.dataset, towards)
+    towards, output, gain = study.dataset.outcome.contrast(towards)
 
     def centred(path: SparsePath, point: int) -> Array:
         values = gain * column_curve(path, point, name, probes, task.rows)[:, output]

@@ -7,12 +7,10 @@ import numpy as np
 import pandas as pd
 
 from mkl_core.arrays import Array
-from mkl_core.data import wild
-from mkl_core.data.dataset import Dataset
 from mkl_core.kernels.blocks import KernelSpec
 from mkl_core.models.splits import at_most
 from mkl_core.resources import one_thread
-from mkl_core.stats.moments import mean_and_spread
+from mkl_core.stats import wild
 from mkl_core.studies.relevance.path import RelevanceStudy
 
 _ROWS_DRAWN = 1_000
@@ -39,21 +37,11 @@ class Effect:
     surface: Array | None
 
 
-def direction(dataset: Dataset, towards: str | None) -> tuple[str | None, int, float]:
-    """The class that a positive effect favours, the fit's output for it, and the factor that gives its sign or unit."""
-    if dataset.task == "regression":
-        return None, 0, float(mean_and_spread(wild.tamed(dataset.y))[1])
-    towards = towards or dataset.positive or dataset.classes[0]
-    if len(dataset.classes) > 2:
-        return towards, dataset.classes.index(towards), 1.0
-    return towards, 0, -1.0 if towards == dataset.classes[0] else 1.0
-
-
 @one_thread()
 def effect_of(study: RelevanceStudy, kernel: int, towards: str | None = None) -> Effect:
     dataset, spec, schema = study.dataset, study.specs[kernel], study.task.schema
     sample = at_most(len(dataset.y), _ROWS_DRAWN, 0)
-    towards, output, gain = direction(dataset, towards)
+    towards, output, gain = dataset.outcome.contrast(towards)
 
     def component(frame: pd.DataFrame) -> Array:
         return gain * study.path.component(study.point, kernel, schema.read(frame))[output]

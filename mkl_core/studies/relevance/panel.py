@@ -62,11 +62,11 @@ class PanelStudy(Worded):
     @property
     def vagueness(self) -> str:
         """The table's column for what the promise costs."""
-        return "multiple" if self.dataset.classes else "width"
+        return self.dataset.outcome.inefficiency
 
     @property
     def quality(self) -> str:
-        return "accuracy" if self.dataset.classes else "mean_error"
+        return self.dataset.outcome.accuracy
 
     @property
     def named(self) -> pd.Series | None:
@@ -109,7 +109,7 @@ def panel_trials(frame: pd.DataFrame, settings: Settings) -> PanelTrials:
     order, count, groups = candidates.order(), len(candidates.rows), groups_of(dataset, candidates.rows)
     panels = [order[:size] for size in _SIZES if size < len(candidates.names)]
     limits = [(len(panel), candidates.prices[panel].sum()) for panel in panels]
-    codes = candidates.targets.argmax(axis=1) if dataset.classes else None
+    codes = dataset.outcome.on(candidates.rows).strata
     seeds = np.random.default_rng(settings.seed).integers(
         2**31, size=np.clip(_ROWS_FOR_ALL_ROUNDS // count, 1, _ROUNDS)
     )
@@ -192,7 +192,7 @@ def panel_study(frame: pd.DataFrame, settings: Settings) -> PanelStudy:
     small = (gaps + margins <= allowed).all(axis=(0, 2))
     verdicts = [*np.select([worse, small & supported], [WORSE, ENOUGH], INCONCLUSIVE)[:-1].tolist(), EVERYTHING]
 
-    vagueness, quality = ("multiple", "accuracy") if classifying else ("width", "mean_error")
+    vagueness, quality = dataset.outcome.inefficiency, dataset.outcome.accuracy
     table = {
         "size": [len(panel) for panel in trials.panels],
         "price": [trials.prices[panel].sum() for panel in trials.panels],

@@ -43,10 +43,9 @@ class Candidates:
         if not (names := plain_columns(dataset, settings)):
             raise InputError("A panel is chosen among columns of numbers or categories, and this table has none.")
         rows = np.arange(len(dataset.y)) if rows is None else rows
-        codes = pd.Index(dataset.classes).get_indexer(dataset.y[rows]) if dataset.classes else None
-        kept = at_most(len(rows), min(MAX_ROWS, max(500, _MAX_CELLS // len(names))), 0, codes)
-        rows = rows[kept]
-        targets = dataset.y[rows, None].astype(float) if codes is None else np.eye(len(dataset.classes))[codes[kept]]
+        most = min(MAX_ROWS, max(500, _MAX_CELLS // len(names)))
+        rows = rows[at_most(len(rows), most, 0, dataset.outcome.on(rows).strata)]
+        targets = dataset.outcome.on(rows).targets
         shapes = [_shapes(column) for _, column in dataset.X[names].iloc[rows].items()]
         return cls(names, prices_of(names, settings.prices), shapes, targets, rows)
 

@@ -8,8 +8,8 @@ import pandas as pd
 from scipy.linalg import cho_factor, cho_solve
 
 from mkl_core.arrays import Array
+from mkl_core.studies.relevance.evidence.additive_fit import PRIOR_SPREAD, Term
 from mkl_core.studies.relevance.evidence.bases import LEVEL, Basis, basis_of, merged
-from mkl_core.studies.relevance.evidence.outcome import PRIOR_SPREAD, Term
 
 _MODELLED_DIRECTIONS = 24
 _LINKED_COLUMNS = 40

@@ -4,8 +4,8 @@ import numpy as np
 
 from mkl_core.arrays import Array
 from mkl_core.progress import track
+from mkl_core.studies.relevance.evidence.additive_fit import AdditiveFit
 from mkl_core.studies.relevance.evidence.measurements import Measurements, unexplained
-from mkl_core.studies.relevance.evidence.outcome import AdditiveFit
 from mkl_core.studies.relevance.evidence.pvalues import score_p
 from mkl_core.studies.relevance.evidence.selection import pair_p, with_groups
 

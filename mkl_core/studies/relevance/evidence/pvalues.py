@@ -6,8 +6,8 @@ from scipy.optimize import brentq
 from scipy.special import ndtr
 
 from mkl_core.arrays import Array
+from mkl_core.studies.relevance.evidence.additive_fit import Residuals
 from mkl_core.studies.relevance.evidence.bases import Basis
-from mkl_core.studies.relevance.evidence.outcome import Residuals
 
 SMALLEST_P = 1e-300
 

@@ -5,16 +5,17 @@ import numpy as np
 from mkl_core.arrays import Array
 from mkl_core.progress import track
 from mkl_core.resources import chunks
-from mkl_core.studies.relevance.evidence.bases import Basis, normal_scores
-from mkl_core.studies.relevance.evidence.outcome import Outcome, Residuals
+from mkl_core.studies.relevance.evidence.additive_fit import Residuals
+from mkl_core.studies.relevance.evidence.bases import Basis
 from mkl_core.studies.relevance.evidence.pvalues import permutation_p, score_p
+from mkl_core.studies.relevance.evidence.response import Response
 
 _SHUFFLES = (200, 2_000)
 _PLAINLY_NULL = 0.15
 _PLENTY = 3_000
 
 
-def related_p(bases: list[Basis], outcome: Outcome, seed: int) -> Array:
+def related_p(bases: list[Basis], outcome: Response, seed: int) -> Array:
     """A score test on each basis: by permutation, unless rows come in groups or there are thousands to go on."""
     scores = outcome_scores(outcome)
     if outcome.clusters is not None or outcome.information > _PLENTY:
@@ -32,9 +33,9 @@ def related_p(bases: list[Basis], outcome: Outcome, seed: int) -> Array:
     return p
 
 
-def outcome_scores(outcome: Outcome) -> Array:
-    """The outcome at mean 0 and variance 1, and a quantity by its ranks, so that no wild value decides a test."""
-    return standardised(outcome.targets if outcome.classifying else normal_scores(outcome.targets[:, 0])[:, None])
+def outcome_scores(outcome: Response) -> Array:
+    """The outcome at mean 0 and variance 1."""
+    return standardised(outcome.scores)
 
 
 def standardised(values: Array) -> Array:

@@ -6,9 +6,10 @@ from scipy import stats
 from mkl_core.arrays import Array
 from mkl_core.progress import checkpoint
 from mkl_core.resources import chunks
+from mkl_core.studies.relevance.evidence.additive_fit import AdditiveFit, Term
 from mkl_core.studies.relevance.evidence.measurements import Measurements, unexplained
-from mkl_core.studies.relevance.evidence.outcome import AdditiveFit, Outcome, Term
 from mkl_core.studies.relevance.evidence.pvalues import score_p, summed
+from mkl_core.studies.relevance.evidence.response import Response
 
 MAX_PAIRED_GROUPS = 1_000
 _MAX_GROUPS = 30
@@ -18,7 +19,7 @@ _REPLACEMENT_BAR = 1e-3
 
 
 def select(
-    measurements: Measurements, outcome: Outcome, paired: Array, rate: float
+    measurements: Measurements, outcome: Response, paired: Array, rate: float
 ) -> tuple[AdditiveFit, dict[Term, float]]:
     """The fit, and the p-value of each pair in it, corrected for all the pairs of ``paired`` groups that were tried."""
     fit, pairs = with_groups(AdditiveFit.constant(outcome), measurements), dict[Term, float]()

@@ -8,18 +8,19 @@ import pandas as pd
 
 from mkl_core.arrays import Array
 from mkl_core.data.dataset import Dataset
-from mkl_core.data.wild import tamed
 from mkl_core.errors import InputError
 from mkl_core.models.splits import at_most
 from mkl_core.resources import memory_budget, one_thread, require_memory
+from mkl_core.stats.wild import tamed
 from mkl_core.studies.dataset import dataset_of, plain_columns
 from mkl_core.studies.dependencies import study
+from mkl_core.studies.relevance.evidence.additive_fit import AdditiveFit
 from mkl_core.studies.relevance.evidence.bases import basis_of, stand_in_groups
 from mkl_core.studies.relevance.evidence.measurements import Measurements
 from mkl_core.studies.relevance.evidence.needed import needed_p
-from mkl_core.studies.relevance.evidence.outcome import AdditiveFit, Outcome
 from mkl_core.studies.relevance.evidence.pvalues import discoveries
 from mkl_core.studies.relevance.evidence.related import outcome_scores, related_p, standardised
+from mkl_core.studies.relevance.evidence.response import Multinomial, Response
 from mkl_core.studies.relevance.evidence.selection import MAX_PAIRED_GROUPS, select
 from mkl_core.studies.relevance.evidence.shapes import Shape, Together, shape_of, strength_of
 from mkl_core.studies.relevance.few_groups import FewGroups, few_groups
@@ -173,7 +174,7 @@ def weigh_evidence(dataset: Dataset, settings: Settings, columns: list[str], row
         if not alone[column] and (partners := [names[sum(pair) - group] for pair in pairs if group in pair]):
             shapes[columns[column]] = Together(tuple(partners))
         elif bases[column].kinds:
-            look = partial(shape_of, X.iloc[:, column], bases[column], outcomes, outcome.classifying)
+            look = partial(shape_of, X.iloc[:, column], bases[column], outcomes, bool(dataset.classes))
             shape = look(marginal, adjusted=False)
             if needed[column]:
                 adjusted = look(left_by_others(group), adjusted=True)
@@ -195,25 +196,25 @@ def _sample(dataset: Dataset, rows: Array, n_columns: int, seed: int) -> Array:
     most = int(np.clip(memory_budget() / 2 / (_BYTES_A_CELL * n_columns), _LEAST_ROWS_TESTED, MAX_ROWS_TESTED))
     what = f"Evidence on {n_columns:,} columns"
     require_memory(_BYTES_A_CELL * n_columns * min(most, len(rows)), what, "Leave some columns out.")
-    if len(rows) <= most or dataset.task == "regression":
+    if len(rows) <= most or (strata := dataset.outcome.on(rows).strata) is None:
         return at_most(len(rows), most, seed)
     # Rare classes are kept whole: a test of independence holds for any share of each class.
     order = np.random.default_rng(seed).permutation(len(rows))
-    place = pd.Series(order).groupby(dataset.y[rows][order]).cumcount().to_numpy()
+    place = pd.Series(order).groupby(strata[order]).cumcount().to_numpy()
     return np.sort(order[np.argsort(place, kind="stable")[:most]])
 
 
-def _outcome(dataset: Dataset, rows: Array) -> tuple[Outcome, list[str]]:
+def _outcome(dataset: Dataset, rows: Array) -> tuple[Response, list[str]]:
     y, groups = dataset.y[rows], None if only_copies(dataset) else groups_of(dataset, rows)
     clusters = None if groups is None else pd.factorize(groups)[0]
     if dataset.task == "regression":
         y = tamed(y)
         y = y / (np.abs(y).max() or 1)
-        return Outcome(((y - y.mean()) / (y.std() or 1))[:, None], False, clusters), [dataset.target]
+        return Response(((y - y.mean()) / (y.std() or 1))[:, None], clusters), [dataset.target]
     classes = sorted(set(y))
     if len(classes) <= 2:
         classes = [dataset.positive if dataset.positive in classes else classes[-1]]
-    return Outcome((y[:, None] == np.array(classes, dtype=object)).astype(float), True, clusters), classes
+    return Multinomial((y[:, None] == np.array(classes, dtype=object)).astype(float), clusters), classes
 
 
 def _shares(fit: AdditiveFit, groups: Array, found: Array) -> Array:

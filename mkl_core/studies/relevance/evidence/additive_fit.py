@@ -4,43 +4,16 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
-from scipy.linalg import cho_factor, cho_solve, solve_triangular
-from scipy.optimize import minimize
-from scipy.special import log_softmax, softmax
+from scipy.linalg import solve_triangular
 
 from mkl_core.arrays import Array
+from mkl_core.studies.relevance.evidence.response import Response
 
 PRIOR_SPREAD = 1.5
 """Of a trend's coefficient, in log-odds or in standard deviations of a quantity."""
 
 Term = tuple[int, ...]
 """One group of columns, or a pair of groups."""
-
-
-@dataclass(frozen=True)
-class Outcome:
-    """``targets`` is (rows, outputs): a standardised quantity, the second of two classes, or each of several."""
-
-    targets: Array
-    classifying: bool
-    clusters: Array | None
-
-    @property
-    def information(self) -> float:
-        """About how many rows' worth there is to learn from. Only the rarer outcomes count."""
-        count = len(self.targets)
-        if not self.classifying:
-            return count
-        commonest = max(self.targets.sum(axis=0).max(), count - self.targets.sum())
-        return min(count, 2 * (count - commonest))
-
-    def means(self, predictor: Array) -> Array:
-        if not self.classifying:
-            return predictor
-        return softmax(self.logits(predictor), axis=1)[:, -predictor.shape[1] :]
-
-    def logits(self, predictor: Array) -> Array:
-        return np.pad(predictor, ((0, 0), (1, 0))) if predictor.shape[1] == 1 else predictor
 
 
 @dataclass(frozen=True)
@@ -62,12 +35,12 @@ class Residuals:
 class AdditiveFit:
     """Minimises the negative log-likelihood + ½‖β‖². ``features`` are scaled by their prior spreads."""
 
-    outcome: Outcome
+    outcome: Response
     features: dict[Term, Array]
     coefs: dict[Term, Array]
 
     @classmethod
-    def constant(cls, outcome: Outcome) -> "AdditiveFit":
+    def constant(cls, outcome: Response) -> "AdditiveFit":
         return cls(outcome, {}, {}).with_terms({(): np.full((len(outcome.targets), 1), 10.0)})
 
     def with_terms(self, added: dict[Term, Array]) -> "AdditiveFit":
@@ -95,38 +68,18 @@ class AdditiveFit:
     def residuals(self) -> Residuals:
         """Leaving row i out moves its predictor by −r_i·q_i/(1 − w_i·q_i), with q_i = x_iᵀ(XᵀWX + I)⁻¹x_i."""
         outcome, design, means = self.outcome, self.design, self.outcome.means(self.predictor)
-        weights, left_out = means * (1 - means) if outcome.classifying else np.ones_like(means), self.predictor.copy()
+        weights, left_out = outcome.weights(means), self.predictor.copy()
         for output, weight in enumerate(weights.T):
             root = np.linalg.cholesky((design.T * weight) @ design + np.eye(design.shape[1]))
             reach = (solve_triangular(root, design.T, lower=True, check_finite=False) ** 2).sum(axis=0)
             left_out[:, output] -= (outcome.targets - means)[:, output] * reach / (1 - weight * reach)
         values, unseen = outcome.targets - means, outcome.means(left_out)
         sizes = np.sign(values) * np.sqrt(np.abs(values * (outcome.targets - unseen)))
-        return Residuals(values, sizes, weights if outcome.classifying else np.full_like(values, (sizes**2).mean()))
+        return Residuals(values, sizes, weights * outcome.dispersion(sizes))
 
     def _refitted(self) -> "AdditiveFit":
-        outcome, design, targets = self.outcome, self.design, self.outcome.targets
-        if outcome.classifying:
-            empty = {term: np.zeros((values.shape[1], targets.shape[1])) for term, values in self.features.items()}
-            coefs = _multinomial(outcome, design, np.vstack([self.coefs.get(term, empty[term]) for term in empty]))
-        else:
-            coefs = cho_solve(cho_factor(design.T @ design + np.eye(design.shape[1])), design.T @ targets)
+        outputs = self.outcome.targets.shape[1]
+        start = [self.coefs.get(term, np.zeros((values.shape[1], outputs))) for term, values in self.features.items()]
+        coefs = self.outcome.fit(self.design, np.vstack(start))
         ends = np.cumsum([values.shape[1] for values in self.features.values()])
         return replace(self, coefs=dict(zip(self.features, np.split(coefs, ends[:-1]), strict=True)))
-
-
-def _multinomial(outcome: Outcome, design: Array, start: Array) -> Array:
-    """L-BFGS, in coordinates whitened by the curvature at the start."""
-    targets, means = outcome.targets, outcome.means(design @ start)
-    chosen = np.hstack([1 - targets, targets]) if targets.shape[1] == 1 else targets
-    root = np.linalg.cholesky((design.T * (means * (1 - means)).mean(axis=1)) @ design + np.eye(len(start)))
-    back = solve_triangular(root, np.eye(len(start)), lower=True).T
-
-    def objective(flat: Array) -> tuple[float, Array]:
-        coefs = start + back @ flat.reshape(start.shape)
-        logs = log_softmax(outcome.logits(design @ coefs), axis=1)
-        gradient = design.T @ (np.exp(logs[:, -targets.shape[1] :]) - targets) + coefs
-        return float(np.vdot(coefs, coefs) / 2 - np.vdot(chosen, logs)), (back.T @ gradient).ravel()
-
-    found = minimize(objective, np.zeros(start.size), jac=True, method="L-BFGS-B", options={"gtol": 2e-3})
-    return start + back @ found.x.reshape(start.shape)

@@ -1,0 +1,87 @@
+"""The outcome as the evidence models it: Gaussian for a quantity, and multinomial for classes."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.linalg import cho_factor, cho_solve, solve_triangular
+from scipy.optimize import minimize
+from scipy.special import log_softmax, softmax
+
+from mkl_core.arrays import Array
+from mkl_core.studies.relevance.evidence.bases import normal_scores
+
+
+@dataclass(frozen=True)
+class Response:
+    """Gaussian. ``targets`` is (rows, 1), and standardised."""
+
+    targets: Array
+    clusters: Array | None
+
+    @property
+    def information(self) -> float:
+        """About how many rows' worth there is to learn from."""
+        return len(self.targets)
+
+    @property
+    def scores(self) -> Array:
+        """What a test of independence reads. It is by ranks, so that no wild value decides."""
+        return normal_scores(self.targets[:, 0])[:, None]
+
+    def means(self, predictor: Array) -> Array:
+        return predictor
+
+    def weights(self, means: Array) -> Array:
+        """The variance function."""
+        return np.ones_like(means)
+
+    def dispersion(self, residuals: Array) -> float:
+        return float((residuals**2).mean())
+
+    def fit(self, design: Array, start: Array) -> Array:
+        """The coefficients that minimise the negative log-likelihood + ½‖β‖²."""
+        return cho_solve(cho_factor(design.T @ design + np.eye(design.shape[1])), design.T @ self.targets)
+
+
+class Multinomial(Response):
+    """``targets`` marks the second of two classes, or each of several."""
+
+    @property
+    def information(self) -> float:
+        """Only the rarer outcomes count."""
+        count = len(self.targets)
+        commonest = max(self.targets.sum(axis=0).max(), count - self.targets.sum())
+        return min(count, 2 * (count - commonest))
+
+    @property
+    def scores(self) -> Array:
+        return self.targets
+
+    def means(self, predictor: Array) -> Array:
+        return softmax(_logits(predictor), axis=1)[:, -predictor.shape[1] :]
+
+    def weights(self, means: Array) -> Array:
+        return means * (1 - means)
+
+    def dispersion(self, residuals: Array) -> float:
+        return 1.0
+
+    def fit(self, design: Array, start: Array) -> Array:
+        """L-BFGS, in coordinates whitened by the curvature at the start."""
+        targets, means = self.targets, self.means(design @ start)
+        chosen = np.hstack([1 - targets, targets]) if targets.shape[1] == 1 else targets
+        root = np.linalg.cholesky((design.T * self.weights(means).mean(axis=1)) @ design + np.eye(len(start)))
+        back = solve_triangular(root, np.eye(len(start)), lower=True).T
+
+        def objective(flat: Array) -> tuple[float, Array]:
+            coefs = start + back @ flat.reshape(start.shape)
+            logs = log_softmax(_logits(design @ coefs), axis=1)
+            gradient = design.T @ (np.exp(logs[:, -targets.shape[1] :]) - targets) + coefs
+            return float(np.vdot(coefs, coefs) / 2 - np.vdot(chosen, logs)), (back.T @ gradient).ravel()
+
+        found = minimize(objective, np.zeros(start.size), jac=True, method="L-BFGS-B", options={"gtol": 2e-3})
+        return start + back @ found.x.reshape(start.shape)
+
+
+def _logits(predictor: Array) -> Array:
+    return np.pad(predictor, ((0, 0), (1, 0))) if predictor.shape[1] == 1 else predictor
