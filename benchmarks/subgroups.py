@@ -8,8 +8,8 @@ import pandas as pd
 
 import mkl_core as mkl
 from mkl_core.studies.calibration.for_whom import subgroup_study
-from mkl_core.studies.calibration.in_time import time_study
 from mkl_core.studies.calibration.subgroups import SHORT
+from mkl_core.studies.calibration.temporal_validation import time_study
 from mkl_core.studies.deployment.prediction import fit_predictor
 
 PROMISE = 0.9

@@ -8,7 +8,7 @@ import pandas as pd
 from mkl_core.cli.terminal import records
 from mkl_core.presentation.findings import subgroups as words
 from mkl_core.studies.calibration.for_whom import subgroup_study
-from mkl_core.studies.calibration.in_time import time_study
+from mkl_core.studies.calibration.temporal_validation import time_study
 from mkl_core.studies.settings import Settings
 
 

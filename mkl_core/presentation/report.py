@@ -22,10 +22,10 @@ from mkl_core.presentation.story.telling import every_slide
 from mkl_core.presentation.story.words import Words
 from mkl_core.studies.calibration.for_whom import subgroup_study
 from mkl_core.studies.calibration.held_out import CalibrationStudy, calibration_study
-from mkl_core.studies.calibration.in_time import time_study
 from mkl_core.studies.calibration.intervals import IntervalResult
 from mkl_core.studies.calibration.performance import Performance, performance_study
 from mkl_core.studies.calibration.results import SetResult
+from mkl_core.studies.calibration.temporal_validation import time_study
 from mkl_core.studies.calibration.trial import Trial
 from mkl_core.studies.dataset import dataset_of, digest, plain_columns, subgroups_of
 from mkl_core.studies.decision.study import DecisionStudy, decision_study

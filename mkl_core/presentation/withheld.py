@@ -11,8 +11,8 @@ import pandas as pd
 from mkl_core.data.dataset import Dataset
 from mkl_core.data.schema import as_words
 from mkl_core.phrases import figure, quote
-from mkl_core.studies.calibration.in_time import TimeStudy
 from mkl_core.studies.calibration.subgroups import SHORT, SubgroupErrors
+from mkl_core.studies.calibration.temporal_validation import TimeStudy
 from mkl_core.studies.settings import Settings
 
 FEWEST = 5

@@ -1,10 +1,12 @@
 """Named groups of columns, from a file of two columns or a GMT file."""
 
-import csv
 from collections.abc import Collection
+
+import numpy as np
 
 from mkl_core.errors import InputError
 from mkl_core.phrases import counted, quote, quoted
+from mkl_core.reading.delimited import split_cells
 from mkl_core.reading.encoding import decode
 from mkl_core.reading.options import Findings, ReadOptions
 
@@ -58,13 +60,8 @@ def _gmt_pairs(lines: dict[int, str], name: str) -> list[tuple[str, str]]:
 
 def _two_column_pairs(lines: dict[int, str], name: str, measured: set[str]) -> list[tuple[str, str]]:
     """The members are in whichever column names more measurements."""
-    separator = max("\t;,", key=lambda mark: sum(mark in line for line in lines.values()))
-    pairs = []
-    for number, line in lines.items():
-        try:
-            cells = [cell.strip() for cell in next(csv.reader([line], delimiter=separator, skipinitialspace=True))]
-        except csv.Error:
-            cells = []
+    grid, pairs = split_cells("\n".join(lines.values()), ReadOptions(), Findings()), []
+    for number, cells in zip(lines, grid.rows(np.arange(len(grid.columns[0]))), strict=False):
         if len(cells) < 2 or any(cells[2:]):
             raise InputError(f"Line {number} of {quote(name)} does not have two cells. {_FORMS}")
         if cells[0] and cells[1]:  # a column may be listed with no source

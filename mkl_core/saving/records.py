@@ -24,7 +24,7 @@ class Key:
     attribute : str, optional
         As the object spells it, where that differs.
     default : optional
-        Makes the key optional. It is not written while it has this value, so an earlier Kernelscope opens the file.
+        Makes the key optional. It is not written while it has this value.
     get : callable, optional
         Takes the value from the object, if it is no attribute.
     settles : callable, optional

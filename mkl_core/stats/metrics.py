@@ -16,7 +16,7 @@ _ROC_STEPS = 200
 
 
 @dataclass(frozen=True)
-class Figure:
+class Estimate:
     """``value`` is NaN if no row bears on it. It rests on ``n_units``, and ``draws`` are its bootstrap values."""
 
     value: float
@@ -26,15 +26,15 @@ class Figure:
     draws: Array
 
 
-def share(hits: Array, among: Array, resampling: Resampling) -> Figure:
+def share(hits: Array, among: Array, resampling: Resampling) -> Estimate:
     n_units = resampling.count(among)
     found = _bounded(resampling.mean(hits, among), n_units, most=n_units)
     if n_units and n_units == among.sum() and not resampling.refitted:  # the draws could only add their own noise
-        return Figure(found.value, *share_interval(found.value, n_units), n_units, found.draws)
+        return Estimate(found.value, *share_interval(found.value, n_units), n_units, found.draws)
     return found
 
 
-def diagnostic_figures(actual: Array, called: Array, among: Array, resampling: Resampling) -> dict[str, Figure]:
+def diagnostic_figures(actual: Array, called: Array, among: Array, resampling: Resampling) -> dict[str, Estimate]:
     """Of the rows ``among``, those that are ``actual`` cases against those ``called`` so. All three are boolean."""
     return {
         "sensitivity": share(called, among & actual, resampling),
@@ -44,7 +44,7 @@ def diagnostic_figures(actual: Array, called: Array, among: Array, resampling: R
     }
 
 
-def clear_figures(truth: Array, sets: Array, resampling: Resampling) -> dict[str, Figure]:
+def clear_figures(truth: Array, sets: Array, resampling: Resampling) -> dict[str, Estimate]:
     """How often a set (rows, classes) holds exactly one label, and how often that label is not the code ``truth``."""
     clear = sets.sum(axis=1) == 1
     return {
@@ -53,11 +53,11 @@ def clear_figures(truth: Array, sets: Array, resampling: Resampling) -> dict[str
     }
 
 
-def brier(actual: Array, risks: Array, resampling: Resampling) -> Figure:
+def brier(actual: Array, risks: Array, resampling: Resampling) -> Estimate:
     return _bounded(resampling.mean((risks - actual) ** 2), resampling.count())
 
 
-def auc(actual: Array, scores: Array, resampling: Resampling, fits: Array | None = None) -> Figure:
+def auc(actual: Array, scores: Array, resampling: Resampling, fits: Array | None = None) -> Estimate:
     """Ties count half. Only scores with the same number in ``fits`` are compared, since two fits differ in scale."""
     ordered, pairs = np.zeros((2, len(resampling.weights)))
     for rows in _rows_of_each(fits, len(actual)):
@@ -85,7 +85,7 @@ def roc_curve(actual: Array, scores: Array, fits: Array | None = None) -> tuple[
     return np.append(0, rates), np.append(0, ratio(total, np.array(pairs)))
 
 
-def quantity_figures(truth: Array, predicted: Array, resampling: Resampling) -> dict[str, Figure]:
+def quantity_figures(truth: Array, predicted: Array, resampling: Resampling) -> dict[str, Estimate]:
     scale = float(np.abs(truth - truth.mean()).max()) or 1.0  # or huge values would overflow when squared
     misses, centred, n_units = (predicted - truth) / scale, (truth - truth.mean()) / scale, resampling.count()
     squared = resampling.mean(misses**2)
@@ -93,11 +93,13 @@ def quantity_figures(truth: Array, predicted: Array, resampling: Resampling) -> 
     return {
         "rmse": _positive(scale * np.sqrt(squared), n_units),
         "mae": _positive(scale * resampling.mean(np.abs(misses)), n_units),
-        "r2": Figure(1 - unexplained.value, 1 - unexplained.high, 1 - unexplained.low, n_units, 1 - unexplained.draws),
+        "r2": Estimate(
+            1 - unexplained.value, 1 - unexplained.high, 1 - unexplained.low, n_units, 1 - unexplained.draws
+        ),
     }
 
 
-def mean_figure(figures: Sequence[Figure]) -> Figure:
+def mean_figure(figures: Sequence[Estimate]) -> Estimate:
     """The plain mean over classes of a figure between 0 and 1, without the classes for which it is undefined."""
     if not (defined := [figure for figure in figures if not np.isnan(figure.value)]):
         return figures[0]
@@ -106,32 +108,32 @@ def mean_figure(figures: Sequence[Figure]) -> Figure:
     together = _bounded(np.append(value, draws), sum(figure.n_units for figure in defined))
     # A small class that was always right, or never, does not vary in the draws. Its own interval knows better.
     down, up = np.linalg.norm([(f.value - f.low, f.high - f.value) for f in defined], axis=0) / len(defined)
-    return Figure(value, min(together.low, value - down), max(together.high, value + up), together.n_units, draws)
+    return Estimate(value, min(together.low, value - down), max(together.high, value + up), together.n_units, draws)
 
 
-def gap(first: Figure, second: Figure) -> tuple[float, float, float]:
+def gap(first: Estimate, second: Estimate) -> tuple[float, float, float]:
     """The first minus the second, with its interval. Both must come from one `Resampling`."""
     difference, n_units = first.value - second.value, min(first.n_units, second.n_units)
     margin = _reach(n_units) * np.std(first.draws - second.draws)
     return difference, float(difference - margin), float(difference + margin)
 
 
-def _bounded(values: Array, n_units: int, most: float = np.inf) -> Figure:
+def _bounded(values: Array, n_units: int, most: float = np.inf) -> Estimate:
     """The interval for a share, at the number of independent rows that would vary as the draws do, up to ``most``."""
     value, draws = float(np.clip(values[0], 0, 1)), values[1:]
     if np.isnan(value):
-        return Figure(np.nan, np.nan, np.nan, n_units, draws)
+        return Estimate(np.nan, np.nan, np.nan, n_units, draws)
     spread, variance = value * (1 - value), draws.var()
     size = min(spread / variance, most) if min(spread, variance) > 1e-14 else n_units
     low, high = share_interval(value, size)
-    return Figure(value, low, high, n_units, draws)
+    return Estimate(value, low, high, n_units, draws)
 
 
-def _positive(values: Array, n_units: int) -> Figure:
+def _positive(values: Array, n_units: int) -> Estimate:
     """Symmetric on the log scale."""
     value, draws = float(values[0]), values[1:]
     factor = float(np.exp(_reach(n_units) * np.log(draws).std())) if value > 0 else 1.0
-    return Figure(value, value / factor, value * factor, n_units, draws)
+    return Estimate(value, value / factor, value * factor, n_units, draws)
 
 
 def _reach(n_units: int) -> float:

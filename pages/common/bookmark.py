@@ -12,7 +12,7 @@ import streamlit as st
 
 from mkl_core import InputError
 from mkl_core.studies.kinds import Text
-from pages.common import browser, choices, earlier_uploads, keeping, notices
+from pages.common import browser, choices, earlier_uploads, kept_visits, notices
 from pages.common.declared import DECLARED, Uploaded
 from pages.common.samples import SAMPLES
 
@@ -32,18 +32,18 @@ def follow() -> None:
         wanted |= as_query(changed)
         if changed.keys() - wanted.keys():
             wanted[_PARTIAL] = "True"
-    keeping.VISITS.expire()
+    kept_visits.VISITS.expire()
     if choices.UPLOAD in st.session_state and _mark():
-        wanted[_KEY] = st.session_state.setdefault("link", keeping.new_key())
+        wanted[_KEY] = st.session_state.setdefault("link", kept_visits.new_key())
         kept = {name: st.session_state[name] for name in _KEPT if name in st.session_state}
-        keeping.VISITS.put(_own(wanted[_KEY]), kept)
+        kept_visits.VISITS.put(_own(wanted[_KEY]), kept)
     if wanted != st.query_params.to_dict():
         st.query_params.from_dict(wanted)
 
 
 def retire_link() -> None:
     """A link that was copied earlier must not open a table that is uploaded later."""
-    keeping.VISITS.drop(_own(st.session_state.pop("link", "")))
+    kept_visits.VISITS.drop(_own(st.session_state.pop("link", "")))
 
 
 def link_terms() -> None:
@@ -60,8 +60,8 @@ def link_terms() -> None:
             "In any other, it opens a sample."
         )
         st.write(
-            f"A reload loses nothing. Your files stay in the server's memory for {keeping.HOURS} hours after you last "
-            f"use them, or less if the server restarts or all its uploads pass {keeping.MOST_BYTES // 10**9} GB."
+            f"A reload loses nothing. Your files stay in the server's memory for {kept_visits.HOURS} hours after you "
+            f"last use them, or less if the server restarts or its uploads pass {kept_visits.MOST_BYTES // 10**9} GB."
         )
 
 
@@ -78,7 +78,7 @@ def _own(link: str) -> str:
 
 def _begin() -> None:
     query = st.query_params.to_dict()
-    sample, kept = query.get("sample", ""), keeping.VISITS.copy_of(_own(query.get(_KEY, "")))
+    sample, kept = query.get("sample", ""), kept_visits.VISITS.copy_of(_own(query.get(_KEY, "")))
     st.session_state.update(kept or {})
     source = sample if sample in SAMPLES else choices.UPLOAD if kept else choices.source()
     if not kept and (sample == choices.UPLOAD or _KEY in query):

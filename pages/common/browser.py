@@ -7,7 +7,7 @@ from starlette.datastructures import MutableHeaders
 from starlette.requests import Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from pages.common import keeping
+from pages.common import kept_visits
 
 _SECONDS = 30 * 24 * 3600
 
@@ -25,7 +25,7 @@ def with_mark(app: ASGIApp) -> ASGIApp:
             await app(scope, receive, send)
             return
         # Servers on one host share cookies, whatever their ports, so a mark that is there stays.
-        value = _valid(request.cookies.get(_name())) or keeping.new_key()
+        value = _valid(request.cookies.get(_name())) or kept_visits.new_key()
         # With Strict, a link from another site would arrive unmarked, and the mark would be replaced.
         cookie = f"{_name()}={value}; Path=/{_base()}; Max-Age={_SECONDS}; HttpOnly; SameSite=Lax"
 

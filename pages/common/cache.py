@@ -10,7 +10,7 @@ import streamlit as st
 
 from mkl_core import InputError
 from mkl_core.parallel import JOBS_VARIABLE, SCHEDULER_VARIABLE, workers
-from pages.common import ahead, show, stopping
+from pages.common import shared_results, show, stopping
 
 T = TypeVar("T")
 _working = ContextVar("working", default=False)
@@ -22,13 +22,13 @@ def _shelf(name: str) -> dict[tuple[str, Hashable], Any]:
 
 def compute(digest: str, name: str, key: Hashable, work: Callable[[], T], keep: int = 2) -> T:
     """The result of ``work`` for the table with this digest. Raises `Stopped` or another `InputError`."""
-    if ahead.working.get():
-        return ahead.keep((name, digest, key), work)
+    if shared_results.working.get():
+        return shared_results.keep((name, digest, key), work)
     shelf, entry = _shelf(name), (digest, key)
     if entry in shelf:
         shelf[entry] = shelf.pop(entry)
         return shelf[entry]
-    work = partial(ahead.or_else, (name, digest, key), work)
+    work = partial(shared_results.or_else, (name, digest, key), work)
     result = shelf[entry] = work() if _working.get() else _with_progress((name, entry), work)
     while len(shelf) > keep:
         del shelf[next(iter(shelf))]

@@ -7,10 +7,10 @@ from threading import Lock, Thread
 
 from mkl_core import InputError, evidence_study, relevance_study
 from mkl_core.progress import reporting
+from mkl_core.studies.calibration.baselines import strongest_rival
 from mkl_core.studies.calibration.held_out import calibration_study, method_study
-from mkl_core.studies.calibration.ordinary import strongest_rival
 from mkl_core.studies.deployment.prediction import fit_and_test
-from pages.common import ahead, bookmark, choices, workspace
+from pages.common import bookmark, choices, shared_results, workspace
 from pages.common.samples import SAMPLES
 
 _MOST_SECONDS = 5  # no Stop button reaches this work
@@ -29,7 +29,7 @@ def _work_ahead(page: str, query: Mapping[str, str]) -> None:
         if time.monotonic() > deadline:
             raise TimeoutError
 
-    ahead.working.set(True)
+    shared_results.working.set(True)
     try:
         made = choices.trying(bookmark.from_query(query), query.get("sample", choices.OPENING))
         with made, reporting(in_time), suppress(InputError, TimeoutError):

@@ -12,7 +12,18 @@ import streamlit as st
 
 from mkl_core import InputError
 from mkl_core.presentation.markup import chart_script, stylesheet
-from pages.common import arrival, bookmark, cache, choices, loading, notices, preload, show, stale, stopping
+from pages.common import (
+    bookmark,
+    cache,
+    choices,
+    incoming_table,
+    loading,
+    notices,
+    preload,
+    show,
+    stale_choices,
+    stopping,
+)
 from pages.common.workspace import DataProblem, KernelProblem
 
 
@@ -32,8 +43,8 @@ def run(page: Any) -> None:
         with st.container(key="arrivals"):
             notices.turn_to(page.title)
             bookmark.follow()
-            arrival.accept()
-            stale.settle()
+            incoming_table.accept()
+            stale_choices.settle()
             bookmark.follow()
             notices.draw()
         page.run()
@@ -74,7 +85,13 @@ def table_picker() -> None:
     titles = loading.titles()
     look = {"format_func": titles.get, "label_visibility": "collapsed", "width": 260, "icon": ":material/database:"}
     choices.kept(
-        st.selectbox, "Table", "source", list(titles), showing=choices.source(), on_pick=arrival.open_table, **look
+        st.selectbox,
+        "Table",
+        "source",
+        list(titles),
+        showing=choices.source(),
+        on_pick=incoming_table.open_table,
+        **look,
     )
 
 

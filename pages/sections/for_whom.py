@@ -5,7 +5,7 @@ import streamlit as st
 from mkl_core.presentation.findings import subgroups as words
 from mkl_core.presentation.plots.subgroups import later_misses, subgroup_misses
 from mkl_core.studies.calibration.for_whom import subgroup_price, subgroup_study
-from mkl_core.studies.calibration.in_time import time_study
+from mkl_core.studies.calibration.temporal_validation import time_study
 from mkl_core.studies.methods import method_of
 from pages.common import choices, controls, show
 from pages.common.workspace import Workspace

@@ -26,7 +26,7 @@ def tab(ws: Workspace, answer: Any) -> None:
         size = _size(study)
     with using:
         _use(ws, study, size)
-    measures = {"panel-vagueness": study.vagueness, "panel-quality": study.quality}
+    measures = {"panel-inefficiency": study.inefficiency, "panel-quality": study.quality}
     for cell, (key, measure) in zip(st.columns(2, gap="medium"), measures.items(), strict=True):
         with cell:
             show.chart(curve(study, measure, size), key)

@@ -4,7 +4,7 @@ import pytest
 from streamlit.testing.v1 import AppTest
 
 from mkl_core.studies.calibration import held_out
-from pages.common import ahead, head_start
+from pages.common import head_start, shared_results
 from tests.conftest import ROOT
 
 QUERY = {"sample": "wine", "method": "knn", "methods": "knn", "repeats": "1"}
@@ -12,13 +12,13 @@ QUERY = {"sample": "wine", "method": "knn", "methods": "knn", "repeats": "1"}
 
 @pytest.fixture(autouse=True)
 def nothing_kept(monkeypatch):
-    monkeypatch.setattr(ahead, "_results", {})
+    monkeypatch.setattr(shared_results, "_results", {})
 
 
 def work_ahead(query):
     head_start.begin("calibration", query)
     with head_start._busy:
-        return {name for name, *_ in ahead._results}
+        return {name for name, *_ in shared_results._results}
 
 
 def test_a_visit_does_not_fit_again(monkeypatch):

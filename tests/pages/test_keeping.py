@@ -7,7 +7,7 @@ import pytest
 from streamlit.testing.v1 import AppTest
 
 import mkl_core as mkl
-from pages.common import browser, keeping
+from pages.common import browser, kept_visits
 from pages.common.kernel_choice import BY_HAND
 from pages.common.loading import Upload
 from tests import planted
@@ -215,12 +215,12 @@ def test_a_reload_on_a_sample_keeps_the_upload(app):
 
 def test_the_store_forgets_by_age_and_by_size_and_counts_a_shared_file_once():
     now, files = [0.0], [Upload("", bytes([n]) * 10**6, "") for n in range(3)]
-    store = keeping.Store(2_500_000, lambda: now[0])
+    store = kept_visits.Store(2_500_000, lambda: now[0])
     for key, file in zip("abcad", [files[0], files[1], files[1], files[0], files[2]], strict=True):
         assert key != "d" or all(map(store.copy_of, "abc"))
         store.put(key, {"choices": {"cases": file}})
     assert [key for key in "abcd" if store.copy_of(key)] == ["a", "d"]
-    now[0] = keeping.HOURS * 3600 - 1
+    now[0] = kept_visits.HOURS * 3600 - 1
     store.put("d", store.copy_of("d"))
     now[0] += 2
     assert [key for key in "ad" if store.copy_of(key)] == ["d"]

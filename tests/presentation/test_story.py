@@ -9,11 +9,11 @@ from hypothesis import strategies as st
 import mkl_core as mkl
 from mkl_core.presentation.story.document import story_page
 from mkl_core.presentation.story.facts import Facts
-from mkl_core.presentation.story.slides import Grid, Kind
+from mkl_core.presentation.story.slides import Grid, Segment
 from mkl_core.presentation.story.telling import STEPS, every_slide
 from mkl_core.presentation.story.words import Words, sentence_case
 from mkl_core.studies.audience.standing import matched
-from mkl_core.studies.calibration.ordinary import Rival, strongest_rival
+from mkl_core.studies.calibration.baselines import Rival, strongest_rival
 from mkl_core.studies.calibration.trial import trial_of
 from mkl_core.studies.dependencies import remembering
 from tests import planted
@@ -35,7 +35,7 @@ def plain_text(slides):
 
 @given(st.lists(st.integers(0, 5_000), min_size=4, max_size=4).filter(any))
 def test_a_grid_has_a_hundred_figures_and_draws_each_kind_at_about_its_share(counts):
-    kinds = [Kind("right", str(place), count / sum(counts)) for place, count in enumerate(counts)]
+    kinds = [Segment("right", str(place), count / sum(counts)) for place, count in enumerate(counts)]
     grid = Grid(kinds, people=False)
     assert len(grid.figures) == 100
     assert [kind for kind, _ in grid.key] == [kind for kind in kinds if kind.share]
@@ -44,7 +44,8 @@ def test_a_grid_has_a_hundred_figures_and_draws_each_kind_at_about_its_share(cou
 
 def test_a_rare_mistake_is_not_drawn_as_one_in_a_hundred():
     grid = Grid(
-        [Kind("right", "right", 0.808), Kind("not-sure", "referred", 0.19), Kind("wrong", "wrong", 0.002)], False
+        [Segment("right", "right", 0.808), Segment("not-sure", "referred", 0.19), Segment("wrong", "wrong", 0.002)],
+        False,
     )
     assert [number for _, number in grid.key] == ["81", "19", "2 in 1,000"]
     assert "wrong" not in {kind.style for kind, _ in grid.figures}

@@ -43,7 +43,7 @@ def test_the_planted_columns_are_the_panel(frame, truth):
     assert study.table["size"].tolist() == [1, 2, 3, 4, 5]
     assert study.row(1)["verdict"] == "worse"
     assert study.finding.startswith("2 of the 5 measurements are enough")
-    assert "with 2" in curve(study, study.vagueness, 2).title
+    assert "with 2" in curve(study, study.inefficiency, 2).title
 
 
 @pytest.mark.simulation

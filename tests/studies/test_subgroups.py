@@ -12,8 +12,8 @@ from mkl_core.conformal.quantity import regressor
 from mkl_core.data.subgroups import UNSEEN, Subgroups
 from mkl_core.presentation.findings.prediction import standing_cautions
 from mkl_core.studies.calibration.for_whom import subgroup_price, subgroup_study
-from mkl_core.studies.calibration.in_time import split_in_time, time_study
 from mkl_core.studies.calibration.subgroups import KEPT, SHORT, TOO_FEW, subgroup_errors
+from mkl_core.studies.calibration.temporal_validation import split_in_time, time_study
 from mkl_core.studies.dataset import dataset_of
 from mkl_core.studies.dependencies import remembering
 from mkl_core.studies.deployment.prediction import fit_predictor, predict_cases

@@ -123,7 +123,7 @@ def standings(entries: Sequence[tuple[int | None, MethodResult]], at: At) -> tup
     for k, result in entries:
         record = {"Method": result.label, "k": str(k or "")}
         for promise in LEVELS:
-            counts = [vague.sum() for vague in result.vagueness(promise)]
+            counts = [vague.sum() for vague in result.inefficiency(promise)]
             spread = f" ± {np.std(counts, ddof=1):.0f}" if len(counts) > 1 else ""
             record[level(promise)] = f"{np.mean(counts):.0f}{spread} ({result.error(promise):.1%})"
         gap, margin = difference(result, best, at)

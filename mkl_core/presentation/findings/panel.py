@@ -132,7 +132,7 @@ def in_use(names: Sequence[str]) -> str:
 def readable_table(study: PanelStudy) -> pd.DataFrame:
     table, panels = study.table, study.table["measurements"].tolist()
     shown = table[["size", *["price"] * bool(study.settings.prices), "verdict"]].copy()
-    for name in (study.vagueness, study.quality, "explained"):
+    for name in (study.inefficiency, study.quality, "explained"):
         written = "{:.1%}".format if study.dataset.classes or name == "explained" else amount
         pairs = zip(table[name], table[f"{name}_margin"], strict=True)
         label = {"multiple": "not sure", "mean_error": "mean error"}.get(name, name)

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from mkl_core.phrases import counted, percent, quote
-from mkl_core.stats.metrics import Figure, gap
+from mkl_core.stats.metrics import Estimate, gap
 from mkl_core.studies.calibration.performance import Performance, Scored
 
 _SHARES = {"sensitivity": "Sensitivity", "specificity": "Specificity", "ppv": "PPV", "npv": "NPV"}
@@ -51,7 +51,7 @@ def standing(study: Performance, name: str | None) -> str:
     return f"That is {'better' if better else 'worse'} than {rival} ({_number(key, other.value)})."
 
 
-def written(key: str, figure: Figure) -> str:
+def written(key: str, figure: Estimate) -> str:
     if np.isnan(figure.value):
         return "no such cases"
     ends = f" ({_number(key, figure.low)} to {_number(key, figure.high)})" if np.isfinite(figure.high) else ""

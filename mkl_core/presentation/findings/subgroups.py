@@ -7,8 +7,8 @@ from mkl_core.conformal.within import small_subgroups
 from mkl_core.phrases import counted, figure, level, percent, quote, quoted
 from mkl_core.presentation.findings import promise
 from mkl_core.studies.calibration.for_whom import SubgroupPrice, SubgroupStudy
-from mkl_core.studies.calibration.in_time import TimeStudy
 from mkl_core.studies.calibration.subgroups import SHORT, TOO_FEW, SubgroupErrors
+from mkl_core.studies.calibration.temporal_validation import TimeStudy
 from mkl_core.studies.wording import finding_of
 
 CHOOSE = "The promise is an average. Choose a column, such as sex or age, to see who gets less."

@@ -39,7 +39,7 @@ def curve(study: PanelStudy, measure: str, size: int | None = None) -> c.Chart:
         "that reaches it is within noise. The verdicts weigh other scores too."
     )
     x_title = "Price of the panel" if study.settings.prices else "Measurements in the panel"
-    y_title = f"{label} at {level(study.settings.confidence_level)}" if measure == study.vagueness else label
+    y_title = f"{label} at {level(study.settings.confidence_level)}" if measure == study.inefficiency else label
     low, high = max((y - margins).min(), 0), min((y + margins).max(), 1) if shares else (y + margins).max()
     room = 0.08 * (high - low) or 0.05
     layout = {

@@ -10,8 +10,8 @@ from mkl_core.presentation.findings import subgroups as words
 from mkl_core.presentation.plots import chart as c
 from mkl_core.presentation.plots.calibration import promise_marks
 from mkl_core.presentation.plots.chart import Chart
-from mkl_core.studies.calibration.in_time import TimeStudy
 from mkl_core.studies.calibration.subgroups import KEPT, SHORT, TOO_FEW, SubgroupErrors
+from mkl_core.studies.calibration.temporal_validation import TimeStudy
 
 _MARKS = {SHORT: (c.OUTCOME_COLOURS["wrong"], "diamond"), KEPT: (c.BLUE, "circle"), TOO_FEW: (c.GREY, "circle-open")}
 _MOST_ROWS = 24

@@ -13,9 +13,9 @@ from mkl_core.presentation.story.rates import HUNDRED
 from mkl_core.presentation.story.words import Words, sentence_case
 from mkl_core.stats.coverage import rows_needed
 from mkl_core.studies.audience.standing import Match, matched
+from mkl_core.studies.calibration.baselines import Rival, strongest_rival
 from mkl_core.studies.calibration.for_whom import subgroup_study
 from mkl_core.studies.calibration.intervals import IntervalResult
-from mkl_core.studies.calibration.ordinary import Rival, strongest_rival
 from mkl_core.studies.calibration.subgroups import KEPT, SHORT, TOO_FEW
 from mkl_core.studies.calibration.trial import Trial, trial_of
 from mkl_core.studies.dataset import dataset_of

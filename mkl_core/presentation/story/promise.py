@@ -8,7 +8,7 @@ from mkl_core.arrays import Array
 from mkl_core.phrases import counted, figure, listing
 from mkl_core.presentation.story.facts import Facts, Group
 from mkl_core.presentation.story.rates import Base, rate
-from mkl_core.presentation.story.slides import Bar, Bars, Grid, Kind, Rules, Slide
+from mkl_core.presentation.story.slides import Bar, Bars, Grid, Rules, Segment, Slide
 from mkl_core.presentation.story.words import sentence_case
 from mkl_core.stats.proportions import share_interval
 from mkl_core.studies.audience.standing import Match, estimates_of
@@ -37,7 +37,7 @@ def problem(facts: Facts) -> Slide:
     wrong = _rival_error(facts)
     told = f"it is wrong for {rate(wrong)} {w.rows}" if wrong else "in our test it was never wrong"
     lines = [asked, f"{named} It always answers, even when it is guessing, and {told}.", *_rival_blind_spot(facts)]
-    grid = Grid([Kind("right", "right", 1 - wrong), Kind("wrong", "wrong", wrong)], w.people)
+    grid = Grid([Segment("right", "right", 1 - wrong), Segment("wrong", "wrong", wrong)], w.people)
     return Slide(facts.question, [*lines, "It promises nothing."], grid, details=details)
 
 
@@ -59,15 +59,17 @@ def promise(facts: Facts) -> Slide:
     if facts.classes:
         lists = " So does a short list that leaves out the truth." * (len(facts.classes) > 2)
         kinds = [
-            Kind("right", "Right", meaning="It gives a clear answer, and the answer is true."),
-            Kind("not-sure", "Referred", meaning=f"It cannot tell, and says so. The {w.row} gets a closer look."),
-            Kind("wrong", "Wrong", meaning=f"It gives a clear answer that is false. That counts as a mistake.{lists}"),
+            Segment("right", "Right", meaning="It gives a clear answer, and the answer is true."),
+            Segment("not-sure", "Referred", meaning=f"It cannot tell, and says so. The {w.row} gets a closer look."),
+            Segment(
+                "wrong", "Wrong", meaning=f"It gives a clear answer that is false. That counts as a mistake.{lists}"
+            ),
         ]
         lines.append(f"Our model learns from past {w.rows} too, but it does not have to guess.")
     else:
         kinds = [
-            Kind("right", "Right", meaning=f"The real {w.target} is inside the range."),
-            Kind("wrong", "Wrong", meaning=f"The real {w.target} is outside the range. That counts as a mistake."),
+            Segment("right", "Right", meaning=f"The real {w.target} is inside the range."),
+            Segment("wrong", "Wrong", meaning=f"The real {w.target} is outside the range. That counts as a mistake."),
         ]
         lines.append(f"Our model learns from past {w.rows} too, but it answers with a range.")
     if settings.panel:
@@ -86,10 +88,10 @@ def price(facts: Facts) -> Slide:
             title, lines = f"It refers every {w.row} for a closer look", ["None gets a clear answer."]
         both = (trial.wrong & trial.referred).mean()
         kinds = [
-            Kind("right", "right", trial.right.mean()),
-            Kind("not-sure", "referred", (trial.referred & ~trial.wrong).mean()),
-            Kind("not-sure-missed", "referred, with a short list that lacks the truth", both),
-            Kind("wrong", "wrong", (trial.wrong & ~trial.referred).mean()),
+            Segment("right", "right", trial.right.mean()),
+            Segment("not-sure", "referred", (trial.referred & ~trial.wrong).mean()),
+            Segment("not-sure-missed", "referred, with a short list that lacks the truth", both),
+            Segment("wrong", "wrong", (trial.wrong & ~trial.referred).mean()),
         ]
         theirs = f"refers {rate(match.price)} and is wrong for {rate(match.wrong)}" if match else ""
     else:
@@ -99,7 +101,7 @@ def price(facts: Facts) -> Slide:
         else:
             title = f"Its ranges are about {figure(trial.prices.mean(), 3)} wide"
             lines = ["A stricter promise makes them wider."]
-        kinds = [Kind("right", "inside the range", 1 - facts.wrong), Kind("wrong", "outside it", facts.wrong)]
+        kinds = [Segment("right", "inside the range", 1 - facts.wrong), Segment("wrong", "outside it", facts.wrong)]
         theirs = f"needs ranges {figure(match.price, 3)} wide" if match else ""
     details = []
     if match:

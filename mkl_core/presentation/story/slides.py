@@ -10,7 +10,7 @@ GLYPHS = {"right": "✓", "not-sure": "?", "not-sure-missed": "✕", "wrong": "�
 
 
 @dataclass(frozen=True)
-class Kind:
+class Segment:
     """One result. ``style`` is a key of `GLYPHS`."""
 
     style: str
@@ -27,15 +27,15 @@ class Kind:
 class Grid:
     """A hundred figures. A kind that is too rare for a whole one fills only its part of one."""
 
-    kinds: Sequence[Kind]
+    kinds: Sequence[Segment]
     people: bool
 
     @property
-    def rare(self) -> list[Kind]:
+    def rare(self) -> list[Segment]:
         return [kind for kind in self.kinds if 0 < kind.share < SMALL]
 
     @property
-    def counts(self) -> dict[Kind, int]:
+    def counts(self) -> dict[Segment, int]:
         """Whole figures. The first kind takes what rounding leaves, so that the others are as their slides say."""
         counts = {kind: HUNDRED.count(kind.share) for kind in self.kinds if kind.share >= SMALL}
         spare = 100 - len(self.rare) - sum(counts.values())
@@ -43,14 +43,16 @@ class Grid:
         return counts
 
     @property
-    def key(self) -> list[tuple[Kind, str]]:
+    def key(self) -> list[tuple[Segment, str]]:
         whole = {kind: HUNDRED.count(kind.share) if self.rare else count for kind, count in self.counts.items()}
         return [(kind, str(whole.get(kind) or rate(kind.share))) for kind in self.kinds if kind.share]
 
     @property
-    def figures(self) -> list[tuple[Kind, Kind | None]]:
+    def figures(self) -> list[tuple[Segment, Segment | None]]:
         """Each figure's kind, with any rare kind that fills a part of it."""
-        whole: list[tuple[Kind, Kind | None]] = [(k, None) for k, count in self.counts.items() for _ in range(count)]
+        whole: list[tuple[Segment, Segment | None]] = [
+            (k, None) for k, count in self.counts.items() for _ in range(count)
+        ]
         return whole + [(whole[0][0], kind) for kind in self.rare]
 
 
@@ -58,7 +60,7 @@ class Grid:
 class Rules:
     """The results that a case can have, each with its meaning."""
 
-    kinds: Sequence[Kind]
+    kinds: Sequence[Segment]
 
 
 @dataclass(frozen=True)

@@ -11,8 +11,8 @@ from mkl_core.arrays import Array
 from mkl_core.models.splits import fold_numbers
 from mkl_core.stats.coverage import failing_ranks
 from mkl_core.stats.paired import mean_and_margin
+from mkl_core.studies.calibration.baselines import Rival
 from mkl_core.studies.calibration.intervals import IntervalResult
-from mkl_core.studies.calibration.ordinary import Rival
 from mkl_core.studies.calibration.performance import leads
 from mkl_core.studies.calibration.results import SetResult
 from mkl_core.studies.calibration.trial import Trial

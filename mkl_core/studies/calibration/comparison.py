@@ -27,7 +27,7 @@ _SWEPT_EPSILONS = 8
 
 def difference(first: MethodResult, second: MethodResult, confidence_level: At) -> tuple[float, float]:
     """How much vaguer the first is than the second on the same test rows, and the margin that noise explains."""
-    pairs = zip(first.vagueness(confidence_level), second.vagueness(confidence_level), strict=True)
+    pairs = zip(first.inefficiency(confidence_level), second.inefficiency(confidence_level), strict=True)
     with np.errstate(invalid="ignore"):
         return mean_and_margin([one - other for one, other in pairs], len(first.splits[0].train))
 

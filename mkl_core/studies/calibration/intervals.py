@@ -39,12 +39,12 @@ class IntervalResult(MethodResult):
 
     def half_widths(self, confidence_level: float) -> Array:
         """Half of each split's mean width."""
-        return np.array([widths.mean() / 2 for widths in self.vagueness(confidence_level)])
+        return np.array([widths.mean() / 2 for widths in self.inefficiency(confidence_level)])
 
     def misses(self, confidence_level: At) -> list[Array]:
         return list(map(outside, self.truth, self.ends(self.promise(confidence_level).level)))
 
-    def vagueness(self, confidence_level: At) -> list[Array]:
+    def inefficiency(self, confidence_level: At) -> list[Array]:
         return [ends[:, 1] - ends[:, 0] for ends in self.ends(self.promise(confidence_level).level)]
 
     def counts(self, levels: tuple[float, ...] = LEVELS) -> pd.DataFrame:
@@ -56,7 +56,7 @@ class IntervalResult(MethodResult):
         predicted = np.concatenate(self.predictions)
         tested = pd.DataFrame({"row": self.rows, "unit": self.units, "predicted": predicted})
         tested["miss"] = np.concatenate(self.misses(confidence_level))
-        tested["width"] = np.concatenate(self.vagueness(confidence_level))
+        tested["width"] = np.concatenate(self.inefficiency(confidence_level))
         records = []
         for place, members in tested.groupby(np.searchsorted(np.quantile(predicted, [0.2, 0.4, 0.6, 0.8]), predicted)):
             rows, error = members["row"].nunique(), members["miss"].mean()

@@ -13,11 +13,11 @@ from mkl_core.errors import InputError
 from mkl_core.resources import one_thread
 from mkl_core.stats import metrics
 from mkl_core.stats.bootstrap import Resampling
-from mkl_core.stats.metrics import Figure
+from mkl_core.stats.metrics import Estimate
 from mkl_core.stats.reliability import reliability
+from mkl_core.studies.calibration.baselines import ordinary_predictions
 from mkl_core.studies.calibration.held_out import method_study
 from mkl_core.studies.calibration.intervals import IntervalResult
-from mkl_core.studies.calibration.ordinary import ordinary_predictions
 from mkl_core.studies.calibration.results import SetResult
 from mkl_core.studies.dataset import dataset_of, plain_columns
 from mkl_core.studies.dependencies import study
@@ -27,7 +27,7 @@ from mkl_core.studies.methods.regressors import LINE
 from mkl_core.studies.promise import Promise
 from mkl_core.studies.settings import Settings
 
-Figures = dict[str, Figure]
+Figures = dict[str, Estimate]
 
 
 @dataclass(frozen=True)

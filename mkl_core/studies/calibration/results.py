@@ -46,7 +46,7 @@ class MethodResult:
         """For each split, which test rows' true values were left out."""
         raise NotImplementedError
 
-    def vagueness(self, confidence_level: At) -> list[Array]:
+    def inefficiency(self, confidence_level: At) -> list[Array]:
         """For each split and test row, the price of the promise: 1 for a multiple prediction, or the width."""
         raise NotImplementedError
 
@@ -58,7 +58,7 @@ class MethodResult:
         return np.concatenate(self.misses(confidence_level))
 
     def prices(self, confidence_level: At) -> Array:
-        return np.concatenate(self.vagueness(confidence_level))
+        return np.concatenate(self.inefficiency(confidence_level))
 
     @property
     def n_test(self) -> int:
@@ -78,7 +78,7 @@ class MethodResult:
         return float(np.concatenate(self.misses(confidence_level)).mean())
 
     def cost(self, confidence_level: At) -> float:
-        return float(np.concatenate(self.vagueness(confidence_level)).mean())
+        return float(np.concatenate(self.inefficiency(confidence_level)).mean())
 
     def allowed(self, confidence_level: At) -> float:
         """The error that is promised, over the held-out mix of classes."""
@@ -104,7 +104,10 @@ class MethodResult:
         """Error within each class, and whether it is clearly above the promise, judged on its distinct test units."""
         promise = self.promise(confidence_level)
         tested = pd.DataFrame({"row": self.rows, "unit": self.units, "stratum": np.concatenate(self.strata)})
-        tested["miss"], tested["cost"] = np.concatenate(self.misses(promise)), np.concatenate(self.vagueness(promise))
+        tested["miss"], tested["cost"] = (
+            np.concatenate(self.misses(promise)),
+            np.concatenate(self.inefficiency(promise)),
+        )
         records, tail = [], 2 * TAIL / max(tested["stratum"].nunique(), 2)  # one class or more by luck: 5% in all
         for stratum, members in tested.groupby("stratum"):
             name, error = self.stratum_names[stratum], members["miss"].mean()
@@ -149,7 +152,7 @@ class SetResult(MethodResult):
         pairs = zip(self.sets(confidence_level), self.truth, strict=True)
         return [~sets[np.arange(len(truth)), truth] for sets, truth in pairs]
 
-    def vagueness(self, confidence_level: At) -> list[Array]:
+    def inefficiency(self, confidence_level: At) -> list[Array]:
         return [(sets.sum(axis=1) > 1).astype(float) for sets in self.sets(confidence_level)]
 
     def referred(self, confidence_level: At) -> Array:

@@ -27,7 +27,7 @@ from mkl_core.studies.calibration.subgroups import SubgroupErrors
 from mkl_core.studies.check import sequential
 from mkl_core.studies.check.prevalence import Prevalence, prevalence_of
 from mkl_core.studies.check.promise import Stratum, Tally, tally
-from mkl_core.studies.check.sequential import Watch
+from mkl_core.studies.check.sequential import MartingaleRun
 from mkl_core.studies.check.subgroups import later_subgroups, promises_each
 from mkl_core.studies.check.truth import Truth, truth_of
 from mkl_core.studies.check.units import OtherUnit, outcome_in_other_unit
@@ -66,7 +66,7 @@ class Outcomes(Worded):
     by_class: tuple[Tally, ...] = ()
     referred: float | None = None
     width: float | None = None
-    watch: Watch | None = None
+    watch: MartingaleRun | None = None
     since_alarm: Tally | None = None
     subgroups: SubgroupErrors | None = None
     subgroups_promised: bool = False
@@ -215,7 +215,7 @@ def _reliability(scored: Scored, truth: Truth, units: Array) -> dict[str | None,
 
 def _watched(
     answers: Answers, times: pd.Series, truth: Truth, missed: Array, units: Array, strata: list[Stratum], budget: float
-) -> tuple[Watch, Array]:
+) -> tuple[MartingaleRun, Array]:
     """With a mask of the cases after the alarm."""
     order = str(times.name)
     form = dict(origin_of(answers.model).dates).get(order)
@@ -237,7 +237,7 @@ def _watched(
         when = as_labels(times.iloc[[rows[alarm_at - 1]]]).iloc[0].removesuffix(" 00:00:00")
         later = np.isin(units, units[in_order[alarm_at:]])
     n_undated, by_group = len(missed) - len(dated), len(rows) < len(dated)
-    return Watch(order, rows, missed[in_order], evidence, budget, alarm_at, when, n_undated, by_group), later
+    return MartingaleRun(order, rows, missed[in_order], evidence, budget, alarm_at, when, n_undated, by_group), later
 
 
 def _p_of_truth(answers: Answers, truth: Truth) -> Array:

@@ -19,7 +19,7 @@ _BLOCK = 256
 
 
 @dataclass(frozen=True)
-class Watch:
+class MartingaleRun:
     """The cases in time order: ``rows`` are their positions in the table, and ``evidence`` is log10 of the martingale.
 
     ``alarm_at`` counts the cases up to the first at which it reached 1 / ``budget``, and ``alarm_when`` is that case's

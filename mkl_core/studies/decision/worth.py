@@ -9,8 +9,8 @@ from mkl_core.arrays import Array
 from mkl_core.errors import InputError
 from mkl_core.phrases import percent, quote
 from mkl_core.stats.bootstrap import Resampling
+from mkl_core.studies.calibration.baselines import strongest_rival
 from mkl_core.studies.calibration.held_out import method_study
-from mkl_core.studies.calibration.ordinary import strongest_rival
 from mkl_core.studies.calibration.results import SetResult
 from mkl_core.studies.choice import COSTS
 from mkl_core.studies.costs import EVENTS

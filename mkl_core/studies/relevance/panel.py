@@ -60,7 +60,7 @@ class PanelStudy(Worded):
     supported: bool
 
     @property
-    def vagueness(self) -> str:
+    def inefficiency(self) -> str:
         """The table's column for what the promise costs."""
         return self.dataset.outcome.inefficiency
 
@@ -192,7 +192,7 @@ def panel_study(frame: pd.DataFrame, settings: Settings) -> PanelStudy:
     small = (gaps + margins <= allowed).all(axis=(0, 2))
     verdicts = [*np.select([worse, small & supported], [WORSE, ENOUGH], INCONCLUSIVE)[:-1].tolist(), EVERYTHING]
 
-    vagueness, quality = dataset.outcome.inefficiency, dataset.outcome.accuracy
+    inefficiency, quality = dataset.outcome.inefficiency, dataset.outcome.accuracy
     table = {
         "size": [len(panel) for panel in trials.panels],
         "price": [trials.prices[panel].sum() for panel in trials.panels],
@@ -201,7 +201,7 @@ def panel_study(frame: pd.DataFrame, settings: Settings) -> PanelStudy:
     values = (scores[:, 0, 0], 1 - scores[:, 1, 0] if classifying else scores[:, 1, 0], gains / guessing[0])
     margins[0, -1] = 0
     for name, value, margin in zip(
-        (vagueness, quality, "explained"), values, (margins[0] / [1, 1, guessing[0]]).T, strict=True
+        (inefficiency, quality, "explained"), values, (margins[0] / [1, 1, guessing[0]]).T, strict=True
     ):
         table |= {name: value, f"{name}_margin": margin}
     table["measurements"] = [tuple(trials.names[column] for column in panel) for panel in trials.panels]

@@ -12,7 +12,7 @@ from mkl_core.progress import checkpoint, track
 from mkl_core.resources import one_thread
 from mkl_core.studies.relevance.panel_search import Candidates
 
-MEASURES = ("vagueness", "miss", "loss")
+MEASURES = ("inefficiency", "miss", "loss")
 """The share of multiple sets, or the width; the share of wrong guesses, or their mean size; the squared error."""
 _LANDMARKS = 60
 _RIDGES = np.logspace(-1, 5, 13)
@@ -86,20 +86,20 @@ def resampled_weights(units: Array, seed: int) -> Array:
 def measures(estimates: Array, targets: Array, weights: Array, confidence_level: float, per_class: bool) -> Array:
     """`MEASURES` under each row of ``weights``. The cut-off is set anew each time, so that its luck counts too.
 
-    It is set on the held-out scores themselves. Every panel then misses equally often, and their vagueness compares.
+    It is set on the held-out scores themselves. Every panel then misses equally often, and their inefficiency compares.
     """
     checkpoint()
     shares, errors = weights / weights.sum(axis=1, keepdims=True), estimates - targets
     if targets.shape[1] == 1:
         misses = np.abs(errors[:, 0])
-        vagueness = 2 * _cut_offs(misses, weights, confidence_level)
+        inefficiency = 2 * _cut_offs(misses, weights, confidence_level)
     else:
         misses, scores = estimates.argmax(axis=1) != targets.argmax(axis=1), 1 - (estimates * targets).sum(axis=1)
         ranked = targets.T > 0 if per_class else [np.full(len(targets), True)]
         cuts = np.column_stack([_cut_offs(scores[rows], weights[:, rows], confidence_level) for rows in ranked])
         offered = (1 - estimates <= cuts[:, None, :] + 1e-12).sum(axis=2)
-        vagueness = (shares * (offered > 1)).sum(axis=1)
-    return np.array([vagueness, shares @ misses, shares @ (errors**2).sum(axis=1)])
+        inefficiency = (shares * (offered > 1)).sum(axis=1)
+    return np.array([inefficiency, shares @ misses, shares @ (errors**2).sum(axis=1)])
 
 
 def _cut_offs(scores: Array, weights: Array, confidence_level: float) -> Array:

@@ -9,7 +9,7 @@ import streamlit as st
 
 from mkl_core import InputError, ReadOptions
 from mkl_core.phrases import quote
-from pages.common import bookmark, cache, choices, earlier_uploads, loading, notices, stale, stopping, workspace
+from pages.common import bookmark, cache, choices, earlier_uploads, loading, notices, stale_choices, stopping, workspace
 from pages.common.choices import PREVIOUS, UPLOAD
 from pages.common.declared import DECLARED
 from pages.common.earlier_uploads import Earlier
@@ -78,7 +78,7 @@ def _try(attempt: Attempt) -> None:
                 raise InputError(
                     f"It has no column {quote(target)}, which you were predicting. New cases go on Predict."
                 )
-            dropped = stale.drop(data)
+            dropped = stale_choices.drop(data)
             attempt = replace(attempt, target=workspace.data_settings(data).target)
             if not attempt.insist:
                 workspace.of(data)
@@ -91,7 +91,7 @@ def _try(attempt: Attempt) -> None:
         )
     # A target that the visitor chose in place of one that is there stands. What the table only lacks may come back.
     is_chosen = wanted.get("target") in data.table.frame and wanted["target"] != made["target"]
-    _install(attempt.upload, made, known, stale.Settled.of(data, made if is_chosen else wanted, made))
+    _install(attempt.upload, made, known, stale_choices.Settled.of(data, made if is_chosen else wanted, made))
     st.session_state.pop("refused", None)
     notices.clear()
     notices.tell(told)
@@ -119,7 +119,7 @@ def _known() -> tuple[Earlier, ...]:
     if UPLOAD in st.session_state:
         with suppress(InputError), choices.trying(dict(st.session_state["choices"][UPLOAD]), UPLOAD):
             data = loading.loaded()
-            wanted = stale.wanted()
+            wanted = stale_choices.wanted()
             wanted["target"] = wanted.get("target") or workspace.data_settings(data).target
             return earlier_uploads.with_latest(Earlier.of(st.session_state[UPLOAD], data, wanted))
     return earlier_uploads.latest_first()
@@ -132,7 +132,9 @@ def _carried(earlier: Earlier, upload: Upload, reading: ReadOptions) -> str:
     return f"{kept}." if reading == ReadOptions() else f"{kept}, including those under “How it was read”, on Data."
 
 
-def _install(upload: Upload, made: dict[str, Any], known: tuple[Earlier, ...], settled: stale.Settled | None) -> None:
+def _install(
+    upload: Upload, made: dict[str, Any], known: tuple[Earlier, ...], settled: stale_choices.Settled | None
+) -> None:
     state = st.session_state
     every, leaving, fitted = dict(state.get("choices", {})), state.get(UPLOAD), state.get("settled", {})
     kept = {UPLOAD: settled, PREVIOUS: fitted.get(PREVIOUS)}
