@@ -9,8 +9,8 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.svm import LinearSVC
 
 import mkl_core as mkl
-from mkl_core.conformal.blend.ridge import _inverted
 from mkl_core.conformal.ranked_rows import row_weights
+from mkl_core.ensemble.exact_ridge import _inverted
 from mkl_core.models.splits import fold_numbers
 from tests import oracles, planted
 

@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 import mkl_core as mkl
-from mkl_core.conformal.blend.committee import Committee
 from mkl_core.conformal.blend.split import SplitBlend
 from mkl_core.conformal.ranked_rows import calibration_rows
+from mkl_core.ensemble.committee import Committee
 
 pytestmark = pytest.mark.simulation
 

@@ -5,9 +5,9 @@ from scipy.special import expit
 from sklearn.linear_model import Ridge
 
 import mkl_core as mkl
-from mkl_core.conformal.blend.folded_ridge import FoldedRidge
-from mkl_core.conformal.blend.landmarks import on_landmarks
-from mkl_core.conformal.blend.trees import Trees, boosted
+from mkl_core.ensemble.low_rank_ridge import LowRankRidge, nystroem, on_landmarks
+from mkl_core.ensemble.members import Term
+from mkl_core.ensemble.trees import Trees, boosted
 from mkl_core.models.splits import random_part
 
 
@@ -22,7 +22,7 @@ def test_the_kept_trees_agree_with_scikit_learn(present, n_outputs):
     codes, positions = np.take(present, (3 * np.abs(X[:, 1] + X[:, 4])).astype(int) % len(present)), np.array([1, 2, 4])
     booster = boosted(X[:300, positions], codes[:300], 5, 0.3, 10, 0)
     theirs = booster.decision_function(X[:, positions]).reshape(400, -1)
-    ours = Trees.of([booster], positions, n_outputs)(X, n_outputs)
+    ours = Trees.of([booster], positions, n_outputs)((X, X))
     used = ours[:, present[-theirs.shape[1] :]] if n_outputs > 1 else ours
     assert used - used[0] == pytest.approx(theirs - theirs[0])
     assert np.abs(ours).sum() == pytest.approx(np.abs(used).sum())
@@ -31,13 +31,26 @@ def test_the_kept_trees_agree_with_scikit_learn(present, n_outputs):
 def test_a_fit_on_landmarks_is_ridge_regression_on_nystroem_features():
     generator, kernel = np.random.default_rng(0), mkl.Laplace(3.0)
     X, targets, folds = generator.normal(size=(90, 3)), generator.normal(size=(2, 90)), [slice(0, 20), slice(20, 35)]
-    expansion, left_out = FoldedRidge.of(on_landmarks(kernel, X, X[40:60]), X, targets, folds).fit(0.5)
+    basis = on_landmarks(Term(kernel, [0, 1, 2], False), X, X[40:60])
+    fit = LowRankRidge.of(basis, X, targets, folds).leave_folds_out((0.5,))
+    expansion, left_out = fit.weighted(np.ones(1)).features, fit.left_out[0]
     features = np.linalg.solve(np.linalg.cholesky(kernel(X[40:60], X[40:60])), kernel(X[40:60], X)).T
     peer = Ridge(0.5 * (1 - kernel(X, X).mean()))
     assert expansion(X) == pytest.approx(peer.fit(features, targets.T).predict(features), abs=1e-6)
     for fold in folds:
         peer.fit(np.delete(features, fold, axis=0), np.delete(targets.T, fold, axis=0))
         assert pytest.approx(peer.predict(features[fold]), abs=1e-6) == left_out[:, fold].T
+
+
+def test_leaving_one_row_out_of_a_low_rank_fit_is_a_refit_without_it():
+    generator, ridges = np.random.default_rng(0), (0.1, 5.0)
+    X, targets = generator.normal(size=(50, 3)), generator.normal(size=(2, 50))
+    basis = nystroem(Term(mkl.Laplace(3.0), [0, 1, 2], False), X[:20], 20)
+    features = basis.design(X)
+    outputs, _ = LowRankRidge.of(basis, X, targets, [slice(10)]).leave_one_out(ridges, features, targets)
+    for ridge, left_out in zip(ridges, outputs, strict=True):
+        peer = Ridge(ridge, fit_intercept=False).fit(features[1:], targets.T[1:])
+        assert left_out[:, 0] == pytest.approx(peer.predict(features[:1])[0])
 
 
 @pytest.mark.simulation
@@ -99,6 +112,6 @@ def test_awkward_tables(kind):
 def test_a_model_file_cannot_hold_a_tree_that_leads_back(tmp_path):
     X = np.random.default_rng(0).normal(size=(120, 2))
     model = mkl.ConformalMKLClassifier().fit(X, X[:, 0] > 0)
-    model._blend.trees.rights[0] = 0
+    model._blend.stack.parts[-1].rights[0] = 0
     with pytest.raises(mkl.InputError, match="leads back"):
         mkl.save(model, tmp_path / "model")

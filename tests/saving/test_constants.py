@@ -18,8 +18,8 @@ CHANGED = {
     "kernels.factors.RESIDUAL_TRACE": 0.9,
     "conformal.reference._FAR": 0.5,
     "conformal.reference._USUAL_SHARE": 0.1,
-    "conformal.blend.members.RIDGES": (50.0,),
-    "conformal.blend.members.SHRINKAGE": 1e6,
+    "ensemble.spec.RIDGES": (50.0,),
+    "ensemble.spec.SHRINKAGE": 1e6,
 }
 FILES = [path for path, _ in models.stored("version-1", "version-1-joint", "version-2") if "joint" in path.name]
 

@@ -9,7 +9,6 @@ from sklearn.utils.metaestimators import available_if
 from mkl_core.arrays import Array
 from mkl_core.conformal.base import ConformalClassifier
 from mkl_core.conformal.blend.full import FullBlend
-from mkl_core.conformal.blend.members import BlendSpec
 from mkl_core.conformal.blend.split import SplitBlend
 from mkl_core.conformal.guarantee import guarantee_with, ranked_groups
 from mkl_core.conformal.preparation import BLEND_SHORTCUT_FROM, PART_NOTE, choose_preparation
@@ -17,6 +16,9 @@ from mkl_core.conformal.ranked_rows import calibration_rows, one_of_each_group, 
 from mkl_core.conformal.reference import Reference
 from mkl_core.conformal.within import Within
 from mkl_core.data.schema import Rows
+from mkl_core.ensemble.members import BoostedTrees
+from mkl_core.ensemble.spec import BlendSpec
+from mkl_core.ensemble.stacking import member_shares
 from mkl_core.kernels.dictionary import Dictionary
 from mkl_core.limits import BLEND_EXACT_ROWS
 from mkl_core.resources import memory_budget, one_thread, require_memory
@@ -155,7 +157,7 @@ class ConformalMKLClassifier(ConformalClassifier):
             held_out = calibration_rows(codes, units, self.per_class, self._seed)
             ranked = one_of_each_group(held_out, codes, units, self.per_class, self._seed)
             self._blend = SplitBlend.fit(spec, rows, codes, len(self.classes_), held_out, ranked, units, self._seed)
-            members = "low-rank kernels" + " and boosted trees" * bool(self._blend.trees)
+            members = "low-rank kernels" + " and boosted trees" * (BoostedTrees.label in self._blend.member_weights)
             self.notes_.append(
                 f"With {len(rows):,} rows the blend uses {members}, and holds {held_out.sum():,} rows out for "
                 "calibration. The guarantee is unchanged."
@@ -190,19 +192,12 @@ class ConformalMKLClassifier(ConformalClassifier):
     @property
     @one_thread()
     def weights_(self) -> pd.Series:
-        weights = self._blend.member_weights.groupby(level=0, sort=False).sum()
-        return (
-            (weights / (weights.sum() or 1))
-            .sort_values(ascending=False, kind="stable")
-            .rename_axis("member")
-            .rename("weight")
-        )
+        return member_shares(self._blend.member_weights)
 
     @property
     @one_thread()
     def leans_on_(self) -> pd.Series:
-        scales = self._blend.column_scales
-        return scales[scales > 0].sort_values(ascending=False, kind="stable").rename_axis("column").rename("scale")
+        return self._blend.column_scales
 
     @available_if(_gives_risks)
     @one_thread()

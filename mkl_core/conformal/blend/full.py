@@ -7,16 +7,16 @@ from functools import cached_property
 
 import numpy as np
 import pandas as pd
+from scipy.optimize import isotonic_regression
 
 from mkl_core.arrays import Array
-from mkl_core.conformal.blend.committee import Committee
-from mkl_core.conformal.blend.members import BlendSpec, FittedMembers
-from mkl_core.conformal.blend.ridge import KernelMachines
-from mkl_core.conformal.blend.stacking import candidate_weights, stack_weights
 from mkl_core.conformal.pvalues import margin_scores, rank_counts
-from mkl_core.conformal.risk import Link, isotonic_share
-from mkl_core.conformal.risk_range import Spread, log_odds_moves
 from mkl_core.data.schema import Rows
+from mkl_core.ensemble.committee import Committee
+from mkl_core.ensemble.exact_ridge import ExactStack, left_out_of
+from mkl_core.ensemble.risk import PlattScaling, Spread, log_odds_moves
+from mkl_core.ensemble.spec import BlendSpec, FittedMembers
+from mkl_core.ensemble.stacking import candidate_weights, least_squares_weights
 from mkl_core.models.inputs import signs
 from mkl_core.progress import track
 from mkl_core.resources import chunks
@@ -27,9 +27,8 @@ class _TrainingFit:
     """The blend on the training rows alone. It gives the risk and shows what was learned, and ranks nothing."""
 
     scales: Array
-    focused: list[KernelMachines]
-    weights: Array
-    link: Link
+    stack: ExactStack
+    platt: PlattScaling
     left_out: Array
 
 
@@ -83,9 +82,9 @@ class FullBlend:
             return self._isotonic_ranges(new)
         fit, variances = self._training_fit, np.empty(risks.shape)
         for part in track(chunks(len(new), self.spec.n_machines * self._targets.size)):
-            moves = self._committee.moves(new[part], fit.scales, fit.focused, fit.link.slope * fit.weights)
+            moves = fit.platt.slope * fit.stack.moves(self._committee.fitted.coded(new[part]), len(self._targets))
             variances[part] = (log_odds_moves(risks[part], moves) ** 2).sum(axis=2)
-        return Spread.of_link(fit.link(fit.left_out), self.row_weights).ranges(risks, variances)
+        return Spread.of_platt(fit.platt(fit.left_out), self.row_weights).ranges(risks, variances)
 
     def _isotonic_ranges(self, new: Rows) -> Array:
         """For each class, the least and the most that the candidate labels make of its isotonic share."""
@@ -93,36 +92,30 @@ class FullBlend:
         for row, codes, outputs in self._blended(new):
             for code, margins in zip(codes, -margin_scores(outputs[:, :, ranked]), strict=True):
                 labels = np.append(self.codes, code)[ranked]
-                shares[row, :, code] = [isotonic_share(margin, labels == k) for k, margin in enumerate(margins)]
+                shares[row, :, code] = [_isotonic_share(margin, labels == k) for k, margin in enumerate(margins)]
         return np.stack([shares.min(axis=2), shares.max(axis=2)], axis=2)
 
     def probabilities(self, new: Rows) -> Array:
         fit, parts = self._training_fit, chunks(len(new), self.spec.n_machines * len(self.rows))
-        outputs = [self._committee.predictions(new[part], fit.scales, fit.focused) for part in track(parts)]
-        return fit.link(np.tensordot(fit.weights, np.concatenate(outputs, axis=2), axes=1))
+        return fit.platt(np.hstack([fit.stack(self._committee.fitted.coded(new[part])) for part in track(parts)]))
 
     @property
     def member_weights(self) -> pd.Series:
-        weights = self._training_fit.weights
-        return pd.Series(weights, self._committee.labels[: len(weights)])
+        weights = self._training_fit.stack.weights
+        return pd.Series(weights, self.spec.labels[: len(weights)])
 
     @property
     def column_scales(self) -> pd.Series:
-        encoder, scales = self._committee.fitted.encoder, self._training_fit.scales
-        return pd.Series({name: scales[encoder.positions([name])].max() for name in encoder.slots})
+        return self._committee.fitted.by_column(self._training_fit.scales)
 
     @cached_property
     def _training_fit(self) -> _TrainingFit:
-        committee = self._committee
-        focused = committee.focused(scales := committee.scales())
-        left_out = np.array([machine.left_out for member in committee.plain + focused for machine in member.machines])
-        roots = 1 if self.row_weights is None else np.sqrt(self.row_weights)
-        flat = (left_out * roots).reshape(len(left_out), -1)
-        weights = stack_weights(flat @ flat.T, flat @ (self._targets * roots).ravel(), self.spec.shrinkage)
+        members = self._committee.members(scales := self._committee.scales())
+        left_out = left_out_of(members)
+        weights = least_squares_weights(left_out, self._targets, self.spec.shrinkage, self.row_weights)
         outputs = np.tensordot(weights, left_out, axes=1)
-        return _TrainingFit(
-            scales, focused, weights, Link.fit(outputs, self.codes, self.n_classes, self.row_weights), outputs
-        )
+        platt = PlattScaling.fit(outputs, self.codes, self.n_classes, self.row_weights)
+        return _TrainingFit(scales, ExactStack(members, weights), platt, outputs)
 
     def _blended(self, new: Rows) -> Iterator[tuple[int, Array, Array]]:
         """A new row's number, some candidate labels, and under each the outputs (labels, outputs, n + 1)."""
@@ -143,9 +136,9 @@ class FullBlend:
             for code, scales in enumerate(by_label):
                 patterns[scales.tobytes()][row].append(code)
         for pattern, asked in track(patterns.items(), "Predicting"):
-            focused, rows = committee.focused(scales := np.frombuffer(pattern)), np.array(list(asked))
+            members, rows = committee.members(np.frombuffer(pattern)), np.array(list(asked))
             for batch in track(chunks(len(rows), self.spec.n_machines * self._targets.size)):
-                updates = committee.updates(new[rows[batch]], scales, focused)
+                updates = committee.updates(new[rows[batch]], members)
                 for row, base, slope in zip(rows[batch].tolist(), *updates, strict=True):
                     candidates = self._candidates[codes := np.array(asked[row])]
                     weights = candidate_weights(
@@ -166,3 +159,9 @@ class FullBlend:
         own = np.take_along_axis(outputs, labels, axis=1)[:, 0]
         np.put_along_axis(outputs, labels, -np.inf, axis=1)
         return outputs.max(axis=1) - own
+
+
+def _isotonic_share(scores: Array, hits: Array) -> float:
+    """The last row's value in the rising fit of ``hits`` to ``scores``. Rows with equal scores share a value."""
+    _, places, counts = np.unique(scores.round(9), return_inverse=True, return_counts=True)
+    return float(isotonic_regression(np.bincount(places, hits) / counts, weights=counts).x[places[-1]])

@@ -11,17 +11,17 @@ from sklearn.base import RegressorMixin
 from sklearn.utils.validation import check_is_fitted
 
 from mkl_core.arrays import Array
-from mkl_core.conformal.blend.members import BlendSpec
 from mkl_core.conformal.guarantee import group_size, guarantee_with, ranked_groups, warn_of_weak_intervals
 from mkl_core.conformal.pvalues import check_level
 from mkl_core.conformal.quantity.full import FullIntervals
 from mkl_core.conformal.quantity.scale import TargetScale, known_limits
 from mkl_core.conformal.quantity.split import SplitIntervals
-from mkl_core.conformal.quantity.terms import RIDGES, terms_of
 from mkl_core.conformal.ranked_rows import ranked_for_intervals
 from mkl_core.conformal.reference import Reference
 from mkl_core.conformal.within import Within
 from mkl_core.data.schema import Rows, Schema
+from mkl_core.ensemble.spec import QUANTITY_RIDGES, BlendSpec
+from mkl_core.ensemble.stacking import member_shares
 from mkl_core.kernels.dictionary import Dictionary
 from mkl_core.kernels.encoding import RankCoder
 from mkl_core.limits import BLEND_EXACT_ROWS, EXACT_ROWS
@@ -186,8 +186,9 @@ class ConformalBlendRegressor(RegressorMixin, inputs.TableEstimator):
         fitted = replace(fitted, ranker=fitted.ranker or RankCoder.fit(fitted.encoder(preparing)))
         what = f"The blend on {len(rows):,} rows"
         require_memory(48.0 * len(rows) * fitted.encoder.width, what, "Use fewer rows or columns.")
-        terms = terms_of(spec, fitted, fitted.coded(preparing), targets[order[:EXACT_ROWS]])
-        if len(rows) <= BLEND_EXACT_ROWS and 12.0 * len(terms) * len(RIDGES) * len(rows) ** 2 <= memory_budget() / 2:
+        terms = spec.terms_for(fitted, fitted.coded(preparing), targets[order[:EXACT_ROWS]])
+        needed = 12.0 * len(terms) * len(QUANTITY_RIDGES) * len(rows) ** 2
+        if len(rows) <= BLEND_EXACT_ROWS and needed <= memory_budget() / 2:
             return FullIntervals.fit(fitted, terms, rows, targets, groups, tuning, ranked)
         self.notes_.append(
             f"With {len(rows):,} rows the blend uses low-rank kernels, and holds {(~tuning).sum():,} rows out for "
@@ -201,20 +202,16 @@ class ConformalBlendRegressor(RegressorMixin, inputs.TableEstimator):
     @property
     def weights_(self) -> pd.Series:
         check_is_fitted(self)
-        labels = pd.Index([term.label for term in self._intervals.terms], name="member")
-        weights = pd.Series(self._intervals.weights, labels, name="weight").groupby(level=0, sort=False).sum()
-        return (weights / (weights.sum() or 1)).sort_values(ascending=False, kind="stable")
+        return member_shares(pd.Series(self._intervals.weights, [term.label for term in self._intervals.terms]))
 
     @property
     def leans_on_(self) -> pd.Series:
         check_is_fitted(self)
-        encoder = self._intervals.fitted.encoder
-        coded = np.zeros(encoder.width)
+        scales = np.zeros(self._intervals.fitted.encoder.width)
         for term, weight in zip(self._intervals.terms, self._intervals.weights, strict=True):
             if term.scales is not None and weight > 0:
-                coded[term.positions] = term.scales
-        scales = pd.Series({name: coded[encoder.positions([name])].max() for name in encoder.slots}, name="scale")
-        return scales[scales > 0].sort_values(ascending=False, kind="stable").rename_axis("column")
+                scales[term.positions] = term.scales
+        return self._intervals.fitted.by_column(scales)
 
     @one_thread()
     def predict(self, X: Any) -> Array:

@@ -5,12 +5,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from mkl_core.arrays import Array
-from mkl_core.conformal.blend.members import FittedMembers
-from mkl_core.conformal.quantity.low_rank import LowRankStack
-from mkl_core.conformal.quantity.nearby import LocalCorrection, Nearby
-from mkl_core.conformal.quantity.sizes import Sizes
-from mkl_core.conformal.quantity.terms import RIDGES, SHRINKAGE, Term, part_of
 from mkl_core.data.schema import Rows
+from mkl_core.ensemble.difficulty import DifficultyEstimator, in_column_order
+from mkl_core.ensemble.low_rank_stack import LowRankStack
+from mkl_core.ensemble.members import Term, part_of
+from mkl_core.ensemble.nearby import LocalCorrection, Nearby
+from mkl_core.ensemble.spec import QUANTITY_RIDGES, QUANTITY_SHRINKAGE, FittedMembers
 
 _RANK = 400
 
@@ -23,7 +23,7 @@ class SplitIntervals:
     stack: LowRankStack
     nearby: Nearby | None
     correction: LocalCorrection | None
-    sizes: Sizes
+    difficulty: DifficultyEstimator
     scores: Array
 
     @classmethod
@@ -39,16 +39,21 @@ class SplitIntervals:
     ) -> "SplitIntervals":
         """``tuning`` lists the rows to learn from, in random order. ``ranked`` is a mask of others."""
         coded, wanted = fitted.coded(rows[tuning]), targets[tuning]
-        stack, left_out = LowRankStack.fit(terms, coded, wanted, RIDGES, SHRINKAGE, _RANK)
+        stack, left_out = LowRankStack.fit(
+            terms, in_column_order(coded), wanted, QUANTITY_RIDGES, QUANTITY_SHRINKAGE, _RANK
+        )
         (nearby, found), correction = Nearby.fit(coded[1], groups), None
         if found:
             count = len(found[0])
-            later = stack(part_of(coded, slice(len(left_out), count)))  # among so many, a row barely sways its own fit
+            # Among so many, a row barely sways its own fit.
+            later = stack(in_column_order(part_of(coded, slice(len(left_out), count))))
             predictions = np.concatenate([left_out[:count], later])
             correction = LocalCorrection.fit(found, wanted[:count] - predictions)
             left_out[:count] += correction(found)[: len(left_out)]
-        sizes = Sizes.fit(coded[1][: len(left_out)], left_out, wanted[: len(left_out)] - left_out, found)
-        unranked = cls(fitted, stack, nearby, correction, sizes, np.zeros(0))
+        difficulty = DifficultyEstimator.fit(
+            coded[1][: len(left_out)], left_out, wanted[: len(left_out)] - left_out, found
+        )
+        unranked = cls(fitted, stack, nearby, correction, difficulty, np.zeros(0))
         centres, scales = unranked._centres_and_sizes(rows[ranked])
         return replace(unranked, scores=np.abs(targets[ranked] - centres) / scales)
 
@@ -74,4 +79,4 @@ class SplitIntervals:
         centres, found = self.stack(coded), self.nearby(coded[1]) if self.nearby else None
         if found and self.correction:
             centres += self.correction(found)
-        return centres, self.sizes(coded[1], centres, found)
+        return centres, self.difficulty(coded[1], centres, found)

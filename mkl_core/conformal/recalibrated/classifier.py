@@ -13,8 +13,8 @@ from mkl_core.conformal.base import ConformalClassifier
 from mkl_core.conformal.calibrator import label_counts
 from mkl_core.conformal.pvalues import margin_scores, p_values, rank_counts
 from mkl_core.conformal.recalibrated.base import Recalibrated, offset_rows, one_of_each
-from mkl_core.conformal.risk import Link
 from mkl_core.conformal.venn_abers import venn_abers
+from mkl_core.ensemble.risk import PlattScaling
 from mkl_core.errors import InputError
 from mkl_core.models.inputs import group_codes
 from mkl_core.resources import one_thread
@@ -26,7 +26,7 @@ class RecalibratedClassifier(Recalibrated, ConformalClassifier):
     """Made by `recalibrate`. A label's support is the log-odds that ``estimator`` gave it, or else its lead."""
 
     smooth = False
-    _link: Link | None = None
+    _link: PlattScaling | None = None
 
     def __init__(self, estimator: Any = None, *, per_class: bool = False) -> None:
         self.estimator = estimator
@@ -41,7 +41,9 @@ class RecalibratedClassifier(Recalibrated, ConformalClassifier):
             raise InputError("Give each row one of the model's own labels.")
         self._support = self._support_of(frame, from_risks := hasattr(self.estimator, "predict_proba"))
         units, classes = group_codes(groups, len(frame)), self._codes if self.per_class else None
-        self._link = Link.fit(log_expit(self._support).T, self._codes, len(self.classes_)) if from_risks else None
+        self._link = (
+            PlattScaling.fit(log_expit(self._support).T, self._codes, len(self.classes_)) if from_risks else None
+        )
         # Where each class is ranked apart, an offset would change no rank.
         aside, counted = (
             offset_rows(len(frame), units) & (from_risks and not self.per_class),

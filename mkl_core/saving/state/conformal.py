@@ -1,18 +1,24 @@
 """What the blend and the k-NN predictor rank new rows against."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from mkl_core.conformal.blend.focus import Focus, FocusedMember
+from mkl_core.arrays import Array
 from mkl_core.conformal.blend.full import FullBlend
-from mkl_core.conformal.blend.members import BlendSpec, FittedMember, FittedMembers, Member
-from mkl_core.conformal.blend.refit import RiskFit
 from mkl_core.conformal.blend.split import SplitBlend
-from mkl_core.conformal.blend.trees import Trees
 from mkl_core.conformal.known_rows import KnownRows
-from mkl_core.conformal.risk_range import Spread
+from mkl_core.ensemble.cross_fitting import ClassStack, RiskFit
+from mkl_core.ensemble.low_rank_ridge import Expansion
+from mkl_core.ensemble.members import Member, Term
+from mkl_core.ensemble.risk import Spread
+from mkl_core.ensemble.screening import Focus
+from mkl_core.ensemble.spec import BlendSpec, FittedMembers
+from mkl_core.ensemble.stacking import Part
+from mkl_core.ensemble.trees import Trees
 from mkl_core.kernels.encoding import Encoder, RankCoder
 from mkl_core.kernels.factors import FeatureMap
 from mkl_core.kernels.scope_mean import ScopeMean
@@ -34,7 +40,7 @@ def _check_member(member: Member, place: c.Place) -> None:
 
 
 _MEMBER = record(
-    Member,
+    partial(Member, focused=False),
     Key("kernel", kernels.KERNEL),
     Key("column_sets", c.list_of(c.list_of(c.TEXT, into=tuple, distinct=True), "column_sets")),
     Key("on_ranks", c.FLAG),
@@ -43,16 +49,16 @@ _MEMBER = record(
 )
 
 
-def _check_focused(member: FocusedMember, place: c.Place) -> None:
+def _check_focused(member: Member, place: c.Place) -> None:
     fits = member.kernel.reads == "number" and not isinstance(member.kernel, ScopeMean)
     place.at("kernel").require(fits, "cannot look at weighted columns")
 
 
 _FOCUSED = record(
-    FocusedMember,
+    partial(Member, focused=True),
     Key("kernel", kernels.KERNEL),
     Key("on_ranks", c.FLAG),
-    Key("ridge", c.POSITIVE),
+    Key("ridge", c.converted(c.POSITIVE, lambda ridges: float(*ridges), lambda ridge: (ridge,)), "ridges"),
     check=_check_focused,
 )
 _FOCUS = record(
@@ -75,13 +81,13 @@ _SPEC = record(
 )
 
 
-def _check_fitted_member(member: FittedMember, place: c.Place) -> None:
+def _check_fitted_member(member: Term, place: c.Place) -> None:
     kernels.check_input(member.kernel, place.known["encoder"], member.positions, place.at("kernel"))
     place.at("on_ranks").require(place.known["ranked_columns"] or not member.on_ranks, "is true, but no ranks are held")
 
 
 _FITTED_MEMBER = record(
-    FittedMember,
+    partial(Term, scales=None),
     Key("kernel", kernels.FITTED_KERNEL),
     Key("positions", kernels.POSITIONS),
     Key("on_ranks", c.FLAG),
@@ -131,19 +137,19 @@ _FULL = record(
 )
 
 
-def _check_expansions(expansions: list[FeatureMap], fitted: FittedMembers, place: c.Place) -> None:
-    for position, (member, expansion) in enumerate(zip(fitted.members, expansions, strict=True)):
+def _check_expansions(parts: list[Part], fitted: FittedMembers, place: c.Place) -> None:
+    for position, (member, expansion) in enumerate(zip(fitted.members, _expansions_in(parts), strict=True)):
         here = place.at("expansions").at(position)
         here.require(expansion.rank == place.known["outputs"], "has the wrong shape for the classes")
         kernels.check_points(expansion.kernel, expansion.landmarks, fitted.encoder, member.positions, here)
 
 
 def _check_split(blend: SplitBlend, place: c.Place) -> None:
-    _check_expansions(blend.expansions, blend.fitted, place)
-    if blend.risk:
-        _check_expansions(blend.risk.expansions, blend.fitted, place.at("risk"))
+    _check_expansions(blend.stack.parts, blend.fitted, place)
+    if blend.stack.risk:
+        _check_expansions(blend.stack.risk.parts, blend.fitted, place.at("risk"))
     for position, member in enumerate(blend.fitted.members):
-        fits = blend.scales is None or len(blend.scales[position]) == len(member.positions)
+        fits = member.scales is None or len(member.scales) == len(member.positions)
         place.at("scales").at(position).require(fits, "has the wrong shape for its columns")
 
 
@@ -161,7 +167,8 @@ _TREES = record(
     Key("lefts", c.integers("nodes", below="nodes")),
     Key("rights", c.integers("nodes", below="nodes")),
     Key("roots", c.integers("trees", below="nodes")),
-    Key("outputs", c.integers("trees", below="outputs")),
+    Key("outputs", c.integers("trees", below="outputs"), "adds_to"),
+    shares=("outputs",),
     check=_check_trees,
 )
 
@@ -173,18 +180,48 @@ def _check_spread(spread: Spread, place: c.Place) -> None:
 _SPREAD = record(
     Spread, *(Key(name, c.floats("n_classes")) for name in ("floors", "centres", "gains")), check=_check_spread
 )
-_EXPANSIONS_KEY = Key("expansions", c.list_of(kernels.FEATURE_MAP, "members"))
-_TREES_KEY = Key("trees", c.or_null(_TREES), default=None)
-_RISK = record(RiskFit, _EXPANSIONS_KEY, _TREES_KEY, Key("spread", _SPREAD))
 
 
-def _split_blend(**parts: Any) -> SplitBlend:
-    """With two classes, the scores give back the outputs that version 1 did not keep."""
-    if parts["outputs"] is None and parts["n_classes"] == 2:
-        parts["outputs"] = -parts["scores"] * signs(parts["codes"], 2)
-    return SplitBlend(**parts)
+def _expansions_in(parts: list[Part]) -> list[FeatureMap]:
+    return [part.features for part in parts if isinstance(part, Expansion)]
 
 
+def _parts_keys(parts_of: Callable[[Any], list[Part]]) -> tuple[Key, Key]:
+    """The file holds the kernels and the trees apart."""
+
+    def trees_of(holder: Any) -> Trees | None:
+        return next((part for part in parts_of(holder) if isinstance(part, Trees)), None)
+
+    return (
+        Key("expansions", c.list_of(kernels.FEATURE_MAP, "members"), get=lambda own: _expansions_in(parts_of(own))),
+        Key("trees", c.or_null(_TREES), default=None, get=trees_of),
+    )
+
+
+def _scales_of(blend: SplitBlend) -> list[Array] | None:
+    return [term.scales for term in blend.fitted.members if term.scales is not None] or None
+
+
+def _split_blend(fitted: FittedMembers, scores: Array, codes: Array, n_classes: int, **held: Any) -> SplitBlend:
+    terms, focus, outputs = fitted.members, np.zeros(fitted.encoder.width), held["outputs"]
+    if held["scales"]:
+        terms = [replace(term, scales=scales) for term, scales in zip(terms, held["scales"], strict=True)]
+        if held["trees"] and len(held["scales"][-1]) == len(terms[-1].positions):  # other lengths are refused later
+            focus[terms[-1].positions] = terms[-1].scales  # the focused members come last, and exist only beside trees
+    if outputs is None and n_classes == 2:  # the scores give back the outputs that version 1 did not keep
+        outputs = -scores * signs(codes, 2)
+
+    def parts(keys: dict[str, Any]) -> list[Part]:
+        return [*map(Expansion, terms, keys["expansions"]), *filter(None, [keys["trees"]])]
+
+    risk = held["risk"] and RiskFit(parts(held["risk"]), held["risk"]["spread"])
+    stack = ClassStack(parts(held), focus, held["weights"], risk)
+    return SplitBlend(replace(fitted, members=terms), stack, scores, codes, n_classes, outputs)
+
+
+_RISK = record(dict, *_parts_keys(lambda risk: risk.parts), Key("spread", _SPREAD))
+_EXPANSIONS_KEY, _TREES_KEY = _parts_keys(lambda blend: blend.stack.parts)
+_SCALES = c.list_of(c.converted(c.list_of(c.POSITIVE), list, np.array), "members")
 _SPLIT = record(
     _split_blend,
     Key(
@@ -194,10 +231,10 @@ _SPLIT = record(
     Key("scores", c.floats("rows", finite=False)),
     CODES_KEY,
     Key("outputs", c.or_null(c.floats("outputs", "rows", finite=False)), default=None),
-    Key("weights", c.or_null(c.pairs_of(c.TEXT, c.NUMBER)), default=None),
-    Key("scales", c.or_null(c.list_of(c.converted(c.list_of(c.POSITIVE), list, np.array), "members")), default=None),
+    Key("weights", c.or_null(c.pairs_of(c.TEXT, c.NUMBER)), default=None, get=lambda blend: blend.stack.weights),
+    Key("scales", c.or_null(_SCALES), default=None, get=_scales_of),
     _TREES_KEY,
-    Key("risk", c.or_null(_RISK), default=None),
+    Key("risk", c.or_null(_RISK), default=None, get=lambda blend: blend.stack.risk),
     shares=("n_classes",),
     check=_check_split,
 )

@@ -10,8 +10,8 @@ from sklearn.linear_model import LogisticRegression
 
 from mkl_core.arrays import Array
 from mkl_core.conformal.cross import Fold, FoldModel
-from mkl_core.conformal.risk import Link
 from mkl_core.data.schema import Schema
+from mkl_core.ensemble.risk import PlattScaling
 from mkl_core.saving import codecs as c
 from mkl_core.saving.records import Key, record, variants
 from mkl_core.saving.state.conformal import BLEND, CODES_KEY, NEIGHBOURS
@@ -214,7 +214,7 @@ def _check_recalibrated(model: Any, place: c.Place) -> None:
 
 
 _SCORER_KEY = Key("estimator", variants(TRAINED))
-_LINK = record(Link, Key("slope", c.NUMBER), Key("intercepts", c.floats("n_classes")))
+_LINK = record(PlattScaling, Key("slope", c.NUMBER), Key("intercepts", c.floats("n_classes")))
 _RECALIBRATED_CLASSIFIER = _conformal(
     "recalibrated_classifier",
     _SCORER_KEY,

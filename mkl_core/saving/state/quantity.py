@@ -1,12 +1,13 @@
 """What the blend for a quantity predicts from."""
 
 from mkl_core.conformal.quantity.full import FullIntervals
-from mkl_core.conformal.quantity.low_rank import LowRankStack
-from mkl_core.conformal.quantity.nearby import LocalCorrection, Nearby
 from mkl_core.conformal.quantity.scale import TargetScale
-from mkl_core.conformal.quantity.sizes import Sizes
 from mkl_core.conformal.quantity.split import SplitIntervals
-from mkl_core.conformal.quantity.terms import Term
+from mkl_core.ensemble.difficulty import DifficultyEstimator
+from mkl_core.ensemble.low_rank_ridge import Expansion
+from mkl_core.ensemble.low_rank_stack import LowRankStack
+from mkl_core.ensemble.members import Term
+from mkl_core.ensemble.nearby import LocalCorrection, Nearby
 from mkl_core.kernels.scope_mean import ScopeMean
 from mkl_core.resources import require_memory
 from mkl_core.saving import codecs as c
@@ -41,8 +42,8 @@ _TERM = record(
 
 
 def _check_stack(stack: LowRankStack, place: c.Place) -> None:
-    for position, (term, expansion) in enumerate(zip(stack.terms, stack.expansions, strict=True)):
-        here = place.at("expansions").at(position)
+    for position, part in enumerate(stack.parts):
+        term, expansion, here = part.term, part.features, place.at("expansions").at(position)
         here.require(expansion.rank == 1, "has more than one output")
         if term.on_ranks or term.scales is not None:
             _require_plain(expansion.kernel, here)
@@ -50,27 +51,31 @@ def _check_stack(stack: LowRankStack, place: c.Place) -> None:
 
 
 _STACK = record(
-    LowRankStack,
+    lambda terms, expansions, weights: LowRankStack(list(map(Expansion, terms, expansions)), weights),
     Key("terms", c.list_of(_TERM, "stacked?")),
-    Key("expansions", c.list_of(kernels.FEATURE_MAP, "stacked?")),
+    Key(
+        "expansions",
+        c.list_of(kernels.FEATURE_MAP, "stacked?"),
+        get=lambda stack: [own.features for own in stack.parts],
+    ),
     Key("weights", c.floats("stacked?")),
     check=_check_stack,
 )
 
 
-def _check_sizes(sizes: Sizes, place: c.Place) -> None:
-    for term, expansion in zip(sizes.stack.terms, sizes.stack.expansions, strict=True):
-        place.at("stack").require(term.on_ranks or term.positions == [0], "has a position out of range")
-        _require_plain(expansion.kernel, place.at("stack"))
+def _check_difficulty(difficulty: DifficultyEstimator, place: c.Place) -> None:
+    for part in difficulty.stack.parts:
+        place.at("stack").require(part.term.on_ranks or part.term.positions == [0], "has a position out of range")
+        _require_plain(part.features.kernel, place.at("stack"))
 
 
-_SIZES = record(
-    Sizes,
+_DIFFICULTY = record(
+    DifficultyEstimator,
     Key("stack", _STACK),
     Key("floor", c.POSITIVE),
     Key("distances", c.floats("distances")),
     Key("factors", c.floats("distances")),
-    check=_check_sizes,
+    check=_check_difficulty,
 )
 
 
@@ -113,7 +118,7 @@ _FULL = record(
     Key("ridges", c.list_of(c.POSITIVE, "ridges", tuple)),
     Key("shares", c.floats("blended", "ridges")),
     _NEARBY_KEY,
-    Key("sizes", _SIZES),
+    Key("sizes", _DIFFICULTY, "difficulty"),
     ROWS_KEY,
     Key("targets", c.floats("rows")),
     Key("groups", c.or_null(c.integers("rows"))),
@@ -127,7 +132,7 @@ _SPLIT = record(
     Key("stack", _STACK),
     _NEARBY_KEY,
     Key("correction", c.or_null(_CORRECTION)),
-    Key("sizes", _SIZES),
+    Key("sizes", _DIFFICULTY, "difficulty"),
     Key("scores", c.floats("n_ranked", finite=False)),
 )
 INTERVALS = variants({"full": (FullIntervals, _FULL), "split": (SplitIntervals, _SPLIT)})

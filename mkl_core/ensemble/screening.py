@@ -1,33 +1,22 @@
-"""Which columns the focused members look at, and how hard."""
+"""Which columns matter: by their links with the target, or on a big table by their gains in trees."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
 from mkl_core.arrays import Array
-from mkl_core.kernels.families import Gaussian, Kernel, Laplace, Linear
+from mkl_core.ensemble.members import Coded, Member, Term, exact_members
+from mkl_core.ensemble.trees import boosted, gains
+from mkl_core.models.inputs import signs
+from mkl_core.resources import chunks
 
+SCREENING_ROWS = 6_000
+_CANDIDATES = 150
+_DECOYS = 24
+_BAR = 1.5
+_CLEAR_LINK = 3.5
 _WAVES = np.array([1, 2, 3])
 _WEAK = 0.005
-
-
-def member_label(kernel: Kernel, on_ranks: bool) -> str:
-    name = "Additive" if kernel.family.lower().startswith("additive") else kernel.label
-    return f"{name} on ranks" if on_ranks else name
-
-
-@dataclass(frozen=True)
-class FocusedMember:
-    kernel: Kernel
-    on_ranks: bool
-    ridge: float
-
-    @property
-    def label(self) -> str:
-        return f"{member_label(self.kernel, self.on_ranks)}, focused"
-
-    def view(self, points: Array, ranks: Array, scales: Array) -> Array:
-        return (ranks if self.on_ranks else points)[:, scales > 0] * scales[scales > 0]
 
 
 @dataclass(frozen=True)
@@ -38,7 +27,7 @@ class Focus:
     most ``most_columns`` pass it. ``width_rows`` set the kernels' widths. Gaps count from ``least_gaps`` a column.
     """
 
-    members: list[FocusedMember]
+    members: list[Member]
     bar: float
     most_columns: int
     width_rows: int
@@ -46,8 +35,17 @@ class Focus:
 
     @classmethod
     def current(cls) -> "Focus":
-        members = [(Linear(), False, 10.0), (Gaussian(), False, 0.5), (Laplace(), True, 1.0)]
-        return cls([FocusedMember(*member) for member in members], 2.5, 60, 300, 3)
+        return cls(exact_members(focused=True), 2.5, 60, 300, 3)
+
+    def terms(self, scales: Array) -> list[Term]:
+        """The members on the columns that have a scale, with no width set. There are none if no column has."""
+        positions = np.flatnonzero(scales).tolist()
+        return [Term(m.kernel, positions, m.on_ranks, scales[positions], m.label) for m in self.members if positions]
+
+    def terms_for(self, coded: Coded, targets: Array) -> list[Term]:
+        """The members on the columns that are linked with a quantity, with their widths set."""
+        scales = self.scales(LinkSums.of(coded[1], targets[None]).links())
+        return [term.resolved(coded, self.width_rows) for term in self.terms(scales)]
 
     def scales(self, links: Array) -> Array:
         """From the links (..., columns), to scales of the same shape."""
@@ -98,3 +96,24 @@ class LinkSums:
         moments = self.of_products - self.of_waves[:, :, None] * means[..., None, None, :]
         chi2 = (((inverse @ moments) * moments).sum(axis=-2) / variances[..., None, :]).mean(axis=-1)
         return np.sqrt(np.maximum(chi2 - np.einsum("ckl,clk->c", gram, inverse), 0))
+
+
+def importances(points: Array, ranks: Array, codes: Array, n_classes: int, seed: int) -> Array:
+    """Each column's gain in a few boosted trees, beyond that of shuffled columns. The greatest is 1, unless all are 0.
+
+    Trees see a column that matters only with another. One that they pass over for a look-alike is kept by its link.
+    """
+    targets, generator = signs(codes, n_classes), np.random.default_rng(seed)
+    parts = chunks(ranks.shape[1], 6 * len(ranks))
+    links = np.concatenate([LinkSums.of(ranks[:, part], targets).links() for part in parts])
+    candidates = np.sort(np.argsort(-links, kind="stable")[:_CANDIDATES])
+    decoys = generator.permuted(points[:, generator.choice(candidates, _DECOYS)], axis=0)
+    steps = int(np.clip(100 // len(targets), 4, 25))
+    found = gains(boosted(np.hstack([points[:, candidates], decoys]), codes, steps, 0.3, 12, seed, bins=63))
+    excess = np.zeros(points.shape[1])
+    excess[candidates] = np.maximum(found[:-_DECOYS] - _BAR * found[-_DECOYS:].max(), 0)
+    excess /= excess.max() or 1
+    linked = np.where(links > _CLEAR_LINK, links / (links.max() or 1), 0)
+    weights = np.zeros_like(excess)
+    weights[candidates] = (np.sqrt(excess) + 0.5 * linked)[candidates]
+    return weights / (weights.max() or 1)

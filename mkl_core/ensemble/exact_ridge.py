@@ -1,5 +1,6 @@
 """Kernel ridge regression, with its leave-one-out predictions updated in closed form."""
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Self
 
@@ -8,7 +9,7 @@ from scipy import sparse
 from scipy.linalg import blas, lapack
 
 from mkl_core.arrays import Array
-from mkl_core.kernels.families import Kernel
+from mkl_core.ensemble.members import Coded, Term
 from mkl_core.kernels.preparation_limits import PreparationLimits
 from mkl_core.kernels.prepared import ExplicitKernel, PreparedKernel, prepare
 
@@ -94,8 +95,9 @@ class RidgeMachine:
 
 @dataclass(frozen=True)
 class KernelMachines:
-    """One kernel's machines, a ridge each. ``last`` holds the values of a new row that helped to prepare the kernel."""
+    """One term's machines, a ridge each. ``last`` holds the values of a new row that helped to prepare the kernel."""
 
+    term: Term
     machines: list[RidgeMachine]
     prepared: PreparedKernel
     last: tuple[Array, Array] | None
@@ -103,23 +105,62 @@ class KernelMachines:
     @classmethod
     def fit(
         cls,
-        kernel: Kernel,
-        view: Array,
+        term: Term,
+        coded: Coded,
         preparing: Array | None,
         limits: PreparationLimits,
         ridges: tuple[float, ...],
         targets: Array,
         groups: Array | None,
     ) -> Self:
-        """``view`` has the training rows, and may have one new row after them."""
-        prepared, values = prepare(kernel, view, preparing, limits=limits)
+        """``coded`` has the training rows, and may have one new row after them."""
+        prepared, values = prepare(term.kernel, term.view(coded), preparing, limits=limits)
         gram, count = values @ values.T if isinstance(prepared, ExplicitKernel) else values, targets.shape[1]
-        last = (gram[count:, :count].copy(), gram[count:, count].copy()) if len(view) > count else None
-        return cls([RidgeMachine(gram[:count, :count], ridge, targets, groups) for ridge in ridges], prepared, last)
+        last = (gram[count:, :count].copy(), gram[count:, count].copy()) if len(gram) > count else None
+        machines = [RidgeMachine(gram[:count, :count], ridge, targets, groups) for ridge in ridges]
+        return cls(term, machines, prepared, last)
 
-    def values(self, view: Array) -> tuple[Array, Array]:
-        """New rows' kernel values with the training rows, and with themselves."""
-        return self.last or self.prepared.against_anchors(view)
+
+def left_out_of(members: Iterable[KernelMachines]) -> Array:
+    """Of shape (machines, outputs, rows)."""
+    return np.array([machine.left_out for member in members for machine in member.machines])
+
+
+def kernel_values(members: list[KernelMachines], new: Coded) -> Iterator[tuple[RidgeMachine, Array, Array]]:
+    """Each machine, with the new rows' kernel values against the training rows and against themselves."""
+    for member in members:
+        cross, diagonal = member.last or member.prepared.against_anchors(member.term.view(new))
+        yield from ((machine, cross, diagonal) for machine in member.machines)
+
+
+@dataclass(frozen=True)
+class ExactStack:
+    """The members' machines, summed with one weight each."""
+
+    members: list[KernelMachines]
+    weights: Array
+
+    def __call__(self, new: Coded) -> Array:
+        """Of shape (outputs, new rows)."""
+        each = (weight * machine.predict(cross) for weight, (machine, cross, _) in self._weighted(new))
+        return sum(each, np.zeros((1, len(new[0]))))
+
+    def moves(self, new: Coded, n_outputs: int) -> Array:
+        """`RidgeMachine.moves` for the sum."""
+        each = (weight * machine.moves(cross) for weight, (machine, cross, _) in self._weighted(new) if weight)
+        return sum(each, np.zeros((len(new[0]), n_outputs, 1)))
+
+    def with_row(self, new: Coded, n_rows: int) -> tuple[Array, Array]:
+        """`RidgeMachine.add_row` for a sum with one output: base and slope, each of shape (new rows, n + 1)."""
+        base, slope, one_base, one_slope = np.zeros((4, len(new[0]), n_rows + 1))
+        for weight, (machine, cross, diagonal) in self._weighted(new):
+            machine.add_row(cross, diagonal, one_base[:, None], one_slope)
+            base += weight * one_base
+            slope += weight * one_slope
+        return base, slope
+
+    def _weighted(self, new: Coded) -> Iterator[tuple[float, tuple[RidgeMachine, Array, Array]]]:
+        return zip(self.weights, kernel_values(self.members, new), strict=True)
 
 
 def _inverted(lower: Array) -> Array:
