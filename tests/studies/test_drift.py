@@ -6,7 +6,7 @@ import pytest
 from scipy.stats import hypergeom
 
 import mkl_core as mkl
-from mkl_core.conformal.unseen_answers import unseen_estimates, unseen_p_values
+from mkl_core.conformal.out_of_fold import out_of_fold_estimates, out_of_fold_p_values
 from mkl_core.presentation import findings
 from mkl_core.presentation.plots import drift as plots
 from mkl_core.studies.check import drift_tests
@@ -196,9 +196,9 @@ def test_the_yardstick_for_answers_has_not_seen_the_labels():
     X = generator.normal(size=(150, 20))
     y = X[:, 0] + generator.normal(size=150)
     classifier, regressor = mkl.ConformalMKLClassifier().fit(X, y > 0), mkl.ConformalBlendRegressor().fit(X, y)
-    right = [(p.argmax(axis=1) == (y > 0)).mean() for p in (unseen_p_values(classifier), classifier.predict_p(X))]
+    right = [(p.argmax(axis=1) == (y > 0)).mean() for p in (out_of_fold_p_values(classifier), classifier.predict_p(X))]
     assert 0.6 < right[0] < right[1]
-    assert 0.5 < np.corrcoef(unseen_estimates(regressor), y)[0, 1] < np.corrcoef(regressor.predict(X), y)[0, 1]
+    assert 0.5 < np.corrcoef(out_of_fold_estimates(regressor), y)[0, 1] < np.corrcoef(regressor.predict(X), y)[0, 1]
 
 
 @pytest.mark.simulation

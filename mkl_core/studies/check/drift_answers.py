@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from mkl_core.arrays import Array
-from mkl_core.conformal.unseen_answers import unseen_estimates, unseen_p_values
+from mkl_core.conformal.out_of_fold import out_of_fold_estimates, out_of_fold_p_values
 from mkl_core.phrases import figure
 from mkl_core.studies.check.drift_columns import LARGE, Levels
 from mkl_core.studies.check.drift_tests import Difference, in_shares
@@ -37,10 +37,10 @@ class AnswerMix:
 
 
 def answer_mix(answers: Answers, confidence_level: float | None, together: float, budget: float) -> AnswerMix | None:
-    if (held_out := unseen_p_values(answers.model)) is not None:
+    if (held_out := out_of_fold_p_values(answers.model)) is not None:
         names = (*map(str, answers.classes), NOT_SURE, NO_ANSWER)
         old, new = (_counts(model_sets(answers.model, p, confidence_level)) for p in (held_out, answers.values))
-    elif (held_out := unseen_estimates(answers.model)) is not None:
+    elif (held_out := out_of_fold_estimates(answers.model)) is not None:
         # Cut on both sides together, so that the cuts favour neither.
         cuts = np.quantile(np.concatenate([held_out, answers.values]), [0.25, 0.75])
         low, high = (figure(cut, 3) for cut in cuts)

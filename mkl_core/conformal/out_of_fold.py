@@ -16,7 +16,7 @@ from mkl_core.conformal.quantity.regressor import ConformalBlendRegressor
 _LEAST_Z = 3
 
 
-def unseen_p_values(model: Any) -> Array | None:
+def out_of_fold_p_values(model: Any) -> Array | None:
     """Of shape (ranked rows, classes), from held-out or leave-one-out outputs. Only the blend keeps such outputs."""
     if type(model) is not ConformalMKLClassifier:
         return None
@@ -35,7 +35,7 @@ def unseen_p_values(model: Any) -> Array | None:
     return p_values(counts, np.random.default_rng(0).random((len(codes), 1)) if model.smooth else 1.0)
 
 
-def unseen_estimates(model: Any) -> Array | None:
+def out_of_fold_estimates(model: Any) -> Array | None:
     """Leave-one-out estimates. The blend for a big table keeps only its misses, and so has none."""
     if type(model) is not ConformalBlendRegressor or not isinstance(model._intervals, FullIntervals):
         return None
