@@ -19,7 +19,7 @@ from mkl_core.arrays import Array
 from mkl_core.studies.check.sequential import first_alarm, log_martingale, pooled_p_values, tie_shares
 from mkl_core.studies.deployment.prediction import fit_predictor
 
-RANKED, CASES, BUDGET, LEVEL = 300, 1_000, 0.05, 0.9
+N_CALIBRATION, CASES, BUDGET, LEVEL = 300, 1_000, 0.05, 0.9
 # Scores are standard normal until the change, after which this share of them rises by so much.
 CHANGES = {"All up 0.5 SD": (1.0, 0.5), "All up 1 SD": (1.0, 1.0), "A fifth up 3 SD": (0.2, 3.0)}
 MARTINGALES: dict[str, Callable[[Array], Array]] = {
@@ -33,11 +33,11 @@ MARTINGALES: dict[str, Callable[[Array], Array]] = {
 def alarms(seed: int, at: int = CASES, share: float = 0.0, rise: float = 0.0) -> list[float]:
     """The case at which each martingale went off. crepes is given exact p-values, and ours the coarser ranks."""
     generator = np.random.default_rng(seed)
-    scores = generator.normal(size=RANKED + CASES)
-    scores[RANKED + at :] += rise * (generator.random(CASES - at) < share)
-    above = np.tril(scores > scores[:, None], -1)[RANKED:]
-    exact = (above.sum(axis=1) + generator.random(CASES)) / (RANKED + 1 + np.arange(CASES))
-    own = pooled_p_values(1 + above[:, :RANKED].sum(axis=1), RANKED, tie_shares(CASES))
+    scores = generator.normal(size=N_CALIBRATION + CASES)
+    scores[N_CALIBRATION + at :] += rise * (generator.random(CASES - at) < share)
+    above = np.tril(scores > scores[:, None], -1)[N_CALIBRATION:]
+    exact = (above.sum(axis=1) + generator.random(CASES)) / (N_CALIBRATION + 1 + np.arange(CASES))
+    own = pooled_p_values(1 + above[:, :N_CALIBRATION].sum(axis=1), N_CALIBRATION, tie_shares(CASES))
     paths = (play(own if play is log_martingale else exact) for play in MARTINGALES.values())
     return [first_alarm(path, BUDGET) or np.inf for path in paths]
 

@@ -169,6 +169,10 @@ def _classes(shares: Prevalence) -> dict[str, Any]:
 
 def _tally(own: Tally) -> dict[str, Any]:
     shares = {"rate": own.rate, "low": own.low, "high": own.high, "allowed": own.allowed}
-    judged = {"most_by_luck": own.most_by_luck, "promised": bool(own.promised), "beyond_luck": bool(own.beyond_luck)}
+    judged = {
+        "most_by_luck": own.critical_misses,
+        "promised": bool(own.promised),
+        "beyond_luck": bool(own.beyond_sampling_error),
+    }
     results = {"right": own.right, "wrong": own.wrong, "referred": own.referred}
     return {"rows": own.n_rows, "groups": own.n_units, **results, "misses": own.misses, **shares, **judged}

@@ -177,7 +177,9 @@ def fit(
         raise InputError(f"{error} Choose another --method.") from None
     words, promise = findings.prediction, model_promise(model)
     tell([words.needed_columns(model, len(model.columns_)), *model.notes_, words.promised(model)])
-    untested = ["The table is too small to test the promise on held-out rows."] * bool(test and promise.ranked)
+    untested = ["The table is too small to test the promise on held-out rows."] * bool(
+        test and promise.calibration_sizes
+    )
     tell(words.track_record(model) or untested)
     tell(f"Warning: {text}" for text in words.standing_cautions(model))
     tell([f"Saved “{output}”. {HOLDS_ROWS}"])

@@ -11,9 +11,9 @@ from sklearn.base import ClassifierMixin
 
 from mkl_core.arrays import Array
 from mkl_core.conformal.guarantee import group_size, too_few_groups
+from mkl_core.conformal.mondrian import mondrian_of
 from mkl_core.conformal.pvalues import best_labels, p_values, prediction_sets
 from mkl_core.conformal.reference import Reference
-from mkl_core.conformal.within import within_of
 from mkl_core.data.schema import Schema
 from mkl_core.models.grouping import groups_and_copies
 from mkl_core.models.inputs import TableEstimator, class_codes, seed_of
@@ -31,7 +31,7 @@ class ConformalClassifier(ClassifierMixin, TableEstimator):
     n_ranked_ : array of shape (classes,)
         The rows that each candidate label is ranked among, one from each group. Level a needs at least 1/a − 1.
     n_groups_ : int or None
-        The groups that the ranked rows come from, if rows share any.
+        The groups in the calibration set, if rows share any.
     group_size_ : float or None
         The mean number of training rows in a group, if rows share any.
     n_copies_ : int
@@ -71,7 +71,7 @@ class ConformalClassifier(ClassifierMixin, TableEstimator):
         self._seed, self.group_size_, self._predicts_by_risk = seed_of(self.random_state), group_size(units), True
         return frame, codes, units
 
-    def _count_ranked(self, codes: Array) -> Array:
+    def _calibration_sizes(self, codes: Array) -> Array:
         sizes = np.bincount(codes, minlength=len(self.classes_))
         return sizes if self.per_class else np.full(len(sizes), len(codes))
 
@@ -136,7 +136,7 @@ class ConformalClassifier(ClassifierMixin, TableEstimator):
         # Without a group size, every row of a group was ranked, so `n_ranked_` overstates what is known.
         if not self.group_size_ and (caution := too_few_groups(self.n_groups_, confidence_level)):
             warnings.warn(caution, stacklevel=2)
-        if (within := within_of(self)) and (caution := within.caution(confidence_level)):
+        if (mondrian := mondrian_of(self)) and (caution := mondrian.caution(confidence_level)):
             warnings.warn(caution, stacklevel=2)
         return sets
 

@@ -14,10 +14,10 @@ from sklearn.utils.metaestimators import available_if
 from mkl_core.arrays import Array
 from mkl_core.checks import check_number
 from mkl_core.conformal.base import ConformalClassifier
+from mkl_core.conformal.calibration_set import one_of_each_group
 from mkl_core.conformal.calibrator import label_counts
-from mkl_core.conformal.guarantee import guarantee_with, ranked_groups
+from mkl_core.conformal.guarantee import calibration_groups, guarantee_with
 from mkl_core.conformal.pvalues import margin_scores
-from mkl_core.conformal.ranked_rows import one_of_each_group
 from mkl_core.conformal.reference import Reference
 from mkl_core.data.column_types import column_kinds
 from mkl_core.data.schema import Schema
@@ -92,7 +92,7 @@ class CrossConformalClassifier(ConformalClassifier):
     n_ranked_ : ndarray of shape (classes,)
         The rows that each candidate label is ranked among, one from each group. Error level a needs 1/a − 1 or more.
     n_groups_ : int or None
-        The groups that the ranked rows come from, if rows share any.
+        The groups in the calibration set, if rows share any.
     group_size_ : float or None
         The mean number of training rows in a group, if rows share any.
     n_copies_ : int
@@ -176,11 +176,11 @@ class CrossConformalClassifier(ConformalClassifier):
             schema = estimator.resolve(frame)[1]
         self.reference_ = Reference.of(schema, schema.read(frame))
         shared = (estimator, None if reads_tables else schema, self.standardize, frame, self.classes_, codes, units)
-        ranked = one_of_each_group(np.ones(len(frame), dtype=bool), codes, units, self.per_class, self._seed)
-        tasks = [(*shared, folds == fold, ranked) for fold in np.unique(folds)]
+        in_calibration = one_of_each_group(np.ones(len(frame), dtype=bool), codes, units, self.per_class, self._seed)
+        tasks = [(*shared, folds == fold, in_calibration) for fold in np.unique(folds)]
         self._folds = run_each(_fit_fold, tasks, "Fitting the folds")
-        self.n_ranked_, self.guarantee_ = self._count_ranked(codes[ranked]), guarantee_with(units, "cross")
-        self.n_groups_ = ranked_groups(units)
+        self.n_ranked_, self.guarantee_ = self._calibration_sizes(codes[in_calibration]), guarantee_with(units, "cross")
+        self.n_groups_ = calibration_groups(units)
         self.notes_ += getattr(self._folds[0].model.estimator, "notes_", [])
         return self
 
@@ -229,7 +229,7 @@ def _fit_fold(
     codes: Array,
     groups: Array | None,
     held_out: Array,
-    ranked: Array,
+    in_calibration: Array,
 ) -> Fold:
     X, seen, encoder = frame[~held_out], np.unique(codes[~held_out]), None
     if schema:
@@ -241,5 +241,5 @@ def _fit_fold(
     # scikit-learn's classifiers refuse intervals as labels, and codes sort the same way.
     y = codes if isinstance(classes[0], pd.Interval) else classes[codes]
     estimator = without_search(clone(template)).fit(X, y[~held_out], **options) if len(seen) > 1 else None
-    model, labels = FoldModel(estimator, encoder, seen, len(classes)), codes[held_out & ranked]
-    return Fold(model, model.scores(frame[held_out & ranked])[labels, np.arange(len(labels))], labels)
+    model, labels = FoldModel(estimator, encoder, seen, len(classes)), codes[held_out & in_calibration]
+    return Fold(model, model.scores(frame[held_out & in_calibration])[labels, np.arange(len(labels))], labels)

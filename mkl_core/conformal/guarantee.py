@@ -22,16 +22,16 @@ def guarantee_with(groups: Array | None, otherwise: str = "full") -> str:
     return otherwise if n_groups == len(groups) else "groups"
 
 
-def ranked_groups(groups: Array | None, ranked: Array | slice = slice(None)) -> int | None:
+def calibration_groups(groups: Array | None, in_calibration: Array | slice = slice(None)) -> int | None:
     """The value for ``n_groups_``. Groups are what is independent, so a level needs as many of them as of rows."""
     if groups is None or len(np.unique(groups)) == len(groups):
         return None
-    return len(np.unique(groups[ranked]))
+    return len(np.unique(groups[in_calibration]))
 
 
 def group_size(groups: Array | None) -> float | None:
     """The value for ``group_size_``."""
-    n_groups = ranked_groups(groups)
+    n_groups = calibration_groups(groups)
     return len(groups) / n_groups if groups is not None and n_groups else None
 
 
@@ -45,13 +45,13 @@ def too_few_groups(n_groups: int | None, confidence_level: float) -> str | None:
     )
 
 
-def warn_of_weak_intervals(n_ranked: int, n_groups: int | None, confidence_level: float) -> None:
+def warn_of_weak_intervals(n_calibration: int, n_groups: int | None, confidence_level: float) -> None:
     """The warning points at the caller of ``predict_interval``."""
-    if n_ranked < (needed := rows_needed(confidence_level)):
-        unit = "groups" if n_groups == n_ranked else "rows"
+    if n_calibration < (needed := rows_needed(confidence_level)):
+        unit = "groups" if n_groups == n_calibration else "rows"
         warnings.warn(
             f"A confidence level of {confidence_level} needs at least {needed:,} {unit} to rank against, and this "
-            f"model has {n_ranked:,}. So its intervals rule nothing out. Add {unit} or lower the level.",
+            f"model has {n_calibration:,}. So its intervals rule nothing out. Add {unit} or lower the level.",
             stacklevel=3,
         )
     elif caution := too_few_groups(n_groups, confidence_level):

@@ -9,10 +9,10 @@ from sklearn.base import clone
 from mkl_core.arrays import Array
 from mkl_core.checks import check_choice, check_number
 from mkl_core.conformal.base import ConformalClassifier
-from mkl_core.conformal.guarantee import guarantee_with, ranked_groups
+from mkl_core.conformal.calibration_set import one_of_each_group, preparing_rows
+from mkl_core.conformal.guarantee import calibration_groups, guarantee_with
 from mkl_core.conformal.known_rows import KnownRows, mean_metric
 from mkl_core.conformal.preparation import PART_NOTE, PREPARING_SHARE, choose_preparation
-from mkl_core.conformal.ranked_rows import one_of_each_group, preparing_rows
 from mkl_core.conformal.reference import Reference
 from mkl_core.errors import InputError
 from mkl_core.kernels.blocks import KernelSpec
@@ -62,7 +62,7 @@ class ConformalKNNClassifier(ConformalClassifier):
     n_ranked_ : ndarray of shape (classes,)
         The rows that each candidate label is ranked among, one from each group. Error level a needs 1/a − 1 or more.
     n_groups_ : int or None
-        The groups that the ranked rows come from, if rows share any.
+        The groups in the calibration set, if rows share any.
     group_size_ : float or None
         The mean number of training rows in a group, if rows share any.
     n_copies_ : int
@@ -155,14 +155,14 @@ class ConformalKNNClassifier(ConformalClassifier):
             self.notes_.append(f"Neighbours come from a random {len(sample):,} of {len(frame):,} rows.")
         whole, frame, codes, units = frame, frame.iloc[sample], codes[sample], None if units is None else units[sample]
 
-        ranked, specs, limits = np.ones(len(frame), dtype=bool), list[KernelSpec](), PreparationLimits.current()
+        in_calibration, specs, limits = np.ones(len(frame), dtype=bool), list[KernelSpec](), PreparationLimits.current()
         metric: KernelMetric | None = None
         self.metric_: MarginMKLClassifier | None = None
         if isinstance(self.metric, MarginMKLClassifier):
-            learning = ranked
+            learning = in_calibration
             if self.protocol == "valid":
                 learning = _learning_rows(codes, units, self._seed)
-                ranked = ~learning
+                in_calibration = ~learning
             else:
                 self.guarantee_ = "none"
             self.metric_ = learned = clone(self.metric).fit(frame[learning], codes[learning])
@@ -174,18 +174,18 @@ class ConformalKNNClassifier(ConformalClassifier):
             rows = schema.read(frame)
             preparation = choose_preparation(schema, rows, (spec.kernel for spec in specs), self.standardize)
             if preparation == "part":
-                ranked = ~preparing_rows(codes, units, self.per_class, self._seed)
-                metric = mean_metric(specs, schema, rows[~ranked], self.standardize, limits)
+                in_calibration = ~preparing_rows(codes, units, self.per_class, self._seed)
+                metric = mean_metric(specs, schema, rows[~in_calibration], self.standardize, limits)
                 self.notes_.append(PART_NOTE)
             elif preparation == "training":
                 metric = mean_metric(specs, schema, rows, self.standardize, limits)
-        ranked = one_of_each_group(ranked, codes, units, self.per_class, self._seed)
+        in_calibration = one_of_each_group(in_calibration, codes, units, self.per_class, self._seed)
         self.known_ = KnownRows(
-            schema, rows, codes, units, ranked, int(self.k), metric, specs, self.standardize, limits
+            schema, rows, codes, units, in_calibration, int(self.k), metric, specs, self.standardize, limits
         )
         self.reference_ = Reference.of(schema, rows if len(rows) == len(whole) else schema.read(whole))
-        self.n_ranked_ = self._count_ranked(codes[ranked])
-        self.n_groups_ = ranked_groups(units, ranked)
+        self.n_ranked_ = self._calibration_sizes(codes[in_calibration])
+        self.n_groups_ = calibration_groups(units, in_calibration)
         return self
 
     def _weighted_columns(self) -> list[str]:
@@ -195,7 +195,7 @@ class ConformalKNNClassifier(ConformalClassifier):
         known = self.known_
         return np.concatenate(
             [
-                neighbourhood.rank_counts(distances, len(self.classes_), known.ranked, self.per_class)
+                neighbourhood.rank_counts(distances, len(self.classes_), known.in_calibration, self.per_class)
                 for neighbourhood, distances in known.distances_to_known(known.schema.read(frame))
             ]
         )

@@ -26,7 +26,7 @@ class KnownRows:
     rows: Rows
     codes: Array
     groups: Array | None
-    ranked: Array
+    in_calibration: Array
     k: int
     metric: KernelMetric | None
     specs: list[KernelSpec]

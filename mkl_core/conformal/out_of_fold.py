@@ -17,12 +17,12 @@ _LEAST_Z = 3
 
 
 def out_of_fold_p_values(model: Any) -> Array | None:
-    """Of shape (ranked rows, classes), from held-out or leave-one-out outputs. Only the blend keeps such outputs."""
+    """Of shape (calibration rows, classes), from held-out or leave-one-out outputs. Only the blend keeps those."""
     if type(model) is not ConformalMKLClassifier:
         return None
     blend = model._blend
     if isinstance(blend, FullBlend):
-        outputs, codes = blend._training_fit.left_out[:, blend.ranked], blend.codes[blend.ranked]
+        outputs, codes = blend._training_fit.left_out[:, blend.in_calibration], blend.codes[blend.in_calibration]
     else:
         if blend.outputs is None:
             return None
@@ -44,7 +44,7 @@ def out_of_fold_estimates(model: Any) -> Array | None:
 
 
 def _follows(outputs: Array, truth: Array) -> bool:
-    """Whether they rise together beyond luck.
+    """Whether they rise together beyond sampling error.
 
     A model that has found nothing is nearly flat, so leaving a row out moves it as much as the measurements do. Its
     leave-one-out answers are then unlike those for new rows.

@@ -9,20 +9,20 @@ from mkl_core.errors import InputError
 from mkl_core.stats.coverage import TOLERANCE
 
 
-def rank_counts(scores: Array, new_scores: Array, ranked: Array) -> Array:
-    """How many ranked rows are stranger than each new row, how many tie with it, and how many there are.
+def rank_counts(scores: Array, new_scores: Array, in_calibration: Array) -> Array:
+    """How many calibration rows are stranger than each new row, how many tie with it, and how many there are.
 
     As in full conformal prediction, ``scores`` has shape (new rows, rows). ``new_scores`` is (new rows,), and
-    ``ranked`` a mask of rows. Returns shape (new rows, 3).
+    ``in_calibration`` a mask of rows. Returns shape (new rows, 3).
     """
-    known = scores[..., ranked]
+    known = scores[..., in_calibration]
     low, high = tie_range(new_scores)
     stranger, at_least = (known > high[:, None]).sum(axis=1), (known >= low[:, None]).sum(axis=1)
     return np.column_stack([stranger, at_least - stranger, np.full(len(new_scores), known.shape[-1])])
 
 
 def p_values(counts: Array, tie_share: Array | float = 1.0) -> Array:
-    """(1 + the rows at least as strange) / (ranked rows + 1). A uniform ``tie_share`` smooths it."""
+    """(1 + the rows at least as strange) / (calibration rows + 1). A uniform ``tie_share`` smooths it."""
     return (counts[..., 0] + tie_share * (counts[..., 1] + 1)) / (counts[..., 2] + 1)
 
 

@@ -7,10 +7,10 @@ import numpy as np
 from sklearn.base import RegressorMixin
 
 from mkl_core.arrays import Array
+from mkl_core.conformal.calibration_set import interval_calibration_rows
 from mkl_core.conformal.calibrator import Calibrator
-from mkl_core.conformal.guarantee import group_size, guarantee_with, ranked_groups, warn_of_weak_intervals
+from mkl_core.conformal.guarantee import calibration_groups, group_size, guarantee_with, warn_of_weak_intervals
 from mkl_core.conformal.pvalues import check_level
-from mkl_core.conformal.ranked_rows import ranked_for_intervals
 from mkl_core.conformal.reference import Reference
 from mkl_core.data.schema import Schema
 from mkl_core.kernels.dictionary import Dictionary
@@ -65,7 +65,7 @@ class ConformalMKLRegressor(RegressorMixin, inputs.TableEstimator):
     n_ranked_ : int
         The calibration rows. Level a needs at least 1/a − 1; with fewer, the interval is infinite.
     n_groups_ : int or None
-        The groups that the ranked rows come from, if rows share any. Each gives one row, unless there are under 19.
+        The groups in the calibration set, if rows share any. Each gives one row, unless there are under 19.
     group_size_ : float or None
         The mean number of training rows in a group, if rows share any.
     n_copies_ : int
@@ -151,15 +151,15 @@ class ConformalMKLRegressor(RegressorMixin, inputs.TableEstimator):
         units, self.n_copies_, notes = groups_and_copies(frame, values, groups, self.find_groups)
         share, seed = min(_CALIBRATION_SHARE, _MAX_CALIBRATION_ROWS / len(frame)), inputs.seed_of(self.random_state)
         held_out = random_part(len(frame), share, seed, groups=units)
-        ranked = ranked_for_intervals(held_out, units, seed)
+        in_calibration = interval_calibration_rows(held_out, units, seed)
         self.estimator_ = without_search(SparseMKLRegressor(**self.get_params(deep=False)))
         self.estimator_.fit(frame[~held_out], values[~held_out], None if units is None else units[~held_out])
-        self._misses = values[ranked] - self.estimator_.predict(frame[ranked])
+        self._misses = values[in_calibration] - self.estimator_.predict(frame[in_calibration])
         schema = self.estimator_.resolve(frame)[1]
         self.reference_ = Reference.of(schema, schema.read(frame))
         self.n_ranked_, self.guarantee_ = len(self._misses), guarantee_with(units)
         self.notes_ = [*notes, *self.estimator_.notes_]
-        self.n_groups_, self.group_size_ = ranked_groups(units, ranked), group_size(units)
+        self.n_groups_, self.group_size_ = calibration_groups(units, in_calibration), group_size(units)
         return self
 
     def _fitted_schema(self) -> Schema:

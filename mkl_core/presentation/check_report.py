@@ -26,28 +26,28 @@ _COLUMNS_LISTED = 50
 
 def leading_charts(check: ModelCheck) -> list[Chart]:
     """At most two, those behind the verdict first."""
-    drift, outcomes, ranked = check.drift, check.outcomes, []
+    drift, outcomes, calibration_sizes = check.drift, check.outcomes, []
     if outcomes and outcomes.overall:
-        ranked.append(
+        calibration_sizes.append(
             (
                 max([outcomes.promise_severity, *(own.severity for own in check.neglected)]) + 0.5,
                 outcome_plots.promise_chart(outcomes),
             )
         )
     if outcomes and outcomes.watch and outcomes.watch.alarm_at:
-        ranked.append((outcomes.severity + 0.4, outcome_plots.alarm_chart(outcomes)))
+        calibration_sizes.append((outcomes.severity + 0.4, outcome_plots.alarm_chart(outcomes)))
     if outcomes and outcomes.subgroups and not outcomes.subgroups.short.empty:
-        ranked.append((outcomes.severity + 0.1, subgroup_misses(outcomes.subgroups)))
+        calibration_sizes.append((outcomes.severity + 0.1, subgroup_misses(outcomes.subgroups)))
     if outcomes and outcomes.prevalence and outcomes.prevalence.risks_off.any():
         name = findings.outcomes.usual_class(outcomes)
-        ranked.append((1.2, reliability_chart(outcomes.reliability[name], name)))
+        calibration_sizes.append((1.2, reliability_chart(outcomes.reliability[name], name)))
     if drift.drifted:
-        ranked.append((drift.severity + 0.25, drift_plots.column(drift, drift.drifted[0])))
+        calibration_sizes.append((drift.severity + 0.25, drift_plots.column(drift, drift.drifted[0])))
     if drift.mix:
-        ranked.append((drift.mix.severity - 0.5, drift_plots.answers(drift.mix)))
+        calibration_sizes.append((drift.mix.severity - 0.5, drift_plots.answers(drift.mix)))
     if drift.columns:
-        ranked.append((0, drift_plots.overview(drift)))
-    return [chart for _, chart in sorted(ranked, key=lambda pair: -pair[0])[:2]]
+        calibration_sizes.append((0, drift_plots.overview(drift)))
+    return [chart for _, chart in sorted(calibration_sizes, key=lambda pair: -pair[0])[:2]]
 
 
 def check_report(

@@ -11,7 +11,7 @@ from mkl_core.phrases import quote, row_list
 from mkl_core.reading.cells import Body
 from mkl_core.reading.limits import check_shape, check_size
 from mkl_core.reading.numerals import NumberStyle
-from mkl_core.reading.options import Findings
+from mkl_core.reading.options import ReadingLog
 from mkl_core.reading.typed_files import number_cells
 
 _START = re.compile(r"(?:\s|%[^\n]*)*+@relation\b", re.IGNORECASE)
@@ -44,7 +44,7 @@ def is_arff(text: str) -> bool:
     return _START.match(text) is not None
 
 
-def read_arff(text: str, findings: Findings) -> Body:
+def read_arff(text: str, log: ReadingLog) -> Body:
     """The columns of an ARFF file. Nominal attributes stay text even when their values are digits."""
     marker = _DATA.search(text)
     if marker is None:
@@ -67,7 +67,7 @@ def read_arff(text: str, findings: Findings) -> Body:
         except (ValueError, IndexError) as error:
             raise _misfit(number, line) from error
     if weighted:
-        findings.warnings.append(f"The weights in {row_list(weighted)} were left out: every row counts once.")
+        log.warnings.append(f"The weights in {row_list(weighted)} were left out: every row counts once.")
     columns = [
         number_cells(np.array(values, float)) if kind is float else pa.array(values, pa.large_string()).fill_null("")
         for kind, values in zip(kinds, zip(*rows, strict=True), strict=False)

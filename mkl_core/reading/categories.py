@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from mkl_core.phrases import listing, quote, quoted
 from mkl_core.reading.cells import Body
 from mkl_core.reading.numerals import MISSING
-from mkl_core.reading.options import Findings, ReadOptions
+from mkl_core.reading.options import ReadingLog, ReadOptions
 
 MOST_SPELLINGS = 1_000
 _ALLELES = re.compile(r"(?:([a-z])\1)+", re.IGNORECASE)
@@ -26,7 +26,7 @@ def spelling_key(label: str) -> str:
     return plain if _ALLELES.fullmatch(plain) else plain.casefold()
 
 
-def with_one_spelling(name: str, cells: pa.Array, findings: Findings) -> pa.Array:
+def with_one_spelling(name: str, cells: pa.Array, log: ReadingLog) -> pa.Array:
     """The cells with each category in its most common spelling. Ids and free text stay as they are."""
     counts = pc.value_counts(cells.drop_null())
     if len(counts) > MOST_SPELLINGS:
@@ -37,7 +37,7 @@ def with_one_spelling(name: str, cells: pa.Array, findings: Findings) -> pa.Arra
     if len(usual) == len(spellings) or 2 * len(usual) > len(cells) - cells.null_count:
         return cells
     changes = (f"{quote(old)} as {quote(new)}" for old, new in zip(spellings, merged, strict=True) if old != new)
-    findings.notes.append(
+    log.notes.append(
         f"In {quote(name)}, read {listing(changes, most=3)}: they differ only in case, spaces, a full stop or "
         "Unicode form. Keep the column as text to tell them apart."
     )
@@ -61,7 +61,7 @@ def listed_choices(cells: pa.Array) -> list[str]:
     return longest_first if in_order and not halves and len(cells) >= 3 * len(lists) else []
 
 
-def with_code_na(body: Body, options: ReadOptions, findings: Findings) -> ReadOptions:
+def with_code_na(body: Body, options: ReadOptions, log: ReadingLog) -> ReadOptions:
     """The options with NA kept from being a gap, if the file has it only among codes such as EU and APAC."""
     if "NA" in (*options.missing, *options.not_missing):
         return options
@@ -80,9 +80,7 @@ def with_code_na(body: Body, options: ReadOptions, findings: Findings) -> ReadOp
         return options
     doubt = f"In {quoted(among_codes)}, “NA” could be a gap or a code like {quote(example)}."
     if elsewhere:
-        findings.warnings.append(
-            f"{doubt} It was read as a gap, as in other columns. List it as not missing to keep it."
-        )
+        log.warnings.append(f"{doubt} It was read as a gap, as in other columns. List it as not missing to keep it.")
         return options
-    findings.warnings.append(f"{doubt} It was kept as a code. List it as missing if it marks a gap.")
+    log.warnings.append(f"{doubt} It was kept as a code. List it as missing if it marks a gap.")
     return replace(options, not_missing=(*options.not_missing, "NA"))

@@ -23,7 +23,7 @@ class ColumnForm:
 
 
 @dataclass(frozen=True)
-class Grid:
+class CellGrid:
     """Every cell of a text file or a sheet as trimmed text, titles and blank rows included."""
 
     columns: list[pa.Array]

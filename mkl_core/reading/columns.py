@@ -18,7 +18,7 @@ from mkl_core.reading.numerals import (
     allowed_styles,
     looks_numeric,
 )
-from mkl_core.reading.options import Findings, ReadOptions
+from mkl_core.reading.options import ReadingLog, ReadOptions
 from mkl_core.reading.quantities import Quantities, is_common, read_quantities, shifted, take_apart
 
 FEW_VALUES = 10
@@ -34,7 +34,7 @@ class ColumnReader:
     style: NumberStyle
     options: ReadOptions
     file_rows: np.ndarray
-    findings: Findings
+    log: ReadingLog
 
     def __post_init__(self) -> None:
         self._own_markers = pa.array(["", *(marker.strip() for marker in self.options.missing)])
@@ -84,7 +84,7 @@ class ColumnReader:
             marks = found.style.marks_in(cells) if (~np.isnan(found.values)).any() else None
             self.forms[name] = ColumnForm(unit, marks, bool(strays.any()))
             if not accepted:
-                return _text(with_one_spelling(name, cells, self.findings))
+                return _text(with_one_spelling(name, cells, self.log))
             values = self._told(name, cells, values, unit, found)
         values = self._finite(name, values)
         whole = (np.abs(values) < 10**EXACT_DIGITS).all() and (values == np.rint(values)).all()
@@ -97,10 +97,10 @@ class ColumnReader:
         if not (lists := listed_choices(cells)):
             return False
         if not looks_numeric(lists[0]):
-            self.findings.notes.append(f"Kept {quote(name)} as text, since it holds lists such as {quote(lists[0])}.")
+            self.log.notes.append(f"Kept {quote(name)} as text, since it holds lists such as {quote(lists[0])}.")
             return True
         if self.options.decimal is None:
-            self.findings.warnings.append(
+            self.log.warnings.append(
                 f"In {quote(name)}, {quote(lists[0])} could be a number or a list of two choices, and was read as a "
                 "number. Keep the column as text if it lists choices."
             )
@@ -114,12 +114,12 @@ class ColumnReader:
         fragile = pc.match_substring_regex(cells, f"^(0[0-9]+[^0-9.,:]*|[-+]?[0-9]{{{EXACT_DIGITS + 1},}})$")
         if fragile.true_count:
             example = quote(cells.filter(fragile)[0].as_py())
-            self.findings.notes.append(f"Kept {quote(name)} as text, so that codes such as {example} stay as written.")
+            self.log.notes.append(f"Kept {quote(name)} as text, so that codes such as {example} stay as written.")
         return bool(fragile.true_count)
 
     def _told(self, name: str, cells: pa.Array, values: np.ndarray, unit: str, found: Quantities) -> np.ndarray:
         """The values, once the findings say how the cells became them."""
-        notes, warnings, column, read = self.findings.notes, self.findings.warnings, quote(name), ~np.isnan(values)
+        notes, warnings, column, read = self.log.notes, self.log.warnings, quote(name), ~np.isnan(values)
         bare = read & (found.units == "") & (values != 0)
         if unit and bare.any():
             largest, signed = np.abs(values[bare]).max(), np.abs(values[read & ~bare])
@@ -174,18 +174,18 @@ class ColumnReader:
         if accepted:
             self.markers_met.update(gaps.unique())
         if 1 < len(units) <= _FEW_WORDS:
-            self.findings.warnings.append(
+            self.log.warnings.append(
                 f"{quote(name)} mixes the units {listing(map(quote, units))}, so "
                 f"{f'it has gaps for {where}' if accepted else f'it was read as text: it holds {where}'}. "
                 "Convert its cells to one unit."
             )
         elif accepted and len(words):
-            self.findings.warnings.append(
+            self.log.warnings.append(
                 f"{quote(name)} holds numbers apart from {where}, read as missing. "
                 "Correct the file, or keep the column as text."
             )
         elif not accepted and varied and share >= 0.5:
-            self.findings.warnings.append(
+            self.log.warnings.append(
                 f"{quote(name)} was read as text: beside {counted(len(numbers), 'number')} it holds {where}. "
                 "To read it as numbers, correct those cells or set its type."
             )
@@ -197,7 +197,7 @@ class ColumnReader:
         infinite = np.isinf(values)
         if infinite.any():
             values[infinite] = np.nan
-            self.findings.warnings.append(
+            self.log.warnings.append(
                 f"{quote(name)} is infinite in {row_list(self.file_rows[infinite])}, which was read as missing."
             )
         return values

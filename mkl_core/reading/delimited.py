@@ -14,10 +14,10 @@ import pyarrow.compute as pc
 
 from mkl_core.errors import InputError
 from mkl_core.phrases import quote
-from mkl_core.reading.cells import Grid
+from mkl_core.reading.cells import CellGrid
 from mkl_core.reading.limits import check_shape
 from mkl_core.reading.numerals import looks_numeric
-from mkl_core.reading.options import Findings, ReadOptions
+from mkl_core.reading.options import ReadingLog, ReadOptions
 
 # In order of preference where two fit equally well: a tab is rarely an accident, a space often.
 SEPARATORS = {"\t": "tab", ";": "semicolon", "|": "vertical bar", ",": "comma", " ": "spaces"}
@@ -27,7 +27,7 @@ SAMPLE_CHARACTERS = 2_000_000
 _DECLARATION = re.compile(r'"?sep=(.)"?[,;\t ]*\n', re.IGNORECASE)
 
 
-def split_cells(text: str, options: ReadOptions, findings: Findings) -> Grid:
+def split_cells(text: str, options: ReadOptions, log: ReadingLog) -> CellGrid:
     """Split text into cells, one grid row for each row of the file."""
     if not text or text.isspace():
         raise InputError("The file is empty. Choose a file with a table in it.")
@@ -42,13 +42,13 @@ def split_cells(text: str, options: ReadOptions, findings: Findings) -> Grid:
         if separator is None:
             separator = ReadOptions(separator=declared[1]).separator
             shown = SEPARATORS.get(declared[1], quote(declared[1]))
-            findings.guess("separator", declared[1], shown, "The first line of the file declares it.")
+            log.guess("separator", declared[1], shown, "The first line of the file declares it.")
     text = text.rstrip("\n") + "\n"
     if '"' not in text:
         check_shape(text.count("\n"), 1, roughly=True)
     csv.field_size_limit(max(csv.field_size_limit(), len(text)))
     try:
-        separator = separator or _guess_separator(_sample(text, options.skip_rows or 0), findings)
+        separator = separator or _guess_separator(_sample(text, options.skip_rows or 0), log)
         if separator == " ":
             text = _single_spaced(text)
         widths = np.fromiter(map(len, _records(io.StringIO(text), separator)), dtype=np.int64)
@@ -69,23 +69,23 @@ def split_cells(text: str, options: ReadOptions, findings: Findings) -> Grid:
     except (csv.Error, pd.errors.ParserError) as error:
         raise InputError(_unclosed_quote(text)) from error
     if text.count("\n") > len(widths):
-        _point_out_swallowed_rows(cells, widths, separator, findings)
+        _point_out_swallowed_rows(cells, widths, separator, log)
     by_column = np.arange(len(cells)).reshape(len(widths), -1).T.ravel()
     cells = pc.utf8_trim_whitespace(cells).take(by_column)
-    return Grid([cells.slice(start, len(widths)) for start in range(0, len(cells), len(widths))], widths, separator)
+    return CellGrid([cells.slice(start, len(widths)) for start in range(0, len(cells), len(widths))], widths, separator)
 
 
 def _records(lines: Iterable[str], separator: str) -> Iterator[list[str]]:
     return csv.reader(lines, delimiter=separator, skipinitialspace=True)
 
 
-def _point_out_swallowed_rows(cells: pa.Array, widths: np.ndarray, separator: str, findings: Findings) -> None:
+def _point_out_swallowed_rows(cells: pa.Array, widths: np.ndarray, separator: str, log: ReadingLog) -> None:
     """Two stray quotation marks make one cell of all the rows between them."""
     has_line_end = pc.match_substring(cells, "\n").to_numpy(zero_copy_only=False)
     separators = pc.count_substring(cells, separator).to_numpy()
     suspects = np.flatnonzero(has_line_end & (separators >= max(np.median(widths) - 1, 1)))
     if len(suspects):
-        findings.warnings.append(
+        log.warnings.append(
             f"A quoted cell in row {suspects[0] // widths.max() + 1} runs over several lines and may have swallowed "
             f"other rows: {quote(cells[int(suspects[0])])}. Check its quotation marks."
         )
@@ -109,21 +109,21 @@ def _sample(text: str, skip_rows: int) -> list[str]:
     return list(islice(filter(str.strip, whole_lines[skip_rows:]), SAMPLE_LINES))
 
 
-def _guess_separator(lines: list[str], findings: Findings) -> str:
+def _guess_separator(lines: list[str], log: ReadingLog) -> str:
     fits = {separator: _fit(lines, separator) for separator in SEPARATORS}
     best = max(fits, key=lambda separator: fits[separator][0])
     score, width = fits[best]
     with_commas = [line.strip() for line in lines if "," in line]
     decimal_commas = best == "," and width == 2 and all(map(looks_numeric, with_commas))
     if score > 0 and not decimal_commas:
-        findings.guess("separator", best, SEPARATORS[best], f"It splits the rows most evenly, into {width:,} cells.")
+        log.guess("separator", best, SEPARATORS[best], f"It splits the rows most evenly, into {width:,} cells.")
         return best
     if decimal_commas:
-        findings.warnings.append(
+        log.warnings.append(
             f"{quote(with_commas[0])} could be one number or two, and was read as one. "
             "Set the separator to a comma if there are two columns."
         )
-    findings.guess("separator", "\t", "none", "The file has one column.")
+    log.guess("separator", "\t", "none", "The file has one column.")
     return "\t"
 
 

@@ -5,7 +5,7 @@ import re
 
 from mkl_core.errors import InputError
 from mkl_core.phrases import counted, quote
-from mkl_core.reading.options import Findings, ReadOptions
+from mkl_core.reading.options import ReadingLog, ReadOptions
 
 WESTERN = "cp1252"
 CODE_PAGES = {
@@ -31,37 +31,37 @@ _REMEDY = "set the encoding, such as “cp1250” for Central European, “cp125
 _UNREADABLE = "\ufffd"
 
 
-def decode(data: bytes, options: ReadOptions, findings: Findings, code_page: str = WESTERN) -> str:
+def decode(data: bytes, options: ReadOptions, log: ReadingLog, code_page: str = WESTERN) -> str:
     """The file as text, with every kind of line end made a line feed. What is not Unicode is in ``code_page``."""
-    text = _named(data, options.encoding, findings) if options.encoding else _guessed(data, code_page, findings)
+    text = _named(data, options.encoding, log) if options.encoding else _guessed(data, code_page, log)
     _refuse_binary(text)
     # DOS programs end a file with Ctrl-Z.
     return text.lstrip("\ufeff").rstrip("\x1a").replace("\r\n", "\n").replace("\r", "\n")
 
 
-def _guessed(data: bytes, code_page: str, findings: Findings) -> str:
+def _guessed(data: bytes, code_page: str, log: ReadingLog) -> str:
     from bs4.dammit import UnicodeDammit
 
     # Latin-1 takes any bytes, so the library guesses no further.
     found = UnicodeDammit(data, user_encodings=["utf-8", code_page, "latin-1"])
     text, encoding = found.unicode_markup or "", found.original_encoding or "utf-8"
     if not text or encoding.startswith("utf"):
-        findings.guess("encoding", encoding, encoding.upper()[:6], "The file's bytes are Unicode.")
+        log.guess("encoding", encoding, encoding.upper()[:6], "The file's bytes are Unicode.")
         return text
     if found.detector.sniffed_encoding == "utf-8":  # the file says what it is, and a stray byte does not change that
-        return _named(data, "utf-8", findings)
+        return _named(data, "utf-8", log)
     _refuse_binary(text)
-    findings.doubtful_word = word = first_word_beyond_ascii(data)
+    log.doubtful_word = word = first_word_beyond_ascii(data)
     shown, name = quote(word.decode(code_page, "replace")), code_page.replace("cp12", "Windows-12")
     if encoding != code_page.lower():
         raise InputError(f"The file is neither Unicode nor {name}, in which it has {shown}. To read it, {_REMEDY}")
-    findings.guess("encoding", code_page, name, "The file is not Unicode, and its bytes cannot show which it is.")
+    log.guess("encoding", code_page, name, "The file is not Unicode, and its bytes cannot show which it is.")
     remedy = _REMEDY if code_page == WESTERN else "set the encoding."
-    findings.warnings.append(f"The file is not Unicode. Read as {name}, it has {shown}. If that is garbled, {remedy}")
+    log.warnings.append(f"The file is not Unicode. Read as {name}, it has {shown}. If that is garbled, {remedy}")
     return text
 
 
-def _named(data: bytes, encoding: str, findings: Findings) -> str:
+def _named(data: bytes, encoding: str, log: ReadingLog) -> str:
     try:
         text = data.decode(encoding, "replace")
     except (LookupError, ValueError) as error:
@@ -73,7 +73,7 @@ def _named(data: bytes, encoding: str, findings: Findings) -> str:
                 f"Line {line} cannot be read in the encoding {quote(encoding)}. "
                 "Try another, or leave the encoding to be guessed."
             )
-        findings.warnings.append(f"Read {counted(lost, 'stray byte')} as “{_UNREADABLE}”, from line {line}.")
+        log.warnings.append(f"Read {counted(lost, 'stray byte')} as “{_UNREADABLE}”, from line {line}.")
     return text
 
 

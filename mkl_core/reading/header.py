@@ -9,10 +9,10 @@ import numpy as np
 import pyarrow as pa
 
 from mkl_core.phrases import counted, quote
-from mkl_core.reading.cells import Grid
+from mkl_core.reading.cells import CellGrid
 from mkl_core.reading.names import joined_names
 from mkl_core.reading.numerals import MISSING, NumberStyle, looks_numeric
-from mkl_core.reading.options import Findings, ReadOptions
+from mkl_core.reading.options import ReadingLog, ReadOptions
 
 SAMPLE_ROWS = 200
 SAMPLE_COLUMNS = 200
@@ -42,9 +42,9 @@ class _Row:
 class Top:
     """The first non-blank rows of a grid."""
 
-    def __init__(self, grid: Grid, positions: np.ndarray, markers: tuple[str, ...]) -> None:
+    def __init__(self, grid: CellGrid, positions: np.ndarray, markers: tuple[str, ...]) -> None:
         positions = positions[:SAMPLE_ROWS]
-        cells = Grid(grid.columns[:SAMPLE_COLUMNS]).rows(positions)
+        cells = CellGrid(grid.columns[:SAMPLE_COLUMNS]).rows(positions)
         self.gaps = {*MISSING, *markers}
         lower = cells[len(cells) // 2 :]
         self.numeric = [j for j, column in enumerate(zip(*lower, strict=True)) if self._holds_numbers(column)]
@@ -110,7 +110,7 @@ class Top:
             return False, "The values in the first row come up again below it.", False
         return True, "The first row is text that does not come up again below it.", not novel and len(below) > 5
 
-    def two_row_header(self, grid: Grid, first: _Row) -> tuple[_Row, list[str]] | None:
+    def two_row_header(self, grid: CellGrid, first: _Row) -> tuple[_Row, list[str]] | None:
         """The upper row and the names, if `first` and a row beside it name the columns only together."""
         for upper, lower in pairwise(self.rows):
             adjacent = lower.position == upper.position + 1 and first.position in (upper.position, lower.position)
@@ -147,7 +147,7 @@ class Top:
         return recurring, novel
 
 
-def find_start(grid: Grid, positions: np.ndarray, options: ReadOptions, findings: Findings) -> Start:
+def find_start(grid: CellGrid, positions: np.ndarray, options: ReadOptions, log: ReadingLog) -> Start:
     """Find the top of the table among the non-blank rows at `positions`."""
     top = Top(grid, positions, options.missing)
     first = top.rows[0] if options.skip_rows is not None else top.first_row()
@@ -157,18 +157,18 @@ def find_start(grid: Grid, positions: np.ndarray, options: ReadOptions, findings
         reason = "The table starts at the top of the file."
         if first.position:
             reason = f"Row {first.position + 1} is the first that fits the table below it."
-        findings.guess("skip_rows", first.position, counted(first.position, "row"), reason)
+        log.guess("skip_rows", first.position, counted(first.position, "row"), reason)
         if first is not top.rows[0]:
             title = " ".join(filter(None, top.rows[0].cells))
-            findings.notes.append(f"Skipped {counted(first.position, 'row')} above the table, from {quote(title)}.")
+            log.notes.append(f"Skipped {counted(first.position, 'row')} above the table, from {quote(title)}.")
     has_header = options.header
     if has_header is None:
         has_header, reason, in_doubt = (
             (True, "Two rows of words name the columns.", False) if two_rows else top.judge(first)
         )
-        findings.guess("header", has_header, "column names" if has_header else "no header", reason)
+        log.guess("header", has_header, "column names" if has_header else "no header", reason)
         if in_doubt:
-            findings.warnings.append(
+            log.warnings.append(
                 f"Row {first.position + 1}, {quote(', '.join(first.cells))}, could be column names or data, and "
                 f"was read as {'names' if has_header else 'data'}. Set the header option if that is wrong."
             )
@@ -177,5 +177,5 @@ def find_start(grid: Grid, positions: np.ndarray, options: ReadOptions, findings
     names, header_rows = (two_rows[1], 2) if two_rows else (list(grid.rows(np.array([first.position]))[0]), 1)
     if two_rows:
         example = quote(max(names, key=len))
-        findings.notes.append(f"Joined rows {first.position + 1} and {first.position + 2} into names like {example}.")
+        log.notes.append(f"Joined rows {first.position + 1} and {first.position + 2} into names like {example}.")
     return Start(first.position, names, header_rows)

@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from mkl_core.errors import InputError
 from mkl_core.phrases import quote
-from mkl_core.reading.options import Findings, ReadOptions
+from mkl_core.reading.options import ReadingLog, ReadOptions
 from mkl_core.reading.table import number_style, read_body
 
 
@@ -34,9 +34,9 @@ def read_kernel_matrix(source: str | PathLike[str] | bytes, *, name: str | None 
     InputError
         If an id or a value is blank, or a value is not a finite number.
     """
-    options, findings = ReadOptions(header=True), Findings()
+    options, log = ReadOptions(header=True), ReadingLog()
     try:
-        body = read_body(source, name, options, findings)
+        body = read_body(source, name, options, log)
     except InputError as error:
         # The reader's remedies include options that a matrix does not have.
         cause = re.split(r"(?<=\.) (?=[A-Z])", str(error))[0]
@@ -49,7 +49,7 @@ def read_kernel_matrix(source: str | PathLike[str] | bytes, *, name: str | None 
     if not all(row_ids) or not all(column_ids):
         place = "its header" if all(row_ids) else f"row {body.file_rows[[*map(bool, row_ids)].index(False)]}"
         raise InputError(f"The kernel matrix lacks an id in {place}. Put ids in the first row and the first column.")
-    style = number_style(replace(body, names=column_ids, columns=body.columns[1:]), options, findings)
+    style = number_style(replace(body, names=column_ids, columns=body.columns[1:]), options, log)
     values = np.column_stack([style.parse(cells.cast(pa.large_string())) for cells in body.columns[1:]])
     if not np.isfinite(values).all():
         row, column = np.argwhere(~np.isfinite(values))[0].tolist()

@@ -15,7 +15,7 @@ from mkl_core.reading.display_formats import as_displayed
 from mkl_core.reading.encoding import iconv_name
 from mkl_core.reading.limits import check_shape, check_unpacked_so_far, most_rows
 from mkl_core.reading.numerals import NumberStyle
-from mkl_core.reading.options import Findings, ReadOptions
+from mkl_core.reading.options import ReadingLog, ReadOptions
 from mkl_core.reading.typed_files import as_typed, number_cells, typed_cells
 
 _SAMPLE_SHARE = 20
@@ -35,7 +35,7 @@ def labelled_format(data: bytes) -> tuple[str, str] | None:
 
 
 def read_labelled(
-    data: bytes, program: str, function: str, catalogue: bytes | None, options: ReadOptions, findings: Findings
+    data: bytes, program: str, function: str, catalogue: bytes | None, options: ReadOptions, log: ReadingLog
 ) -> Body:
     """The columns of the file. SAS keeps its value labels apart, in a `catalogue`."""
     import pyreadstat
@@ -56,7 +56,7 @@ def read_labelled(
     if len(frame) > (most := most_rows(row_bytes)):
         raise InputError(f"The file has more than {most:,} rows, the limit at its width. Keep a sample of the rows.")
     if about.missing_ranges:
-        findings.notes.append(f"Kept the gaps that the file declares in {quoted(about.missing_ranges)}.")
+        log.notes.append(f"Kept the gaps that the file declares in {quoted(about.missing_ranges)}.")
     declared = about_rows.variable_value_labels
     if catalogue and function == "read_sas7bdat":
         formats = pyreadstat.read_sas7bcat(io.BytesIO(catalogue))[1].value_labels
@@ -75,11 +75,11 @@ def read_labelled(
             values = as_typed(values) if types[name] == "float" else values
             displayed = as_displayed(values, program, about_rows.original_variable_types[name])
             cells = number_cells(values) if displayed is None else displayed
-        if name in labels and (words := _words(name, cells, labels[name], types[name], options, findings)) is not None:
+        if name in labels and (words := _words(name, cells, labels[name], types[name], options, log)) is not None:
             cells, relabelled = words, [*relabelled, name]
         columns.append(cells)
     if relabelled:
-        findings.notes.append(f"Read the value labels of {quoted(relabelled)} in place of their codes.")
+        log.notes.append(f"Read the value labels of {quoted(relabelled)} in place of their codes.")
     return Body(
         list(frame.columns),
         columns,
@@ -96,7 +96,7 @@ def _code(value: float | str) -> str:
 
 
 def _words(
-    name: str, cells: pa.Array, labels: dict[str, str], kind: str, options: ReadOptions, findings: Findings
+    name: str, cells: pa.Array, labels: dict[str, str], kind: str, options: ReadOptions, log: ReadingLog
 ) -> pa.Array | None:
     """The column in words, unless it is a measurement with labels on only some of its values."""
     codes = cells.cast(pa.large_string()).to_pandas().fillna("")
@@ -107,7 +107,7 @@ def _words(
         return None
     if (present & ~has_label).any() and name not in options.text_columns and kind != "string":
         used = dict(zip(codes[has_label], words[has_label], strict=True))
-        findings.warnings.append(
+        log.warnings.append(
             f"{quote(name)} keeps its numbers, as only some have a label: "
             f"{listing(f'{code} is {quote(word)}' for code, word in used.items())}. "
             "List any that stands for a gap as a missing value, or keep the column as text to use the labels."

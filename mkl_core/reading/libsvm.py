@@ -10,7 +10,7 @@ from mkl_core.errors import InputError
 from mkl_core.reading.cells import Body
 from mkl_core.reading.limits import check_shape, check_size
 from mkl_core.reading.numerals import NumberStyle
-from mkl_core.reading.options import Findings
+from mkl_core.reading.options import ReadingLog
 from mkl_core.reading.typed_files import number_cells
 
 ZEROS_LEFT_OUT = "Read the file as LIBSVM, where a value that is left out is 0."
@@ -28,7 +28,7 @@ def is_libsvm(text: str) -> bool:
     return _START.match(text) is not None and _CLOCK.fullmatch(text) is None
 
 
-def read_libsvm(text: str, findings: Findings) -> Body:
+def read_libsvm(text: str, log: ReadingLog) -> Body:
     """A column for each index up to the largest, named by that index, then any query's id, and then the label."""
     from sklearn.datasets import load_svmlight_file
 
@@ -45,7 +45,7 @@ def read_libsvm(text: str, findings: Findings) -> Body:
     rows, width = matrix.shape
     check_shape(rows, width - first + 1)
     check_size(rows * width * 8, "With its zeros filled in, the LIBSVM file")
-    findings.notes.append(ZEROS_LEFT_OUT)
+    log.notes.append(ZEROS_LEFT_OUT)
     columns = {
         f"feature {index}": number_cells(values)
         for index, values in enumerate(matrix.toarray(order="F").T)
@@ -54,7 +54,7 @@ def read_libsvm(text: str, findings: Findings) -> Body:
     if len(queries) == rows:
         columns["query id"] = number_cells(queries)
     if how["multilabel"]:
-        findings.notes.append("Rows have several labels, so each combination of them is a class.")
+        log.notes.append("Rows have several labels, so each combination of them is a class.")
         columns["label"] = pa.array([" + ".join(f"{label:g}" for label in own) for own in labels])
     else:
         columns["label"] = number_cells(labels)

@@ -11,7 +11,7 @@ from itertools import takewhile
 
 import numpy as np
 
-from mkl_core.reading.cells import Grid
+from mkl_core.reading.cells import CellGrid
 from mkl_core.reading.numerals import MISSING, looks_numeric
 from mkl_core.reading.options import ReadOptions
 from mkl_core.reading.quantities import is_common
@@ -56,12 +56,12 @@ class _Column:
         return _NEW_LABEL if 2 * len(set(others)) <= len(others) else _ALIKE
 
 
-def edge_rows(grid: Grid, rows: np.ndarray, has_header: bool, options: ReadOptions) -> tuple[int, int]:
+def edge_rows(grid: CellGrid, rows: np.ndarray, has_header: bool, options: ReadOptions) -> tuple[int, int]:
     """How many of the first ``rows``, and how many of the last, are not cases."""
     gaps = {*MISSING, *options.missing, *options.not_missing}
     n_top, n_bottom = min(MOST_ABOVE, (len(rows) + 1) // 3), min(MOST_BELOW, max(len(rows) // 3, len(rows) > 2))
     middle = rows[n_top : len(rows) - n_bottom]
-    sample = Grid(grid.columns[:_SAMPLE_COLUMNS])
+    sample = CellGrid(grid.columns[:_SAMPLE_COLUMNS])
     top, cases, bottom = map(
         sample.rows, (rows[:n_top], middle[:: len(middle) // _SAMPLE_ROWS + 1], rows[::-1][:n_bottom])
     )
@@ -98,7 +98,7 @@ def _doubt(row: tuple[str, ...], columns: list[_Column], gaps: set[str]) -> int:
     return _SURE if foreign else 1
 
 
-def _are_sparse(grid: Grid, rows: np.ndarray, count: int, options: ReadOptions) -> bool:
+def _are_sparse(grid: CellGrid, rows: np.ndarray, count: int, options: ReadOptions) -> bool:
     """Whether so many last rows, which a blank row sets apart, are each at least half empty."""
     if options.every_row or not 0 < count <= min(MOST_BELOW, len(rows) - 2):
         return False

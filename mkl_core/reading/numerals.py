@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from mkl_core.phrases import quote
-from mkl_core.reading.options import Findings, ReadOptions
+from mkl_core.reading.options import ReadingLog, ReadOptions
 
 MISSING = ("", "?", "NA", "N/A", "n/a", "NaN", "nan", "NAN", "NULL", "null", "#N/A", "<NA>", "\\N")
 # Among words these may be categories; among numbers they are gaps.
@@ -78,7 +78,7 @@ def allowed_styles(options: ReadOptions) -> list[NumberStyle]:
     return [s for s in STYLES if options.decimal in (None, s.decimal) and options.thousands in (None, s.thousands)]
 
 
-def guess_style(sample: Iterable[str], separator: str | None, options: ReadOptions, findings: Findings) -> NumberStyle:
+def guess_style(sample: Iterable[str], separator: str | None, options: ReadOptions, log: ReadingLog) -> NumberStyle:
     """The style that reads most of the sampled cells, with a warning if another reads them differently."""
     # Only the shape of a number matters here, and there are few shapes.
     cells, to_shape = [cell for cell in sample if not cell.isdigit()], str.maketrans("23456789", "11111111")
@@ -98,7 +98,7 @@ def guess_style(sample: Iterable[str], separator: str | None, options: ReadOptio
     # Three decimals after a point are ordinary, unless semicolons hint at a decimal-comma country.
     if example and rival and ("," in example or separator == ";"):
         one, other = (f"{style.parse(pa.array([example]))[0]:.15g}" for style in (best, rival))
-        findings.warnings.append(
+        log.warnings.append(
             f"{quote(example)} could mean {one} or {other}, and no other number in the file settles it. "
             f"It was read as {one}; set the decimal mark to {quote(rival.decimal)} if that is wrong."
         )
@@ -107,7 +107,7 @@ def guess_style(sample: Iterable[str], separator: str | None, options: ReadOptio
             shown_by = (cell for cell in marked if re.search(_GROUPING[mark], cell) and best.reads(cell))
             evidence = next(shown_by, None) if mark else None
             reason = f"Numbers are written like {quote(evidence)}." if evidence else "No number seen has one."
-            findings.guess(option, mark, MARK_NAMES[mark], reason)
+            log.guess(option, mark, MARK_NAMES[mark], reason)
             if option == "thousands" and mark == "." and evidence:
-                findings.notes.append(f"Took the point in numbers like {quote(evidence)} for a thousands separator.")
+                log.notes.append(f"Took the point in numbers like {quote(evidence)} for a thousands separator.")
     return best

@@ -105,7 +105,7 @@ class Guess:
 
 
 @dataclass
-class Findings:
+class ReadingLog:
     """What the steps of reading have to tell the user."""
 
     guesses: list[Guess] = field(default_factory=list)

@@ -10,7 +10,7 @@ from typing import IO
 from mkl_core.errors import InputError
 from mkl_core.phrases import counted, quote, quoted
 from mkl_core.reading.limits import check_size, check_unpacked_so_far
-from mkl_core.reading.options import Findings
+from mkl_core.reading.options import ReadingLog
 
 _GZIP, _ZIP = b"\x1f\x8b", (b"PK\x03\x04", b"PK\x05\x06")
 _CHUNK = 2**22
@@ -27,7 +27,7 @@ def is_packed(data: bytes) -> bool:
         return not any(name.startswith(("xl/", "content.xml", "[Content_Types]")) for name in archive.namelist())
 
 
-def unpack(data: bytes, table_types: tuple[str, ...], findings: Findings) -> tuple[bytes, bytes | None]:
+def unpack(data: bytes, table_types: tuple[str, ...], log: ReadingLog) -> tuple[bytes, bytes | None]:
     """The one table inside, and the SAS catalogue of value labels if one is packed beside it."""
     catalogue = None
     if data.startswith(_GZIP):
@@ -40,7 +40,7 @@ def unpack(data: bytes, table_types: tuple[str, ...], findings: Findings) -> tup
             catalogues = [member for member in files if _extension(member) == "sas7bcat"]
             if len(catalogues) == 1:
                 catalogue = _member(archive, catalogues[0])
-        findings.notes.append(f"Read {quote(chosen.filename)} from the zip file.")
+        log.notes.append(f"Read {quote(chosen.filename)} from the zip file.")
     if is_packed(table) or table[257:263] in (b"ustar\0", b"ustar "):
         raise InputError("The file holds another archive. Unpack it, and choose the table inside.")
     return table, catalogue

@@ -1,7 +1,7 @@
 """The series matrix of the Gene Expression Omnibus, with a sample in each column and traits in a preamble."""
 
 from mkl_core.errors import InputError
-from mkl_core.reading.options import Findings
+from mkl_core.reading.options import ReadingLog
 
 _BEGIN, _END = "!series_matrix_table_begin", "!series_matrix_table_end"
 
@@ -10,7 +10,7 @@ def is_series_matrix(text: str) -> bool:
     return text.startswith(("!Series_", "!Sample_")) and _BEGIN in text
 
 
-def with_traits_as_rows(text: str, findings: Findings) -> str:
+def with_traits_as_rows(text: str, log: ReadingLog) -> str:
     """The table, and a row for each trait such as “tissue: tumour”. The first comes last, as a target does."""
     preamble, _, rest = text.partition(_BEGIN)
     if not (table := rest.partition("\n")[2].partition(_END)[0].strip("\n")):
@@ -25,5 +25,5 @@ def with_traits_as_rows(text: str, findings: Findings) -> str:
                     traits.setdefault(name or "characteristics", {})[sample] = value
     samples = range(table.partition("\n")[0].count("\t"))
     rows = ("\t".join([name, *(own.get(sample, "") for sample in samples)]) for name, own in reversed(traits.items()))
-    findings.notes.append("Read the file as a GEO series matrix: a row for each sample, with its characteristics.")
+    log.notes.append("Read the file as a GEO series matrix: a row for each sample, with its characteristics.")
     return "\n".join([table, *rows])

@@ -10,7 +10,7 @@ from xml.etree import ElementTree
 from mkl_core.errors import InputError
 from mkl_core.phrases import counted, listing, quote, row_list
 from mkl_core.reading.limits import MAX_BYTES, check_cells, check_size
-from mkl_core.reading.options import Findings
+from mkl_core.reading.options import ReadingLog
 from mkl_core.reading.quantities import is_common
 
 _LAST_CELL = re.compile(rb'<(?:\w+:)?dimension ref="[A-Z]+\d+:([A-Z]+)(\d+)"')
@@ -67,17 +67,17 @@ def _unit_of(code: str) -> str | None:
     return unit if found and (unit := found[1].strip()) != "%" and is_common(unit) else None
 
 
-def point_out_unseen(xml: bytes, sheet: str, findings: Findings) -> None:
+def point_out_unseen(xml: bytes, sheet: str, log: ReadingLog) -> None:
     """Name the rows that Excel hides and yet are loaded, and the cells that it shows and yet load as blank."""
     if b'hidden="' in xml and (hidden := [int(row) for row in _HIDDEN_ROW.findall(xml)]):
-        findings.notes.append(f"Read {row_list(hidden)} too, which the sheet hides. Delete any that is not wanted.")
+        log.notes.append(f"Read {row_list(hidden)} too, which the sheet hides. Delete any that is not wanted.")
     if b't="e"' in xml and (cells := _addresses(_ERROR, xml)):
-        findings.warnings.append(
+        log.warnings.append(
             f"Read {counted(len(cells), 'cell')} with an error such as #DIV/0! as missing: {listing(cells)} "
             f"on the sheet {quote(sheet)}. Correct the formulas if values belong there."
         )
     if (b"<f" in xml or b":f" in xml) and (cells := _addresses(_UNCALCULATED, xml)):
-        findings.warnings.append(
+        log.warnings.append(
             f"Read {counted(len(cells), 'formula')} with no stored value as missing: {listing(cells)} "
             f"on the sheet {quote(sheet)}. Open the workbook in a spreadsheet program and save it, to store the values."
         )

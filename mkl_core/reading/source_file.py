@@ -8,7 +8,7 @@ from mkl_core.errors import InputError
 from mkl_core.phrases import counted, quote, quoted
 from mkl_core.reading.delimited import split_cells
 from mkl_core.reading.encoding import decode
-from mkl_core.reading.options import Findings, ReadOptions
+from mkl_core.reading.options import ReadingLog, ReadOptions
 
 _FORMS = (
     "Give a source and one of its columns on each line, or a GMT file: a source, a description and its columns, "
@@ -19,7 +19,7 @@ _FORMS = (
 def read_sources(content: bytes, name: str, columns: Collection[str]) -> tuple[dict[str, list[str]], list[str]]:
     """Each source's members among ``columns``, and notes on what was skipped."""
     try:
-        text = decode(content, ReadOptions(), Findings())
+        text = decode(content, ReadOptions(), ReadingLog())
     except InputError:
         raise InputError(f"{quote(name)} is not text. {_FORMS}") from None
     lines = {number: line for number, line in enumerate(text.split("\n"), 1) if line.strip(" \t,;")}
@@ -60,7 +60,7 @@ def _gmt_pairs(lines: dict[int, str], name: str) -> list[tuple[str, str]]:
 
 def _two_column_pairs(lines: dict[int, str], name: str, measured: set[str]) -> list[tuple[str, str]]:
     """The members are in whichever column names more measurements."""
-    grid, pairs = split_cells("\n".join(lines.values()), ReadOptions(), Findings()), []
+    grid, pairs = split_cells("\n".join(lines.values()), ReadOptions(), ReadingLog()), []
     for number, cells in zip(lines, grid.rows(np.arange(len(grid.columns[0]))), strict=False):
         if len(cells) < 2 or any(cells[2:]):
             raise InputError(f"Line {number} of {quote(name)} does not have two cells. {_FORMS}")

@@ -9,9 +9,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from mkl_core.phrases import row_list
-from mkl_core.reading.cells import Grid
+from mkl_core.reading.cells import CellGrid
 from mkl_core.reading.numerals import STYLES
-from mkl_core.reading.options import Findings
+from mkl_core.reading.options import ReadingLog
 from mkl_core.reading.quantities import read_quantities, take_apart
 
 _TOTAL = r"(?:grand |sub-?|sous-|zwischen|gesamt)?(?:tota+l[es]?|sum|summ[ae]|suma|gesamt|ergebnis)"
@@ -31,7 +31,7 @@ _MOST_BLOCKS = 200
 _BEYOND_CHANCE, _TELLING = 1e-5, 0.1
 
 
-def summary_rows(grid: Grid, rows: np.ndarray, findings: Findings) -> np.ndarray:
+def summary_rows(grid: CellGrid, rows: np.ndarray, log: ReadingLog) -> np.ndarray:
     """Those of the ``rows`` that sum up cases: all the others, or the ones since the last such row.
 
     A name says which statistic to test, and the last row is tested as a total in any language. Since “Average” may be a
@@ -56,7 +56,7 @@ def summary_rows(grid: Grid, rows: np.ndarray, findings: Findings) -> np.ndarray
         if len(agreeing) >= 0.8 * len(places) and chances[agreeing].prod() < _BEYOND_CHANCE:
             found += agreeing.tolist()
     if ending and is_total and len(rows) - 1 not in found:
-        findings.warnings.append(
+        log.warnings.append(
             f"Kept {row_list(rows[-1:] + 1)} as a case, since it does not add up. Delete it if it is a total."
         )
     return rows[found]
@@ -84,7 +84,7 @@ def _ends_in_a_label_of_its_own(labels: list[pa.Array]) -> bool:
     return any(not any(map(str.isdigit, last)) and pc.equal(cells, last).true_count == 1 for cells, last in lasts)
 
 
-def _chances(grid: Grid, rows: np.ndarray, tested: np.ndarray, names: np.ndarray) -> np.ndarray:
+def _chances(grid: CellGrid, rows: np.ndarray, tested: np.ndarray, names: np.ndarray) -> np.ndarray:
     """For each row, how likely a case is to agree as well with its statistic. It is 1 where the row does not."""
     chances, is_case = np.ones(len(rows)), names == ""
     last = grid.rows(rows[tested[-1:]])[0]

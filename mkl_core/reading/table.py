@@ -16,7 +16,7 @@ from mkl_core.errors import InputError
 from mkl_core.phrases import choices_for, listing, quote
 from mkl_core.reading.arff import is_arff, read_arff
 from mkl_core.reading.categories import listed_choices, with_code_na
-from mkl_core.reading.cells import Body, ColumnForm, Grid
+from mkl_core.reading.cells import Body, CellGrid, ColumnForm
 from mkl_core.reading.columns import ColumnReader
 from mkl_core.reading.delimited import split_cells
 from mkl_core.reading.encoding import WESTERN, decode
@@ -27,7 +27,7 @@ from mkl_core.reading.libsvm import is_libsvm, read_libsvm
 from mkl_core.reading.limits import MAX_BYTES, check_shape, check_size
 from mkl_core.reading.names import unique_names
 from mkl_core.reading.numerals import NumberStyle, guess_style, looks_numeric
-from mkl_core.reading.options import Findings, Guess, ReadOptions
+from mkl_core.reading.options import Guess, ReadingLog, ReadOptions
 from mkl_core.reading.packed import is_packed, unpack
 from mkl_core.reading.quantities import digits_of
 from mkl_core.reading.series_matrix import is_series_matrix, with_traits_as_rows
@@ -147,13 +147,13 @@ def read_with(
     source: str | PathLike[str] | bytes, name: str | None, options: ReadOptions, code_page: str = WESTERN
 ) -> Table:
     """`read_table`. Text that is not Unicode is in ``code_page``, unless the options name its encoding."""
-    findings = Findings()
-    body = read_body(source, name, options, findings, code_page)
-    options = with_code_na(body, options, findings)
-    reader = ColumnReader(number_style(body, options, findings), options, body.file_rows, findings)
-    body, earlier = _with_index_as_ids(body, findings), len(findings.warnings)
+    log = ReadingLog()
+    body = read_body(source, name, options, log, code_page)
+    options = with_code_na(body, options, log)
+    reader = ColumnReader(number_style(body, options, log), options, body.file_rows, log)
+    body, earlier = _with_index_as_ids(body, log), len(log.warnings)
     as_written, converted = {*options.text_columns, *body.categories}, {}
-    for label, cells in _named_columns(body, findings).items():
+    for label, cells in _named_columns(body, log).items():
         convert = reader.of_strings if label in body.strings else reader.convert
         converted[label] = reader.as_written(cells) if label in as_written else convert(label, cells)
     forms = reader.forms | {
@@ -162,19 +162,19 @@ def read_with(
     }
     # One warning has named the cause, which each of these columns would report again.
     repeats = tuple(f"{quote(case)} " for case in body.seeming_cases)
-    findings.warnings[earlier:] = [text for text in findings.warnings[earlier:] if not text.startswith(repeats)]
+    log.warnings[earlier:] = [text for text in log.warnings[earlier:] if not text.startswith(repeats)]
     if markers := sorted(reader.markers_met - {""}):
-        findings.notes.append(f"Read {listing(map(quote, markers))} as missing.")
-    guesses = sorted(findings.guesses, key=lambda guess: _OPTIONS.index(guess.option))
-    told = tuple(guesses), tuple(findings.notes), tuple(findings.warnings)
-    return Table(pd.DataFrame(converted), *told, findings.sheets, tuple(forms.items()), findings.doubtful_word)
+        log.notes.append(f"Read {listing(map(quote, markers))} as missing.")
+    guesses = sorted(log.guesses, key=lambda guess: _OPTIONS.index(guess.option))
+    told = tuple(guesses), tuple(log.notes), tuple(log.warnings)
+    return Table(pd.DataFrame(converted), *told, log.sheets, tuple(forms.items()), log.doubtful_word)
 
 
 def read_body(
     source: str | PathLike[str] | bytes,
     name: str | None,
     options: ReadOptions,
-    findings: Findings,
+    log: ReadingLog,
     code_page: str = WESTERN,
 ) -> Body:
     """The names and cells of the table in a file, not yet converted."""
@@ -184,20 +184,20 @@ def read_body(
     catalogue = None
     with _damage_reported(f"{called} cannot be unpacked: it is damaged, cut short or has a password."):
         if is_packed(data):
-            data, catalogue = unpack(data, TABLE_TYPES, findings)
-    cells = _stored_cells(data, catalogue, called, options, findings)
+            data, catalogue = unpack(data, TABLE_TYPES, log)
+    cells = _stored_cells(data, catalogue, called, options, log)
     if cells is None:
-        text = decode(data, options, findings, code_page)
+        text = decode(data, options, log, code_page)
         if is_series_matrix(text):
             text, options = (
-                with_traits_as_rows(text, findings),
+                with_traits_as_rows(text, log),
                 replace(options, transpose=True, separator="\t", header=True, skip_rows=0),
             )
-        cells = _written_cells(text, called, options, findings)
+        cells = _written_cells(text, called, options, log)
     if options.transpose:
-        body = cut_transposed(cells if isinstance(cells, Grid) else as_grid(cells), options, findings)
-    elif isinstance(cells, Grid):
-        body = replace(cut_table(cells, options, findings), seeming_cases=warn_of_cases_in_columns(cells, findings))
+        body = cut_transposed(cells if isinstance(cells, CellGrid) else as_grid(cells), options, log)
+    elif isinstance(cells, CellGrid):
+        body = replace(cut_table(cells, options, log), seeming_cases=warn_of_cases_in_columns(cells, log))
     else:
         body = cells
     if not len(body.file_rows) or not body.columns:
@@ -207,12 +207,12 @@ def read_body(
 
 
 def _stored_cells(
-    data: bytes, catalogue: bytes | None, called: str, options: ReadOptions, findings: Findings
-) -> Grid | Body | None:
+    data: bytes, catalogue: bytes | None, called: str, options: ReadOptions, log: ReadingLog
+) -> CellGrid | Body | None:
     """A grid where the table has still to be found, the table itself where the format declares it, or None for text."""
     if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         with _damage_reported(f"{called} cannot be opened as a workbook: it is damaged, cut short or has a password."):
-            return read_sheet(data, options, findings)
+            return read_sheet(data, options, log)
     if data.startswith(b"PAR1") and (data.endswith(b"PAR1") or b"\0" in data[:1000]):
         with _damage_reported(f"{called} cannot be opened as Parquet: it is damaged or cut short."):
             return read_parquet(data)
@@ -222,22 +222,22 @@ def _stored_cells(
     if labelled := labelled_format(data):
         program, function = labelled
         with _damage_reported(f"{called} cannot be opened as {program}: it is damaged, or in another encoding."):
-            return read_labelled(data, program, function, catalogue, options, findings)
+            return read_labelled(data, program, function, catalogue, options, log)
     return None
 
 
-def _written_cells(text: str, called: str, options: ReadOptions, findings: Findings) -> Grid | Body:
+def _written_cells(text: str, called: str, options: ReadOptions, log: ReadingLog) -> CellGrid | Body:
     if is_json_lines(text):
         return read_json_lines(text)
     if is_arff(text):
         with _damage_reported(f"{called} cannot be read as ARFF."):
-            return read_arff(text, findings)
+            return read_arff(text, log)
     if options.separator is None and is_libsvm(text):
-        return read_libsvm(text, findings)
-    return split_cells(text, options, findings)
+        return read_libsvm(text, log)
+    return split_cells(text, options, log)
 
 
-def number_style(body: Body, options: ReadOptions, findings: Findings) -> NumberStyle:
+def number_style(body: Body, options: ReadOptions, log: ReadingLog) -> NumberStyle:
     """How numbers are written in `body`, judged from rows spread over all of it."""
     if body.style is not None:
         return body.style
@@ -246,7 +246,7 @@ def number_style(body: Body, options: ReadOptions, findings: Findings) -> Number
     columns = (cells for name, cells in zip(body.names, body.columns, strict=True) if name not in options.text_columns)
     columns = (cells for cells in columns if all(map(looks_numeric, listed_choices(cells)[:1])))
     sample = (digits_of(cell) for cells in columns for cell in cells.take(rows).to_pylist())
-    return guess_style(sample, body.separator, options, findings)
+    return guess_style(sample, body.separator, options, log)
 
 
 def file_contents(source: str | PathLike[str] | bytes) -> bytes:
@@ -280,7 +280,7 @@ def _damage_reported(message: str) -> Iterator[None]:
         raise InputError(f"{message} Save it again, or as CSV.") from error
 
 
-def _with_index_as_ids(body: Body, findings: Findings) -> Body:
+def _with_index_as_ids(body: Body, log: ReadingLog) -> Body:
     """A stored index labels the rows and measures nothing, so it is text, or is left out if it labels none."""
     names, columns = [], []
     for name, cells in zip(body.names[: body.index_columns], body.columns, strict=False):
@@ -288,7 +288,7 @@ def _with_index_as_ids(body: Body, findings: Findings) -> Body:
             names.append(name or "row id")
             columns.append(cells)
         else:
-            findings.notes.append("Left out the unnamed index that pandas stored with the table.")
+            log.notes.append("Left out the unnamed index that pandas stored with the table.")
     if not columns and body.index_columns == len(body.columns):
         raise InputError("The file holds an index and no columns. Choose a file with a table in it.")
     return replace(
@@ -299,17 +299,17 @@ def _with_index_as_ids(body: Body, findings: Findings) -> Body:
     )
 
 
-def _named_columns(body: Body, findings: Findings) -> dict[str, pa.Array]:
+def _named_columns(body: Body, log: ReadingLog) -> dict[str, pa.Array]:
     names, columns = [re.sub(r"\s*\n\s*", " ", name) for name in body.names], body.columns
     if names[0] in ("", "Unnamed: 0") and any(names[1:]):
         cells = columns[0].to_pylist()
         if any(cells == [str(first + row) for row in range(len(cells))] for first in (0, 1)):
-            findings.notes.append("Left out the unnamed first column, which only numbers the rows.")
+            log.notes.append("Left out the unnamed first column, which only numbers the rows.")
             names, columns = names[1:], columns[1:]
         elif len(set(cells)) == len(cells):
             names[0] = "row id"
     wanted = [name or f"column {place}" for place, name in enumerate(names, 1)]
     unique = unique_names(wanted)
     if renamed := [new for old, new in zip(wanted, unique, strict=True) if old != new]:
-        findings.notes.append(f"Numbered repeated column names, giving {listing(map(quote, renamed))}.")
+        log.notes.append(f"Numbered repeated column names, giving {listing(map(quote, renamed))}.")
     return dict(zip(unique, columns, strict=True))

@@ -8,25 +8,25 @@ import pyarrow as pa
 
 from mkl_core.errors import InputError
 from mkl_core.phrases import choices_for, counted, quote
-from mkl_core.reading.cells import Grid
+from mkl_core.reading.cells import CellGrid
 from mkl_core.reading.header import SAMPLE_ROWS
 from mkl_core.reading.limits import check_shape
 from mkl_core.reading.numerals import guess_style
-from mkl_core.reading.options import Findings, ReadOptions
+from mkl_core.reading.options import ReadingLog, ReadOptions
 from mkl_core.reading.quantities import DAYS, digits_of
 from mkl_core.reading.sheet_parts import cells_with_units, check_unpacked, point_out_unseen, sheet_xml
 
 
-def read_sheet(data: bytes, options: ReadOptions, findings: Findings) -> Grid:
+def read_sheet(data: bytes, options: ReadOptions, log: ReadingLog) -> CellGrid:
     """The chosen sheet, or else the most table-like one."""
     from python_calamine import CalamineWorkbook
 
     if data.startswith(b"PK"):
         check_unpacked(data)
     with CalamineWorkbook.from_filelike(io.BytesIO(data)) as book:
-        findings.sheets = tuple(book.sheet_names)
+        log.sheets = tuple(book.sheet_names)
         if options.sheet is None:
-            sheet = _most_table_like(book, findings)
+            sheet = _most_table_like(book, log)
         elif options.sheet in book.sheet_names:
             sheet = book.get_sheet_by_name(options.sheet)
         else:
@@ -38,7 +38,7 @@ def read_sheet(data: bytes, options: ReadOptions, findings: Findings) -> Grid:
         rows: list[list[Any]] = sheet.to_python()
     if data.startswith(b"PK"):
         xml = sheet_xml(data, sheet.name)
-        point_out_unseen(xml, sheet.name, findings)
+        point_out_unseen(xml, sheet.name, log)
         for row, column, unit in cells_with_units(data, xml):
             row, column = row - sheet.start[0], column - sheet.start[1]
             if (
@@ -51,15 +51,15 @@ def read_sheet(data: bytes, options: ReadOptions, findings: Findings) -> Grid:
     # Only numbers typed as text can be in a local style. Real ones are written out in it, to be read back alike.
     sample = rows[:: max(len(rows) * sheet.width // 20_000, 1)]
     style = guess_style(
-        (digits_of(cell) for row in sample for cell in row if isinstance(cell, str)), None, options, findings
+        (digits_of(cell) for row in sample for cell in row if isinstance(cell, str)), None, options, log
     )
     above = [""] * sheet.start[0]
     columns = [above + [_as_text(cell, style.decimal) for cell in column] for column in zip(*rows, strict=True)]
-    _fill_merged(columns, sheet, findings)
-    return Grid([pa.array(column, pa.large_string()) for column in columns], style=style)
+    _fill_merged(columns, sheet, log)
+    return CellGrid([pa.array(column, pa.large_string()) for column in columns], style=style)
 
 
-def _fill_merged(columns: list[list[str]], sheet: Any, findings: Findings) -> None:
+def _fill_merged(columns: list[list[str]], sheet: Any, log: ReadingLog) -> None:
     """Give each row of a merged cell its value. Across columns it is a title or a heading, and is not repeated."""
     filled = 0
     for (top, left), (bottom, _) in sheet.merged_cell_ranges or ():
@@ -69,10 +69,10 @@ def _fill_merged(columns: list[list[str]], sheet: Any, findings: Findings) -> No
                 column[top + 1 : top + 1 + count] = [column[top]] * count
                 filled += 1
     if filled:
-        findings.notes.append(f"Repeated the value of {counted(filled, 'merged cell')} in each row that it spans.")
+        log.notes.append(f"Repeated the value of {counted(filled, 'merged cell')} in each row that it spans.")
 
 
-def _most_table_like(book: Any, findings: Findings) -> Any:
+def _most_table_like(book: Any, log: ReadingLog) -> Any:
     from python_calamine import SheetTypeEnum, SheetVisibleEnum
 
     worksheets = [entry for entry in book.sheets_metadata if entry.typ == SheetTypeEnum.WorkSheet]
@@ -90,7 +90,7 @@ def _most_table_like(book: Any, findings: Findings) -> Any:
     if best is None:
         raise InputError("The workbook has no sheet of cells. Choose a file with a table in it.")
     reason = "It holds the largest solid block of cells." if len(book.sheet_names) > 1 else "It is the only sheet."
-    findings.guess("sheet", best.name, best.name, reason)
+    log.guess("sheet", best.name, best.name, reason)
     return best
 
 

@@ -11,7 +11,7 @@ _TEN_BINS_FROM = 500
 
 
 def reliability(actual: Array, risks: Array, units: Array | None = None) -> pd.DataFrame:
-    """For each band of risk: its ``cases``, the mean risk ``given``, the share ``observed``, and luck's range.
+    """For each band of risk: its ``cases``, the mean risk ``given``, the share ``observed``, and its sampling range.
 
     Pass each row once. If the risks are right, every band is between ``low`` and ``high`` at least 19 times in 20.
     Rows with the same value in ``units`` are taken at their worst, as sharing one outcome.

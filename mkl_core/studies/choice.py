@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from mkl_core.studies.kinds import Kind
+from mkl_core.studies.kinds import ValueType
 
 DATA = "Data"
 KERNELS = "Kernels"
@@ -32,7 +32,7 @@ class Choice:
     """
 
     default: Any
-    kind: Kind
+    kind: ValueType
     topic: str = ""
     help: str = ""
     flags: tuple[str, ...] = ()

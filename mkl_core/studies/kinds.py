@@ -19,7 +19,7 @@ from mkl_core.reading.options import ReadOptions
 from mkl_core.solvers.sparse.terms import Terms, text_of
 
 
-class Kind:
+class ValueType:
     """By default a value is its own JSON, and its text is that JSON."""
 
     metavar = "JSON"
@@ -48,7 +48,7 @@ class Kind:
             return text
 
 
-class Flag(Kind):
+class Flag(ValueType):
     def check(self, name: str, value: Any) -> bool:
         if value not in (True, False):
             raise InputError(f"{name} is “{value}”. Use true or false.")
@@ -65,7 +65,7 @@ class Flag(Kind):
 
 
 @dataclass(frozen=True)
-class Number(Kind):
+class Number(ValueType):
     """From ``least`` to ``most``. With ``above``, ``least`` itself is left out. ``word`` may stand in for a number."""
 
     least: float = 0
@@ -105,7 +105,7 @@ class Level(Number):
         return float(value)
 
 
-class Text(Kind):
+class String(ValueType):
     """Any text. Columns and labels go by their text, so 3.0 is "3"."""
 
     metavar = "TEXT"
@@ -126,7 +126,7 @@ class Text(Kind):
 
 
 @dataclass(frozen=True)
-class OneOf(Text):
+class OneOf(String):
     """``options`` may be a registry, which is read afresh each time."""
 
     options: Collection[str]
@@ -160,10 +160,10 @@ class NameOrTerm(OneOf):
 
 
 @dataclass(frozen=True)
-class Many(Kind):
+class Many(ValueType):
     """A tuple. One item by itself stands for a tuple of one."""
 
-    item: Kind
+    item: ValueType
 
     def check(self, name: str, value: Any) -> tuple:
         alone = isinstance(value, str) or not isinstance(value, Iterable)
@@ -181,22 +181,22 @@ class FrozenDict(dict):
 
 
 @dataclass(frozen=True)
-class ByName(Kind):
+class ByName(ValueType):
     """A value for each of some names."""
 
-    item: Kind
+    item: ValueType
     metavar: str = "NAME=AMOUNT"
 
     def check(self, name: str, value: Any) -> FrozenDict:
         if not isinstance(value, Mapping | pd.Series):
             raise InputError(f"{name} is “{value}”, which is of the wrong form. Give a value for each name.")
-        return FrozenDict((Text().check(name, key), self.item.check(f"{name}[{key}]", v)) for key, v in value.items())
+        return FrozenDict((String().check(name, key), self.item.check(f"{name}[{key}]", v)) for key, v in value.items())
 
     def described(self) -> str:
         return f"dict of str to {self.item.described()}"
 
 
-class Kernels(Kind):
+class Kernels(ValueType):
     def check(self, name: str, value: Any) -> Any:
         return as_dictionary(value)
 
@@ -210,7 +210,7 @@ class Kernels(Kind):
         return dictionary_from(value) if value else None
 
 
-class Reading(Kind):
+class Reading(ValueType):
     def check(self, name: str, value: Any) -> ReadOptions:
         if not isinstance(value, ReadOptions):
             raise InputError(f"{name} is “{value}”, which is of the wrong form. Use a ReadOptions.")

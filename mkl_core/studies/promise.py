@@ -27,18 +27,18 @@ class Promise:
         For a quantity, and for every class that is not in ``own``.
     own : mapping
         The levels that were set for single classes. They are never lowered.
-    ranked : mapping
+    calibration_sizes : mapping
         Each class, in order, with the rows that it is ranked among. A quantity has none.
     capped : bool
         Whether a class with too few rows for ``level`` gets the highest that they support.
     grouped : bool
-        Whether the ranked rows each stand for a group.
+        Whether the calibration rows each stand for a group.
     """
 
     level: float
     own: Mapping[str, float] = field(default_factory=dict)
     per_class: bool = False
-    ranked: Mapping[str, int] = field(default_factory=dict)
+    calibration_sizes: Mapping[str, int] = field(default_factory=dict)
     capped: bool = True
     grouped: bool = field(default=False, compare=False)
 
@@ -46,30 +46,32 @@ class Promise:
     def asked(cls, settings: Settings) -> "Promise":
         return cls(settings.confidence_level, settings.class_levels)
 
-    def among(self, classes: Iterable[object], ranked: Iterable[int], per_class: bool) -> "Promise":
-        sizes = dict(zip(map(str, classes), map(int, ranked), strict=True))
+    def among(self, classes: Iterable[object], calibration_sizes: Iterable[int], per_class: bool) -> "Promise":
+        sizes = dict(zip(map(str, classes), map(int, calibration_sizes), strict=True))
         if unknown := [name for name in self.own if name not in sizes]:
             raise InputError(
                 f"class_levels names {quote(unknown[0])}, which is no class. {choices_for(unknown[0], list(sizes))}"
             )
-        return replace(self, ranked=sizes, per_class=per_class)
+        return replace(self, calibration_sizes=sizes, per_class=per_class)
 
     def renamed(self, name: Callable[[str], str]) -> "Promise":
         own = {name(label): promised for label, promised in self.own.items()}
-        return replace(self, own=own, ranked={name(label): rows for label, rows in self.ranked.items()})
+        return replace(
+            self, own=own, calibration_sizes={name(label): rows for label, rows in self.calibration_sizes.items()}
+        )
 
     @property
     def lowered(self) -> dict[str, float]:
         """The classes that are too small for ``level``, each with the level that it gets."""
         if not (self.capped and self.per_class):
             return {}
-        small = {name: rows for name, rows in self.ranked.items() if 0 < rows < rows_needed(self.level)}
+        small = {name: rows for name, rows in self.calibration_sizes.items() if 0 < rows < rows_needed(self.level)}
         return {name: highest_level(rows) for name, rows in small.items() if name not in self.own}
 
     @property
     def levels(self) -> dict[str, float]:
         """The level in force for each class."""
-        return dict.fromkeys(self.ranked, self.level) | self.lowered | dict(self.own)
+        return dict.fromkeys(self.calibration_sizes, self.level) | self.lowered | dict(self.own)
 
     @property
     def one_level(self) -> float | None:
@@ -80,7 +82,7 @@ class Promise:
     @property
     def unsupported(self) -> list[str]:
         """The classes that can never be ruled out."""
-        return [name for name, own in self.levels.items() if self.ranked[name] < rows_needed(own)]
+        return [name for name, own in self.levels.items() if self.calibration_sizes[name] < rows_needed(own)]
 
     def sets(self, p: Array) -> Array:
         return sets_at(p, list(self.levels.values()))
@@ -89,7 +91,9 @@ class Promise:
     def name(self) -> str:
         """Such as "95% for each class"."""
         if (one := self.one_level) is not None:
-            return level(one) + (" for each class" if self.per_class else " over all cases" if self.ranked else "")
+            return level(one) + (
+                " for each class" if self.per_class else " over all cases" if self.calibration_sizes else ""
+            )
         usual = [name for name, own in self.levels.items() if own == self.level]
         if len(usual) < 2:
             return named_levels(self.levels)
@@ -111,10 +115,10 @@ def named_levels(levels: Mapping[str, float]) -> str:
     return listing((f"{level(own)} for {quote(name)}" for name, own in levels.items()), most=8)
 
 
-def highest_level(n_ranked: int) -> float:
+def highest_level(n_calibration: int) -> float:
     """n / (n + 1), rounded down to a whole percent or, past 99%, to a tenth of one."""
-    steps = 100 if n_ranked < 99 else 1_000
-    return steps * n_ranked // (n_ranked + 1) / steps
+    steps = 100 if n_calibration < 99 else 1_000
+    return steps * n_calibration // (n_calibration + 1) / steps
 
 
 def sets_at(p: Array, levels: Sequence[float] | Array) -> Array:

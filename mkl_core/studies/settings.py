@@ -23,14 +23,14 @@ from mkl_core.studies.kinds import (
     Flag,
     FrozenDict,
     Kernels,
-    Kind,
     Level,
     Many,
     NameOrTerm,
     Number,
     OneOf,
     Reading,
-    Text,
+    String,
+    ValueType,
 )
 
 TASKS = ("classification", "regression")
@@ -38,7 +38,7 @@ MAX_REPEATS = 1_000
 SEED = Number(0, whole=True)
 
 
-def _choice(default: Any, kind: Kind, topic: str, help: str, *flags: str, follows: tuple[str, ...] = ()) -> Any:
+def _choice(default: Any, kind: ValueType, topic: str, help: str, *flags: str, follows: tuple[str, ...] = ()) -> Any:
     choice = Choice("" if default is MISSING else default, kind, topic, help, flags, follows)
     return field(default=default, metadata={"choice": choice})
 
@@ -59,19 +59,19 @@ class Settings:
     True
     """
 
-    target: str = _choice(MISSING, Text(), DATA, "The column to predict.")
+    target: str = _choice(MISSING, String(), DATA, "The column to predict.")
     kernels: Dictionary | None = _choice(
         None, Kernels(), KERNELS, "The base kernels. By default, each estimator's own."
     )
     _: KW_ONLY
     task: str | None = _choice(None, OneOf(TASKS), DATA, "Guessed from the target if left out.", follows=("target",))
-    positive: str | None = _choice(None, Text(), DATA, "The class of interest.", follows=("target", "task"))
+    positive: str | None = _choice(None, String(), DATA, "The class of interest.", follows=("target", "task"))
     against_rest: bool = _choice(
         False, Flag(), DATA, "Merge all classes but the positive one.", "--against-rest", follows=("target", "task")
     )
-    exclude: tuple[str, ...] = _choice((), Many(Text()), DATA, "Columns to leave out.")
-    include: tuple[str, ...] = _choice((), Many(Text()), DATA, "Columns to use although they would be set aside.")
-    categorical: tuple[str, ...] = _choice((), Many(Text()), DATA, "Columns whose numbers are codes for categories.")
+    exclude: tuple[str, ...] = _choice((), Many(String()), DATA, "Columns to leave out.")
+    include: tuple[str, ...] = _choice((), Many(String()), DATA, "Columns to use although they would be set aside.")
+    categorical: tuple[str, ...] = _choice((), Many(String()), DATA, "Columns whose numbers are codes for categories.")
     types: Mapping[str, str] = _choice(
         FrozenDict(),
         ByName(OneOf(TYPES), "NAME=KIND"),
@@ -80,14 +80,14 @@ class Settings:
         "their order. An id or text is set aside.",
         "--type",
     )
-    id_column: str | None = _choice(None, Text(), DATA, "The column that names the rows.", "--id")
-    group: str | None = _choice(None, Text(), DATA, "Rows that share this column's value stay together.")
+    id_column: str | None = _choice(None, String(), DATA, "The column that names the rows.", "--id")
+    group: str | None = _choice(None, String(), DATA, "Rows that share this column's value stay together.")
     find_groups: bool = _choice(
         True, Flag(), DATA, "Keep together the rows of an id that repeats, and rows that are copies of each other."
     )
     order: str | None = _choice(
         None,
-        Text(),
+        String(),
         DATA,
         "A date or number that puts the rows in order of time, for a test on later rows. It is no measurement unless "
         "it is included.",
@@ -136,7 +136,7 @@ class Settings:
         follows=("target", "task", "positive", "against_rest", "confidence_level", "per_class"),
     )
     by: str | None = _choice(
-        None, Text(), PREDICTOR, "A column whose subgroups are looked at, such as sex. A number is cut into bands."
+        None, String(), PREDICTOR, "A column whose subgroups are looked at, such as sex. A number is cut into bands."
     )
     per_subgroup: bool = _choice(
         False, Flag(), PREDICTOR, "Keep the promise within each subgroup of by.", follows=("by",)
@@ -151,9 +151,9 @@ class Settings:
         None, Number(-inf), PREDICTOR, "The most that the quantity can be.", follows=("target", "task")
     )
     method: str | None = _choice(
-        None, Text(), PREDICTOR, "The predictor to fit, present and report. By default, the recommended one."
+        None, String(), PREDICTOR, "The predictor to fit, present and report. By default, the recommended one."
     )
-    methods: tuple[str, ...] = _choice((), Many(Text()), PREDICTOR, "The predictors that calibration compares.")
+    methods: tuple[str, ...] = _choice((), Many(String()), PREDICTOR, "The predictors that calibration compares.")
     prices: Mapping[str, float] = _choice(
         FrozenDict(),
         ByName(Number(0, 1e12)),
@@ -163,7 +163,7 @@ class Settings:
     )
     panel: tuple[str, ...] = _choice(
         (),
-        Many(Text()),
+        Many(String()),
         PREDICTOR,
         "The only measurements that the predictor may use. Its promise is then approximate.",
         follows=(

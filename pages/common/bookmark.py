@@ -11,7 +11,7 @@ from typing import Any
 import streamlit as st
 
 from mkl_core import InputError
-from mkl_core.studies.kinds import Text
+from mkl_core.studies.kinds import String
 from pages.common import browser, choices, earlier_uploads, kept_visits, notices
 from pages.common.declared import DECLARED, Uploaded
 from pages.common.samples import SAMPLES
@@ -102,7 +102,7 @@ def as_query(made: Mapping[str, Any]) -> dict[str, str]:
     """Without files, and without the choices that may quote one: its columns, its classes or a kernel's ids."""
     private = {name for name in made if isinstance(DECLARED[name].kind, Uploaded)}
     if any(made[name] != DECLARED[name].default for name in private):
-        private |= {name for name in made if name.startswith(_ABOUT_FILES) and isinstance(DECLARED[name].kind, Text)}
+        private |= {name for name in made if name.startswith(_ABOUT_FILES) and isinstance(DECLARED[name].kind, String)}
     if (kernels := made.get("kernels")) and any(block.kernel.reads == "id" for block in kernels.blocks):
         private.add("kernels")
     texts = {name: DECLARED[name].to_text(value) for name, value in made.items() if name not in private}

@@ -5,12 +5,12 @@ from typing import Any
 from mkl_core import InputError, ReadOptions
 from mkl_core.presentation.story.telling import STEPS
 from mkl_core.studies.choice import DATA, KERNELS, Choice
-from mkl_core.studies.kinds import ByName, Flag, FrozenDict, Kind, Level, Many, Number, Text
+from mkl_core.studies.kinds import ByName, Flag, FrozenDict, Level, Many, Number, String, ValueType
 from mkl_core.studies.relevance.experiments import THIRTY_ROWS
 from mkl_core.studies.settings import CHOICES, SEED
 
 
-class Uploaded(Kind):
+class Uploaded(ValueType):
     """Something that came from a file. It stays in memory, and no URL can set it."""
 
     def check(self, name: str, value: Any) -> Any:
@@ -20,31 +20,31 @@ class Uploaded(Kind):
         raise InputError("This can only be uploaded.")
 
 
-_NAME, _NOTHING = Choice(None, Text()), FrozenDict()
+_NAME, _NOTHING = Choice(None, String()), FrozenDict()
 _ROW_NUMBER = Choice(0, Number(0, whole=True))
 
 DECLARED: dict[str, Choice] = CHOICES | {
     # What the dictionary is built from. The setting `kernels` itself holds those of a settings file.
-    "preset": Choice(None, Text(), KERNELS),
-    "subset": Choice("", Text(), KERNELS),
-    "columns": Choice((), Many(Text()), KERNELS),
-    "hand_scopes": Choice(FrozenDict(Linear=("each",), Gaussian=("each",)), ByName(Many(Text())), KERNELS),
-    "hand_values": Choice(_NOTHING, ByName(Text()), KERNELS),
-    "sources": Choice(None, ByName(Many(Text()))),
-    "text_sources": Choice((), Many(Text())),
+    "preset": Choice(None, String(), KERNELS),
+    "subset": Choice("", String(), KERNELS),
+    "columns": Choice((), Many(String()), KERNELS),
+    "hand_scopes": Choice(FrozenDict(Linear=("each",), Gaussian=("each",)), ByName(Many(String())), KERNELS),
+    "hand_values": Choice(_NOTHING, ByName(String()), KERNELS),
+    "sources": Choice(None, ByName(Many(String()))),
+    "text_sources": Choice((), Many(String())),
     "matrices": Choice(_NOTHING, Uploaded()),
     # The synthetic sample
     "made_rows": Choice(1_000, Number(*THIRTY_ROWS, whole=True)),
     "made_noise": Choice(0.1, Number(0, 10)),
     "made_seed": Choice(0, SEED),
     # The story
-    "subject": Choice("", Text(), follows=("target",)),
-    "target_name": Choice("", Text(), follows=("target",)),
-    "row": Choice("case", Text()),
-    "rows": Choice("", Text(), follows=("row",)),
+    "subject": Choice("", String(), follows=("target",)),
+    "target_name": Choice("", String(), follows=("target",)),
+    "row": Choice("case", String()),
+    "rows": Choice("", String(), follows=("row",)),
     "as_people": Choice(None, Flag(), follows=("row",)),
     "presenting": Choice(False, Flag()),
-    "class_names": Choice(_NOTHING, ByName(Text()), follows=("target",)),
+    "class_names": Choice(_NOTHING, ByName(String()), follows=("target",)),
     "step": Choice(1, Number(1, len(STEPS), whole=True)),
     "story_case": Choice(None, Number(0, whole=True), follows=(DATA, "seed", "repeats")),
     "report_story": Choice(False, Flag()),
@@ -54,10 +54,10 @@ DECLARED: dict[str, Choice] = CHOICES | {
     "typed_rates": Choice(_NOTHING, ByName(Number(0, 1)), follows=("target", "task")),
     # New cases
     "cases": Choice(None, Uploaded()),
-    "typed": Choice(_NOTHING, ByName(Text())),
+    "typed": Choice(_NOTHING, ByName(String())),
     "explained": Choice(0, Number(0, whole=True), follows=("cases",)),
     "cases_reading": Choice(ReadOptions(), Uploaded(), follows=("cases",)),
-    "cases_id": Choice(None, Text(), follows=("cases",)),
+    "cases_id": Choice(None, String(), follows=("cases",)),
     "no_outcome": Choice(False, Flag(), follows=("cases",)),
     "cases_controls": Choice(False, Flag(), follows=("cases",)),
     "with_inputs": Choice(False, Flag()),
@@ -67,21 +67,21 @@ DECLARED: dict[str, Choice] = CHOICES | {
     "second_site": Choice(False, Flag(), follows=("check_rows",)),
     "check_reading": Choice(ReadOptions(), Uploaded(), follows=("check_rows",)),
     **dict.fromkeys(("check_no_outcome", "check_controls"), Choice(False, Flag(), follows=("check_rows",))),
-    "check_target": Choice(None, Text(), follows=("check_model", "target")),
-    "check_group": Choice(None, Text(), follows=("check_model",)),
+    "check_target": Choice(None, String(), follows=("check_model", "target")),
+    "check_group": Choice(None, String(), follows=("check_model",)),
     **dict.fromkeys(
         ("check_trust_units", "check_with_values"), Choice(False, Flag(), follows=("check_rows", "check_model"))
     ),
     "check_level": Choice(None, Level(), follows=("check_model",)),
-    "check_class": Choice(None, Text(), follows=("check_model", "target", "positive")),
+    "check_class": Choice(None, String(), follows=("check_model", "target", "positive")),
     **dict.fromkeys(("check_by", "check_order", "check_tab"), _NAME),
-    "check_column": Choice(None, Text(), follows=("check_rows", "check_model")),
+    "check_column": Choice(None, String(), follows=("check_rows", "check_model")),
     # What is in view
     **dict.fromkeys(("tab", "data_tab", "kernel_tab", "defence_tab", "closer_tab", "predict_tab"), _NAME),
     **dict.fromkeys(("focus", "curve", "towards", "totals", "source_edited", "column_edited", "matrix_ids"), _NAME),
     **dict.fromkeys(("swept", "online_method", "neighbour_method", "scored_class"), _NAME),
     "panel_size": Choice(None, Number(1, whole=True), follows=(DATA, "prices")),
-    "unfolded": Choice((), Many(Text())),
+    "unfolded": Choice((), Many(String())),
     "map_by_source": Choice(False, Flag()),
     "play_path": Choice(False, Flag()),
     "ks": Choice((3, 5, 10), Many(Number(1, whole=True))),

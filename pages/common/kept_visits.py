@@ -19,7 +19,7 @@ class _Entry:
     used: float
 
 
-class Store:
+class VisitStore:
     """States under secret keys. Those left unused expire, and the longest unused go first when room is short."""
 
     def __init__(self, most_bytes: int = MOST_BYTES, clock: Callable[[], float] = time.time) -> None:
@@ -74,4 +74,4 @@ def _sizes(value: Any) -> dict[int, int]:
     return {place: size for part in parts for place, size in _sizes(part).items()}
 
 
-VISITS = Store()
+VISITS = VisitStore()

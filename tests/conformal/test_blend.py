@@ -9,7 +9,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.svm import LinearSVC
 
 import mkl_core as mkl
-from mkl_core.conformal.ranked_rows import row_weights
+from mkl_core.conformal.calibration_set import row_weights
 from mkl_core.ensemble.exact_ridge import _inverted
 from mkl_core.models.splits import fold_numbers
 from tests import oracles, planted
@@ -23,9 +23,11 @@ def margins(X, y, new, preparing, groups=None, machines=oracles.default_blend_ma
         yield np.append(y, label), oracles.blend_margins(build, np.append(y, label), y.max() + 1, groups, worth)
 
 
-def brute_force(X, y, new, preparing, ranked, per_class=False, groups=None, machines=oracles.default_blend_machines):
+def brute_force(
+    X, y, new, preparing, in_calibration, per_class=False, groups=None, machines=oracles.default_blend_machines
+):
     return [
-        oracles.p_value(-leads[np.arange(len(labels)), labels], ranked & ((y == labels[-1]) | (not per_class)))
+        oracles.p_value(-leads[np.arange(len(labels)), labels], in_calibration & ((y == labels[-1]) | (not per_class)))
         for labels, leads in margins(X, y, new, preparing, groups, machines)
     ]
 
@@ -40,11 +42,11 @@ def test_p_values_match_brute_force(n_classes, ties, per_class, grouped):
     X = (generator.integers(2, size=(30, 3)) if ties else generator.normal(size=(30, 3))) + np.outer(y, [1.0, 0, 0])
     groups = generator.integers(6, size=26) + 3 * y[:26] if grouped else None
     model = mkl.ConformalMKLClassifier(per_class=bool(per_class)).fit(X[:26], y[:26], groups)
-    p, ranked = model.predict_p(X[26:]), model._blend.ranked
+    p, in_calibration = model.predict_p(X[26:]), model._blend.in_calibration
     cells = np.column_stack([groups if grouped else np.arange(26), per_class * y[:26]])
-    assert sorted(cells[ranked].tolist()) == np.unique(cells, axis=0).tolist()
+    assert sorted(cells[in_calibration].tolist()) == np.unique(cells, axis=0).tolist()
     np.testing.assert_allclose(
-        p, [brute_force(X[:26], y[:26], new, slice(None), ranked, per_class, groups) for new in X[26:]]
+        p, [brute_force(X[:26], y[:26], new, slice(None), in_calibration, per_class, groups) for new in X[26:]]
     )
 
 
@@ -105,10 +107,10 @@ def test_past_the_joint_range_chosen_rows_prepare(monkeypatch, columns, n_ranked
     monkeypatch.setattr("mkl_core.conformal.preparation.JOINT_BELOW", 10)
     X, y = np.random.default_rng(0).lognormal(0, 0.3, size=(35, columns)), np.arange(32) % 2
     model = mkl.ConformalMKLClassifier(per_class=False).fit(X[:32], y)
-    preparing, ranked = np.append(model._blend.preparing, False), model._blend.ranked
-    assert ranked.sum() == n_ranked
+    preparing, in_calibration = np.append(model._blend.preparing, False), model._blend.in_calibration
+    assert in_calibration.sum() == n_ranked
     np.testing.assert_allclose(
-        model.predict_p(X[32:]), [brute_force(X[:32], y, new, preparing, ranked) for new in X[32:]]
+        model.predict_p(X[32:]), [brute_force(X[:32], y, new, preparing, in_calibration) for new in X[32:]]
     )
 
 

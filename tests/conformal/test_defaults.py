@@ -6,7 +6,7 @@ import pytest
 
 import mkl_core as mkl
 from benchmarks import defaults, risk
-from mkl_core.conformal.ranked_rows import calibration_rows, preparing_rows, row_weights
+from mkl_core.conformal.calibration_set import calibration_rows, preparing_rows, row_weights
 
 
 @pytest.mark.simulation

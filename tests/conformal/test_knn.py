@@ -8,13 +8,13 @@ import mkl_core as mkl
 from tests import oracles, planted
 
 
-def brute_force(X, y, new, k, per_class=False, groups=None, joint=True, ranked=True):
+def brute_force(X, y, new, k, per_class=False, groups=None, joint=True, in_calibration=True):
     p = []
     for label in np.unique(y):
         together = np.vstack([X, new])
         D = np.sqrt(oracles.distances(oracles.standardised(together, together if joint else X), 2))
         scores = oracles.knn_scores(D, np.append(y, label), k, None if groups is None else np.append(groups, -1))
-        p.append(oracles.p_value(scores, ranked & ((y == label) | (not per_class))))
+        p.append(oracles.p_value(scores, in_calibration & ((y == label) | (not per_class))))
     return p
 
 
@@ -27,8 +27,11 @@ def test_p_values_match_brute_force_ties_included(seed, rows, k, n_classes, per_
     )
     groups = generator.integers(6, size=rows) if grouped else None
     model = mkl.ConformalKNNClassifier(k, per_class=per_class, find_groups=False).fit(X[:rows], y, groups)
-    expected = [brute_force(X[:rows], y, new, k, per_class, groups, ranked=model.known_.ranked) for new in X[rows:]]
-    assert grouped or model.known_.ranked.all()
+    expected = [
+        brute_force(X[:rows], y, new, k, per_class, groups, in_calibration=model.known_.in_calibration)
+        for new in X[rows:]
+    ]
+    assert grouped or model.known_.in_calibration.all()
     np.testing.assert_allclose(model.predict_p(X[rows:]), expected)
 
 
@@ -60,16 +63,18 @@ def test_a_learned_metric_is_refitted_on_a_quarter_and_the_rest_are_ranked():
     X, y = planted.split(planted.classes(84))
     metric = mkl.MarginMKLClassifier(mkl.on_pairs(mkl.Gaussian())).fit(X, y)
     model = mkl.ConformalKNNClassifier(metric=metric, per_class=False).fit(X[:80], y[:80])
-    ranked = model.known_.ranked
-    assert ranked.sum() == 60
-    alone = mkl.MarginMKLClassifier(metric.kernels).fit(X[:80][~ranked], y[:80][~ranked])
+    in_calibration = model.known_.in_calibration
+    assert in_calibration.sum() == 60
+    alone = mkl.MarginMKLClassifier(metric.kernels).fit(X[:80][~in_calibration], y[:80][~in_calibration])
     assert model.metric_.weights_.equals(alone.weights_)
     views = alone.metric_.views(model.known_.schema.read(X[:81]))
     scores = [
         oracles.knn_scores(alone.metric_.distances(views, views), np.append(y[:80], label), 3)
         for label in model.classes_
     ]
-    np.testing.assert_allclose(model.predict_p(X[80:])[0], [oracles.p_value(by_row, ranked) for by_row in scores])
+    np.testing.assert_allclose(
+        model.predict_p(X[80:])[0], [oracles.p_value(by_row, in_calibration) for by_row in scores]
+    )
 
 
 def test_a_p_value_equal_to_a_is_left_out():

@@ -7,7 +7,7 @@ import pytest
 
 import mkl_core as mkl
 from mkl_core.conformal.blend.split import SplitBlend
-from mkl_core.conformal.ranked_rows import calibration_rows
+from mkl_core.conformal.calibration_set import calibration_rows
 from mkl_core.ensemble.committee import Committee
 
 pytestmark = pytest.mark.simulation
@@ -24,10 +24,10 @@ def true_p_values(regime, monkeypatch):
         monkeypatch.setattr(f"mkl_core.conformal.{REGIMES[regime]}", 10)
     blend = BLEND().fit(X[:-1], y[:-1])._blend
     assert isinstance(blend, SplitBlend) == (regime == "split")
-    ranked = calibration_rows(y[:-1], None, False, 0) if regime == "split" else blend.ranked
-    assert ranked.all() == (regime == "joint")
+    in_calibration = calibration_rows(y[:-1], None, False, 0) if regime == "split" else blend.in_calibration
+    assert in_calibration.all() == (regime == "joint")
     p = []
-    for row in [*np.flatnonzero(ranked), ROWS]:
+    for row in [*np.flatnonzero(in_calibration), ROWS]:
         order = np.arange(ROWS + 1)
         order[[row, ROWS]] = ROWS, row
         p.append(BLEND().fit(X[order[:-1]], y[order[:-1]]).predict_p(X[[row]])[0, y[row]])
@@ -46,7 +46,7 @@ def choose_columns_without_the_new_row(monkeypatch):
 def learn_from_the_calibration_rows(monkeypatch):
     honest = SplitBlend.fit
 
-    def fit(spec, rows, codes, n_classes, held_out, ranked, *rest):
+    def fit(spec, rows, codes, n_classes, held_out, in_calibration, *rest):
         twice, copies = np.append(np.arange(ROWS), np.flatnonzero(held_out)), np.arange(ROWS + held_out.sum()) >= ROWS
         return honest(spec, rows[twice], codes[twice], n_classes, copies, copies, *rest)
 

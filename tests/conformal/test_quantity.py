@@ -30,22 +30,22 @@ def refitted_p(model, new, value):
     coded = tuple(map(np.vstack, zip(full.fitted.coded(full.rows), full.fitted.coded(row), strict=True)))
     y = np.append(full.targets, model._scale(np.array([value])))
     groups = np.arange(len(y)) if full.groups is None else np.append(full.groups, -1)
-    ranked, left_out = np.append(full.ranked, True), np.zeros(len(y))
+    in_calibration, left_out = np.append(full.in_calibration, True), np.zeros(len(y))
     for term, shares in zip(full.terms, full.shares, strict=True):
         prepared, values = prepare(term.kernel, term.view(coded), np.append(full._tuning, False))
         gram = 1 + (values @ values.T if isinstance(prepared, ExplicitKernel) else values)
         for place in np.flatnonzero(shares):
-            for i in np.flatnonzero(ranked):
+            for i in np.flatnonzero(in_calibration):
                 rest = groups != groups[i]
                 system = gram[rest][:, rest] + full.ridges[place] * np.eye(rest.sum())
                 left_out[i] += shares[place] * gram[i, rest] @ np.linalg.solve(system, y[rest])
-    scores = (np.abs(y - left_out) / full._sizes_of(coded))[ranked]
+    scores = (np.abs(y - left_out) / full._sizes_of(coded))[in_calibration]
     return np.mean(scores >= scores[-1])
 
 
 @pytest.mark.parametrize(("groups", "log_scale"), [(None, False), (np.arange(30) // 2, True)])
 def test_the_ends_are_where_a_refit_changes_its_verdict(groups, log_scale, monkeypatch):
-    monkeypatch.setattr("mkl_core.conformal.ranked_rows._USABLE", 5)  # so that a row of each group is ranked
+    monkeypatch.setattr("mkl_core.conformal.calibration_set._USABLE", 5)  # so that a row of each group is ranked
     X, y = prices(31)
     model = mkl.ConformalBlendRegressor(log_scale=log_scale).fit(X[:30], y[:30] + 200, groups)
     for level, (lower, upper) in zip((0.6, 0.85), model.predict_intervals(X[30:], (0.6, 0.85))[:, 0], strict=True):

@@ -28,7 +28,7 @@ def values_of(kind):
             return numbers | st.just(kind.word) if kind.word else numbers
         case kinds.OneOf():
             return st.sampled_from(list(kind.options))
-        case kinds.Text():
+        case kinds.String():
             return WORDS
         case kinds.Many():
             return st.lists(values_of(kind.item), max_size=3)

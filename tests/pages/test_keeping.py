@@ -215,7 +215,7 @@ def test_a_reload_on_a_sample_keeps_the_upload(app):
 
 def test_the_store_forgets_by_age_and_by_size_and_counts_a_shared_file_once():
     now, files = [0.0], [Upload("", bytes([n]) * 10**6, "") for n in range(3)]
-    store = kept_visits.Store(2_500_000, lambda: now[0])
+    store = kept_visits.VisitStore(2_500_000, lambda: now[0])
     for key, file in zip("abcad", [files[0], files[1], files[1], files[0], files[2]], strict=True):
         assert key != "d" or all(map(store.copy_of, "abc"))
         store.put(key, {"choices": {"cases": file}})

@@ -20,9 +20,11 @@ from tests import planted
 KNN = mkl.Settings("target", mkl.on_pairs(mkl.Linear()), method="knn", epsilon=0.05)
 
 
-def simulated_misses(runs=4_000, ranked=99, tested=60):
-    scores = np.random.default_rng(5).random((runs, ranked + tested))
-    return (1 + (scores[:, :ranked, None] >= scores[:, None, ranked:]).sum(axis=1)) / (ranked + 1) <= 0.1
+def simulated_misses(runs=4_000, n_calibration=99, tested=60):
+    scores = np.random.default_rng(5).random((runs, n_calibration + tested))
+    return (1 + (scores[:, :n_calibration, None] >= scores[:, None, n_calibration:]).sum(axis=1)) / (
+        n_calibration + 1
+    ) <= 0.1
 
 
 def test_the_chance_band_matches_simulated_splits():

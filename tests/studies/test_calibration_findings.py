@@ -95,6 +95,6 @@ def test_luck_seldom_names_one_of_many_classes():
     truth, names = np.arange(1_600) % 40, tuple(map(str, range(40)))
     splits = [replace(result.splits[0], test=np.arange(1_600))]
     many = replace(result, splits=splits, truth=[truth], strata=[truth], stratum_names=names)
-    many = replace(many, ranked_by_class=np.full(40, 4_999))
+    many = replace(many, n_calibration_by_class=np.full(40, 4_999))
     fair = (replace(many, p=[generator.random((1_600, 40))]) for _ in range(30))
     assert sum(each.by_stratum(0.9)["short"].any() for each in fair) <= 4

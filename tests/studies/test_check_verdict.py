@@ -42,7 +42,7 @@ def test_a_model_that_misses_most_of_a_class_is_never_fine():
     past, later = cases(600, 0, ill=0.04, gap=0.5), cases(600, 1, ill=0.04, gap=0.5)
     overall = fitted(past, per_class=False)
     check = mkl.check_model(overall, later, "y")
-    assert not check.outcomes.overall.beyond_luck
+    assert not check.outcomes.overall.beyond_sampling_error
     assert check.finding.startswith("Do not rely on it. The model misses most of “ill”")
     assert "By its own risks, the model misses most of “ill”" in mkl.check_model(overall, later).finding
     assert mkl.check_model(fitted(past), later, "y").verdict == "fine"

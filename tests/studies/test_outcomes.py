@@ -63,7 +63,7 @@ def test_a_rare_class_that_fares_badly_breaks_only_a_promise_for_each_class():
     training, later = synthetic(900, 0, ill=0.06), synthetic(900, 1, ill=0.06)
     found = checked(fitted(training, per_class=False), later)
     assert found.severity == 0
-    assert found.by_class[0].beyond_luck
+    assert found.by_class[0].beyond_sampling_error
     assert found.by_class[0].rate > 0.5
     milder = checked(fitted(synthetic(600, 0, ill=0.25), per_class=False), synthetic(1_200, 1, ill=0.25))
     assert "breaks no promise" in milder.finding
@@ -156,7 +156,7 @@ def test_false_alarms_stay_rare_long_after_the_ranked_rows_are_outnumbered():
         own = sequential.pooled_p_values(ranks, 59, sequential.tie_shares(3_000))
         for found, p in ((pooled, own), (naive, ranks / 60)):
             found.append(bool(sequential.first_alarm(sequential.log_martingale(p), 0.05)))
-        tallied.append(tally(None, ranks <= 6, rows, [Stratum(rows, 59, 0.9)], 0.05).beyond_luck)
+        tallied.append(tally(None, ranks <= 6, rows, [Stratum(rows, 59, 0.9)], 0.05).beyond_sampling_error)
     assert np.mean(pooled) <= 0.05 < np.mean(naive)
     assert 0.015 < np.mean(tallied) < 0.085
 

@@ -170,4 +170,4 @@ def test_luck_is_judged_by_the_rows_ranked_in_each_subgroup(by_sex):
         ranked, count = (((rows["sex"] == sex) & (rows["y"] == "well")).sum() for rows in (site, later))
         errors = np.sort(generator.random((40_000, ranked)))[:, (ranked + 1) // 5 - 1]
         misses += generator.binomial(count, errors)
-    assert found.most_by_luck == pytest.approx(np.quantile(misses, 1 - 0.025 / 4), abs=2)
+    assert found.critical_misses == pytest.approx(np.quantile(misses, 1 - 0.025 / 4), abs=2)

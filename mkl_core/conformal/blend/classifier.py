@@ -10,11 +10,11 @@ from mkl_core.arrays import Array
 from mkl_core.conformal.base import ConformalClassifier
 from mkl_core.conformal.blend.full import FullBlend
 from mkl_core.conformal.blend.split import SplitBlend
-from mkl_core.conformal.guarantee import guarantee_with, ranked_groups
+from mkl_core.conformal.calibration_set import calibration_rows, one_of_each_group, preparing_rows, row_weights
+from mkl_core.conformal.guarantee import calibration_groups, guarantee_with
+from mkl_core.conformal.mondrian import MondrianCategories
 from mkl_core.conformal.preparation import BLEND_SHORTCUT_FROM, PART_NOTE, choose_preparation
-from mkl_core.conformal.ranked_rows import calibration_rows, one_of_each_group, preparing_rows, row_weights
 from mkl_core.conformal.reference import Reference
-from mkl_core.conformal.within import Within
 from mkl_core.data.schema import Rows
 from mkl_core.ensemble.members import BoostedTrees
 from mkl_core.ensemble.spec import BlendSpec
@@ -63,7 +63,7 @@ class ConformalMKLClassifier(ConformalClassifier):
     n_ranked_ : ndarray of shape (classes,)
         The rows that each candidate label is ranked among, one from each group. Error level a needs 1/a − 1 or more.
     n_groups_ : int or None
-        The groups that the ranked rows come from, if rows share any.
+        The groups in the calibration set, if rows share any.
     group_size_ : float or None
         The mean number of training rows in a group, if rows share any.
     n_copies_ : int
@@ -74,7 +74,7 @@ class ConformalMKLClassifier(ConformalClassifier):
         Each member's share of the blend, as fitted on the training rows, the largest first.
     leans_on_ : Series
         The weight that the focused members give each column, the largest first. It is empty if no column stands out.
-    within_ : Within or None
+    within_ : MondrianCategories or None
         The ``subgroups`` that each have their own promise, and the ``n_ranked`` rows of each.
     notes_ : list of str
         How the rows were used, where that is not the plain way.
@@ -107,7 +107,7 @@ class ConformalMKLClassifier(ConformalClassifier):
     array([30, 30])
     """
 
-    within_: Within | None = None
+    within_: MondrianCategories | None = None
 
     def __init__(
         self,
@@ -155,8 +155,10 @@ class ConformalMKLClassifier(ConformalClassifier):
         self._blend: FullBlend | SplitBlend
         if len(rows) > BLEND_EXACT_ROWS or needed > memory_budget() / 2:
             held_out = calibration_rows(codes, units, self.per_class, self._seed)
-            ranked = one_of_each_group(held_out, codes, units, self.per_class, self._seed)
-            self._blend = SplitBlend.fit(spec, rows, codes, len(self.classes_), held_out, ranked, units, self._seed)
+            in_calibration = one_of_each_group(held_out, codes, units, self.per_class, self._seed)
+            self._blend = SplitBlend.fit(
+                spec, rows, codes, len(self.classes_), held_out, in_calibration, units, self._seed
+            )
             members = "low-rank kernels" + " and boosted trees" * (BoostedTrees.label in self._blend.member_weights)
             self.notes_.append(
                 f"With {len(rows):,} rows the blend uses {members}, and holds {held_out.sum():,} rows out for "
@@ -166,28 +168,28 @@ class ConformalMKLClassifier(ConformalClassifier):
             needed += 48.0 * rows.numbers.size
             require_memory(needed, f"The blend on {len(rows):,} rows", "Use fewer rows, columns or kernels.")
             self._blend = self._full_blend(spec, rows, codes, units)
-            ranked = self._blend.ranked
-        self.n_ranked_ = self._count_ranked(codes[ranked])
-        self.n_groups_ = ranked_groups(units, ranked)
-        self.within_ = Within.of(subgroups, ranked, codes if self.per_class else None)
+            in_calibration = self._blend.in_calibration
+        self.n_ranked_ = self._calibration_sizes(codes[in_calibration])
+        self.n_groups_ = calibration_groups(units, in_calibration)
+        self.within_ = MondrianCategories.of(subgroups, in_calibration, codes if self.per_class else None)
         return self
 
     def _full_blend(self, spec: BlendSpec, rows: Rows, codes: Array, groups: Array | None) -> FullBlend:
         kernels = (member.kernel for member in spec.members)
         preparation = choose_preparation(spec.schema, rows, kernels, shortcut_from=BLEND_SHORTCUT_FROM)
-        preparing = ranked = np.ones(len(rows), dtype=bool)
+        preparing = in_calibration = np.ones(len(rows), dtype=bool)
         if preparation == "part":
             preparing = preparing_rows(codes, groups, self.per_class, self._seed)
-            ranked = ~preparing
+            in_calibration = ~preparing
             self.notes_.append(PART_NOTE)
         fitted = None if preparation == "joint" else spec.fit_members(rows[preparing])
-        ranked = one_of_each_group(ranked, codes, groups, self.per_class, self._seed)
+        in_calibration = one_of_each_group(in_calibration, codes, groups, self.per_class, self._seed)
         weights = row_weights(codes, groups)
-        return FullBlend(spec, fitted, rows, codes, len(self.classes_), groups, preparing, ranked, weights)
+        return FullBlend(spec, fitted, rows, codes, len(self.classes_), groups, preparing, in_calibration, weights)
 
     def _rank_counts(self, frame: pd.DataFrame) -> Array:
-        within = self.within_.categories(frame) if self.within_ else None
-        return self._blend.rank_counts(self._rows(frame), self.per_class, within)
+        mondrian = self.within_.categories(frame) if self.within_ else None
+        return self._blend.rank_counts(self._rows(frame), self.per_class, mondrian)
 
     @property
     @one_thread()

@@ -47,7 +47,7 @@ class FullBlend:
     n_classes: int
     groups: Array | None
     preparing: Array
-    ranked: Array
+    in_calibration: Array
     row_weights: Array | None
     venn_abers: bool = False
 
@@ -64,16 +64,16 @@ class FullBlend:
         fitted = self.fitted or self.spec.fit_members(self.rows)
         return Committee(self.spec, fitted, self.rows, self.preparing, self._targets, self.groups, self.row_weights)
 
-    def rank_counts(self, new: Rows, per_class: bool, within: tuple[Array, Array] | None = None) -> Array:
-        """``within`` has the subgroups of the ranked rows, and those of the new ones."""
+    def rank_counts(self, new: Rows, per_class: bool, mondrian: tuple[Array, Array] | None = None) -> Array:
+        """``mondrian`` has the subgroups of the calibration rows, and those of the new ones."""
         counts = np.empty((len(new), self.n_classes, 3), dtype=int)
         for row, codes, outputs in self._blended(new):
-            scores, peers = self._own_scores(codes, outputs), self.ranked.copy()
-            if within:
-                peers[self.ranked] = within[0] == within[1][row]
+            scores, peers = self._own_scores(codes, outputs), self.in_calibration.copy()
+            if mondrian:
+                peers[self.in_calibration] = mondrian[0] == mondrian[1][row]
             for own in np.arange(len(codes))[:, None] if per_class else [np.arange(len(codes))]:
-                ranked = peers & (self.codes == codes[own[0]]) if per_class else peers
-                counts[row, codes[own]] = rank_counts(scores[own, :-1], scores[own, -1], ranked)
+                in_calibration = peers & (self.codes == codes[own[0]]) if per_class else peers
+                counts[row, codes[own]] = rank_counts(scores[own, :-1], scores[own, -1], in_calibration)
         return counts
 
     def risk_ranges(self, new: Rows, risks: Array) -> Array:
@@ -88,10 +88,13 @@ class FullBlend:
 
     def _isotonic_ranges(self, new: Rows) -> Array:
         """For each class, the least and the most that the candidate labels make of its isotonic share."""
-        shares, ranked = np.empty((len(new), self.n_classes, self.n_classes)), np.append(self.ranked, True)
+        shares, in_calibration = (
+            np.empty((len(new), self.n_classes, self.n_classes)),
+            np.append(self.in_calibration, True),
+        )
         for row, codes, outputs in self._blended(new):
-            for code, margins in zip(codes, -margin_scores(outputs[:, :, ranked]), strict=True):
-                labels = np.append(self.codes, code)[ranked]
+            for code, margins in zip(codes, -margin_scores(outputs[:, :, in_calibration]), strict=True):
+                labels = np.append(self.codes, code)[in_calibration]
                 shares[row, :, code] = [_isotonic_share(margin, labels == k) for k, margin in enumerate(margins)]
         return np.stack([shares.min(axis=2), shares.max(axis=2)], axis=2)
 

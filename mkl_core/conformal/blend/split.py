@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 
 from mkl_core.arrays import Array
+from mkl_core.conformal.calibration_set import row_weights
 from mkl_core.conformal.calibrator import label_counts
 from mkl_core.conformal.pvalues import margin_scores
-from mkl_core.conformal.ranked_rows import row_weights
 from mkl_core.conformal.venn_abers import venn_abers
 from mkl_core.data.schema import Rows
 from mkl_core.ensemble.cross_fitting import ClassStack, CrossFitting, Folds
@@ -43,12 +43,12 @@ class SplitBlend:
         codes: Array,
         n_classes: int,
         held_out: Array,
-        ranked: Array,
+        in_calibration: Array,
         groups: Array | None,
         seed: int,
     ) -> "SplitBlend":
         order = np.random.default_rng(seed).permutation(np.flatnonzero(~held_out))
-        sample, labels = rows[order[:EXACT_ROWS]], codes[ranked]
+        sample, labels = rows[order[:EXACT_ROWS]], codes[in_calibration]
         encoder, what = spec.fit_encoder(sample), f"The blend on {len(rows):,} rows"
         require_memory(48.0 * len(rows) * encoder.width + 2e8, what, "Use fewer rows or columns.")
         folds = Folds.of(order, codes, groups, seed)
@@ -58,7 +58,7 @@ class SplitBlend:
         fitting = CrossFitting(folds, learning, held, codes, n_classes, row_weights(codes, groups), seed)
         stack = fitting.default_members() if by_default else fitting.dictionary(spec, fitted.members)
         blend = cls(replace(fitted, members=stack.terms), stack, np.zeros(0), labels, n_classes)
-        outputs = blend._outputs(rows[ranked])
+        outputs = blend._outputs(rows[in_calibration])
         return replace(blend, scores=margin_scores(outputs)[labels, np.arange(len(labels))], outputs=outputs)
 
     def rank_counts(self, new: Rows, per_class: bool, within: tuple[Array, Array] | None = None) -> Array:

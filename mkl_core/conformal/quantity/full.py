@@ -22,7 +22,7 @@ from mkl_core.resources import chunks
 class FullIntervals:
     """``shares`` is (terms, ridges). They, the terms and the difficulty come from the tuning rows.
 
-    Those are neither ``ranked`` nor the ``mates`` of a ranked row, in its group.
+    Those are neither ``in_calibration`` nor the ``mates`` of a calibration row, in its group.
     """
 
     fitted: FittedMembers
@@ -35,7 +35,7 @@ class FullIntervals:
     rows: Rows
     targets: Array
     groups: Array | None
-    ranked: Array
+    in_calibration: Array
     mates: Array | None
 
     @classmethod
@@ -47,7 +47,7 @@ class FullIntervals:
         targets: Array,
         groups: Array | None,
         tuning: Array,
-        ranked: Array,
+        in_calibration: Array,
     ) -> "FullIntervals":
         order, limits = np.flatnonzero(tuning), PreparationLimits.current()
         coded, wanted, units = fitted.coded(rows[order]), targets[order], None if groups is None else groups[order]
@@ -62,9 +62,20 @@ class FullIntervals:
         predictions = (weights @ left_out)[mixed]
         nearby, found = Nearby.fit(coded[1][mixed], groups)
         difficulty = DifficultyEstimator.fit(coded[1][mixed], predictions, wanted[mixed] - predictions, found)
-        shares, mates = weights.reshape(len(terms), -1), None if groups is None else ~(tuning | ranked)
+        shares, mates = weights.reshape(len(terms), -1), None if groups is None else ~(tuning | in_calibration)
         return cls(
-            fitted, limits, terms, QUANTITY_RIDGES, shares, nearby, difficulty, rows, targets, groups, ranked, mates
+            fitted,
+            limits,
+            terms,
+            QUANTITY_RIDGES,
+            shares,
+            nearby,
+            difficulty,
+            rows,
+            targets,
+            groups,
+            in_calibration,
+            mates,
         )
 
     @property
@@ -81,19 +92,19 @@ class FullIntervals:
         return np.concatenate([self._on_all(self.fitted.coded(new[part]))[0] for part in parts])
 
     def ends(self, new: Rows, places: Array, strangest: Array) -> Array:
-        """The ends (places, rows, 2) at these places among the ranked rows, counted from the least strange.
+        """The ends (places, rows, 2) at these places among the calibration rows, counted from the least strange.
 
-        The ranked rows marked ``strangest`` count as stranger than any new row.
+        The calibration rows marked ``strangest`` count as stranger than any new row.
         """
         parts = chunks(len(new), 8 * len(self.rows))
         return np.concatenate([self._ends(self.fitted.coded(new[part]), places, strangest) for part in parts], axis=1)
 
     def _ends(self, coded: Coded, places: Array, strangest: Array) -> Array:
-        """The new row misses by t. Rescaled to its size, a ranked row misses by a + b·t. The two tie at two roots."""
+        """The new row misses by t. Rescaled to its size, a calibration row misses by a + b·t. They tie at two roots."""
         base, slope = self._on_all.with_row(coded, len(self.rows))
-        centres, base, slope = base[:, -1:], base[:, :-1][:, self.ranked], slope[:, :-1][:, self.ranked]
-        ratios = self._sizes_of(coded)[:, None] / self._ranked_sizes
-        a, b = ratios * (self.targets[self.ranked] - base - slope * centres), -ratios * slope
+        centres, base, slope = base[:, -1:], base[:, :-1][:, self.in_calibration], slope[:, :-1][:, self.in_calibration]
+        ratios = self._sizes_of(coded)[:, None] / self._calibration_difficulties
+        a, b = ratios * (self.targets[self.in_calibration] - base - slope * centres), -ratios * slope
         bounded = (np.abs(b) < 1) & ~strangest
         b = np.where(bounded, b, 0)
         roots = a / (1 - b), -a / (1 + b)
@@ -105,11 +116,11 @@ class FullIntervals:
 
     @property
     def _tuning(self) -> Array:
-        return ~self.ranked if self.mates is None else ~(self.ranked | self.mates)
+        return ~self.in_calibration if self.mates is None else ~(self.in_calibration | self.mates)
 
     @cached_property
-    def _ranked_sizes(self) -> Array:
-        return self._sizes_of(self.fitted.coded(self.rows[self.ranked]))
+    def _calibration_difficulties(self) -> Array:
+        return self._sizes_of(self.fitted.coded(self.rows[self.in_calibration]))
 
     @cached_property
     def _on_all(self) -> ExactStack:

@@ -11,14 +11,14 @@ from sklearn.base import RegressorMixin
 from sklearn.utils.validation import check_is_fitted
 
 from mkl_core.arrays import Array
-from mkl_core.conformal.guarantee import group_size, guarantee_with, ranked_groups, warn_of_weak_intervals
+from mkl_core.conformal.calibration_set import interval_calibration_rows
+from mkl_core.conformal.guarantee import calibration_groups, group_size, guarantee_with, warn_of_weak_intervals
+from mkl_core.conformal.mondrian import MondrianCategories
 from mkl_core.conformal.pvalues import check_level
 from mkl_core.conformal.quantity.full import FullIntervals
 from mkl_core.conformal.quantity.scale import TargetScale, known_limits
 from mkl_core.conformal.quantity.split import SplitIntervals
-from mkl_core.conformal.ranked_rows import ranked_for_intervals
 from mkl_core.conformal.reference import Reference
-from mkl_core.conformal.within import Within
 from mkl_core.data.schema import Rows, Schema
 from mkl_core.ensemble.spec import QUANTITY_RIDGES, BlendSpec
 from mkl_core.ensemble.stacking import member_shares
@@ -32,7 +32,7 @@ from mkl_core.resources import memory_budget, one_thread, require_memory
 from mkl_core.stats.coverage import quantile_place
 
 _SHARE_BY_ROWS = ((100, 400, 5_000), (1 / 2, 1 / 3, 1 / 6))
-_MAX_RANKED_ROWS = 5_000
+_MAX_CALIBRATION_ROWS = 5_000
 _OUTWARDS = np.array([-1e-9, 1e-9])  # so that rounding never drops a value that lies on an end
 
 
@@ -45,7 +45,7 @@ class ConformalBlendRegressor(RegressorMixin, inputs.TableEstimator):
     are exchangeable with the training rows, an interval holds the truth at least as often as its confidence level, on
     average.
 
-    Past 1,500 rows the machines are low-rank, and do not learn from the ranked rows.
+    Past 1,500 rows the machines are low-rank, and do not learn from the calibration rows.
 
     Parameters
     ----------
@@ -64,7 +64,7 @@ class ConformalBlendRegressor(RegressorMixin, inputs.TableEstimator):
     find_groups : bool, default=True
         Keep rows that repeat beyond chance together, as groups of copies. ``notes_`` says if there were any.
     random_state : int, RandomState or None, default=0
-        Seeds the choice of the ranked rows.
+        Seeds the choice of the calibration rows.
 
     Attributes
     ----------
@@ -77,14 +77,14 @@ class ConformalBlendRegressor(RegressorMixin, inputs.TableEstimator):
         The rows that a new one is ranked among. Level a needs at least 1/a − 1; with fewer, the interval reaches to
         the bounds, or is infinite.
     n_groups_ : int or None
-        The groups that the ranked rows come from, if rows share any. Each gives one row, unless there are under 19.
+        The groups in the calibration set, if rows share any. Each gives one row, unless there are under 19.
     group_size_ : float or None
         The mean number of training rows in a group, if rows share any.
     n_copies_ : int
         The training rows that were found to copy another, and were grouped with it.
     guarantee_ : {"full", "groups"}
         At confidence level 1 − a, the chance of a miss is at most a. With groups, that is approximate.
-    within_ : Within or None
+    within_ : MondrianCategories or None
         The ``subgroups`` that each have their own promise, and the ``n_ranked`` rows of each.
     notes_ : list of str
         How the rows were used, where that is not the plain way.
@@ -116,7 +116,7 @@ class ConformalBlendRegressor(RegressorMixin, inputs.TableEstimator):
     True
     """
 
-    within_: Within | None = None
+    within_: MondrianCategories | None = None
 
     def __init__(
         self,
@@ -161,25 +161,32 @@ class ConformalBlendRegressor(RegressorMixin, inputs.TableEstimator):
         self._limits, seed = known_limits(values, self.bounds, self.log_scale), inputs.seed_of(self.random_state)
         self.group_size_ = group_size(units)
         unrelated = len(frame) / (self.group_size_ or 1)
-        share = min(float(np.interp(unrelated, *_SHARE_BY_ROWS)), _MAX_RANKED_ROWS / unrelated)
+        share = min(float(np.interp(unrelated, *_SHARE_BY_ROWS)), _MAX_CALIBRATION_ROWS / unrelated)
         tuning = ~random_part(len(frame), share, seed, groups=units)
-        ranked = ranked_for_intervals(~tuning, units, seed)
-        self.n_ranked_, self.guarantee_ = int(ranked.sum()), guarantee_with(units)
-        self.n_groups_ = ranked_groups(units, ranked)
-        self.within_ = Within.of(subgroups, ranked)
+        in_calibration = interval_calibration_rows(~tuning, units, seed)
+        self.n_ranked_, self.guarantee_ = int(in_calibration.sum()), guarantee_with(units)
+        self.n_groups_ = calibration_groups(units, in_calibration)
+        self.within_ = MondrianCategories.of(subgroups, in_calibration)
         # Ruling out negative values amounts to calling the only negative row the strangest, whichever row that is.
         negative, open_below = values < 0, self._limits[0] == -np.inf
         self._never_negative = bool(open_below and not negative.any())
-        self._strangest = negative[ranked] & (open_below and negative.sum() == 1)
+        self._strangest = negative[in_calibration] & (open_below and negative.sum() == 1)
         self._scale = TargetScale.fit(values[tuning], self.log_scale)
         spec = BlendSpec.of(self.kernels, frame, self.standardize)
         rows = spec.schema.read(frame)
         self.reference_ = Reference.of(spec.schema, rows)
-        self._intervals = self._fit_intervals(spec, rows, self._scale(values), units, tuning, ranked, seed)
+        self._intervals = self._fit_intervals(spec, rows, self._scale(values), units, tuning, in_calibration, seed)
         return self
 
     def _fit_intervals(
-        self, spec: BlendSpec, rows: Rows, targets: Array, groups: Array | None, tuning: Array, ranked: Array, seed: int
+        self,
+        spec: BlendSpec,
+        rows: Rows,
+        targets: Array,
+        groups: Array | None,
+        tuning: Array,
+        in_calibration: Array,
+        seed: int,
     ) -> FullIntervals | SplitIntervals:
         order = np.random.default_rng(seed).permutation(np.flatnonzero(tuning))
         fitted = spec.fit_members(preparing := rows[order[:EXACT_ROWS]])
@@ -189,12 +196,12 @@ class ConformalBlendRegressor(RegressorMixin, inputs.TableEstimator):
         terms = spec.terms_for(fitted, fitted.coded(preparing), targets[order[:EXACT_ROWS]])
         needed = 12.0 * len(terms) * len(QUANTITY_RIDGES) * len(rows) ** 2
         if len(rows) <= BLEND_EXACT_ROWS and needed <= memory_budget() / 2:
-            return FullIntervals.fit(fitted, terms, rows, targets, groups, tuning, ranked)
+            return FullIntervals.fit(fitted, terms, rows, targets, groups, tuning, in_calibration)
         self.notes_.append(
             f"With {len(rows):,} rows the blend uses low-rank kernels, and holds {(~tuning).sum():,} rows out for "
             "calibration. The guarantee is unchanged."
         )
-        return SplitIntervals.fit(fitted, terms, rows, targets, groups, order, ranked)
+        return SplitIntervals.fit(fitted, terms, rows, targets, groups, order, in_calibration)
 
     def _fitted_schema(self) -> Schema:
         return self.reference_.schema
@@ -285,7 +292,7 @@ class ConformalBlendRegressor(RegressorMixin, inputs.TableEstimator):
         return ends
 
     def _ends_among(self, rows: Rows, levels: Sequence[float], among: Array) -> Array:
-        """The ranked rows not ``among`` those asked for are sent to the far end, where no place reaches."""
+        """The calibration rows not ``among`` those asked for are sent to the far end, where no place reaches."""
         count = int(among.sum())
         places = np.array([quantile_place(count, level) for level in levels], dtype=int)
         enough, places = places < count, np.minimum(places, count - 1)

@@ -35,9 +35,9 @@ class SplitIntervals:
         targets: Array,
         groups: Array | None,
         tuning: Array,
-        ranked: Array,
+        in_calibration: Array,
     ) -> "SplitIntervals":
-        """``tuning`` lists the rows to learn from, in random order. ``ranked`` is a mask of others."""
+        """``tuning`` lists the rows to learn from, in random order. ``in_calibration`` is a mask of others."""
         coded, wanted = fitted.coded(rows[tuning]), targets[tuning]
         stack, left_out = LowRankStack.fit(
             terms, in_column_order(coded), wanted, QUANTITY_RIDGES, QUANTITY_SHRINKAGE, _RANK
@@ -53,9 +53,9 @@ class SplitIntervals:
         difficulty = DifficultyEstimator.fit(
             coded[1][: len(left_out)], left_out, wanted[: len(left_out)] - left_out, found
         )
-        unranked = cls(fitted, stack, nearby, correction, difficulty, np.zeros(0))
-        centres, scales = unranked._centres_and_sizes(rows[ranked])
-        return replace(unranked, scores=np.abs(targets[ranked] - centres) / scales)
+        uncalibrated = cls(fitted, stack, nearby, correction, difficulty, np.zeros(0))
+        centres, scales = uncalibrated._centres_and_sizes(rows[in_calibration])
+        return replace(uncalibrated, scores=np.abs(targets[in_calibration] - centres) / scales)
 
     @property
     def terms(self) -> list[Term]:

@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 
 from mkl_core.arrays import Array
-from mkl_core.conformal.guarantee import guarantee_with, ranked_groups
+from mkl_core.conformal.guarantee import calibration_groups, guarantee_with
+from mkl_core.conformal.mondrian import MondrianCategories, mondrian_of
 from mkl_core.conformal.reference import Reference
-from mkl_core.conformal.within import Within, within_of
 from mkl_core.data.schema import Schema
 from mkl_core.data.subgroups import UNSEEN, Subgroups
 from mkl_core.models import inputs
@@ -26,10 +26,12 @@ class Recalibrated(inputs.TableEstimator):
 
     estimator: Any
     reference_: Reference
-    within_: Within | None = None
+    within_: MondrianCategories | None = None
     group_size_: float | None = None
 
-    def _adopt(self, frame: pd.DataFrame, ranked: Array, units: Array | None, classes: Array | None = None) -> None:
+    def _adopt(
+        self, frame: pd.DataFrame, in_calibration: Array, units: Array | None, classes: Array | None = None
+    ) -> None:
         """Take the estimator's columns, origin and subgroups, and the new rows as the yardstick."""
         old, schema = self.estimator, inputs.schema_of(self.estimator)
         self._columns, self.n_features_in_, self.origin_ = list(old.columns_), old.n_features_in_, old.origin_
@@ -40,16 +42,16 @@ class Recalibrated(inputs.TableEstimator):
             known = old.reference_.categories
             both = {name: sorted({*seen, *known.get(name, ())}) for name, seen in self.reference_.categories.items()}
             self.reference_ = replace(self.reference_, categories=both)
-        self.guarantee_, self.n_groups_ = guarantee_with(units), ranked_groups(units, ranked)
-        self.group_size_ = len(frame) / n_groups if (n_groups := ranked_groups(units)) else None
+        self.guarantee_, self.n_groups_ = guarantee_with(units), calibration_groups(units, in_calibration)
+        self.group_size_ = len(frame) / n_groups if (n_groups := calibration_groups(units)) else None
         self.notes_ = [f"Recalibrated on {counted(len(frame), 'row')}. The promise is for rows like those."]
-        if within := within_of(old):
-            subgroups, unseen = within.subgroups, (within.codes_of(frame) == UNSEEN).any()
+        if mondrian := mondrian_of(old):
+            subgroups, unseen = mondrian.subgroups, (mondrian.codes_of(frame) == UNSEEN).any()
             column = frame[subgroups.column]
             if unseen:
                 subgroups = Subgroups.of(column, subgroups.date_form)
                 self.notes_.append(f"{quote(subgroups.column)} has new values, so its subgroups were drawn afresh.")
-            self.within_ = Within.of((column, subgroups), ranked, classes)
+            self.within_ = MondrianCategories.of((column, subgroups), in_calibration, classes)
             if self.within_ and classes is not None:
                 absent = len(old.classes_) - self.within_.sizes.shape[1]
                 self.within_ = replace(self.within_, sizes=np.pad(self.within_.sizes, [(0, 0), (0, absent)]))

@@ -49,17 +49,17 @@ class RecalibratedClassifier(Recalibrated, ConformalClassifier):
             offset_rows(len(frame), units) & (from_risks and not self.per_class),
             one_of_each(len(frame), units, classes),
         )
-        self.ranked_ = counted & ~aside
+        self.in_calibration_ = counted & ~aside
         apart, codes = self._support[counted & aside], self._codes[counted & aside]
         self._offsets = np.array([_offset(own, codes == code) for code, own in enumerate(apart.T)])
-        self.n_ranked_ = self._count_ranked(self._codes[self.ranked_])
-        self._adopt(frame, self.ranked_, units, classes)
+        self.n_ranked_ = self._calibration_sizes(self._codes[self.in_calibration_])
+        self._adopt(frame, self.in_calibration_, units, classes)
         if self._offsets.any():
             self.notes_.append(f"The boundary between classes was moved, as learned from {len(apart):,} of the rows.")
         return self
 
     def _support_of(self, frame: pd.DataFrame, from_risks: bool) -> Array:
-        """Of shape (rows, classes). The refitted risks have seen the ranked rows' labels, so they are never used."""
+        """Of shape (rows, classes). The refitted risks have seen the calibration labels, so they are never used."""
         old = self.estimator
         if from_risks:
             return logit(np.clip(old.predict_proba(frame), _LEAST_RISK, 1 - _LEAST_RISK))
@@ -68,19 +68,19 @@ class RecalibratedClassifier(Recalibrated, ConformalClassifier):
 
     @property
     def _scores(self) -> Array:
-        return -(self._support + self._offsets)[self.ranked_, self._codes[self.ranked_]]
+        return -(self._support + self._offsets)[self.in_calibration_, self._codes[self.in_calibration_]]
 
     def _rank_counts(self, frame: pd.DataFrame) -> Array:
         return self._counts(frame, -(self._support_of(frame, self._link is not None) + self._offsets))
 
     def _counts(self, frame: pd.DataFrame, scores: Array) -> Array:
         subgroups = self.within_.categories(frame) if self.within_ else None
-        return label_counts(self._scores, self._codes[self.ranked_], scores, self.per_class, subgroups)
+        return label_counts(self._scores, self._codes[self.in_calibration_], scores, self.per_class, subgroups)
 
     def left_out_p(self, X: Any) -> Array:
-        """The p-values of the ranked rows of the ``X`` that was given to `fit`, each among the others only."""
-        scores, codes = -(self._support + self._offsets)[self.ranked_], self._codes[self.ranked_]
-        counts = self._counts(self.matched(X)[self.ranked_], scores)
+        """The p-values of the calibration rows of the ``X`` that was given to `fit`, each among the others only."""
+        scores, codes = -(self._support + self._offsets)[self.in_calibration_], self._codes[self.in_calibration_]
+        counts = self._counts(self.matched(X)[self.in_calibration_], scores)
         for code in range(len(self.classes_)):
             itself = rank_counts(self._scores[:, None], scores[:, code], np.ones(1, dtype=bool))
             counts[:, code] -= itself * ((codes == code) | (not self.per_class))[:, None]
@@ -97,7 +97,7 @@ class RecalibratedClassifier(Recalibrated, ConformalClassifier):
     def predict_proba_range(self, X: Any) -> Array:
         """Venn–Abers ranges (rows, classes, 2) from the new rows, widened where need be to hold `predict_proba`."""
         support = self._support_of(self.matched(X), True)
-        rows = self.ranked_ if self.group_size_ else slice(None)
+        rows = self.in_calibration_ if self.group_size_ else slice(None)
         each = [
             venn_abers(self._support[rows, k], self._codes[rows] == k, support[:, k]) for k in range(support.shape[1])
         ]

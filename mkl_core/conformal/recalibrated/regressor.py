@@ -36,14 +36,14 @@ class RecalibratedRegressor(RegressorMixin, Recalibrated):
         frame = old.matched(X)
         values, units = inputs.numeric_target(y, len(frame)), inputs.group_codes(groups, len(frame))
         aside, counted = offset_rows(len(frame), units), one_of_each(len(frame), units)
-        apart, ranked = counted & aside, counted & ~aside
+        apart, in_calibration = counted & aside, counted & ~aside
         self._limits = known_limits(values, getattr(old, "bounds", None), getattr(old, "log_scale", False))
         centres, reaches, self._shift = old.predict(frame), self._reaches(frame), 0.0
         if apart.any():
             self._shift = _offset((values - centres)[apart])
-        self._scores = ((values - centres - self._shift)[:, None] / reaches).max(axis=1)[ranked]
+        self._scores = ((values - centres - self._shift)[:, None] / reaches).max(axis=1)[in_calibration]
         self.n_ranked_ = len(self._scores)
-        self._adopt(frame, ranked, units)
+        self._adopt(frame, in_calibration, units)
         if self._shift:
             self.notes_.append(
                 f"Predictions were moved by {figure(self._shift, 3)}, as learned from {apart.sum():,} of the rows."

@@ -45,7 +45,7 @@ def meanings(study: EvidenceStudy) -> dict[str, str]:
     return found | {TOO_FEW_GROUPS: "With so few groups, even a strong link may not show."}
 
 
-def ranked(study: EvidenceStudy, verdict: str) -> list[list[str]]:
+def calibration_sizes(study: EvidenceStudy, verdict: str) -> list[list[str]]:
     """The groups with a verdict, in the order of their bars: by share if any is needed, and otherwise each alone."""
     groups = study.groups(verdict)
     if verdict in (NEEDED, RELATED) and (study.tests["verdict"] == NEEDED).any():
@@ -57,7 +57,7 @@ def ranked(study: EvidenceStudy, verdict: str) -> list[list[str]]:
 
 @finding_of.register
 def _(study: EvidenceStudy) -> str:
-    needed, related = ranked(study, NEEDED), ranked(study, RELATED)
+    needed, related = calibration_sizes(study, NEEDED), calibration_sizes(study, RELATED)
     target, n_related = quote(study.dataset.target), sum(map(len, related))
     if not needed and not related and study.few_groups:
         return too_few(study.dataset, study.few_groups, "test any measurement")
@@ -145,7 +145,7 @@ def notes(study: EvidenceStudy) -> list[str]:
 
 def readable_table(study: EvidenceStudy) -> pd.DataFrame:
     """The table in the chart's order, with its numbers as text, and without the columns that would be blank."""
-    order = [name for verdict in VERDICTS for names in ranked(study, verdict) for name in names]
+    order = [name for verdict in VERDICTS for names in calibration_sizes(study, verdict) for name in names]
     table = study.table.loc[order]
     grouped = table["group"].duplicated(keep=False)
     numbers = {group: str(number) for number, group in enumerate(table["group"][grouped].unique(), 1)}

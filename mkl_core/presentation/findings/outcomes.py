@@ -82,7 +82,7 @@ def promise_title(outcomes: Outcomes) -> str:
 def promise_finding(outcomes: Outcomes) -> str:
     overall = outcomes.overall
     assert overall
-    luck = f"luck explains up to {overall.most_by_luck:,}"
+    luck = f"luck explains up to {overall.critical_misses:,}"
     if overall.n_units < overall.n_rows:
         luck += f" of {counted(overall.n_units, 'group')}"
     test = f"missed in {_count(overall)}, where {_allowed(overall)} is allowed and {luck}"
@@ -92,14 +92,14 @@ def promise_finding(outcomes: Outcomes) -> str:
         f"Of {counted(overall.n_rows, 'case')}, {overall.right:,} got the right answer, {overall.wrong:,} got a wrong "
         f"one and {overall.referred:,} {'was' if overall.referred == 1 else 'were'} referred."
     )
-    if not overall.beyond_luck:
+    if not overall.beyond_sampling_error:
         return f"{promise_title(outcomes)}. {results}"
     return f"{promise_title(outcomes)}. {results} The truth was {test}{_among_referred(overall)}."
 
 
 def class_findings(outcomes: Outcomes) -> list[str]:
     """The class that fares worst, if it is beyond luck."""
-    if not (strayed := [own for own in outcomes.by_class if own.beyond_luck]):
+    if not (strayed := [own for own in outcomes.by_class if own.beyond_sampling_error]):
         return []
     worst = max(strayed, key=lambda own: own.rate - own.allowed)
     said = f"{quote(worst.name)} was missed in {_count(worst)}"
@@ -107,7 +107,7 @@ def class_findings(outcomes: Outcomes) -> list[str]:
         return [f"{said}, where {_allowed(worst)} is allowed{_among_referred(worst)}."]
     if worst.rate > 0.5:  # the verdict leads with that
         return []
-    kept = outcomes.overall and not outcomes.overall.beyond_luck
+    kept = outcomes.overall and not outcomes.overall.beyond_sampling_error
     return [f"{said}.{' That breaks no promise, since this model makes none for each class.' if kept else ''}"]
 
 
@@ -193,7 +193,7 @@ def figures_table(outcomes: Outcomes, name: str | None = None) -> pd.DataFrame:
 def standing(own: Tally) -> str:
     if own.low > 0.5 and not own.promised:
         return "mostly missed"
-    if not own.beyond_luck:
+    if not own.beyond_sampling_error:
         return "too few to tell" if own.high >= own.large_from else "within luck"
     return "fares badly" if not own.promised else "broken" if own.severity == 2 else "missed, not by much"
 

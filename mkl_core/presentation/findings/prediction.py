@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 
 from mkl_core.conformal.guarantee import too_few_groups
+from mkl_core.conformal.mondrian import mondrian_of, subgroup_column
 from mkl_core.conformal.protocols import Calibrated, Predictor, gives_risk_ranges, is_calibrated, is_classifier
-from mkl_core.conformal.within import subgroup_column, within_of
 from mkl_core.phrases import a_promise, counted, figure, listing, quote
 from mkl_core.presentation.findings import promise
 from mkl_core.presentation.findings.calibration import GUARANTEES
@@ -92,7 +92,7 @@ def cautions(predictions: Predictions) -> list[str]:
 
 def too_few(model: Calibrated, made: Promise) -> list[str]:
     """A warning if the model has too few rows, or too few groups, for the promise."""
-    within, strictest = within_of(model), max(made.levels.values(), default=made.level)
+    within, strictest = mondrian_of(model), max(made.levels.values(), default=made.level)
     groups = too_few_groups(getattr(model, "n_groups_", None), strictest)
     if made.per_class:
         small = promise.never_ruled_out_within(made, within.subgroups, within.sizes) if within else []
@@ -109,7 +109,7 @@ def standing_cautions(model: Calibrated, made: Promise | None = None) -> list[st
     """Those that hold whatever the cases. By default, under the model's own promise."""
     made, tested = made or model_promise(model), origin_of(model).tested
     said = promise.mostly_missed(tested) + [GUARANTEES[model.guarantee_]] * (model.guarantee_ != "full")
-    if made.ranked and not (made.per_class or tested):
+    if made.calibration_sizes and not (made.per_class or tested):
         said.append(promise.AVERAGE_ONLY)
     if made.own:
         said.append(promise.APPROXIMATE)

@@ -113,12 +113,12 @@ def never_ruled_out(promise: Promise) -> list[str]:
     return [said] * bool(scarce)
 
 
-def never_ruled_out_within(promise: Promise, subgroups: Subgroups, ranked: Array) -> list[str]:
-    """``ranked`` counts the rows of each subgroup and class, under a promise for each of both."""
+def never_ruled_out_within(promise: Promise, subgroups: Subgroups, calibration_sizes: Array) -> list[str]:
+    """``calibration_sizes`` counts the rows of each subgroup and class, under a promise for each of both."""
     return [
         f"In {quoted(scarce)} of {quote(subgroups.column)}, too few rows of {quote(name)} are ranked to rule it out at "
         f"{level(own)}, so no other answer is ever clear there."
-        for (name, own), sizes in zip(promise.levels.items(), ranked.T, strict=True)
+        for (name, own), sizes in zip(promise.levels.items(), calibration_sizes.T, strict=True)
         if sizes.sum() >= rows_needed(own) and (scarce := np.array(subgroups.names)[sizes < rows_needed(own)].tolist())
     ]
 

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from mkl_core.conformal.within import within_of
+from mkl_core.conformal.mondrian import mondrian_of
 from mkl_core.phrases import a_promise, counted, figure, level, percent, quote, quoted
 from mkl_core.presentation.findings import later_rows
 from mkl_core.presentation.findings.drift import in_other_unit
@@ -24,7 +24,7 @@ def headline(study: Recalibration) -> str:
             "the model fits too well. Use only rows that it never saw."
         )
     rows = counted(study.n_rows, "row") + f" in {counted(study.groups.count, 'group')}" * study.groups.shared
-    scarce = study.promise.unsupported or within_of(study.model) or not study.promise.lowered
+    scarce = study.promise.unsupported or mondrian_of(study.model) or not study.promise.lowered
     if study.n_ranked < study.least_rows and scarce:
         said = [f"Too few {_unit(study)}s, so some outcomes would never be ruled out.", rows_finding(study)]
     elif study.neglected:
@@ -48,7 +48,7 @@ def _unit(study: Recalibration) -> str:
 
 
 def rows_finding(study: Recalibration) -> str:
-    apart = ["class"] * bool(getattr(study.model, "per_class", False)) + ["subgroup"] * bool(within_of(study.model))
+    apart = ["class"] * bool(getattr(study.model, "per_class", False)) + ["subgroup"] * bool(mondrian_of(study.model))
     each = f" in each {' and '.join(apart)}" if apart else ""
     said = (
         f"{a_promise(study.confidence_level).capitalize()} needs at least "

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from mkl_core.conformal.within import small_subgroups
+from mkl_core.conformal.mondrian import small_subgroups
 from mkl_core.phrases import counted, figure, level, percent, quote, quoted
 from mkl_core.presentation.findings import promise
 from mkl_core.studies.calibration.for_whom import SubgroupPrice, SubgroupStudy
@@ -78,8 +78,8 @@ def needs_the_blend(method: str) -> str:
 def too_small(study: SubgroupStudy) -> list[str]:
     made, subgroups = study.trial.promise, study.errors.subgroups
     if made.per_class:
-        return promise.never_ruled_out_within(made, subgroups, study.ranked_apart)
-    return list(filter(None, [small_subgroups(subgroups, study.ranked_apart[:, 0], made.level)]))
+        return promise.never_ruled_out_within(made, subgroups, study.subgroup_calibration_sizes)
+    return list(filter(None, [small_subgroups(subgroups, study.subgroup_calibration_sizes[:, 0], made.level)]))
 
 
 @finding_of.register

@@ -44,7 +44,7 @@ def calibration_curve(results: Sequence[MethodResult], height: int = 340) -> Cha
         f"{quoted(broken)} erred more than luck explains" if broken else "At every level, the promise holds within luck"
     )
     reading = "Dashed is the promise. Grey is what luck explains in one split."
-    if results[0].promise(_CURVE[0]).ranked:
+    if results[0].promise(_CURVE[0]).calibration_sizes:
         reading += " Here a case with no answer counts as an error too."
     layout = {
         "xaxis": c.axis("Error promised", range=[0, 0.31], **PERCENT),

@@ -38,7 +38,7 @@ def neighbours(view: NeighbourView) -> Chart:
 def score_ranks(view: NeighbourView) -> Chart:
     traces = []
     for place, step in enumerate(view.steps.to_dict("records")):
-        scores = np.clip(view.ranked_scores[step["label"]], 0.02, 50)
+        scores = np.clip(view.calibration_scores[step["label"]], 0.02, 50)
         heights = place + np.random.default_rng(0).uniform(-0.25, 0.25, len(scores))
         traces.append(c.dots(scores, heights, place, 4, 0.35, hoverinfo="skip"))
         star = c.dots([np.clip(step["score"], 0.02, 50)], [place], 5, 18, hoverinfo="x", cliponaxis=False)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from mkl_core.phrases import counted, percent
-from mkl_core.presentation.findings.evidence import p_text, ranked
+from mkl_core.presentation.findings.evidence import calibration_sizes, p_text
 from mkl_core.presentation.plots import chart as c
 from mkl_core.presentation.plots.chart import Chart
 from mkl_core.studies.relevance.evidence.study import (
@@ -21,7 +21,7 @@ _COUNTED_AS = {NO_EVIDENCE: "with no evidence", TOO_FEW_GROUPS: "with too few gr
 
 def evidence_bars(study: EvidenceStudy, most: int = 12) -> Chart:
     """A bar for each stand-in group: its share where any is needed, and otherwise its link with the outcome alone."""
-    groups = [(verdict, names) for verdict in VERDICTS for names in ranked(study, verdict)]
+    groups = [(verdict, names) for verdict in VERDICTS for names in calibration_sizes(study, verdict)]
     table, shown = study.table, groups[:most]
     by_share = groups[0][0] == NEEDED
     values = table["share"] if by_share else study.strengths

@@ -30,17 +30,18 @@ def charts(outcomes: Outcomes, name: str | None = None, fewest: int = 1) -> list
 def promise_chart(outcomes: Outcomes) -> Chart:
     tallies = list(filter(None, (outcomes.overall, *outcomes.by_class)))
     places, rates = list(range(len(tallies))), [own.rate for own in tallies]
-    luck = [own.most_by_luck / own.n_units for own in tallies]
+    luck = [own.critical_misses / own.n_units for own in tallies]
     room = {"type": "bar", "orientation": "h", "x": luck, "y": places, "width": 0.7, "marker": {"color": c.BAND}}
     tick = {"symbol": "line-ns", "size": 26, "line": {"color": c.GREY, "width": 2}}
     allowed = c.dots([own.allowed for own in tallies], places, 0, name="Allowed", hoverinfo="x") | {"marker": tick}
     texts = [
-        f"  {percent(own.rate)} of {own.n_units:,}{' groups' * (own.n_units < own.n_rows)}{' ⚠' * own.beyond_luck}"
+        f"  {percent(own.rate)} of {own.n_units:,}{' groups' * (own.n_units < own.n_rows)}"
+        + " ⚠" * own.beyond_sampling_error
         for own in tallies
     ]
     seen = c.dots(rates, places, 0, 12, name="Missed", **c.hover(map(words.standing, tallies)))
     seen |= {"mode": "markers+text", "text": texts, "textposition": "middle right", "cliponaxis": False}
-    seen["marker"]["color"] = [c.RUST if own.beyond_luck else c.BLUE for own in tallies]
+    seen["marker"]["color"] = [c.RUST if own.beyond_sampling_error else c.BLUE for own in tallies]
     reach = 1.4 * max(*rates, *luck, *(own.allowed for own in tallies))
     layout = {
         "xaxis": c.axis("Cases whose truth was missed", range=[-0.02 * reach, reach], **PERCENT),

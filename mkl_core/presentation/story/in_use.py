@@ -117,14 +117,16 @@ def saving_in_short(facts: Facts) -> str:
 def _surest_saving(facts: Facts) -> str:
     """The smallest saving that is certain, and the rival against which none is."""
     assert facts.worth
-    ranked = sorted(facts.worth.to_beat.items(), key=lambda entry: entry[1].amount)
-    if dearer := [key for key, own in ranked if own.verdict == "costs more"]:
+    calibration_sizes = sorted(facts.worth.to_beat.items(), key=lambda entry: entry[1].amount)
+    if dearer := [key for key, own in calibration_sizes if own.verdict == "costs more"]:
         return f"it saves nothing: {_RIVALS[dearer[0]]} is cheaper"
-    won = [(key, own) for key, own in ranked if own.verdict == "saves" and key != BLIND]
+    won = [(key, own) for key, own in calibration_sizes if own.verdict == "saves" and key != BLIND]
     if not won:
         return "no saving is certain"
     said = f"it saves about {money(won[0][1].amount)} {_period(facts)} against {_RIVALS[won[0][0]]}"
-    return said + "".join([f", but nothing certain against {_RIVALS[k]}" for k, s in ranked if s.low <= 0][:1])
+    return said + "".join(
+        [f", but nothing certain against {_RIVALS[k]}" for k, s in calibration_sizes if s.low <= 0][:1]
+    )
 
 
 def _saving(saving: Saving) -> str:

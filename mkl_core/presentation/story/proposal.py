@@ -101,7 +101,7 @@ def _terms(facts: Facts) -> str:
         alike.setdefault(made.levels[name], []).append(name)
     marks = []
     for own, names in alike.items():
-        most, cases = _pass_mark(min(made.ranked[name] for name in names), own, len(facts.classes))
+        most, cases = _pass_mark(min(made.calibration_sizes[name] for name in names), own, len(facts.classes))
         whom = f"{w.rows} of each {w.target}"
         if len(alike) > 1:
             whom = (
@@ -111,8 +111,8 @@ def _terms(facts: Facts) -> str:
     return f"{start} It passes with at most {listing(marks, most=8)}, which allows for luck."
 
 
-def _pass_mark(n_ranked: int, confidence_level: float, n_marks: int = 1) -> tuple[int, int]:
+def _pass_mark(n_calibration: int, confidence_level: float, n_marks: int = 1) -> tuple[int, int]:
     """The most mistakes that luck explains, and the cases among which a few are to be expected."""
     cases = int(float(f"{_EXPECTED_MISTAKES / (1 - confidence_level):.2g}"))
-    share = error_band(n_ranked, cases, confidence_level, 2 * TAIL / max(n_marks, 2))[1]
+    share = error_band(n_calibration, cases, confidence_level, 2 * TAIL / max(n_marks, 2))[1]
     return max(round(cases * share), _EXPECTED_MISTAKES), cases

@@ -19,7 +19,7 @@ from mkl_core.saving.state.kernels import METRIC
 from mkl_core.saving.state.parameters import KINDS, parameters_key
 from mkl_core.saving.state.quantity import INTERVALS, SCALE
 from mkl_core.saving.state.sparse import SOLUTION
-from mkl_core.saving.state.subgroups import WITHIN_KEY, check_within
+from mkl_core.saving.state.subgroups import MONDRIAN_KEY, check_mondrian
 from mkl_core.saving.state.tables import CLASSES_KEY, ENCODER, ORIGIN, REFERENCE, SCHEMA
 
 State = dict[str, tuple[type, c.Codec]]
@@ -188,15 +188,15 @@ _BLEND_INTERVALS = _estimator(
     Key("strangest", c.mask("n_ranked"), "_strangest"),
     Key("scale", SCALE, "_scale"),
     Key("intervals", INTERVALS, "_intervals"),
-    WITHIN_KEY,
-    finish=check_within,
+    MONDRIAN_KEY,
+    finish=check_mondrian,
 )
 
 TRAINED: State = {
     **_SPARSE_CLASSIFIER,
     **_SPARSE_REGRESSOR,
     **_MARGIN,
-    **_conformal("blend_classifier", Key("blend", BLEND, "_blend"), WITHIN_KEY, finish=check_within),
+    **_conformal("blend_classifier", Key("blend", BLEND, "_blend"), MONDRIAN_KEY, finish=check_mondrian),
     **_KNN,
     **_conformal("cross_classifier", Key("folds", c.list_of(_FOLD, "folds"), "_folds")),
     **_INTERVALS,
@@ -210,7 +210,7 @@ def _check_recalibrated(model: Any, place: c.Place) -> None:
     place.at("estimator").require(same and list(old.columns_) == model.columns_, "has other columns or classes")
     risks = getattr(model, "_link", None) is None or hasattr(old, "predict_proba")
     place.at("link").require(risks, "does not fit the estimator")
-    check_within(model, place, len(model._scores))
+    check_mondrian(model, place, len(model._scores))
 
 
 _SCORER_KEY = Key("estimator", variants(TRAINED))
@@ -220,10 +220,10 @@ _RECALIBRATED_CLASSIFIER = _conformal(
     _SCORER_KEY,
     Key("support", c.floats("rows", "n_classes", finite=False), "_support"),
     Key("labels", c.integers("rows", below="n_classes"), "_codes"),
-    Key("ranked", c.mask("rows"), "ranked_"),
+    Key("ranked", c.mask("rows"), "in_calibration_"),
     Key("offsets", c.floats("n_classes"), "_offsets"),
     Key("link", c.or_null(_LINK), "_link"),
-    WITHIN_KEY,
+    MONDRIAN_KEY,
     finish=_check_recalibrated,
 )
 _RECALIBRATED_REGRESSOR = _estimator(
@@ -235,7 +235,7 @@ _RECALIBRATED_REGRESSOR = _estimator(
     Key("limits", c.floats("ends", finite=False), "_limits"),
     Key("shift", c.NUMBER, "_shift"),
     Key("scores", c.floats("n_ranked"), "_scores"),
-    WITHIN_KEY,
+    MONDRIAN_KEY,
     finish=_check_recalibrated,
 )
 

@@ -101,8 +101,12 @@ _FITTED_KEY = Key(
 
 def _check_full(full: FullIntervals, place: c.Place) -> None:
     rows, machines = len(full.rows), int((full.shares > 0).sum())
-    place.at("ranked").require(full.ranked.sum() == place.known["n_ranked"] < rows, "marks the wrong number of rows")
-    place.at("mates").require(full.mates is None or not (full.mates | full.ranked).all(), "leaves no row to tune on")
+    place.at("ranked").require(
+        full.in_calibration.sum() == place.known["n_ranked"] < rows, "marks the wrong number of rows"
+    )
+    place.at("mates").require(
+        full.mates is None or not (full.mates | full.in_calibration).all(), "leaves no row to tune on"
+    )
     place.at("groups").require(full.groups is None or full.groups.max() < rows, "holds a number out of range")
     cells = (2 * machines + 4) * rows**2 + 2 * rows * sum(len(term.positions) for term in full.terms)
     require_memory(
@@ -122,7 +126,7 @@ _FULL = record(
     ROWS_KEY,
     Key("targets", c.floats("rows")),
     Key("groups", c.or_null(c.integers("rows"))),
-    Key("ranked", c.mask("rows")),
+    Key("ranked", c.mask("rows"), "in_calibration"),
     Key("mates", c.or_null(c.mask("rows")), default=None),
     check=_check_full,
 )

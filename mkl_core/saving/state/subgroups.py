@@ -3,7 +3,7 @@
 from typing import Any
 
 from mkl_core.conformal.blend.full import FullBlend
-from mkl_core.conformal.within import Within
+from mkl_core.conformal.mondrian import MondrianCategories
 from mkl_core.data.dates import DATE_FORMS
 from mkl_core.data.subgroups import Subgroups
 from mkl_core.saving import codecs as c
@@ -27,22 +27,22 @@ _SUBGROUPS = record(
     Key("date_form", c.or_null(c.one_of(*DATE_FORMS)), default=None),
     check=_check_subgroups,
 )
-_WITHIN = record(
-    Within,
+_MONDRIAN = record(
+    MondrianCategories,
     Key("subgroups", _SUBGROUPS, settles=lambda subgroups: {"subgroups": len(subgroups.names)}),
     Key("codes", c.integers("members", below="subgroups")),
     Key("sizes", c.array("whole numbers", lambda dtype: dtype.kind == "i", ("subgroups", "kinds"))),
 )
-WITHIN_KEY = Key("within", c.or_null(_WITHIN), "within_", default=None)
+MONDRIAN_KEY = Key("within", c.or_null(_MONDRIAN), "within_", default=None)
 
 
-def check_within(model: Any, place: c.Place, count: int | None = None) -> None:
+def check_mondrian(model: Any, place: c.Place, count: int | None = None) -> None:
     if model.within_:
         blend = getattr(model, "_blend", None)
         count = count or (
             model.n_ranked_
             if blend is None
-            else blend.ranked.sum()
+            else blend.in_calibration.sum()
             if isinstance(blend, FullBlend)
             else len(blend.codes)
         )

@@ -42,7 +42,7 @@ def estimates_of(trial: Trial) -> Array:
 
 
 def beats_guessing(trial: Trial) -> bool:
-    """Whether the model's leanings go with the truth beyond luck, taking one case of each group."""
+    """Whether the model's leanings go with the truth beyond sampling error, taking one case of each group."""
     first = np.unique(trial.result.units, return_index=True)[1]
     if isinstance(trial.result, SetResult):
         leanings = leads(np.concatenate(trial.result.p)[first]).T
@@ -70,7 +70,7 @@ def matched(trial: Trial, rival: Rival) -> Match | None:
         ranked = np.sort(own[(lots != lot) & ((codes == code) | (not promise.per_class))])[::-1]
         if not (failing := failing_ranks(len(ranked), level)):
             return None
-        # The second is one standard error looser, and shows how much of the price is the luck of the threshold.
+        # The second is one standard error looser, and shows how much of the price is the chance of the threshold.
         limits[:, lots == lot, code] = ranked.take([[failing - 1], [failing - 1 + ceil(failing**0.5)]], mode="clip")
     sets = scores <= limits
     prices, looser = (sets.sum(axis=2) != 1).astype(float) if trial.classifying else 2 * limits[..., 0]

@@ -18,12 +18,12 @@ from mkl_core.studies.wording import Worded
 
 @dataclass(frozen=True)
 class SubgroupStudy:
-    """``ranked_apart`` is about how many rows each subgroup ranks, or each class in it, under a promise of its own."""
+    """``subgroup_calibration_sizes`` estimates those of each subgroup, or each class in it, if calibrated apart."""
 
     errors: SubgroupErrors
     trial: Trial
     apart: bool
-    ranked_apart: Array
+    subgroup_calibration_sizes: Array
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,7 @@ def subgroup_study(frame: pd.DataFrame, settings: Settings) -> SubgroupStudy:
     trial, codes = trial_of(frame, settings), subgroups.codes(column)
     result, promise = trial.result, trial.promise
     labels = pd.Index(dataset.classes).get_indexer(dataset.y) if promise.per_class else np.zeros(len(codes), dtype=int)
-    apart = ranked_apart(result, subgroups, codes, labels)
+    apart = subgroup_calibration_sizes(result, subgroups, codes, labels)
     errors = subgroup_errors(
         subgroups,
         codes[result.rows],
@@ -63,7 +63,7 @@ def subgroup_price(frame: pd.DataFrame, settings: Settings) -> SubgroupPrice:
     return SubgroupPrice(*(subgroup_study(frame, replace(settings, per_subgroup=apart)) for apart in (False, True)))
 
 
-def ranked_apart(result: MethodResult, subgroups: Subgroups, codes: Array, labels: Array) -> Array:
+def subgroup_calibration_sizes(result: MethodResult, subgroups: Subgroups, codes: Array, labels: Array) -> Array:
     """About the fewest rows of each subgroup and label that a split ranks."""
     sizes = np.zeros((len(result.splits), len(subgroups.names), labels.max() + 1))
     for size, split in zip(sizes, result.splits, strict=True):

@@ -70,7 +70,7 @@ def calibration_study(frame: pd.DataFrame, settings: Settings) -> CalibrationStu
             How often the chosen method was right, was wrong and referred, and whether it kept the promise.
         ``table``
             A row for each method and level: the mean count of ``empty``, ``single`` and ``multiple`` sets in a
-            split, or the ``width``; the ``error``; and ``low`` and ``high``, the range that luck explains.
+            split, or the ``width``; the ``error``; and ``low`` and ``high``, the range that sampling error explains.
         ``results``, ``chosen``
             Each method's held-out predictions by its key, all on the same splits, and those of ``settings.method``.
             They give ``error(level)``, ``cost(level)`` and ``by_stratum(level)``, the error in each class.
@@ -107,7 +107,7 @@ def held_out(dataset: Dataset, settings: Settings, key: str | None, splits: list
     each, panel_notes = _for_each_split(dataset, settings, splits)
     calls = [(dataset, own, key, split) for own, split in zip(each, splits, strict=True)]
     fits = run_each(_predict_split, calls, f"Testing: {method.label}")
-    predictions, ranked, facts = (list(column) for column in zip(*fits, strict=True))
+    predictions, calibration_sizes, facts = (list(column) for column in zip(*fits, strict=True))
     shared = (
         method.key,
         method.label,
@@ -131,13 +131,18 @@ def held_out(dataset: Dataset, settings: Settings, key: str | None, splits: list
         if settings.per_subgroup and settings.by not in X:
             X = X.join(subgroups_of(dataset, settings)[0])
         cases = [X.iloc[split.test] for split in splits]
-        return IntervalResult(*shared, int(np.min(ranked)), truth, thirds, names, predictions, facts, cases, **learned)
+        return IntervalResult(
+            *shared, int(np.min(calibration_sizes)), truth, thirds, names, predictions, facts, cases, **learned
+        )
     # A fold that ranks no row of a class says nothing of the level that the other folds support.
-    truth, by_class = [codes[split.test] for split in splits], np.ma.masked_equal(ranked, 0).min(axis=0).filled(0)
-    n_ranked = int(by_class.sum() if settings.per_class else by_class.max())
+    truth, by_class = (
+        [codes[split.test] for split in splits],
+        np.ma.masked_equal(calibration_sizes, 0).min(axis=0).filled(0),
+    )
+    n_calibration = int(by_class.sum() if settings.per_class else by_class.max())
     return SetResult(
         *shared,
-        n_ranked,
+        n_calibration,
         truth,
         truth,
         dataset.classes,
@@ -181,13 +186,17 @@ def _predict_split(dataset: Dataset, settings: Settings, key: str | None, split:
     model, X_test = method_of(key, dataset.task).fit(dataset, settings, split)
     if not gives_sets(model):
         return model.predict(X_test), model.n_ranked_, model
-    ranked = np.full(len(dataset.classes), 0 if settings.per_class else model.n_ranked_.max())
-    ranked[pd.Index(dataset.classes).get_indexer(model.classes_)] = model.n_ranked_
+    calibration_sizes = np.full(len(dataset.classes), 0 if settings.per_class else model.n_ranked_.max())
+    calibration_sizes[pd.Index(dataset.classes).get_indexer(model.classes_)] = model.n_ranked_
     p, risks = all_p_values(model, X_test, dataset.classes), None
     if gives_risks(model):
         risks = for_every_class(model.predict_proba(X_test), model.classes_, dataset.classes)
     learned = (model.weights_, model.leans_on_) if hasattr(model, "leans_on_") else (None, None)
-    return p, ranked, _Facts(model.guarantee_, model.notes_, getattr(model, "n_groups_", None), risks, *learned)
+    return (
+        p,
+        calibration_sizes,
+        _Facts(model.guarantee_, model.notes_, getattr(model, "n_groups_", None), risks, *learned),
+    )
 
 
 def all_p_values(model: SetPredictor, X: pd.DataFrame, classes: tuple[str, ...]) -> Array:

@@ -52,7 +52,7 @@ class IntervalResult(MethodResult):
         return pd.DataFrame(records, columns=["confidence", "width", "error", "low", "high"])
 
     def by_prediction(self, confidence_level: float) -> pd.DataFrame:
-        """Error and width in each fifth of the predictions. Luck's range allows for looking at five."""
+        """Error and width in each fifth of the predictions. The sampling range allows for looking at five."""
         predicted = np.concatenate(self.predictions)
         tested = pd.DataFrame({"row": self.rows, "unit": self.units, "predicted": predicted})
         tested["miss"] = np.concatenate(self.misses(confidence_level))
@@ -60,8 +60,10 @@ class IntervalResult(MethodResult):
         records = []
         for place, members in tested.groupby(np.searchsorted(np.quantile(predicted, [0.2, 0.4, 0.6, 0.8]), predicted)):
             rows, error = members["row"].nunique(), members["miss"].mean()
-            luck = error_band(self.n_ranked, members["unit"].nunique(), confidence_level, TAIL / len(FIFTHS))[1]
-            limit, span = max(luck, 1 - confidence_level), members["predicted"].agg(["min", "max"])
+            sampling_error = error_band(self.n_ranked, members["unit"].nunique(), confidence_level, TAIL / len(FIFTHS))[
+                1
+            ]
+            limit, span = max(sampling_error, 1 - confidence_level), members["predicted"].agg(["min", "max"])
             records.append((FIFTHS[place], *span, rows, error, limit, error > limit, members["width"].mean()))
         columns = ["fifth", "from", "to", "rows tested", "error", "luck explains", "short", "width"]
         return pd.DataFrame(records, columns=columns)

@@ -39,7 +39,7 @@ class MethodResult:
     groups: Array | None = field(default=None, kw_only=True)
 
     def promise(self, at: At) -> Promise:
-        """As far as this method's ranked rows support it."""
+        """As far as this method's calibration rows support it."""
         return at if isinstance(at, Promise) else Promise(at, capped=False)
 
     def misses(self, confidence_level: At) -> list[Array]:
@@ -96,7 +96,7 @@ class MethodResult:
         return self.error(confidence_level) <= max(self.band(confidence_level)[1], self.allowed(confidence_level))
 
     def run(self, confidence_level: float) -> tuple[Array, Array, Array]:
-        """Errors so far along the first split's shuffled test rows, and the band that luck explains."""
+        """Errors so far along the first split's shuffled test rows, and the band that sampling error explains."""
         misses = self.misses(confidence_level)[0]
         return misses.cumsum(), *running_band(self.n_ranked, len(misses), confidence_level)
 
@@ -108,17 +108,17 @@ class MethodResult:
             np.concatenate(self.misses(promise)),
             np.concatenate(self.inefficiency(promise)),
         )
-        records, tail = [], 2 * TAIL / max(tested["stratum"].nunique(), 2)  # one class or more by luck: 5% in all
+        records, tail = [], 2 * TAIL / max(tested["stratum"].nunique(), 2)  # one class or more by chance: 5% in all
         for stratum, members in tested.groupby("stratum"):
             name, error = self.stratum_names[stratum], members["miss"].mean()
             own = promise.levels.get(name, promise.level)
-            limit = max(error_band(self._ranked_for(stratum), members["unit"].nunique(), own, tail)[1], 1 - own)
+            limit = max(error_band(self._n_calibration_for(stratum), members["unit"].nunique(), own, tail)[1], 1 - own)
             rows, short = members["row"].nunique(), error > limit + 1e-12
             records.append((name, rows, error, limit, short, members["cost"].mean(), own))
         columns = ["class", "rows tested", "error", "luck explains", "short", "cost", "confidence"]
         return pd.DataFrame(records, columns=columns)
 
-    def _ranked_for(self, stratum: int) -> int:
+    def _n_calibration_for(self, stratum: int) -> int:
         return self.n_ranked
 
     def supports(self, confidence_level: At) -> bool:
@@ -137,13 +137,13 @@ class SetResult(MethodResult):
     """
 
     p: list[Array]
-    ranked_by_class: Array
+    n_calibration_by_class: Array
     per_class: bool
     risks: list[Array] | None = None
 
     def promise(self, at: At) -> Promise:
         asked = replace(super().promise(at), grouped=self.n_groups is not None)
-        return asked.among(self.stratum_names, self.ranked_by_class, self.per_class)
+        return asked.among(self.stratum_names, self.n_calibration_by_class, self.per_class)
 
     def sets(self, confidence_level: At) -> list[Array]:
         return list(map(self.promise(confidence_level).sets, self.p))
@@ -181,8 +181,8 @@ class SetResult(MethodResult):
         sets, names = pd.DataFrame(np.concatenate(self.sets(confidence_level))), dict(enumerate(self.stratum_names))
         return sets.groupby(np.concatenate(self.truth)).mean().rename(index=names, columns=names)
 
-    def _ranked_for(self, stratum: int) -> int:
-        return int(self.ranked_by_class[stratum])
+    def _n_calibration_for(self, stratum: int) -> int:
+        return int(self.n_calibration_by_class[stratum])
 
     def supports(self, confidence_level: At) -> bool:
         return not self.promise(confidence_level).unsupported

@@ -49,7 +49,7 @@ def subgroup_errors(
     missed: Array,
     cost: Array,
     confidence_level: float | Mapping[str, float],
-    n_ranked: Array | int,
+    n_calibration: Array | int,
     *,
     truth: Array | None = None,
     classes: Sequence[str] = (),
@@ -59,11 +59,11 @@ def subgroup_errors(
 ) -> SubgroupErrors:
     """``codes``, ``missed``, ``cost`` and the class codes ``truth`` have an entry for each prediction.
 
-    ``n_ranked`` broadcasts to (subgroups, classes). Predictions of one of the ``units`` add no certainty. The
-    chance that luck gets anything called short-changed is at most ``budget``.
+    ``n_calibration`` broadcasts to (subgroups, classes). Predictions of one of the ``units`` add no certainty. The
+    chance that sampling error gets anything called short-changed is at most ``budget``.
     """
     names = (*subgroups.names, NEW)
-    ranked = np.broadcast_to(n_ranked, (len(subgroups.names), len(classes) or 1))
+    calibration_sizes = np.broadcast_to(n_calibration, (len(subgroups.names), len(classes) or 1))
     tested = pd.DataFrame({"subgroup": np.where(codes == UNSEEN, len(names) - 1, codes), "class": truth})
     tested = tested.assign(
         missed=missed.astype(float),
@@ -80,7 +80,7 @@ def subgroup_errors(
     records, tail = [], budget / len(cells)
     for code, label, rows in cells:
         count, error, price = rows["unit"].nunique(), rows["missed"].mean(), rows["cost"].to_numpy().mean()
-        among, level = ranked[min(code, len(ranked) - 1)], round(rows["level"].mean(), 12)
+        among, level = calibration_sizes[min(code, len(calibration_sizes) - 1)], round(rows["level"].mean(), 12)
         judgement = judged(error, count, int(among.min() if label is None else among[label]), level, tail)
         ends = share_interval(error, count, 0.025 / len(cells))
         spread = share_interval(price, count, 0.025 / len(cells)) if truth is not None else (np.nan, np.nan)
@@ -90,10 +90,10 @@ def subgroup_errors(
     return SubgroupErrors(subgroups, truth is not None, table)
 
 
-def judged(error: float, rows: int, n_ranked: int, confidence_level: float, tail: float) -> tuple[float, str]:
-    """The most error that luck explains, and the verdict. Rows are too few if they leave thrice the allowance open."""
+def judged(error: float, rows: int, n_calibration: int, confidence_level: float, tail: float) -> tuple[float, str]:
+    """The most error that chance allows, and the verdict. Rows are too few if they leave thrice the allowance open."""
     allowed, needed = 1 - confidence_level, rows_needed(confidence_level)
-    limit = max(error_band(max(n_ranked, needed), rows, confidence_level, tail)[1], allowed)
+    limit = max(error_band(max(n_calibration, needed), rows, confidence_level, tail)[1], allowed)
     if error > limit + 1e-12:
         return limit, SHORT
     open_to = share_interval(error, rows, tail)[1]

@@ -86,7 +86,7 @@ class Trial(Worded):
 
     @property
     def kept(self) -> bool:
-        """Whether what was promised held, within luck."""
+        """Whether what was promised held, within sampling error."""
         if self.promise.per_class and self.by_class["short"].any():
             return False
         return self.result.kept_promise(self.promise)

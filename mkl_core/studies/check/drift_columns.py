@@ -84,7 +84,7 @@ class ColumnDrift:
 
     @property
     def certain(self) -> list[str]:
-        """The aspects that differ by more than luck, the largest first."""
+        """The aspects that differ by more than sampling error, the largest first."""
         sure = [aspect for aspect, found in self.differences.items() if found.p_value <= self.threshold]
         return sorted(sure, key=lambda aspect: -self.differences[aspect].size)
 

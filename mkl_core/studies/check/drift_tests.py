@@ -74,21 +74,21 @@ def change_of_scale(old: Array, new: Array) -> float | None:
     if abs(log_ratio) < np.log(least) or min(spreads) == 0:
         return None
     log_spread, ratio = np.log(spreads[1]) - np.log(spreads[0]), float(np.exp(log_ratio))
-    luck = np.sqrt(1 / len(old) + 1 / len(new))
-    in_step = abs(log_spread - log_ratio) < min(abs(log_spread), np.log(1.5) + 3 * luck)
-    parted = _distance(np.sort(np.abs(old)), np.sort(np.abs(new))) >= _APART + luck / 2
+    sampling_error = np.sqrt(1 / len(old) + 1 / len(new))
+    in_step = abs(log_spread - log_ratio) < min(abs(log_spread), np.log(1.5) + 3 * sampling_error)
+    parted = _distance(np.sort(np.abs(old)), np.sort(np.abs(new))) >= _APART + sampling_error / 2
     # Tied values never coincide again after an estimated factor, which the commonest value's share allows for.
     tied = np.unique(old, return_counts=True)[1].max() / len(old)
-    return ratio if in_step and parted and _distance(old, new / ratio) <= _ALIKE + luck + tied else None
+    return ratio if in_step and parted and _distance(old, new / ratio) <= _ALIKE + sampling_error + tied else None
 
 
 def change_of_degrees(old: Array, new: Array) -> str | None:
     """For sorted values that lie apart, the scale of temperature that the new ones would be in to match the old."""
-    luck = np.sqrt(1 / len(old) + 1 / len(new))
-    if min(len(np.unique(old)), len(new)) < _LEAST_DISTINCT or _distance(old, new) < _APART + luck:
+    sampling_error = np.sqrt(1 / len(old) + 1 / len(new))
+    if min(len(np.unique(old)), len(new)) < _LEAST_DISTINCT or _distance(old, new) < _APART + sampling_error:
         return None
     for name, factor, zero in (("°F", 1.8, 32), ("°C", 1 / 1.8, -32 / 1.8)):
-        if _distance(old, (new - zero) / factor) <= _ALIKE + luck / 2:
+        if _distance(old, (new - zero) / factor) <= _ALIKE + sampling_error / 2:
             return name
     return None
 

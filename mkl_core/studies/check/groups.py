@@ -104,9 +104,9 @@ def rows_as_one(model: Calibrated, groups: Groups, old_copies: Array) -> float:
     return (old * n_new + new * n_old) / (n_old + n_new)  # the factor by which a difference's variance grows
 
 
-def independent(model: Predictor, n_ranked: int) -> int:
-    """How many of so many ranked rows are unrelated, whether or not the model counted a group as one."""
-    return min(n_ranked, getattr(model, "n_groups_", None) or n_ranked)
+def independent(model: Predictor, n_calibration: int) -> int:
+    """How many of so many calibration rows are unrelated, whether or not the model counted a group as one."""
+    return min(n_calibration, getattr(model, "n_groups_", None) or n_calibration)
 
 
 def shares_in_group(units: Array) -> Array:

@@ -37,7 +37,7 @@ def neglected(answers: Answers, tallies: tuple[Tally, ...], asked: float | None)
         elif own.rate > 0.5:
             # A large group, such as a site, is many people.
             cases = max(own.n_units, own.n_rows // _ROWS_OF_ONE)
-            sure = is_most(own.rate, cases) or (own.promised and own.beyond_luck) or name in found
+            sure = is_most(own.rate, cases) or (own.promised and own.beyond_sampling_error) or name in found
             found[name] = Neglect(name, own.rate, own.n_units, ROWS, sure * (1 + (own.low > 0.5)))
     return tuple(sorted(found.values(), key=lambda own: (-own.severity, -own.share)))
 

@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 
 from mkl_core.arrays import Array
+from mkl_core.conformal.mondrian import mondrian_of
 from mkl_core.conformal.protocols import is_calibrated, is_classifier
 from mkl_core.conformal.pvalues import check_level
-from mkl_core.conformal.within import within_of
 from mkl_core.data.frames import as_pandas
 from mkl_core.data.labels import as_labels
 from mkl_core.data.roles import require_column, with_text_names
@@ -90,7 +90,7 @@ class Outcomes(Worded):
 
     @property
     def promise_severity(self) -> int:
-        """0 if nothing promised is beyond luck, 1 if something is, and 2 if it is also large."""
+        """0 if nothing promised is beyond sampling error, 1 if something is, and 2 if it is also large."""
         tallies = [own for own in (self.overall, self.since_alarm, *self.by_class) if own and own.promised]
         alarmed = bool(self.watch and self.watch.alarm_at) or self.subgroup_let_down
         return max([int(alarmed), *(own.severity for own in tallies)])
@@ -176,11 +176,13 @@ def _strata(answers: Answers, truth: Truth, asked: float | None) -> list[Stratum
     else:
         level = asked or origin_of(model).confidence_level
         strata = [Stratum(np.ones(len(truth.rows), dtype=bool), int(np.max(model.n_ranked_)), level, model.n_groups_)]
-    if not (within := within_of(model)):
+    if not (mondrian := mondrian_of(model)):
         return strata
-    codes = within.codes_of(answers.X)[truth.rows]
+    codes = mondrian.codes_of(answers.X)[truth.rows]
     return [
-        replace(own, rows=own.rows & (codes == code), n_ranked=0 if code == UNSEEN else int(within.sizes[code, kind]))
+        replace(
+            own, rows=own.rows & (codes == code), n_calibration=0 if code == UNSEEN else int(mondrian.sizes[code, kind])
+        )
         for kind, own in enumerate(strata)
         for code in np.unique(codes)
     ]

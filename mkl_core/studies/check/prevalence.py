@@ -22,7 +22,7 @@ _AMPLE = 100
 class Prevalence:
     """Each class's share of these rows, its share in ``training`` and its ``mean_risk``, where those are known.
 
-    ``changed`` and ``risks_off`` mask the classes whose share is unlike those, beyond luck and by much.
+    ``changed`` and ``risks_off`` mask the classes whose share is unlike those, beyond sampling error and by much.
     """
 
     names: tuple[str, ...]
@@ -38,7 +38,7 @@ class Prevalence:
 
 
 def prevalence_of(answers: Answers, truth: Truth, units: Array, budget: float) -> Prevalence:
-    """A group's rows are taken to be all alike. Both tests allow for the luck of the training rows too."""
+    """A group's rows are taken to be all alike. Both tests allow for the sampling error of the training rows too."""
     model = answers.model
     observed = np.bincount(truth.values, minlength=len(answers.classes)) / len(units)
     risk = answers.risks.figures[truth.rows].mean(axis=0) if answers.risks else None

@@ -1,4 +1,4 @@
-"""Misses on later rows against those that a promise, and luck, allow."""
+"""Misses on later rows against those that a promise, and sampling error, allow."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -18,22 +18,22 @@ _LARGE_EXCESS = 0.1
 
 @dataclass(frozen=True)
 class Stratum:
-    """Later rows that share their ranked rows and their level. ``rows`` is a mask.
+    """Later rows that share their calibration rows and their level. ``rows`` is a mask.
 
-    ``n_groups`` is the most of the ranked rows that can be unrelated.
+    ``n_groups`` is the most of the calibration rows that can be unrelated.
     """
 
     rows: Array
-    n_ranked: int
+    n_calibration: int
     confidence_level: float
     n_groups: int | None = None
 
     @property
     def n_independent(self) -> int:
-        return min(self.n_ranked, self.n_groups or self.n_ranked)
+        return min(self.n_calibration, self.n_groups or self.n_calibration)
 
     def chances(self, count: int) -> Array:
-        return error_chances(self.n_ranked, count, self.confidence_level, self.n_independent)
+        return error_chances(self.n_calibration, count, self.confidence_level, self.n_independent)
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,7 @@ class Tally:
 
     A miss leaves the truth out. ``right``, ``wrong`` and ``referred`` are as in a `Trial`. The rows are from
     ``n_units`` groups, each of which counts as one in ``rate``, in its exact 95% interval from ``low`` to ``high``, and
-    in ``most_by_luck``, the most misses that raise no suspicion. ``allowed`` is the share that the level allows.
+    in ``critical_misses``, the most misses that raise no suspicion. ``allowed`` is the share that the level allows.
     Without ``promised``, nothing was promised of these rows apart.
     """
 
@@ -55,15 +55,15 @@ class Tally:
     n_units: int
     rate: float
     allowed: float
-    most_by_luck: int
+    critical_misses: int
     low: float
     high: float
     promised: bool
 
     @property
-    def beyond_luck(self) -> bool:
+    def beyond_sampling_error(self) -> bool:
         # A group can be missed in part. Rounding down keeps such parts from passing a limit made for whole misses.
-        return int(self.rate * self.n_units + 1e-6) > self.most_by_luck
+        return int(self.rate * self.n_units + 1e-6) > self.critical_misses
 
     @property
     def large_from(self) -> float:
@@ -71,8 +71,8 @@ class Tally:
 
     @property
     def severity(self) -> int:
-        """0 within luck, 1 for an excess that is certain, and 2 for one that is large as well."""
-        return self.beyond_luck * (1 + (self.rate >= self.large_from))
+        """0 within sampling error, 1 for an excess that is certain, and 2 for one that is large as well."""
+        return self.beyond_sampling_error * (1 + (self.rate >= self.large_from))
 
 
 def tally(
@@ -86,7 +86,7 @@ def tally(
     labels: Array | None = None,
     units: Array | None = None,
 ) -> Tally:
-    """Like rows are beyond luck with a chance of at most ``tail``. Without ``strata``, nothing is beyond luck.
+    """Like rows are beyond chance with a chance of at most ``tail``. Without ``strata``, nothing is beyond chance.
 
     ``labels`` has the size of each row's set.
     """

@@ -188,10 +188,10 @@ def recalibration_study(
         origin = replace(origin, confidence_level=confidence_level, class_levels=())
     new.origin_ = replace(origin, capped=True, tested=(), group=together.column or origin.group)
     promise, before, absent = model_promise(new), None, []
-    level = max([*promise.own.values(), *[promise.level] * (len(promise.own) < max(len(promise.ranked), 1))])
+    level = max([*promise.own.values(), *[promise.level] * (len(promise.own) < max(len(promise.calibration_sizes), 1))])
     if isinstance(new, RecalibratedClassifier):
         absent = list(map(str, np.delete(new.classes_, truth.values)))
-        sets, codes = promise.sets(new.left_out_p(X)), truth.values[new.ranked_]
+        sets, codes = promise.sets(new.left_out_p(X)), truth.values[new.in_calibration_]
         after, new.origin_ = _of_sets(sets, codes), replace(origin_of(new), tested=_records(new.classes_, sets, codes))
         if gives_sets(model):
             before = _of_sets(model_promise(model, confidence_level).sets(answers.values[truth.rows]), truth.values)
@@ -199,16 +199,16 @@ def recalibration_study(
         after = replace(_of_intervals(new, X, truth.values, level), missed=None)  # these rows set the width
         if gives_intervals(model):
             before = _of_intervals(model, X, truth.values, level)
-    ranked = int(np.min(new.within_.n_ranked if new.within_ else new.n_ranked_))
+    n_calibration = int(np.min(new.within_.n_ranked if new.within_ else new.n_ranked_))
     steady_error = round((1 - level) * (1 + _MARGIN_SHARE), 12)
-    needs = (rows_needed(level), rows_for(level, steady_error), steady_error, float(likely_error(ranked, level)))
+    needs = (rows_needed(level), rows_for(level, steady_error), steady_error, float(likely_error(n_calibration, level)))
     said, found = (*notes, *new.notes_[1:]), (promise, together, seen, other_units)
-    return Recalibration(new, level, len(X), ranked, *needs, before, after, said, tuple(absent), *found)
+    return Recalibration(new, level, len(X), n_calibration, *needs, before, after, said, tuple(absent), *found)
 
 
-def likely_error(n_ranked: Array | int, confidence_level: float) -> Array:
+def likely_error(n_calibration: Array | int, confidence_level: float) -> Array:
     """The error that 9 samples in 10 stay under."""
-    return error_quantile(n_ranked, confidence_level, _ASSURANCE)
+    return error_quantile(n_calibration, confidence_level, _ASSURANCE)
 
 
 @lru_cache(maxsize=64)

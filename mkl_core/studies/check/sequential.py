@@ -1,4 +1,4 @@
-"""A conformal test martingale for a model whose ranked rows are fixed. docs/methods.md has the proof."""
+"""A conformal test martingale for a model whose calibration rows are fixed. docs/methods.md has the proof."""
 
 from dataclasses import dataclass
 
@@ -64,18 +64,18 @@ def tie_shares(count: int) -> Array:
     return 1 - np.random.default_rng(1).random(count)
 
 
-def pooled_p_values(ranks: Array, n_ranked: int, shares: Array) -> Array:
+def pooled_p_values(ranks: Array, n_calibration: int, shares: Array) -> Array:
     """Each case's p-value among the ranked rows and the cases before it. ``shares`` place it among those of its rank.
 
-    ``ranks`` run from 1, for a case stranger than every ranked row, to ``n_ranked`` + 1. They may be rounded up.
+    ``ranks`` run from 1, for a case stranger than every ranked row, to ``n_calibration`` + 1. They may be rounded up.
     """
-    seen, (stranger, tied) = np.zeros(n_ranked + 2, dtype=int), np.zeros((2, len(ranks)))
+    seen, (stranger, tied) = np.zeros(n_calibration + 2, dtype=int), np.zeros((2, len(ranks)))
     for start in range(0, len(ranks), _BLOCK):
         block = ranks[part := slice(start, start + _BLOCK)]
         stranger[part] = seen.cumsum()[block - 1] + np.tril(block < block[:, None], -1).sum(axis=1)
         tied[part] = seen[block] + np.tril(block == block[:, None], -1).sum(axis=1)
         seen += np.bincount(block, minlength=len(seen))
-    return (ranks - 1 + stranger + shares * (tied + 1)) / (n_ranked + 1 + np.arange(len(ranks)))
+    return (ranks - 1 + stranger + shares * (tied + 1)) / (n_calibration + 1 + np.arange(len(ranks)))
 
 
 def log_martingale(p: Array) -> Array:

@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 
 from mkl_core.arrays import Array
+from mkl_core.conformal.mondrian import mondrian_of, subgroup_column
 from mkl_core.conformal.protocols import Predictor, gives_sets
-from mkl_core.conformal.within import subgroup_column, within_of
 from mkl_core.data.subgroups import Subgroups, read_column
 from mkl_core.studies.calibration.subgroups import SubgroupErrors, subgroup_errors
 from mkl_core.studies.check.truth import Truth
@@ -31,14 +31,14 @@ def later_subgroups(
 ) -> SubgroupErrors:
     """A model with subgroups of its own keeps their bands. Each class has its own level. ``sizes`` are the sets'."""
     model = answers.calibrated
-    if promises_each(model, str(column.name)) and (within := within_of(model)):
-        subgroups, codes, n_ranked = within.subgroups, within.codes_of(answers.X), within.sizes
+    if promises_each(model, str(column.name)) and (mondrian := mondrian_of(model)):
+        subgroups, codes, n_calibration = mondrian.subgroups, mondrian.codes_of(answers.X), mondrian.sizes
     else:
         values, form = read_column(column)
-        subgroups, n_ranked = Subgroups.of(values.iloc[truth.rows], form), model.n_ranked_
+        subgroups, n_calibration = Subgroups.of(values.iloc[truth.rows], form), model.n_ranked_
         codes = subgroups.codes(values)
     level = model_levels(model, asked) if gives_sets(model) else asked or origin_of(model).confidence_level
-    n_ranked = np.minimum(n_ranked, model.n_groups_ or n_ranked)
+    n_calibration = np.minimum(n_calibration, model.n_groups_ or n_calibration)
     classes = [str(label) for label in getattr(model, "classes_", ())]
     labels = truth.values if classes else None
     wrong = None if sizes is None else missed & (sizes > 0)
@@ -48,7 +48,7 @@ def later_subgroups(
         missed,
         cost,
         level,
-        n_ranked,
+        n_calibration,
         truth=labels,
         classes=classes,
         wrong=wrong,

@@ -20,10 +20,10 @@ _SWEEPS = 2
 _EMPTY_SURCHARGE = 2
 
 
-def cheapest_levels(p: Array, truth: Array, tariff: Tariff, ranked: Array) -> Array:
+def cheapest_levels(p: Array, truth: Array, tariff: Tariff, calibration_sizes: Array) -> Array:
     """Exact over `GRID` for two classes. With more, pairs of classes take turns, from the best common level."""
     n_classes = p.shape[1]
-    grids = [offered_levels(rows) for rows in ranked]
+    grids = [offered_levels(rows) for rows in calibration_sizes]
     common = [np.array([grid[grid >= level].min() for grid in grids]) for level in GRID]
     levels = min(common, key=lambda own: _charged(sets_at(p, own), truth, tariff).sum())
     turns = [(0, 1)] if n_classes == 2 else [(code, (code + 1) % n_classes) for code in range(n_classes)] * _SWEEPS
@@ -38,18 +38,20 @@ def cheapest_levels(p: Array, truth: Array, tariff: Tariff, ranked: Array) -> Ar
     return levels
 
 
-def offered_levels(n_ranked: int) -> Array:
+def offered_levels(n_calibration: int) -> Array:
     """Those that the rows support. The highest is always there: it stands for never ruling the class out."""
-    return np.array([level for level in GRID if level == GRID[0] or rows_needed(level) <= n_ranked])
+    return np.array([level for level in GRID if level == GRID[0] or rows_needed(level) <= n_calibration])
 
 
-def cross_fitted_sets(p: Array, truth: Array, units: Array, tariff: Tariff, ranked: Array, seed: int) -> Array:
+def cross_fitted_sets(
+    p: Array, truth: Array, units: Array, tariff: Tariff, calibration_sizes: Array, seed: int
+) -> Array:
     """Each prediction's set, at levels chosen without any prediction of its unit: its row, or its group."""
     folds = np.random.default_rng(seed).permutation(units.max() + 1)[units] % FOLDS
     sets = np.zeros(p.shape, dtype=bool)
     for fold in np.unique(folds):
         own = folds == fold
-        sets[own] = sets_at(p[own], cheapest_levels(p[~own], truth[~own], tariff, ranked))
+        sets[own] = sets_at(p[own], cheapest_levels(p[~own], truth[~own], tariff, calibration_sizes))
     return sets
 
 

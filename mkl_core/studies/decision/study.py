@@ -7,7 +7,7 @@ import pandas as pd
 
 from mkl_core.arrays import Array
 from mkl_core.data.subgroups import Subgroups
-from mkl_core.studies.calibration.for_whom import ranked_apart
+from mkl_core.studies.calibration.for_whom import subgroup_calibration_sizes
 from mkl_core.studies.dataset import dataset_of, subgroups_of
 from mkl_core.studies.decision.search import GRID, cheapest_levels, cross_fitted_sets
 from mkl_core.studies.decision.tariff import answers_of
@@ -20,7 +20,7 @@ from mkl_core.studies.wording import Worded
 
 @dataclass(frozen=True)
 class Recommendation:
-    """``ranked`` and ``tested`` count each class's rows: those that a split ranks, and the distinct ones held out.
+    """``calibration_sizes`` and ``tested`` count each class's rows: a split's, and the distinct ones held out.
 
     Under a promise for each subgroup, ``within`` has the subgroups, and the rows of each class that each one ranks.
     """
@@ -28,7 +28,7 @@ class Recommendation:
     levels: dict[str, float]
     worth: Worth
     curve: pd.DataFrame
-    ranked: tuple[int, ...]
+    calibration_sizes: tuple[int, ...]
     tested: tuple[int, ...]
     guarantee: str
     within: tuple[Subgroups, Array] | None = None
@@ -83,11 +83,11 @@ class DecisionStudy(Worded):
 def recommendation_study(frame: pd.DataFrame, settings: Settings) -> Recommendation:
     priced = priced_cases(frame, replace(settings, per_class=True))
     p, truth, tariff, result, units = priced.p, priced.truth, priced.tariff, priced.result, priced.resampling
-    names, ranked = result.stratum_names, result.ranked_by_class
-    levels = cheapest_levels(p, truth, tariff, ranked)
+    names, calibration_sizes = result.stratum_names, result.n_calibration_by_class
+    levels = cheapest_levels(p, truth, tariff, calibration_sizes)
     found = dict(zip(names, levels.tolist(), strict=True))
     promise = Promise(max(found.values()), found)
-    worth = priced.worth(promise, cross_fitted_sets(p, truth, units.units, tariff, ranked, settings.seed))
+    worth = priced.worth(promise, cross_fitted_sets(p, truth, units.units, tariff, calibration_sizes, settings.seed))
     curve = [
         (name, level, priced.bill(answers_of(sets_at(p, np.where(np.arange(len(names)) == code, level, levels)))).cost)
         for code, name in enumerate(names)
@@ -97,12 +97,12 @@ def recommendation_study(frame: pd.DataFrame, settings: Settings) -> Recommendat
     if settings.per_subgroup:
         column, subgroups = subgroups_of(dataset := dataset_of(frame, settings), settings)
         labels = pd.Index(names).get_indexer(dataset.y)
-        within = subgroups, ranked_apart(result, subgroups, subgroups.codes(column), labels)
+        within = subgroups, subgroup_calibration_sizes(result, subgroups, subgroups.codes(column), labels)
     return Recommendation(
         found,
         worth,
         pd.DataFrame(curve, columns=["class", "level", "cost"]),
-        tuple(ranked.tolist()),
+        tuple(calibration_sizes.tolist()),
         tuple(len(np.unique(result.rows[truth == code])) for code in range(len(names))),
         result.guarantee,
         within,

@@ -10,10 +10,10 @@ import pandas as pd
 
 from mkl_core.arrays import Array
 from mkl_core.conformal.knn import ConformalKNNClassifier
+from mkl_core.conformal.mondrian import subgroup_column
 from mkl_core.conformal.neighbours import Nearest
 from mkl_core.conformal.protocols import Calibrated, Predictor, gives_sets
 from mkl_core.conformal.pvalues import p_values, rank_counts
-from mkl_core.conformal.within import subgroup_column
 from mkl_core.data.dataset import Dataset
 from mkl_core.data.dates import as_date
 from mkl_core.data.origin import ClassRecord
@@ -70,7 +70,7 @@ class NeighbourView:
     k: int
     neighbours: pd.DataFrame
     steps: pd.DataFrame
-    ranked_scores: dict[str, Array]
+    calibration_scores: dict[str, Array]
 
 
 @one_thread()
@@ -80,17 +80,17 @@ def neighbour_view(fitted: FittedSplit, case: int) -> NeighbourView:
     assert isinstance(model, ConformalKNNClassifier)
     known = model.known_
     neighbourhood, distances = next(known.distances_to_known(known.schema.read(fitted.X_test.iloc[[case]])))
-    ids, neighbours, steps, ranked_scores = fitted.dataset.ids[fitted.split.train][model.sample_], [], [], {}
+    ids, neighbours, steps, calibration_scores = fitted.dataset.ids[fitted.split.train][model.sample_], [], [], {}
     for code, label in enumerate(model.classes_):
         alike = known.codes == code
         nearest = np.flatnonzero(alike)[np.argsort(distances[0, alike], kind="stable")[: known.k]]
         neighbours += [(label, ids[row], distances[0, row]) for row in nearest]
         scores, score = neighbourhood.scores(distances, code)
-        ranked = known.ranked & (alike | (not model.per_class))
-        counts = rank_counts(scores, score, ranked)[0]
+        in_calibration = known.in_calibration & (alike | (not model.per_class))
+        counts = rank_counts(scores, score, in_calibration)[0]
         same, other = (Nearest.among(distances, mask, known.k).mean()[0] for mask in (alike, ~alike))
         steps.append((label, same, other, score[0], counts[0] + counts[1], counts[2], p_values(counts)))
-        ranked_scores[label] = scores[0, ranked]
+        calibration_scores[label] = scores[0, in_calibration]
     columns = ["label", "distance to own", "distance to others", "score", "at least as strange", "ranked", "p-value"]
     return NeighbourView(
         fitted.test_ids[case],
@@ -98,7 +98,7 @@ def neighbour_view(fitted: FittedSplit, case: int) -> NeighbourView:
         known.k,
         pd.DataFrame(neighbours, columns=["class", "id", "distance"]),
         pd.DataFrame(steps, columns=columns),
-        ranked_scores,
+        calibration_scores,
     )
 
 

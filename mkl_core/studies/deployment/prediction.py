@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from mkl_core.arrays import Array
+from mkl_core.conformal.mondrian import mondrian_of
 from mkl_core.conformal.protocols import (
     Calibrated,
     Predictor,
@@ -19,7 +20,6 @@ from mkl_core.conformal.protocols import (
     is_classifier,
 )
 from mkl_core.conformal.pvalues import best_labels, check_level
-from mkl_core.conformal.within import within_of
 from mkl_core.data.dates import as_date
 from mkl_core.data.frames import as_pandas
 from mkl_core.data.labels import as_labels
@@ -200,9 +200,9 @@ def _flags(model: Calibrated, given: set[str], X: pd.DataFrame) -> tuple[list[st
     rows, schema = reference.schema.read(X), reference.schema
     gaps = np.isnan(rows.numbers).sum(axis=1) + (rows.words == "").sum(axis=1)
     raised = {f"new category in “{name}”": mask for name, mask in reference.new_categories(rows).items()}
-    if within := within_of(model):
-        unseen = within.codes_of(X) == UNSEEN
-        raised[f"training had no such subgroup of {quote(within.subgroups.column)}, so nothing is ruled out"] = unseen
+    if mondrian := mondrian_of(model):
+        unseen = mondrian.codes_of(X) == UNSEEN
+        raised[f"training had no such subgroup of {quote(mondrian.subgroups.column)}, so nothing is ruled out"] = unseen
     raised[FAR] = reference.far(rows)
     outside = reference.out_of_range(rows)
     unusual = np.any([*raised.values(), outside.any(axis=1), gaps == len(schema.kinds)], axis=0)

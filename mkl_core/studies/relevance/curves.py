@@ -40,7 +40,7 @@ class Curve:
 
     @property
     def within_noise(self) -> bool:
-        """Whether, over the rows, the curve is no larger than its margin. Point by point, some part is by luck."""
+        """Whether, over the rows, the curve is no larger than its margin. Point by point, some part is by chance."""
         return self.margin is not None and bool(self.counts @ self.values**2 <= self.counts @ self.margin**2)
 
 

@@ -177,8 +177,8 @@ def panel_study(frame: pd.DataFrame, settings: Settings) -> PanelStudy:
     guessing = measures(np.broadcast_to(targets.mean(axis=0), targets.shape), *scoring)[2]
     gains = guessing[0] - scores[:, 2, 0]
     predicts = beats_guessing(trials.estimates.mean(axis=0), targets, weights, n_units)
-    ranked = targets.sum(axis=0).min() if classifying and settings.per_class else len(targets)
-    supported = bool(ranked >= rows_needed(settings.confidence_level))
+    n_calibration = targets.sum(axis=0).min() if classifying and settings.per_class else len(targets)
+    supported = bool(n_calibration >= rows_needed(settings.confidence_level))
 
     # Among many useless columns "all" is a weak rival, so a panel must also stand up to the best of any size.
     rivals = scores[[-1, np.argmax(gains)], None]

@@ -1,4 +1,4 @@
-"""How well a panel predicts rows that had no part in choosing it, and how far luck could move that."""
+"""How well a panel predicts rows that had no part in choosing it, and how far sampling error could move that."""
 
 import numpy as np
 from scipy.linalg import eigh
@@ -84,7 +84,7 @@ def resampled_weights(units: Array, seed: int) -> Array:
 
 
 def measures(estimates: Array, targets: Array, weights: Array, confidence_level: float, per_class: bool) -> Array:
-    """`MEASURES` under each row of ``weights``. The cut-off is set anew each time, so that its luck counts too.
+    """`MEASURES` under each row of ``weights``. The cut-off is set anew each time, so that its chance counts too.
 
     It is set on the held-out scores themselves. Every panel then misses equally often, and their inefficiency compares.
     """
@@ -95,8 +95,8 @@ def measures(estimates: Array, targets: Array, weights: Array, confidence_level:
         inefficiency = 2 * _cut_offs(misses, weights, confidence_level)
     else:
         misses, scores = estimates.argmax(axis=1) != targets.argmax(axis=1), 1 - (estimates * targets).sum(axis=1)
-        ranked = targets.T > 0 if per_class else [np.full(len(targets), True)]
-        cuts = np.column_stack([_cut_offs(scores[rows], weights[:, rows], confidence_level) for rows in ranked])
+        in_calibration = targets.T > 0 if per_class else [np.full(len(targets), True)]
+        cuts = np.column_stack([_cut_offs(scores[rows], weights[:, rows], confidence_level) for rows in in_calibration])
         offered = (1 - estimates <= cuts[:, None, :] + 1e-12).sum(axis=2)
         inefficiency = (shares * (offered > 1)).sum(axis=1)
     return np.array([inefficiency, shares @ misses, shares @ (errors**2).sum(axis=1)])
@@ -111,7 +111,7 @@ def _cut_offs(scores: Array, weights: Array, confidence_level: float) -> Array:
 
 
 def beats_guessing(estimates: Array, targets: Array, weights: Array, n_units: int) -> bool:
-    """Whether any panel's ``estimates`` (panels, rows, targets) go with the targets beyond luck."""
+    """Whether any panel's ``estimates`` (panels, rows, targets) go with the targets beyond sampling error."""
     centre = targets.mean(axis=0)
     agreement, margins = gap_and_margin(((estimates - centre) * (targets - centre)).sum(axis=2) @ weights.T, n_units)
     return bool((agreement > _FOR_MANY_SIZES * margins + 1e-3 * ((targets - centre) ** 2).sum()).any())

@@ -116,7 +116,7 @@ def chosen_afresh(dataset: Dataset, settings: Settings, trainings: list[Array]) 
 
 
 def _best_buy(gains: Array, prices: Array) -> int:
-    """The most gain for the price: among gains that luck would hardly give, or failing those among any."""
+    """The most gain for the price: among gains that sampling error would hardly give, or failing those among any."""
     for bar in (2 * np.log(len(gains)), 0):
         if (gains > bar).any():
             return int(np.argmax(np.where(gains > bar, gains / (prices + 1e-6 * (prices.max() or 1)), -np.inf)))
@@ -145,7 +145,7 @@ def _shapes(column: pd.Series) -> Array:
 
 
 def _pairs(trends: list[Array], targets: Array) -> dict[tuple[int, ...], Array]:
-    """The products of two trends that go with the targets beyond luck. Neither of the two need do so alone."""
+    """The products of two trends that go with the targets beyond chance. Neither of the two need do so alone."""
     if not 2 <= len(trends) <= MAX_PAIRED:
         return {}
     values, (firsts, seconds) = np.column_stack(trends), np.triu_indices(len(trends), 1)

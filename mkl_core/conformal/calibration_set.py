@@ -1,4 +1,4 @@
-"""Which rows a predictor ranks, and how much each counts.
+"""Which rows form the calibration set, and how much each counts.
 
 Under a promise for each class, the choice may look at the labels: it treats the rows of one class alike, and a new row
 is ranked only among those.
@@ -51,7 +51,7 @@ def one_of_each_group(among: Array, codes: Array, groups: Array | None, per_clas
     return np.isin(np.arange(len(among)), order[np.unique(cells[order], return_index=True)[1]])
 
 
-def ranked_for_intervals(held_out: Array, groups: Array | None, seed: int) -> Array:
+def interval_calibration_rows(held_out: Array, groups: Array | None, seed: int) -> Array:
     """One held-out row of each group. A few sites would then give only infinite intervals, so all their rows count."""
     thinned = one_of_each_group(held_out, np.zeros(len(held_out), dtype=int), groups, False, seed)
     return thinned if thinned.sum() >= _USABLE else held_out

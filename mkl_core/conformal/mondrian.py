@@ -1,4 +1,4 @@
-"""The promise for each subgroup apart: a new row is ranked only among rows of its own subgroup."""
+"""Mondrian categories: a new row is ranked only among the calibration rows of its own subgroup."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -14,8 +14,8 @@ from mkl_core.stats.coverage import rows_needed
 
 
 @dataclass(frozen=True)
-class Within:
-    """``codes`` has each ranked row's subgroup, and ``sizes`` their number in each subgroup, and class if need be."""
+class MondrianCategories:
+    """``codes`` has each calibration row's subgroup. ``sizes`` counts them by subgroup, and by class if need be."""
 
     subgroups: Subgroups
     codes: Array
@@ -27,18 +27,21 @@ class Within:
         return self.sizes.min(axis=1)
 
     @classmethod
-    def of(cls, given: Any, ranked: Array, classes: Array | None = None) -> "Within | None":
+    def of(cls, given: Any, in_calibration: Array, classes: Array | None = None) -> "MondrianCategories | None":
         """``given`` is a named column, or one paired with its `Subgroups`. ``classes`` are ranked apart too."""
         if given is None:
             return None
         column, subgroups = given if isinstance(given, tuple) and len(given) == 2 else (given, None)
-        if not isinstance(column, pd.Series) or column.name is None or len(column) != len(ranked):
+        if not isinstance(column, pd.Series) or column.name is None or len(column) != len(in_calibration):
             raise InputError("subgroups must be a named Series with a value for each row, such as frame['sex'].")
         subgroups = subgroups or Subgroups.of(column)
-        codes, labels = subgroups.codes(column), np.zeros(len(ranked), dtype=int) if classes is None else classes
+        codes, labels = (
+            subgroups.codes(column),
+            np.zeros(len(in_calibration), dtype=int) if classes is None else classes,
+        )
         sizes = np.zeros((len(subgroups.names), labels.max() + 1), dtype=int)
-        np.add.at(sizes, (codes[ranked], labels[ranked]), 1)
-        return cls(subgroups, codes[ranked], sizes)
+        np.add.at(sizes, (codes[in_calibration], labels[in_calibration]), 1)
+        return cls(subgroups, codes[in_calibration], sizes)
 
     def codes_of(self, frame: pd.DataFrame) -> Array:
         if (name := self.subgroups.column) not in frame:
@@ -49,30 +52,30 @@ class Within:
         return self.subgroups.codes(frame[name])
 
     def categories(self, frame: pd.DataFrame) -> tuple[Array, Array]:
-        """The Mondrian categories of the ranked rows, and of new ones."""
+        """The Mondrian categories of the calibration rows, and of new ones."""
         return self.codes, self.codes_of(frame)
 
     def caution(self, confidence_level: float) -> str | None:
         return small_subgroups(self.subgroups, self.n_ranked, confidence_level)
 
 
-def within_of(model: object) -> Within | None:
+def mondrian_of(model: object) -> MondrianCategories | None:
     """Only some kinds of model can make a promise for each subgroup."""
     return getattr(model, "within_", None)
 
 
 def subgroup_column(model: object) -> list[str]:
     """The column that a model needs for its subgroups, if it has any."""
-    return [within.subgroups.column] if (within := within_of(model)) else []
+    return [mondrian.subgroups.column] if (mondrian := mondrian_of(model)) else []
 
 
-def small_subgroups(subgroups: Subgroups, n_ranked: Array, confidence_level: float) -> str | None:
+def small_subgroups(subgroups: Subgroups, n_calibration: Array, confidence_level: float) -> str | None:
     needed = rows_needed(confidence_level)
-    if not (scarce := [name for name, rows in zip(subgroups.names, n_ranked, strict=True) if rows < needed]):
+    if not (scarce := [name for name, rows in zip(subgroups.names, n_calibration, strict=True) if rows < needed]):
         return None
     return (
         f"{a_promise(confidence_level).capitalize()} for each subgroup needs {needed:,} ranked rows in each, and of "
-        f"each class if classes are promised too. In {quote(subgroups.column)} there are as few as {min(n_ranked):,} "
-        f"for {quoted(scarce)}, so some outcomes are never ruled out there. Add rows, merge subgroups or lower the "
-        "level."
+        f"each class if classes are promised too. In {quote(subgroups.column)} there are as few as "
+        f"{min(n_calibration):,} for {quoted(scarce)}, so some outcomes are never ruled out there. Add rows, merge "
+        "subgroups or lower the level."
     )
