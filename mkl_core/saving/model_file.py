@@ -11,12 +11,11 @@ from typing import Any
 from sklearn.utils.validation import check_is_fitted
 
 from mkl_core.errors import InputError
-from mkl_core.reading.limits import MAX_BYTES
 from mkl_core.saving.archive import ArchiveReader, ArchiveWriter, PartError, TooLargeError
 from mkl_core.saving.codecs import COUNT, Place
 from mkl_core.saving.files import read_limited, write_atomically
 from mkl_core.saving.state.estimators import MODEL, STATES, TRAINED
-from mkl_core.saving.version_1 import state_from_graph
+from mkl_core.saving.version_1 import read_version_1
 
 FORMAT = "kernelscope-model"
 FORMAT_VERSION = 2
@@ -145,11 +144,7 @@ def _read(content: bytes, name: str) -> Any:
             f"“{name}” has model format version {written_as}, which is newer than this Kernelscope "
             f"reads ({FORMAT_VERSION}). Upgrade Kernelscope."
         )
-    if written_as == 1:
-        archive.limit += MAX_BYTES  # its writer counted the arrays and the text, but not the objects they become
-        state = state_from_graph(archive.json("model.json"))
-    else:
-        state = archive.json("model.json")
+    state = read_version_1(archive) if written_as == 1 else archive.json("model.json")
     return MODEL.read(state, Place(archive, "model", ChainMap()))
 
 

@@ -8,7 +8,8 @@ from collections.abc import Callable
 from functools import reduce
 from typing import Any
 
-from mkl_core.saving.archive import PartError
+from mkl_core.reading.limits import MEGABYTE
+from mkl_core.saving.archive import ArchiveReader, PartError
 
 Fields = dict[str, Any]
 
@@ -22,6 +23,7 @@ _LIMITS = {
     "residual_trace": 1e-6,
 }
 _FAR = {"far_factor": 1.5, "usual_share": 0.99}
+_OBJECT_BYTES = 200 * MEGABYTE
 
 
 class _Converted(dict):
@@ -30,7 +32,12 @@ class _Converted(dict):
     old: Fields
 
 
-def state_from_graph(graph: Any) -> Any:
+def read_version_1(archive: ArchiveReader) -> Any:
+    archive.limit += _OBJECT_BYTES  # its writer counted the arrays and the text, but not the objects they become
+    return _state_from_graph(archive.json("model.json"))
+
+
+def _state_from_graph(graph: Any) -> Any:
     converted: list[_Converted] = []
 
     def read(value: Any) -> Any:
