@@ -7,18 +7,21 @@ from mkl_core.reading.cells import ColumnForm
 
 @dataclass(frozen=True)
 class TrainingFile:
-    """How the training file was read, beyond the marks in `Origin`.
+    """How the training file was read.
 
-    ``columns`` are all of its columns in order, and ``worded`` those that held text. ``used`` pairs each reading option
-    with the value that it had, whether that was set or guessed. ``forms`` says how the model's columns were written.
+    ``columns`` are its columns in order, and ``worded`` those that held text. Unless it ``has_all_columns``, more may
+    have followed. ``used`` pairs each reading option with its value, whether set or guessed, and ``set_marks`` names
+    the marks that the user set. ``forms`` says how the model's columns were written.
     """
 
     columns: tuple[str, ...]
     worded: tuple[str, ...]
     used: tuple[tuple[str, str | int | bool], ...]
+    set_marks: tuple[str, ...]
     not_missing: tuple[str, ...]
     text_columns: tuple[str, ...]
     forms: tuple[tuple[str, ColumnForm], ...] = ()
+    has_all_columns: bool = True
 
 
 @dataclass(frozen=True)
@@ -40,18 +43,16 @@ class ClassRecord:
 
 @dataclass(frozen=True)
 class Origin:
-    """With it, new files are read and answered as the training file was. The marks are those that the user set.
+    """With it, new files are read and answered as the training file was.
 
     ``group`` is the column that kept rows together, and ``gap_codes`` has each column's numbers that stand for a gap.
-    With ``capped``, a class with too few ranked rows for the level gets the highest that they support.
+    With ``capped``, a class with too few calibration rows for the level gets the highest that they support.
     """
 
     target: str
     id_column: str | None
     confidence_level: float
     missing: tuple[str, ...]
-    decimal: str | None = None
-    thousands: str | None = None
     file: TrainingFile | None = None
     dates: tuple[tuple[str, str], ...] = ()
     class_levels: tuple[tuple[str, float], ...] = ()

@@ -33,14 +33,10 @@ class Rows:
 
 @dataclass(frozen=True)
 class Schema:
-    """The columns that a model reads: each one's kind (number, category, text or id), and the ids it knows.
-
-    With ``gap_level``, gaps in a category can be a level of their own. Models saved without it keep to the commonest.
-    """
+    """The columns that a model reads: each one's kind (number, category, text or id), and the ids it knows."""
 
     kinds: dict[str, str]
     ids: dict[str, tuple[str, ...]]
-    gap_level: bool = True
 
     @property
     def number_columns(self) -> list[str]:
@@ -54,7 +50,7 @@ class Schema:
     def on(self, columns: Collection[str]) -> "Schema":
         """Only those of its columns that are among ``columns``."""
         kinds = {name: kind for name, kind in self.kinds.items() if name in columns}
-        return Schema(kinds, {name: known for name, known in self.ids.items() if name in kinds}, self.gap_level)
+        return Schema(kinds, {name: known for name, known in self.ids.items() if name in kinds})
 
     def read(self, frame: pd.DataFrame) -> Rows:
         """Take the columns by name, in any order."""

@@ -34,9 +34,11 @@ class CategoryCoder:
     gain: float
 
     @classmethod
-    def fit(cls, words: Array, standardize: bool, max_levels: int, gap_level: bool = True) -> "CategoryCoder":
+    def fit(
+        cls, words: Array, standardize: bool, max_levels: int, min_gaps: int = MIN_GAPS_FOR_LEVEL
+    ) -> "CategoryCoder":
         counts = Counter(words)
-        if not gap_level or counts[""] < MIN_GAPS_FOR_LEVEL:
+        if counts[""] < min_gaps:
             del counts[""]
         levels = tuple(sorted(counts, key=lambda word: (-counts[word], word))[:max_levels]) or ("",)
         shares = np.array([counts[word] for word in levels], dtype=float)
@@ -105,6 +107,7 @@ class Encoder:
         standardize: bool = True,
         max_levels: int | None = None,
         max_terms: int | None = None,
+        min_gaps_for_level: int | None = None,
         tame: bool = False,
     ) -> "Encoder":
         max_levels, max_terms = max_levels or MAX_ENCODED_CATEGORIES, max_terms or MAX_TERMS
@@ -130,7 +133,7 @@ class Encoder:
         coders = [
             TextCoder.fit(words, max_terms)
             if schema.kinds[name] == "text"
-            else CategoryCoder.fit(words, standardize, max_levels, schema.gap_level)
+            else CategoryCoder.fit(words, standardize, max_levels, min_gaps_for_level or MIN_GAPS_FOR_LEVEL)
             for name, words in zip(schema.word_columns, rows.words.T, strict=True)
         ]
         return cls(schema, fill, centre, gain, coders, bounds)

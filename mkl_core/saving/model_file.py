@@ -16,9 +16,10 @@ from mkl_core.saving.codecs import COUNT, Place
 from mkl_core.saving.files import read_limited, write_atomically
 from mkl_core.saving.state.estimators import MODEL, STATES, TRAINED
 from mkl_core.saving.version_1 import read_version_1
+from mkl_core.saving.version_2 import from_version_2
 
 FORMAT = "kernelscope-model"
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 ESTIMATORS: tuple[type, ...] = tuple(made for made, _ in TRAINED.values())
 HOLDS_ROWS = "The model file holds training rows. Share it only with people who may see the data."
 _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError, OverflowError, TokenError)
@@ -145,6 +146,8 @@ def _read(content: bytes, name: str) -> Any:
             f"reads ({FORMAT_VERSION}). Upgrade Kernelscope."
         )
     state = read_version_1(archive) if written_as == 1 else archive.json("model.json")
+    if written_as <= 2:
+        state = from_version_2(state)
     return MODEL.read(state, Place(archive, "model", ChainMap()))
 
 

@@ -24,7 +24,7 @@ class Key:
     attribute : str, optional
         As the object spells it, where that differs.
     default : optional
-        Makes the key optional. It is not written while it has this value.
+        What a file means that was written before the key was added.
     get : callable, optional
         Takes the value from the object, if it is no attribute.
     settles : callable, optional
@@ -64,8 +64,7 @@ def record(
         state = {}
         for key in keys:
             item = key.get(value) if key.get else getattr(value, key.argument)
-            if not (type(item) is type(key.default) and item == key.default):
-                state[key.name] = key.codec.write(item, archive)
+            state[key.name] = key.codec.write(item, archive)
         return state
 
     def read(state: Any, around: Place) -> Any:

@@ -21,7 +21,9 @@ CHANGED = {
     "ensemble.spec.RIDGES": (50.0,),
     "ensemble.spec.SHRINKAGE": 1e6,
 }
-FILES = [path for path, _ in models.stored("version-1", "version-1-joint", "version-2") if "joint" in path.name]
+FILES = [
+    path for path, _ in models.stored("version-1", "version-1-joint", "version-2", "version-3") if "joint" in path.name
+]
 
 
 def answers(model):

@@ -71,7 +71,9 @@ def test_every_estimator_comes_back_whole_and_predicts_identically(fitted, tmp_p
     assert [path.name for path in tmp_path.iterdir()] == ["model.kscope"]
 
 
-@pytest.mark.parametrize(("path", "expected"), models.stored("version-1", "version-1-joint", "version-2"))
+@pytest.mark.parametrize(
+    ("path", "expected"), models.stored("version-1", "version-1-joint", "version-2", "version-2-gaps", "version-3")
+)
 def test_files_of_every_version_open_and_can_be_saved_again(path, expected, monkeypatch):
     monkeypatch.setattr("mkl_core.ensemble.members.MEMBERS", ())  # no file may lean on today's defaults
     model = mkl.load(path)
@@ -187,7 +189,7 @@ def test_a_version_1_settings_file_still_opens():
         (lambda: rewritten("arrays/0.npy", lambda data: data[:-8]), "damaged"),
         (lambda: rewritten("model.json", lambda data: data.replace(b'"Fold"', b'"Path"')), "damaged"),
         (
-            lambda: rewritten("manifest.json", lambda data: data.replace(b'"version": 1', b'"version": 3')),
+            lambda: rewritten("manifest.json", lambda data: data.replace(b'"version": 1', b'"version": 4')),
             "newer.*Upgrade",
         ),
     ],

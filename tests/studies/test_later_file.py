@@ -1,7 +1,6 @@
 """A second file is read as the training file was."""
 
 import io
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -126,10 +125,9 @@ def test_columns_without_names_are_never_shifted():
     model, new = trained(text(frame, header=False), "column 1"), frame[:5]
     assert cells(model, text(new, header=False)) == new.to_numpy().tolist()
     bare = text(new.drop(columns="granted"), header=False)
-    for either in (model, model.with_origin(replace(model.origin_, file=None))):
-        with pytest.raises(mkl.InputError, match=r"3 columns without names.*had 4.*--no-outcome"):
-            read_cases(either, bare)
-        assert read_cases(either, bare, no_outcome=True).frame["column 2"].tolist() == new["income"].tolist()
+    with pytest.raises(mkl.InputError, match=r"3 columns without names.*had 4.*--no-outcome"):
+        read_cases(model, bare)
+    assert read_cases(model, bare, no_outcome=True).frame["column 2"].tolist() == new["income"].tolist()
 
 
 def test_a_file_without_names_needs_the_users_word_if_training_had_them(plain):

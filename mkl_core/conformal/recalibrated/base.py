@@ -41,7 +41,7 @@ class Recalibrated(inputs.TableEstimator):
         if hasattr(old, "reference_"):  # a category that the estimator knows is not new, though these rows lack it
             known = old.reference_.categories
             both = {name: sorted({*seen, *known.get(name, ())}) for name, seen in self.reference_.categories.items()}
-            self.reference_ = replace(self.reference_, categories=both)
+            self.reference_ = replace(self.reference_, categories=both, limits=old.reference_.limits)
         self.guarantee_, self.n_groups_ = guarantee_with(units), calibration_groups(units, in_calibration)
         self.group_size_ = len(frame) / n_groups if (n_groups := calibration_groups(units)) else None
         self.notes_ = [f"Recalibrated on {counted(len(frame), 'row')}. The promise is for rows like those."]

@@ -1,1 +1,1 @@
-"""Every key of the model file, version 2. docs/model-file.md says what each one means."""
+"""Every key of the model file, version 3. docs/model-file.md says what each one means."""

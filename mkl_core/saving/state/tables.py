@@ -35,6 +35,7 @@ def _check_file(file: TrainingFile, place: c.Place) -> None:
         ReadOptions(**dict[str, Any](file.used))
     except (InputError, TypeError):
         place.at("used").require(False, "is not a way to read a file")
+    place.at("set_marks").require(set(file.set_marks) <= dict(file.used).keys(), "does not fit the options used")
 
 
 def _check_marks(marks: NumberStyle, place: c.Place) -> None:
@@ -51,9 +52,11 @@ _FORM = record(
 )
 _TRAINING_FILE = record(
     TrainingFile,
-    Key("columns", c.list_of(c.TEXT, "file_columns", tuple, distinct=True)),
+    Key("columns", c.list_of(c.TEXT, into=tuple, distinct=True)),
+    Key("has_all_columns", c.FLAG),
     Key("worded", TEXTS),
     Key("used", _by_name(c.SCALAR)),
+    Key("set_marks", c.list_of(c.one_of("decimal", "thousands"), into=tuple, distinct=True)),
     Key("not_missing", TEXTS),
     Key("text_columns", TEXTS),
     Key("forms", _by_name(_FORM), default=()),
@@ -73,8 +76,6 @@ ORIGIN = record(
     Key("id_column", c.or_null(c.SCALAR)),
     Key("confidence_level", c.SHARE),
     Key("missing", TEXTS),
-    Key("decimal", c.or_null(c.TEXT), default=None),
-    Key("thousands", c.or_null(c.TEXT), default=None),
     Key("file", c.or_null(_TRAINING_FILE), default=None),
     Key("dates", _by_name(c.one_of(*DATE_FORMS)), default=()),
     Key("class_levels", _by_name(c.SHARE), default=()),
@@ -89,6 +90,7 @@ LIMITS = record(
     PreparationLimits,
     Key("max_levels", c.COUNT),
     Key("max_terms", c.COUNT),
+    Key("min_gaps_for_level", c.COUNT),
     Key("width_rows", c.COUNT),
     Key("gain_rows", c.COUNT),
     Key("anchor_rows", c.COUNT),
@@ -108,7 +110,6 @@ SCHEMA = record(
     Schema,
     Key("kinds", c.pairs_of(c.TEXT, c.one_of("number", "category", "text", "id"))),
     Key("ids", c.pairs_of(c.TEXT, c.list_of(c.TEXT, into=tuple, distinct=True))),
-    Key("gap_level", c.FLAG, default=False),
     check=_check_schema,
 )
 

@@ -224,7 +224,7 @@ class _File:
 def _with_inherited(model: Predictor, options: ReadOptions, id_column: str | None) -> ReadOptions:
     """``options``, with what holds for every file of this model: its gaps, its text, and marks that the user set."""
     origin, file = origin_of(model), origin_of(model).file
-    labelled = [name for name in known_labels(model) if (name in file.worded if file else name != origin.target)]
+    labelled = [name for name in known_labels(model) if not file or name in file.worded]
     as_written = (
         origin.id_column,
         id_column,
@@ -234,7 +234,8 @@ def _with_inherited(model: Predictor, options: ReadOptions, id_column: str | Non
         *(file.text_columns if file else ()),
     )
     not_missing = [marker for marker in (file.not_missing if file else ()) if marker not in options.missing]
-    marks = {mark: getattr(origin, mark) for mark in MARKS if options.decimal is None and options.thousands is None}
+    set_marks = file.set_marks if file and options.decimal is None and options.thousands is None else ()
+    marks = {mark: options_used(model)[mark] for mark in set_marks}
     return replace(
         options,
         missing=(*(marker for marker in origin.missing if marker not in options.not_missing), *options.missing),

@@ -9,18 +9,13 @@ from mkl_core.errors import InputError
 from mkl_core.phrases import counted, quote
 from mkl_core.studies.deployment.remembered import origin_of
 
-_UNNAMED = re.compile(r"column ([1-9]\d{0,4})")
+_UNNAMED = re.compile(r"column [1-9]\d{0,4}")
 NO_OUTCOME = "The outcome's column is left out"
 
 
 def training_order(model: Predictor) -> tuple[str, ...]:
-    """The training file's columns. Of an older model, they are known only if they were numbered."""
-    origin = origin_of(model)
-    if origin.file:
-        return origin.file.columns
-    found = [_UNNAMED.fullmatch(str(name)) for name in (*model.columns_, origin.target)]
-    last = max(int(match[1]) for match in found if match) if all(found) else 0
-    return tuple(f"column {place}" for place in range(1, last + 1))
+    file = origin_of(model).file
+    return file.columns if file else ()
 
 
 def had_no_header(model: Predictor) -> bool:
@@ -37,7 +32,7 @@ def names_by_position(model: Predictor, width: int, no_outcome: bool) -> list[st
         return expected
     if width == len(others) and order[-1] == origin.target:
         return others
-    if width > len(order) and not (origin.file or no_outcome):  # an older model forgot the columns it set aside
+    if width > len(order) and origin.file and not (origin.file.has_all_columns or no_outcome):
         return [f"column {place}" for place in range(1, width + 1)]
     advice = "Give it the same columns, or a first row of names."
     if width == len(others):

@@ -35,14 +35,15 @@ def origin_for(frame: pd.DataFrame, dataset: Dataset, settings: Settings, record
         for name, form in record.forms
         if name in measured or (name in learned and (form.labels or name not in worded))
     )
-    file = TrainingFile(tuple(frame), worded, tuple(used.items()), reading.not_missing, reading.text_columns, forms)
+    set_marks = tuple(mark for mark in MARKS if getattr(reading, mark) is not None)
+    file = TrainingFile(
+        tuple(frame), worded, tuple(used.items()), set_marks, reading.not_missing, reading.text_columns, forms
+    )
     return Origin(
         dataset.target,
         dataset.id_column,
         settings.confidence_level,
         reading.missing,
-        reading.decimal,
-        reading.thousands,
         file,
         tuple(dataset.dates.items()),
         positive=dataset.positive,
@@ -62,6 +63,5 @@ def forms_of(model: Predictor) -> dict[str, ColumnForm]:
 
 def options_used(model: Predictor) -> dict[str, Any]:
     """The reading options of the training file, as far as they are known."""
-    origin = origin_of(model)
-    marks = {option: mark for option in MARKS if (mark := getattr(origin, option)) is not None}
-    return marks | dict(origin.file.used if origin.file else ())
+    file = origin_of(model).file
+    return dict(file.used) if file else {}
