@@ -18,6 +18,7 @@ from mkl_core.data.labels import as_labels
 from mkl_core.data.leaks import giveaway_columns
 from mkl_core.data.pitfalls import Pitfall, pitfalls
 from mkl_core.data.roles import Role, require_column, with_text_names
+from mkl_core.data.sample import Sample
 from mkl_core.data.set_types import TYPES
 from mkl_core.data.target import guess_task, read_target
 from mkl_core.errors import InputError
@@ -29,8 +30,8 @@ MIN_ROWS = 8
 MOST_NOTED = 20
 
 
-@dataclass(frozen=True, eq=False)
-class Dataset:
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Dataset(Sample):
     """The labelled rows of a table, ready for a study.
 
     Attributes
@@ -66,10 +67,7 @@ class Dataset:
         What was recognised and acted on, each with the choice that undoes it. `notes` tells of them too.
     """
 
-    X: pd.DataFrame
-    outcome: Outcome
     target: str
-    groups: np.ndarray | None
     ids: np.ndarray
     id_column: str | None
     roles: dict[str, Role]
@@ -83,22 +81,6 @@ class Dataset:
     group_column: str | None = None
     gap_codes: dict[str, tuple[float, ...]] = field(default_factory=dict)
     decisions: tuple[Decision, ...] = ()
-
-    @property
-    def y(self) -> np.ndarray:
-        return self.outcome.y
-
-    @property
-    def task(self) -> str:
-        return self.outcome.task
-
-    @property
-    def classes(self) -> tuple[str, ...]:
-        return self.outcome.classes
-
-    @property
-    def positive(self) -> str | None:
-        return self.outcome.positive
 
 
 def make_dataset(
@@ -278,14 +260,14 @@ def _doubts(
             f"{quote(target)} can be told almost exactly from {'each of ' * (len(giveaways) > 1)}"
             f"{listing(map(quote, giveaways))} alone. Leave out any column that is known only once the outcome is."
         )
-    if outcome.task == "regression" and any(role.kind == "follow-up" for role in features.roles.values()):
+    numbers = {name: pd.Series(values) for name, values in outcome.as_numbers(target).items()}
+    if numbers and any(role.kind == "follow-up" for role in features.roles.values()):
         warnings.append(
             f"{quote(target)} looks like follow-up time. It is cut short wherever the event had not yet come, so a "
             "prediction of it is too low."
         )
     kept = {name for made in decisions if made.undone for name in made.columns}
     found = pitfalls(usable, {*features.asked.types, *features.dates, *kept}, kept, target, outcome)
-    numbers = {target: pd.Series(outcome.y)} if outcome.task == "regression" else {}
     numbers |= {name: column for name, column in usable.items() if features.roles[name].kind == "number"}
     if codes := [float(marker) for pitfall in found for kind, marker in pitfall.remedies if kind == "missing"]:
         numbers = {name: column.mask(column.isin(codes)) for name, column in numbers.items()}

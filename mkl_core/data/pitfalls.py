@@ -44,9 +44,8 @@ def pitfalls(
     numbers = {key: column.to_numpy(dtype=float) for key, column in features.items() if holds_numbers(column)}
     guessed = {key: values for key, values in numbers.items() if key not in settled}
     first = next(iter(features), "")
-    quantity = {name: target.y} if target.task == "regression" else {}
     kinds = (
-        _codes({key: values for key, values in (quantity | numbers).items() if key not in kept}),
+        _codes({key: values for key, values in (target.as_numbers(name) | numbers).items() if key not in kept}),
         _follow_up({key: column for key, column in features.items() if key not in kept}, name, target),
         filter(None, (_day_number(key, values) or _id(key, values, key == first) for key, values in guessed.items())),
         _telling_gaps(features, name, target),

@@ -2,7 +2,9 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
-from typing import ClassVar, Self
+from typing import Any, ClassVar, Self
+
+from sklearn.base import BaseEstimator
 
 from mkl_core.arrays import Array
 
@@ -34,6 +36,17 @@ class Outcome(ABC):
     @abstractmethod
     def targets(self) -> Array:
         """What a squared error is taken against, of shape (rows, outputs)."""
+
+    @abstractmethod
+    def as_numbers(self, name: str) -> dict[str, Array]:
+        """The values under ``name``, if they are to be read and checked as any column of numbers is."""
+
+    @abstractmethod
+    def linear_baseline(self) -> tuple[str, BaseEstimator]:
+        """The textbook model, and its name in a sentence."""
+
+    @abstractmethod
+    def forest(self, **options: Any) -> BaseEstimator: ...
 
     @abstractmethod
     def contrast(self, towards: str | None) -> tuple[str | None, int, float]:

@@ -1,7 +1,11 @@
 """An outcome that is one of several classes."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
+from sklearn.base import BaseEstimator
+from sklearn.linear_model import LogisticRegression
 
 from mkl_core.arrays import Array
 from mkl_core.outcomes.base import Outcome
@@ -22,6 +26,17 @@ class Classes(Outcome):
     @property
     def targets(self) -> Array:
         return np.eye(len(self.classes))[self.strata]
+
+    def as_numbers(self, name: str) -> dict[str, Array]:
+        return {}
+
+    def linear_baseline(self) -> tuple[str, BaseEstimator]:
+        return "logistic regression", LogisticRegression(max_iter=2_000)
+
+    def forest(self, **options: Any) -> BaseEstimator:
+        from sklearn.ensemble import RandomForestClassifier
+
+        return RandomForestClassifier(**options)
 
     def contrast(self, towards: str | None) -> tuple[str, int, float]:
         towards = towards or self.positive or self.classes[0]

@@ -1,7 +1,11 @@
 """An outcome that is a number."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
+from sklearn.base import BaseEstimator
+from sklearn.linear_model import Ridge
 
 from mkl_core.arrays import Array
 from mkl_core.outcomes.base import Outcome
@@ -21,6 +25,17 @@ class Quantity(Outcome):
     @property
     def targets(self) -> Array:
         return self.y[:, None]
+
+    def as_numbers(self, name: str) -> dict[str, Array]:
+        return {name: self.y}
+
+    def linear_baseline(self) -> tuple[str, BaseEstimator]:
+        return "a straight-line fit", Ridge()
+
+    def forest(self, **options: Any) -> BaseEstimator:
+        from sklearn.ensemble import RandomForestRegressor
+
+        return RandomForestRegressor(max_features=1 / 3, min_samples_leaf=3, **options)
 
     def contrast(self, towards: str | None) -> tuple[None, int, float]:
         return None, 0, float(mean_and_spread(tamed(self.y))[1])

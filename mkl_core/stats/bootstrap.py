@@ -32,6 +32,11 @@ class Resampling:
         drawn = np.random.default_rng(0).gamma(1 / _REFIT_VARIANCE if refitted else 1, size=(DRAWS, len(names)))
         return cls(codes, np.vstack([np.ones(len(names)), drawn]), refitted)
 
+    @property
+    def by_prediction(self) -> Array:
+        """(1 + draws, predictions), where each draw's units weigh 1 on average."""
+        return (self.weights / self.weights.mean(axis=1, keepdims=True))[:, self.units]
+
     def count(self, among: Array | slice = slice(None)) -> int:
         return len(np.unique(self.units[among]))
 

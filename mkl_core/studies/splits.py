@@ -58,7 +58,3 @@ def _enough_tested(splits: list[Split], codes: Array | None) -> bool:
     tested = np.concatenate([split.test for split in splits])
     fewest = len(tested) if codes is None else np.bincount(codes[tested], minlength=codes.max() + 1).min()
     return len(tested) >= count or (len(tested) >= _ENOUGH_ROWS and fewest >= _ENOUGH_OF_A_CLASS)
-
-
-def groups_of(dataset: Dataset, rows: Array) -> Array | None:
-    return None if dataset.groups is None else dataset.groups[rows]

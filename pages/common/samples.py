@@ -16,7 +16,7 @@ class SecondSite:
 
 
 @dataclass(frozen=True)
-class Sample:
+class SampleTable:
     title: str
     summary: str
     choices: dict[str, Any]
@@ -25,7 +25,7 @@ class Sample:
 
 
 SAMPLES = {
-    "wdbc": Sample(
+    "wdbc": SampleTable(
         "Breast cancer (WDBC)",
         "569 biopsies, benign or malignant, described by the shapes of their cell nuclei.",
         {
@@ -39,7 +39,7 @@ SAMPLES = {
         },
         opens_on_kernels=True,
     ),
-    "spectf": Sample(
+    "spectf": SampleTable(
         "Heart scans (SPECTF)",
         "267 cardiac scans, normal or abnormal. A hard problem, where “not sure” is common.",
         {
@@ -50,7 +50,7 @@ SAMPLES = {
             "subject": "Reading heart scans",
         },
     ),
-    "heart": Sample(
+    "heart": SampleTable(
         "Heart disease",
         "303 patients in Cleveland, with a second hospital in Hungary to check the model on.",
         {
@@ -63,17 +63,17 @@ SAMPLES = {
         },
         second_site=SecondSite("294 patients in Hungary", "heart_hungary.csv"),
     ),
-    "wine": Sample(
+    "wine": SampleTable(
         "Wine",
         "178 wines from three cultivars, by their chemistry.",
         {"target": "cultivar", "preset": "pairs", "row": "wine", "subject": "Telling wines by their chemistry"},
     ),
-    "diabetes": Sample(
+    "diabetes": SampleTable(
         "Diabetes",
         "442 patients, and how far their disease had progressed a year later.",
         {"target": "progression", "preset": "each", "row": "patient", "subject": "Diabetes, a year on"},
     ),
-    "thirty": Sample(
+    "thirty": SampleTable(
         "30 kernels (synthetic)",
         "Three kernels of thirty made the target. Does sparse MKL find them?",
         {"target": "y", "preset": "thirty", "standardize": False, "epsilon": 0.05},

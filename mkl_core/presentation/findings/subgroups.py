@@ -1,11 +1,11 @@
 """For whom the promise holds, and whether it lasts."""
 
-import numpy as np
 import pandas as pd
 
 from mkl_core.conformal.mondrian import small_subgroups
-from mkl_core.phrases import counted, figure, level, percent, quote, quoted
+from mkl_core.phrases import counted, level, percent, quote, quoted
 from mkl_core.presentation.findings import promise
+from mkl_core.presentation.findings.inefficiency import WIDTH, cost_of
 from mkl_core.studies.calibration.for_whom import SubgroupPrice, SubgroupStudy
 from mkl_core.studies.calibration.subgroups import SHORT, TOO_FEW, SubgroupErrors
 from mkl_core.studies.calibration.temporal_validation import TimeStudy
@@ -85,8 +85,8 @@ def too_small(study: SubgroupStudy) -> list[str]:
 @finding_of.register
 def _(price: SubgroupPrice) -> str:
     errors = price.before.errors
-    was, now = (_cost(s.trial.prices.mean(), errors.classifying) for s in (price.before, price.after))
-    what = "the share referred" if errors.classifying else "the mean width"
+    cost = cost_of(errors.classifying)
+    what, (was, now) = cost.subject, (cost.written(s.trial.prices.mean()) for s in (price.before, price.after))
     worst = errors.overall["error"].idxmax()
     missed = (percent(s.errors.overall["error"][worst]) for s in (price.before, price.after))
     return (
@@ -96,21 +96,13 @@ def _(price: SubgroupPrice) -> str:
 
 
 def price_table(price: SubgroupPrice) -> pd.DataFrame:
-    classifying, table = price.before.errors.classifying, price.before.errors.overall[["subgroup"]].copy()
+    cost, table = cost_of(price.before.errors.classifying), price.before.errors.overall[["subgroup"]].copy()
     sides = {"before": price.before.errors.overall, "after": price.after.errors.overall}
     for when, side in sides.items():
         table[f"missed {when}"] = side["error"].map(percent)
     for when, side in sides.items():
-        table[f"{cost_name(classifying)} {when}"] = [_cost(cost, classifying) for cost in side["cost"]]
+        table[f"{cost.heading} {when}"] = side["cost"].map(cost.written)
     return table
-
-
-def cost_name(classifying: bool) -> str:
-    return "referred" if classifying else "mean width"
-
-
-def _cost(cost: float, classifying: bool) -> str:
-    return percent(cost) if classifying else figure(cost, 3) if np.isfinite(cost) else "infinite"
 
 
 def _ranged(table: pd.DataFrame, *columns: str) -> list[str]:
@@ -123,7 +115,7 @@ def readable_table(errors: SubgroupErrors) -> pd.DataFrame:
     shown["truth left out"], shown["verdict"] = _ranged(table, "error", "low", "high"), table["verdict"]
     if errors.classifying:
         return shown.assign(wrong=table["wrong"].map(percent), referred=_ranged(table, "cost", "cost low", "cost high"))
-    return shown.drop(columns="class").assign(**{"mean width": [_cost(cost, False) for cost in table["cost"]]})
+    return shown.drop(columns="class").assign(**{WIDTH.heading: table["cost"].map(WIDTH.written)})
 
 
 def time_title(study: TimeStudy) -> str:
@@ -138,13 +130,13 @@ def time_title(study: TimeStudy) -> str:
 @finding_of.register
 def _(study: TimeStudy) -> str:
     (_, random), (_, later) = study.table.iterrows()
-    sets = study.trial.classifying
-    costs = [_cost(row["cost"], sets) for row in (later, random)]
+    cost = cost_of(study.trial.classifying)
+    costs = [cost.written(row["cost"]) for row in (later, random)]
     said = (
         f"{time_title(study)}. Trained on rows with {quote(study.later.column)} before {study.later.start}, it "
         f"{promise.misses(later['error'], later['wrong'], counted(later['rows'], 'later row'))}, with "
         f"{level(round(later['allowed'], 4))} allowed. In random splits it was wrong for {percent(random['wrong'])}. "
-        f"{'It referred' if sets else 'Its mean width was'} {costs[0]}, against {costs[1]}."
+        f"{cost.lead_in} {costs[0]}, against {costs[1]}."
     )
     return f"{said} {promise.hidden_class(study.trial)}".strip()
 
@@ -162,7 +154,7 @@ def time_notes(study: TimeStudy) -> list[str]:
 
 
 def time_table(study: TimeStudy) -> pd.DataFrame:
-    table, sets = study.table, study.trial.classifying
+    table, cost = study.table, cost_of(study.trial.classifying)
     shown = table[["tested on", "rows"]].assign(missed=_ranged(table, "error", "low", "high"))
     shown["verdict"] = table["verdict"].replace(SHORT, "more than luck explains")
-    return shown.assign(**{cost_name(sets): [_cost(cost, sets) for cost in table["cost"]]})
+    return shown.assign(**{cost.heading: table["cost"].map(cost.written)})

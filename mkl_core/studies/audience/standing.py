@@ -62,9 +62,8 @@ def matched(trial: Trial, rival: Rival) -> Match | None:
     result, truth, promise = trial.result, trial.truth, trial.promise
     if len(set(result.units)) < _LOTS:
         return None
-    lots = fold_numbers(len(truth), _LOTS, 0, truth if trial.classifying else None, result.units)
-    scores = 1 - rival.predictions if trial.classifying else np.abs(rival.predictions - truth)[:, None]
-    codes = truth if trial.classifying else np.zeros(len(truth), dtype=int)
+    scores, codes = result.nonconformity(rival.predictions)
+    lots = fold_numbers(len(truth), _LOTS, 0, codes, result.units)
     own, limits = scores[np.arange(len(truth)), codes], np.empty((2, *scores.shape))
     for lot, (code, level) in product(range(_LOTS), enumerate(promise.levels.values() or [promise.level])):
         ranked = np.sort(own[(lots != lot) & ((codes == code) | (not promise.per_class))])[::-1]
@@ -72,9 +71,7 @@ def matched(trial: Trial, rival: Rival) -> Match | None:
             return None
         # The second is one standard error looser, and shows how much of the price is the chance of the threshold.
         limits[:, lots == lot, code] = ranked.take([[failing - 1], [failing - 1 + ceil(failing**0.5)]], mode="clip")
-    sets = scores <= limits
-    prices, looser = (sets.sum(axis=2) != 1).astype(float) if trial.classifying else 2 * limits[..., 0]
-    wrong = ~sets[0, np.arange(len(truth)), codes] & (sets[0].any(axis=1) | (not trial.classifying))
+    (prices, wrong), (looser, _) = (result.judged(scores, limit) for limit in limits)
     ends = np.cumsum([len(split.test) for split in result.splits])[:-1]
     gap, margin = mean_and_margin(np.split(prices - trial.prices, ends), len(result.splits[0].train))
     return Match(float(prices.mean()), float(wrong.mean()), gap, float(np.hypot(margin, (prices - looser).mean())))

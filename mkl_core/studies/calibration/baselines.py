@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator
-from sklearn.linear_model import LogisticRegression, Ridge
 
 from mkl_core.arrays import Array
 from mkl_core.conformal.quantity.scale import TargetScale, known_limits
@@ -38,7 +37,7 @@ class Rival:
 def ordinary_predictions(frame: pd.DataFrame, settings: Settings) -> list[Array]:
     """Logistic or ridge regression: for each split, the test rows' risks (rows, classes), or their estimates."""
     dataset = dataset_of(frame, settings)
-    return _held_out(dataset, settings, Ridge() if dataset.task == "regression" else LogisticRegression(max_iter=2_000))
+    return _held_out(dataset, settings, dataset.outcome.linear_baseline()[1])
 
 
 @study(ordinary_predictions)
@@ -47,20 +46,15 @@ def strongest_rival(frame: pd.DataFrame, settings: Settings) -> Rival | None:
 
     There is none for a table without numbers or categories.
     """
-    from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
-
     dataset = dataset_of(frame, settings)
     if not plain_columns(dataset, settings):
         return None
     splits = splits_of(dataset, settings.repeats, settings.seed)
     truth = dataset.outcome.on(np.concatenate([split.test for split in splits])).targets
-    shared = {"random_state": 0, "max_samples": _ROWS_FOR_A_TREE if len(splits[0].train) > _ROWS_FOR_A_TREE else None}
-    if dataset.task == "regression":
-        line, forest = "a straight-line fit", RandomForestRegressor(max_features=1 / 3, min_samples_leaf=3, **shared)
-    else:
-        line, forest = "logistic regression", RandomForestClassifier(**shared)
+    most = _ROWS_FOR_A_TREE if len(splits[0].train) > _ROWS_FOR_A_TREE else None
+    forest = dataset.outcome.forest(random_state=0, max_samples=most)
     rivals = [
-        Rival(line, np.concatenate(ordinary_predictions(frame, settings))),
+        Rival(dataset.outcome.linear_baseline()[0], np.concatenate(ordinary_predictions(frame, settings))),
         Rival("a random forest", np.concatenate(_held_out(dataset, settings, forest))),
     ]
     return min(rivals, key=lambda rival: ((rival.predictions.reshape(truth.shape) - truth) ** 2).sum())

@@ -47,6 +47,12 @@ class IntervalResult(MethodResult):
     def inefficiency(self, confidence_level: At) -> list[Array]:
         return [ends[:, 1] - ends[:, 0] for ends in self.ends(self.promise(confidence_level).level)]
 
+    def nonconformity(self, predictions: Array) -> tuple[Array, Array]:
+        return np.abs(predictions - np.concatenate(self.truth))[:, None], np.zeros(len(predictions), dtype=int)
+
+    def judged(self, scores: Array, limits: Array) -> tuple[Array, Array]:
+        return 2 * limits[:, 0], (scores > limits)[:, 0]
+
     def counts(self, levels: tuple[float, ...] = LEVELS) -> pd.DataFrame:
         records = [(level, self.cost(level), self.error(level), *self.band(level)) for level in levels]
         return pd.DataFrame(records, columns=["confidence", "width", "error", "low", "high"])

@@ -60,6 +60,14 @@ class MethodResult:
     def prices(self, confidence_level: At) -> Array:
         return np.concatenate(self.inefficiency(confidence_level))
 
+    def nonconformity(self, predictions: Array) -> tuple[Array, Array]:
+        """Scores (rows, answers) of another model's held-out ``predictions``, and the column of each row's truth."""
+        raise NotImplementedError
+
+    def judged(self, scores: Array, limits: Array) -> tuple[Array, Array]:
+        """That model's `prices` and what it gets `wrong`, if it offers every answer that scores within ``limits``."""
+        raise NotImplementedError
+
     @property
     def n_test(self) -> int:
         return round(np.mean([len(split.test) for split in self.splits]))
@@ -163,6 +171,14 @@ class SetResult(MethodResult):
 
     def prices(self, confidence_level: At) -> Array:
         return self.referred(confidence_level).astype(float)
+
+    def nonconformity(self, predictions: Array) -> tuple[Array, Array]:
+        return 1 - predictions, np.concatenate(self.truth)
+
+    def judged(self, scores: Array, limits: Array) -> tuple[Array, Array]:
+        sets = scores <= limits
+        missed = ~sets[np.arange(len(sets)), np.concatenate(self.truth)]
+        return (sets.sum(axis=1) != 1).astype(float), missed & sets.any(axis=1)
 
     def sizes(self, confidence_level: At) -> Array:
         return np.concatenate(self.sets(confidence_level)).sum(axis=1)

@@ -28,7 +28,7 @@ def origin_for(frame: pd.DataFrame, dataset: Dataset, settings: Settings, record
     used |= {option: value for option in _OPTIONS if (value := getattr(reading, option)) is not None}
     worded = tuple(name for name, column in frame.items() if not holds_numbers(column))
     # A column of plain labels has a form too, which says only that it holds words.
-    measured = {*dataset.X.select_dtypes("number"), *[dataset.target] * (not dataset.classes)} - set(dataset.dates)
+    measured = {*dataset.X.select_dtypes("number"), *dataset.outcome.as_numbers(dataset.target)} - set(dataset.dates)
     learned = {*dataset.X, dataset.target}
     forms = tuple(
         (name, form)

@@ -13,7 +13,7 @@ from mkl_core.kernels.dictionary import Dictionary
 from mkl_core.phrases import choices_for, quote
 from mkl_core.studies.dataset import plain_columns, subgroups_of
 from mkl_core.studies.settings import Settings, names_in
-from mkl_core.studies.splits import Split, groups_of
+from mkl_core.studies.splits import Split
 
 
 @dataclass(frozen=True)
@@ -67,8 +67,8 @@ class Method:
         estimator = self.build(_with_kernels_on_panel(dataset, settings) if settings.panel else settings)
         known = estimator.get_params()
         estimator.set_params(**{name: shared[last] for name in known if (last := name.split("__")[-1]) in shared})
-        X = dataset.X[self.columns(dataset, settings)]
-        X_test, apart = X.iloc[split.test], {}
+        columns = self.columns(dataset, settings)
+        X_test, apart = dataset.on(split.test, columns).X, {}
         if settings.per_subgroup:
             column, subgroups = subgroups_of(dataset, settings)
             if not self.promises_subgroups(settings):
@@ -79,7 +79,7 @@ class Method:
             apart["subgroups"] = column.iloc[split.train], subgroups
             X_test = X_test.copy(deep=False)
             X_test[subgroups.column] = column.iloc[split.test].array
-        estimator.fit(X.iloc[split.train], dataset.y[split.train], groups_of(dataset, split.train), **apart)
+        dataset.on(split.train, columns).fit(estimator, **apart)
         if settings.panel and estimator.guarantee_ != "none":
             estimator.guarantee_ = "panel"
         return estimator, X_test

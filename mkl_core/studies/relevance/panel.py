@@ -11,6 +11,7 @@ from mkl_core.data.roles import require_column, with_text_names
 from mkl_core.models.splits import fold_numbers
 from mkl_core.parallel import run_each
 from mkl_core.resources import one_thread
+from mkl_core.stats.bootstrap import Resampling
 from mkl_core.stats.coverage import rows_needed
 from mkl_core.studies.dataset import dataset_of
 from mkl_core.studies.dependencies import study
@@ -19,12 +20,10 @@ from mkl_core.studies.relevance.panel_scores import (
     fold_outputs,
     gap_and_margin,
     measures,
-    resampled_weights,
     rescaled,
 )
 from mkl_core.studies.relevance.panel_search import Candidates
 from mkl_core.studies.settings import Settings
-from mkl_core.studies.splits import groups_of
 from mkl_core.studies.wording import Worded
 
 ENOUGH, INCONCLUSIVE, WORSE, EVERYTHING, NO_SIGNAL = "enough", "inconclusive", "worse", "all", "nothing predicts"
@@ -106,14 +105,13 @@ def panel_trials(frame: pd.DataFrame, settings: Settings) -> PanelTrials:
     for name in settings.prices:
         require_column(with_text_names(frame), name, "to put a price on")
     candidates = Candidates.of(dataset, settings)
-    order, count, groups = candidates.order(), len(candidates.rows), groups_of(dataset, candidates.rows)
+    order, sample, count = candidates.order(), dataset.on(candidates.rows), len(candidates.rows)
     panels = [order[:size] for size in _SIZES if size < len(candidates.names)]
     limits = [(len(panel), candidates.prices[panel].sum()) for panel in panels]
-    codes = dataset.outcome.on(candidates.rows).strata
     seeds = np.random.default_rng(settings.seed).integers(
         2**31, size=np.clip(_ROWS_FOR_ALL_ROUNDS // count, 1, _ROUNDS)
     )
-    rounds = [fold_numbers(count, FOLDS, seed, codes, groups) for seed in seeds]
+    rounds = [fold_numbers(count, FOLDS, seed, sample.outcome.strata, sample.groups) for seed in seeds]
     tests = [(number, folds == fold) for number, folds in enumerate(rounds) for fold in np.unique(folds)]
     fits = run_each(fold_outputs, [(candidates, test, limits) for _, test in tests], "Trying panels")
     outputs = np.empty((len(rounds), len(panels) + 1, *candidates.targets.shape))
@@ -126,7 +124,7 @@ def panel_trials(frame: pd.DataFrame, settings: Settings) -> PanelTrials:
         [fold_order for _, fold_order in fits],
         np.array([[rescaled(values, candidates.targets) for values in one] for one in outputs]),
         candidates.targets,
-        np.arange(count) if groups is None else pd.factorize(groups)[0],
+        sample.units,
     )
 
 
@@ -170,7 +168,7 @@ def panel_study(frame: pd.DataFrame, settings: Settings) -> PanelStudy:
     """
     dataset, trials = dataset_of(frame, settings), panel_trials(frame, settings)
     targets, n_units, classifying = trials.targets, trials.units.max() + 1, bool(dataset.classes)
-    weights = resampled_weights(trials.units, settings.seed)
+    weights = Resampling.of(trials.units, refitted=True).by_prediction
     scoring = (targets, weights, settings.confidence_level, settings.per_class)
     # (panels, measures, resamples)
     scores = np.mean([[measures(estimates, *scoring) for estimates in one] for one in trials.estimates], axis=0)

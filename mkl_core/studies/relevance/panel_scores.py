@@ -16,9 +16,7 @@ MEASURES = ("inefficiency", "miss", "loss")
 """The share of multiple sets, or the width; the share of wrong guesses, or their mean size; the squared error."""
 _LANDMARKS = 60
 _RIDGES = np.logspace(-1, 5, 13)
-_RESAMPLES = 200
 _FOR_MANY_SIZES = 1.2
-_WIDENING = 2.0  # of the variance: resampling the predictions misses that folds learn from each other's test rows
 
 
 @one_thread()
@@ -76,13 +74,6 @@ def rescaled(outputs: Array, targets: Array) -> Array:
     return softmax(point[0] * outputs + point[1:], axis=1)
 
 
-def resampled_weights(units: Array, seed: int) -> Array:
-    """(1 + resamples, rows): every row once, and then each row's count when groups are drawn with replacement."""
-    count = units.max() + 1
-    drawn = np.random.default_rng(seed).multinomial(count, np.full(count, 1 / count), _RESAMPLES)
-    return np.vstack([np.ones(count), drawn])[:, units]
-
-
 def measures(estimates: Array, targets: Array, weights: Array, confidence_level: float, per_class: bool) -> Array:
     """`MEASURES` under each row of ``weights``. The cut-off is set anew each time, so that its chance counts too.
 
@@ -119,5 +110,5 @@ def beats_guessing(estimates: Array, targets: Array, weights: Array, n_units: in
 
 def gap_and_margin(differences: Array, n_units: int) -> tuple[Array, Array]:
     """The difference on the real rows, first along the last axis, and its 95% margin from the resamples after it."""
-    spread = np.sqrt(_WIDENING * differences[..., 1:].var(axis=-1, ddof=1))
+    spread = differences[..., 1:].std(axis=-1, ddof=1)
     return differences[..., 0], t.ppf(0.975, n_units - 1) * spread

@@ -25,7 +25,6 @@ from mkl_core.studies.relevance.evidence.selection import MAX_PAIRED_GROUPS, sel
 from mkl_core.studies.relevance.evidence.shapes import Shape, Together, shape_of, strength_of
 from mkl_core.studies.relevance.few_groups import FewGroups, few_groups
 from mkl_core.studies.settings import Settings
-from mkl_core.studies.splits import groups_of
 from mkl_core.studies.wording import Worded
 
 NEEDED, RELATED, NO_EVIDENCE, TOO_FEW_GROUPS = VERDICTS = ("needed", "related", "no evidence", "too few groups")
@@ -130,7 +129,7 @@ def evidence_study(frame: pd.DataFrame, settings: Settings) -> EvidenceStudy:
 def weigh_evidence(dataset: Dataset, settings: Settings, columns: list[str], rows: Array) -> EvidenceStudy:
     """The study on some of the rows and columns."""
     if only_copies(dataset):  # which add nothing, and without them the tests are exact
-        rows = rows[~pd.Series(groups_of(dataset, rows)).duplicated().to_numpy()]
+        rows = rows[~pd.Series(dataset.on(rows).units).duplicated().to_numpy()]
     rows, rate = rows[_sample(dataset, rows, len(columns), settings.seed)], settings.false_discovery_rate
     X, (outcome, outcomes) = dataset.X[columns].iloc[rows], _outcome(dataset, rows)
     bases = [basis_of(column) for _, column in X.items()]
@@ -205,8 +204,8 @@ def _sample(dataset: Dataset, rows: Array, n_columns: int, seed: int) -> Array:
 
 
 def _outcome(dataset: Dataset, rows: Array) -> tuple[Response, list[str]]:
-    y, groups = dataset.y[rows], None if only_copies(dataset) else groups_of(dataset, rows)
-    clusters = None if groups is None else pd.factorize(groups)[0]
+    y = dataset.y[rows]
+    clusters = None if dataset.groups is None or only_copies(dataset) else dataset.on(rows).units
     if dataset.task == "regression":
         y = tamed(y)
         y = y / (np.abs(y).max() or 1)
