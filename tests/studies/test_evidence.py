@@ -36,6 +36,7 @@ def test_an_echo_is_related_and_a_copy_is_a_stand_in():
     study = weighed(frame)
     assert (named(study), named(study, "related")) == ({"a", "copy"}, {"echo"})
     assert study.table.loc["a", "group"] == study.table.loc["copy", "group"]
+    assert [set(names) for names in study.needed_sets] == [{"a", "copy"}]
     assert "(or " in study.finding
     assert "1 other goes with “target”" in study.finding
     assert len(evidence_bars(study).traces[0]["x"]) == 1
@@ -46,7 +47,7 @@ def test_an_echo_is_related_and_a_copy_is_a_stand_in():
 def test_a_pair_that_matters_only_together_is_named_whatever_the_kernels(classifying, kernels):
     frame = planted.xor()
     study = weighed(frame if classifying else frame.assign(target=frame["b"] * frame["d"]), kernels=kernels)
-    assert study.pairs[["first", "second"]].to_numpy().tolist()[0] == ["b", "d"]
+    assert study.needed_pairs[0] == ("b", "d")
     assert {"b", "d"} <= named(study)
     assert "b with d" in study.finding
 

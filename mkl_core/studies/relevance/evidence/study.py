@@ -60,6 +60,14 @@ class EvidenceStudy(Worded):
     def conditional(self) -> bool:
         return bool(self.tests["p_needed"].notna().any())
 
+    @property
+    def needed_sets(self) -> list[tuple[str, ...]]:
+        return [tuple(names) for names in self.groups(NEEDED)]
+
+    @property
+    def needed_pairs(self) -> list[tuple[str, str]]:
+        return list(zip(self.pairs["first"], self.pairs["second"], strict=True))
+
     def groups(self, verdict: str) -> list[list[str]]:
         """The measurements with this verdict, by stand-in group, the strongest first."""
         chosen = self.table[self.table["verdict"] == verdict]
@@ -94,6 +102,8 @@ def evidence_study(frame: pd.DataFrame, settings: Settings) -> EvidenceStudy:
         ``pairs``
             A row for each pair that matters beyond its two parts: ``first``, ``second``, and ``p``, which allows for
             every pair tried.
+        ``needed_sets``, ``needed_pairs``
+            Sets of names of which at least one is needed, the strongest first, and the names in ``pairs``.
         ``strengths``
             The share of the outcome's variation that each measurement accounts for alone, beyond chance.
         ``conditional``
