@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from sklearn.base import clone
 from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import BaseCrossValidator
 from sklearn.pipeline import Pipeline
 from sklearn.utils.metaestimators import available_if
 
@@ -21,13 +22,14 @@ from mkl_core.conformal.pvalues import margin_scores
 from mkl_core.conformal.reference import Reference
 from mkl_core.data.column_types import column_kinds
 from mkl_core.data.schema import Schema
+from mkl_core.ensemble.risk import PlattScaling
 from mkl_core.errors import InputError
 from mkl_core.kernels.encoding import Encoder
 from mkl_core.models import inputs
 from mkl_core.models.grouping import without_search
 from mkl_core.models.margin import MarginMKLClassifier
 from mkl_core.models.sparse import SparseMKLClassifier
-from mkl_core.models.splits import fold_numbers
+from mkl_core.models.splits import fold_numbers, folds_of_splitter
 from mkl_core.parallel import run_each
 from mkl_core.resources import one_thread
 
@@ -53,12 +55,26 @@ class FoldModel:
             scores[self.seen] = margin_scores(np.atleast_2d(self.estimator.decision_function(X).T))
         return scores
 
+    def margins(self, frame: pd.DataFrame) -> Array:
+        """For a classifier with no probabilities, the scores turned round. A label never seen trails all the others."""
+        margins = -self.scores(frame)
+        return np.maximum(margins, margins[self.seen].min(axis=0) - 1)
+
 
 @dataclass(frozen=True)
 class Fold:
     model: FoldModel
     scores: Array
     codes: Array
+
+
+def _has_probabilities(model: "CrossConformalClassifier") -> bool:
+    return model.estimator is None or hasattr(model.estimator, "predict_proba")
+
+
+def _gives_risks(model: "CrossConformalClassifier") -> bool:
+    """Only an older model file may have neither probabilities nor a link."""
+    return _has_probabilities(model) or vars(model).get("_platt", True) is not None
 
 
 class CrossConformalClassifier(ConformalClassifier):
@@ -72,8 +88,8 @@ class CrossConformalClassifier(ConformalClassifier):
         It needs ``predict_proba`` or ``decision_function``. By default, logistic regression. Kernelscope's estimators
         and pipelines get the table as it is. For others, gaps are filled, categories coded and columns scaled inside
         each fold.
-    cv : int, default=5
-        The number of folds.
+    cv : int or scikit-learn splitter, default=5
+        The number of folds, or a splitter that tests each row once and keeps groups whole, such as `StratifiedKFold`.
     per_class : bool, default=True
         Rank only among rows with the candidate label, so that the promise holds within each class.
     smooth : bool, default=False
@@ -132,7 +148,7 @@ class CrossConformalClassifier(ConformalClassifier):
         self,
         estimator: Any = None,
         *,
-        cv: int = 5,
+        cv: int | BaseCrossValidator = 5,
         per_class: bool = True,
         smooth: bool = False,
         standardize: bool = True,
@@ -164,12 +180,11 @@ class CrossConformalClassifier(ConformalClassifier):
         self
             The fitted estimator.
         """
-        check_number("cv", self.cv, 2, whole=True)
         estimator = LogisticRegression(max_iter=2_000) if self.estimator is None else self.estimator
         if not (hasattr(estimator, "predict_proba") or hasattr(estimator, "decision_function")):
             raise InputError(f"{type(estimator).__name__} has no predict_proba or decision_function to rank rows by.")
         frame, codes, units = self._labelled(X, y, groups)
-        folds = fold_numbers(len(frame), self.cv, self._seed, codes, units)
+        folds = self._fold_numbers(frame, codes, units)
         reads_tables = isinstance(estimator, inputs.TableEstimator | Pipeline)
         schema = Schema(dict(column_kinds(frame)), {})
         if isinstance(estimator, SparseMKLClassifier | MarginMKLClassifier):
@@ -181,8 +196,22 @@ class CrossConformalClassifier(ConformalClassifier):
         self._folds = run_each(_fit_fold, tasks, "Fitting the folds")
         self.n_ranked_, self.guarantee_ = self._calibration_sizes(codes[in_calibration]), guarantee_with(units, "cross")
         self.n_groups_ = calibration_groups(units)
+        self._platt = None if _has_probabilities(self) else self._fit_platt(frame, codes, folds)
         self.notes_ += getattr(self._folds[0].model.estimator, "notes_", [])
         return self
+
+    def _fold_numbers(self, frame: pd.DataFrame, codes: Array, groups: Array | None) -> Array:
+        if hasattr(self.cv, "get_n_splits"):
+            return folds_of_splitter(self.cv, frame, codes, groups)
+        check_number("cv", self.cv, 2, whole=True)
+        return fold_numbers(len(frame), self.cv, self._seed, codes, groups)
+
+    @one_thread()
+    def _fit_platt(self, frame: pd.DataFrame, codes: Array, folds: Array) -> PlattScaling:
+        margins = np.empty((len(self.classes_), len(frame)))
+        for number, fold in zip(np.unique(folds), self._folds, strict=True):
+            margins[:, folds == number] = fold.model.margins(frame[folds == number])
+        return PlattScaling.fit(margins, codes, len(self.classes_))
 
     def _weighted_columns(self) -> list[str]:
         if not isinstance(self.estimator, SparseMKLClassifier | MarginMKLClassifier):
@@ -190,12 +219,13 @@ class CrossConformalClassifier(ConformalClassifier):
         fitted = (fold.model.estimator for fold in self._folds if fold.model.estimator is not None)
         return [name for estimator in fitted for name in estimator.used_columns_]
 
-    @available_if(lambda self: self.estimator is None or hasattr(self.estimator, "predict_proba"))
+    @available_if(_gives_risks)
     @one_thread()
     def predict_proba(self, X: Any) -> Array:
-        """The risk of each class: the mean of the folds' probabilities, if the estimator gives them.
+        """The risk of each class: the mean of the folds' probabilities.
 
-        It is an estimate, with no guarantee. It is not a p-value.
+        An estimator that has none gets them from a logistic link on its held-out margins. It is an estimate, with no
+        guarantee, and is not a p-value.
 
         Parameters
         ----------
@@ -208,6 +238,8 @@ class CrossConformalClassifier(ConformalClassifier):
             In the order of ``classes_``. Each row adds up to 1.
         """
         frame = self._for_folds(self.matched(X))
+        if self._platt:
+            return np.mean([self._platt(fold.model.margins(frame)) for fold in self._folds], axis=0)
         return np.mean([np.maximum(1 - fold.model.scores(frame), 0) for fold in self._folds], axis=0).T
 
     def _for_folds(self, frame: pd.DataFrame) -> pd.DataFrame:

@@ -1,6 +1,9 @@
 """Seeded ways to part the rows. A group always stays on one side."""
 
+from typing import Any
+
 import numpy as np
+import pandas as pd
 
 from mkl_core.arrays import Array
 from mkl_core.errors import InputError
@@ -14,6 +17,21 @@ def fold_numbers(
     folds = np.empty(units.max() + 1, dtype=int)
     folds[_dealing_order(units, codes, np.random.default_rng(seed))] = np.arange(len(folds)) % n_folds
     return folds[units]
+
+
+def folds_of_splitter(splitter: Any, X: pd.DataFrame, codes: Array, groups: Array | None) -> Array:
+    """A fold for each row, from a scikit-learn splitter."""
+    name, folds, tested = type(splitter).__name__, np.zeros(len(X), dtype=int), np.zeros(len(X), dtype=int)
+    for fold, (_, test) in enumerate(splitter.split(X, codes, groups)):
+        folds[test] = fold
+        tested[test] += 1
+    if (tested != 1).any() or not folds.any():
+        raise InputError(f"{name} does not test every row exactly once, in two folds or more. Use a k-fold splitter.")
+    if groups is not None and pd.Series(folds).groupby(groups).nunique().max() > 1:
+        raise InputError(
+            f"{name} parts rows of one group, or copies of one row. Use StratifiedGroupKFold, or a number of folds."
+        )
+    return folds
 
 
 def random_part(n_rows: int, share: float, seed: int, codes: Array | None = None, groups: Array | None = None) -> Array:

@@ -167,6 +167,7 @@ _FOLD_MODEL = record(
     shares=("n_classes",),
     check=_check_fold_model,
 )
+_LINK = record(PlattScaling, Key("slope", c.NUMBER), Key("intercepts", c.floats("n_classes")))
 _FOLD = record(Fold, Key("model", _FOLD_MODEL), Key("scores", c.floats("rows", finite=False)), CODES_KEY)
 
 
@@ -198,7 +199,11 @@ TRAINED: State = {
     **_MARGIN,
     **_conformal("blend_classifier", Key("blend", BLEND, "_blend"), MONDRIAN_KEY, finish=check_mondrian),
     **_KNN,
-    **_conformal("cross_classifier", Key("folds", c.list_of(_FOLD, "folds"), "_folds")),
+    **_conformal(
+        "cross_classifier",
+        Key("folds", c.list_of(_FOLD, "folds"), "_folds"),
+        Key("link", c.or_null(_LINK), "_platt", default=None),
+    ),
     **_INTERVALS,
     **_BLEND_INTERVALS,
 }
@@ -214,7 +219,6 @@ def _check_recalibrated(model: Any, place: c.Place) -> None:
 
 
 _SCORER_KEY = Key("estimator", variants(TRAINED))
-_LINK = record(PlattScaling, Key("slope", c.NUMBER), Key("intercepts", c.floats("n_classes")))
 _RECALIBRATED_CLASSIFIER = _conformal(
     "recalibrated_classifier",
     _SCORER_KEY,

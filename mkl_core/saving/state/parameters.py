@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import BaseCrossValidator
 
 from mkl_core.conformal.blend.classifier import ConformalMKLClassifier
 from mkl_core.conformal.cross import CrossConformalClassifier
@@ -43,6 +44,8 @@ KINDS: dict[str, type] = {
 def _write_value(value: Any, archive: ArchiveWriter) -> Any:
     if value is None or isinstance(value, np.random.RandomState | np.random.Generator):
         return None  # a fitted model keeps the integer seed that it drew
+    if isinstance(value, BaseCrossValidator):
+        return getattr(value, "n_splits", 5)  # the folds are fitted, and only a refit would deal them again
     if isinstance(value, str | int | float | np.generic):
         return c.SCALAR.write(value, archive)
     for tag, (made, codec) in _TAGGED.items():

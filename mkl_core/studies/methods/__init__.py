@@ -19,10 +19,11 @@ METHODS: dict[str, Registry[Method]] = {
         "method",
         attrgetter("key"),
         classifiers.BLEND,
-        classifiers.MARGIN_KNN,
+        classifiers.SVM,
         classifiers.SPARSE_SETS,
         classifiers.OWN_BLEND,
         classifiers.KNN,
+        classifiers.MARGIN_KNN,
         classifiers.GAUSSIAN_KNN,
         classifiers.POLYNOMIAL_KNN,
         classifiers.GAUSSIAN_MIXTURE,
@@ -40,7 +41,7 @@ METHODS: dict[str, Registry[Method]] = {
     ),
 }
 STANDARD = {
-    "classification": (classifiers.BLEND, classifiers.MARGIN_KNN, classifiers.KNN),
+    "classification": (classifiers.BLEND, classifiers.SVM, classifiers.KNN),
     "regression": (regressors.BLEND_INTERVALS, regressors.SPARSE_INTERVALS, regressors.LINE),
 }
 """What a calibration study compares by default: the recommended method first, and the plain one last."""

@@ -32,13 +32,21 @@ BLEND = Method(
     lambda s: ConformalMKLClassifier(),
     colour=0,
 )
+SVM = Method(
+    "svm",
+    "Your kernels, class tightening (λ)",
+    "Margin MKL on your kernels, scored by its own support vector machine, cross-conformal.",
+    lambda s: CrossConformalClassifier(margin_estimator(s, s.kernels)),
+    (KERNELS, MARGIN),
+    colour=3,
+)
 MARGIN_KNN = Method(
     "margin",
-    "Your kernels, class tightening (λ)",
+    "k-NN in the learned distance",
     "Nearest neighbours, in a distance that margin MKL learns from your kernels.",
     lambda s: _margin_knn(s, s.kernels),
     (KERNELS, *_LEARNED_DISTANCE),
-    colour=3,
+    colour=5,
 )
 SPARSE_SETS = Method(
     "sparse",
