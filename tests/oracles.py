@@ -115,7 +115,7 @@ def default_blend_machines(X, teachers, Y, worth):
     both, decay = (0.2, 10), partial(_decay, teachers=teachers)
     members = [(Z @ Z.T, both), (decay(Z, 2, 1), both), (decay(Z, 2, 1 / 4), [0.2]), (decay(Z, 1, 1), [0.2])]
     members += [(decay(R, 2, 1 / 4), [0.2]), (decay(R, 1, 1), both), (decay(R, 1, 1 / 3), [0.2])]
-    members += [(-distances(R, 1), [10])]
+    members += [(-distances(R, 1), [1, 10])]
     scales = np.array([2 ** np.floor(np.log2(z / 2.5)) if (z := link(r, Y, worth)) >= 2.5 else 0 for r in R.T])
     if scales.any():
         Z, R = (Z * scales)[:, scales > 0], (R * scales)[:, scales > 0]
@@ -123,7 +123,7 @@ def default_blend_machines(X, teachers, Y, worth):
     return [(prepared(K, teachers), ridge) for K, ridges in members for ridge in ridges]
 
 
-def blend_margins(machines, labels, n_classes, groups=None, worth=None):
+def blend_margins(machines, labels, n_classes, groups=None, worth=None, balanced=False):
     """Each class's lead over the best other (rows, classes). Every machine is refitted without each row, or group."""
     n, groups = len(labels), np.arange(len(labels)) if groups is None else groups
     Y = np.where(labels[:, None] == (np.arange(n_classes) if n_classes > 2 else [1]), 1.0, -1.0)
@@ -136,9 +136,14 @@ def blend_margins(machines, labels, n_classes, groups=None, worth=None):
             left_out[~rest] = (K[~rest][:, rest] + 1) @ alpha
         columns.append(left_out.ravel())
     F, M = np.array(columns).T, len(columns)
+    inputs, wanted = F.reshape(*Y.shape, M), Y
+    if balanced:
+        even = worth / np.array([5 + worth[labels == label].sum() for label in labels])
+        worth = even * worth.sum() / even.sum()
+        inputs, wanted = (values - np.average(values, axis=0, weights=worth) for values in (inputs, wanted))
     roots = np.repeat(np.sqrt(worth), Y.shape[1])
-    system = np.vstack([F * roots[:, None], np.sqrt(3) * np.eye(M)])
-    w = nnls(system, np.append(Y.ravel() * roots, np.full(M, np.sqrt(3) / M)))[0]
+    system = np.vstack([inputs.reshape(-1, M) * roots[:, None], np.sqrt(3) * np.eye(M)])
+    w = nnls(system, np.append(wanted.ravel() * roots, np.full(M, np.sqrt(3) / M)))[0]
     f = (F @ w).reshape(Y.shape)
     if n_classes == 2:
         return np.hstack([-f, f])

@@ -10,7 +10,7 @@ from mkl_core.arrays import Array
 from mkl_core.data.schema import Rows
 from mkl_core.ensemble.exact_ridge import KernelMachines, kernel_values
 from mkl_core.ensemble.members import Member, Term
-from mkl_core.ensemble.screening import LinkSums
+from mkl_core.ensemble.screening import Focus, LinkSums
 from mkl_core.ensemble.spec import BlendSpec, FittedMembers
 from mkl_core.kernels.preparation_limits import PreparationLimits
 from mkl_core.progress import track
@@ -31,7 +31,7 @@ class Committee:
         row_weights: Array | None,
     ) -> None:
         self.fitted, self._spec, self._preparing, self._labelled = fitted, spec, preparing, (targets, groups)
-        self._coded = fitted.coded(rows)
+        self._coded, self._measured = fitted.coded(rows), fitted.encoder.measured
         self._count, self._row_weights = targets.shape[1], row_weights
 
     def members(self, scales: Array) -> list[KernelMachines]:
@@ -44,7 +44,7 @@ class Committee:
     def scales(self) -> Array:
         """From the training rows alone."""
         focus = self._spec.focus
-        return focus.scales(self._sums.links()) if focus else np.zeros(self._coded[0].shape[1])
+        return self._scales(focus, self._sums) if focus else np.zeros(self._coded[0].shape[1])
 
     def scales_with(self, new: Rows, candidates: Array) -> Iterator[Array]:
         """For each new row, the scales (labels, columns) of all n + 1 rows under each candidate label."""
@@ -53,7 +53,7 @@ class Committee:
             return
         for part in chunks(len(new), self._coded[0].shape[1]):
             for ranks in self.fitted.coded(new[part])[1]:
-                yield focus.scales(self._sums.with_row(ranks, candidates).links())
+                yield self._scales(focus, self._sums.with_row(ranks[self._measured], candidates))
 
     def updates(self, new: Rows, members: list[KernelMachines]) -> tuple[Array, Array]:
         """`RidgeMachine.add_row` for every machine, along the second axis of base and slope."""
@@ -63,6 +63,12 @@ class Committee:
         for place, (machine, cross, diagonal) in enumerate(kernel_values(members, self.fitted.coded(new))):
             machine.add_row(cross, diagonal, base[:, place], slope[:, place])
         return base, slope
+
+    def _scales(self, focus: Focus, sums: LinkSums) -> Array:
+        own = focus.scales(sums.links())
+        scales = np.zeros((*own.shape[:-1], len(self._measured)))
+        scales[..., self._measured] = own
+        return scales
 
     def _fit(self, members: list[Member], terms: Iterable[Term], limits: PreparationLimits) -> list[KernelMachines]:
         return [
@@ -76,4 +82,4 @@ class Committee:
 
     @cached_property
     def _sums(self) -> LinkSums:
-        return LinkSums.of(self._coded[1][: self._count], self._labelled[0], self._row_weights)
+        return LinkSums.of(self._coded[1][: self._count, self._measured], self._labelled[0], self._row_weights)

@@ -11,12 +11,12 @@ import numpy as np
 import pandas as pd
 
 from mkl_core.arrays import Array
-from mkl_core.ensemble.low_rank_ridge import Expansion, LowRankRidge, nystroem, on_landmarks
-from mkl_core.ensemble.members import BoostedTrees, Coded, Member, Term, big_table_members, part_of
+from mkl_core.ensemble.low_rank_ridge import Basis, Expansion, LowRankRidge, nystroem, on_landmarks
+from mkl_core.ensemble.members import BoostedTrees, Coded, Member, Term, part_of
 from mkl_core.ensemble.risk import PlattScaling, Spread, log_odds_moves, logistic_weights
 from mkl_core.ensemble.screening import SCREENING_ROWS, importances
 from mkl_core.ensemble.spec import BlendSpec
-from mkl_core.ensemble.stacking import CrossFit, Part, by_member, least_squares_weights
+from mkl_core.ensemble.stacking import CrossFit, Part, by_member, class_weights, least_squares_weights
 from mkl_core.ensemble.trees import grow_by_fold
 from mkl_core.models.inputs import signs
 from mkl_core.models.splits import fold_numbers
@@ -109,22 +109,28 @@ class CrossFitting:
     row_weights: Array | None
     seed: int
 
-    def default_members(self) -> ClassStack:
-        """Screen the columns, and weigh the members by logistic regression on their left-out outputs."""
+    def default_members(
+        self, spec: BlendSpec, offered: list[Term | Member | BoostedTrees], measured: Array
+    ) -> ClassStack:
+        """Screen the ``measured`` columns, and weigh the members by logistic regression on their left-out outputs."""
         codes, first = self.codes[self.folds.learning], self.folds.shuffled[:SCREENING_ROWS]
-        scales = importances(*part_of(self.learning, first), codes[first], self.n_classes, self.seed)
+        points, ranks = (values[:, measured] for values in part_of(self.learning, first))
+        scales = np.zeros(len(measured))
+        scales[measured] = importances(points, ranks, codes[first], self.n_classes, self.seed)
         focus = scales.copy()
         focus[np.argsort(-scales, kind="stable")[_MOST_FOCUSED:]] = 0
-        members = [member for member in big_table_members() if scales.any() or not member.focused]
-        fits, refits = zip(
-            *(
-                self._trees(np.flatnonzero(scales)) if isinstance(member, BoostedTrees) else self._kernel(member, focus)
-                for member in track(members, "Fitting the blend")
-            ),
-            strict=True,
-        )
+        members = [member for member in offered if scales.any() or isinstance(member, Term) or not member.focused]
+
+        def fitted(member: Term | Member | BoostedTrees) -> Fits:
+            if isinstance(member, Member):
+                return self._kernel(member, focus if member.focused else 1.0 * measured)
+            return self._added(member, spec.ridges) if isinstance(member, Term) else self._trees(np.flatnonzero(scales))
+
+        fits, refits = zip(*map(fitted, track(members, "Fitting the blend")), strict=True)
         left_out = np.concatenate([fit.left_out for fit in fits])
-        slopes, intercepts = logistic_weights(left_out, codes[: left_out.shape[2]], self.n_classes)
+        stacked = codes[: left_out.shape[2]]
+        worth = class_weights(np.bincount(stacked))[stacked] if spec.balanced else np.ones(len(stacked))
+        slopes, intercepts = logistic_weights(left_out, stacked, self.n_classes, worth / worth.mean())
         weights = _totals(members, by_member(fits, slopes * left_out.std(axis=2).mean(axis=1)))
         return ClassStack(_in_log_odds(fits, slopes, intercepts), focus, weights, self._risk(refits))
 
@@ -146,16 +152,23 @@ class CrossFitting:
         parts = [fit.weighted(own) for fit, own in zip(fits, weights, strict=True)]
         return ClassStack(parts, np.zeros(self.held[0].shape[1]), _totals(spec.members, weights), self._risk(refits))
 
-    def _kernel(self, member: Member, focus: Array) -> Fits:
-        scales = focus if member.focused else np.ones(len(focus))
+    def _added(self, term: Term, ridges: tuple[float, ...]) -> Fits:
+        term = replace(term, scales=np.ones(len(term.positions)))
+        view, rank = term.view(self.learning), _DICTIONARY_RANKS[0]
+        return self._ridge(nystroem(term, view[self.folds.shuffled[:rank]], rank), view, ridges)
+
+    def _kernel(self, member: Member, scales: Array) -> Fits:
         positions = np.flatnonzero(scales).tolist()
         term = Term(member.kernel, positions, member.on_ranks, scales[positions]).resolved(self.learning, _WIDTH_ROWS)
         view = term.view(self.learning)
         count = int(member.landmarks * np.clip(_ALL_LANDMARKS_UP_TO / len(view), 0.5, 1))
         on_axes = term.kernel.linear and len(positions) <= member.landmarks
         basis = on_landmarks(term, view, np.eye(len(positions)) if on_axes else view[self.folds.shuffled[:count]])
+        return self._ridge(basis, view, member.ridges)
+
+    def _ridge(self, basis: Basis, view: Array, ridges: tuple[float, ...]) -> Fits:
         sums = LowRankRidge.of(basis, view, self._targets(self.folds.learning), self.folds.of_learning)
-        return sums.leave_folds_out(member.ridges), self._refit(sums, member.ridges)
+        return sums.leave_folds_out(ridges), self._refit(sums, ridges)
 
     def _refit(self, sums: LowRankRidge, ridges: tuple[float, ...]) -> CrossFit:
         whole = sums.with_rows(sums.basis.term.view(self.held), self._targets(self.folds.held), self.folds.of_held)
@@ -214,6 +227,6 @@ def _in_log_odds(fits: Sequence[CrossFit], slopes: Array, intercepts: Array) -> 
     return [replace(first, features=replace(first.features, centre=first.features.centre - constant)), *others]
 
 
-def _totals(members: Sequence[Member | BoostedTrees], weights: list[Array]) -> dict[str, float]:
+def _totals(members: Sequence[Term | Member | BoostedTrees], weights: list[Array]) -> dict[str, float]:
     totals = pd.Series([own.sum() for own in weights], [member.label for member in members])
     return totals.groupby(level=0, sort=False).sum().to_dict()

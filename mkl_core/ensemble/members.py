@@ -5,6 +5,8 @@ from dataclasses import dataclass, field, replace
 from mkl_core.arrays import Array
 from mkl_core.kernels.families import Additive, Gaussian, Kernel, Laplace, Linear
 
+ADDED = "Your "  # how the name of a member that the user added begins
+
 Coded = tuple[Array, Array]  # rows' encoded values, and their ranks
 
 
@@ -13,7 +15,8 @@ class Member:
     """A kernel on the columns' values or ranks, with a machine for each ridge. A quantity has ridges of its own.
 
     A ``focused`` one sees only the columns that matter, weighted. Another is the mean over its ``column_sets``.
-    One with ``landmarks`` serves big tables of classes, and the others serve all other tables.
+    One with ``landmarks`` serves big tables of classes, and the others serve all other tables. One that the user
+    added has a ``name``.
     """
 
     kernel: Kernel
@@ -22,9 +25,12 @@ class Member:
     focused: bool = False
     landmarks: int = 0
     column_sets: list[tuple[str, ...]] = field(default_factory=list)
+    name: str = ""
 
     @property
     def label(self) -> str:
+        if self.name:
+            return self.name
         name = "Additive" if self.kernel.family.lower().startswith("additive") else self.kernel.label
         return name + " on ranks" * self.on_ranks + ", focused" * self.focused
 
@@ -45,7 +51,7 @@ MEMBERS: tuple[Member | BoostedTrees, ...] = (
     Member(Gaussian(stretch=1 / 4), (0.2,), on_ranks=True),
     Member(Laplace(), (0.2, 10.0), on_ranks=True),
     Member(Laplace(stretch=1 / 3), (0.2,), on_ranks=True),
-    Member(Additive(), (10.0,), on_ranks=True),
+    Member(Additive(), (1.0, 10.0), on_ranks=True),
     # A model file holds one ridge for each of these three.
     Member(Linear(), (10.0,), focused=True),
     Member(Gaussian(), (0.5,), focused=True),

@@ -42,9 +42,9 @@ class Focus:
         positions = np.flatnonzero(scales).tolist()
         return [Term(m.kernel, positions, m.on_ranks, scales[positions], m.label) for m in self.members if positions]
 
-    def terms_for(self, coded: Coded, targets: Array) -> list[Term]:
-        """The members on the columns that are linked with a quantity, with their widths set."""
-        scales = self.scales(LinkSums.of(coded[1], targets[None]).links())
+    def terms_for(self, coded: Coded, targets: Array, measured: Array | bool = True) -> list[Term]:
+        """The members on the ``measured`` columns that are linked with a quantity, with their widths set."""
+        scales = self.scales(LinkSums.of(coded[1], targets[None]).links() * measured)
         return [term.resolved(coded, self.width_rows) for term in self.terms(scales)]
 
     def scales(self, links: Array) -> Array:

@@ -1,17 +1,16 @@
 """A blend's members for one table, and what they take from its rows before any label is seen."""
 
 from dataclasses import dataclass, replace
-from itertools import groupby
 
 import pandas as pd
 
 from mkl_core.arrays import Array
 from mkl_core.data.schema import Rows, Schema
-from mkl_core.ensemble.members import Coded, Member, Term, exact_members
+from mkl_core.ensemble.member_choice import chosen_members, place_of
+from mkl_core.ensemble.members import BoostedTrees, Coded, Member, Term, big_table_members
 from mkl_core.ensemble.screening import Focus
-from mkl_core.kernels.dictionary import Dictionary, as_dictionary
+from mkl_core.kernels.dictionary import Dictionary
 from mkl_core.kernels.encoding import Encoder, RankCoder
-from mkl_core.kernels.families import Linear
 from mkl_core.kernels.preparation_limits import PreparationLimits
 from mkl_core.kernels.scope_mean import ScopeMean
 
@@ -44,6 +43,7 @@ class BlendSpec:
     """One kernel ridge machine for each member and ridge. ``shrinkage`` draws their weights towards equality.
 
     ``ridges`` serve the members that name none. A ``focus`` adds members on the columns that matter, and flags gaps.
+    If ``balanced``, the classes count alike when the machines are weighed.
     """
 
     schema: Schema
@@ -53,22 +53,21 @@ class BlendSpec:
     shrinkage: float
     limits: PreparationLimits
     focus: Focus | None = None
+    balanced: bool = False
 
     @classmethod
-    def of(cls, kernels: Dictionary | None, frame: pd.DataFrame, standardize: bool) -> "BlendSpec":
-        specs, schema = as_dictionary(kernels or Linear()).resolve(frame)
-        members = []
-        if kernels is None:
-            members += [replace(member, column_sets=[specs[0].columns]) for member in exact_members(focused=False)]
-        else:
-            for _, run in groupby(specs, lambda spec: spec.block):
-                block = list(run)
-                column_sets = [spec.columns for spec in block]
-                if block[0].kernel.linear:  # their mean is one linear kernel on all their columns
-                    column_sets = [tuple(dict.fromkeys(name for columns in column_sets for name in columns))]
-                members.append(Member(block[0].kernel, column_sets=column_sets))
-        focus = Focus.current() if kernels is None else None
-        return cls(schema, members, standardize, RIDGES, SHRINKAGE, PreparationLimits.current(), focus)
+    def of(
+        cls,
+        kernels: Dictionary | None,
+        extra: Dictionary | None,
+        frame: pd.DataFrame,
+        standardize: bool,
+        balanced: bool = False,
+    ) -> tuple["BlendSpec", list[str]]:
+        """The default members, or else those of ``kernels``, joined by those of ``extra``; and any notes."""
+        members, schema, by_default, notes = chosen_members(kernels, extra, frame)
+        focus = Focus.current() if by_default else None
+        return cls(schema, members, standardize, RIDGES, SHRINKAGE, PreparationLimits.current(), focus, balanced), notes
 
     @property
     def labels(self) -> list[str]:
@@ -91,10 +90,20 @@ class BlendSpec:
         coded = points, ranker(points) if ranker else points
         return FittedMembers(encoder, ranker, [self._fit_member(member, encoder, coded) for member in self.members])
 
+    def for_big_table(self, encoder: Encoder, coded: Coded) -> list[Term | Member | BoostedTrees]:
+        """The members that the user added, and then the default ones. One that is both comes once."""
+        added, members, whole = [own for own in self.members if own.name], big_table_members(), self.members[0]
+        for place, member in enumerate(members):
+            if not isinstance(member, Member) or member.focused:
+                continue
+            if (twin := place_of(replace(member, column_sets=whole.column_sets), added)) is not None:
+                members[place] = replace(member, name=added.pop(twin).name)
+        return [*(replace(self._fit_member(own, encoder, coded), label=own.name) for own in added), *members]
+
     def terms_for(self, fitted: FittedMembers, coded: Coded, targets: Array) -> list[Term]:
         """The ``fitted`` members, labelled, and then those focused on a quantity."""
         plain = [replace(term, label=member.label) for member, term in zip(self.members, fitted.members, strict=True)]
-        return plain + (self.focus.terms_for(coded, targets) if self.focus else [])
+        return plain + (self.focus.terms_for(coded, targets, fitted.encoder.measured) if self.focus else [])
 
     def fit_encoder(self, rows: Rows) -> Encoder:
         encoder = self.limits.encoder(self.schema, rows, self.standardize)

@@ -10,6 +10,8 @@ from scipy.optimize import nnls
 from mkl_core.arrays import Array
 from mkl_core.ensemble.members import Coded
 
+_SMOOTHING_ROWS = 5
+
 Part = Callable[[Coded], Array]  # what one member, kernel or trees, adds to the outputs (rows, outputs)
 
 
@@ -41,14 +43,13 @@ def member_shares(weights: pd.Series) -> pd.Series:
     return (totals / (totals.sum() or 1)).sort_values(ascending=False, kind="stable")
 
 
-def least_squares_weights(left_out: Array, targets: Array, shrinkage: float, row_weights: Array | None = None) -> Array:
+def least_squares_weights(left_out: Array, targets: Array, shrinkage: float) -> Array:
     """A weight for each machine, from its ``left_out`` outputs (machines, outputs, rows)."""
-    roots = 1 if row_weights is None else np.sqrt(row_weights)
-    flat = (left_out * roots).reshape(len(left_out), -1)
-    return _stack_weights(flat @ flat.T, flat @ (targets * roots).ravel(), shrinkage)
+    flat = left_out.reshape(len(left_out), -1)
+    return stack_weights(flat @ flat.T, flat @ targets.ravel(), shrinkage)
 
 
-def _stack_weights(products: Array, moments: Array, shrinkage: float) -> Array:
+def stack_weights(products: Array, moments: Array, shrinkage: float) -> Array:
     """The weights of M machines, from FᵀF (..., M, M) and Fᵀy (..., M), where F holds their left-out predictions.
 
         w = argmin over w ≥ 0 of ‖y − Fw‖² + shrinkage·‖w − 1/M‖²
@@ -63,19 +64,6 @@ def _stack_weights(products: Array, moments: Array, shrinkage: float) -> Array:
     return np.reshape(weights, moments.shape)
 
 
-def candidate_weights(
-    base: Array, slope: Array, targets: Array, candidates: Array, shrinkage: float, row_weights: Array | None
-) -> Array:
-    """The weights (labels, machines) for one new row, whose predictions are ``base + slope·y*`` under each label y*.
-
-    ``base`` is (machines, outputs, n + 1) and ``slope`` (machines, n + 1). With y = (targets, y*), FᵀF and Fᵀy are
-    polynomials in y*. Their terms are formed once and serve every label, since each y* is ±1.
-    """
-    if row_weights is not None:
-        roots = np.sqrt(np.append(row_weights, 1))
-        base, slope, targets = base * roots, slope * roots, targets * roots[:-1]
-    flat, known = base.reshape(len(base), -1), np.hstack([targets, np.zeros((len(targets), 1))])
-    mixed = np.einsum("lo,mok->lmk", candidates, base @ slope.T)
-    products = flat @ flat.T + len(targets) * (slope @ slope.T) + mixed + mixed.swapaxes(1, 2)
-    moments = flat @ known.ravel() + candidates @ (slope @ known.T + base[..., -1]).T
-    return _stack_weights(products, moments, shrinkage)
+def class_weights(sizes: Array) -> Array:
+    """What a row of each class counts for, if the classes are to count alike. A handful of rows does not decide all."""
+    return 1 / (sizes + _SMOOTHING_ROWS)

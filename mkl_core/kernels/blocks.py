@@ -73,6 +73,12 @@ def resolve_blocks(unresolved: Sequence[Block], frame: pd.DataFrame) -> tuple[li
     return specs, Schema({name: kind for name, kind in kinds.items() if name in used}, ids)
 
 
+def ordinary_columns(blocks: Sequence[Block], frame: pd.DataFrame) -> list[str]:
+    """The numbers and categories, which are the columns that no text or matrix kernel claims."""
+    _with_columns(blocks, kinds := dict(column_kinds(frame)))
+    return [name for name, kind in kinds.items() if kind in ("number", "category")]
+
+
 def _names(block: Block) -> tuple[str, ...]:
     return tuple(map(str, block.columns or ()))
 

@@ -161,6 +161,12 @@ class Encoder:
         return [position for name in columns for position in (*self.slots[name], *self._flag_slots.get(name, ()))]
 
     @cached_property
+    def measured(self) -> Array:
+        """A mask of the positions that come from numbers and categories, and not from text or ids."""
+        columns = (name for name, kind in self.schema.kinds.items() if kind in ("number", "category"))
+        return np.isin(np.arange(self.width), self.positions(columns))
+
+    @cached_property
     def _flag_slots(self) -> dict[str, list[int]]:
         return {name: [place] for place, name in enumerate(self.flagged, self.width - len(self.flagged))}
 

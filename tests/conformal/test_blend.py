@@ -15,12 +15,15 @@ from mkl_core.models.splits import fold_numbers
 from tests import oracles, planted
 
 
-def margins(X, y, new, preparing, groups=None, machines=oracles.default_blend_machines):
+def margins(X, y, new, preparing, groups=None, machines=oracles.default_blend_machines, balanced=False):
     """Under each candidate label, the labels and the margins of all n + 1 rows."""
     build, groups = partial(machines, np.vstack([X, new]), preparing), None if groups is None else np.append(groups, -1)
     worth = None if groups is None else np.append(row_weights(y, groups[:-1]), 1)
     for label in range(y.max() + 1):
-        yield np.append(y, label), oracles.blend_margins(build, np.append(y, label), y.max() + 1, groups, worth)
+        yield (
+            np.append(y, label),
+            oracles.blend_margins(build, np.append(y, label), y.max() + 1, groups, worth, balanced),
+        )
 
 
 def brute_force(
@@ -28,17 +31,17 @@ def brute_force(
 ):
     return [
         oracles.p_value(-leads[np.arange(len(labels)), labels], in_calibration & ((y == labels[-1]) | (not per_class)))
-        for labels, leads in margins(X, y, new, preparing, groups, machines)
+        for labels, leads in margins(X, y, new, preparing, groups, machines, per_class)
     ]
 
 
 @pytest.mark.parametrize(
     ("n_classes", "ties", "per_class", "grouped"),
-    [(2, 0, 0, 0), (2, 1, 0, 0), (3, 0, 1, 0), (3, 1, 0, 0), (2, 0, 0, 1), (3, 1, 1, 1)],
+    [(2, 0, 0, 0), (2, 1, 0, 0), (3, 0, 1, 0), (3, 1, 0, 0), (2, 0, 0, 1), (3, 1, 1, 1), (2, 0, 1, 0)],
 )
 def test_p_values_match_brute_force(n_classes, ties, per_class, grouped):
     generator = np.random.default_rng(n_classes)
-    y = generator.permutation(30) % n_classes
+    y = np.minimum(generator.permutation(30) % (n_classes + 2 * per_class), n_classes - 1)
     X = (generator.integers(2, size=(30, 3)) if ties else generator.normal(size=(30, 3))) + np.outer(y, [1.0, 0, 0])
     groups = generator.integers(6, size=26) + 3 * y[:26] if grouped else None
     model = mkl.ConformalMKLClassifier(per_class=bool(per_class)).fit(X[:26], y[:26], groups)

@@ -45,8 +45,11 @@ class ConformalMKLClassifier(ConformalClassifier):
     kernels : Dictionary, default=None
         A member is a named source's kernel, or the mean of one kernel over its scope. By default there are eight on
         all columns, half of them on ranks, and three on the columns that matter. These also see which values are blank.
+    extra_kernels : Dictionary, default=None
+        Kernels that join those members, text and matrices included. In ``weights_`` their names begin with "Your".
     per_class : bool, default=True
-        Rank only among rows with the candidate label, so that the promise holds within each class.
+        Rank only among rows with the candidate label, so that the promise holds within each class. The classes then
+        count alike in the weights w.
     smooth : bool, default=False
         Break ties at random, from ``random_state``.
     standardize : bool, default=True
@@ -113,6 +116,7 @@ class ConformalMKLClassifier(ConformalClassifier):
         self,
         kernels: Dictionary | None = None,
         *,
+        extra_kernels: Dictionary | None = None,
         per_class: bool = True,
         smooth: bool = False,
         standardize: bool = True,
@@ -120,6 +124,7 @@ class ConformalMKLClassifier(ConformalClassifier):
         random_state: int | None = 0,
     ) -> None:
         self.kernels = kernels
+        self.extra_kernels = extra_kernels
         self.per_class = per_class
         self.smooth = smooth
         self.standardize = standardize
@@ -148,7 +153,8 @@ class ConformalMKLClassifier(ConformalClassifier):
             The fitted estimator.
         """
         frame, codes, units = self._labelled(X, y, groups)
-        spec = BlendSpec.of(self.kernels, frame, self.standardize)
+        spec, notes = BlendSpec.of(self.kernels, self.extra_kernels, frame, self.standardize, self.per_class)
+        self.notes_ += notes
         self.guarantee_ = guarantee_with(units)
         rows, needed = spec.schema.read(frame), 8.0 * (spec.n_machines + 4) * len(frame) ** 2
         self.reference_ = Reference.of(spec.schema, rows)

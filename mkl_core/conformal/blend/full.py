@@ -12,11 +12,11 @@ from scipy.optimize import isotonic_regression
 from mkl_core.arrays import Array
 from mkl_core.conformal.pvalues import margin_scores, rank_counts
 from mkl_core.data.schema import Rows
+from mkl_core.ensemble.class_stacking import ClassStacking
 from mkl_core.ensemble.committee import Committee
 from mkl_core.ensemble.exact_ridge import ExactStack, left_out_of
 from mkl_core.ensemble.risk import PlattScaling, Spread, log_odds_moves
 from mkl_core.ensemble.spec import BlendSpec, FittedMembers
-from mkl_core.ensemble.stacking import candidate_weights, least_squares_weights
 from mkl_core.models.inputs import signs
 from mkl_core.progress import track
 from mkl_core.resources import chunks
@@ -58,6 +58,11 @@ class FullBlend:
     @cached_property
     def _candidates(self) -> Array:
         return signs(np.arange(self.n_classes), self.n_classes).T
+
+    @cached_property
+    def _stacking(self) -> ClassStacking:
+        worth = np.ones(len(self.codes)) if self.row_weights is None else self.row_weights
+        return ClassStacking(self.codes, self.n_classes, worth, self.spec.shrinkage, self.spec.balanced)
 
     @cached_property
     def _committee(self) -> Committee:
@@ -115,7 +120,7 @@ class FullBlend:
     def _training_fit(self) -> _TrainingFit:
         members = self._committee.members(scales := self._committee.scales())
         left_out = left_out_of(members)
-        weights = least_squares_weights(left_out, self._targets, self.spec.shrinkage, self.row_weights)
+        weights = self._stacking.weights(left_out)
         outputs = np.tensordot(weights, left_out, axes=1)
         platt = PlattScaling.fit(outputs, self.codes, self.n_classes, self.row_weights)
         return _TrainingFit(scales, ExactStack(members, weights), platt, outputs)
@@ -144,9 +149,7 @@ class FullBlend:
                 updates = committee.updates(new[rows[batch]], members)
                 for row, base, slope in zip(rows[batch].tolist(), *updates, strict=True):
                     candidates = self._candidates[codes := np.array(asked[row])]
-                    weights = candidate_weights(
-                        base, slope, self._targets, candidates, self.spec.shrinkage, self.row_weights
-                    )
+                    weights = self._stacking.with_row(base, slope, codes)
                     outputs = np.tensordot(weights, base, axes=1)
                     if self.n_classes == 2:
                         outputs += candidates[:, :, None] * (weights @ slope)[:, None]

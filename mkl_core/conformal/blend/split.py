@@ -56,7 +56,10 @@ class SplitBlend:
         fitted = FittedMembers(encoder, RankCoder.fit(encoder(sample)), []) if by_default else spec.fit_members(sample)
         learning, held = fitted.coded(rows[folds.learning]), fitted.coded(rows[folds.held])
         fitting = CrossFitting(folds, learning, held, codes, n_classes, row_weights(codes, groups), seed)
-        stack = fitting.default_members() if by_default else fitting.dictionary(spec, fitted.members)
+        if by_default:
+            stack = fitting.default_members(spec, spec.for_big_table(encoder, fitted.coded(sample)), encoder.measured)
+        else:
+            stack = fitting.dictionary(spec, fitted.members)
         blend = cls(replace(fitted, members=stack.terms), stack, np.zeros(0), labels, n_classes)
         outputs = blend._outputs(rows[in_calibration])
         return replace(blend, scores=margin_scores(outputs)[labels, np.arange(len(labels))], outputs=outputs)

@@ -52,6 +52,8 @@ class ConformalBlendRegressor(RegressorMixin, inputs.TableEstimator):
     kernels : Dictionary, default=None
         A member is a named source's kernel, or the mean of one kernel over its scope. By default, those of
         `ConformalMKLClassifier`.
+    extra_kernels : Dictionary, default=None
+        Kernels that join those members, text and matrices included. In ``weights_`` their names begin with "Your".
     log_scale : bool, default=False
         Model the target's logarithm, which suits a skewed amount. The prediction is then a typical value, under the
         mean. Zeros are allowed, and negative values are not.
@@ -122,6 +124,7 @@ class ConformalBlendRegressor(RegressorMixin, inputs.TableEstimator):
         self,
         kernels: Dictionary | None = None,
         *,
+        extra_kernels: Dictionary | None = None,
         log_scale: bool = False,
         bounds: tuple[float | None, float | None] | None = None,
         standardize: bool = True,
@@ -129,6 +132,7 @@ class ConformalBlendRegressor(RegressorMixin, inputs.TableEstimator):
         random_state: int | None = 0,
     ) -> None:
         self.kernels = kernels
+        self.extra_kernels = extra_kernels
         self.log_scale = log_scale
         self.bounds = bounds
         self.standardize = standardize
@@ -172,7 +176,8 @@ class ConformalBlendRegressor(RegressorMixin, inputs.TableEstimator):
         self._never_negative = bool(open_below and not negative.any())
         self._strangest = negative[in_calibration] & (open_below and negative.sum() == 1)
         self._scale = TargetScale.fit(values[tuning], self.log_scale)
-        spec = BlendSpec.of(self.kernels, frame, self.standardize)
+        spec, notes = BlendSpec.of(self.kernels, self.extra_kernels, frame, self.standardize)
+        self.notes_ += notes
         rows = spec.schema.read(frame)
         self.reference_ = Reference.of(spec.schema, rows)
         self._intervals = self._fit_intervals(spec, rows, self._scale(values), units, tuning, in_calibration, seed)

@@ -45,6 +45,7 @@ _MEMBER = record(
     Key("column_sets", c.list_of(c.list_of(c.TEXT, into=tuple, distinct=True), "column_sets")),
     Key("on_ranks", c.FLAG),
     Key("ridges", c.list_of(c.POSITIVE, into=tuple), default=()),
+    Key("name", c.TEXT, default=""),
     check=_check_member,
 )
 
@@ -77,6 +78,7 @@ _SPEC = record(
     Key("shrinkage", c.POSITIVE),
     Key("limits", LIMITS),
     Key("focus", c.or_null(_FOCUS), default=None),
+    Key("balanced", c.FLAG, default=False),
     shares=("schema",),
 )
 

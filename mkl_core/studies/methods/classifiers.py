@@ -28,8 +28,9 @@ def _forest(_: Settings) -> CrossConformalClassifier:
 BLEND = Method(
     "blend",
     "Recommended blend",
-    "Blends its own kernels, on all columns and on those that stand out. On a big table, boosted trees join them.",
-    lambda s: ConformalMKLClassifier(),
+    "Blends your kernels with its own, on all columns and on those that stand out. On a big table, trees join them.",
+    lambda s: ConformalMKLClassifier(extra_kernels=s.kernels),
+    (KERNELS,),
     colour=0,
 )
 SVM = Method(
@@ -58,8 +59,8 @@ SPARSE_SETS = Method(
 )
 OWN_BLEND = Method(
     "own_blend",
-    "Your kernels, blended",
-    "The blend, with your kernels and sources as its members.",
+    "Only your kernels, blended",
+    "The blend, with your kernels and sources as its only members.",
     lambda s: ConformalMKLClassifier(s.kernels or sparse_default()),
     (KERNELS,),
     colour=5,

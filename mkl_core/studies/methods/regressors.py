@@ -23,9 +23,9 @@ def _on_the_users_kernels(settings: Settings) -> ConformalMKLRegressor:
 BLEND_INTERVALS = Method(
     "blend",
     "Recommended blend",
-    "A blend of kernel machines, with intervals that widen where the outcome is less certain.",
-    lambda s: ConformalBlendRegressor(log_scale=s.log_scale, bounds=_bounds(s)),
-    ("log_scale", "lowest", "highest"),
+    "Blends your kernels with its own, with intervals that widen where the outcome is less certain.",
+    lambda s: ConformalBlendRegressor(extra_kernels=s.kernels, log_scale=s.log_scale, bounds=_bounds(s)),
+    (KERNELS, "log_scale", "lowest", "highest"),
     colour=0,
 )
 CURVED = Method(
