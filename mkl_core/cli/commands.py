@@ -170,7 +170,7 @@ def fit(
     check_output(output, options.file, options.sources, options.settings, kind="model")
     with _studying(options) as (table, settings):
         model = (fit_and_test if test else fit_predictor)(table.frame, settings, table.record)
-        tell(findings.calibration.scale_ignored([settings.method], settings, dataset_of(table.frame, settings).task))
+        tell(findings.calibration.settings_ignored(settings, dataset_of(table.frame, settings).task))
     try:
         save(model, output)
     except TypeError as error:

@@ -10,7 +10,7 @@ from mkl_core.data.roles import suggest_target
 from mkl_core.studies.dataset import dataset_of, plain_columns
 from mkl_core.studies.dependencies import NEEDS
 from mkl_core.studies.estimators import loss_for
-from mkl_core.studies.methods import METHODS, SPARSE_METHOD, method_of
+from mkl_core.studies.methods import METHODS, method_of
 from mkl_core.studies.settings import CHOICES
 from pages.common import cache, choices, kernel_choice, loading
 
@@ -102,7 +102,7 @@ def of(data: loading.Loaded) -> Workspace:
     method = method_of(settings.method if settings.method in offered else None, dataset.task)
     columns = [name for name in plain_columns(dataset, settings) if name not in claimed]
     if not columns and "kernels" not in method.settings:
-        method = SPARSE_METHOD[dataset.task]
+        method = method_of(None, dataset.task)
     loss = loss_for(settings, dataset.task)
     methods = tuple(key for key in settings.methods if key in offered)
     return Workspace(data, replace(settings, method=method.key, methods=methods, loss=loss), dataset, columns)

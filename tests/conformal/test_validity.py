@@ -96,6 +96,10 @@ def test_the_blends_larger_regimes_keep_the_promise(monkeypatch, regime, scenari
     assert verdict(errors_of(BLEND(), scenario, 40, 60), 0.2) == "as promised"
 
 
+def test_margin_mkls_own_machine_keeps_the_promise_where_the_published_protocol_does_not():
+    assert verdict(errors_of(CROSS(METRIC), "wide and heavy-tailed", 30, 30), 0.2, 0.1) == "as promised"
+
+
 def test_the_published_protocol_fails_the_same_test():
     published = KNN(metric=METRIC, protocol="in_sample")
     assert verdict(errors_of(published, "wide and heavy-tailed", 30, 60), 0.2) == "too many errors"

@@ -86,8 +86,17 @@ def test_the_blend_leans_on_the_planted_columns_and_on_no_noise():
 
 
 def test_the_kernels_page_says_whether_the_chosen_method_uses_them():
-    assert findings.kernels.used_by("classification", None).endswith("“Recommended blend”, does not use them.")
-    assert findings.kernels.used_by("classification", "own_blend").endswith(", uses them.")
+    assert findings.kernels.used_by("classification", "knn").endswith("“Plain k-NN”, does not use them.")
+    assert "join the recommended blend" in findings.kernels.used_by("classification", None)
+    assert findings.kernels.used_by("classification", "own_blend").endswith(", uses them too.")
+
+
+def test_a_setting_that_the_chosen_method_does_not_read_is_named():
+    asked = mkl.Settings("target", penalty="elastic", lam=3)
+    assert findings.calibration.settings_ignored(asked, "classification") == [
+        "“Recommended blend” ignores lam and penalty. For that, choose the method svm or sparse."
+    ]
+    assert not findings.calibration.settings_ignored(mkl.Settings("target", method="svm", lam=3), "classification")
 
 
 def test_luck_seldom_names_one_of_many_classes():

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from mkl_core.conformal.guarantee import too_few_groups
-from mkl_core.phrases import a_promise, level, listing, percent, quoted
+from mkl_core.phrases import a_promise, level, listing, percent, quote, quoted
 from mkl_core.presentation.findings.promise import APPROXIMATE, never_ruled_out
 from mkl_core.stats.coverage import rows_needed
 from mkl_core.studies.calibration.comparison import difference, fewest
@@ -14,9 +14,9 @@ from mkl_core.studies.calibration.held_out import CalibrationStudy
 from mkl_core.studies.calibration.online import MAX_CASES, OnlineRun
 from mkl_core.studies.calibration.results import LEVELS, At, MethodResult
 from mkl_core.studies.calibration.trial import Trial
-from mkl_core.studies.methods import method_of
+from mkl_core.studies.methods import METHODS, method_of
 from mkl_core.studies.promise import Promise
-from mkl_core.studies.settings import Settings
+from mkl_core.studies.settings import CHOICES, Settings
 from mkl_core.studies.wording import finding_of
 
 GUARANTEES = {
@@ -87,10 +87,31 @@ def scale_ignored(keys: Iterable[str | None], settings: Settings, task: str) -> 
     return [f"{quoted(deaf)} {'ignores' if len(deaf) == 1 else 'ignore'} {listing(asked)}."]
 
 
+def settings_ignored(settings: Settings, task: str) -> list[str]:
+    """Names what was asked for that only other methods read."""
+    chosen = method_of(settings.method, task)
+    readers: dict[str, str] = {}
+    for method in METHODS[task].values():
+        for name in method.settings:
+            if name not in chosen.settings and getattr(settings, name) != CHOICES[name].default:
+                readers.setdefault(name, method.key)
+    if not readers:
+        return []
+    others = listing(dict.fromkeys(readers.values()), "or")
+    return [f"{quote(chosen.label)} ignores {listing(readers, most=10)}. For that, choose the method {others}."]
+
+
+def earned(weights: pd.DataFrame, added: Sequence[str]) -> str:
+    """``weights`` has a column for each split."""
+    return f"Your kernels earned {percent(weights.loc[list(added)].sum().mean())} of the blend's weight"
+
+
 def how_tested(study: CalibrationStudy) -> list[str]:
     """What was approximated, and what limits the test."""
     dataset, results = study.dataset, study.results.values()
     notes = [note for result in results for note in result.notes]
+    if study.chosen.weights is not None and (added := study.chosen.added_members):
+        notes.append(f"{earned(study.chosen.weights, added)}.")
     notes += scale_ignored(study.results, study.settings, dataset.task)
     trial = Trial.of(study.chosen, study.settings)
     if trial.count() < len(dataset.y):

@@ -2,8 +2,8 @@
 
 import pandas as pd
 
-from mkl_core.phrases import counted, listing, percent, quoted
-from mkl_core.studies.methods import METHODS, method_of
+from mkl_core.phrases import counted, listing, percent
+from mkl_core.studies.methods import method_of
 from mkl_core.studies.relevance.likeness import LOOK_ALIKE_ALIGNMENT, Cost, Likeness
 
 
@@ -24,11 +24,11 @@ def explanation(estimate: Cost) -> str:
 
 def used_by(task: str, chosen: str | None) -> str:
     """Which predictors the choice of kernels reaches."""
-    using, method = [m.label for m in METHODS[task].values() if "kernels" in m.settings], method_of(chosen, task)
-    return (
-        f"These kernels are used by the sparse model on Relevance, and by the methods {quoted(using)}. The method now "
-        f"chosen on Calibration, “{method.label}”, {'uses' if method.label in using else 'does not use'} them."
-    )
+    method, blend = method_of(chosen, task), method_of(None, task)
+    if method is blend:
+        return "These kernels are weighed on Relevance. They also join the recommended blend, which predicts."
+    uses = "uses them too" if "kernels" in method.settings else "does not use them"
+    return f"These kernels are weighed on Relevance. The method chosen on Calibration, “{method.label}”, {uses}."
 
 
 def look_alikes(likeness: Likeness) -> str:

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from mkl_core.arrays import Array
+from mkl_core.ensemble.members import ADDED
 from mkl_core.stats.coverage import TAIL, error_band, rows_needed, running_band
 from mkl_core.studies.promise import Promise
 from mkl_core.studies.splits import Split
@@ -67,6 +68,11 @@ class MethodResult:
     def judged(self, scores: Array, limits: Array) -> tuple[Array, Array]:
         """That model's `prices` and what it gets `wrong`, if it offers every answer that scores within ``limits``."""
         raise NotImplementedError
+
+    @property
+    def added_members(self) -> list[str]:
+        """Those of a blend's members that are the user's kernels."""
+        return [] if self.weights is None else [name for name in self.weights.index if name.startswith(ADDED)]
 
     @property
     def n_test(self) -> int:

@@ -22,7 +22,8 @@ from mkl_core.solvers.sparse.terms import Term
 
 
 class Penalty(Term, ABC):
-    """A sum of norms needs only `values`, `profile` and `dual_norms`.
+    """A sum of norms needs only `values`, `profile` and `dual_norms`. A weighted lasso is simpler still: subclass
+    `Lasso`, and override `strengths`.
 
     For parameters, write it as a frozen dataclass whose fields have defaults, and check their ranges in
     ``__post_init__``. The solver works on copies from `prepare`, which add the last three attributes below.
