@@ -38,6 +38,7 @@ from mkl_core.studies.deployment.levels import model_promise
 from mkl_core.studies.deployment.prediction import fit_and_test, fit_predictor
 from mkl_core.studies.relevance.evidence.study import evidence_study
 from mkl_core.studies.relevance.panel import panel_study
+from mkl_core.studies.relevance.panel_search import lacking
 from mkl_core.studies.relevance.path import relevance_study
 from mkl_core.studies.settings import Settings
 
@@ -171,6 +172,7 @@ def fit(
     with _studying(options) as (table, settings):
         model = (fit_and_test if test else fit_predictor)(table.frame, settings, table.record)
         tell(findings.calibration.settings_ignored(settings, dataset_of(table.frame, settings).task))
+        tell(findings.panel.lacks(lacking(table.frame, settings)))
     try:
         save(model, output)
     except TypeError as error:

@@ -178,7 +178,6 @@ class Settings:
             "group",
             "find_groups",
             "order",
-            "prices",
         ),
     )
     costs: Mapping[str, float] = _choice(

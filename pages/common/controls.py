@@ -1,16 +1,19 @@
 """Controls that appear on more than one page."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
 import streamlit as st
 
+from mkl_core import InputError
 from mkl_core.phrases import level
 from mkl_core.presentation import findings
 from mkl_core.studies.kinds import Number
 from mkl_core.studies.methods import METHODS, method_of
 from mkl_core.studies.presets import PAIR_COLUMNS, PRESETS
+from mkl_core.studies.relevance.panel_search import lacking, search_behind
 from mkl_core.studies.relevance.tightening import LAMBDAS
 from pages.common import choices, kernel_choice, show
 from pages.common.declared import DECLARED
@@ -100,8 +103,11 @@ def look_at_pairs(ws: Workspace) -> None:
 def panel_in_use(ws: Workspace) -> None:
     """Says that the predictor is held to a panel, and offers the way back."""
     if ws.settings.panel:
+        said = findings.panel.in_use(ws.settings.panel)
+        with suppress(InputError):  # the way back must stay in sight, also after Stop
+            said = findings.panel.in_use(ws.settings.panel, ws.run(lacking), ws.run(search_behind) is None)
         with st.container(horizontal=True, vertical_alignment="center", wrap=False):
-            show.notes([findings.panel.in_use(ws.settings.panel)])
+            show.notes([said])
             st.button("Use all measurements", icon=":material/undo:", on_click=choices.put, args=("panel", ()))
 
 

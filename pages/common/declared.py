@@ -81,6 +81,7 @@ DECLARED: dict[str, Choice] = CHOICES | {
     **dict.fromkeys(("focus", "curve", "towards", "totals", "source_edited", "column_edited", "matrix_ids"), _NAME),
     **dict.fromkeys(("swept", "online_method", "neighbour_method", "scored_class"), _NAME),
     "panel_size": Choice(None, Number(1, whole=True), follows=(DATA, "prices")),
+    "panel_sizes_asked": Choice((), Many(Number(1, whole=True)), follows=(DATA, "prices")),
     "unfolded": Choice((), Many(String())),
     "map_by_source": Choice(False, Flag()),
     "play_path": Choice(False, Flag()),

@@ -7,8 +7,8 @@ import streamlit as st
 
 from mkl_core.presentation import findings
 from mkl_core.presentation.plots.panel import curve
-from mkl_core.studies.relevance.panel import PanelStudy, panel_study
-from mkl_core.studies.relevance.panel_search import USUAL_PRICE
+from mkl_core.studies.relevance.panel import PanelStudy, panels_tested
+from mkl_core.studies.relevance.panel_order import USUAL_PRICE
 from pages.common import choices, controls, folds, show
 from pages.common.workspace import Workspace
 
@@ -19,47 +19,47 @@ def tab(ws: Workspace, answer: Any) -> None:
     with pricing, st.popover("Prices", icon=":material/sell:", width="stretch"):
         _prices(ws)
     with st.container():
-        study = ws.run(panel_study)
-    with answer:
-        show.lead(study.finding)
+        study = ws.run(panels_tested, choices.get("panel_sizes_asked"), panel=())
     with sizing:
         size = _size(study)
+    with answer:
+        show.lead(findings.panel.headline(study, size))
     with using:
         _use(ws, study, size)
     measures = {"panel-inefficiency": study.inefficiency, "panel-quality": study.quality}
     for cell, (key, measure) in zip(st.columns(2, gap="medium"), measures.items(), strict=True):
         with cell:
             show.chart(curve(study, measure, size), key)
-    show.notes(findings.panel.cautions(study))
-    if size:
-        show.aside(f"{findings.panel.standing(study.row(size))} {findings.panel.CHOSEN}")
+    show.notes(findings.panel.cautions(study, size))
+    if size and size < study.total:
+        show.aside(findings.panel.CHOSEN)
         members = study.members(size).drop(columns=[] if ws.settings.prices else "price")
         show.table(members, "panel-members", column_config=show.percents("chosen"))
-    if (sizes := folds.fold("Every size, and how they were tested", "sizes")).open:
+    if (sizes := folds.fold("The sizes tested, and how", "sizes")).open:
         with sizes:
             show.table(findings.panel.readable_table(study), "panel-sizes")
             show.aside(*findings.panel.how_tested(study))
 
 
 def _size(study: PanelStudy) -> int | None:
-    sizes = study.table["size"].tolist()[:-1]
-    if study.named is None or not sizes:
+    if study.named is None or study.total == 1:
         return None
-    if len(sizes) == 1:
-        return sizes[0]
-    named = min(len(study.panel), sizes[-1])
-    return choices.kept(st.select_slider, "Measurements in the panel", "panel_size", sizes, showing=named)
+    words = {study.total: "all"}
+    look: dict[str, Any] = {"showing": len(study.panel), "format_func": lambda size: words.get(size, str(size))}
+    return choices.kept(st.select_slider, "Measurements in the panel", "panel_size", study.sizes, **look)
 
 
 def _use(ws: Workspace, study: PanelStudy, size: int | None) -> None:
-    if size is None:
+    if size is None or size == study.total:
         return
-    names = study.row(size)["measurements"]
-    if names == ws.settings.panel:
-        show.link("calibration", "Test it on Calibration")
+    names, look = study.measurements(size), dict[str, Any](type="primary", width="stretch")
+    if size not in study.trials:
+        asked = (*choices.get("panel_sizes_asked"), size)
+        st.button("Test this panel", on_click=choices.put, args=("panel_sizes_asked", asked), **look)
+    elif set(names) == set(ws.settings.panel):
+        show.link("calibration", "See it on Calibration")
     else:
-        look: dict[str, Any] = {"type": "primary", "width": "stretch", "help": findings.panel.ON_USING}
-        st.button("Use this panel", on_click=choices.put, args=("panel", names), **look)
+        st.button("Use this panel", on_click=choices.put, args=("panel", names), help=findings.panel.ON_USING, **look)
 
 
 def _prices(ws: Workspace) -> None:

@@ -15,7 +15,6 @@ from mkl_core.studies.relevance.evidence.measurements import Measurements
 from mkl_core.studies.relevance.evidence.related import related_p
 from mkl_core.studies.relevance.evidence.response import Multinomial
 from mkl_core.studies.relevance.evidence.selection import with_groups
-from mkl_core.studies.relevance.panel import panel_trials
 from mkl_core.studies.relevance.stability import stability_study
 from tests import planted
 
@@ -45,7 +44,7 @@ def test_the_groups_said_to_be_needed_are_enough_for_a_strong_link():
 @pytest.mark.simulation
 @pytest.mark.parametrize("study", [mkl.panel_study, mkl.relevance_study])
 def test_other_headlines_blame_the_groups(study):
-    frame, settings = strong(3), mkl.Settings("y", group="hospital")
+    frame, settings = strong(3), mkl.Settings("y", group="hospital", repeats=2)
     for outcome in (frame["y"], np.arange(len(frame)) % 2):
         assert "Too few groups" in study(frame.assign(y=outcome), settings).finding
 
@@ -57,7 +56,7 @@ def test_studies_treat_a_found_id_as_a_named_group():
     named, apart = replace(found, group="patient_id"), replace(found, find_groups=False)
     for result in (
         lambda settings: mkl.evidence_study(frame, settings).tests["p_related"],
-        lambda settings: panel_trials(frame, settings).estimates,
+        lambda settings: mkl.panel_study(frame, replace(settings, method="knn", repeats=1)).table["explained"],
         lambda settings: stability_study(frame, settings).chosen,
     ):
         assert np.array_equal(result(found), result(named))

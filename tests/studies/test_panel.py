@@ -12,12 +12,18 @@ import mkl_core as mkl
 from mkl_core.cli import main
 from mkl_core.presentation import findings
 from mkl_core.presentation.plots.panel import curve
+from mkl_core.studies.calibration.trial import trial_of
 from mkl_core.studies.dataset import dataset_of
+from mkl_core.studies.dependencies import remembering
 from mkl_core.studies.deployment.prediction import fit_predictor, predict_cases
-from mkl_core.studies.relevance.panel_search import Candidates
+from mkl_core.studies.relevance.panel import panels_tested
+from mkl_core.studies.relevance.panel_order import Needed, order_of, shapes_of
+from mkl_core.studies.relevance.panel_search import orders_in, panel_order, search_behind
+from mkl_core.studies.splits import splits_of
 from tests import planted
 
 SETTINGS = mkl.Settings("target")
+LOGISTIC, LINE, KNN = (replace(SETTINGS, method=key) for key in ("logistic", "line", "knn"))
 
 
 def noise(rows, columns, seed=0):
@@ -28,38 +34,99 @@ def noise(rows, columns, seed=0):
 
 @pytest.mark.simulation
 @pytest.mark.parametrize(
-    ("frame", "truth"),
+    ("frame", "settings", "truth"),
     [
-        (planted.classes(400), "ab"),
-        (planted.classes(1_500, labels=("low", "middle", "high")), "ab"),
-        (planted.quantity(400), "ab"),
-        (planted.xor(), "bd"),
+        (planted.classes(600), LOGISTIC, "ab"),
+        (planted.classes(1_500, labels=("low", "middle", "high")), LOGISTIC, "ab"),
+        (planted.quantity(400), LINE, "ab"),
+        (planted.xor(), KNN, "bd"),
     ],
     ids=["two classes", "three classes", "quantity", "only together"],
 )
-def test_the_planted_columns_are_the_panel(frame, truth):
-    study = mkl.panel_study(frame, SETTINGS)
+def test_the_planted_columns_are_the_panel(frame, settings, truth):
+    study = mkl.panel_study(frame, settings)
     assert (sorted(study.panel), study.verdict) == (list(truth), "enough")
-    assert study.table["size"].tolist() == [1, 2, 3, 4, 5]
     assert study.row(1)["verdict"] == "worse"
     assert study.finding.startswith("2 of the 5 measurements are enough")
     assert "with 2" in curve(study, study.inefficiency, 2).title
+    assert f"lacks what the evidence found needed: “{study.panel[1]}”" in findings.panel.headline(study, 1)
+
+
+@pytest.mark.parametrize(
+    ("frame", "settings"),
+    [(planted.classes(150), replace(KNN, repeats=1, class_levels={"yes": 0.8})), (planted.quantity(100), LINE)],
+    ids=["classes", "quantity"],
+)
+def test_every_figure_is_the_one_that_calibration_shows(frame, settings):
+    study = panels_tested(frame, replace(settings, panel=["e"]), (3,))
+    for size in (3, 5):
+        row = study.row(size)
+        trial = trial_of(frame, replace(settings, panel=row["measurements"] if size < 5 else ()))
+        assert (row[study.inefficiency], row["wrong"]) == (trial.prices.mean(), trial.wrong.mean())
+        assert row.get("multiple", row.get("width")) == trial.result.cost(trial.promise)
+
+
+def test_a_size_that_was_not_tested_gets_no_verdict():
+    study = mkl.panel_study(planted.classes(100).join(noise(100, 5).drop(columns="target")), replace(KNN, repeats=1))
+    size = min(set(study.sizes) - set(study.trials))
+    assert "not tested yet" in findings.panel.headline(study, size)
+    assert len(study.members(size)) == size
+
+
+@pytest.mark.parametrize("kind", ["bent", "category by number", "category and gap"])
+def test_the_order_starts_with_what_matters_in_any_shape(kind):
+    frame, generator = planted.measurements(500)
+    frame["site"], blank = generator.choice(["north", "south", "east"], 500), generator.random(500) < 0.4
+    south, frame["c"] = frame["site"] == "south", frame["c"].mask(blank)
+    signal, truth = {
+        "bent": (frame["b"] * (frame["d"] ** 2 - 1), {"b", "d"}),
+        "category by number": (frame["e"] * (3 * south - 1), {"e", "site"}),
+        "category and gap": (2.0 * south + 2 * blank, {"c", "site"}),
+    }[kind]
+    assert set(panel_order(frame.assign(target=signal + generator.normal(size=500)), SETTINGS).names[:2]) == truth
+
+
+def test_each_needed_set_gives_its_best_or_cheapest_member_before_anything_else():
+    frame = planted.quantity(300)
+    dataset = dataset_of(frame.assign(c=frame["a"] + 0.5 * frame["c"]), SETTINGS)
+    needed, usual = Needed((("a", "c", "d"), ("e",))), dict.fromkeys("abcde", 1.0)
+    assert order_of(dataset, np.arange(300), usual, needed).names[:3] == ("a", "e", "b")
+    assert order_of(dataset, np.arange(300), usual | {"a": 9, "d": 0.1}, needed).names[:3] == ("c", "e", "b")
+
+
+def test_a_split_chooses_without_its_test_labels():
+    frame = noise(200, 6)
+    split = splits_of(dataset_of(frame, SETTINGS), 1, 0)[0]
+    rigged = frame.copy()
+    rigged.loc[split.test, "x0"] = 9.0 * (frame["target"] == "yes").iloc[split.test] - 4.5
+    assert panel_order(rigged, SETTINGS).needed.sets == (("x0",),)
+    assert orders_in(rigged, SETTINGS, [split]) == orders_in(frame, SETTINGS, [split])
+
+
+def test_a_panel_in_use_says_what_it_lacks_and_outlasts_prices():
+    frame = planted.quantity(200)
+    with remembering(frame):
+        (first, second), settings = panel_order(frame, LINE).names[:2], replace(LINE, methods=["line"])
+        priced = replace(settings, panel=[first], prices={first: 100})
+        assert search_behind(frame, priced).prices == {}
+        assert search_behind(frame, replace(priced, panel=["e"])) is None
+        notes = findings.calibration.notes(mkl.calibration_study(frame, priced))
+    assert f"The panel lacks what the evidence found needed: “{second}”." in notes
+    assert any("chose its own panel" in note for note in notes)
 
 
 @pytest.mark.simulation
-def test_a_category_and_a_gap_can_be_what_matters():
-    frame, generator = planted.measurements(300)
-    frame["site"], blank = generator.choice(["north", "south", "east"], 300), generator.random(300) < 0.4
-    frame.loc[blank, "c"] = np.nan
-    frame["target"] = 2.0 * (frame["site"] == "south") + 2 * blank + 0.5 * generator.normal(size=300)
-    assert sorted(mkl.panel_study(frame, SETTINGS).panel) == ["c", "site"]
+def test_infinite_intervals_settle_nothing():
+    study = mkl.panel_study(planted.quantity(60), replace(LINE, confidence_level=0.995))
+    assert (study.supported, "enough" in set(study.table["verdict"])) == (False, False)
+    assert "nan" not in f"{study.finding}{findings.panel.readable_table(study)}{curve(study, 'width', 2).layout}"
 
 
 @pytest.mark.simulation
 def test_a_rare_class_is_not_served_by_always_guessing_the_common_one():
     frame = planted.measurements(800)[0]
     score = frame["a"] + frame["b"]
-    study = mkl.panel_study(frame.assign(target=np.where(score > score.quantile(0.96), "yes", "no")), SETTINGS)
+    study = mkl.panel_study(frame.assign(target=np.where(score > score.quantile(0.96), "yes", "no")), LOGISTIC)
     assert {"a", "b"} <= set(study.panel)
     assert study.row(1)["verdict"] == "worse"
 
@@ -67,7 +134,10 @@ def test_a_rare_class_is_not_served_by_always_guessing_the_common_one():
 @pytest.mark.simulation
 def test_nothing_predicts_wide_noise_or_the_labels_of_repeated_rows():
     repeated = noise(30, 8).assign(patient=range(30)).loc[np.repeat(range(30), 6)]
-    for frame, settings in ((noise(60, 100), SETTINGS), (repeated, replace(SETTINGS, group="patient"))):
+    for frame, settings in (
+        (noise(60, 40), replace(KNN, repeats=2)),
+        (repeated, replace(KNN, repeats=2, group="patient")),
+    ):
         study = mkl.panel_study(frame, settings)
         assert (study.panel, study.verdict) == ((), "nothing predicts")
         assert study.finding.startswith("Nothing predicts")
@@ -75,7 +145,7 @@ def test_nothing_predicts_wide_noise_or_the_labels_of_repeated_rows():
 
 @pytest.mark.simulation
 def test_few_rows_are_inconclusive():
-    study = mkl.panel_study(planted.classes(50), SETTINGS)
+    study = mkl.panel_study(planted.classes(50), KNN)
     assert study.verdict == "inconclusive"
     assert study.finding.startswith("Inconclusive")
 
@@ -84,7 +154,8 @@ def test_few_rows_are_inconclusive():
 def test_the_command_buys_the_cheap_stand_in(tmp_path, monkeypatch, capsys):
     frame = planted.quantity(300)
     frame.assign(c=frame["a"] + 0.05 * frame["c"]).to_csv(tmp_path / "table.csv", index=False)
-    command = ["kernelscope", "panel", str(tmp_path / "table.csv"), "--target", "target", "--json", "--price"]
+    command = ["kernelscope", "panel", str(tmp_path / "table.csv"), "--target", "target", "--method", "line"]
+    command += ["--json", "--price"]
     monkeypatch.setattr(sys, "argv", [*command, "a=50", "--price", "c=2.5"])
     with pytest.raises(SystemExit, match=r"^0$"):
         main()
@@ -100,17 +171,18 @@ def test_the_command_buys_the_cheap_stand_in(tmp_path, monkeypatch, capsys):
 
 def test_the_search_agrees_with_brute_force():
     frame = noise(80, 6).assign(target=lambda table: table["x0"] + 0.5 * table["x3"] + np.cos(np.arange(80)))
-    candidates, order = Candidates.of(dataset_of(frame, SETTINGS), SETTINGS), []
-    y = candidates.targets[:, 0] - candidates.targets.mean()
+    shapes, order = {name: shapes_of(frame[name]) for name in frame.columns[:6]}, []
+    y = (frame["target"] - frame["target"].mean()).to_numpy()
 
     def misfit_and_volume(columns):
-        covariance = np.eye(80) + sum(candidates.shapes[c] @ candidates.shapes[c].T for c in columns) / 20
+        covariance = np.eye(80) + sum(shapes[c] @ shapes[c].T for c in columns) / 20
         return np.array([y @ np.linalg.solve(covariance, y), np.linalg.slogdet(covariance)[1]])
 
     while len(order) < 6:
         scale = [80 / misfit_and_volume(order)[0], 1]
-        order.append(min(set(range(6)) - set(order), key=lambda c: misfit_and_volume([*order, c]) @ scale))
-    assert candidates.order() == order
+        order.append(min(set(shapes) - set(order), key=lambda c: misfit_and_volume([*order, c]) @ scale))
+    found = order_of(dataset_of(frame, SETTINGS), np.arange(80), dict.fromkeys(shapes, 1.0), Needed())
+    assert list(found.names) == order
 
 
 @pytest.mark.parametrize("panel", [("a",), ("b", "site")])
@@ -132,9 +204,8 @@ def test_a_mistyped_panel_is_named():
 
 @pytest.mark.simulation
 def test_calibration_shows_what_choosing_among_noise_costs():
-    frame, settings = noise(80, 300), replace(SETTINGS, methods=["blend"], confidence_level=0.9)
-    candidates = Candidates.of(dataset_of(frame, settings), settings)
-    panel = [candidates.names[column] for column in candidates.order()[:8]]
+    frame, settings = noise(80, 200), replace(SETTINGS, methods=["blend"], confidence_level=0.9)
+    panel = panel_order(frame, settings).names[:8]
     honest = mkl.calibration_study(frame, replace(settings, panel=panel))
     flattered = mkl.calibration_study(frame[[*panel, "target"]], settings)
     assert flattered.chosen.error(0.9) < 0.2 < honest.chosen.error(0.9)
@@ -148,7 +219,7 @@ def test_an_accuracy_that_guessing_would_match_is_pointed_out():
 
     def said(share):
         labelled = frame.assign(target=np.where(risk > risk.quantile(1 - share), "yes", "no"))
-        return " ".join(findings.panel.cautions(mkl.panel_study(labelled, SETTINGS)))
+        return " ".join(findings.panel.cautions(mkl.panel_study(labelled, replace(KNN, repeats=1))))
 
     assert "always answering “no” would score 94%" in said(0.06)
     assert "always answering" not in said(0.5)

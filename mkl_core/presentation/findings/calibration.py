@@ -7,6 +7,7 @@ import pandas as pd
 
 from mkl_core.conformal.guarantee import too_few_groups
 from mkl_core.phrases import a_promise, level, listing, percent, quote, quoted
+from mkl_core.presentation.findings.panel import lacks
 from mkl_core.presentation.findings.promise import APPROXIMATE, never_ruled_out
 from mkl_core.stats.coverage import rows_needed
 from mkl_core.studies.calibration.comparison import difference, fewest
@@ -109,7 +110,7 @@ def earned(weights: pd.DataFrame, added: Sequence[str]) -> str:
 def how_tested(study: CalibrationStudy) -> list[str]:
     """What was approximated, and what limits the test."""
     dataset, results = study.dataset, study.results.values()
-    notes = [note for result in results for note in result.notes]
+    notes = [*lacks(study.chosen.lacks), *(note for result in results for note in result.notes)]
     if study.chosen.weights is not None and (added := study.chosen.added_members):
         notes.append(f"{earned(study.chosen.weights, added)}.")
     notes += scale_ignored(study.results, study.settings, dataset.task)

@@ -1,141 +1,186 @@
 """How few measurements are enough, and what using only those does to the promise."""
 
 from collections.abc import Sequence
+from math import isfinite
 
 import pandas as pd
 
-from mkl_core.phrases import counted, level, listing, percent, quote, quoted
+from mkl_core.phrases import counted, figure, level, listing, percent, quote, quoted
 from mkl_core.presentation.findings.few_groups import more, too_few
-from mkl_core.studies.relevance import panel
+from mkl_core.studies.relevance import panel_verdicts as verdicts
 from mkl_core.studies.relevance.few_groups import few_groups
 from mkl_core.studies.relevance.panel import PanelStudy
-from mkl_core.studies.relevance.panel_search import LARGEST_PANEL, MAX_PAIRED, USUAL_PRICE
+from mkl_core.studies.relevance.panel_order import LARGEST_PANEL, USUAL_PRICE, Names
 from mkl_core.studies.wording import finding_of
 
 PRICES = f"Any unit will do: money, minutes or discomfort. A measurement without a price counts as {USUAL_PRICE:g}."
 CHOSEN = "“Chosen” is how often other rows led to the same measurement. A low share means that another may do as well."
 ON_USING = "Calibration, Present and Predict will then use only these, and their promise becomes approximate."
+AS_GIVEN = "The present search does not give it, so Calibration tests it as given, and may flatter it."
+_SETS_NAMED = 8
 
 
 @finding_of.register
 def _(study: PanelStudy) -> str:
-    named, total = study.named, len(study.trials.names)
-    unsettled = named is None or (total > 1 and study.verdict == panel.INCONCLUSIVE)
+    named = study.named
+    unsettled = named is None or (study.total > 1 and study.verdict == verdicts.INCONCLUSIVE)
     if unsettled and (few := few_groups(study.dataset.groups)):
         return too_few(study.dataset, few, "test a panel")
     if named is None:
+        weak = f"A weak pattern could still show with {more(study.dataset)}."
+        if study.order.needed.sets:
+            weak = f"Yet the evidence points to {_sets(study.order.needed.sets)}, which another method may use better."
         return (
             f"Nothing predicts {quote(study.dataset.target)} clearly better than a guess on held-out rows, so no panel "
-            f"is named. A weak pattern could still show with {more(study.dataset)}."
+            f"is named. {weak}"
         )
-    if total == 1:
+    if study.total == 1:
         return f"There is only one measurement, {quoted(study.panel)}, so none can be dropped."
-    if study.verdict == panel.EVERYTHING:
-        largest = study.table["size"].iloc[-2]
-        return f"Keep all {total:,} measurements: every panel tried, of up to {largest}, did clearly worse."
-    subject, names = f"{named['size']} of the {total:,} measurements", listing(map(quote, study.panel), most=8)
+    if study.verdict == verdicts.EVERYTHING:
+        tried = study.table[:-1]
+        lacked = " or lacked something that the evidence needs" * bool((tried["verdict"] != verdicts.WORSE).any())
+        return (
+            f"Keep all {study.total:,} measurements: every panel tried, of up to {tried['size'].max()}, did clearly "
+            f"worse{lacked}."
+        )
+    return _of_a_panel(study, named["size"])
+
+
+def headline(study: PanelStudy, size: int | None) -> str:
+    """For the size in view, which need not be the one that the study names."""
+    if size is None or size == len(study.panel):
+        return study.finding
+    if size < study.total:
+        return _of_a_panel(study, size)
+    whole, promise = study.table.iloc[-1], study.whole.promise.name
+    told = f"refers {percent(whole['referred'])} of held-out cases" if study.dataset.classes else None
+    told = told or f"gives intervals of width {width(whole['width'])}"
+    return f"With all {size:,} measurements, at {promise}, it {told} and is wrong for {percent(whole['wrong'])}."
+
+
+def _of_a_panel(study: PanelStudy, size: int) -> str:
+    panel, order = study.measurements(size), study.order
+    subject, names = f"{size} of the {study.total:,} measurements", listing(map(quote, panel), most=8)
     if study.settings.prices:
-        subject += f", costing {amount(named['price'])} instead of {amount(study.table['price'].iloc[-1])},"
-    verb = "is" if named["size"] == 1 else "are"
-    if study.verdict == panel.ENOUGH:
-        return f"{subject} {verb} enough: {names}. {comparison(study, named)}"
-    return (
-        f"Inconclusive: {subject} {verb} within noise of them all, but these rows cannot rule out a real loss. "
-        f"The panel is {names}. {comparison(study, named)}"
-    )
+        subject += f", costing {amount(order.price(panel))} instead of {amount(study.table['price'].iloc[-1])},"
+    subject += " is" if size == 1 else " are"
+    left_out = lacks(order.needed.lacking_from(panel))
+    if size not in study.trials:
+        return " ".join([f"{subject} not tested yet: {names}.", *left_out])
+    row = study.row(size)
+    said = {
+        verdicts.ENOUGH: f"{subject} enough: {names}.",
+        verdicts.WORSE: f"{subject} clearly worse than them all, or than the best panel: {names}.",
+        verdicts.INCONCLUSIVE: (
+            f"Inconclusive: {subject} within noise of them all, but these rows cannot rule out a real loss. "
+            f"The panel is {names}."
+        ),
+    }[row["verdict"]]
+    return " ".join([said, *left_out, comparison(study, row)])
+
+
+def lacks(sets: Sequence[Names]) -> list[str]:
+    return [f"The panel lacks what the evidence found needed: {_sets(sets)}."] * bool(sets)
+
+
+def _sets(sets: Sequence[Names]) -> str:
+    named = [quote(names[0]) if len(names) == 1 else f"one of {quoted(names, 'or')}" for names in sets]
+    if all(len(names) == 1 for names in sets):
+        return listing(named, most=_SETS_NAMED)
+    return "; ".join(named[:_SETS_NAMED]) + f"; and {len(named) - _SETS_NAMED:,} more" * (len(named) > _SETS_NAMED)
 
 
 def amount(value: float) -> str:
     return f"{value:,.0f}" if value >= 1_000 else f"{value:.4g}"
 
 
+def width(value: float) -> str:
+    """Rounded as on Calibration."""
+    return figure(value, 3) if isfinite(value) else "infinite"
+
+
 def comparison(study: PanelStudy, row: pd.Series) -> str:
-    """One panel beside all the measurements, with the margin of each difference."""
-    whole, promise = study.table.iloc[-1], level(study.settings.confidence_level)
-
-    def beside(name: str) -> str:
-        margin = row[f"{name}_margin"]
-        if study.dataset.classes:
-            return f"{percent(row[name])} against {percent(whole[name])} with all (± {100 * margin:.1f} points)"
-        return f"{amount(row[name])} against {amount(whole[name])} with all (± {amount(float(f'{margin:.2g}'))})"
-
+    """One panel beside all the measurements."""
+    whole, promise, name = study.table.iloc[-1], study.whole.promise.name, study.inefficiency
+    margin = row[f"{name}_margin"]
     if study.dataset.classes:
-        return f"At {promise} confidence, “not sure” is {beside('multiple')}, and accuracy {beside('accuracy')}."
-    return f"At {promise} confidence, the intervals' width is {beside('width')}."
+        told = f"it refers {percent(row[name])} against {percent(whole[name])} with all (± {100 * margin:.1f} points)"
+    else:
+        told = f"the intervals' width is {width(row[name])} against {width(whole[name])} with all"
+        told += f" (± {figure(margin, 2)})" if isfinite(margin) else ""
+    return f"At {promise}, {told}, and it is wrong for {percent(row['wrong'])} against {percent(whole['wrong'])}."
 
 
-def standing(row: pd.Series) -> str:
-    return {
-        panel.ENOUGH: "Enough: any loss is shown to be small.",
-        panel.INCONCLUSIVE: "Inconclusive: within noise, but a real loss cannot be ruled out.",
-        panel.WORSE: "Clearly worse than all the measurements, or than the best panel.",
-    }[row["verdict"]]
-
-
-def cautions(study: PanelStudy) -> list[str]:
-    said, cheaper = [], study.cheapest(panel.INCONCLUSIVE)
-    if study.verdict == panel.ENOUGH and cheaper is not None and cheaper["size"] < len(study.panel):
+def cautions(study: PanelStudy, size: int | None = None) -> list[str]:
+    """For the panel of ``size``, or else the one that is named."""
+    said, cheaper, size = [], study.cheapest(verdicts.INCONCLUSIVE), size or len(study.panel)
+    if size != len(study.panel) and study.verdict == verdicts.ENOUGH:
+        said.append(f"The smallest panel shown to be enough has {counted(len(study.panel), 'measurement')}.")
+    elif study.verdict == verdicts.ENOUGH and cheaper is not None and cheaper["size"] < size:
         price = f", costing {amount(cheaper['price'])}" * bool(study.settings.prices)
         said.append(
             f"The cheapest panel within noise has {counted(cheaper['size'], 'measurement')}{price}. "
             "That one is inconclusive: a real loss cannot be ruled out."
         )
+    if size in study.trials and study.whole.kept and not study.trials[size].kept:
+        said.append("With this panel the promise was broken on held-out rows, though all the measurements kept it.")
     if not study.supported:
         said.append(
-            f"There are too few rows{' of some class' * study.settings.per_class} for a "
+            f"There are too few rows{' of some class' * study.whole.promise.per_class} for a "
             f"{level(study.settings.confidence_level)} promise, so no panel can be called enough. Lower the level."
         )
     if study.dataset.classes:
         shares = pd.Series(study.dataset.y).value_counts(normalize=True)
-        if study.named is not None and study.table["accuracy"].iloc[-1] < shares.iloc[0] + panel.POINTS_ALLOWED:
+        if study.named is not None and study.table["accuracy"].iloc[-1] < shares.iloc[0] + verdicts.POINTS_ALLOWED:
             said.append(
                 f"Accuracy says little here: always answering {quote(shares.index[0])} would score "
                 f"{percent(shares.iloc[0])}."
             )
-    unpriced = [name for name in study.trials.names if name not in study.settings.prices]
+    unpriced = [name for name in study.order.prices if name not in study.settings.prices]
     if study.settings.prices and unpriced:
         said.append(f"Without a price, and so counted as {USUAL_PRICE:g}: {quoted(unpriced)}.")
     return said
 
 
 def how_tested(study: PanelStudy) -> list[str]:
-    trials, share = study.trials, percent(panel.SHARE_ALLOWED)
+    whole, share = study.whole, percent(verdicts.SHARE_ALLOWED)
     limit = f"{share} on the width and on the mean error"
     if study.dataset.classes:
-        limit = f"{100 * panel.POINTS_ALLOWED:g} points of “not sure” or of accuracy"
+        limit = f"{100 * verdicts.POINTS_ALLOWED:g} points of multiple predictions or of accuracy"
     said = [
-        f"Panels were chosen afresh in each of {len(trials.fold_orders)} folds, and tested on the rows left out. So "
-        "the figures are for a panel chosen in this way. The search adds the best buy at each step, and may miss a "
-        "cheaper mix. One quick model scores every panel, so Calibration's figures will differ.",
+        "A panel starts with one of each set that the evidence found needed. The search then adds the best buy at each "
+        "step, and may miss a cheaper mix. Only a few sizes are tested, so a smaller one may also be enough.",
+        f"The figures are Calibration's own, for {quote(whole.result.label)}. Each split weighs the evidence and "
+        "chooses its panel without its test rows, so they include the cost of choosing.",
         f"“Enough” means within noise of all the measurements. Against them and the best panel, a loss of more "
         f"than {limit}, or of {share} of what is explained, is also ruled out. "
         "A measurement that is left out may still matter.",
     ]
     if study.dataset.groups is not None:
-        said.append("Each group stays in one fold, and the margins count groups rather than rows.")
-    if len(trials.targets) < len(study.dataset.y):
-        said.append(f"A random {len(trials.targets):,} of the {len(study.dataset.y):,} rows were used.")
-    if len(trials.names) > LARGEST_PANEL + 1:
+        said.append("Each group stays on one side of every split, and the margins count groups rather than rows.")
+    if whole.count() < len(study.dataset.y):
+        said.append(f"{whole.count():,} of the {len(study.dataset.y):,} rows were tested.")
+    if study.total > LARGEST_PANEL + 1:
         said.append(f"Panels of more than {LARGEST_PANEL} were not tried.")
-    if len(trials.names) > MAX_PAIRED:
-        said.append(f"Among more than {MAX_PAIRED:,} measurements, pairs that matter only together are not sought.")
     return said
 
 
-def in_use(names: Sequence[str]) -> str:
-    return (
-        f"Using a panel of {counted(len(names), 'measurement')}: {quoted(names)}. "
-        "The promise is approximate, since a panel chosen on these rows flatters them."
-    )
+def in_use(names: Sequence[str], lacking: Sequence[Names] = (), as_given: bool = False) -> str:
+    using = f"Using a panel of {counted(len(names), 'measurement')}: {quoted(names)}."
+    approximate = "The promise is approximate, since a panel chosen on these rows flatters them."
+    return " ".join([using, *lacks(lacking), approximate, *[AS_GIVEN] * as_given])
 
 
 def readable_table(study: PanelStudy) -> pd.DataFrame:
     table, panels = study.table, study.table["measurements"].tolist()
     shown = table[["size", *["price"] * bool(study.settings.prices), "verdict"]].copy()
     for name in (study.inefficiency, study.quality, "explained"):
-        written = "{:.1%}".format if study.dataset.classes or name == "explained" else amount
+        written = percent if study.dataset.classes or name == "explained" else width
         pairs = zip(table[name], table[f"{name}_margin"], strict=True)
-        label = {"multiple": "not sure", "mean_error": "mean error"}.get(name, name)
-        shown[label] = [written(value) + f" ± {written(margin)}" * bool(margin) for value, margin in pairs]
+        shown[name.replace("_", " ")] = [
+            written(value) + f" ± {written(margin)}" * (margin > 0) for value, margin in pairs
+        ]
+    shown.insert(shown.columns.get_loc(study.inefficiency) + 1, "wrong", table["wrong"].map(percent))
     added = [[name for name in now if name not in before] for before, now in zip([(), *panels], panels, strict=False)]
-    return shown.assign(adds=[listing(names, most=3) for names in added])
+    shown["adds"] = [listing(names, most=3) for names in added]
+    return shown.assign(lacks=table["lacks"].map(_sets)) if table["lacks"].map(len).any() else shown

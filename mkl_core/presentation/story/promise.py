@@ -6,6 +6,7 @@ import numpy as np
 
 from mkl_core.arrays import Array
 from mkl_core.phrases import counted, figure, listing
+from mkl_core.presentation.findings.panel import lacks
 from mkl_core.presentation.story.facts import Facts, Group
 from mkl_core.presentation.story.rates import Base, rate
 from mkl_core.presentation.story.slides import Bar, Bars, Grid, Rules, Segment, Slide
@@ -74,6 +75,7 @@ def promise(facts: Facts) -> Slide:
         lines.append(f"Our model learns from past {w.rows} too, but it answers with a range.")
     if settings.panel:
         lines.append(f"It uses only {counted(len(set(settings.panel)), 'measurement')}.")
+        lines += lacks(facts.trial.result.lacks)
     return Slide(f"Our model promises {facts.promise}", lines, Rules(kinds))
 
 

@@ -17,7 +17,7 @@ from mkl_core.studies.calibration.results import LEVELS, MethodResult, SetResult
 from mkl_core.studies.dataset import dataset_of, subgroups_of
 from mkl_core.studies.dependencies import study
 from mkl_core.studies.methods import CHOSEN_METHOD, EVERY_METHOD, STANDARD, colour_of, method_of
-from mkl_core.studies.relevance.panel_search import chosen_afresh
+from mkl_core.studies.relevance.panel_search import chosen_afresh, lacking
 from mkl_core.studies.settings import Settings
 from mkl_core.studies.splits import Split, splits_of
 from mkl_core.studies.wording import Worded
@@ -49,7 +49,7 @@ class CalibrationStudy(Worded):
 @study(CHOSEN_METHOD, "repeats", keep=32)
 def method_study(frame: pd.DataFrame, settings: Settings) -> MethodResult:
     """The held-out predictions of ``settings.method`` alone."""
-    return held_out(dataset_of(frame, settings), settings, settings.method)
+    return held_out(frame, settings, settings.method)
 
 
 @study(method_study, EVERY_METHOD, "methods", "confidence_level", "class_levels", keep=0)
@@ -102,9 +102,12 @@ def compared_methods(settings: Settings, task: str) -> list[str]:
     return list(dict.fromkeys([*listed, *filter(None, [settings.method])]))
 
 
-def held_out(dataset: Dataset, settings: Settings, key: str | None, splits: list[Split] | None = None) -> MethodResult:
+def held_out(
+    frame: pd.DataFrame, settings: Settings, key: str | None, splits: list[Split] | None = None
+) -> MethodResult:
+    dataset = dataset_of(frame, settings)
     method, splits = method_of(key, dataset.task), splits or splits_of(dataset, settings.repeats, settings.seed)
-    each, panel_notes = _for_each_split(dataset, settings, splits)
+    each, panel_notes = _for_each_split(frame, settings, splits)
     calls = [(dataset, own, key, split) for own, split in zip(each, splits, strict=True)]
     fits = run_each(_predict_split, calls, f"Testing: {method.label}")
     predictions, calibration_sizes, facts = (list(column) for column in zip(*fits, strict=True))
@@ -120,6 +123,7 @@ def held_out(dataset: Dataset, settings: Settings, key: str | None, splits: list
     learned: dict[str, Any] = {
         "n_groups": n_groups,
         "groups": dataset.groups,
+        "lacks": lacking(frame, settings),
         "weights": _side_by_side([getattr(fact, "weights_", None) for fact in facts]),
         "leans_on": _side_by_side([getattr(fact, "leans_on_", None) for fact in facts]),
     }
@@ -158,11 +162,11 @@ def _side_by_side(shares: list[pd.Series | None]) -> pd.DataFrame | None:
     return None if shares[0] is None else pd.concat(shares, axis=1, ignore_index=True).fillna(0.0)
 
 
-def _for_each_split(dataset: Dataset, settings: Settings, splits: list[Split]) -> tuple[list[Settings], list[str]]:
+def _for_each_split(frame: pd.DataFrame, settings: Settings, splits: list[Split]) -> tuple[list[Settings], list[str]]:
     """A panel that was chosen with the test rows' labels would flatter the test, so each split chooses its own."""
     if not settings.panel:
         return [settings] * len(splits), []
-    if panels := chosen_afresh(dataset, settings, [split.train for split in splits]):
+    if panels := chosen_afresh(frame, settings, splits):
         note = "Each split chose its own panel without its test rows, so the errors include the cost of choosing."
         return [replace(settings, panel=panel) for panel in panels], [note]
     note = "The panel was tested as given. If it was chosen by looking at these rows, new ones will fare worse."

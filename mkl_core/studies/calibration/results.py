@@ -21,7 +21,8 @@ class MethodResult:
     """``truth`` has one array for each split. ``strata`` sorts the same rows into ``stratum_names``.
 
     ``notes`` are the estimator's, and ``colour`` is the method's place in the palette. For a blend, ``weights`` and
-    ``leans_on`` have a column for each split. ``groups`` are those of the whole table.
+    ``leans_on`` have a column for each split. ``groups`` are those of the whole table. ``lacks`` are the needed sets
+    of which a panel holds no member.
     """
 
     key: str
@@ -38,6 +39,7 @@ class MethodResult:
     weights: pd.DataFrame | None = field(default=None, kw_only=True)
     leans_on: pd.DataFrame | None = field(default=None, kw_only=True)
     groups: Array | None = field(default=None, kw_only=True)
+    lacks: tuple[tuple[str, ...], ...] = field(default=(), kw_only=True)
 
     def promise(self, at: At) -> Promise:
         """As far as this method's calibration rows support it."""

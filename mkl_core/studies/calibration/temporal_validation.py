@@ -56,7 +56,7 @@ def later_rows_study(frame: pd.DataFrame, settings: Settings) -> LaterRows:
         raise InputError(f"{quote(name)} holds neither dates nor numbers, so it cannot put the rows in order.")
     times = column.to_numpy(dtype=float, na_value=np.nan)
     split, start, returning = split_in_time(dataset, times, name, settings.seed)
-    result, began = held_out(dataset, settings, settings.method, [split]), f"{start:.12g}"
+    result, began = held_out(frame, settings, settings.method, [split]), f"{start:.12g}"
     undated = int(np.isnan(times).sum())
     return LaterRows(name, as_date(start, form) if form else began, result, undated, returning, name in dataset.X)
 

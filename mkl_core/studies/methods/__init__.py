@@ -11,7 +11,7 @@ from mkl_core.studies.dataset import dataset_of
 from mkl_core.studies.dependencies import Varying
 from mkl_core.studies.estimators import values_of
 from mkl_core.studies.methods import classifiers, regressors
-from mkl_core.studies.methods.method import Method
+from mkl_core.studies.methods.method import PANEL_SEARCH, Method
 from mkl_core.studies.settings import Settings
 
 METHODS: dict[str, Registry[Method]] = {
@@ -67,8 +67,9 @@ def _of_any_method() -> list[str]:
 
 
 def _for_fitting(settings: Settings, *names: str) -> dict[str, Any]:
-    """Subgroups that are only looked at change no fit."""
-    return values_of(settings, *(name for name in names if name != "by" or settings.per_subgroup))
+    """Subgroups that are only looked at change no fit, and nor does the search for a panel while none is in use."""
+    idle = ("by",) * (not settings.per_subgroup) + PANEL_SEARCH * (not settings.panel)
+    return values_of(settings, *(name for name in names if name not in idle))
 
 
 def _of_the_chosen_method(frame: pd.DataFrame, settings: Settings) -> dict[str, Any]:

@@ -15,6 +15,8 @@ from mkl_core.studies.dataset import plain_columns, subgroups_of
 from mkl_core.studies.settings import Settings, names_in
 from mkl_core.studies.splits import Split
 
+PANEL_SEARCH = ("prices", "false_discovery_rate")
+
 
 @dataclass(frozen=True)
 class Method:
@@ -44,7 +46,7 @@ class Method:
     @property
     def settings(self) -> list[str]:
         """The name of every setting that a fit depends on."""
-        return names_in(*self.needs, "standardize", "per_class", "per_subgroup", "by", "panel", "prices")
+        return names_in(*self.needs, "standardize", "per_class", "per_subgroup", "by", "panel", *PANEL_SEARCH)
 
     def promises_subgroups(self, settings: Settings) -> bool:
         return has_fit_parameter(self.build(settings), "subgroups")

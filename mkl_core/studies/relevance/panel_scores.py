@@ -1,96 +1,73 @@
-"""How well a panel predicts rows that had no part in choosing it, and how far sampling error could move that."""
+"""A predictor's held-out figures, each followed by its bootstrap draws, so that two panels compare draw by draw."""
 
 import numpy as np
-from scipy.linalg import eigh
-from scipy.optimize import minimize
-from scipy.spatial.distance import cdist
-from scipy.special import log_softmax, softmax
-from scipy.stats import t
+from scipy.stats import rankdata, t
 
 from mkl_core.arrays import Array
-from mkl_core.progress import checkpoint, track
-from mkl_core.resources import one_thread
-from mkl_core.studies.relevance.panel_search import Candidates
+from mkl_core.progress import checkpoint
+from mkl_core.studies.calibration.intervals import IntervalResult
+from mkl_core.studies.calibration.performance import leads
+from mkl_core.studies.calibration.results import SetResult
+from mkl_core.studies.calibration.trial import Trial
 
-MEASURES = ("inefficiency", "miss", "loss")
-"""The share of multiple sets, or the width; the share of wrong guesses, or their mean size; the squared error."""
-_LANDMARKS = 60
-_RIDGES = np.logspace(-1, 5, 13)
 _FOR_MANY_SIZES = 1.2
 
 
-@one_thread()
-def fold_outputs(candidates: Candidates, test: Array, limits: list[tuple[int, float]]) -> tuple[Array, list[int]]:
-    """Outputs (panels, test rows, targets) for a panel within each size and budget, and then for every measurement."""
-    order = candidates.order(~test)
-    panels = [*(candidates.within(order, *limit) for limit in limits), list(range(len(candidates.names)))]
-    outputs = np.array([_outputs(candidates, panel, test) for panel in track(panels)])
-    return candidates.targets[~test].mean(axis=0) + outputs, order
-
-
-def _outputs(candidates: Candidates, panel: list[int], test: Array) -> Array:
-    """Ridge regression on the panel's shapes and a Gaussian kernel over them, with the best leave-one-out penalty."""
-    targets = candidates.targets[~test] - candidates.targets[~test].mean(axis=0)
-    if not panel:
-        return np.zeros((test.sum(), targets.shape[1]))
-    shapes = np.hstack([candidates.shapes[column] for column in panel])
-    landmarks = np.random.default_rng(0).permutation(np.flatnonzero(~test))[:_LANDMARKS]
-    distances = cdist(shapes, shapes[landmarks], "sqeuclidean")
-    likeness = np.exp(-distances / (distances.mean() or 1))
-    sizes, axes = eigh(likeness[landmarks])
-    kept = sizes > 1e-6 * sizes[-1]
-    features = np.hstack([shapes, 2 * np.sqrt(len(panel)) * likeness @ (axes[:, kept] / np.sqrt(sizes[kept]))])
-    features -= features[~test].mean(axis=0)
-    known, new = features[~test], features[test]
-    wide = known.shape[1] > len(known)
-    sizes, axes = eigh(known @ known.T if wide else known.T @ known, driver="evd")
-    kept = sizes > 1e-9 * max(sizes[-1], 1)
-    sizes, left = sizes[kept], axes[:, kept] if wide else known @ axes[:, kept] / np.sqrt(sizes[kept])
-    seen, squares = left.T @ targets, left**2
-
-    def left_out_error(ridge: float) -> float:
-        shrunk = sizes / (sizes + ridge)
-        room = np.maximum(1 - 1 / len(known) - squares @ shrunk, 1e-9)
-        return float((((targets - left @ (shrunk[:, None] * seen)) / room[:, None]) ** 2).sum())
-
-    return new @ (known.T @ (left @ (seen / (sizes + min(_RIDGES, key=left_out_error))[:, None])))
-
-
-def rescaled(outputs: Array, targets: Array) -> Array:
-    """Held-out outputs as estimates or probabilities, by one slope of at least 0 and an intercept for each target."""
-    outputs = outputs - outputs.mean(axis=0)
-    if targets.shape[1] == 1:
-        return targets.mean() + outputs * max(np.vdot(outputs, targets), 0) / (np.vdot(outputs, outputs) or 1)
-    outputs = outputs / (outputs.std() or 1)
-
-    def objective(point: Array) -> tuple[float, Array]:
-        logs = log_softmax(point[0] * outputs + point[1:], axis=1)
-        misfit = np.exp(logs) - targets
-        slope = np.vdot(misfit, outputs) + point[0] / 10
-        return float(point[0] ** 2 / 20 - np.vdot(targets, logs)), np.array([slope, *misfit.sum(axis=0)])
-
-    start, bounds = np.array([0, *np.log(targets.mean(axis=0))]), [(0, None), *[(None, None)] * targets.shape[1]]
-    point = minimize(objective, start, jac=True, method="L-BFGS-B", bounds=bounds).x
-    return softmax(point[0] * outputs + point[1:], axis=1)
-
-
-def measures(estimates: Array, targets: Array, weights: Array, confidence_level: float, per_class: bool) -> Array:
-    """`MEASURES` under each row of ``weights``. The cut-off is set anew each time, so that its chance counts too.
-
-    It is set on the held-out scores themselves. Every panel then misses equally often, and their inefficiency compares.
-    """
+def figures(trial: Trial, weights: Array) -> dict[str, Array]:
+    """Each figure under each row of ``weights``. The first row gives the very number that Calibration shows."""
     checkpoint()
-    shares, errors = weights / weights.sum(axis=1, keepdims=True), estimates - targets
-    if targets.shape[1] == 1:
-        misses = np.abs(errors[:, 0])
-        inefficiency = 2 * _cut_offs(misses, weights, confidence_level)
+    shares, result = weights / weights.sum(axis=1, keepdims=True), trial.result
+    estimates, targets = _estimates(trial)
+    errors = estimates - targets
+    explained = 1 - shares @ (errors**2).sum(axis=1) / (targets.var(axis=0).sum() or 1)
+    if isinstance(result, IntervalResult):
+        found = {"width": _width(trial, result, weights, shares), "mean_error": shares @ np.abs(errors[:, 0])}
     else:
-        misses, scores = estimates.argmax(axis=1) != targets.argmax(axis=1), 1 - (estimates * targets).sum(axis=1)
-        in_calibration = targets.T > 0 if per_class else [np.full(len(targets), True)]
-        cuts = np.column_stack([_cut_offs(scores[rows], weights[:, rows], confidence_level) for rows in in_calibration])
-        offered = (1 - estimates <= cuts[:, None, :] + 1e-12).sum(axis=2)
-        inefficiency = (shares * (offered > 1)).sum(axis=1)
-    return np.array([inefficiency, shares @ misses, shares @ (errors**2).sum(axis=1)])
+        assert isinstance(result, SetResult)
+        sizes, likeliest = _set_sizes(trial, result, weights), np.concatenate(result.risks or result.p).argmax(axis=1)
+        found = {
+            "multiple": _around(result.cost(trial.promise), (shares * (sizes > 1)).sum(axis=1)),
+            "referred": _around(trial.referred.mean(), (shares * (sizes != 1)).sum(axis=1)),
+            "accuracy": shares @ (likeliest == trial.truth),
+        }
+    return found | {"explained": explained}
+
+
+def _estimates(trial: Trial) -> tuple[Array, Array]:
+    """With their targets, both (predictions, outputs). Where there are no risks, a line through the p-values serves."""
+    result = trial.result
+    if isinstance(result, IntervalResult):
+        return np.concatenate(result.predictions)[:, None], trial.truth[:, None]
+    assert isinstance(result, SetResult)
+    targets = np.eye(len(result.stratum_names))[trial.truth]
+    if result.risks is not None:
+        return np.concatenate(result.risks), targets
+    scores = leads(np.concatenate(result.p))
+    scores -= scores.mean(axis=0)
+    return targets.mean(axis=0) + scores * max(np.vdot(scores, targets), 0) / (np.vdot(scores, scores) or 1), targets
+
+
+def _around(value: float, draws: Array) -> Array:
+    return value + (draws - draws[0])
+
+
+def _set_sizes(trial: Trial, result: SetResult, weights: Array) -> Array:
+    """(draws, predictions). Other rows would have set other cut-offs, so each draw sets its own."""
+    p, cuts = np.concatenate(result.p), []
+    own = p[np.arange(len(p)), trial.truth]
+    for code, level in enumerate(trial.promise.levels.values()):
+        rows = trial.truth == code if trial.promise.per_class else np.full(len(p), True)
+        cuts.append(_cut_offs(-own[rows], weights[:, rows], level) if rows.any() else np.zeros(len(weights)))
+    return (-p <= np.column_stack(cuts)[:, None, :]).sum(axis=2)
+
+
+def _width(trial: Trial, result: IntervalResult, weights: Array, shares: Array) -> Array:
+    """Each draw stretches the intervals by as much as its own cut-off differs."""
+    if not np.isfinite(trial.prices).all():
+        return np.full(len(weights), np.inf)
+    off_centre = np.abs(trial.truth - np.concatenate(result.ends(trial.promise.level)).mean(axis=1))
+    cuts = _cut_offs(off_centre / np.where(trial.prices > 0, trial.prices, np.inf), weights, trial.promise.level)
+    return _around(trial.prices.mean(), shares @ trial.prices * (cuts / cuts[0] if cuts[0] else 1))
 
 
 def _cut_offs(scores: Array, weights: Array, confidence_level: float) -> Array:
@@ -101,11 +78,12 @@ def _cut_offs(scores: Array, weights: Array, confidence_level: float) -> Array:
     return scores[order][np.minimum(below, len(scores) - 1)]
 
 
-def beats_guessing(estimates: Array, targets: Array, weights: Array, n_units: int) -> bool:
-    """Whether any panel's ``estimates`` (panels, rows, targets) go with the targets beyond sampling error."""
-    centre = targets.mean(axis=0)
-    agreement, margins = gap_and_margin(((estimates - centre) * (targets - centre)).sum(axis=2) @ weights.T, n_units)
-    return bool((agreement > _FOR_MANY_SIZES * margins + 1e-3 * ((targets - centre) ** 2).sum()).any())
+def beats_guessing(trial: Trial, weights: Array, n_units: int) -> bool:
+    """Whether the estimates go with the targets beyond sampling error. Ranks keep a few huge values from hiding it."""
+    estimates, targets = (values if trial.classifying else rankdata(values, axis=0) for values in _estimates(trial))
+    estimates, targets = estimates - estimates.mean(axis=0), targets - targets.mean(axis=0)
+    agreement, margin = gap_and_margin(weights @ (estimates * targets).sum(axis=1), n_units)
+    return bool(agreement > _FOR_MANY_SIZES * margin + 1e-3 * (targets**2).sum())
 
 
 def gap_and_margin(differences: Array, n_units: int) -> tuple[Array, Array]:
