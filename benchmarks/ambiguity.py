@@ -1,4 +1,4 @@
-"""Multiple predictions of the blend and its peers, on ten public sets and the same 75/25 splits."""
+"""The conformal paper's claim: multiple predictions at its promise over all cases, on ten public sets."""
 
 import warnings
 from pathlib import Path
@@ -15,6 +15,7 @@ from mkl_core.arrays import Array
 from mkl_core.conformal.pvalues import prediction_sets
 
 LEVELS = (0.95, 0.99)
+MOST_ROWS = 400
 
 
 def forest(seed: int) -> RandomForestClassifier:
@@ -37,18 +38,22 @@ def crepes_p(X: Array, y: Array, new: Array, seed: int) -> Array:
     return model.predict_p(new, smoothing=False)
 
 
-def one_split(data: Path, name: str, seed: int) -> dict[str, tuple[Array, Array]]:
+def one_split(data: Path, name: str, seed: int, peers: bool) -> dict[str, tuple[Array, Array]]:
     warnings.simplefilter("ignore")
-    X, y, new, truth = split(table(data, name), seed)
+    X, y, new, truth = split(table(data, name), seed, MOST_ROWS)
     ours = {
-        "Blend": mkl.ConformalMKLClassifier(per_class=False),
-        "Cross-conformal forest": mkl.CrossConformalClassifier(forest(seed), per_class=False),
-        "Cross-conformal logistic": mkl.CrossConformalClassifier(per_class=False),
-        "Plain k-NN": mkl.ConformalKNNClassifier(per_class=False),
-        "Margin-MKL k-NN": mkl.ConformalKNNClassifier(metric=mkl.MarginMKLClassifier(), per_class=False),
+        "Plain k-NN": mkl.ConformalKNNClassifier(),
+        "k-NN in the learned distance": mkl.ConformalKNNClassifier(metric=mkl.MarginMKLClassifier()),
+        "svm": mkl.CrossConformalClassifier(mkl.MarginMKLClassifier()),
+        "svm, λ = 0": mkl.CrossConformalClassifier(mkl.MarginMKLClassifier(lam=0)),
+        "Blend": mkl.ConformalMKLClassifier(),
     }
-    found = {method: model.set_params(random_state=seed).fit(X, y).predict_p(new) for method, model in ours.items()}
-    found |= {"MAPIE, forest": mapie_sets(X, y, new, seed), "crepes, out-of-bag forest": crepes_p(X, y, new, seed)}
+    found = {
+        method: model.set_params(per_class=False, random_state=seed).fit(X, y).predict_p(new)
+        for method, model in ours.items()
+    }
+    if peers:
+        found |= {"MAPIE, forest": mapie_sets(X, y, new, seed), "crepes, forest": crepes_p(X, y, new, seed)}
     return {method: (own, truth) for method, own in found.items()}
 
 
@@ -83,30 +88,20 @@ def summarise(title: str, measured: pd.DataFrame) -> None:
         row(method, *(pair.replace("nan / nan", "gives no p-values") for pair in pairs))
 
 
-def measure(work: Any, data: Path, names: tuple[str, ...], splits: int, jobs: int) -> pd.DataFrame:
-    records = []
-    for name in names:
-        found = Parallel(jobs)(delayed(work)(data, name, seed) for seed in range(splits))
-        records += [{"set": name, "method": method, **scores([own[method] for own in found])} for method in found[0]]
-    return pd.DataFrame(records)
-
-
 def main() -> None:
     arguments = parser(__doc__)
-    arguments.add_argument("--splits", type=int, default=20)
+    arguments.add_argument("--splits", type=int, default=12)
     arguments.add_argument("--jobs", type=int, default=-1)
-    options = arguments.parse_args()
-    measured = measure(one_split, options.data, CHOOSING + UNSEEN, options.splits, options.jobs)
+    arguments.add_argument("--peers", action="store_true", help="add MAPIE and crepes")
+    options, records = arguments.parse_args(), list[dict[str, Any]]()
+    for name in CHOOSING + UNSEEN:
+        work = (delayed(one_split)(options.data, name, seed, options.peers) for seed in range(options.splits))
+        found = Parallel(options.jobs)(work)
+        records += [{"set": name, "method": method, **scores([own[method] for own in found])} for method in found[0]]
+    measured = pd.DataFrame(records)
     summarise("All ten sets", measured)
     summarise("The five used for choices", measured[measured["set"].isin(CHOOSING)])
     summarise("The other five", measured[measured["set"].isin(UNSEEN)])
-    header("Set", "Blend, multiple", "Blend, error", "Forest, multiple", "Forest, error")
-    for name, own in measured.set_index("method").groupby("set", sort=False):
-        cells = ((method, kind) for method in ("Blend", "Cross-conformal forest") for kind in ("multiple", "error"))
-        row(
-            name,
-            *(" / ".join(f"{own.loc[method, f'{kind} {level}']:.1f}" for level in LEVELS) for method, kind in cells),
-        )
 
 
 if __name__ == "__main__":

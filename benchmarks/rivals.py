@@ -75,16 +75,18 @@ def figures(parts: list[tuple[Array, Array, Array]]) -> list[float]:
 
 def main() -> None:
     arguments = parser(__doc__)
-    arguments.add_argument("--splits", type=int, default=10)
+    arguments.add_argument("--splits", type=int, default=10, help="half as many where the test rows are plenty")
     arguments.add_argument("--jobs", type=int, default=-1)
     arguments.add_argument("--keep", help="a folder in which the rivals' slow results are kept between runs")
     options = arguments.parse_args()
     kept, pool = Memory(options.keep, verbose=0).cache(one_split), Parallel(options.jobs)
     ten, found = [(name, MOST_ROWS) for name in CHOOSING + UNSEEN], {}
     for case in dict.fromkeys([*ten, *RARE]):
+        plenty = case[1] == WHOLE or (case not in RARE and len(table(options.data, case[0])) > MOST_ROWS)
+        seeds = range(options.splits // 2 if plenty else options.splits)
         for method in METHODS:
             work = delayed(one_split if method == "Blend" else kept)
-            found[case, method] = figures(pool(work(options.data, *case, method, s) for s in range(options.splits)))
+            found[case, method] = figures(pool(work(options.data, *case, method, seed) for seed in seeds))
     header("Multiple / Brier × 100", *METHODS, "The blend's error at 95%")
     lines = {"All ten": ten, "The five used for choices": ten[:5], "The other five": ten[5:]}
     lines |= {name + ", whole" * (most == WHOLE): [(name, most)] for name, most in [*ten, *RARE]}
