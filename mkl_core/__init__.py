@@ -18,6 +18,7 @@ from mkl_core.reading.table import read_table
 from mkl_core.saving.model_file import load, save
 from mkl_core.solvers.sparse.penalties import ElasticNet
 from mkl_core.studies.calibration.held_out import calibration_study
+from mkl_core.studies.calibration.tradeoff import tradeoff_study
 from mkl_core.studies.check.recalibration import recalibrate
 from mkl_core.studies.check.study import check_model
 from mkl_core.studies.decision.study import decision_study
@@ -62,6 +63,7 @@ __all__ = [
     "recalibrate",
     "relevance_study",
     "save",
+    "tradeoff_study",
 ]
 
 for _plugin in _entry_points(group="kernelscope"):

@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import streamlit as st
 
 from mkl_core import InputError
@@ -6,7 +8,7 @@ from mkl_core.presentation import findings
 from mkl_core.presentation.plots.dictionary import spectra
 from mkl_core.studies.relevance.likeness import cost_study, likeness_study
 from pages.common import choices, kernel_choice, shell, show, workspace
-from pages.sections import by_hand, sources
+from pages.sections import by_hand, sources, sparsity, tightening
 
 shell.heading("What may the model look at?")
 bare = workspace.without_kernels()
@@ -72,4 +74,9 @@ with details, shell.guarded():
             with listed:
                 show.table(likeness.table, "kernels", height=320, column_config=show.percents("negative share"))
         show.notes(likeness.notes)
-show.next_step("relevance", "see which kernels matter")
+with st.container(key="next-step", horizontal_alignment="right"):
+    # A link would open Relevance on a tab that ignores the kernels.
+    if st.button("Next: see which kernels matter", icon=":material/arrow_forward:"):
+        if choices.get("tab") != tightening.TITLE or not ws.classifying:
+            choices.put("tab", sparsity.TITLE)
+        st.switch_page(Path(__file__).with_name("relevance.py"))

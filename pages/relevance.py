@@ -6,11 +6,11 @@ from pages.sections import evidence, panel, sparsity, tightening
 shell.heading("Which measurements matter?")
 ws = workspace.current()
 answer = st.container()
-views = {"Evidence": evidence.tab, "Smallest panel": panel.tab, "Sparsity (ε)": sparsity.tab}
+views = {"Evidence": evidence.tab, "Smallest panel": panel.tab, sparsity.TITLE: sparsity.tab}
 if ws.classifying:
-    views["Class tightening (λ)"] = tightening.tab
+    views[tightening.TITLE] = tightening.tab
 # A link that names an ε is about the weights.
-opening = "Evidence" if evidence.leads(ws) and ws.settings.epsilon == "cv" else "Sparsity (ε)"
+opening = "Evidence" if evidence.leads(ws) and ws.settings.epsilon == "cv" else sparsity.TITLE
 for tab, draw in zip(choices.tabs("tab", list(views), opening), views.values(), strict=True):
     if tab.open:
         with tab, shell.guarded():

@@ -25,6 +25,12 @@ _CALIBRATION_SHARE = 1 / 3
 _MAX_CALIBRATION_ROWS = 5_000
 
 
+def held_out_part(n_rows: int, groups: Array | None, seed: int) -> tuple[Array, Array]:
+    """Masks of the rows that the fit does not see, and of those among them that are ranked."""
+    held_out = random_part(n_rows, min(_CALIBRATION_SHARE, _MAX_CALIBRATION_ROWS / n_rows), seed, groups=groups)
+    return held_out, interval_calibration_rows(held_out, groups, seed)
+
+
 class ConformalMKLRegressor(RegressorMixin, inputs.TableEstimator):
     """Split conformal intervals: sparse MKL is fitted on two thirds of the rows, and its misses ranked on the rest.
 
@@ -149,9 +155,7 @@ class ConformalMKLRegressor(RegressorMixin, inputs.TableEstimator):
         frame = self._training_frame(X)
         values = inputs.numeric_target(y, len(frame))
         units, self.n_copies_, notes = groups_and_copies(frame, values, groups, self.find_groups)
-        share, seed = min(_CALIBRATION_SHARE, _MAX_CALIBRATION_ROWS / len(frame)), inputs.seed_of(self.random_state)
-        held_out = random_part(len(frame), share, seed, groups=units)
-        in_calibration = interval_calibration_rows(held_out, units, seed)
+        held_out, in_calibration = held_out_part(len(frame), units, inputs.seed_of(self.random_state))
         self.estimator_ = without_search(SparseMKLRegressor(**self.get_params(deep=False)))
         self.estimator_.fit(frame[~held_out], values[~held_out], None if units is None else units[~held_out])
         self._misses = values[in_calibration] - self.estimator_.predict(frame[in_calibration])

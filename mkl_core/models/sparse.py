@@ -160,8 +160,13 @@ class SparseMKLClassifier(ClassifierMixin, SparseEstimator):
         ndarray of shape (rows, classes)
             In the order of ``classes_``. Each row sums to 1.
         """
-        each = LOSSES.resolve(self.loss).probabilities(self._outputs(X)).T
-        return np.hstack([1 - each, each]) if each.shape[1] == 1 else each / each.sum(axis=1, keepdims=True)
+        return class_probabilities(LOSSES.resolve(self.loss), self._outputs(X))
+
+
+def class_probabilities(loss: Loss, outputs: Array) -> Array:
+    """From (outputs, rows) to (rows, classes)."""
+    each = loss.probabilities(outputs).T
+    return np.hstack([1 - each, each]) if each.shape[1] == 1 else each / each.sum(axis=1, keepdims=True)
 
 
 class SparseMKLRegressor(RegressorMixin, SparseEstimator):

@@ -1,7 +1,8 @@
 """Each visitor's own results: computed once, and bounded in number."""
 
 import os
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterator
+from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import partial
 from typing import Any, TypeVar
@@ -16,7 +17,7 @@ T = TypeVar("T")
 _working = ContextVar("working", default=False)
 
 
-def _shelf(name: str) -> dict[tuple[str, Hashable], Any]:
+def shelf(name: str) -> dict[tuple[str, Hashable], Any]:
     return st.session_state.setdefault("results", {}).setdefault(name, {})
 
 
@@ -24,28 +25,35 @@ def compute(digest: str, name: str, key: Hashable, work: Callable[[], T], keep: 
     """The result of ``work`` for the table with this digest. Raises `Stopped` or another `InputError`."""
     if shared_results.working.get():
         return shared_results.keep((name, digest, key), work)
-    shelf, entry = _shelf(name), (digest, key)
-    if entry in shelf:
-        shelf[entry] = shelf.pop(entry)
-        return shelf[entry]
+    held, entry = shelf(name), (digest, key)
+    if entry in held:
+        held[entry] = held.pop(entry)
+        return held[entry]
     work = partial(shared_results.or_else, (name, digest, key), work)
-    result = shelf[entry] = work() if _working.get() else _with_progress((name, entry), work)
-    while len(shelf) > keep:
-        del shelf[next(iter(shelf))]
+    result = held[entry] = work() if _working.get() else _with_progress((name, entry), work)
+    while len(held) > keep:
+        del held[next(iter(held))]
     return result
 
 
 def _with_progress(key: Hashable, work: Callable[[], T]) -> T:
     """The outermost work reports for every study that it calls."""
-    jobs, scheduler = int(os.environ.get(JOBS_VARIABLE, 1)), os.environ.get(SCHEDULER_VARIABLE)
     token = _working.set(True)
     try:
-        with stopping.watched(key), workers(jobs, scheduler):
+        with stopping.watched(key), resourced():
             return work()
-    except MemoryError:
-        raise InputError("The machine ran out of memory. Use fewer rows, columns or kernels.") from None
     finally:
         _working.reset(token)
+
+
+@contextmanager
+def resourced() -> Iterator[None]:
+    """With the workers that the server was given, and a sentence if memory runs out."""
+    try:
+        with workers(int(os.environ.get(JOBS_VARIABLE, 1)), os.environ.get(SCHEDULER_VARIABLE)):
+            yield
+    except MemoryError:
+        raise InputError("The machine ran out of memory. Use fewer rows, columns or kernels.") from None
 
 
 def asked(label: str, name: str, key: Hashable) -> bool:
@@ -68,9 +76,9 @@ def withdraw(name: str) -> None:
 
 
 def forget(digest: str) -> None:
-    for shelf in st.session_state.get("results", {}).values():
-        for entry in [entry for entry in shelf if entry[0] == digest]:
-            del shelf[entry]
+    for held in st.session_state.get("results", {}).values():
+        for entry in [entry for entry in held if entry[0] == digest]:
+            del held[entry]
 
 
 def explain(error: InputError) -> None:

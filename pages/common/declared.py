@@ -79,7 +79,7 @@ DECLARED: dict[str, Choice] = CHOICES | {
     # What is in view
     **dict.fromkeys(("tab", "data_tab", "kernel_tab", "defence_tab", "closer_tab", "predict_tab"), _NAME),
     **dict.fromkeys(("focus", "curve", "towards", "totals", "source_edited", "column_edited", "matrix_ids"), _NAME),
-    **dict.fromkeys(("swept", "online_method", "neighbour_method", "scored_class"), _NAME),
+    **dict.fromkeys(("tightening_tab", "online_method", "neighbour_method", "scored_class"), _NAME),
     "panel_size": Choice(None, Number(1, whole=True), follows=(DATA, "prices")),
     "panel_sizes_asked": Choice((), Many(Number(1, whole=True)), follows=(DATA, "prices")),
     "unfolded": Choice((), Many(String())),

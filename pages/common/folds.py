@@ -32,8 +32,7 @@ def look_closer(name: str, views: Views, *arguments: Any) -> None:
         st.markdown("**Look closer**", width="content")
         pills = partial(st.pills, options=list(groups), label_visibility="collapsed")
         choices.kept(pills, "Look closer", f"group of {name}", showing=opened, on_pick=pick)
-    seen = f"seen:{choices.source()}:{name}"
-    before, st.session_state[seen] = st.session_state.get(seen), opened
+    before, st.session_state[_seen(name)] = st.session_state.get(_seen(name)), opened
     if opened is None:
         return
     show.let_it_paint()
@@ -45,6 +44,16 @@ def look_closer(name: str, views: Views, *arguments: Any) -> None:
                 draw(*arguments)
     if opened != before:
         st.html(f"<script>{_SCROLL} // {time.monotonic_ns()}</script>", unsafe_allow_javascript=True)
+
+
+def bring_into_view(name: str, view: str) -> None:
+    """Open one of `look_closer`'s views, and scroll to it even if it was open."""
+    choices.put(name, view)
+    st.session_state.pop(_seen(name), None)
+
+
+def _seen(name: str) -> str:
+    return f"seen:{choices.source()}:{name}"
 
 
 def fold(label: str, name: str) -> Any:

@@ -13,6 +13,7 @@ import streamlit as st
 from mkl_core import InputError
 from mkl_core.presentation.markup import chart_script, stylesheet
 from pages.common import (
+    background,
     bookmark,
     cache,
     choices,
@@ -39,7 +40,7 @@ def run(page: Any) -> None:
             st.plotly_chart({"data": [{"type": "bar"}], "layout": {"template": {}}}, theme=None)
         st.html(f"<script>{chart_script()}</script>", unsafe_allow_javascript=True)
         _redraw_on_waking()
-    with stopping.stoppable(page.title), guarded():
+    with background.giving_way(), stopping.stoppable(page.title), guarded():
         with st.container(key="arrivals"):
             notices.turn_to(page.title)
             bookmark.follow()

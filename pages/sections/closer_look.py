@@ -13,7 +13,6 @@ VIEWS: dict[str, Views] = {
         "The methods": {
             "Inside the blend": blend.weights,
             "Compare every method": conformal.comparison,
-            "Tune a setting": conformal.sweep,
         },
         "The papers' experiments": {
             "Online run": conformal.online,
@@ -29,7 +28,6 @@ VIEWS: dict[str, Views] = {
         "Figures for a paper": performance.figures,
         "The methods": {
             "Inside the blend": blend.weights,
-            "Tune a setting": conformal.sweep,
             "Errors as cases arrive": conformal.online,
         },
     },

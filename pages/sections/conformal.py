@@ -1,4 +1,4 @@
-"""Calibration: the conformal paper's table and figures, and the settings against multiple predictions."""
+"""Calibration: the conformal paper's table and figures."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -9,7 +9,7 @@ from mkl_core.extending import Method
 from mkl_core.presentation import findings
 from mkl_core.presentation.plots import ambiguity, cases
 from mkl_core.presentation.plots import calibration as plots
-from mkl_core.studies.calibration.comparison import NEIGHBOUR_COUNTS, comparison_study, sweep_study, sweeping
+from mkl_core.studies.calibration.comparison import NEIGHBOUR_COUNTS, comparison_study
 from mkl_core.studies.calibration.held_out import compared_methods, method_study
 from mkl_core.studies.calibration.online import online_study
 from mkl_core.studies.deployment.cases import first_split_study, neighbour_view
@@ -20,7 +20,6 @@ from pages.common import choices, controls, show
 from pages.common.workspace import Workspace
 
 _PROTOCOLS = {"valid": "Valid: learn the distance on separate rows", "in_sample": "As published (no guarantee)"}
-_SWEPT = {"epsilon": "Sparsity (ε)", "lam": "Class tightening (λ)", "k": "Neighbours (k)"}
 
 
 def expert_settings(ws: Workspace) -> None:
@@ -42,17 +41,6 @@ def comparison(ws: Workspace) -> None:
         reading, table = findings.calibration.standings(entries, Promise.asked(ws.settings))
         show.aside(reading)
         show.table(table, "comparison", height="content")
-
-
-def sweep(ws: Workspace) -> None:
-    options = list(_SWEPT) if ws.classifying else ["epsilon"]
-    swept = choices.kept(
-        st.segmented_control, "Setting to vary", "swept", options, format_func=_SWEPT.get, required=True
-    )
-    if found := ws.on_request("Try a range of values", sweep_study, swept, **sweeping(swept, ws.dataset.task)):
-        show.chart(ambiguity.sweep_chart(found, Promise.asked(ws.settings)), "sweep")
-        show.notes([findings.calibration.weakness(found.results[0])], "warning")
-        show.aside(findings.calibration.WINNER_CAVEAT)
 
 
 def _pick_method(label: str, name: str, methods: Sequence[Method]) -> str:

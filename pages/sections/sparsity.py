@@ -20,15 +20,23 @@ from mkl_core.studies.relevance.likeness import cost_study
 from mkl_core.studies.relevance.path import RelevanceStudy, path_study
 from pages.common import cache, choices, controls, folds, kernel_choice, show, stopping
 from pages.common.workspace import Workspace
-from pages.sections import defence
+from pages.sections import defence, tradeoff
 
-_TOTALS = {"feature": "By measurement", "family": "By family", "source": "By source"}
+TITLE = "Sparsity (ε)"
+_TOTALS = {"family": "By family", "source": "By source"}
+_ONE_KERNEL = "One kernel"
 
 
 def tab(ws: Workspace, answer: Any) -> None:
-    slider, reset, expert = st.columns([6, 2, 2], vertical_alignment="center")
+    controls_left, controls_right = st.columns(2, gap="medium", vertical_alignment="center")
+    slider, play = controls_left.columns([3, 1], vertical_alignment="center")
+    promise, reset, expert = controls_right.columns([6, 7, 7], vertical_alignment="center")
     with expert, st.popover("Loss and penalty", icon=":material/tune:", width="stretch"):
         _expert_settings(ws)
+    with promise:
+        controls.dial(ws)
+    with play:
+        playing = choices.kept(st.toggle, "Play the path", "play_path")
     with st.container():
         study = _study(ws)
     with answer:
@@ -40,42 +48,41 @@ def tab(ws: Workspace, answer: Any) -> None:
     label = "ε chosen by the data" if chosen else "Let the data choose ε"
     reset.button(label, on_click=_let_the_data_choose, disabled=chosen, help=tip, width="stretch")
 
-    play, fit = st.columns([1, 5], vertical_alignment="center")
-    with play:
-        playing = choices.kept(st.toggle, "Play the path", "play_path")
-    with fit:
-        show.aside(findings.relevance.fit_in_use(study))
-
     starred = true_kernels(study) if choices.source() == "thirty" else []
     left, right = st.columns(2, gap="medium")
-    focus = partial(_focus, study)
     with left:
         if playing:
             show.chart(played_path(study, starred), "played-path")
         else:
-            show.chart(weights.relevance_bars(study, starred), "weights", focus)
+            show.chart(weights.relevance_bars(study, starred), "weights", partial(_focus, study))
         controls.look_at_pairs(ws)
     with right:
-        _component(study)
-    if any(len(spec.columns) == 2 for spec in study.specs):
-        with left:
-            pair_map = folds.fold("The map of every pair", "pairs")
-        with pair_map:
-            if pair_map.open and (grid := pairs.pair_map(study)):
-                show.chart(grid, "pair-map", focus)
+        tradeoff.curve(ws, study, playing)
     with st.container():
         controls.experiment()
-    views = {"Each measurement": _measurements, "As ε moves": _path} | defence.VIEWS
+    views = {_ONE_KERNEL: _kernels, "Each measurement": _measurements, "As ε moves": _path} | defence.VIEWS
     folds.look_closer("defence_tab", views, ws, study, starred)
     show.notes(findings.relevance.notes(study))
+    show.aside(findings.relevance.fit_in_use(study))
+
+
+def _kernels(_: Workspace, study: RelevanceStudy, __: Sequence[int]) -> None:
+    if (grid := pairs.pair_map(study)) is None:
+        _component(study)
+        return
+    left, right = st.columns(2, gap="medium")
+    with left:
+        show.chart(grid, "pair-map", partial(_focus, study))
+    with right:
+        _component(study)
 
 
 def _measurements(ws: Workspace, study: RelevanceStudy, _: Sequence[int]) -> None:
     left, right = st.columns(2, gap="medium")
     with left:
-        _totals(ws, study)
-    with right:
         _curve(ws, study)
+    with right:
+        _totals(ws, study)
 
 
 def _path(_: Workspace, study: RelevanceStudy, starred: Sequence[int]) -> None:
@@ -184,6 +191,7 @@ def _choose(name: str, value: Any) -> None:
 
 def _focus(study: RelevanceStudy, kernel: int) -> None:
     choices.put("focus", study.specs[kernel].name)
+    folds.bring_into_view("defence_tab", _ONE_KERNEL)
 
 
 def _clicked(study: RelevanceStudy) -> int | None:
@@ -196,7 +204,7 @@ def _component(study: RelevanceStudy) -> None:
     clicked, classes = _clicked(study), study.dataset.classes
     kernel = (study.leader or 0) if clicked is None else clicked
     towards = choices.get("towards") if choices.get("towards") in classes else None
-    with st.container(key="component-panel"):
+    with st.container():
         effect = effect_of(study, kernel, towards)
         show.chart(pairs.effect_chart(effect), "component")
         with st.container(horizontal=True, vertical_alignment="bottom"):
@@ -212,7 +220,7 @@ def _totals(ws: Workspace, study: RelevanceStudy) -> None:
     named = kernel_choice.sources(ws.columns)
     fused = any(spec.source for spec in study.specs)
     options = [by for by in _TOTALS if by != "source" or named or fused]
-    usual = "source" if fused else "feature" if len({spec.columns for spec in study.specs}) > 1 else "family"
+    usual = "source" if fused else "family"
     look: dict = {"format_func": _TOTALS.get, "required": True, "label_visibility": "collapsed", "showing": usual}
-    by = choices.kept(st.segmented_control, "Add the weights up", "totals", options, **look)
+    by = choices.kept(st.segmented_control, "Add the kernel weights up", "totals", options, **look)
     show.chart(weights.totals_bars(study.totals(by, named)), "totals")

@@ -16,6 +16,7 @@ from mkl_core.presentation.findings import (
     recalibration,
     relevance,
     subgroups,
+    tradeoff,
 )
 
 __all__ = [
@@ -34,4 +35,5 @@ __all__ = [
     "recalibration",
     "relevance",
     "subgroups",
+    "tradeoff",
 ]

@@ -1,14 +1,18 @@
 """What the kernel weights say."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from mkl_core.kernels.alignment import STAND_IN_CORRELATION
+from mkl_core.kernels.blocks import KernelSpec
+from mkl_core.kernels.families import Gaussian, Kernel
 from mkl_core.phrases import counted, listing, percent, quote, quoted
 from mkl_core.presentation.findings.few_groups import too_few
 from mkl_core.studies.relevance.curves import Curve
 from mkl_core.studies.relevance.experiments import recovered_weight
 from mkl_core.studies.relevance.few_groups import few_groups
-from mkl_core.studies.relevance.headline import KernelLead, lead_of
+from mkl_core.studies.relevance.headline import lead_of
 from mkl_core.studies.relevance.likeness import Likeness
 from mkl_core.studies.relevance.path import RelevanceStudy
 from mkl_core.studies.relevance.stability import Stability
@@ -17,7 +21,7 @@ from mkl_core.studies.wording import finding_of
 
 TIE_NOTE = (
     "At this ε, other pairings of the same measurements fit exactly as well, so the weight is shared evenly among "
-    "them. Trust the totals by measurement more than any one pair."
+    "them. Trust the measurements that recur more than any one pair."
 )
 _SLIDE_PAIRS = (("radius", "concave points"), ("perimeter", "smoothness"))
 
@@ -32,33 +36,47 @@ def _(study: RelevanceStudy) -> str:
                 return f"No kernel is kept. {too_few(study.dataset, few, 'test one')}"
             return "No kernel predicts held-out rows clearly better than a constant, so none is kept."
         return "At this sparsity every kernel is dropped."
-    lead, count = lead_of(study), f"{kept:,} of {counted(total, 'kernel')} kept"
-    if isinstance(lead, KernelLead):
-        spec = study.specs[lead.kernel]
-        driver = f" Of its measurements, {lead.driver} contributes most." if lead.driver else ""
-        return (
-            f"Most telling: {spec.subject if spec.source else spec.name}. "
-            f"That carries {_share(lead.weight)} of the weight, with {count}.{driver}"
-        )
-    joiner = ", with " if any(len(side) > 1 for side in lead.sides) else " with "
-    named = joiner.join(map(_with_stand_ins, lead.sides))
-    carries = (
-        f"{'With stand-ins added up, that' if lead.added_up else 'That'} carries {_share(lead.share)} "
-        f"of the prediction, with {count}."
+    lead, spec = lead_of(study, study.leader), study.specs[study.leader]
+    heaviest = f"The heaviest kernel {_looks_at(spec, study.specs, lead.sides)}"
+    weight = (
+        f"It has {_share(study.weights.max())} of the kernel weight, with {kept:,} of {counted(total, 'kernel')} kept."
     )
-    if lead.beyond_noise:
-        return f"Most telling: {named}. {carries}"
-    if few:
-        return f"The fit leans most on {named}. {too_few(study.dataset, few, 'test that')}"
-    return f"Inconclusive: the fit leans most on {named}, which alone is not clearly better than noise. {carries}"
+    if few and (lead.passenger or not lead.beyond_noise):
+        return f"{heaviest}. {too_few(study.dataset, few, 'test that')}"
+    if not lead.beyond_noise:
+        return f"Inconclusive: t{heaviest[1:]}, which is not clearly better than noise. {weight}"
+    return f"{heaviest}{f', though {lead.passenger} adds nothing clear' if lead.passenger else ''}. {weight}"
+
+
+def _looks_at(spec: KernelSpec, specs: Sequence[KernelSpec], sides: Sequence[Sequence[str]] = ()) -> str:
+    """A kernel in plain words. Where all look at the same columns, they differ only in shape."""
+    if spec.source:
+        return f"looks at {spec.subject}"
+    if len(spec.columns) <= 2:
+        return f"looks at {' with '.join(map(_with_stand_ins, sides or [[name] for name in spec.columns]))}"
+    together = f"{len(spec.columns):,} measurements together"
+    if any(other.columns != spec.columns for other in specs):
+        return f"looks at {together}"
+    return f"draws {_shape(spec.kernel)} through all {together}, so it singles none out"
+
+
+def _shape(kernel: Kernel) -> str:
+    if kernel.linear:
+        return "a straight line"
+    if isinstance(kernel, Gaussian) and kernel.sigma2 is None and kernel.stretch != 1:
+        return "a tight curve" if kernel.stretch < 1 else "a gentle curve"
+    return "a curve"
 
 
 def _share(share: float) -> str:
     return percent(min(round(share, 9), 1))
 
 
-def _with_stand_ins(names: list[str]) -> str:
-    return listing(names, "or") if len(names) <= 4 else f"{names[0]} or one of its {len(names) - 1:,} stand-ins"
+def _with_stand_ins(names: Sequence[str]) -> str:
+    name, *others = names
+    if not others:
+        return name
+    return f"{name} (much like {listing(others) if len(others) <= 2 else f'{len(others):,} others'})"
 
 
 def fit_in_use(study: RelevanceStudy) -> str:
@@ -151,10 +169,10 @@ def against_the_slides(study: RelevanceStudy) -> list[str]:
 def _(study: TighteningStudy) -> str:
     if not study.weights.any():
         return "Every kernel is constant on these rows, so none gets any weight."
-    leader = study.specs[int(study.weights.to_numpy().argmax())].name
+    leader = study.specs[int(study.weights.to_numpy().argmax())]
     return (
-        f"For the widest margin between the classes, “{leader}” counts most, "
-        f"with {percent(study.weights.max())} of the weight."
+        f"For the widest margin between the classes, the heaviest kernel {_looks_at(leader, study.specs)}. "
+        f"It has {_share(study.weights.max())} of the kernel weight."
     )
 
 

@@ -9,7 +9,7 @@ from mkl_core.phrases import counted, level, percent, quoted
 from mkl_core.presentation.plots import chart as c
 from mkl_core.presentation.plots.calibration import PERCENT, method_line, result_name
 from mkl_core.presentation.plots.chart import Chart
-from mkl_core.studies.calibration.comparison import Sweep, difference, fewest
+from mkl_core.studies.calibration.comparison import difference, fewest
 from mkl_core.studies.calibration.results import LEVELS, At, MethodResult, SetResult
 
 DIGIT_WIDTH = 0.037  # as a share of a whole bar
@@ -185,48 +185,4 @@ def confusion(result: SetResult, at: At) -> Chart:
         [heat, numbers],
         layout,
         table.rename_axis("true class").reset_index(allow_duplicates=True),
-    )
-
-
-def sweep_chart(sweep: Sweep, at: At) -> Chart:
-    table, first = sweep.table(at), sweep.results[0]
-    symbol, sets = {"epsilon": "ε", "lam": "λ", "k": "k"}[sweep.parameter], isinstance(first, SetResult)
-    measure, best = "Multiple predictions" if sets else "Interval width", table["cost"].idxmin()
-    tips = c.hover(
-        f"{symbol} = {value:.3g}, error {percent(error)}"
-        for value, error in zip(sweep.values, table["error"], strict=True)
-    )
-    trace = method_line(
-        first, sweep.kept or list(range(len(table))), table["cost"].replace(np.inf, np.nan).tolist(), **tips
-    )
-    x_axis = c.named_axis(
-        [f"{value:g}" for value in sweep.values], "Class tightening (λ)" if symbol == "λ" else "Neighbours (k)"
-    )
-    title = f"{measure}: least at {symbol} = {sweep.values[best]:.3g}"
-    if sweep.kept:
-        x_axis = c.axis("Kernels kept", rangemode="tozero")
-        trace |= {
-            "mode": "lines+markers+text",
-            "text": [f"ε={value:.2g}" for value in sweep.values],
-            "textposition": "top right",
-            "cliponaxis": False,
-        }
-        title = (
-            f"{counted(table.loc[table['within noise of the best'], 'kernels kept'].min(), 'kernel')} "
-            "can do as well as any number, within noise"
-        )
-    elif table["within noise of the best"].all():
-        title = f"{symbol} makes no difference beyond noise here"
-    layout = {
-        "xaxis": x_axis,
-        "yaxis": c.axis(
-            f"{measure} at {_named(first, at)}", rangemode="tozero", **({"tickformat": ".1~%"} if sets else {})
-        ),
-    }
-    return Chart(
-        title,
-        "Lower is more useful. Hover for the real error at each point.",
-        [trace],
-        layout,
-        table.rename(columns={"cost": measure.lower()}),
     )

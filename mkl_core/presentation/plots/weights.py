@@ -22,7 +22,7 @@ _LINES = 4
 _DASHES = ("solid", "dash", "dot", "dashdot")
 
 
-def _heaviest(weights: Array, most: int) -> list[int]:
+def heaviest(weights: Array, most: int) -> list[int]:
     return [j for j in np.argsort(-weights, kind="stable")[:most].tolist() if weights[j] > 0]
 
 
@@ -36,15 +36,17 @@ def _kernel_bars(specs: Sequence[KernelSpec], weights: Array, shown: list[int], 
 
 def weight_bars(specs: Sequence[KernelSpec], weights: pd.Series, title: str, starred: Sequence[int] = ()) -> Chart:
     values = weights.to_numpy()
-    shown, kept = _heaviest(values, _BARS), np.count_nonzero(values)
-    reading = "A longer bar is a larger share of the weight."
+    shown, kept = heaviest(values, _BARS), np.count_nonzero(values)
+    reading = "A longer bar is a larger share of the kernel weight."
     if starred:
         reading += f" ★ marks the true kernels, which hold {percent(values[list(starred)].sum())} of it."
     if kept > len(shown):
         reading += f" The {kept - len(shown):,} not drawn share {percent(1 - values[shown].sum())}."
     labels = c.kernel_labels(specs, shown, starred) + [""] * (5 - len(shown))
     layout = {
-        "xaxis": c.axis("Weight", tickformat=".0%", range=[0, min(1.25 * values.max(), 1.12) or 1], fixedrange=True),
+        "xaxis": c.axis(
+            "Kernel weight", tickformat=".0%", range=[0, min(1.25 * values.max(), 1.12) or 1], fixedrange=True
+        ),
         "yaxis": c.rows_axis(labels),
         "height": 320,
         "margin": {"l": 8, "r": 30, "t": 20, "b": 8},
@@ -67,7 +69,7 @@ def tightening_bars(study: TighteningStudy) -> Chart:
 def four_strengths(study: RelevanceStudy, starred: Sequence[int] = ()) -> Chart:
     table = study.path.weights.iloc[study.panel_points]
     weights, kept = table.to_numpy(), (table > 0).sum(axis=1).tolist()
-    shown = list(range(len(study.specs))) if starred else _heaviest(weights.max(axis=0), 12)
+    shown = list(range(len(study.specs))) if starred else heaviest(weights.max(axis=0), 12)
     titles = [
         f"<b>{f'ε = {e:.3g}' if e else 'No sparsity'}</b><br>{k:,} kept" for e, k in zip(table.index, kept, strict=True)
     ]
@@ -91,7 +93,7 @@ def four_strengths(study: RelevanceStudy, starred: Sequence[int] = ()) -> Chart:
 
 def _weight_lines(specs: Sequence[KernelSpec], x: Sequence[float], weights: Array, now: Array) -> list[c.Trace]:
     """The kernels that weigh most along the way, and always the one that leads ``now``."""
-    shown = list(dict.fromkeys([*_heaviest(now, 1), *_heaviest(weights.sum(axis=0), _LINES)]))[:_LINES]
+    shown = list(dict.fromkeys([*heaviest(now, 1), *heaviest(weights.sum(axis=0), _LINES)]))[:_LINES]
     shown.sort(key=lambda j: -weights[:, j].sum())
     traces = []
     for place, (j, label) in enumerate(zip(shown, c.kernel_labels(specs, shown), strict=True)):
@@ -109,7 +111,7 @@ def _weight_lines(specs: Sequence[KernelSpec], x: Sequence[float], weights: Arra
 _PATH_LAYOUT: dict[str, Any] = {
     "legend": c.LEGEND | {"yref": "container", "y": 1, "yanchor": "top", "itemwidth": 45},
     "margin": {"l": 8, "r": 16, "t": 96, "b": 8},
-    "yaxis": c.axis("Weight", tickformat=".0%", rangemode="tozero"),
+    "yaxis": c.axis("Kernel weight", tickformat=".0%", rangemode="tozero"),
     "height": 400,
 }
 
@@ -164,7 +166,7 @@ def totals_bars(totals: pd.Series) -> Chart:
     tips = c.hover(f"{name} — {percent(weight)}" for name, weight in shown.items())
     layout = {
         "xaxis": c.axis(
-            "Share of the prediction" if by == "feature" else "Weight",
+            "Share of the prediction" if by == "feature" else "Kernel weight",
             tickformat=".0%",
             range=[0, min(1.25 * shown.max(), 1.12) or 1],
         ),
@@ -173,7 +175,7 @@ def totals_bars(totals: pd.Series) -> Chart:
     }
     leaders = shown.index[np.isclose(shown, shown.iloc[0])]
     most = f"{quoted(leaders)}: {percent(round(shown.iloc[0], 9))}{' each' * (len(leaders) > 1)}"
-    title, reading = f"By {by}, the most weight goes to {most}", f"Each bar adds up the weight on one {by}."
+    title, reading = f"By {by}, the most kernel weight goes to {most}", f"Each bar adds up the weight on one {by}."
     if by == "feature":
         title = f"The largest share of the prediction comes from {most}"
         reading = "Each bar is what one measurement contributes, over all its kernels. Stand-ins are not added up."
@@ -207,7 +209,7 @@ def validation_curve(validation: CrossValidation) -> Chart:
 
 def stability_bars(study: RelevanceStudy, stability: Stability) -> Chart:
     table = stability.table(study)
-    shown = _heaviest((table["weight"] + table["chosen"] / 2).to_numpy(), 12)
+    shown = heaviest((table["weight"] + table["chosen"] / 2).to_numpy(), 12)
     titles = {
         "chosen": "Chosen in",
         "with shuffled labels": "With shuffled labels",

@@ -18,10 +18,17 @@ if (!window.ksCharts) {
     Object.assign(place.style, { height: `${form.layout.height}px`, flex: "none" });
     Plotly.update(plot, form.traces, form.layout);
   };
+  // A chart that has frames and no controls of its own plays along with the one that has them.
+  const lead = (plot, { name, animation }) => {
+    if (!plot.layout.sliders?.length) return;
+    for (const other of document.querySelectorAll(".js-plotly-plot"))
+      if (!other.layout?.sliders?.length && other._transitionData?._frameHash[name]) Plotly.animate(other, [name], { ...animation, mode: "immediate", fromcurrent: false });
+  };
   const fitAll = () => document.querySelectorAll(".js-plotly-plot").forEach(plot => {
     if (plot.ksWatched || !plot.on) return;
     plot.ksWatched = true;
     plot.on("plotly_afterplot", () => setTimeout(fit, 0, plot));
+    plot.on("plotly_animatingframe", event => lead(plot, event));
     fit(plot);
   });
   new MutationObserver(fitAll).observe(document.documentElement, { childList: true, subtree: true });

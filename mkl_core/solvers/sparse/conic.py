@@ -1,11 +1,13 @@
 """Sparse MKL stated for cvxpy: the reference solver, and the solver for a loss that is not smooth."""
 
 import warnings
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 
 from mkl_core.arrays import Array
+from mkl_core.errors import InputError
 from mkl_core.kernels.design import Design
 from mkl_core.progress import checkpoint
 from mkl_core.solvers.sparse.certificate import Problem, Solution
@@ -50,9 +52,14 @@ def _solve_stated(design: Design, targets: Array, loss: Loss, penalty: Penalty) 
     link = fitted == slopes @ design.basis + intercepts @ np.ones((1, n_rows))
     total = loss.conic(cp, targets, fitted) + n_rows * penalty.conic(cp, coefs)
     stated = cp.Problem(cp.Minimize(total), [link, slopes == coefs @ gather])
-    with warnings.catch_warnings():
+    with warnings.catch_warnings(), suppress(cp.SolverError):
         warnings.filterwarnings("ignore", "Solution may be inaccurate")  # the duality gap is the judge of that
         stated.solve("CLARABEL", tol_gap_rel=1e-10, tol_gap_abs=1e-10, tol_feas=1e-10, accept_unknown=True)
+    if coefs.value is None or link.dual_value is None:  # it gave up, or took the problem for an infeasible one
+        raise InputError(
+            "The cvxpy solver failed on these kernels, as it can when their scales differ widely. Standardise the "
+            "columns, use a larger ε, or use squared or logistic loss with the fastest solver (“auto”)."
+        )
     return coefs.value, intercepts.value[:, 0], link.dual_value / n_rows
 
 

@@ -17,6 +17,7 @@ from mkl_core.studies.calibration.results import LEVELS, MethodResult, SetResult
 from mkl_core.studies.dataset import dataset_of, subgroups_of
 from mkl_core.studies.dependencies import study
 from mkl_core.studies.methods import CHOSEN_METHOD, EVERY_METHOD, STANDARD, colour_of, method_of
+from mkl_core.studies.methods.method import Method
 from mkl_core.studies.relevance.panel_search import chosen_afresh, lacking
 from mkl_core.studies.settings import Settings
 from mkl_core.studies.splits import Split, splits_of
@@ -103,12 +104,13 @@ def compared_methods(settings: Settings, task: str) -> list[str]:
 
 
 def held_out(
-    frame: pd.DataFrame, settings: Settings, key: str | None, splits: list[Split] | None = None
+    frame: pd.DataFrame, settings: Settings, key: str | Method | None, splits: list[Split] | None = None
 ) -> MethodResult:
     dataset = dataset_of(frame, settings)
-    method, splits = method_of(key, dataset.task), splits or splits_of(dataset, settings.repeats, settings.seed)
+    method = key if isinstance(key, Method) else method_of(key, dataset.task)
+    splits = splits or splits_of(dataset, settings.repeats, settings.seed)
     each, panel_notes = _for_each_split(frame, settings, splits)
-    calls = [(dataset, own, key, split) for own, split in zip(each, splits, strict=True)]
+    calls = [(dataset, own, method, split) for own, split in zip(each, splits, strict=True)]
     fits = run_each(_predict_split, calls, f"Testing: {method.label}")
     predictions, calibration_sizes, facts = (list(column) for column in zip(*fits, strict=True))
     shared = (
@@ -186,8 +188,8 @@ class _Facts:
 
 
 @one_thread()
-def _predict_split(dataset: Dataset, settings: Settings, key: str | None, split: Split) -> tuple[Array, Array, Any]:
-    model, X_test = method_of(key, dataset.task).fit(dataset, settings, split)
+def _predict_split(dataset: Dataset, settings: Settings, method: Method, split: Split) -> tuple[Array, Array, Any]:
+    model, X_test = method.fit(dataset, settings, split)
     if not gives_sets(model):
         return model.predict(X_test), model.n_ranked_, model
     calibration_sizes = np.full(len(dataset.classes), 0 if settings.per_class else model.n_ranked_.max())
@@ -210,6 +212,6 @@ def all_p_values(model: SetPredictor, X: pd.DataFrame, classes: tuple[str, ...])
 
 def for_every_class(values: Array, seen: Array, classes: tuple[str, ...]) -> Array:
     """From a column for each class ``seen`` in training to one for each of ``classes``, with 0 for the rest."""
-    widened = np.zeros((len(values), len(classes)))
+    widened = np.zeros((len(values), len(classes), *values.shape[2:]))
     widened[:, pd.Index(classes).get_indexer(seen)] = values
     return widened

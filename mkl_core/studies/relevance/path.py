@@ -111,11 +111,6 @@ class RelevanceStudy(Worded):
     def _column_shares(self) -> pd.Series:
         return column_shares(self.path, self.point, self.task.rows)
 
-    def partners(self, name: str) -> list[str]:
-        """The measurements that share a kept pair's kernel with this one."""
-        kept = (self.specs[j].columns for j in np.flatnonzero(self.weights))
-        return [other for pair in kept if len(pair) == 2 and name in pair for other in pair if other != name]
-
     @property
     def subjects(self) -> Array:
         """A number for each kernel. Kernels share one if they look at the same measurements, or at stand-ins."""

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import pandas as pd
 
 from mkl_core.arrays import Array
+from mkl_core.data.schema import Schema
 from mkl_core.errors import InputError
 from mkl_core.kernels.blocks import KernelSpec
 from mkl_core.studies.choice import KERNELS, MARGIN
@@ -32,6 +33,16 @@ class TighteningStudy(Worded):
     n_single: int
     open_gap: float
 
+    @property
+    def stops(self) -> tuple[float, ...]:
+        """The usual values of λ, with this one among them."""
+        return tuple(sorted({*LAMBDAS, self.lam}))
+
+
+def untightened(specs: list[KernelSpec], schema: Schema) -> int:
+    """How many of the kernels λ cannot move."""
+    return sum(len(spec.columns) == 1 and schema.kinds[spec.columns[0]] in ("number", "id") for spec in specs)
+
 
 @study(KERNELS, MARGIN, "seed", keep=16)
 def tightening_study(frame: pd.DataFrame, settings: Settings) -> TighteningStudy:
@@ -40,6 +51,6 @@ def tightening_study(frame: pd.DataFrame, settings: Settings) -> TighteningStudy
         raise InputError(f"Class tightening needs classes, and “{dataset.target}” is a quantity. Use sparsity (ε).")
     model = margin_estimator(settings, settings.kernels).fit(dataset.X, dataset.y)
     specs, schema = model.resolve(dataset.X)
-    n_single = sum(len(spec.columns) == 1 and schema.kinds[spec.columns[0]] in ("number", "id") for spec in specs)
+    n_single = untightened(specs, schema)
     open_gap = model.dual_gap_ if model.dual_gap_ > model.tol else 0.0
     return TighteningStudy(settings.lam, specs, model.weights_, model.bounds_, model.notes_, n_single, open_gap)
