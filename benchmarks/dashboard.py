@@ -66,6 +66,7 @@ def latency(browser: Any) -> None:
             row(f"First visit to {page}", timed(partial(visit.go, page))[0])
         for page, slider in (("Relevance", "Sparsity"), ("Calibration", "Confidence")):
             visit.go(page)
+            visit.page.locator(".st-key-meanwhile").wait_for(state="detached")
             row(f"A move of {slider}, to the whole page", moves(visit, slider))
         visit.context.close()
     header("From a bookmark, on a fresh server (s)", "WDBC", "Heart disease")

@@ -16,7 +16,9 @@ VIEWS = {
 def main() -> None:
     with server() as (address, _), chromium() as browser:
         for name, path in VIEWS.items():
-            Visit(browser, address, size=(1366, 790)).open(path).screenshot(FOLDER / f"{name}.png")
+            visit = Visit(browser, address, size=(1366, 790)).open(path)
+            visit.page.locator(".st-key-meanwhile").wait_for(state="detached")
+            visit.screenshot(FOLDER / f"{name}.png")
 
 
 if __name__ == "__main__":

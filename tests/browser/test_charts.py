@@ -24,6 +24,7 @@ BETWEEN_FITS = "fits => lengths.some(length => fits.every(fit => Math.abs(length
 @pytest.fixture(scope="module")
 def weights(browser, address):
     own = driver.Visit(browser, address, theme="dark").open("relevance?sample=wdbc&epsilon=0.05")
+    own.chart("tradeoff").locator(".main-svg").first.wait_for()
     yield own
     own.context.close()
 
@@ -42,14 +43,20 @@ def test_no_chart_offers_to_upload_itself(weights):
     assert_no_offer_to_upload(weights)
 
 
+def test_the_bars_and_the_curve_are_on_the_first_screen(weights):
+    for key in ("weights", "tradeoff"):
+        box = weights.chart(key).bounding_box()
+        assert box["y"] + box["height"] <= 768
+
+
 def test_nothing_overprints_from_a_phone_to_a_projector(weights):
-    weights.unfold("The map of every pair")
-    weights.tab("As ε moves")
-    for key in ("weights", "component", "pair-map", "path", "four-strengths"):
-        weights.chart(key).locator(".ytick text").first.wait_for()
-    for width in (390, 1920):
-        weights.resize(width)
-        assert weights.illegible() == [], width
+    for view, keys in {"One kernel": ("component", "pair-map"), "As ε moves": ("path", "four-strengths")}.items():
+        weights.tab(view)
+        for key in ("weights", "tradeoff", *keys):
+            weights.chart(key).locator(".ytick text").first.wait_for()
+        for width in (390, 1920):
+            weights.resize(width)
+            assert weights.illegible() == [], width
 
 
 def test_a_chart_saved_from_the_dark_theme_is_dark_on_white_with_its_finding(weights):
@@ -64,9 +71,12 @@ def test_a_chart_saved_from_the_dark_theme_is_dark_on_white_with_its_finding(wei
 def test_the_path_plays_between_its_fits_without_the_server(weights):
     assert weights.chart("played-path").count() == 0
     weights.tick("Play the path")
-    chart, sent = weights.chart("played-path"), weights.page.locator(".ks-done").get_attribute("data-run")
+    chart = weights.chart("played-path")
     plot = chart.locator(".js-plotly-plot")
-    assert "No sparsity: 45 kernels left" in chart.inner_text()
+    weights.slide("Sparsity", 1)
+    sent = weights.page.locator(".ks-done").get_attribute("data-run")
+    opening = plot.evaluate("plot => plot.layout.sliders[0].active")
+    assert f"It has {max(weights.bars('played-path').values()):.0%} of the kernel weight" in weights.text()
     table = pd.read_csv(weights.download(chart.get_by_role("button", name="CSV")), index_col=0)
     plot.evaluate(RECORD_SECOND_BAR)
     errors = []
@@ -76,7 +86,8 @@ def test_the_path_plays_between_its_fits_without_the_server(weights):
     chart.locator(".updatemenu-button").last.click()
     weights.page.wait_for_timeout(400)
     step = plot.evaluate("plot => plot.layout.sliders[0].active")
-    assert step > 0
+    assert step != opening
+    assert weights.chart("tradeoff").locator(".js-plotly-plot").evaluate("plot => plot.data.at(-1).x[0]") == step
     assert errors == []
     assert f"ε = {table.index[step]:.3g}: {np.count_nonzero(table.iloc[step])} kernel" in chart.inner_text()
     assert weights.page.locator(".ks-done").get_attribute("data-run") == sent

@@ -20,9 +20,8 @@ def test_upload_change_kernels_then_move_epsilon_and_lambda(visit, tmp_path):
     assert "220 rows and 6 columns" in visit.text()
     visit.go("Kernels")
     visit.tick("Pairs, curved")
-    visit.go("Relevance")
-    assert "b with d" in visit.text()
-    visit.tab("Sparsity")
+    visit.click("Next: see which kernels matter")
+    assert "looks at b with d" in visit.text()
     before = visit.bars("weights")
     assert next(iter(before)) == "b + d"
     with visit.redrawn():
@@ -31,7 +30,6 @@ def test_upload_change_kernels_then_move_epsilon_and_lambda(visit, tmp_path):
 
     visit.point_at(visit.chart("weights").locator(".bars .point").nth(2))
     assert list(visit.bars("weights"))[2] in visit.chart("component").inner_text()
-    visit.unfold("The map of every pair")
     visit.point_at(visit.chart("pair-map").locator(".scatterlayer .point").first)
     assert "a + b" in visit.chart("component").inner_text()
     visit.point_at(visit.chart("weights").locator(".bars .point").nth(2))
@@ -113,8 +111,8 @@ def test_a_users_text_stays_text(visit, tmp_path):
     assert "Needed to predict “target”: =1+1 and <b>x</b>." in visit.text()
     visit.tab("Sparsity")
     visit.click("Look at pairs")
-    assert "Most telling: =1+1 with <b>x</b>." in visit.text()
-    visit.unfold("The map of every pair")
+    assert "looks at =1+1 with <b>x</b>." in visit.text()
+    visit.tab("One kernel")
     assert set(planted.HOSTILE) <= set(visit.chart("pair-map").locator(".ytick").all_text_contents())
     assert not [
         url

@@ -21,7 +21,7 @@ def test_stop_then_move_epsilon(visit):
     before = visit.open("relevance").bars("weights")
     pick_hinge(visit)
     stop(visit)
-    assert "Most telling" not in visit.text() or "Loss: Hinge" in visit.text()  # the path itself may have finished
+    assert "heaviest kernel" not in visit.text() or "Loss: Hinge" in visit.text()  # the path itself may have finished
     visit.click("Undo the last change")
     assert visit.bars("weights") == before
     visit.slide("Sparsity", 3)

@@ -4,7 +4,7 @@ import pytest
 
 from tests import planted
 from tests.conftest import ROOT
-from tests.pages.test_pages import SPARSITY, opened, said
+from tests.pages.test_pages import SPARSITY, curves_arrive, opened, said
 
 
 @pytest.fixture(scope="module")
@@ -19,10 +19,12 @@ def charts(app, page, **choices):
 
 
 def test_relevance_sends_two_charts_until_more_are_opened(app):
-    first = {"weights", "component"}
+    charts(app, "relevance")
+    curves_arrive(app)
+    first = {"weights", "tradeoff"}
     assert charts(app, "relevance") == first
-    assert charts(app, "relevance", unfolded=("pairs",)) == first | {"pair-map"}
-    assert charts(app, "relevance", unfolded=(), defence_tab="As ε moves") == first | {"path", "four-strengths"}
+    assert charts(app, "relevance", defence_tab="One kernel") == first | {"pair-map", "component"}
+    assert charts(app, "relevance", defence_tab="As ε moves") == first | {"path", "four-strengths"}
 
 
 @pytest.mark.parametrize(

@@ -13,15 +13,18 @@ from tests import planted
 from tests.conftest import ROOT
 
 SPARSITY = "Sparsity (ε)"
-FOLDS = ("pairs", "evidence", "sizes", "tightening", "script")
+FOLDS = ("evidence", "sizes", "script")
 TABS = [
     ("overview", "", [""]),
     ("data", "data_tab", ["Preview", "Columns", "Sources", "How it was read"]),
     ("kernels", "kernel_tab", ["Look-alikes", "Spectra", "All kernels"]),
-    # Sparsity comes last, since the defence's tabs lie inside it.
-    ("relevance", "tab", ["Evidence", "Class tightening (λ)", "Smallest panel", SPARSITY]),
+    # The views of a tab follow it, since they lie inside it.
+    ("relevance", "tab", ["Evidence", "Smallest panel", "Class tightening (λ)"]),
+    ("relevance", "tightening_tab", ["As λ moves", "The search"]),
+    ("relevance", "tab", [SPARSITY]),
+    ("relevance", "defence_tab", ["One kernel"]),
     ("relevance", "defence_tab", ["Each measurement", "As ε moves", "Is it stable?", "Look-alikes", "Why this ε?"]),
-    ("calibration", "closer_tab", ["Each class", "Figures for a paper", "Inside the blend", "Tune a setting"]),
+    ("calibration", "closer_tab", ["Each class", "Figures for a paper", "Inside the blend"]),
     ("calibration", "closer_tab", ["Online run", "One case's neighbours", "The published protocol"]),
     ("present", "step", range(1, 12)),
     ("predict", "predict_tab", ["A file of cases", "Type one case", "Take it away"]),
@@ -46,6 +49,13 @@ def said(app):
     return text
 
 
+def curves_arrive(app):
+    jobs = app.session_state["results"].get("job:epsilon_sweep", {}).values()
+    while waiting := [job for job in jobs if job.wanted and not job.finished]:
+        waiting[0].thread.join(2)
+        app.run()
+
+
 def tour(app):
     for page, name, values in TABS:
         app.switch_page(str(ROOT / "pages" / f"{page}.py"))
@@ -54,6 +64,7 @@ def tour(app):
             app.run()
             if costly := [button for button in app.button if (button.key or "").startswith("ask-")]:
                 costly[0].click().run()
+            curves_arrive(app)
             yield page, said(app)
 
 
@@ -87,7 +98,7 @@ def test_free_text_can_be_the_only_source():
         f"visit number {row} went {'badly' if sick else 'well'} all told"
         for row, sick in enumerate(np.array(frame["target"] == "yes"))
     ]
-    assert "Most telling: note" in said(opened(frame, target="target", text_sources=("note",), epsilon=0.05))
+    assert "heaviest kernel looks at note" in said(opened(frame, target="target", text_sources=("note",), epsilon=0.05))
 
 
 def test_nonsense_in_the_url_is_dropped():
@@ -104,7 +115,7 @@ def test_nonsense_in_the_url_is_dropped():
 def test_a_source_whose_column_is_gone_is_dropped():
     app = opened(planted.classes(40), text_sources=("gone", "target"), epsilon=0.05)
     assert "are expected to be there by chance" in said(app)
-    assert "Most telling" in said(app.switch_page(str(ROOT / "pages" / "relevance.py")).run())
+    assert "heaviest kernel" in said(app.switch_page(str(ROOT / "pages" / "relevance.py")).run())
 
 
 def test_a_stopped_save_offers_to_save_again(monkeypatch):

@@ -1,5 +1,6 @@
 import warnings
 
+import cvxpy
 import numpy as np
 import pytest
 from hypothesis import given
@@ -133,3 +134,14 @@ def test_a_failed_factorisation_warns_with_a_true_gap(monkeypatch):
 def test_an_epsilon_lost_in_rounding_is_refused():
     with pytest.raises(mkl.InputError, match=r"1e-300 is too small .* or 0 for no sparsity"):
         mkl.SparseMKLClassifier(epsilon=1e-300).fit(*planted.split(planted.classes()))
+
+
+@pytest.mark.parametrize("gives_up", [True, False])
+def test_a_failure_of_cvxpy_is_a_sentence(monkeypatch, gives_up):
+    def solve(*_, **__):
+        if gives_up:
+            raise cvxpy.SolverError
+
+    monkeypatch.setattr(cvxpy.Problem, "solve", solve)
+    with pytest.raises(mkl.InputError, match="The cvxpy solver failed"):
+        mkl.SparseMKLClassifier(epsilon=0.1, loss="hinge").fit(*planted.split(planted.classes(20)))

@@ -8,7 +8,7 @@ import mkl_core as mkl
 from mkl_core.presentation import findings
 from mkl_core.stats.coverage import error_band, running_band
 from mkl_core.stats.paired import mean_and_margin
-from mkl_core.studies.calibration.comparison import comparison_study, sweep_study
+from mkl_core.studies.calibration.comparison import comparison_study
 from mkl_core.studies.calibration.held_out import method_study
 from mkl_core.studies.calibration.online import online_study
 from mkl_core.studies.dataset import dataset_of, digest
@@ -119,17 +119,6 @@ def test_the_comparison_holds_every_method_and_marks_the_published_protocol():
     assert table["Method"].tolist() == [method.label for method in METHODS["classification"].values()]
     assert (table["At your promise"] == "fewest").sum() == 1
     assert table.loc[table["Guarantee"] == "none", "At your promise"].tolist() == ["no guarantee"] * 3
-
-
-@pytest.mark.simulation
-def test_too_much_sparsity_costs_multiple_predictions():
-    frame, _ = planted.measurements(200)
-    frame["target"] = np.where(2 * frame["a"] + frame["b"] + frame["c"] > 0, "y", "n")
-    table = sweep_study(
-        frame, mkl.Settings("target", mkl.on_each(mkl.Linear()), method="sparse", repeats=2), "epsilon"
-    ).table(0.95)
-    assert table["kernels kept"].iloc[0] == 1
-    assert table["cost"].iloc[0] > table["cost"].iloc[-1] + 0.2
 
 
 def test_a_cases_neighbours_make_its_score_and_p_value():

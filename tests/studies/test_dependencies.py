@@ -20,7 +20,7 @@ for module in walk_packages(mkl.studies.__path__, "mkl_core.studies."):
 
 FRAME = planted.classes(48)
 SETTINGS = mkl.Settings("target", mkl.on_pairs(mkl.Linear()), epsilon=0.1, method="knn", repeats=1, half_samples=2)
-ARGUMENTS = {"comparison_study": [(3,)], "sweep_study": ["k"], "refit_study": [0.1]}
+ARGUMENTS = {"comparison_study": [(3,)], "refit_study": [0.1], "epsilon_sweep": [0.1], "lambda_sweep": [1.0]}
 COSTS = {"miss": 20, "false_alarm": 4, "referral": 1}
 REQUIRED = {
     **{name: {"by": "c", "method": "blend"} for name in ("subgroup_study", "subgroup_price")},
@@ -33,6 +33,9 @@ REQUIRED = {
 # Read on the way, and then replaced or not used: the sparse estimator is built whole even where it is never fitted.
 OVERRIDDEN = {
     "comparison_study": {"method"},
+    # Like the kernel weights, the sweeps take no notice of a panel or of subgroups.
+    "epsilon_sweep": {"epsilon", "panel", "per_subgroup"},
+    "lambda_sweep": {"lam", "panel", "per_subgroup"},
     "cost_study": {"epsilon", "seed"},
     "likeness_study": {"epsilon", *names_in(SPARSE)},
     **{name: {"epsilon"} for name in ("path_study", "validation_study", "stability_study")},

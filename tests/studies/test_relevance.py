@@ -107,9 +107,3 @@ def test_most_weight_in_the_thirty_kernel_experiment_lands_on_true_groups():
     assert len(experiments.true_kernels(study)) == 3
     assert 0.2 < true <= grouped
     assert grouped > 0.5
-
-
-def test_the_headline_weight_is_that_of_everything_it_names():
-    study = mkl.relevance_study(planted.quantity(300), mkl.Settings("target", epsilon=0.02))
-    totals = study.totals("feature")
-    assert f"Most telling: {totals.index[0]}. That carries {totals.iloc[0]:.0%}" in study.finding

@@ -1,5 +1,7 @@
 """What the headline, the curves and the checks say of a planted truth, and of noise."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -14,6 +16,7 @@ from mkl_core.studies.relevance.curves import curve_of, refit_study
 from mkl_core.studies.relevance.likeness import likeness_study
 from mkl_core.studies.relevance.path import path_study
 from mkl_core.studies.relevance.stability import stability_study
+from mkl_core.studies.relevance.tightening import tightening_study
 from tests import planted
 
 PAIRS = mkl.Settings("target", mkl.on_pairs(mkl.Linear()), half_samples=12)
@@ -30,16 +33,27 @@ def at_a_fifth(frame, settings=PAIRS):
 
 
 @pytest.mark.parametrize("seed", range(3))
-def test_a_partner_is_named_only_if_it_adds(seed):
+def test_a_partner_that_adds_nothing_is_said_to(seed):
     alone = at_a_fifth(table(lambda x: x["a"], seed))
-    assert alone.finding.startswith("Most telling: a. That carries")
+    partner = alone.specs[alone.leader].columns[1]
+    assert f"looks at a with {partner}, though {partner} adds nothing clear." in alone.finding
     assert alone.totals("feature")["a"] > 0.7
-    assert at_a_fifth(table(lambda x: x["a"] + 0.5 * x["e"], seed)).finding.startswith("Most telling: a with e.")
+    assert "looks at a with e. It has" in at_a_fifth(table(lambda x: x["a"] + 0.5 * x["e"], seed)).finding
+
+
+@pytest.mark.parametrize("penalty", ["lasso", "double"])
+def test_the_headline_is_the_top_bar(wdbc, penalty):
+    pairs = mkl.on_pairs(mkl.Linear(), columns=wdbc.columns[:10])
+    path = path_study(wdbc, mkl.Settings("diagnosis", pairs, penalty=penalty))
+    for study in map(path.at, path.grid[5::11]):
+        assert all(name in study.finding for name in study.specs[study.leader].columns)
+        assert f"{percent(study.weights.max())} of the kernel weight" in study.finding
+        assert study.finding.count("%") == 1
 
 
 def test_a_pair_that_matters_only_together_is_named():
     study = mkl.relevance_study(planted.xor(150), mkl.Settings("target", mkl.on_pairs(mkl.Gaussian()), epsilon=0.1))
-    assert study.finding.startswith("Most telling: b with d.")
+    assert study.finding.startswith("The heaviest kernel looks at b with d.")
 
 
 @pytest.mark.simulation
@@ -48,31 +62,28 @@ def test_the_leader_of_noise_is_inconclusive():
     assert sum(finding.startswith("Inconclusive") for finding in said) >= 17
 
 
-def test_the_driver_of_a_rare_class_is_named_alone():
+def test_the_driver_of_a_rare_class_is_told_from_its_partner():
     frame = table(lambda x: 2 * x["c"], rows=800)
     frame["target"] = np.where(frame["target"] > frame["target"].quantile(0.96), "event", "none")
-    assert at_a_fifth(frame).finding.startswith("Most telling: c. ")
+    assert re.search(r"looks at (c with (\w)|(\w) with c), though (\2|\3) adds nothing", at_a_fifth(frame).finding)
 
 
-def test_stand_ins_go_by_rank_and_are_said_to_be_added_up():
+def test_stand_ins_go_by_rank_and_are_named():
     frame = table(lambda x: x["a"] + x["b"] / 4, rows=400)
     frame["skewed"] = np.exp(2 * frame["c"])
     frame["twin"] = frame["a"] + 0.05 * frame["f"].to_numpy()[::-1]
     study = at_a_fifth(frame, mkl.Settings("target", mkl.on_each(mkl.Linear()), penalty="elastic"))
     assert set(study.stand_ins.values()) == {("a", "twin"), ("c", "skewed")}
-    assert f"added up, that carries {percent(study.totals('feature')[['a', 'twin']].sum())}" in study.finding
+    assert re.search(r"at (a \(much like twin|twin \(much like a)\)", study.finding)
 
 
-def test_many_stand_ins_are_counted_and_a_sources_driver_is_named():
+def test_many_stand_ins_are_counted_and_kernels_on_everything_are_told_by_shape():
     generator = np.random.default_rng(0)
     noise, level = pd.DataFrame(generator.normal(size=(200, 30))).add_prefix("x"), generator.normal(size=200)
     spectrum = (0.1 * noise).add(level, axis=0).assign(target=level)
-    assert (
-        "or one of its 29 stand-ins" in at_a_fifth(spectrum, mkl.Settings("target", mkl.on_each(mkl.Linear()))).finding
-    )
-    wide = mkl.Settings("target", mkl.on_all(mkl.Linear()))
-    assert at_a_fifth(noise.assign(target=noise["x7"] + level), wide).finding.endswith("x7 contributes most.")
-    assert "contributes most" not in at_a_fifth(noise.assign(target=level), wide).finding
+    assert "(much like 29 others)" in at_a_fifth(spectrum, mkl.Settings("target", mkl.on_each(mkl.Linear()))).finding
+    said = tightening_study(planted.xor(80), mkl.Settings("target")).finding
+    assert re.search("draws a (tight |gentle )?curve through all 5 measurements together, so it singles none out", said)
 
 
 @pytest.mark.simulation

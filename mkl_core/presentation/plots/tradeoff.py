@@ -31,10 +31,10 @@ def tradeoff_chart(study: TradeoffStudy, whole: bool = False) -> Chart:
         traces.append(c.line(places, table["price"].tolist(), c.GREY, width=1.5, name="referrals", hoverinfo="y"))
     traces.append(c.line(places, table["error"].tolist(), _ERROR, width=2, yaxis="y2", **tips))
     start = "with all kernels" if symbol == "ε" else "with no tightening"
-    dashed: dict[str, Any] = {"colour": c.GREY, "dash": "dash", "width": 1.5, "hoverinfo": "skip"}
+    across = [0, places[-1]]
     traces += [
-        c.line([0, places[-1]], [table["price"].iloc[0]] * 2, name=start, **dashed),
-        c.line([0, places[-1]], [allowed] * 2, yaxis="y2", name="error promised", **dashed | {"dash": "dot"}),
+        c.line(across, [table["price"].iloc[0]] * 2, c.GREY, "dash", 1.5, name=start, hoverinfo="skip"),
+        c.line(across, [allowed] * 2, c.GREY, "dot", 1.5, name="error promised", hoverinfo="skip", yaxis="y2"),
     ]
     usual = (table["price"] + table["margin"]).quantile(_IN_SIGHT)
     reached = table["price"].max() if whole or symbol == "λ" else table["price"].iloc[study.point]
@@ -82,7 +82,7 @@ def _point(table: pd.DataFrame, place: int) -> list[c.Trace]:
 
 def _slider_axis(study: TradeoffStudy, table: pd.DataFrame) -> dict[str, Any]:
     values, last = study.sweep.values, len(table) - 1
-    look = {"anchor": "y2", "fixedrange": True, "tickangle": 0, "range": [-0.03 * last, 1.03 * last]}
+    look: dict = {"anchor": "y2", "fixedrange": True, "tickangle": 0, "range": [-0.03 * last, 1.03 * last]}
     if study.sweep.parameter == "lam":
         return c.named_axis([f"{value:g}" for value in values], "Class tightening (λ)", **look)
     ticks = np.unique(np.linspace(0, last, _TICKS).round().astype(int)).tolist()

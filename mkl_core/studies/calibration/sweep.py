@@ -1,6 +1,7 @@
 """One predictor's held-out results at every stop of a slider: `sparse` along ε, or `svm` along λ."""
 
 from dataclasses import dataclass, field, fields, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -94,7 +95,7 @@ def _at(together: MethodResult, point: int) -> MethodResult:
     if isinstance(together, SetResult):
         return replace(together, p=[p[..., point] for p in together.p])
     assert isinstance(together, IntervalResult)
-    own = {
+    own: dict[str, Any] = {
         "predictions": [predicted[point] for predicted in together.predictions],
         "models": [model.calibrators_[point] for model in together.models],
     }
