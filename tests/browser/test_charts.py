@@ -35,7 +35,7 @@ def texts_of(path):
 
 def assert_no_offer_to_upload(visit):
     buttons = visit.page.locator(".modebar-btn").evaluate_all("all => all.map(button => button.dataset.title)")
-    assert "Zoom" in buttons
+    assert any("PNG" in title for title in buttons)
     assert not any("Share" in title for title in buttons)
 
 

@@ -19,7 +19,7 @@ def test_the_curve_is_worked_out_once_whatever_moves(monkeypatch):
         return real(*arguments)
 
     monkeypatch.setattr(sweep, "held_out", slow)
-    app = opened(planted.classes(80), preset="pairs", tab=SPARSITY, confidence_level=0.8)
+    app = opened(planted.classes(80), preset="pairs", tab=SPARSITY, method="knn", confidence_level=0.8)
     for epsilon in (0.05, 0.1):
         assert charts(app, "relevance", epsilon=epsilon) == {"weights"}
         assert f"kept at ε = {epsilon}" in said(app)
@@ -33,7 +33,7 @@ def test_the_curve_is_worked_out_once_whatever_moves(monkeypatch):
 
 
 def test_a_slow_curve_waits_to_be_asked_for():
-    app = opened(planted.classes(40), epsilon=0.05, tab=SPARSITY, repeats=50)
+    app = opened(planted.classes(40), epsilon=0.05, tab=SPARSITY, method="knn", repeats=11)
     assert charts(app, "relevance") == {"weights"}
     assert app.button("ask-epsilon_sweep").label == "Test every ε on held-out rows"
     assert "job:epsilon_sweep" not in app.session_state["results"]

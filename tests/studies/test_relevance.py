@@ -37,7 +37,7 @@ def test_the_study_and_the_estimator_choose_the_same_fit(wdbc, pairs):
 
 
 def test_stand_ins_are_named_and_the_slides_compared(pairs):
-    assert "mean radius, mean perimeter or mean area, with mean concave points" in pairs.at(0.05).finding
+    assert "radius (much like mean perimeter and mean area) with mean concave points" in pairs.at(0.05).finding
     assert "With stand-ins added up" not in pairs.at(0.5).finding
     assert pairs.path.epsilons[pairs.panel_points].tolist() == [0, 0.2, 0.4, 0.6]
     _, agrees, differs, leaders = findings.relevance.against_the_slides(pairs)

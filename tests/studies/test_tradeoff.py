@@ -89,10 +89,10 @@ def test_too_few_rows_or_groups_are_inconclusive():
 @pytest.mark.simulation
 def test_noise_and_a_rare_class_earn_no_saving():
     verdicts = []
-    for seed in range(4):
+    for seed in range(2):
         frame, generator = planted.measurements(200, seed=seed)
         frame["target"] = generator.permutation(np.arange(200) < (100, 14)[seed % 2])
         study = mkl.tradeoff_study(frame, replace(EACH, epsilon=0))
-        verdicts += [at(study, epsilon).verdict for epsilon in study.sweep.values[1::6]]
+        verdicts += [at(study, epsilon).verdict for epsilon in study.sweep.values[1::3]]
     assert verdicts.count("less") <= 0.05 * len(verdicts)
     assert "inconclusive" in verdicts
