@@ -20,6 +20,7 @@ from mkl_core.studies.relevance.panel import panels_tested
 from mkl_core.studies.relevance.panel_order import Needed, order_of, shapes_of
 from mkl_core.studies.relevance.panel_search import orders_in, panel_order, search_behind
 from mkl_core.studies.splits import splits_of
+from pages.common import choices
 from tests import planted
 
 SETTINGS = mkl.Settings("target")
@@ -101,6 +102,13 @@ def test_a_split_chooses_without_its_test_labels():
     rigged.loc[split.test, "x0"] = 9.0 * (frame["target"] == "yes").iloc[split.test] - 4.5
     assert panel_order(rigged, SETTINGS).needed.sets == (("x0",),)
     assert orders_in(rigged, SETTINGS, [split]) == orders_in(frame, SETTINGS, [split])
+
+
+def test_new_prices_leave_the_panel_in_use(monkeypatch):
+    made = {"panel": ("a",)}
+    monkeypatch.setattr(choices, "made", lambda: made)
+    choices.put("prices", {"a": 2})
+    assert made["panel"] == ("a",)
 
 
 def test_a_panel_in_use_says_what_it_lacks_and_outlasts_prices():

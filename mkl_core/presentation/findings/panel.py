@@ -63,16 +63,16 @@ def _of_a_panel(study: PanelStudy, size: int) -> str:
     subject, names = f"{size} of the {study.total:,} measurements", listing(map(quote, panel), most=8)
     if study.settings.prices:
         subject += f", costing {amount(order.price(panel))} instead of {amount(study.table['price'].iloc[-1])},"
-    subject += " is" if size == 1 else " are"
+    verb = "is" if size == 1 else "are"
     left_out = lacks(order.needed.lacking_from(panel))
     if size not in study.trials:
-        return " ".join([f"{subject} not tested yet: {names}.", *left_out])
+        return " ".join([f"A panel of {subject} is not tested yet: {names}.", *left_out])
     row = study.row(size)
     said = {
-        verdicts.ENOUGH: f"{subject} enough: {names}.",
-        verdicts.WORSE: f"{subject} clearly worse than them all, or than the best panel: {names}.",
+        verdicts.ENOUGH: f"{subject} {verb} enough: {names}.",
+        verdicts.WORSE: f"A panel of {subject} falls clearly short: {names}.",
         verdicts.INCONCLUSIVE: (
-            f"Inconclusive: {subject} within noise of them all, but these rows cannot rule out a real loss. "
+            f"Inconclusive: {subject} {verb} within noise of them all, but these rows cannot rule out a real loss. "
             f"The panel is {names}."
         ),
     }[row["verdict"]]
@@ -152,8 +152,8 @@ def how_tested(study: PanelStudy) -> list[str]:
         "step, and may miss a cheaper mix. Only a few sizes are tested, so a smaller one may also be enough.",
         f"The figures are Calibration's own, for {quote(whole.result.label)}. Each split weighs the evidence and "
         "chooses its panel without its test rows, so they include the cost of choosing.",
-        f"“Enough” means within noise of all the measurements. Against them and the best panel, a loss of more "
-        f"than {limit}, or of {share} of what is explained, is also ruled out. "
+        f"“Enough” means no worse than all the measurements, beyond noise. Against them and the best panel, a loss "
+        f"of more than {limit}, or of {share} of what is explained, is also ruled out. "
         "A measurement that is left out may still matter.",
     ]
     if study.dataset.groups is not None:

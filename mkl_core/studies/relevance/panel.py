@@ -19,7 +19,6 @@ from mkl_core.studies.settings import Settings
 from mkl_core.studies.wording import Worded
 
 _MOST_SIZES = 4
-_WORTH_A_TEST = 1.25  # times the largest size so far
 _CELLS_FOR_MOST_SIZES = 200_000
 
 
@@ -134,8 +133,8 @@ def _next_size(study: PanelStudy, largest: int) -> int | None:
     if study.named is None:
         return None
     tested = list(study.trials)[:-1]
-    if study.verdict != ENOUGH and tested and largest > _WORTH_A_TEST * max(tested):
-        return min(2 * max(tested), largest)
+    if study.verdict != ENOUGH and 0 < (doubled := 2 * max(tested, default=0)) <= largest:
+        return doubled
     above = min(len(study.panel), largest + 1)
     below = max((size for size in tested if size < above), default=0)
     return (below + above + 1) // 2 if above - below > 1 else None
