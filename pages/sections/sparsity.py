@@ -1,6 +1,7 @@
 """Relevance: the weights as ε moves."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -54,7 +55,10 @@ def tab(ws: Workspace, answer: Any) -> None:
         if playing:
             show.chart(played_path(study, starred), "played-path")
         else:
-            show.chart(weights.relevance_bars(study, starred), "weights", partial(_focus, study))
+            bars = weights.relevance_bars(study, starred)
+            show.chart(
+                replace(bars, reading=f"{bars.reading} Click a bar to see it."), "weights", partial(_focus, study)
+            )
         controls.look_at_pairs(ws)
     with right:
         tradeoff.curve(ws, study, playing)

@@ -80,6 +80,7 @@ def how_tested(study: TradeoffStudy) -> list[str | None]:
     return [
         f"These are the figures that Calibration gives for the method {quote(result.label)} with {symbol} set to each "
         f"value, averaged over {counted(len(result.splits), 'split')}. Each split weighs the kernels afresh.",
+        "ε = 0 is another kind of fit, one machine on the mean kernel, so the curve may jump there." * (symbol == "ε"),
         "A referral is a multiple prediction or an empty set." if sets else None,
         f"The whisker is the 95% margin of the change from {symbol} = 0, on the same rows. "
         f"“{same}” means that it rules out a rise of over {percent(NEGLIGIBLE)} of {whole}.",

@@ -31,6 +31,7 @@ def forms(traces: list[dict[str, Any]], layout: dict[str, Any]) -> dict[str, Any
         labels = [_folded(label, _LABEL_LETTERS) for label in rows["ticktext"]]
         rows_height = len(labels) * (6 + _LINE * max((label.count("<br>") + 1 for label in labels), default=1))
         font = {"size": min(11, rows.get("tickfont", {}).get("size", 11))}
+        narrow["margin.l"] = 8
         narrow |= {"yaxis.ticktext": labels, "yaxis.tickfont": font, "height": max(layout["height"], 100 + rows_height)}
         if any(trace["type"] == "heatmap" for trace in traces):
             narrow |= _small_cells(layout)

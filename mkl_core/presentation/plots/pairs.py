@@ -98,7 +98,11 @@ def effect_chart(effect: Effect) -> Chart:
 def effect_title(effect: Effect) -> str:
     spec = effect.spec
     subject = spec.subject if effect.surface is not None and spec.kernel.linear else spec.name
-    return f"{subject}: {percent(effect.weight)} of the weight" if effect.weight else f"{subject}: dropped at this ε"
+    return (
+        f"{subject}: {percent(effect.weight)} of the kernel weight"
+        if effect.weight
+        else f"{subject}: dropped at this ε"
+    )
 
 
 def push_label(effect: Effect) -> str:

@@ -47,6 +47,7 @@ def tradeoff_chart(study: TradeoffStudy, whole: bool = False) -> Chart:
         )
         | {"tickvals": [0, allowed], "ticktext": ["0%", percent(allowed)]},
         "height": 320,
+        "margin": {"l": 72, "r": 36, "t": 40, "b": 62 if symbol == "λ" else 50},  # roomy, or Plotly draws it twice
     }
     return Chart(words.title(study), words.reading(study), traces + _point(table, study.point), layout, study.table)
 

@@ -49,7 +49,8 @@ def weight_bars(specs: Sequence[KernelSpec], weights: pd.Series, title: str, sta
         ),
         "yaxis": c.rows_axis(labels),
         "height": 320,
-        "margin": {"l": 8, "r": 30, "t": 20, "b": 8},
+        # Plotly draws a chart twice if its labels outgrow these.
+        "margin": {"l": min(24 + 6 * max(map(len, labels)), 300), "r": 30, "t": 20, "b": 62},
     }
     return Chart(title, reading, [_kernel_bars(specs, values, shown)], layout, weights.reset_index())
 
