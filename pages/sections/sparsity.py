@@ -24,7 +24,6 @@ from pages.common.workspace import Workspace
 from pages.sections import defence, tradeoff
 
 TITLE = "Sparsity (ε)"
-_TOTALS = {"family": "By family", "source": "By source"}
 _ONE_KERNEL = "One kernel"
 
 
@@ -82,11 +81,17 @@ def _kernels(_: Workspace, study: RelevanceStudy, __: Sequence[int]) -> None:
 
 
 def _measurements(ws: Workspace, study: RelevanceStudy, _: Sequence[int]) -> None:
+    named = kernel_choice.sources(ws.columns)
+    if not (ways := study.ways_to_add_up(named)):
+        _curve(ws, study)
+        return
     left, right = st.columns(2, gap="medium")
     with left:
         _curve(ws, study)
     with right:
-        _totals(ws, study)
+        look: dict = {"format_func": "By {}".format, "required": True, "label_visibility": "collapsed"}
+        by = choices.kept(st.segmented_control, "Add the kernel weights up", "totals", ways, **look)
+        show.chart(weights.totals_bars(study.totals(by, named)), "totals")
 
 
 def _path(_: Workspace, study: RelevanceStudy, starred: Sequence[int]) -> None:
@@ -218,13 +223,3 @@ def _component(study: RelevanceStudy) -> None:
                 st.button("Follow the leader again", on_click=choices.put, args=("focus", None), type="tertiary")
             elif study.leader is not None:
                 st.caption("This is the leading kernel. Click a bar to see another.")
-
-
-def _totals(ws: Workspace, study: RelevanceStudy) -> None:
-    named = kernel_choice.sources(ws.columns)
-    fused = any(spec.source for spec in study.specs)
-    options = [by for by in _TOTALS if by != "source" or named or fused]
-    usual = "source" if fused else "family"
-    look: dict = {"format_func": _TOTALS.get, "required": True, "label_visibility": "collapsed", "showing": usual}
-    by = choices.kept(st.segmented_control, "Add the kernel weights up", "totals", options, **look)
-    show.chart(weights.totals_bars(study.totals(by, named)), "totals")

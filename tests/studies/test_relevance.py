@@ -52,6 +52,8 @@ def test_weights_add_up_every_way(pairs):
         assert study.totals(by, {"size": ["mean radius", "mean area"]}).sum() == pytest.approx(1)
     names, grid, _ = pair_grid(study)
     assert grid[names.index("mean concave points"), names.index("mean radius")] == study.weights.max()
+    assert study.ways_to_add_up({"size": ["mean radius"], "unseen": ["worst area"]}) == []
+    assert study.ways_to_add_up({"size": ["mean radius"], "grain": ["mean texture"]}) == ["source"]
     shares = study.totals("feature")
     assert study.totals("source", {"size": ["mean radius", "mean area"]})["size"] == pytest.approx(
         shares["mean radius"] + shares["mean area"]

@@ -106,6 +106,13 @@ class RelevanceStudy(Worded):
             totals = pd.Series([*self.weights[~loose], *split], owners).groupby(level=0, sort=False).sum()
         return totals.rename("weight").rename_axis(by).sort_values(ascending=False, kind="stable")
 
+    def ways_to_add_up(self, sources: dict[str, list[str]]) -> list[str]:
+        """Those of "source" and "family" that the kernels differ in."""
+        home = {column: name for name, columns in sources.items() for column in columns}
+        homes = {spec.source or home.get(name) for spec in self.specs for name in spec.columns} - {None}
+        families = {spec.kernel.family for spec in self.specs}
+        return [by for by, kinds in (("source", homes), ("family", families)) if len(kinds) > 1]
+
     @cached_property
     @one_thread()
     def _column_shares(self) -> pd.Series:
