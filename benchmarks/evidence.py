@@ -1,6 +1,8 @@
 """Evidence on planted truths beside hidimstat's conditional feature importance (CFI), and its speed."""
 
+import time
 import tracemalloc
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -45,19 +47,26 @@ def cfi(frame: pd.DataFrame, quantity: bool, groups: pd.Series) -> pd.Index:
 
 def run(frame: pd.DataFrame, kind: str, seed: int, peer: bool) -> tuple[float, ...]:
     frame, true = planted(frame, kind, seed)
-    tests = mkl.evidence_study(frame, mkl.Settings("target")).tests
+    study = mkl.evidence_study(frame, mkl.Settings("target"))
+    numbers = {name: number for number, names in enumerate(study.stand_ins) for name in names}
+    tests, stand_ins = study.tests, pd.Series(numbers)[study.tests.index]
     ours = scored(tests.index[tests["verdict"] == "needed"], true, tests["group"])
-    return ours + (scored(cfi(frame, kind == "quantity", tests["group"]), true, tests["group"]) if peer else ())
+    if peer:
+        return ours + scored(cfi(frame, kind == "quantity", stand_ins), true, stand_ins)
+    pinned = [name for names in study.needed_sets if stand_ins[list(names)].nunique() == 1 for name in names]
+    return (*ours, len(set(pinned) & set(true)) / 5)
 
 
 def speed(data: Path) -> None:
     generator = np.random.default_rng(0)
     wide = pd.DataFrame(generator.normal(size=(1_000, 200))).add_prefix("x")
     wide["target"] = wide.iloc[:, :5].sum(axis=1) + generator.logistic(size=len(wide)) > 0
-    header("Table", "Seconds", "Peak MB")
+    header("Table", "CPU seconds", "Peak MB")
     for name, frame in {"wdbc": table(data, "wdbc"), "1,000 × 200": wide, "mfeat": table(data, "mfeat")}.items():
+        study = partial(mkl.evidence_study, frame, mkl.Settings("target"))
+        seconds, _ = timed(study, clock=time.process_time)
         tracemalloc.start()
-        seconds, _ = timed(lambda: mkl.evidence_study(frame, mkl.Settings("target")))  # noqa: B023
+        study()
         row(name, seconds, tracemalloc.get_traced_memory()[1] / 1e6)
         tracemalloc.stop()
 
@@ -68,17 +77,20 @@ def main() -> None:
     arguments.add_argument("--seeds", type=int, default=30)
     arguments.add_argument("--peer-seeds", type=int, default=30, help="CFI takes many times as long; 0 leaves it out")
     arguments.add_argument("--sets", nargs="+", default=SETS)
+    arguments.add_argument("--speed", action="store_true", help="also time three tables")
     options = arguments.parse_args()
     pool = Parallel(options.jobs)
     if options.seeds:
-        header("False ± standard error / found, %", *KINDS)
+        header("False ± standard error / found / found without a wider cluster, %", *KINDS)
         for name in options.sets:
             frame, cells = table(options.data, name), []
             for kind in KINDS:
                 found = 100 * np.array(pool(delayed(run)(frame, kind, s, False) for s in range(options.seeds)))
                 error = found[:, 0].std(ddof=1) / np.sqrt(len(found))
-                cells.append(f"{found[:, 0].mean():.0f} ± {error:.0f} / {found[:, 1].mean():.0f}")
+                false, named, pinned = found.mean(axis=0)
+                cells.append(f"{false:.0f} ± {error:.0f} / {named:.0f} / {pinned:.0f}")
             row(name, *cells)
+    if options.speed:
         speed(options.data)
     if options.peer_seeds:
         header("On the same seeds, false / found, %", "Kernelscope", "CFI")

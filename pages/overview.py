@@ -4,7 +4,7 @@ from mkl_core import evidence_study, relevance_study
 from mkl_core.phrases import counted
 from mkl_core.presentation import findings
 from mkl_core.presentation.plots.calibration import calibration_curve
-from mkl_core.presentation.plots.evidence import evidence_bars
+from mkl_core.presentation.plots.evidence import evidence_tree
 from mkl_core.presentation.plots.weights import relevance_bars
 from mkl_core.studies.calibration.trial import trial_of
 from mkl_core.studies.relevance.experiments import true_kernels
@@ -61,14 +61,15 @@ with answers, shell.guarded():
         columns.warnings(ws.dataset)
     matters, trust = st.columns(2, border=True)
     with matters, shell.guarded():
-        st.subheader("What matters", anchor=False)
         if evidence.leads(ws):
+            st.subheader("What matters", anchor=False)
             tested = ws.run(evidence_study)
             show.lead(tested.finding)
-            show.chart(evidence_bars(tested, most=8), "evidence")
+            show.chart(evidence_tree(tested, most=8), "evidence")
             show.aside(findings.evidence.promise(tested))
             show.link("relevance", "See the evidence, the kernel weights and the smallest panel")
         else:
+            st.subheader("Which kernels get weight", anchor=False)
             study = ws.run(relevance_study)
             show.lead(study.finding)
             show.chart(relevance_bars(study, true_kernels(study) if choices.source() == "thirty" else []), "weights")

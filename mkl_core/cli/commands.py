@@ -79,7 +79,8 @@ def evidence(options: StudyOptions, as_json: AsJson = False) -> None:
     if not as_json:
         say_table(study.finding, words.readable_table(study))
         return
-    found = {"measurements": records(study.table.reset_index()), "pairs": records(study.pairs)}
+    found: dict[str, object] = {"measurements": records(study.table.reset_index()), "pairs": records(study.pairs)}
+    found |= {"needed_sets": study.needed_sets, "borderline": sorted(study.borderline)}
     rate = {"false_discovery_rate": settings.false_discovery_rate}
     say_json({"finding": study.finding, "rows": study.n_rows, **rate, **found})
 
@@ -96,8 +97,7 @@ def relevance(options: StudyOptions, as_json: AsJson = False) -> None:
         return
     fit = {"objective": study.path.objectives[study.point], "dual_gap": study.path.gaps[study.point]}
     chosen = {"epsilon": study.epsilon, "epsilon_max": study.path.epsilon_max, **fit}
-    weights = {"weights": study.weights.to_dict(), "by_feature": study.totals("feature").to_dict()}
-    say_json({"finding": study.finding, "rows": len(study.dataset.y), **chosen, **weights})
+    say_json({"finding": study.finding, "rows": len(study.dataset.y), **chosen, "weights": study.weights.to_dict()})
 
 
 @app.command()

@@ -14,7 +14,7 @@ from mkl_core.presentation import findings, withheld
 from mkl_core.presentation.markup import Section, templates
 from mkl_core.presentation.plots import ambiguity, binned, blend, calibration, decision, pairs, performance, weights
 from mkl_core.presentation.plots.curves import curve_chart
-from mkl_core.presentation.plots.evidence import evidence_bars
+from mkl_core.presentation.plots.evidence import evidence_tree
 from mkl_core.presentation.plots.intervals import coverage_by_prediction, intervals
 from mkl_core.presentation.plots.subgroups import later_misses, subgroup_misses
 from mkl_core.presentation.story.facts import Facts
@@ -119,14 +119,13 @@ def _evidence_section(study: EvidenceStudy, told: Callable[[str], str]) -> Secti
     table = words.readable_table(study).head(_EVIDENCE_ROWS)
     if "Direction" in table:  # it can name a category
         table = table.assign(Direction=table["Direction"].map(told))
-    return Section("Which measurements matter", [study.finding], notes, [evidence_bars(study)], table, footnotes)
+    return Section("Which measurements matter", [study.finding], notes, [evidence_tree(study)], table, footnotes)
 
 
 def _relevance_section(
     study: RelevanceStudy, refits: list[SparsePath] | None, notes: list[str], with_rows: bool
 ) -> Section:
     charts = [weights.relevance_bars(study), weights.four_strengths(study), weights.weight_path(study)]
-    charts.append(weights.totals_bars(study.totals("feature")))
     for name in drawable(study)[:_CURVES]:
         curve = curve_of(study, name, refits=refits)
         charts += [curve_chart(curve)] if with_rows else binned.curve(curve, study.dataset)

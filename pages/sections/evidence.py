@@ -6,7 +6,7 @@ from streamlit.delta_generator import DeltaGenerator
 from mkl_core import evidence_study
 from mkl_core.phrases import level
 from mkl_core.presentation import findings
-from mkl_core.presentation.plots.evidence import evidence_bars
+from mkl_core.presentation.plots.evidence import evidence_tree
 from pages.common import choices, folds, show
 from pages.common.samples import SAMPLES
 from pages.common.workspace import Workspace
@@ -35,7 +35,7 @@ def tab(ws: Workspace, answer: DeltaGenerator) -> None:
         st.markdown("\n".join(f"- **{verdict.capitalize()}.** {text}" for verdict, text in meanings.items()))
         show.aside(findings.evidence.promise(study))
     with picture:
-        show.chart(evidence_bars(study), "evidence")
+        show.chart(evidence_tree(study), "evidence")
     folds.notes(findings.evidence.notes(study))
     if (figures := folds.fold("Every measurement's figures, and what the tests assume", "evidence")).open:
         with figures:

@@ -91,7 +91,9 @@ def test_the_rival_keeps_the_same_promise_and_pays_what_theory_says(per_class):
 @pytest.mark.simulation
 def test_a_planted_truth_is_told_and_proposed():
     slides, facts = told(planted.classes(400), costs=COSTS, cases_a_year=2_000, repeats=5)
-    assert re.fullmatch("It relies most on “[ab]” and “[ab]”", slides["What it relies on"].title)
+    assert re.fullmatch("Hardest to do without: “[ab]”", slides["What matters"].title)
+    drawn = {(bar.label,): bar.value for bar in slides["What matters"].picture.bars}
+    assert drawn == mkl.evidence_study(facts.frame, facts.settings).importance.to_dict()
     assert "logistic regression" in slides["The problem"].lines[1]
     assert facts.match.verdict == "as good"
     assert "may be as good as ours" in slides["Its price"].lines[-1]
@@ -110,7 +112,7 @@ def test_the_rival_is_a_forest_where_a_line_cannot_work():
 def test_noise_is_not_proposed(table):
     frame = table(200)
     slides, _ = told(frame.assign(target=np.random.default_rng(1).permutation(frame["target"])))
-    assert slides["What it relies on"].title.endswith("Inconclusive")
+    assert slides["What matters"].title.endswith("Inconclusive")
     assert slides["The decision"].lines == ["It is not shown to do better than guessing."]
 
 
@@ -228,5 +230,5 @@ def test_a_matrix_is_not_told_as_its_id():
     points = planted.classes(120)[["a", "b"]].to_numpy()
     matrix = mkl.Precomputed(pd.DataFrame(points @ points.T, frame["id"], frame["id"]))
     slides, _ = told(frame[["id", "target"]], kernels=mkl.on_each(matrix, columns=["id"]), method="own_blend")
-    assert slides["What it relies on"].title == "It relies most on “the given similarities, looked up by id”"
+    assert slides["What matters"].title.endswith("Not tested")
     assert dict(slides["The decision"].picture.entries)["The rival"].startswith("No ordinary model")

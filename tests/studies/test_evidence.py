@@ -6,9 +6,12 @@ import pytest
 from scipy import stats
 
 import mkl_core as mkl
+from mkl_core.phrases import percent
 from mkl_core.presentation import findings
-from mkl_core.presentation.plots.evidence import evidence_bars
+from mkl_core.presentation.findings.clusters import ClusterNames
+from mkl_core.presentation.plots.evidence import evidence_tree
 from mkl_core.studies.relevance.evidence.pvalues import weighted_chi2_tail
+from mkl_core.studies.relevance.evidence.tree import cluster_tree, passing, smallest
 from tests import planted
 
 
@@ -37,9 +40,10 @@ def test_an_echo_is_related_and_a_copy_is_a_stand_in():
     assert (named(study), named(study, "related")) == ({"a", "copy"}, {"echo"})
     assert study.table.loc["a", "group"] == study.table.loc["copy", "group"]
     assert [set(names) for names in study.needed_sets] == [{"a", "copy"}]
-    assert "(or " in study.finding
+    assert "a or copy" in study.finding.replace("copy or a", "a or copy")
     assert "1 other goes with “target”" in study.finding
-    assert len(evidence_bars(study).traces[0]["x"]) == 1
+    assert study.importance.tolist() == [1]
+    assert study.table.loc["echo", "share"] == 0
 
 
 @pytest.mark.parametrize("classifying", [True, False])
@@ -120,7 +124,7 @@ def test_on_noise_a_verdict_is_as_rare_as_promised(kind):
     assert 0.1 < np.mean(p < 0.2) < 0.27
     empty = next(study for study in studies if not named(study) and not named(study, "related"))
     assert empty.finding.startswith("Inconclusive")
-    assert "10 with no evidence" in evidence_bars(empty).title
+    assert "10 with no evidence" in evidence_tree(empty).title
 
 
 @pytest.mark.simulation
@@ -145,14 +149,111 @@ def test_the_tail_of_a_weighted_chi_square_agrees_with_a_closed_form(value):
 
 
 @pytest.mark.simulation
-def test_the_headline_the_bars_and_the_table_share_one_order(wdbc):
+def test_wdbc_has_small_needed_clusters_and_every_view_gives_them_one_share(wdbc):
     study = mkl.evidence_study(wdbc, mkl.Settings("diagnosis"))
-    chart, shown = evidence_bars(study), findings.evidence.readable_table(study)
-    lengths, first = list(chart.traces[0]["x"]), shown["Measurement"][0]
-    assert lengths == sorted(lengths, reverse=True)
-    assert chart.layout["yaxis"]["ticktext"][0].startswith(first)
-    assert f"“diagnosis”: {first}" in study.finding
+    assert sum(len(names) <= 10 for names in study.needed_sets) >= 2
+    chart, shown = evidence_tree(study), findings.evidence.readable_table(study)
+    shares = [percent(share) for share in study.importance]
+    assert sorted(text.split()[0] for text in chart.traces[1]["text"] if "needed" in text) == sorted(shares)
+    assert [text.split()[0] for text in shown["Share"] if text] == shares
+    assert shown["Measurement"][0] in study.finding.partition(";")[0]
     assert sorted(shown["Measurement"]) == sorted(study.table.index)
+    assert evidence_tree(study, most=3).title == chart.title
+
+
+def test_columns_that_hide_each_other_are_needed_as_a_cluster():
+    frame, generator = planted.measurements(250)
+    sizes = {f"{side} width": frame["a"] + 0.42 * generator.normal(size=250) for side in "pqrstuvwxy"}
+    study = weighed(frame.drop(columns="a").assign(**sizes, target=frame["a"] + 2 * generator.normal(size=250)))
+    [names] = study.needed_sets
+    assert len(names) > 3
+    assert set(names) <= set(sizes)
+    assert f"at least one of {len(names)} measures of width" in study.finding
+    bold = [trace for trace in evidence_tree(study).traces if trace.get("line", {}).get("width") == 4]
+    assert len(bold) == len(names) - 1
+
+
+def test_a_cluster_is_named_by_words_that_tell_it_from_the_rest():
+    measures = ("radius", "area", "concave_points", "hue", "x")
+    columns = [f"{how}_{what}" for how in ("mean", "worst") for what in measures]
+    naming = ClusterNames(columns)
+    sized = [name for name in columns if "radius" in name or "concave" in name]
+    assert naming.phrase(sized) == "at least one of 4 measures of radius or concave points"
+    assert naming.phrase([*sized, "worst_x"]) == "at least one of mean_radius, mean_concave_points and 3 like them"
+    assert ClusterNames([f"gene{k}" for k in range(5)]).label(["gene0", "gene1", "gene2"]) == ("gene0", " +2")
+
+
+def test_without_clusters_the_rule_is_benjamini_hochberg():
+    p = np.random.default_rng(0).random(40) ** 4
+    tree = cluster_tree(np.eye(40), np.arange(40))
+    assert passing(tree, p, 0.1).tolist() == (stats.false_discovery_control(p) <= 0.1).tolist()
+
+
+def test_the_rate_holds_among_the_smallest_clusters():
+    """One true leaf makes all its ancestors pass, and counting those would loosen the bar for the rest."""
+    tree = cluster_tree(0.99 ** np.maximum.outer(range(16), range(16)), np.arange(16))
+    true, generator, false = np.array([0 in cluster.groups for cluster in tree]), np.random.default_rng(0), []
+    for _ in range(1_000):
+        found = smallest(tree, passing(tree, np.where(true, 1e-9, generator.random(len(tree))), 0.1))
+        false.append((found & ~true).sum() / found.sum())
+    assert 0.03 < np.mean(false) < 0.1 + 2 * stats.sem(false)
+
+
+def test_shares_follow_what_removal_costs():
+    frame, generator = planted.measurements(2_000)
+    frame["c"] = frame["a"] + 0.75 * frame["c"]  # which leaves 36% of a's variance its own
+    study = weighed(frame.assign(target=frame["a"] + frame["b"] + 0.5 * generator.normal(size=2_000)))
+    assert study.table["share"][["b", "a", "c"]].tolist() == pytest.approx([1 / 1.36, 0.36 / 1.36, 0], abs=0.04)
+
+
+@pytest.mark.simulation
+@pytest.mark.parametrize("classifying", [False, True])
+@pytest.mark.parametrize("cause", ["step", "site"])
+def test_an_echo_of_a_step_or_of_many_sites_is_seldom_needed(cause, classifying):
+    needed = []
+    for seed in range(10):
+        generator = np.random.default_rng(seed)
+        x, sites = generator.normal(size=600), generator.integers(150, size=600)
+        effect = 3.0 * (x > 1) - 1.5 if cause == "step" else 1.5 * generator.normal(size=150)[sites]
+        echo, y = effect + generator.normal(size=(2, 600))
+        column = x if cause == "step" else [f"s{site}" for site in sites]
+        frame = pd.DataFrame({"cause": column, "echo": echo, "target": y > 0 if classifying else y})
+        needed += named(weighed(frame, find_groups=False, include=["cause"]))
+    assert needed.count("echo") <= stats.binom.ppf(0.99, 10, 0.1)
+    assert needed.count("cause") >= 8
+
+
+def test_the_causes_of_a_skewed_outcome_are_needed_and_no_pair_is_claimed():
+    frame, generator = planted.measurements(500)
+    study = weighed(frame.assign(target=np.exp(2 * frame["a"] + frame["b"] + generator.normal(size=500))))
+    assert (study.needed_sets, study.needed_pairs, study.borderline & {"a", "b"}) == ([("a",), ("b",)], [], set())
+
+
+def test_a_direction_names_the_level_that_carries_the_effect_if_one_does():
+    frame, generator = planted.measurements(600)
+    line, site = generator.choice(list("ABCD"), 600), generator.integers(30, size=600)
+    frame = frame.assign(line=line, site=[f"s{s}" for s in site], target=frame.pop("a") - 3 * (line == "D") + site / 8)
+    directions = weighed(frame).table["direction"]
+    assert directions["line"] == "“D” → lower “target”"
+    assert directions["site"].startswith("many categories differ")
+
+
+@pytest.mark.parametrize(("rows", "events"), [(600, 29), (64, 8)])
+def test_a_risk_that_rises_only_at_the_end_is_a_trend(rows, events):
+    frame, generator = planted.measurements(rows)
+    score = 8 * frame["a"] + generator.logistic(size=rows)
+    study = weighed(frame.assign(target=np.where(score.rank() > rows - events, "ill", "well")), positive="ill")
+    assert study.table.loc["a", "direction"] == "higher values → “ill” more likely"
+
+
+def test_a_borderline_finding_is_worded_as_one():
+    frame = planted.measurements(400)[0]
+    noise = frame.pop("e")
+    noise -= frame["b"] * (noise @ frame["b"]) / (frame["b"] @ frame["b"])
+    study = weighed(frame[["a", "b"]].assign(target=frame["a"] + 0.13 * frame["b"] + noise))
+    assert 0.01 < study.table.loc["b", "p_needed"] < 0.1
+    assert study.finding == "Needed to predict “target”: a. Perhaps also, on borderline evidence: b."
+    assert findings.evidence.readable_table(study)["Verdict"].tolist() == ["needed", "needed, borderline"]
 
 
 def test_one_of_a_pair_names_its_partner_even_if_it_also_acts_alone():
@@ -160,4 +261,4 @@ def test_one_of_a_pair_names_its_partner_even_if_it_also_acts_alone():
     frame["target"] += frame["a"] * (1 + frame["b"])
     shown = findings.evidence.readable_table(weighed(frame)).set_index("Measurement")
     assert shown.loc["a", "Direction"].startswith("depends on b; alone, higher values")
-    assert "Stand-in group" not in shown
+    assert "Cluster" not in shown

@@ -8,7 +8,7 @@ import pytest
 
 import mkl_core as mkl
 from mkl_core.presentation.findings.evidence import readable_table
-from mkl_core.presentation.plots.evidence import evidence_bars
+from mkl_core.presentation.plots.evidence import evidence_tree
 from mkl_core.studies.relevance.evidence.additive_fit import AdditiveFit
 from mkl_core.studies.relevance.evidence.bases import basis_of
 from mkl_core.studies.relevance.evidence.measurements import Measurements
@@ -28,7 +28,7 @@ def strong(groups, rows=200):
 def test_evidence_with_too_few_groups_says_so_everywhere():
     study = mkl.evidence_study(strong(3), mkl.Settings("y", group="hospital"))
     assert study.finding.startswith("Too few groups to test any measurement: “hospital” makes 3 groups")
-    for text in (study.finding, evidence_bars(study).title, readable_table(study).to_csv()):
+    for text in (study.finding, evidence_tree(study).title, readable_table(study).to_csv()):
         assert "too few groups" in text.lower()
         assert "no evidence" not in text
         assert "more rows" not in text

@@ -4,21 +4,22 @@ import pandas as pd
 
 from mkl_core.kernels.alignment import STAND_IN_CORRELATION
 from mkl_core.phrases import counted, level, listing, percent, quote
+from mkl_core.presentation.findings.clusters import ClusterNames
 from mkl_core.presentation.findings.few_groups import more, too_few
 from mkl_core.studies.relevance.evidence.bases import BEND, GAP, LEVEL, TREND
 from mkl_core.studies.relevance.evidence.shapes import Shape, Together
 from mkl_core.studies.relevance.evidence.study import (
+    FIRM,
     NEEDED,
     RELATED,
     TOO_FEW_GROUPS,
-    VERDICTS,
     EvidenceStudy,
     only_copies,
 )
 from mkl_core.studies.wording import finding_of
 
 MEANINGS = {
-    "needed": "It, or its group of stand-ins, tells something that all the others together do not.",
+    "needed": "It tells something that all the others together do not. Of a cluster, at least one does.",
     "related": "It goes with the outcome, but is not shown to add to the others.",
     "no evidence": "These rows show no link. That is no proof that there is none.",
 }
@@ -28,9 +29,8 @@ ASSUMED = (
     "and can run over where they are tightly linked."
 )
 COLUMNS = (
-    "“Share” is a measurement's part in one fit of them all, split evenly among stand-ins. “Alone” is how much of the "
-    "outcome's variation it accounts for by itself. A smaller p is stronger evidence. The verdicts allow for the "
-    "number of measurements tested."
+    "“Share” is what it costs to leave out a needed measurement, or its whole cluster, as a share of all such costs. "
+    "A smaller p is stronger evidence. The verdicts allow for the number of tests."
 )
 _LITTLE_INFORMATION = 100
 _NAMED = 5
@@ -45,19 +45,20 @@ def meanings(study: EvidenceStudy) -> dict[str, str]:
     return found | {TOO_FEW_GROUPS: "With so few groups, even a strong link may not show."}
 
 
-def calibration_sizes(study: EvidenceStudy, verdict: str) -> list[list[str]]:
-    """The groups with a verdict, in the order of their bars: by share if any is needed, and otherwise each alone."""
-    groups = study.groups(verdict)
-    if verdict in (NEEDED, RELATED) and (study.tests["verdict"] == NEEDED).any():
-        return groups
-    alone = study.strengths.to_dict()
-    groups = [sorted(names, key=lambda name: -alone[name]) for names in groups]
-    return sorted(groups, key=lambda names: -alone[names[0]])
+def measure(study: EvidenceStudy) -> str:
+    """What `EvidenceStudy.importance` is."""
+    if study.needed_sets:
+        return "accuracy lost without it, as a share of all such losses"
+    return "share of the outcome’s variation that it accounts for alone"
+
+
+def verdict_of(study: EvidenceStudy, name: str) -> str:
+    return study.tests.at[name, "verdict"] + ", borderline" * (name in study.borderline)
 
 
 @finding_of.register
 def _(study: EvidenceStudy) -> str:
-    needed, related = calibration_sizes(study, NEEDED), calibration_sizes(study, RELATED)
+    needed, related = study.groups(NEEDED), study.groups(RELATED)
     target, n_related = quote(study.dataset.target), sum(map(len, related))
     if not needed and not related and study.few_groups:
         return too_few(study.dataset, study.few_groups, "test any measurement")
@@ -68,37 +69,46 @@ def _(study: EvidenceStudy) -> str:
             f"A weak link could show with {more(study.dataset)}."
         )
     if study.few_groups:
-        said = [f"Related to {target}: {_named(needed + related, _NAMED_RELATED)}."]
+        said = _claims(study, f"related to {target}", needed + related, _NAMED_RELATED)
         said.append(too_few(study.dataset, study.few_groups, "say more"))
     elif needed:
-        said = [f"Needed to predict {target}: {_named(needed)}."]
+        said = _claims(study, f"needed to predict {target}", needed, _NAMED)
         if related:
             verbs = ("goes", "is") if n_related == 1 else ("go", "are")
             others = counted(n_related, "other")
             said.append(f"{others} {verbs[0]} with {target}, but {verbs[1]} not shown to add anything.")
     else:
-        said = [f"Related to {target}: {_named(related, _NAMED_RELATED)}."]
+        said = _claims(study, f"related to {target}", related, _NAMED_RELATED)
         said.append(
-            "No single one is shown to be needed, given all the others."
+            "None is shown to be needed, given all the others."
             if study.conditional
             else "There are too many measurements for these rows to tell which are needed."
         )
     if len(study.pairs):
-        pairs = [
-            f"{first} with {second}" for first, second in zip(study.pairs["first"], study.pairs["second"], strict=True)
-        ]
+        bar = FIRM * study.settings.false_discovery_rate
+        pairs = [f"{a} with {b}{' (borderline)' * (p > bar)}" for a, b, p in study.pairs.itertuples(index=False)]
         said.insert(1, f"Acting together, beyond what each does alone: {listing(pairs, most=3)}.")
     return " ".join(said)
 
 
-def _named(groups: list[list[str]], most: int = _NAMED) -> str:
-    def one(names: list[str]) -> str:
-        if len(names) <= 2:
-            return names[0] if len(names) == 1 else f"{names[0]} (or {names[1]})"
-        return f"{names[0]} (or one of {len(names) - 1:,} stand-ins)"
+def _claims(study: EvidenceStudy, claim: str, groups: list[list[str]], most: int) -> list[str]:
+    """A sentence for the firm findings, and one for the borderline."""
+    firm, borderline = list[list[str]](), list[list[str]]()
+    for names in groups:
+        (borderline if study.borderline.issuperset(names) else firm).append(names)
+    said = [f"{claim[0].upper()}{claim[1:]}: {_named(study, firm, most)}."] if firm else []
+    if borderline and len(firm) <= most:
+        opening = "Perhaps also" if firm else f"Perhaps {claim}"
+        said.append(f"{opening}, on borderline evidence: {_named(study, borderline, _NAMED_RELATED)}.")
+    return said
 
-    rest = sum(map(len, groups[most:]))
-    return listing([*map(one, groups[:most]), *([f"{rest:,} more"] if rest else [])], most=most + 1)
+
+def _named(study: EvidenceStudy, groups: list[list[str]], most: int) -> str:
+    phrases = list(map(ClusterNames(study.tests.index).phrase, groups[:most]))
+    phrases += [f"{rest:,} more"] if (rest := sum(map(len, groups[most:]))) else []
+    if len(phrases) > 1 and any(len(names) > 1 for names in groups[:most]):  # which have commas and "or" of their own
+        return f"{'; '.join(phrases[:-1])}; and {phrases[-1]}"
+    return listing(phrases, most=most + 1)
 
 
 @finding_of.register
@@ -107,6 +117,8 @@ def _(shape: Shape) -> str:
     effect = more if shape.classifying else f"{'higher' if shape.rising else 'lower'} {quote(shape.outcome)}"
     causes = {TREND: "higher values", BEND: "high and low values", GAP: "a blank", LEVEL: quote(shape.level)}
     said = f"{causes[shape.kind]} → {effect}" if shape.kind in causes else "no single direction"
+    if shape.lowest is not None:
+        said = f"many categories differ; most clearly, {said}, and {quote(shape.lowest)} the reverse"
     return said + (", once the others are allowed for" if shape.adjusted else "")
 
 
@@ -117,7 +129,9 @@ def _(together: Together) -> str:
 
 def promise(study: EvidenceStudy) -> str:
     rate = level(study.settings.false_discovery_rate)
-    return f"Of those called “needed” or “related”, up to about {rate} are expected to be there by chance."
+    said = f"Of the findings called “needed” or “related”, up to about {rate} are expected to be there by chance."
+    strict = level(FIRM * study.settings.false_discovery_rate)
+    return said + f" A borderline one would not be made at {strict}." * bool(study.borderline)
 
 
 def notes(study: EvidenceStudy) -> list[str]:
@@ -135,33 +149,40 @@ def notes(study: EvidenceStudy) -> list[str]:
         said.append(f"Not tested: {counted(untested, 'column')} of text or ids, which only their kernels can read.")
     if study.n_unpaired:
         said.append(f"Pairs were not sought among the {study.n_unpaired:,} measurements with the weakest links.")
-    if study.tests["group"].duplicated().any():
+    if any(len(names) > 1 for names in study.stand_ins):
         said.append(
             f"Measurements with a rank correlation of {STAND_IN_CORRELATION} or more stand in for each other. They are "
             "tested as one group, so any one of them may be enough."
         )
+    if study.conditional and len(study.tree) > len(study.stand_ins):
+        said.append("Alike measurements are also tested as clusters. The smallest that are needed are reported.")
     return said
 
 
 def readable_table(study: EvidenceStudy) -> pd.DataFrame:
-    """The table in the chart's order, with its numbers as text, and without the columns that would be blank."""
-    order = [name for verdict in VERDICTS for names in calibration_sizes(study, verdict) for name in names]
-    table = study.table.loc[order]
+    """The table with its numbers as text, and without the columns that would be blank. A cluster has one share."""
+    table, shares = study.table, {}
+    for names, size in study.importance.items() if study.needed_sets else ():
+        shares[names[0]] = percent(size) + " together" * (len(names) > 1)
     grouped = table["group"].duplicated(keep=False)
     numbers = {group: str(number) for number, group in enumerate(table["group"][grouped].unique(), 1)}
     shown = pd.DataFrame(
         {
             "Measurement": table.index,
-            "Verdict": table["verdict"],
+            "Verdict": [_verdict_in_table(study, name, shared) for name, shared in grouped.items()],
             "Direction": [_direction(study, name, alone) for name, alone in table["direction"].items()],
-            "Share": [percent(share) if share else "" for share in table["share"]],
-            "Alone": study.strengths[order].map(percent).where(table["verdict"].isin([NEEDED, RELATED]), ""),
-            "Stand-in group": [numbers.get(group, "") for group in table["group"]],
+            "Share": [shares.get(name, "") for name in table.index],
+            "Cluster": [numbers.get(group, "") for group in table["group"]],
             "p (related)": table["p_related"].map(p_text),
             "p (needed)": table["p_needed"].map(p_text),
         }
     ).reset_index(drop=True)
     return shown.loc[:, (shown != "").any()]
+
+
+def _verdict_in_table(study: EvidenceStudy, name: str, grouped: bool) -> str:
+    said = verdict_of(study, name)
+    return said.replace(NEEDED, f"in a {NEEDED} cluster") if grouped else said
 
 
 def _direction(study: EvidenceStudy, name: str, alone: str) -> str:

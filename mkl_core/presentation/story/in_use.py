@@ -1,10 +1,12 @@
-"""The second half of the story: what the model relies on, one case, what it saves, and when it fails."""
+"""The second half of the story: what matters, one case, what it saves, and when it fails."""
 
 from dataclasses import replace
 
 import numpy as np
 
 from mkl_core.phrases import counted, figure, listing, percent, quote
+from mkl_core.presentation.findings import evidence
+from mkl_core.presentation.findings.clusters import ClusterNames
 from mkl_core.presentation.findings.decision import EXAMPLE_COSTS, RIVALS, money
 from mkl_core.presentation.story.card import card_for
 from mkl_core.presentation.story.facts import Facts
@@ -12,46 +14,45 @@ from mkl_core.presentation.story.rates import rate
 from mkl_core.presentation.story.slides import Bar, Bars, Drill, Panel, Slide
 from mkl_core.presentation.story.words import sentence_case
 from mkl_core.studies.audience.rehearsal import SLIP, Batch, Rehearsal, promised_model, rehearsal_study
-from mkl_core.studies.audience.reliance import MOST_TRIED, reliance_study
-from mkl_core.studies.audience.standing import beats_guessing
 from mkl_core.studies.decision.worth import BLIND, CURRENT, ORDINARY, ORDINARY_REFERRING, Saving
 from mkl_core.studies.deployment.cases import case_card, composite_case
 
 _MEASUREMENTS_SHOWN = 6
-_NAMED = 3
-_DOMINANT = 0.25
 _HEIGHTS = 20
 _RIVALS = RIVALS | {ORDINARY: "always trusting the ordinary model"}
 
 
 def measurements(facts: Facts) -> Slide:
-    if not beats_guessing(facts.trial):
-        line = "Its answers are not shown to beat guessing, so what sways them tells us nothing."
-        return Slide("Which measurements does it rely on? Inconclusive", [line])
-    shares = reliance_study(facts.frame, facts.settings).rename(_matrix_names(facts))
-    shown = shares[shares > 0].head(_MEASUREMENTS_SHOWN)
-    leaders = shown[shown >= shown.max() / 2].index[:_NAMED]
-    bars = [Bar(name, share, percent(share), "clear" if name in leaders else "pale") for name, share in shown.items()]
-    lines = ["We changed one measurement at a time, and saw how far its answers moved."]
-    if rest := len(shares) - len(shown):
-        lines.append(f"The other {rest:,} share the remaining {percent(max(1 - shown.sum(), 0))}.")
-    lines.append(f"These help to predict the {facts.words.target}. That does not show that they cause it.")
-    details = [
-        f"Each column took another held-out row's value, in the first split's model. At most {MOST_TRIED} are tried. "
-        "This describes the model and is no test: Relevance says which measurements matter, and which stand in for "
-        "each other."
-    ]
-    title = f"It relies most on {listing(map(quote, leaders))}" if bars else "No single measurement sways it"
-    if bars and shown[leaders].sum() < _DOMINANT:
-        title = f"It relies on many measurements, led narrowly by {listing(map(quote, leaders))}"
-    return Slide(title, lines, Bars("Share of the influence on its answers", bars) if bars else None, details=details)
-
-
-def _matrix_names(facts: Facts) -> dict[str, str]:
-    """A matrix is looked up by an id, and the audience must not think that the id itself predicts."""
-    blocks = facts.settings.kernels.blocks if facts.settings.kernels else ()
-    ids = [name for block in blocks if block.kernel.reads == "id" for name in block.columns or ()]
-    return {str(name): f"the given similarities, looked up by {name}" for name in ids}
+    untested = ["Text and given similarities cannot be tested in this way."]
+    if (study := facts.evidence) is None:
+        return Slide("Which measurements matter? Not tested", untested)
+    target, lines = facts.words.target, untested * (len(study.tests) < facts.dataset.X.shape[1])
+    details = [study.finding, evidence.promise(study), *evidence.notes(study), "The figures are those of Relevance."]
+    if study.importance.empty:
+        lines.insert(0, f"These past {facts.words.rows} do not show that any one of them goes with the {target}.")
+        return Slide("Which measurements matter? Inconclusive", lines, details=details)
+    naming, shown = ClusterNames(study.tests.index), study.importance.head(_MEASUREMENTS_SHOWN)
+    bars = []
+    for names, size in shown.items():
+        firm = not study.borderline.issuperset(names)
+        text = percent(size) + ("" if firm else ", borderline")
+        bars.append(Bar("".join(naming.label(names)), size, text, "clear" if firm else "pale"))
+    first = shown.index[0]
+    leader, perhaps = quote(first[0]) if len(first) == 1 else naming.phrase(first), bars[0].style == "pale"
+    if study.needed_sets:
+        title = f"{'Perhaps hardest' if perhaps else 'Hardest'} to do without: {leader}"
+        lines.insert(0, "We left each out in turn, and let the others take its place.")
+    else:
+        title = f"{'Perhaps linked' if perhaps else 'Most closely linked'} to the {target}: {leader}"
+        lines.insert(0, "None is shown to tell us something that the others do not.")
+    if any(len(names) > 1 for names in shown.index):
+        lines[0] += " Look-alikes share a bar."
+    if rest := len(study.importance) - len(shown):
+        lines[0] += f" {rest:,} more {'is' if rest == 1 else 'are'} not drawn."
+    if panel := facts.settings.panel:
+        lines.append(f"Our model uses only {listing(map(quote, panel), most=3)}.")
+    lines.append(f"These help to predict the {target}. That does not show that they cause it.")
+    return Slide(title, lines, Bars(sentence_case(evidence.measure(study)), bars), details=details)
 
 
 def one_case(facts: Facts) -> Slide:

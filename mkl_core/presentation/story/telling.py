@@ -19,7 +19,7 @@ _TELLERS: dict[str, Callable[[Facts], Slide]] = {
     "Was it kept?": promise.kept,
     "How far off?": promise.clear_answers,
     "For whom?": promise.for_whom,
-    "What it relies on": in_use.measurements,
+    "What matters": in_use.measurements,
     "One case": in_use.one_case,
     "What it saves": in_use.savings,
     "When it fails": in_use.limits,

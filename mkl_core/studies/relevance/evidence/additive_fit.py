@@ -1,5 +1,6 @@
 """An additive model of the outcome, multinomial for classes, on the terms that the data call for."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -46,15 +47,12 @@ class AdditiveFit:
     def with_terms(self, added: dict[Term, Array]) -> "AdditiveFit":
         return replace(self, features=self.features | added)._refitted()
 
-    def without(self, group: int) -> "AdditiveFit":
-        return self.keeping([term for term in self.features if group not in term])
+    def without(self, groups: Collection[int]) -> "AdditiveFit":
+        return self.keeping([term for term in self.features if not any(group in groups for group in term)])
 
     def keeping(self, terms: list[Term]) -> "AdditiveFit":
         kept = {term: values for term, values in self.features.items() if term in terms or not term}
         return self if len(kept) == len(self.features) else replace(self, features=kept)._refitted()
-
-    def part(self, term: Term) -> Array:
-        return self.features[term] @ self.coefs[term]
 
     @cached_property
     def design(self) -> Array:
@@ -77,9 +75,28 @@ class AdditiveFit:
         sizes = np.sign(values) * np.sqrt(np.abs(values * (outcome.targets - unseen)))
         return Residuals(values, sizes, weights * outcome.dispersion(sizes))
 
+    @property
+    def error(self) -> float:
+        """The mean squared error that is left, without the flattery of having been fitted to these rows."""
+        return float((self.residuals.sizes**2).sum(axis=1).mean())
+
+    @property
+    def penalised_deviance(self) -> float:
+        return self.outcome.deviance(self.predictor) + sum(np.vdot(coefs, coefs) for coefs in self.coefs.values())
+
+    @property
+    def marginal_deviance(self) -> float:
+        """−2 log marginal likelihood, by Laplace's approximation. It charges for flexibility that goes unused."""
+        design, weights = self.design, self.outcome.weights(self.outcome.means(self.predictor))
+        curvature = (design.T * weights.mean(axis=1)) @ design + np.eye(design.shape[1])
+        return self.penalised_deviance + weights.shape[1] * np.linalg.slogdet(curvature)[1]
+
     def _refitted(self) -> "AdditiveFit":
         outputs = self.outcome.targets.shape[1]
-        start = [self.coefs.get(term, np.zeros((values.shape[1], outputs))) for term, values in self.features.items()]
+        start = [np.zeros((values.shape[1], outputs)) for values in self.features.values()]
+        for term, begun in zip(self.features, start, strict=True):
+            if term in self.coefs:  # a term may have gained a step since
+                begun[: len(self.coefs[term])] = self.coefs[term]
         coefs = self.outcome.fit(self.design, np.vstack(start))
         ends = np.cumsum([values.shape[1] for values in self.features.values()])
         return replace(self, coefs=dict(zip(self.features, np.split(coefs, ends[:-1]), strict=True)))

@@ -9,12 +9,12 @@ from scipy.stats import rankdata
 
 from mkl_core.arrays import Array
 from mkl_core.data.column_types import holds_numbers
-from mkl_core.kernels.alignment import STAND_IN_CORRELATION, alike_groups
+from mkl_core.limits import MAX_CATEGORIES
 
 TREND, BEND, WAVE, GAP, LEVEL = "trend", "bend", "wave", "gap", "level"
 _TESTED_WAVES = (2, 3, 4, 1)  # the first cosine is nearly the trend again, so what is left of it comes last
 _FINE_WAVES = range(5, 11)
-_LEVELS = 30
+MOST_LEVELS = MAX_CATEGORIES + 1  # a blank is one more
 _WEAK = 0.005
 _GROUP_DIRECTIONS = 6
 
@@ -46,7 +46,7 @@ def basis_of(column: pd.Series, fine: bool = False) -> Basis:
     """
     if not holds_numbers(column):
         codes = pd.factorize(column, use_na_sentinel=False)[0]
-        common = np.argsort(-np.bincount(codes), kind="stable")[:_LEVELS]
+        common = np.argsort(-np.bincount(codes), kind="stable")[:MOST_LEVELS]
         return orthonormal([(LEVEL, 1.0, codes == code) for code in common])
     numbers = column.to_numpy(dtype=float)
     known = ~np.isnan(numbers)
@@ -96,8 +96,8 @@ def merged(bases: list[Basis], most: int = _GROUP_DIRECTIONS) -> Basis:
     return Basis(stacked @ axes[:, order] / np.sqrt(sizes[order]), sizes[order] / sizes[-1], (WAVE,) * len(order))
 
 
-def stand_in_groups(X: pd.DataFrame, bases: list[Basis]) -> Array:
-    """A number for each column. Within a group, every two have a rank correlation of 0.9 or more.
+def likeness_of(X: pd.DataFrame, bases: list[Basis]) -> Array:
+    """The size of the rank correlation between every two columns.
 
     For categories it is the root mean square of their canonical correlations, which is Cramér's V between like ones.
     """
@@ -105,7 +105,7 @@ def stand_in_groups(X: pd.DataFrame, bases: list[Basis]) -> Array:
     widths = np.array([core.shape[1] for core in cores])
     stacked, starts = np.hstack(cores), np.cumsum(widths) - widths
     squares = np.add.reduceat(np.add.reduceat((stacked.T @ stacked / len(X)) ** 2, starts), starts, axis=1)
-    return pd.factorize(alike_groups(np.sqrt(squares / np.maximum.outer(widths, widths)), STAND_IN_CORRELATION))[0]
+    return np.sqrt(squares / np.maximum.outer(widths, widths))
 
 
 def _core(column: pd.Series, basis: Basis) -> Array:

@@ -10,6 +10,7 @@ from mkl_core.studies.relevance.evidence.additive_fit import Residuals
 from mkl_core.studies.relevance.evidence.bases import Basis
 
 SMALLEST_P = 1e-300
+_MANY_DIRECTIONS = 20
 
 
 def discoveries(p: Array, rate: float) -> Array:
@@ -39,6 +40,7 @@ def score_p(basis: Basis, residuals: Residuals, clusters: Array | None) -> float
     With products P = direction × residual and S = ΣP, the statistic is Σ w·S²/V. The variance V is the larger of ΣP²,
     which holds when the model is wrong, and Σ direction²·variance, which holds when events are few. In clusters,
     P is summed over each, and the second allows for the correlation of their residuals.
+    Each of many levels has too few rows for a variance of its own, so there the statistic is Σ w·S².
     """
     directions, sums = basis.values, (basis.values.T @ residuals.values).ravel()
     products = (directions[:, :, None] * residuals.sizes[:, None, :]).reshape(len(directions), -1)
@@ -53,6 +55,8 @@ def score_p(basis: Basis, residuals: Residuals, clusters: Array | None) -> float
         return 1.0
     products, observed, expected = products[:, usable], observed[usable], expected[usable]
     weights = np.repeat(basis.weights, residuals.values.shape[1])[usable]
+    if directions.shape[1] > _MANY_DIRECTIONS:
+        observed = expected = np.ones(len(weights))
     statistic = weights @ (sums[usable] ** 2 / np.maximum(observed, expected))
     units = products * np.sqrt(weights / observed)
     spectrum = np.linalg.eigvalsh(units.T @ units if units.shape[1] <= len(units) else units @ units.T)

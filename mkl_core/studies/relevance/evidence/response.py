@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.linalg import cho_factor, cho_solve, solve_triangular
 from scipy.optimize import minimize
-from scipy.special import log_softmax, softmax
 
 from mkl_core.arrays import Array
 from mkl_core.studies.relevance.evidence.bases import normal_scores
@@ -38,6 +37,9 @@ class Response:
     def dispersion(self, residuals: Array) -> float:
         return float((residuals**2).mean())
 
+    def deviance(self, predictor: Array) -> float:
+        return float(((self.targets - predictor) ** 2).sum())
+
     def fit(self, design: Array, start: Array) -> Array:
         """The coefficients that minimise the negative log-likelihood + ½‖β‖²."""
         return cho_solve(cho_factor(design.T @ design + np.eye(design.shape[1])), design.T @ self.targets)
@@ -58,7 +60,7 @@ class Multinomial(Response):
         return self.targets
 
     def means(self, predictor: Array) -> Array:
-        return softmax(_logits(predictor), axis=1)[:, -predictor.shape[1] :]
+        return np.exp(_log_risks(predictor)[:, -predictor.shape[1] :])
 
     def weights(self, means: Array) -> Array:
         return means * (1 - means)
@@ -66,16 +68,22 @@ class Multinomial(Response):
     def dispersion(self, residuals: Array) -> float:
         return 1.0
 
+    def deviance(self, predictor: Array) -> float:
+        return float(-2 * np.vdot(self._chosen, _log_risks(predictor)))
+
+    @property
+    def _chosen(self) -> Array:
+        return np.hstack([1 - self.targets, self.targets]) if self.targets.shape[1] == 1 else self.targets
+
     def fit(self, design: Array, start: Array) -> Array:
         """L-BFGS, in coordinates whitened by the curvature at the start."""
-        targets, means = self.targets, self.means(design @ start)
-        chosen = np.hstack([1 - targets, targets]) if targets.shape[1] == 1 else targets
+        targets, chosen, means = self.targets, self._chosen, self.means(design @ start)
         root = np.linalg.cholesky((design.T * self.weights(means).mean(axis=1)) @ design + np.eye(len(start)))
         back = solve_triangular(root, np.eye(len(start)), lower=True).T
 
         def objective(flat: Array) -> tuple[float, Array]:
             coefs = start + back @ flat.reshape(start.shape)
-            logs = log_softmax(_logits(design @ coefs), axis=1)
+            logs = _log_risks(design @ coefs)
             gradient = design.T @ (np.exp(logs[:, -targets.shape[1] :]) - targets) + coefs
             return float(np.vdot(coefs, coefs) / 2 - np.vdot(chosen, logs)), (back.T @ gradient).ravel()
 
@@ -83,5 +91,10 @@ class Multinomial(Response):
         return start + back @ found.x.reshape(start.shape)
 
 
-def _logits(predictor: Array) -> Array:
-    return np.pad(predictor, ((0, 0), (1, 0))) if predictor.shape[1] == 1 else predictor
+def _log_risks(predictor: Array) -> Array:
+    """A column for each class. SciPy's log_softmax spends longer on its checks than on a small table."""
+    if predictor.shape[1] == 1:
+        first = -np.logaddexp(0, predictor)
+        return np.hstack([first, first + predictor])
+    shifted = predictor - predictor.max(axis=1, keepdims=True)
+    return shifted - np.log(np.exp(shifted).sum(axis=1, keepdims=True))

@@ -1,5 +1,7 @@
 """Which terms the outcome's model needs: groups one at a time, and then pairs that matter only together."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from scipy import stats
 
@@ -9,13 +11,27 @@ from mkl_core.resources import chunks
 from mkl_core.studies.relevance.evidence.additive_fit import AdditiveFit, Term
 from mkl_core.studies.relevance.evidence.measurements import Measurements, unexplained
 from mkl_core.studies.relevance.evidence.pvalues import score_p, summed
-from mkl_core.studies.relevance.evidence.response import Response
+from mkl_core.studies.relevance.evidence.related import standardised
+from mkl_core.studies.relevance.evidence.response import Multinomial, Response
+from mkl_core.studies.relevance.evidence.steps import with_steps
 
 MAX_PAIRED_GROUPS = 1_000
 _MAX_GROUPS = 30
 _MAX_PAIRS = 8
+_SKEWED = 1.0
 _CANDIDATES = 3
 _REPLACEMENT_BAR = 1e-3
+
+
+def on_best_scale(measurements: Measurements, outcome: Response) -> Response:
+    """A skewed quantity gives way to its normal scores, unless an additive fit explains more of it as it is.
+
+    What adds to the other columns is the same on any scale, but on a skewed one a few rows decide every test.
+    """
+    if isinstance(outcome, Multinomial) or abs((outcome.targets**3).mean()) < _SKEWED:
+        return outcome
+    ranked = Response(standardised(outcome.scores), outcome.clusters)
+    return min(ranked, outcome, key=lambda each: with_groups(AdditiveFit.constant(each), measurements).error)
 
 
 def select(
@@ -44,15 +60,15 @@ def pair_p(fit: AdditiveFit, measurements: Measurements, pair: Term, *rivals: Ar
     return score_p(rest, residuals, fit.outcome.clusters)
 
 
-def with_groups(fit: AdditiveFit, measurements: Measurements, barred: int | None = None) -> AdditiveFit:
+def with_groups(fit: AdditiveFit, measurements: Measurements, barred: Sequence[int] = ()) -> AdditiveFit:
     """Add the group with the strongest score until none passes a bar that lets in half a noise column on average.
 
-    With a ``barred`` group, the others may take its place. A low bar would let its neighbours mimic it by chance.
+    With ``barred`` groups, the others may take their place. A low bar would let neighbours mimic them by chance.
     """
     (values, weights, owners), groups = measurements.stacked, measurements.groups
     n_outputs, squares = fit.outcome.targets.shape[1], values**2
     mean, square = (n_outputs * np.bincount(owners, weights**power, len(groups)) + 1e-12 for power in (1, 2))
-    bar = min(0.05, 0.5 / len(measurements.members)) if barred is None else _REPLACEMENT_BAR
+    bar = _REPLACEMENT_BAR if barred else min(0.05, 0.5 / len(measurements.members))
     while len(fit.features) <= min(_MAX_GROUPS, fit.outcome.information / 6):
         checkpoint()
         residuals = fit.residuals
@@ -64,14 +80,24 @@ def with_groups(fit: AdditiveFit, measurements: Measurements, barred: int | None
         spanned = ((np.linalg.qr(fit.design)[0].T @ values) ** 2).sum(axis=0) / len(values)
         scores = ((values.T @ residuals.values) ** 2 / spread).sum(axis=1) / np.maximum(1 - spanned, 0.1)
         statistics = np.bincount(owners, weights * scores, len(groups))
-        statistics[(groups == barred) | np.isin(groups, [term[0] for term in fit.features if len(term) == 1])] = 0
+        statistics[np.isin(groups, [*barred, *(term[0] for term in fit.features if len(term) == 1)])] = 0
         p = stats.chi2.sf(statistics * mean / square, mean**2 / square)
         best = int(np.lexsort((-statistics, p))[0])
         if p[best] > bar or not statistics[best]:
             break
-        term = (int(groups[best]),)
-        fit = fit.with_terms({term: measurements.features(term)})
+        fit = with_group(fit, measurements, int(groups[best]))
+    for term in [term for term in fit.features if len(term) == 1]:
+        for numbers in measurements.numbers(term[0]):
+            fit = with_steps(fit, term, numbers)
     return fit
+
+
+def with_group(fit: AdditiveFit, measurements: Measurements, group: int) -> AdditiveFit:
+    """For classes, it bends only if the data ask for that. Idle bends would let a few columns fit every label."""
+    bent = fit.with_terms({(group,): measurements.features((group,))})
+    if not isinstance(fit.outcome, Multinomial) or (smooth := measurements.smooth_features(group)) is None:
+        return bent
+    return min(fit.with_terms({(group,): smooth}), bent, key=lambda each: each.marginal_deviance)
 
 
 def _likeliest_pairs(fit: AdditiveFit, measurements: Measurements, paired: Array) -> list[Term]:

@@ -4,12 +4,16 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+from scipy.optimize import isotonic_regression
 
 from mkl_core.arrays import Array
 from mkl_core.studies.relevance.evidence.bases import BEND, GAP, LEVEL, TREND, WAVE, Basis
+from mkl_core.studies.relevance.evidence.pvalues import summed
 from mkl_core.studies.wording import Worded
 
 _DOMINANT = 0.6
+_LEADING_LEVEL = 0.4
+_LEFT_BY_A_TREND = 0.1
 
 
 @dataclass(frozen=True)
@@ -18,6 +22,7 @@ class Shape(Worded):
 
     ``rising`` says whether high values, extreme ones, blanks or that level go with more of ``outcome``, which is a
     class or the quantity. ``adjusted`` marks a pattern that shows only once the other measurements are allowed for.
+    Where no one level carries the effect, ``level`` is the highest and ``lowest`` the lowest.
     """
 
     kind: str
@@ -26,6 +31,7 @@ class Shape(Worded):
     classifying: bool
     level: str | None = None
     adjusted: bool = False
+    lowest: str | None = None
 
     def reverses(self, other: "Shape") -> bool:
         return self.kind == other.kind == TREND and self.outcome == other.outcome and self.rising != other.rising
@@ -43,19 +49,42 @@ def shape_of(
 ) -> Shape:
     """``scores`` is (rows, outputs), at mean 0 and variance 1, and ``outcomes`` names each output."""
     if basis.kinds[0] == LEVEL:
-        levels = pd.DataFrame(scores).groupby(column.to_numpy(), dropna=False)
-        z = levels.sum().div(np.sqrt(levels.size() * (1 - levels.size() / len(column)) + 1e-12), axis=0)
-        row, output = np.unravel_index(z.to_numpy().argmax(), z.shape)
-        blank = pd.isna(z.index[row])
-        return Shape(GAP if blank else LEVEL, True, outcomes[output], classifying, str(z.index[row]), adjusted)
+        return _level_shape(column, outcomes, classifying, scores, adjusted)
     z = basis.values.T @ scores / np.sqrt(len(scores))
     signal = np.maximum((z**2 - 1).sum(axis=1), 0)
     direction = int(signal.argmax())
     output = int(np.abs(z[direction]).argmax())
     kind = basis.kinds[direction] if signal[direction] >= _DOMINANT * signal.sum() else WAVE
+    if kind != GAP and basis.kinds[0] == TREND:
+        steepest = int(np.abs(z[0]).argmax())
+        if _one_way(column.to_numpy(dtype=float), basis, scores[:, steepest], z[:, steepest]):
+            kind, direction, output = TREND, 0, steepest
     if kind not in (TREND, BEND, GAP):
         kind, output = WAVE, int((z**2).sum(axis=0).argmax())
     return Shape(kind, bool(z[direction, output] > 0), outcomes[output], classifying, None, adjusted)
+
+
+def _one_way(numbers: Array, basis: Basis, scores: Array, z: Array) -> bool:
+    """Whether a curve that never turns leaves next to nothing. A risk may rise only at the very end."""
+    known = ~np.isnan(numbers)
+    _, places, counts = np.unique(numbers[known], return_inverse=True, return_counts=True)
+    curve = isotonic_regression(np.bincount(places, scores[known]) / counts, weights=counts, increasing=bool(z[0] > 0))
+    shaped = np.array(basis.kinds) != GAP
+    left = basis.values[known][:, shaped].T @ (scores[known] - curve.x[places]) / np.sqrt(len(scores))
+    return bool(left @ left <= _LEFT_BY_A_TREND * z[shaped] @ z[shaped])
+
+
+def _level_shape(column: pd.Series, outcomes: list[str], classifying: bool, scores: Array, adjusted: bool) -> Shape:
+    codes, levels = pd.factorize(column, use_na_sentinel=False)
+    counts, sums = np.bincount(codes)[:, None], summed(scores, codes)
+    z = sums / np.sqrt(counts * (1 - counts / len(column)) + 1e-12)  # z² is what that level against the rest explains
+    row, output = np.unravel_index((np.abs(z) + 1e-6 * z).argmax(), z.shape)  # of two mirror images, the rising one
+    names = ["(blank)" if pd.isna(level) else str(level) for level in levels]
+    if z[row, output] ** 2 < _LEADING_LEVEL * ((sums**2 / counts)[:, output].sum() - len(levels) + 2):
+        highest, lowest = names[z[:, output].argmax()], names[z[:, output].argmin()]
+        return Shape(LEVEL, True, outcomes[output], classifying, highest, adjusted, lowest)
+    kind = GAP if pd.isna(levels[row]) else LEVEL
+    return Shape(kind, bool(z[row, output] > 0), outcomes[output], classifying, names[row], adjusted)
 
 
 def strength_of(basis: Basis, scores: Array) -> float:

@@ -7,27 +7,33 @@ import numpy as np
 import pandas as pd
 
 from mkl_core.arrays import Array
+from mkl_core.data.column_types import holds_numbers
 from mkl_core.data.dataset import Dataset
 from mkl_core.errors import InputError
+from mkl_core.kernels.alignment import STAND_IN_CORRELATION, alike_groups
 from mkl_core.models.splits import at_most
 from mkl_core.resources import memory_budget, one_thread, require_memory
 from mkl_core.stats.wild import tamed
 from mkl_core.studies.dataset import dataset_of, plain_columns
 from mkl_core.studies.dependencies import study
-from mkl_core.studies.relevance.evidence.additive_fit import AdditiveFit
-from mkl_core.studies.relevance.evidence.bases import basis_of, stand_in_groups
+from mkl_core.studies.relevance.evidence.bases import MOST_LEVELS, basis_of, likeness_of
+from mkl_core.studies.relevance.evidence.importance import shares_of
 from mkl_core.studies.relevance.evidence.measurements import Measurements
 from mkl_core.studies.relevance.evidence.needed import needed_p
 from mkl_core.studies.relevance.evidence.pvalues import discoveries
 from mkl_core.studies.relevance.evidence.related import outcome_scores, related_p, standardised
 from mkl_core.studies.relevance.evidence.response import Multinomial, Response
-from mkl_core.studies.relevance.evidence.selection import MAX_PAIRED_GROUPS, select
+from mkl_core.studies.relevance.evidence.selection import MAX_PAIRED_GROUPS, on_best_scale, select
 from mkl_core.studies.relevance.evidence.shapes import Shape, Together, shape_of, strength_of
+from mkl_core.studies.relevance.evidence.tree import Cluster, cluster_tree, passing, smallest
 from mkl_core.studies.relevance.few_groups import FewGroups, few_groups
 from mkl_core.studies.settings import Settings
 from mkl_core.studies.wording import Worded
 
 NEEDED, RELATED, NO_EVIDENCE, TOO_FEW_GROUPS = VERDICTS = ("needed", "related", "no evidence", "too few groups")
+FIRM = 0.1
+"""A finding is borderline unless it would also be made at this share of the rate."""
+
 MAX_ROWS_TESTED = 10_000
 MAX_MODELLED_COLUMNS = 2_000
 _LEAST_ROWS_TESTED = 200
@@ -47,20 +53,23 @@ class EvidenceStudy(Worded):
     n_rows: int
     n_unpaired: int
     information: float
+    stand_ins: list[tuple[str, ...]]
+    tree: list[Cluster]
+    borderline: frozenset[str]
     few_groups: FewGroups | None = None
 
     @cached_property
     def table(self) -> pd.DataFrame:
-        table = self.tests.assign(order=self.tests["verdict"].map(VERDICTS.index))
+        order = [name for verdict in VERDICTS for names in self.groups(verdict) for name in names]
+        table = self.tests.loc[order].copy()
         table.insert(2, "direction", [self.shapes[name].finding if name in self.shapes else "" for name in table.index])
-        table = table.sort_values(["order", "share", "p_related"], ascending=[True, False, True], kind="stable")
-        return table.drop(columns="order")
+        return table
 
     @property
     def conditional(self) -> bool:
         return bool(self.tests["p_needed"].notna().any())
 
-    @property
+    @cached_property
     def needed_sets(self) -> list[tuple[str, ...]]:
         return [tuple(names) for names in self.groups(NEEDED)]
 
@@ -68,11 +77,22 @@ class EvidenceStudy(Worded):
     def needed_pairs(self) -> list[tuple[str, str]]:
         return list(zip(self.pairs["first"], self.pairs["second"], strict=True))
 
+    @cached_property
+    def importance(self) -> pd.Series:
+        sets = self.needed_sets or [tuple(names) for names in self.groups(RELATED)]
+        shares, alone = self.tests["share"].to_dict(), self.strengths.to_dict()
+        sizes = [sum(map(shares.__getitem__, names)) if self.needed_sets else alone[names[0]] for names in sets]
+        return pd.Series(sizes, pd.Index(sets, dtype=object, tupleize_cols=False), dtype=float)
+
     def groups(self, verdict: str) -> list[list[str]]:
-        """The measurements with this verdict, by stand-in group, the strongest first."""
-        chosen = self.table[self.table["verdict"] == verdict]
-        groups = [group for _, group in chosen.groupby("group", sort=False)]
-        return [list(group.index) for group in sorted(groups, key=lambda group: -group["share"].sum())]
+        """The measurements with this verdict, by group. The groups, and the names in each, go from the strongest."""
+        chosen = self.tests.assign(alone=self.strengths)[self.tests["verdict"] == verdict]
+        chosen["share"] = chosen.groupby("group")["share"].transform("sum")
+        chosen = chosen.sort_values(["share", "alone", "p_related"], ascending=[False, False, True], kind="stable")
+        groups: dict[int, list[str]] = {}
+        for name, group in chosen["group"].items():
+            groups.setdefault(group, []).append(name)
+        return list(groups.values())
 
 
 @study("false_discovery_rate", "seed")
@@ -93,12 +113,17 @@ def evidence_study(frame: pd.DataFrame, settings: Settings) -> EvidenceStudy:
         ``finding``
             What is needed and what is related, in a few sentences.
         ``table``
-            A row for each measurement, indexed by its name, the strongest first. ``group`` numbers its stand-in group.
-            ``verdict`` is "needed" if it, or its group, adds to all the others; "related" if it goes with the outcome,
-            but is not shown to add; or else "no evidence", or "too few groups" where no link could be expected to
-            show. ``direction`` says how, in words. ``share`` is its part of an additive fit, split evenly among
-            stand-ins. ``p_related`` and ``p_needed`` are the two p-values; the second is NaN if there are more
+            A row for each measurement, indexed by its name, the strongest first. ``group`` numbers its needed cluster,
+            or else its stand-in group. ``verdict`` is "needed" if at least one of its group adds to all the columns
+            outside it; "related" if it goes with the outcome, but is not shown to add; or else "no evidence", or
+            "too few groups" where no link could be expected to show. ``direction`` says how, in words. ``share`` is
+            what leaving out a needed group costs, as a share for all such groups, split evenly within it.
+            ``p_related`` and ``p_needed`` are the two p-values; the second is its group's, and NaN if there are more
             measurements than rows.
+        ``importance``
+            Each needed set's share, indexed by its names. If none is needed, each related group's best strength.
+        ``borderline``
+            The names whose verdict would not be given at a tenth of the rate.
         ``pairs``
             A row for each pair that matters beyond its two parts: ``first``, ``second``, and ``p``, which allows for
             every pair tried.
@@ -109,7 +134,9 @@ def evidence_study(frame: pd.DataFrame, settings: Settings) -> EvidenceStudy:
         ``conditional``
             Whether there were rows enough to test which are needed.
         ``groups(verdict)``
-            The names with that verdict, by stand-in group.
+            The names with that verdict, by group.
+        ``stand_ins``, ``tree``
+            The stand-in groups, and the clusters of them that were tested.
         ``n_rows``, ``settings``, ``dataset``
             How many rows were tested, and what was studied.
         ``n_unpaired``, ``information``
@@ -140,35 +167,45 @@ def weigh_evidence(dataset: Dataset, settings: Settings, columns: list[str], row
     """The study on some of the rows and columns."""
     if only_copies(dataset):  # which add nothing, and without them the tests are exact
         rows = rows[~pd.Series(dataset.on(rows).units).duplicated().to_numpy()]
-    rows, rate = rows[_sample(dataset, rows, len(columns), settings.seed)], settings.false_discovery_rate
+    rows, rate = rows[_sample(dataset, rows, columns, settings.seed)], settings.false_discovery_rate
     X, (outcome, outcomes) = dataset.X[columns].iloc[rows], _outcome(dataset, rows)
     bases = [basis_of(column) for _, column in X.items()]
     p_related = related_p(bases, outcome, settings.seed)
     modelled = np.sort(np.argsort(p_related, kind="stable")[:MAX_MODELLED_COLUMNS])
     kept, kept_bases = X.iloc[:, modelled], [bases[column] for column in modelled]
-    measurements = Measurements(kept, kept_bases, stand_in_groups(kept, kept_bases))
+    likeness = likeness_of(kept, kept_bases)
+    measurements = Measurements(kept, kept_bases, pd.factorize(alike_groups(likeness, STAND_IN_CORRELATION))[0])
+    tree = cluster_tree(likeness, measurements.groups)
     strength = np.array([p_related[modelled[members]].min() for members in measurements.members])
     usable = np.flatnonzero([len(basis.weights) for basis in measurements.tested])
     paired = np.sort(usable[np.argsort(strength[usable], kind="stable")[:MAX_PAIRED_GROUPS]])
-    fit, pairs = select(measurements, outcome, paired, rate)
+    fit, pairs = select(measurements, on_best_scale(measurements, outcome), paired, rate)
     n_groups = len(measurements.members)
     conditional = len(modelled) == len(columns) and n_groups <= len(rows)
-    p_needed = needed_p(fit, measurements) if conditional else np.full(n_groups, np.nan)
+    p_needed = needed_p(fit, measurements, tree) if conditional else np.full(len(tree), np.nan)
+    found = np.flatnonzero(smallest(tree, passing(tree, p_needed, rate)))
 
-    groups = n_groups + np.arange(len(columns))
+    groups = len(tree) + np.arange(len(columns))
     groups[modelled] = measurements.groups
-    by_group = pd.DataFrame({"p": p_needed, "needed": discoveries(p_needed, rate)}).reindex(groups)
-    needed, alone = by_group["needed"].eq(True).to_numpy(), discoveries(p_related, rate)
-    related = alone | np.isin(groups, [group for pair in pairs for group in pair])
-    fit = fit.keeping([term for term in fit.features if np.isin(term, groups[needed | related]).all()])
+    clusters, shares = groups.copy(), np.zeros(len(columns))
+    for place, share in zip(found, shares_of(fit, measurements, [tree[place] for place in found]), strict=True):
+        members = np.isin(groups, tree[place].groups)
+        clusters[members], shares[members] = place, share / members.sum()
+    needed, alone = np.isin(clusters, found), discoveries(p_related, rate)
+    related = alone | np.isin(groups, list(pairs))
+    firm = np.where(
+        needed,
+        np.isin(clusters, np.flatnonzero(passing(tree, p_needed, FIRM * rate))),
+        discoveries(p_related, FIRM * rate) | np.isin(groups, [pair for pair, p in pairs.items() if p <= FIRM * rate]),
+    )
     few = few_groups(outcome.clusters, rate / len(columns))
     tests = pd.DataFrame(
         {
-            "group": pd.factorize(groups)[0] + 1,
+            "group": pd.factorize(clusters)[0] + 1,
             "verdict": np.select([needed, related], [NEEDED, RELATED], TOO_FEW_GROUPS if few else NO_EVIDENCE),
-            "share": _shares(fit, groups, needed | related),
+            "share": shares,
             "p_related": p_related,
-            "p_needed": by_group["p"].to_numpy(),
+            "p_needed": pd.Series(p_needed).reindex(clusters).to_numpy(),
         },
         index=pd.Index(columns, name="measurement"),
     )
@@ -177,23 +214,36 @@ def weigh_evidence(dataset: Dataset, settings: Settings, columns: list[str], row
     }
     shapes: dict[str, Shape | Together] = {}
     marginal = outcome_scores(outcome)
-    left_by_others = cache(lambda group: standardised(fit.without(group).residuals.values))
-    for column in np.flatnonzero(needed | related):
+    left_by_others = cache(lambda group: standardised(fit.without([group]).residuals.values))
+    needed_itself = needed & (clusters == groups)  # in a wider cluster, this one may do nothing
+    for column in np.flatnonzero(needed_itself | related):
         group = groups[column]
         if not alone[column] and (partners := [names[sum(pair) - group] for pair in pairs if group in pair]):
             shapes[columns[column]] = Together(tuple(partners))
         elif bases[column].kinds:
             look = partial(shape_of, X.iloc[:, column], bases[column], outcomes, bool(dataset.classes))
             shape = look(marginal, adjusted=False)
-            if needed[column]:
+            if needed_itself[column]:
                 adjusted = look(left_by_others(group), adjusted=True)
                 shape = adjusted if not alone[column] or adjusted.reverses(shape) else shape
             shapes[columns[column]] = shape
-    found = pd.DataFrame([(names[a], names[b], p) for (a, b), p in pairs.items()], columns=["first", "second", "p"])
+    together = pd.DataFrame([(names[a], names[b], p) for (a, b), p in pairs.items()], columns=["first", "second", "p"])
     strengths = pd.Series([strength_of(basis, marginal) for basis in bases], tests.index)
     unpaired = sum(bool(basis.kinds) for basis in bases) - int(np.isin(groups, paired).sum())
     return EvidenceStudy(
-        settings, dataset, tests, shapes, strengths, found, len(rows), unpaired, outcome.information, few
+        settings,
+        dataset,
+        tests,
+        shapes,
+        strengths,
+        together,
+        len(rows),
+        unpaired,
+        outcome.information,
+        [tuple(kept.columns[members]) for members in measurements.members],
+        tree,
+        frozenset(tests.index[(needed | related) & ~firm]),
+        few,
     )
 
 
@@ -201,10 +251,12 @@ def only_copies(dataset: Dataset) -> bool:
     return dataset.groups is not None and dataset.group_column is None
 
 
-def _sample(dataset: Dataset, rows: Array, n_columns: int, seed: int) -> Array:
-    most = int(np.clip(memory_budget() / 2 / (_BYTES_A_CELL * n_columns), _LEAST_ROWS_TESTED, MAX_ROWS_TESTED))
-    what = f"Evidence on {n_columns:,} columns"
-    require_memory(_BYTES_A_CELL * n_columns * min(most, len(rows)), what, "Leave some columns out.")
+def _sample(dataset: Dataset, rows: Array, columns: list[str], seed: int) -> Array:
+    levels = (1 if holds_numbers(column) else column.nunique() for _, column in dataset.X[columns].items())
+    row_bytes = _BYTES_A_CELL * sum(max(1, min(count, MOST_LEVELS) / 5) for count in levels)
+    most = int(np.clip(memory_budget() / 2 / row_bytes, _LEAST_ROWS_TESTED, MAX_ROWS_TESTED))
+    what = f"Evidence on {len(columns):,} columns"
+    require_memory(row_bytes * min(most, len(rows)), what, "Leave some columns out.")
     if len(rows) <= most or (strata := dataset.outcome.on(rows).strata) is None:
         return at_most(len(rows), most, seed)
     # Rare classes are kept whole: a test of independence holds for any share of each class.
@@ -224,14 +276,3 @@ def _outcome(dataset: Dataset, rows: Array) -> tuple[Response, list[str]]:
     if len(classes) <= 2:
         classes = [dataset.positive if dataset.positive in classes else classes[-1]]
     return Multinomial((y[:, None] == np.array(classes, dtype=object)).astype(float), clusters), classes
-
-
-def _shares(fit: AdditiveFit, groups: Array, found: Array) -> Array:
-    """Each term's spread, split evenly between the two sides of a pair, and then among stand-ins."""
-    shares = np.zeros(len(groups))
-    for term in filter(None, fit.features):
-        spread = np.sqrt(fit.part(term).var(axis=0).sum())
-        for group in term:
-            members = (groups == group) & found
-            shares[members] += spread / len(term) / members.sum()
-    return shares / (shares.sum() or 1)
