@@ -13,8 +13,9 @@ from mkl_core.kernels.families import Gaussian, Kernel, Laplace, Linear, Polynom
 from mkl_core.models.margin import MarginMKLClassifier
 from mkl_core.models.sparse import SparseMKLClassifier, SparseMKLRegressor
 from mkl_core.presentation import findings as _findings  # noqa: F401  gives each result its sentence
+from mkl_core.reading.files import read_table
+from mkl_core.reading.joining import join_tables
 from mkl_core.reading.options import ReadOptions
-from mkl_core.reading.table import read_table
 from mkl_core.saving.model_file import load, save
 from mkl_core.solvers.sparse.penalties import ElasticNet
 from mkl_core.studies.calibration.held_out import calibration_study
@@ -53,6 +54,7 @@ __all__ = [
     "check_model",
     "decision_study",
     "evidence_study",
+    "join_tables",
     "load",
     "on_all",
     "on_each",

@@ -5,13 +5,15 @@ from mkl_core.phrases import quoted
 from mkl_core.presentation import findings
 from mkl_core.presentation.plots.cases import target_balance
 from pages.common import choices, controls, folds, loading, shell, show, workspace
-from pages.sections import columns, reading, sources, uploads
+from pages.sections import columns, joined_files, reading, sources, uploads
 
 shell.heading("Was the table read properly?")
 summary, upload = st.columns([3, 2], vertical_alignment="center")
 with upload:
-    loading.file_box("Upload a table of your own", "table")
-    uploads.way_back()
+    loading.file_box("Upload a table of your own, or several to join by an id", "table", several=True)
+    with st.container(horizontal=True):
+        joined_files.offer()
+        uploads.way_back()
 with st.container():
     uploads.refusal()
     controls.experiment()
@@ -36,6 +38,7 @@ with summary:
     show.lead(f"{findings.data.shape(data.table)}. {findings.data.question(ws.dataset) if ws else ''}")
 
 columns.target_controls(data, ws)
+joined_files.picture(data.table)
 preview, roles, named_sources, guesses = choices.tabs("data_tab", ["Preview", "Columns", "Sources", reading.TAB])
 if preview.open:
     if ws:
@@ -44,7 +47,8 @@ if preview.open:
             set_aside = f"Set aside: {quoted(aside)}. The Columns tab says why." if aside else None
             above = {decision.note for decision in ws.dataset.decisions}
             notes = [note for note in ws.dataset.notes if note not in above]
-            folds.notes([set_aside, *data.table.notes, *notes, *findings.data.gaps(ws.dataset)])
+            told = data.table.notes[len(data.table.joined.notes) if data.table.joined else 0 :]
+            folds.notes([set_aside, *told, *notes, *findings.data.gaps(ws.dataset)])
     rows, balance = preview.columns([2, 1])
     with rows:
         target_first = sorted(frame.columns, key=lambda name: not ws or name != ws.dataset.target)
@@ -63,5 +67,5 @@ if named_sources.open:
         sources.special(data)
 if guesses.open:
     with guesses:
-        reading.overrides(data.table)
+        joined_files.overrides(data.table)
 show.next_step("kernels", "choose what the model may look at")

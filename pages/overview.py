@@ -28,7 +28,7 @@ introduction.markdown(
     "Finds **which measurements matter**, **how far each prediction can be trusted**, and **whether that lasts**."
 )
 with upload:
-    loading.file_box("Analyse a table of your own: CSV, Excel and more", "table")
+    loading.file_box("Analyse a table of your own: CSV, Excel and more", "table", several=True)
     uploads.way_back()
 with st.container():
     uploads.refusal()

@@ -21,7 +21,7 @@ from mkl_core.studies.check.outcomes import Outcomes
 from mkl_core.studies.check.prevalence import Prevalence
 from mkl_core.studies.check.promise import Tally
 from mkl_core.studies.check.study import DO_NOT_RELY, FINE, INCONCLUSIVE, LOOK, ModelCheck, check_model
-from mkl_core.studies.deployment.later_file import read_cases
+from mkl_core.studies.deployment.later_files import read_cases
 
 # Python itself exits 1 on a crash, and 2 is bad input.
 STATUSES = {FINE: 0, INCONCLUSIVE: 0, LOOK: 3, DO_NOT_RELY: 4}
@@ -59,11 +59,13 @@ def check(
 ) -> None:
     """Check a model on later rows. Exits 3 for “look into it”, 4 for “do not rely on it”, and otherwise 0."""
     if output:
-        check_output(output, options.file, model, kind="check report")
+        check_output(output, *options.paths, model, kind="check report")
     if target and no_outcome:
         raise InputError("--target names the outcomes, so it cannot go with --no-outcome. Drop one.")
     predictor = load(model)
-    table = read_cases(predictor, options.file, options.reading(ReadOptions()), no_outcome=no_outcome)
+    table = read_cases(
+        predictor, options.file, options.reading(ReadOptions()), join=options.join or (), no_outcome=no_outcome
+    )
     tell([*table.notes, *(f"Warning: {warning}" for warning in table.warnings)])
     target = None if no_outcome else target or outcome_column(predictor, table.frame)
     needing = [flag for flag, given in {"--by": by, "--order": order}.items() if given]

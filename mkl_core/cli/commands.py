@@ -168,7 +168,7 @@ def fit(
     test: Annotated[bool, typer.Option(help="Test a classifier on held-out rows, and save what is found.")] = True,
 ) -> None:
     """Fit a predictor on every labelled row, and save it."""
-    check_output(output, options.file, options.sources, options.settings, kind="model")
+    check_output(output, *options.paths, options.sources, options.settings, kind="model")
     with _studying(options) as (table, settings):
         model = (fit_and_test if test else fit_predictor)(table.frame, settings, table.record)
         tell(findings.calibration.settings_ignored(settings, dataset_of(table.frame, settings).task))
@@ -204,7 +204,7 @@ def report(
     ] = False,
 ) -> None:
     """Write one self-contained HTML report."""
-    check_output(output, options.file, options.sources, options.settings, kind="report")
+    check_output(output, *options.paths, options.sources, options.settings, kind="report")
     with _studying(options) as (table, settings):
         page = html_report(
             table.frame,

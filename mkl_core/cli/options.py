@@ -1,8 +1,9 @@
 """The options that the commands share. Those for settings follow from their declarations."""
 
 import inspect
+import re
 from collections.abc import Callable
-from dataclasses import asdict, dataclass, fields, replace
+from dataclasses import dataclass, replace
 from functools import wraps
 from pathlib import Path
 from typing import Annotated, Any
@@ -11,30 +12,39 @@ from typer import Argument, Option
 
 from mkl_core.checks import check_choice
 from mkl_core.data.roles import suggest_target
-from mkl_core.data.sources import suggest_sources
+from mkl_core.data.sources import among, suggest_sources
 from mkl_core.errors import InputError
 from mkl_core.kernels.dictionary import Dictionary
 from mkl_core.phrases import listing, quoted
-from mkl_core.reading.options import ReadOptions
+from mkl_core.reading.files import read_table
+from mkl_core.reading.options import OPTIONS, ReadOptions
 from mkl_core.reading.source_file import read_sources
-from mkl_core.reading.table import Table, read_table
+from mkl_core.reading.table import Table
 from mkl_core.saving.files import read_limited
 from mkl_core.studies.choice import DATA, KERNELS, Choice
 from mkl_core.studies.dataset import dataset_of
 from mkl_core.studies.dependencies import NEEDS
-from mkl_core.studies.kinds import ByName, Flag, Many, NameOrTerm, OneOf
+from mkl_core.studies.kinds import ByName, Flag, Many, NameOrTerm, Number, OneOf
 from mkl_core.studies.methods import METHODS
 from mkl_core.studies.presets import PRESETS
 from mkl_core.studies.settings import CHOICES, Settings
 
 Command = Callable[..., None]
-_ELSEWHERE = ("kernels", "reading")  # these come from --preset, and from the options for reading the file
+_ELSEWHERE = (
+    "kernels",
+    "sources",
+    "reading",
+)  # these have options of their own
 
 _TABLE_HELP = "A table: CSV, TSV, text, Excel, Parquet, SPSS, Stata, SAS, ARFF or LIBSVM, also in gzip or zip."
 
 
 def _reading(text: str, *names: str, metavar: str | None = None) -> Any:
     return Option(*names, help=text, metavar=metavar, rich_help_panel="Reading the file (guessed unless given)")
+
+
+def _joining(text: str, *names: str, metavar: str | None = None) -> Any:
+    return Option(*names, help=text, metavar=metavar, rich_help_panel="Several files")
 
 
 @dataclass(frozen=True)
@@ -61,13 +71,46 @@ class FileOptions:
     transpose: Annotated[bool | None, _reading("Whether each case is a column.", "--transpose/--no-transpose")] = None
     every_row: Annotated[bool | None, _reading("Keep blank rows as cases, as predict does.", "--every-row")] = None
 
+    join: Annotated[list[Path] | None, _joining("Another table of the same cases, to join by an id. Repeatable.")] = (
+        None
+    )
+    join_on: Annotated[str | None, _joining("The column of ids. By default, the one that the tables share.")] = None
+    join_sheets: Annotated[bool | None, _joining("Join every sheet of the workbook.", "--join-sheets")] = None
+    read: Annotated[
+        list[str] | None,
+        _joining(
+            "A reading option for one source, as in rna:transpose=true. Repeatable.", metavar="SOURCE:OPTION=VALUE"
+        ),
+    ] = None
+
+    @property
+    def paths(self) -> list[Path]:
+        return [self.file, *(self.join or ())]
+
     def reading(self, base: ReadOptions) -> ReadOptions:
         """`base` with the options that were given. A marker named here leaves the opposite list of `base`."""
         kept: dict[str, Any] = {
             "missing": [marker for marker in base.missing if marker not in (self.not_missing or ())],
             "not_missing": [marker for marker in base.not_missing if marker not in (self.missing or ())],
         }
-        return replace(base, **kept | _given({entry.name: getattr(self, entry.name) for entry in fields(ReadOptions)}))
+        options = replace(base, **kept | _given({name: getattr(self, name) for name in OPTIONS if name != "files"}))
+        for text in self.read or ():
+            options = _with_option_for_one(options, text)
+        return options
+
+
+def _with_option_for_one(options: ReadOptions, text: str) -> ReadOptions:
+    if not (typed := re.fullmatch(r"(.+?):([\w-]+)=(.*)", text)):
+        raise InputError(f"“{text}” is of the wrong form. Write --read SOURCE:OPTION=VALUE.")
+    source, name = typed[1], typed[2].replace("-", "_")
+    value: Any = typed[3]
+    check_choice("The option in --read", name, [own for own in OPTIONS if own not in ("files", "join_sheets")])
+    own = dict(options.files).get(source, ReadOptions())
+    if isinstance(earlier := getattr(own, name), tuple):
+        value = (*earlier, value)
+    elif name in ("header", "transpose", "every_row", "skip_rows"):
+        value = (Number(0, whole=True) if name == "skip_rows" else Flag()).from_text(value)
+    return options.with_file(source, replace(own, **{name: value}))
 
 
 @dataclass(frozen=True)
@@ -94,24 +137,38 @@ class StudyOptions(FileOptions):
         if changes.get("class_levels") and changes.get("per_class") is False:
             raise InputError("--class-level keeps the promise within each class, so it cannot go with --overall.")
         settings = replace(base, **changes, reading=self.reading(base.reading))
-        table = read_table(self.file, **asdict(settings.reading))
+        table = read_table(self.file, join=self.join or (), **settings.reading.given())
+        _require_sources(table, settings)
         if not settings.target:
             raise InputError(f"Name the column to predict, as in --target “{suggest_target(table.frame)}”.")
-        kernels, notes = self._kernels(table, settings)
-        return replace(table, notes=(*table.notes, *notes)), replace(settings, kernels=kernels)
+        settings, notes = self._with_kernels(table, settings)
+        return replace(table, notes=(*table.notes, *notes)), settings
 
-    def _kernels(self, table: Table, settings: Settings) -> tuple[Dictionary | None, list[str]]:
-        if not (self.preset or self.sources):
-            return _without_left_out(settings)
+    def _with_kernels(self, table: Table, settings: Settings) -> tuple[Settings, list[str]]:
+        if not (self.preset or self.sources or (table.joined and not settings.sources)):
+            kernels, notes = _without_left_out(settings)
+            return replace(settings, kernels=kernels), notes
         preset = self.preset or "sources"
         check_choice("--preset", preset, PRESETS)
         if self.sources and preset != "sources":
             raise InputError(f"--sources gives each source a kernel, so it cannot go with --preset {preset}. Drop one.")
         columns = list(dataset_of(table.frame, replace(settings, kernels=None)).X)
-        if not self.sources:
-            return PRESETS[preset].build(None, suggest_sources(columns)), []
-        named, notes = read_sources(read_limited(self.sources), self.sources.name, columns)
-        return PRESETS[preset].build(None, named), notes
+        named, notes = among(columns, table.joined.sources if table.joined else settings.sources or {}), []
+        if self.sources:
+            named, notes = read_sources(read_limited(self.sources), self.sources.name, columns)
+        named = named or (suggest_sources(columns) if preset == "sources" else {})
+        own = settings.kernels if not (self.preset or self.sources) else None
+        return replace(settings, kernels=own or PRESETS[preset].build(None, named), sources=named or None), notes
+
+
+def _require_sources(table: Table, settings: Settings) -> None:
+    read = {source for source, _ in table.parts}
+    if unknown := [source for source, _ in settings.reading.files if read and source not in read]:
+        raise InputError(
+            f"There are reading options for {quoted(unknown)}, but the sources are {quoted(sorted(read))}."
+        )
+    if absent := [name for name, columns in (settings.sources or {}).items() if set(columns).isdisjoint(table.frame)]:
+        raise InputError(f"The settings name {quoted(absent)}, which no file holds. Add each source with --join FILE.")
 
 
 def _without_left_out(settings: Settings) -> tuple[Dictionary | None, list[str]]:

@@ -14,7 +14,7 @@ from mkl_core.reading.options import ReadOptions
 from mkl_core.saving.files import write_atomically
 from mkl_core.saving.model_file import load
 from mkl_core.studies.check.drift import check_drift
-from mkl_core.studies.deployment.later_file import read_cases
+from mkl_core.studies.deployment.later_files import read_cases
 from mkl_core.studies.deployment.prediction import predict_cases
 
 
@@ -39,10 +39,15 @@ def predict(
 ) -> None:
     """Answer for new rows. The file is read as the training file was, unless an option says otherwise."""
     if output:
-        check_output(output, options.file, model, kind="table of answers")
+        check_output(output, *options.paths, model, kind="table of answers")
     predictor = load(model)
     table = read_cases(
-        predictor, options.file, options.reading(ReadOptions()), id_column=id_column, no_outcome=no_outcome
+        predictor,
+        options.file,
+        options.reading(ReadOptions()),
+        join=options.join or (),
+        id_column=id_column,
+        no_outcome=no_outcome,
     )
     tell([*table.notes, *(f"Warning: {warning}" for warning in table.warnings)])
     with progress():

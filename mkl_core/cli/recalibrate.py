@@ -13,7 +13,7 @@ from mkl_core.reading.options import ReadOptions
 from mkl_core.saving.model_file import HOLDS_ROWS, load, save
 from mkl_core.studies.check.recalibration import recalibration_study
 from mkl_core.studies.check.study import DO_NOT_RELY, VERDICTS
-from mkl_core.studies.deployment.later_file import read_cases
+from mkl_core.studies.deployment.later_files import read_cases
 
 
 @reading_a_file
@@ -37,9 +37,9 @@ def recalibrate(
 
     Exits 3 if they are too few. Exits 4, and saves nothing, if they trained the model or are in another unit.
     """
-    check_output(output, options.file, model, kind="model")
+    check_output(output, *options.paths, model, kind="model")
     predictor = load(model)
-    table = read_cases(predictor, options.file, options.reading(ReadOptions()))
+    table = read_cases(predictor, options.file, options.reading(ReadOptions()), join=options.join or ())
     tell([*table.notes, *(f"Warning: {warning}" for warning in table.warnings)])
     with progress():
         study = recalibration_study(

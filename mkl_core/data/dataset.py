@@ -168,6 +168,7 @@ def make_dataset(
     row_numbers = np.flatnonzero(labelled) + 1
     features = Features.of(rows, Asked(target, exclude, include, types, group, order), row_numbers)
     gap_codes, gap_decisions = features.read_gap_codes()
+    features.set_aside_twins_of_target()
     features.set_aside_follow_up(outcome)
     declared = [name for name in types if types[name] == "id"]
     groups = _groups(features, [*declared, *(name for name in features.ids if name not in types)], outcome, find_groups)

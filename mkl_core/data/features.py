@@ -12,6 +12,7 @@ from mkl_core.data.column_types import holds_numbers, numbers_or_labels
 from mkl_core.data.decisions import Decision
 from mkl_core.data.follow_up import follow_up_columns
 from mkl_core.data.gap_codes import evident_codes
+from mkl_core.data.labels import as_labels
 from mkl_core.data.owners import owner_column
 from mkl_core.data.roles import FEATURE_KINDS, NUMBERS_AS_TEXT, TARGET_ROLE, Role, role_of
 from mkl_core.data.set_types import typed
@@ -109,6 +110,14 @@ class Features:
             if held
         ]
         return found, made
+
+    def set_aside_twins_of_target(self) -> None:
+        """When two joined files both hold the outcome, the later one's has the file's name added."""
+        target = self.asked.target
+        for name in [name for name in self.values if name.startswith(f"{target} (") and name.endswith(")")]:
+            both = self.rows[name].notna()
+            if both.any() and as_labels(self.rows[name][both]).eq(as_labels(self.rows[target][both])).mean() > 0.9:
+                self._set_aside(name, Role("excluded", f"It is {quote(target)} again, and would give the answer away."))
 
     def set_aside_follow_up(self, outcome: Outcome) -> None:
         what = "is the status at the end of" if outcome.task == "regression" else "is the follow-up time of"

@@ -25,6 +25,22 @@ class TrainingFile:
 
 
 @dataclass(frozen=True)
+class JoinedFile:
+    """One of several training files. Its ``file`` has its own names, and ``renamed`` those that the join changed."""
+
+    source: str
+    id_column: str
+    renamed: tuple[tuple[str, str], ...]
+    missing: tuple[str, ...]
+    file: TrainingFile
+
+    @property
+    def joined_names(self) -> dict[str, str]:
+        """From each column's own name, but for the ids, to the one that the model knows."""
+        return {name: name for name in self.file.columns if name != self.id_column} | dict(self.renamed)
+
+
+@dataclass(frozen=True)
 class ClassRecord:
     """How one class fared on held-out rows, at the model's own promise.
 
@@ -61,3 +77,4 @@ class Origin:
     gap_codes: tuple[tuple[str, tuple[float, ...]], ...] = ()
     capped: bool = False
     tested: tuple[ClassRecord, ...] = ()
+    joined_files: tuple[JoinedFile, ...] = ()

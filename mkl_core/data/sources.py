@@ -1,11 +1,18 @@
-"""Suggest groups of columns from their names."""
+"""Named groups of columns: those in use, and those that the names suggest."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 from mkl_core.reading.names import name_words
 
 LEAST_COVERAGE = 0.6
+
+
+def among(columns: Collection[str], sources: Mapping[str, Sequence[str]]) -> dict[str, list[str]]:
+    """The sources, cut to these columns. One that has none of them is dropped."""
+    usable = set(columns)
+    cut = {name: [column for column in members if column in usable] for name, members in sources.items()}
+    return {name: members for name, members in cut.items() if members}
 
 
 def suggest_sources(columns: Sequence[str]) -> dict[str, list[str]]:

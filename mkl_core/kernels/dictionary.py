@@ -81,6 +81,14 @@ class Dictionary:
                 blocks.append(replace(block, columns=kept, scope="each" if alone else block.scope))
         return Dictionary(tuple(blocks))
 
+    def sources_without(self, columns: Collection[object]) -> "Dictionary":
+        """`without`, but only for the sources of measurements, and unless it would leave nothing."""
+        kept: list[Block] = []
+        for block in self.blocks:
+            cut = block.source is not None and block.kernel.reads == "number"
+            kept += Dictionary((block,)).without(set(map(str, columns))).blocks if cut else [block]
+        return Dictionary(tuple(kept)) if kept else self
+
     def resolve(self, frame: pd.DataFrame) -> tuple[list[KernelSpec], Schema]:
         """List the base kernels for a table, under unique names, and the columns that they read."""
         return resolve_blocks(self.blocks, frame)

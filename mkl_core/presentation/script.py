@@ -1,21 +1,21 @@
 """A Python script that repeats a study. A user's text enters it only through repr."""
 
-from dataclasses import asdict, fields
+from dataclasses import fields
 
 from mkl_core.kernels.blocks import Block
 from mkl_core.kernels.families import Precomputed
 from mkl_core.studies.settings import Settings
 
 
-def python_script(settings: Settings, file_name: str) -> str:
+def python_script(settings: Settings, *file_names: str) -> str:
     plain, blocks = Settings(settings.target), settings.kernels.blocks if settings.kernels else ()
-    reading = "".join(
-        f", {name}={value!r}" for name, value in asdict(settings.reading).items() if value not in (None, ())
-    )
+    first, *more = file_names
+    given = ({"join": more} if more else {}) | settings.reading.given()
+    reading = "".join(f", {name}={value!r}" for name, value in given.items())
     terms = [type(term) for term in (settings.loss, settings.penalty) if not isinstance(term, str)]
     classes = [*filter(None, map(_foreign, blocks)), *terms]
     imports = sorted({f"from {kind.__module__} import {kind.__name__}" for kind in classes})
-    lines = ["import mkl_core as mkl", *imports, "", f"frame = mkl.read_table({file_name!r}{reading}).frame"]
+    lines = ["import mkl_core as mkl", *imports, "", f"frame = mkl.read_table({first!r}{reading}).frame"]
     if any(isinstance(block.kernel, Precomputed) for block in blocks):
         lines += ["", "# The kernel matrix is too large to write out, so it comes from the downloaded settings."]
         lines += [

@@ -1,6 +1,8 @@
 """What a user can override when a file is read, and the record of what was guessed instead."""
 
-from dataclasses import dataclass, field
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields, replace
+from typing import Any
 
 from mkl_core.errors import InputError
 from mkl_core.phrases import quote
@@ -37,6 +39,13 @@ class ReadOptions:
         Whether each case is a column of the file, rather than a row.
     every_row : bool, default=False
         Whether blank and nearly blank rows within the table are kept as cases, so that no later row moves up.
+    join_on : str, optional
+        The column of ids by which several tables are joined.
+    join_sheets : bool, default=False
+        Whether every sheet of a workbook is read, and joined as a source.
+    files : mapping of str to ReadOptions or dict
+        Each source's own options, by its name. A source without any takes `missing`, `not_missing`, `text_columns`
+        and `join_on` from here, and the first source takes the others too.
 
     Examples
     --------
@@ -58,6 +67,9 @@ class ReadOptions:
     not_missing: tuple[str, ...] = ()
     transpose: bool = False
     every_row: bool = False
+    join_on: str | None = None
+    join_sheets: bool = False
+    files: tuple[tuple[str, "ReadOptions"], ...] = ()
 
     def __post_init__(self) -> None:
         # JSON brings lists, which cannot be hashed.
@@ -67,7 +79,24 @@ class ReadOptions:
             object.__setattr__(self, name, tuple(map(str, values)))
         if self.separator in ("\\t", "tab"):
             object.__setattr__(self, "separator", "\t")
+        object.__setattr__(self, "files", _by_source(self.files))
         self._check()
+
+    def given(self) -> dict[str, Any]:
+        """The options that are set, as plain values."""
+        plain = ReadOptions()
+        given = {name: value for name in OPTIONS if (value := getattr(self, name)) != getattr(plain, name)}
+        return given | ({"files": {source: own.given() for source, own in self.files}} if self.files else {})
+
+    def of_file(self, source: str, is_first: bool) -> "ReadOptions":
+        """Those for one of several tables."""
+        shared = {name: getattr(self, name) for name in _FOR_ALL_FILES}
+        base = replace(self, files=(), join_sheets=False) if is_first else ReadOptions(**shared)
+        return replace(base, **dict(self.files).get(source, ReadOptions()).given())
+
+    def with_file(self, source: str, own: "ReadOptions") -> "ReadOptions":
+        others = {name: options for name, options in self.files if name != source}
+        return replace(self, files=tuple((others | ({source: own} if own.given() else {})).items()))
 
     def _check(self) -> None:
         separator = self.separator
@@ -92,6 +121,20 @@ class ReadOptions:
             raise InputError(f"{quote(both[0])} is listed both as a gap and as not a gap. Take it off one list.")
         if self.skip_rows is not None and not (isinstance(self.skip_rows, int) and self.skip_rows >= 0):
             raise InputError(f"The number of rows to skip is {quote(self.skip_rows)}. Give a whole number from 0 up.")
+
+
+OPTIONS = [entry.name for entry in fields(ReadOptions)]
+_FOR_ALL_FILES = ("missing", "not_missing", "text_columns", "every_row", "join_on")
+
+
+def _by_source(files: Any) -> tuple[tuple[str, ReadOptions], ...]:
+    try:
+        pairs = dict(files or ()).items()
+        return tuple(
+            (str(name), ReadOptions(**own) if isinstance(own, Mapping) else replace(own)) for name, own in pairs
+        )
+    except (TypeError, ValueError) as error:
+        raise InputError(f"The options for each file are of the wrong form: {error}") from None
 
 
 @dataclass(frozen=True)

@@ -34,7 +34,7 @@ def unpack(data: bytes, table_types: tuple[str, ...], log: ReadingLog) -> tuple[
         table = _within_limit(gzip.GzipFile(fileobj=io.BytesIO(data)))
     else:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
-            files = [member for member in archive.infolist() if not member.is_dir() and not _is_hidden(member)]
+            files = _files(archive)
             chosen = _only_table(files, table_types)
             table = _member(archive, chosen)
             catalogues = [member for member in files if _extension(member) == "sas7bcat"]
@@ -46,13 +46,31 @@ def unpack(data: bytes, table_types: tuple[str, ...], log: ReadingLog) -> tuple[
     return table, catalogue
 
 
-def _only_table(files: list[zipfile.ZipInfo], table_types: tuple[str, ...]) -> zipfile.ZipInfo:
+def several_tables(data: bytes, table_types: tuple[str, ...]) -> list[tuple[str, bytes]]:
+    """The names and contents of the tables in a zip file that has more than one."""
+    if not (data.startswith(_ZIP) and is_packed(data)):
+        return []
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        if len(tables := _tables(_files(archive), table_types)) < 2:
+            return []
+        check_size(sum(member.file_size for member in tables), "Unpacked, the zip file")
+        return [(member.filename, _member(archive, member)) for member in tables]
+
+
+def _files(archive: zipfile.ZipFile) -> list[zipfile.ZipInfo]:
+    return [member for member in archive.infolist() if not member.is_dir() and not _is_hidden(member)]
+
+
+def _tables(files: list[zipfile.ZipInfo], table_types: tuple[str, ...]) -> list[zipfile.ZipInfo]:
     tables = [member for member in files if _extension(member) in table_types] or files
     tables = [member for member in tables if not _DESCRIPTION.search(PurePosixPath(member.filename).stem)] or tables
     # Beside a larger table of another type, a .txt file is its description too.
     largest = max((member.file_size for member in tables if _extension(member) != "txt"), default=0)
-    tables = [member for member in tables if _extension(member) != "txt" or member.file_size >= largest]
-    if not tables:
+    return [member for member in tables if _extension(member) != "txt" or member.file_size >= largest]
+
+
+def _only_table(files: list[zipfile.ZipInfo], table_types: tuple[str, ...]) -> zipfile.ZipInfo:
+    if not (tables := _tables(files, table_types)):
         raise InputError("The zip file is empty. Choose a file with a table in it.")
     if len(tables) > 1:
         raise InputError(

@@ -2,24 +2,24 @@
 
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass, fields, replace
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
 from mkl_core.errors import InputError
-from mkl_core.phrases import choices_for, listing, quote
+from mkl_core.phrases import listing, quote
 from mkl_core.reading.arff import is_arff, read_arff
 from mkl_core.reading.categories import listed_choices, with_code_na
 from mkl_core.reading.cells import Body, CellGrid, ColumnForm
 from mkl_core.reading.columns import ColumnReader
 from mkl_core.reading.delimited import split_cells
 from mkl_core.reading.encoding import WESTERN, decode
+from mkl_core.reading.joining import Joined
 from mkl_core.reading.json_lines import is_json_lines, read_json_lines
 from mkl_core.reading.labelled_files import labelled_format, read_labelled
 from mkl_core.reading.layout import cut_table
@@ -27,7 +27,7 @@ from mkl_core.reading.libsvm import is_libsvm, read_libsvm
 from mkl_core.reading.limits import MAX_BYTES, check_shape, check_size
 from mkl_core.reading.names import unique_names
 from mkl_core.reading.numerals import NumberStyle, guess_style, looks_numeric
-from mkl_core.reading.options import Guess, ReadingLog, ReadOptions
+from mkl_core.reading.options import OPTIONS, Guess, ReadingLog, ReadOptions
 from mkl_core.reading.packed import is_packed, unpack
 from mkl_core.reading.quantities import digits_of
 from mkl_core.reading.series_matrix import is_series_matrix, with_traits_as_rows
@@ -40,13 +40,24 @@ TABLE_TYPES = (
     *("sav", "zsav", "dta", "sas7bdat", "xpt", "arff", "libsvm", "svm", "feather", "arrow", "jsonl", "ndjson"),
 )
 STYLE_SAMPLE_CELLS = 20_000
-_OPTIONS = [field.name for field in fields(ReadOptions)]
 
 
 @dataclass(frozen=True)
 class ReadingRecord:
     guesses: tuple[Guess, ...] = ()
     forms: tuple[tuple[str, ColumnForm], ...] = ()
+    parts: tuple["PartRecord", ...] = ()
+
+
+@dataclass(frozen=True)
+class PartRecord:
+    """One of several joined tables: its ``columns`` as it named them, and those that were ``renamed``."""
+
+    source: str
+    id_column: str
+    columns: tuple[str, ...]
+    renamed: tuple[tuple[str, str], ...]
+    guesses: tuple[Guess, ...]
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,6 +80,10 @@ class Table:
         The unit, the marks and the labels of each column that has any.
     doubtful_word : bytes
         The first word beyond ASCII, if the file is text and not Unicode.
+    joined : Joined or None
+        For several tables, what `join_tables` says of them.
+    parts : tuple of (str, Table)
+        How each of those was read, with its first rows.
     """
 
     frame: pd.DataFrame
@@ -78,75 +93,25 @@ class Table:
     sheets: tuple[str, ...] = ()
     forms: tuple[tuple[str, ColumnForm], ...] = ()
     doubtful_word: bytes = b""
+    joined: Joined | None = None
+    parts: tuple[tuple[str, "Table"], ...] = ()
 
     @property
     def record(self) -> ReadingRecord:
         """What a model is to remember of how the file was read."""
-        return ReadingRecord(self.guesses, self.forms)
-
-
-def read_table(source: str | PathLike[str] | bytes, *, name: str | None = None, **overrides: Any) -> Table:
-    """Read a table from a file, telling the format from the contents.
-
-    The formats are delimited text, Excel, Parquet, Feather, JSON Lines, SPSS, Stata, SAS, ARFF and LIBSVM, each also in
-    gzip or zip.
-
-    Parameters
-    ----------
-    source : str, path or bytes
-        The path of a file, or its contents.
-    name : str, optional
-        What to call the file in messages.
-    **overrides
-        Any of ``sheet``, ``encoding``, ``separator``, ``decimal``, ``thousands``, ``header``, ``skip_rows``,
-        ``missing``, ``not_missing``, ``text_columns``, ``transpose`` and ``every_row``, as in `ReadOptions`. Whatever
-        is not given is guessed.
-
-    Returns
-    -------
-    Table
-        With these fields.
-
-        frame : DataFrame
-            Unique text names. Columns are int64, float64 or text, with NaN for a gap.
-        guesses : tuple of Guess
-            For each ``option`` that was guessed, its ``value``, how that is ``shown``, and the ``reason``.
-        notes : tuple of str
-            What was done to the file's contents.
-        warnings : tuple of str
-            What was ambiguous or could not be read.
-        sheets : tuple of str
-            The sheets of a workbook; empty for other formats.
-        forms : tuple of (str, ColumnForm)
-            For each column that was more than plain numbers or text, its ``unit``, ``marks`` and value ``labels``.
-        doubtful_word : bytes
-            The first word beyond ASCII, if the file is text and not Unicode.
-
-    Raises
-    ------
-    InputError
-        If the file cannot be read as a table, or is over a limit.
-
-    Examples
-    --------
-    >>> from pathlib import Path
-    >>> import mkl_core as mkl
-    >>> _ = Path("trial.csv").write_text("dose;outcome\\n1,5;better\\n-99;worse\\n2,25;better\\n")
-    >>> table = mkl.read_table("trial.csv", missing=["-99"])
-    >>> table.frame["dose"].tolist()
-    [1.5, nan, 2.25]
-    >>> {guess.option: guess.value for guess in table.guesses}["decimal"]
-    ','
-    """
-    if unknown := sorted(overrides.keys() - _OPTIONS):
-        raise InputError(f"There is no reading option {quote(unknown[0])}. {choices_for(unknown[0], _OPTIONS)}")
-    return read_with(source, name, ReadOptions(**overrides))
+        if not (joined := self.joined):
+            return ReadingRecord(self.guesses, self.forms)
+        parts = (
+            PartRecord(name, joined.own_ids[name], tuple(part.frame), tuple(joined.renamed[name].items()), part.guesses)
+            for name, part in self.parts
+        )
+        return ReadingRecord(self.guesses, self.forms, tuple(parts))
 
 
 def read_with(
     source: str | PathLike[str] | bytes, name: str | None, options: ReadOptions, code_page: str = WESTERN
 ) -> Table:
-    """`read_table`. Text that is not Unicode is in ``code_page``, unless the options name its encoding."""
+    """One table. Text that is not Unicode is in ``code_page``, unless the options name its encoding."""
     log = ReadingLog()
     body = read_body(source, name, options, log, code_page)
     options = with_code_na(body, options, log)
@@ -165,7 +130,7 @@ def read_with(
     log.warnings[earlier:] = [text for text in log.warnings[earlier:] if not text.startswith(repeats)]
     if markers := sorted(reader.markers_met - {""}):
         log.notes.append(f"Read {listing(map(quote, markers))} as missing.")
-    guesses = sorted(log.guesses, key=lambda guess: _OPTIONS.index(guess.option))
+    guesses = sorted(log.guesses, key=lambda guess: OPTIONS.index(guess.option))
     told = tuple(guesses), tuple(log.notes), tuple(log.warnings)
     return Table(pd.DataFrame(converted), *told, log.sheets, tuple(forms.items()), log.doubtful_word)
 
@@ -182,7 +147,7 @@ def read_body(
     check_size(len(data))
     called = quote(name) if name else "The file"
     catalogue = None
-    with _damage_reported(f"{called} cannot be unpacked: it is damaged, cut short or has a password."):
+    with unpacking(name):
         if is_packed(data):
             data, catalogue = unpack(data, TABLE_TYPES, log)
     cells = _stored_cells(data, catalogue, called, options, log)
@@ -267,6 +232,11 @@ def _contents(path: Path) -> bytes:
     except (OSError, ValueError) as error:
         cause = getattr(error, "strerror", None) or error
         raise InputError(f"“{path}” cannot be opened: {cause}. Check the name and your access to it.") from error
+
+
+def unpacking(name: str | None) -> AbstractContextManager[None]:
+    called = quote(name) if name else "The file"
+    return _damage_reported(f"{called} cannot be unpacked: it is damaged, cut short or has a password.")
 
 
 @contextmanager

@@ -7,6 +7,7 @@ from mkl_core.studies.kinds import ValueType
 
 DATA = "Data"
 KERNELS = "Kernels"
+SOURCES = "Sources"
 SPARSE = "Sparse MKL"
 SPARSITY = "Sparsity"
 MARGIN = "Margin MKL"

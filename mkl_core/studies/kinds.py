@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Collection, Hashable, Iterable, Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from numbers import Real
 from typing import Any
 
@@ -220,8 +220,7 @@ class Reading(ValueType):
         return "ReadOptions"
 
     def to_json(self, value: ReadOptions) -> Any:
-        plain = asdict(ReadOptions())
-        return {name: given for name, given in asdict(value).items() if given != plain[name]}
+        return value.given()
 
     def from_json(self, value: Any) -> ReadOptions:
         return ReadOptions(**value)

@@ -2,7 +2,7 @@
 
 import inspect
 import textwrap
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, MISSING, dataclass, field, fields
 from math import inf
 from typing import Any
@@ -16,7 +16,18 @@ from mkl_core.saving.settings_file import settings_text, settings_values
 from mkl_core.solvers.sparse.losses import LOSSES, Loss
 from mkl_core.solvers.sparse.path import SOLVERS
 from mkl_core.solvers.sparse.penalties import PENALTIES, ElasticNet, Penalty
-from mkl_core.studies.choice import COSTS, DATA, KERNELS, MARGIN, PREDICTOR, RESAMPLING, SPARSE, SPARSITY, Choice
+from mkl_core.studies.choice import (
+    COSTS,
+    DATA,
+    KERNELS,
+    MARGIN,
+    PREDICTOR,
+    RESAMPLING,
+    SOURCES,
+    SPARSE,
+    SPARSITY,
+    Choice,
+)
 from mkl_core.studies.costs import ByEvent
 from mkl_core.studies.kinds import (
     ByName,
@@ -91,6 +102,9 @@ class Settings:
         DATA,
         "A date or number that puts the rows in order of time, for a test on later rows. It is no measurement unless "
         "it is included.",
+    )
+    sources: Mapping[str, Sequence[str]] | None = _choice(
+        None, ByName(Many(String())), SOURCES, "Named groups of columns, such as the files that were joined."
     )
     standardize: bool = _choice(True, Flag(), KERNELS, "Give every column mean 0 and spread 1.")
     epsilon: float | str = _choice(
@@ -214,6 +228,8 @@ class Settings:
             object.__setattr__(self, name, choice.check(name, getattr(self, name)))
         if type(self.penalty) is ElasticNet:  # one stored form, so that a later l1_ratio or --l1-ratio takes effect
             vars(self).update(penalty=self.penalty.name, l1_ratio=float(self.penalty.l1_ratio))
+        if self.kernels:  # a source may be a whole file, with the outcome in it
+            object.__setattr__(self, "kernels", self.kernels.sources_without({self.target, self.group, *self.exclude}))
         if self.class_levels:  # a class's level is a promise only if the class is ranked apart
             object.__setattr__(self, "per_class", True)
 

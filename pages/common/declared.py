@@ -30,7 +30,6 @@ DECLARED: dict[str, Choice] = CHOICES | {
     "columns": Choice((), Many(String()), KERNELS),
     "hand_scopes": Choice(FrozenDict(Linear=("each",), Gaussian=("each",)), ByName(Many(String())), KERNELS),
     "hand_values": Choice(_NOTHING, ByName(String()), KERNELS),
-    "sources": Choice(None, ByName(Many(String()))),
     "text_sources": Choice((), Many(String())),
     "matrices": Choice(_NOTHING, Uploaded()),
     # The synthetic sample
@@ -79,6 +78,7 @@ DECLARED: dict[str, Choice] = CHOICES | {
     # What is in view
     **dict.fromkeys(("tab", "data_tab", "kernel_tab", "defence_tab", "closer_tab", "predict_tab"), _NAME),
     **dict.fromkeys(("focus", "curve", "towards", "totals", "source_edited", "column_edited", "matrix_ids"), _NAME),
+    "file_read": _NAME,
     **dict.fromkeys(("tightening_tab", "online_method", "neighbour_method", "scored_class"), _NAME),
     "panel_size": Choice(None, Number(1, whole=True), follows=(DATA, "prices")),
     "panel_sizes_asked": Choice((), Many(Number(1, whole=True)), follows=(DATA, "prices")),

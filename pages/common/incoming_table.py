@@ -9,6 +9,7 @@ import streamlit as st
 
 from mkl_core import InputError, ReadOptions
 from mkl_core.phrases import quote
+from mkl_core.reading.files import source_name
 from pages.common import bookmark, cache, choices, earlier_uploads, loading, notices, stale_choices, stopping, workspace
 from pages.common.choices import PREVIOUS, UPLOAD
 from pages.common.declared import DECLARED
@@ -30,12 +31,27 @@ class Attempt:
 
 
 def accept() -> None:
+    if (more := loading.taken("joined")) and UPLOAD in st.session_state:
+        change_files([*st.session_state[UPLOAD].files, *more.files])
     if (arrived := st.session_state.get("arrived:table")) is None:
         return
     with st.spinner("Reading the file…"):
         _try(arrived if isinstance(arrived, Attempt) else Attempt(arrived))
     del st.session_state["arrived:table"]
     gc.collect()
+
+
+def change_files(files: list[tuple[str, bytes]]) -> None:
+    """Join more files to the upload, or take some away. Each keeps its way of being read, and the choices stay."""
+    stopping.resume()
+    upload, reading = st.session_state[UPLOAD], st.session_state["choices"][UPLOAD].get("reading", ReadOptions())
+    first, kept = source_name(upload.name), [source_name(name) for name, _ in files]
+    if not reading.join_sheets:
+        own = {source: options for source, options in reading.files if source in kept}
+        own |= {first: reading.of_file(first, is_first=True)} if first in kept else {}
+        together = ReadOptions(files=tuple((source, options) for source, options in own.items() if options.given()))
+        reading = together if len(files) > 1 else own.get(kept[0], ReadOptions())
+    st.session_state["arrived:table"] = Attempt(Upload.of(files), {"reading": reading, "same_study": True})
 
 
 def refused() -> Attempt | None:
@@ -76,7 +92,8 @@ def _try(attempt: Attempt) -> None:
                 choices.put("target", asked["target"])
             elif (target := made.get("target")) and target not in data.table.frame and not attempt.insist:
                 raise InputError(
-                    f"It has no column {quote(target)}, which you were predicting. New cases go on Predict."
+                    f"It has no column {quote(target)}, which you were predicting. New cases go on Predict, and "
+                    "another source of the same cases under “Join another file”, on Data."
                 )
             dropped = stale_choices.drop(data)
             attempt = replace(attempt, target=workspace.data_settings(data).target)
@@ -85,7 +102,9 @@ def _try(attempt: Attempt) -> None:
     except InputError as error:
         st.session_state["refused"] = replace(attempt, reason=str(error))
         return
-    if known and "target" not in wanted:
+    if asked.get("same_study"):
+        told.append(f"The table is now {quote(attempt.upload.title)}, predicting {quote(attempt.target)}.")
+    elif known and "target" not in wanted:
         told.append(
             f"{quote(data.file_name)} has other columns, so it starts afresh, predicting {quote(attempt.target)}."
         )
@@ -101,6 +120,9 @@ def _try(attempt: Attempt) -> None:
 def _read_with_choices(attempt: Attempt, known: tuple[Earlier, ...]) -> tuple[Loaded, dict[str, Any], list[str]]:
     """The table, and the choices that it starts with: those of the latest upload that it is a copy of."""
     upload, reading = attempt.upload, attempt.reading
+    if attempt.asked.get("same_study"):
+        made = {name: value for name, value in st.session_state["choices"][UPLOAD].items() if name != "sources"}
+        return loading.read(upload, reading), made | {"reading": reading}, []
     if "reading" in attempt.asked:
         data = loading.read(upload, reading)
         alike = [(earlier, data, reading) for earlier in known if earlier.is_like(data)]
@@ -139,7 +161,7 @@ def _install(
     every, leaving, fitted = dict(state.get("choices", {})), state.get(UPLOAD), state.get("settled", {})
     kept = {UPLOAD: settled, PREVIOUS: fitted.get(PREVIOUS)}
     changes: dict[str, Any] = {UPLOAD: upload, "source": UPLOAD, earlier_uploads.KEY: known}
-    if leaving and leaving.content != upload.content:
+    if leaving and leaving.digest != upload.digest:
         # A stray file, for which nothing was chosen, does not push out one that was worked on.
         if state.get(PREVIOUS) == upload or _is_worked_on(every[UPLOAD]) or not _is_worked_on(every.get(PREVIOUS, {})):
             changes[PREVIOUS], every[PREVIOUS], kept[PREVIOUS] = leaving, every[UPLOAD], fitted.get(UPLOAD)

@@ -1,19 +1,20 @@
 """From the choices on the Kernels and Data pages to a dictionary."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from itertools import product
 from typing import Any
 
 import mkl_core as mkl
 from mkl_core import Dictionary, Kernel
-from mkl_core.data.sources import suggest_sources
+from mkl_core.data.sources import among, suggest_sources
 from mkl_core.extending import FAMILIES, Control
 from mkl_core.phrases import quoted
 from mkl_core.studies.presets import PRESETS
 from mkl_core.studies.relevance.experiments import PAIR_PANELS, THIRTY_PANELS
-from pages.common import choices
+from pages.common import choices, loading
 from pages.common.declared import DECLARED
+from pages.common.loading import Loaded
 
 BY_HAND = "\0by hand"
 STANDARD = "standard"
@@ -36,7 +37,7 @@ def offered() -> dict[str, tuple[str, str]]:
 
 
 def preset() -> str:
-    chosen = choices.get("preset")
+    chosen = choices.get("preset") or ("sources" if loading.loaded().table.joined else None)
     return next(key for key in (chosen, choices.default("preset"), STANDARD, "each") if key in offered())
 
 
@@ -58,13 +59,15 @@ def _is_free(column: str) -> bool:
 
 
 def sources(columns: Sequence[str]) -> dict[str, list[str]]:
-    """The visitor's sources, or those that the names suggest, cut to the columns in use."""
-    named, usable = choices.get("sources"), set(columns)
-    cut = {
-        name: [c for c in members if c in usable]
-        for name, members in (suggest_sources(columns) if named is None else named).items()
-    }
-    return {name: members for name, members in cut.items() if members}
+    """The named sources, or else those that the columns' names suggest, cut to the columns in use."""
+    return among(columns, suggest_sources(columns) if (named := named_sources()) is None else named)
+
+
+def named_sources(data: Loaded | None = None) -> Mapping[str, Sequence[str]] | None:
+    """The visitor's, or else the files that were joined."""
+    if (named := choices.get("sources")) is not None:
+        return named
+    return joined.sources if (joined := (data or loading.loaded()).table.joined) else None
 
 
 def dictionary(columns: Sequence[str], usable: Collection[str]) -> Dictionary | None:
@@ -121,7 +124,12 @@ def choices_for(settings: mkl.Settings) -> dict[str, Any]:
     kernels = settings.kernels and Dictionary(tuple(blocks))
     named = {block.source: tuple(map(str, block.columns)) for block in blocks if block.source and block.columns}
     editable = named and not settings.panels and kernels == PRESETS["sources"].build(None, named)
-    made = {"kernels": kernels, "sources": named or None, "text_sources": tuple(texts), "matrices": matrices}
+    made = {
+        "kernels": kernels,
+        "sources": settings.sources or named or None,
+        "text_sources": tuple(texts),
+        "matrices": matrices,
+    }
     return made | {"preset": "sources" if editable else "file"}
 
 

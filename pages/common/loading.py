@@ -1,6 +1,7 @@
 """The table in use: a sample, or the visitor's upload."""
 
 import hashlib
+from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from dataclasses import asdict, dataclass
 from functools import partial
@@ -9,9 +10,12 @@ from typing import Any
 import streamlit as st
 
 from mkl_core import ReadOptions, read_table
+from mkl_core.conformal.protocols import Predictor
+from mkl_core.reading.files import read_files
 from mkl_core.reading.table import Table
 from mkl_core.studies.dataset import digest
 from mkl_core.studies.dependencies import remembering
+from mkl_core.studies.deployment.remembered import origin_of
 from mkl_core.studies.relevance.experiments import thirty_kernel_table
 from pages.common import cache, choices, stopping
 from pages.common.samples import FOLDER, SAMPLES
@@ -19,9 +23,29 @@ from pages.common.samples import FOLDER, SAMPLES
 
 @dataclass(frozen=True)
 class Upload:
+    """A file, with any ``more`` that are joined to it. The ``digest`` covers them all."""
+
     name: str
     content: bytes
     digest: str
+    more: tuple[tuple[str, bytes], ...] = ()
+
+    @classmethod
+    def of(cls, files: Sequence[tuple[str, bytes]]) -> "Upload":
+        """A later file takes the place of an earlier one of the same name."""
+        (name, content), *more = dict(files).items()
+        digest = hashlib.sha256(content)
+        for other, held in more:
+            digest.update(other.encode(errors="replace") + hashlib.sha256(held).digest())
+        return cls(name, content, digest.hexdigest(), tuple(more))
+
+    @property
+    def files(self) -> list[tuple[str, bytes]]:
+        return [(self.name, self.content), *self.more]
+
+    @property
+    def title(self) -> str:
+        return " + ".join(name for name, _ in self.files)
 
 
 @dataclass(frozen=True)
@@ -47,7 +71,7 @@ def loaded() -> Loaded:
     )
 
 
-def file_box(label: str, name: str, **options: Any) -> None:
+def file_box(label: str, name: str, several: bool = False, **options: Any) -> None:
     """An uploader that hands its file to `taken` once, and then empties itself, which frees Streamlit's copy.
 
     It takes any name, since a file's contents tell its kind, and a refusal then has a sentence.
@@ -56,14 +80,19 @@ def file_box(label: str, name: str, **options: Any) -> None:
     key = f"file:{name}:{turn}"
 
     def take() -> None:
-        if (file := st.session_state[key]) is not None:
-            content = file.getvalue()
-            st.session_state[f"arrived:{name}"] = Upload(file.name, content, hashlib.sha256(content).hexdigest())
+        if files := st.session_state[key] if several else list(filter(None, [st.session_state[key]])):
+            st.session_state[f"arrived:{name}"] = Upload.of([(file.name, file.getvalue()) for file in files])
             st.session_state[f"turn:{name}"] = turn + 1
-            _release(file.file_id)
+            for file in files:
+                _release(file.file_id)
             stopping.resume()
 
-    st.file_uploader(label, key=key, on_change=take, **options)
+    st.file_uploader(label, key=key, on_change=take, accept_multiple_files=several, **options)
+
+
+def added_to(earlier: Upload | None, arrived: Upload, model: Predictor) -> Upload:
+    """A model of several files takes them one by one, too. For any other, a new upload replaces the last."""
+    return Upload.of([*earlier.files, *arrived.files]) if earlier and origin_of(model).joined_files else arrived
 
 
 def taken(name: str) -> Upload | None:
@@ -72,13 +101,13 @@ def taken(name: str) -> Upload | None:
 
 def titles() -> dict[str, str]:
     forms = {choices.UPLOAD: "{}", choices.PREVIOUS: "Previous: {}"}
-    uploaded = {key: form.format(st.session_state[key].name) for key, form in forms.items() if key in st.session_state}
+    uploaded = {key: form.format(st.session_state[key].title) for key, form in forms.items() if key in st.session_state}
     return uploaded | {key: sample.title for key, sample in SAMPLES.items()}
 
 
 def read(upload: Upload, reading: ReadOptions) -> Loaded:
     def work() -> Loaded:
-        return _digested(upload.name, read_table(upload.content, name=upload.name, **asdict(reading)))
+        return _digested(upload.name, read_files(upload.files, reading))
 
     return cache.compute(upload.digest, "upload", (upload.name, reading), work)
 

@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 from mkl_core import InputError, Settings
 from mkl_core.data.dataset import Dataset
 from mkl_core.data.roles import suggest_target
+from mkl_core.data.sources import among
 from mkl_core.studies.dataset import dataset_of, plain_columns
 from mkl_core.studies.dependencies import NEEDS
 from mkl_core.studies.estimators import loss_for
@@ -105,7 +106,9 @@ def of(data: loading.Loaded) -> Workspace:
         method = method_of(None, dataset.task)
     loss = loss_for(settings, dataset.task)
     methods = tuple(key for key in settings.methods if key in offered)
-    return Workspace(data, replace(settings, method=method.key, methods=methods, loss=loss), dataset, columns)
+    sources = among(columns, kernel_choice.named_sources(data) or {}) or None
+    settings = replace(settings, method=method.key, methods=methods, loss=loss, sources=sources)
+    return Workspace(data, settings, dataset, columns)
 
 
 def current() -> Workspace:
@@ -114,7 +117,9 @@ def current() -> Workspace:
         kernels, panels = kernel_choice.dictionary(bare.columns, bare.usable), kernel_choice.panels()
     except InputError as error:
         raise KernelProblem(error) from None
-    return replace(bare, settings=replace(bare.settings, kernels=kernels, panels=panels))
+    by_source = kernel_choice.preset() == "sources"
+    sources = kernel_choice.sources(bare.columns) if by_source else bare.settings.sources
+    return replace(bare, settings=replace(bare.settings, kernels=kernels, panels=panels, sources=sources))
 
 
 def adopt(settings: Settings) -> None:

@@ -15,7 +15,7 @@ from mkl_core.saving.model_file import model_from
 from mkl_core.studies.check.groups import usual_group
 from mkl_core.studies.check.later_rows import outcome_column
 from mkl_core.studies.check.study import ModelCheck, check_answers
-from mkl_core.studies.deployment.later_file import read_cases
+from mkl_core.studies.deployment.later_files import read_case_files
 from mkl_core.studies.deployment.prediction import fit_and_test, predict_cases
 from mkl_core.studies.deployment.remembered import origin_of
 from pages.common import cache, choices, controls, loading, show, workspace
@@ -88,9 +88,9 @@ def boxes() -> None:
     """The two uploads, each with what stands in for it."""
     for_rows, for_model = st.columns(2, gap="medium")
     with for_rows:
-        loading.file_box("Later rows, with their outcomes if those are known", "check_rows")
+        loading.file_box("Later rows, with their outcomes if those are known", "check_rows", several=True)
         if upload := rows():
-            _in_use(f"The rows are those of {quote(upload.name)}.", "Remove the rows", "check_rows")
+            _in_use(f"The rows are those of {quote(upload.title)}.", "Remove the rows", "check_rows")
         elif site := _second_site():
             label = f"Check it on {site.title}"
             st.button(label, type="primary", on_click=choices.put, args=("second_site", True))
@@ -106,14 +106,14 @@ def boxes() -> None:
 
 
 def read(chosen: Chosen, upload: Upload, problems: Any) -> Table | None:
-    options, told = choices.get("check_reading"), {"name": upload.name, "no_outcome": choices.get("check_no_outcome")}
+    options, no_outcome = choices.get("check_reading"), choices.get("check_no_outcome")
 
     def table() -> Table:
         return cache.compute(
             upload.digest,
             "check_rows",
             _rows_key(chosen),
-            lambda: read_cases(chosen.model, upload.content, options, **told),
+            lambda: read_case_files(chosen.model, upload.files, options, no_outcome=no_outcome),
         )
 
     return reading.later_file(chosen.model, table, "check", "check_no_outcome", problems)

@@ -15,7 +15,7 @@ from mkl_core.presentation.story.words import sentence_case
 from mkl_core.reading.table import Table
 from mkl_core.studies.check.drift import check_drift
 from mkl_core.studies.deployment.cases import FittedSplit, case_card, typed_case, typical_case
-from mkl_core.studies.deployment.later_file import read_cases
+from mkl_core.studies.deployment.later_files import read_case_files
 from mkl_core.studies.deployment.prediction import ROW_NUMBERS, fit_predictor, predict_cases
 from mkl_core.studies.deployment.remembered import origin_of
 from mkl_core.studies.splits import Split
@@ -28,14 +28,16 @@ _ANY_LEVEL = 0.95  # p-values serve every level, so moving the slider need not p
 
 
 def from_file(ws: Workspace, model: Calibrated, answer: Any) -> None:
-    loading.file_box("New rows, with the same column names in any order", "cases")
+    loading.file_box("New rows, with the same column names in any order", "cases", several=True)
     show.aside(findings.prediction.needed_columns(model, ws.dataset.X.shape[1]))
     if arrived := loading.taken("cases"):
-        choices.put("cases", arrived)
+        choices.put("cases", loading.added_to(choices.get("cases"), arrived, model))
     if upload := choices.get("cases"):
         with st.container(horizontal=True, vertical_alignment="center"):
-            show.aside(f"The cases are those of “{upload.name}”.")
-            st.button("Remove the file", on_click=choices.put, args=("cases", None), type="tertiary")
+            show.aside(f"The cases are those of “{upload.title}”.")
+            st.button(
+                "Remove the file" + "s" * bool(upload.more), on_click=choices.put, args=("cases", None), type="tertiary"
+            )
         if table := _read(ws, model, upload):
             _answers(ws, model, table.frame, answer)
     elif len(frame := ws.dataset.unlabelled):
@@ -64,10 +66,10 @@ def _cases_key(ws: Workspace, model: Calibrated) -> tuple:
 
 def _read(ws: Workspace, model: Calibrated, upload: loading.Upload) -> Table | None:
     options = choices.get("cases_reading")
-    told = {"name": upload.name, "id_column": choices.get("cases_id"), "no_outcome": choices.get("no_outcome")}
+    told = {"id_column": choices.get("cases_id"), "no_outcome": choices.get("no_outcome")}
 
     def read() -> Table:
-        return ws.once("cases", _cases_key(ws, model), lambda: read_cases(model, upload.content, options, **told))
+        return ws.once("cases", _cases_key(ws, model), lambda: read_case_files(model, upload.files, options, **told))
 
     return reading.later_file(model, read, "cases", "no_outcome")
 

@@ -20,7 +20,8 @@ def editor(columns: Sequence[str]) -> None:
     with st.container(), shell.guarded():
         _take_file(columns)
     named = kernel_choice.sources(columns)
-    origin = "suggested by the column names" if choices.get("sources") is None else "as you set them"
+    origin = "suggested by the column names" if kernel_choice.named_sources() is None else "one for each file"
+    origin = origin if choices.get("sources") is None else "as you set them"
     show.aside(
         f"{counted(len(named), 'source')}, {origin}."
         if named

@@ -62,10 +62,12 @@ def downloads(ws: Workspace, model: Predictor, answer: Any) -> None:
 
 
 def _script(ws: Workspace) -> None:
-    script = python_script(ws.settings, ws.data.file_name if choices.source() == choices.UPLOAD else "table.csv")
+    uploaded = choices.source() == choices.UPLOAD
+    names = [name for name, _ in st.session_state[choices.UPLOAD].files] if uploaded else ["table.csv"]
+    script = python_script(ws.settings, *names)
     st.code(script, "python", wrap_lines=True)
     st.download_button("Download the script", script, "study.py", "text/x-python", **_DOWNLOAD)
-    if choices.source() != choices.UPLOAD:
+    if not uploaded:
         st.caption(
             "The script reads the sample from a file: the CSV button under the Data page's preview downloads it."
         )

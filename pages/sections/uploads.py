@@ -9,7 +9,7 @@ from pages.sections import reading
 
 def way_back() -> None:
     if choices.source() == choices.UPLOAD and (previous := st.session_state.get(choices.PREVIOUS)):
-        label, back = f"Bring back {show.code_span(previous.name)} with its choices", (choices.PREVIOUS,)
+        label, back = f"Bring back {show.code_span(previous.title)} with its choices", (choices.PREVIOUS,)
         st.button(label, icon=":material/undo:", type="tertiary", on_click=incoming_table.open_table, args=back)
 
 
@@ -18,7 +18,7 @@ def refusal() -> None:
         return
     table = attempt.data.table if attempt.data else None
     with st.container(border=True, key="refused"):
-        show.problem(f"{quote(attempt.upload.name)} was not opened, and nothing has changed. {attempt.reason}")
+        show.problem(f"{quote(attempt.upload.title)} was not opened, and nothing has changed. {attempt.reason}")
         show.notes(table.warnings if table else (), "warning")
         with st.container(horizontal=True, vertical_alignment="bottom"):
             if table:

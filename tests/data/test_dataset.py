@@ -9,7 +9,7 @@ from sklearn.datasets import load_breast_cancer
 from mkl_core.data.dataset import make_dataset
 from mkl_core.data.roles import suggest_target
 from mkl_core.errors import InputError
-from mkl_core.reading.table import read_table
+from mkl_core.reading.files import read_table
 
 ROWS = 60
 

@@ -10,7 +10,7 @@ import pytest
 import mkl_core as mkl
 from mkl_core.data.dataset import make_dataset
 from mkl_core.data.roles import suggest_target
-from mkl_core.studies.deployment.later_file import read_cases
+from mkl_core.studies.deployment.later_files import read_cases
 
 ROWS = 120
 RANDOM = np.random.default_rng(0)

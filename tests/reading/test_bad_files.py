@@ -12,8 +12,8 @@ import pytest
 from mkl_core.errors import InputError
 from mkl_core.limits import MAX_FILE_ROWS
 from mkl_core.reading import limits
+from mkl_core.reading.files import read_table
 from mkl_core.reading.limits import MAX_BYTES, MAX_COLUMNS
-from mkl_core.reading.table import read_table
 
 SMALL = pd.DataFrame({"x": [1.5, 2.5], "y": ["a", "b"]})
 

@@ -15,7 +15,7 @@ from sklearn.datasets import dump_svmlight_file
 from mkl_core.data.roles import suggest_roles, suggest_target
 from mkl_core.errors import InputError
 from mkl_core.reading import limits
-from mkl_core.reading.table import read_table
+from mkl_core.reading.files import read_table
 
 TRIAL = pd.DataFrame({"age": [48, 63, 43, 54], "dose": [1.5, np.nan, 2.25, 3], "outcome": ["no", "yes", "yes", "no"]})
 CSV = TRIAL.to_csv(index=False).encode()

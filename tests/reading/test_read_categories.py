@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from mkl_core.reading.table import read_table
+from mkl_core.reading.files import read_table
 
 
 def read(cells, other=None, **overrides):

@@ -17,7 +17,7 @@ from mkl_core.data.dataset import make_dataset
 from mkl_core.errors import InputError
 from mkl_core.reading import limits
 from mkl_core.reading.encoding import iconv_name
-from mkl_core.reading.table import read_table
+from mkl_core.reading.files import read_table
 from tests.reading.test_more_formats import CSV, TRIAL, zipped
 from tests.reading.test_read_categories import read
 

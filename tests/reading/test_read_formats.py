@@ -12,8 +12,8 @@ from pandas.testing import assert_frame_equal
 from mkl_core.data.roles import suggest_roles, suggest_target
 from mkl_core.errors import InputError
 from mkl_core.reading import limits
+from mkl_core.reading.files import read_table
 from mkl_core.reading.kernel_matrix import read_kernel_matrix
-from mkl_core.reading.table import read_table
 
 ARFF = """% a comment
 @RELATION plants

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from pandas.testing import assert_frame_equal
 
 from mkl_core.errors import InputError
-from mkl_core.reading.table import read_table
+from mkl_core.reading.files import read_table
 
 NAMES = ["age", "größe", "blood pressure", "dose (mg)", "a,b", "x;y", "=1+1", "café", "p.value"]
 WORDS = ["red", "None", "São Paulo", "a, b", "c;d", 'say "hi"', "naïve", "<b>x</b>", "it's"]

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from pandas.testing import assert_frame_equal
 
-from mkl_core.reading.table import read_table
+from mkl_core.reading.files import read_table
 
 
 def shops(seed=0, rows=24):

@@ -7,7 +7,7 @@ import openpyxl
 import pytest
 from openpyxl.styles import Font
 
-from mkl_core.reading.table import read_table
+from mkl_core.reading.files import read_table
 
 CASES = [[30 + 3 * row, 10.5 + row, ["yes", "no"][row % 2]] for row in range(12)]
 NAMES = ["age", "dose", "outcome"]

@@ -9,8 +9,8 @@ import pytest
 from pandas.testing import assert_frame_equal
 
 from mkl_core.errors import InputError
+from mkl_core.reading.files import read_table
 from mkl_core.reading.options import ReadOptions
-from mkl_core.reading.table import read_table
 
 CLEAN = "town,größe,count\nZürich,1.5,1200\nSão Paulo,-2.25,7\nZürich,1034.5,35\n"
 EXPECTED = pd.DataFrame(

@@ -6,7 +6,7 @@ import pytest
 
 import mkl_core as mkl
 from mkl_core.saving.model_file import model_bytes, model_from
-from mkl_core.studies.deployment.later_file import read_cases
+from mkl_core.studies.deployment.later_files import read_cases
 from tests.saving import models
 
 

@@ -13,7 +13,7 @@ from pandas.testing import assert_frame_equal
 import mkl_core as mkl
 from mkl_core.saving.model_file import model_bytes, model_from
 from mkl_core.studies.deployment.cases import typed_case
-from mkl_core.studies.deployment.later_file import read_cases
+from mkl_core.studies.deployment.later_files import read_cases
 from mkl_core.studies.deployment.prediction import fit_predictor, predict_cases
 
 OUTCOMES = {0: "well", 1: "ill"}

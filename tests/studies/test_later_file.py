@@ -9,7 +9,7 @@ import pytest
 import mkl_core as mkl
 from mkl_core.saving.model_file import model_bytes, model_from
 from mkl_core.studies.deployment.cases import typed_case, typical_case
-from mkl_core.studies.deployment.later_file import read_cases
+from mkl_core.studies.deployment.later_files import read_cases
 from mkl_core.studies.deployment.prediction import OUTSIDE, fit_predictor, predict_cases
 
 

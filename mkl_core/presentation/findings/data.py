@@ -1,8 +1,11 @@
 """What was read, and what will be done with it."""
 
+import pandas as pd
+
 from mkl_core.data.dataset import Dataset
 from mkl_core.limits import MIN_GAPS_FOR_LEVEL
 from mkl_core.phrases import counted, quoted
+from mkl_core.reading.joining import Joined
 from mkl_core.reading.table import Table
 
 
@@ -35,3 +38,10 @@ def set_aside(dataset: Dataset) -> dict[str, str]:
     grouped = any(made.undo == "ungroup" and not made.undone for made in dataset.decisions)
     used = {*dataset.X, dataset.target, *noted, *[dataset.group_column] * grouped}
     return {name: role.reason for name, role in dataset.roles.items() if name not in used}
+
+
+def odd_ids(joined: Joined) -> pd.DataFrame:
+    """Every id that is in one source only, or that a source repeats."""
+    kinds = {"In no other source": joined.unmatched, "Repeated": joined.repeated}
+    records = [(name, source, kind) for kind, ids in kinds.items() for source, own in ids.items() for name in own]
+    return pd.DataFrame(records, columns=["Id", "Source", "What is odd"])

@@ -8,7 +8,7 @@ import pandas as pd
 from mkl_core.arrays import Array
 from mkl_core.conformal.reference import Reference
 from mkl_core.data.dates import DATE_FORMS
-from mkl_core.data.origin import ClassRecord, Origin, TrainingFile
+from mkl_core.data.origin import ClassRecord, JoinedFile, Origin, TrainingFile
 from mkl_core.data.schema import Rows, Schema
 from mkl_core.errors import InputError
 from mkl_core.kernels.encoding import CategoryCoder, Encoder, TextCoder
@@ -63,6 +63,14 @@ _TRAINING_FILE = record(
     check=_check_file,
 )
 
+_JOINED_FILE = record(
+    JoinedFile,
+    Key("source", c.TEXT),
+    Key("id_column", c.TEXT),
+    Key("renamed", _by_name(c.TEXT)),
+    Key("missing", TEXTS),
+    Key("file", _TRAINING_FILE),
+)
 _CLASS_RECORD = record(
     ClassRecord,
     Key("label", c.TEXT),
@@ -84,6 +92,7 @@ ORIGIN = record(
     Key("gap_codes", _by_name(c.list_of(c.NUMBER, into=tuple)), default=()),
     Key("capped", c.FLAG, default=False),
     Key("tested", c.list_of(_CLASS_RECORD, into=tuple), default=()),
+    Key("joined_files", c.list_of(_JOINED_FILE, into=tuple), default=()),
 )
 
 LIMITS = record(

@@ -3,21 +3,22 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
-from os import PathLike
-from typing import Any
+from typing import Any, cast
 
 import pandas as pd
 
 from mkl_core.conformal.protocols import Predictor
+from mkl_core.data.origin import JoinedFile, Origin
 from mkl_core.errors import InputError
 from mkl_core.models.inputs import schema_of
 from mkl_core.phrases import listing, quote
 from mkl_core.reading.categories import spelling_key
 from mkl_core.reading.encoding import WESTERN
+from mkl_core.reading.files import Part
 from mkl_core.reading.libsvm import ZEROS_LEFT_OUT
 from mkl_core.reading.numerals import MARK_NAMES, MISSING, NumberStyle
 from mkl_core.reading.options import Guess, ReadOptions
-from mkl_core.reading.table import Table, file_contents, read_with
+from mkl_core.reading.table import Table, read_with
 from mkl_core.studies.deployment import positions
 from mkl_core.studies.deployment.later_numbers import LaterNumbers, number_columns, written_numbers
 from mkl_core.studies.deployment.remembered import LAYOUT, MARKS, options_used, origin_of
@@ -26,33 +27,28 @@ from mkl_core.studies.deployment.spelling import as_trained, known_labels, spell
 _AS_TRAINED = "As in the training file."
 
 
-def read_cases(
+def read_one(
     model: Predictor,
-    source: str | PathLike[str] | bytes,
-    options: ReadOptions = ReadOptions(),
-    *,
-    name: str | None = None,
+    part: Part,
     id_column: str | None = None,
     no_outcome: bool = False,
+    like: JoinedFile | None = None,
 ) -> Table:
-    """A file of cases, a row for each, with its columns named, typed and spelled as in the model's training table.
-
-    Every column is returned, the outcome included. One that the file lacks is left for the model to report.
-
-    Parameters
-    ----------
-    options : ReadOptions
-        The user's overrides for this file. They win over what the model remembers.
-    name : str, optional
-        What to call the file in messages.
-    id_column : str, optional
-        A further column to keep as written.
-    no_outcome : bool
-        Says of a file without a header that it has every training column but the outcome.
-    """
-    file = _File(model, file_contents(source), name, _with_inherited(model, options, id_column), no_outcome)
+    """One file, with the model's names. If it is ``like`` one of several training files, that one settles any doubt."""
+    options, names = part.options, like.joined_names if like else {}
+    if like:
+        expected = _Expected.of_joined_file(model, like)
+        inherited = _with_inherited(model, expected.origin_, options, like.id_column)
+        own_names = {new: old for old, new in like.renamed}
+        inherited = replace(inherited, text_columns=tuple(own_names.get(n, n) for n in inherited.text_columns))
+        file = _File(cast(Predictor, expected), model, part.content, part.name, inherited, no_outcome)
+    else:
+        inherited = _with_inherited(model, origin_of(model), options, id_column)
+        file = _File(model, model, part.content, part.name, inherited, no_outcome)
     reading = file.with_marks_settled(file.laid_out())
     table, used = reading.table, reading.used
+    forms = tuple((names.get(name, name), form) for name, form in table.forms)
+    table = replace(table, frame=table.frame.rename(columns=names), forms=forms)
     style = NumberStyle(used.get("decimal", "."), used.get("thousands", ""))
     gaps = set(MISSING) - set(file.options.not_missing)
     later = LaterNumbers(model, style, gaps, dict(table.forms), "separator" in used and options.decimal is None)
@@ -63,10 +59,25 @@ def read_cases(
     if len(table.sheets) > 1:
         notes.append(f"Read the sheet {quote(used['sheet'])}.")
     marks = [option for option in MARKS if getattr(file.options, option) is not None]
-    inherited = {option: used[option] for option in marks if getattr(options, option) is None} | reading.settled
-    guesses = [Guess(option, value, _shown(option, value), _AS_TRAINED) for option, value in inherited.items()]
+    settled = {option: used[option] for option in marks if getattr(options, option) is None} | reading.settled
+    guesses = [Guess(option, value, _shown(option, value), _AS_TRAINED) for option, value in settled.items()]
     warnings = (*table.warnings, *later.warnings)
     return replace(table, frame=frame, guesses=(*table.guesses, *guesses), notes=tuple(notes), warnings=warnings)
+
+
+@dataclass(frozen=True)
+class _Expected:
+    """Stands in for a model that was trained on one of several files, as far as finding its columns goes."""
+
+    columns_: list[str]
+    used_columns_: list[str]
+    origin_: Origin
+
+    @classmethod
+    def of_joined_file(cls, model: Predictor, like: JoinedFile) -> "_Expected":
+        origin, used = origin_of(model), set(model.used_columns_)
+        needed = [own for own, name in like.joined_names.items() if name in used] or [like.id_column]
+        return cls(list(like.file.columns), needed, replace(origin, missing=like.missing, file=like.file))
 
 
 @dataclass(frozen=True)
@@ -80,7 +91,10 @@ class _Reading:
 
 @dataclass(frozen=True)
 class _File:
+    """``model`` says what this file should hold. It is the ``whole`` model, unless training joined several files."""
+
     model: Predictor
+    whole: Predictor
     content: bytes
     name: str | None
     options: ReadOptions
@@ -215,16 +229,16 @@ class _File:
 
     def _numbers(self, reading: _Reading) -> pd.DataFrame:
         frame = reading.table.frame
-        return frame[[name for name in number_columns(self.model) if name in frame]].select_dtypes("number")
+        return frame[[name for name in number_columns(self.whole) if name in frame]].select_dtypes("number")
 
     def _numbers_read(self, reading: _Reading) -> int:
         return int(self._numbers(reading).notna().to_numpy().sum())
 
 
-def _with_inherited(model: Predictor, options: ReadOptions, id_column: str | None) -> ReadOptions:
+def _with_inherited(model: Predictor, origin: Origin, options: ReadOptions, id_column: str | None) -> ReadOptions:
     """``options``, with what holds for every file of this model: its gaps, its text, and marks that the user set."""
-    origin, file = origin_of(model), origin_of(model).file
-    labelled = [name for name in known_labels(model) if not file or name in file.worded]
+    file, whole = origin.file, origin_of(model).file
+    labelled = [name for name in known_labels(model) if not whole or name in whole.worded]
     as_written = (
         origin.id_column,
         id_column,
@@ -235,7 +249,7 @@ def _with_inherited(model: Predictor, options: ReadOptions, id_column: str | Non
     )
     not_missing = [marker for marker in (file.not_missing if file else ()) if marker not in options.missing]
     set_marks = file.set_marks if file and options.decimal is None and options.thousands is None else ()
-    marks = {mark: options_used(model)[mark] for mark in set_marks}
+    marks: dict[str, Any] = {mark: value for mark, value in (file.used if file else ()) if mark in set_marks}
     return replace(
         options,
         missing=(*(marker for marker in origin.missing if marker not in options.not_missing), *options.missing),

@@ -7,10 +7,11 @@ import pandas as pd
 from mkl_core.conformal.protocols import Predictor
 from mkl_core.data.column_types import holds_numbers
 from mkl_core.data.dataset import Dataset
-from mkl_core.data.origin import Origin, TrainingFile
+from mkl_core.data.origin import JoinedFile, Origin, TrainingFile
 from mkl_core.data.roles import with_text_names
 from mkl_core.reading.cells import ColumnForm
-from mkl_core.reading.table import ReadingRecord
+from mkl_core.reading.options import Guess, ReadOptions
+from mkl_core.reading.table import PartRecord, ReadingRecord
 from mkl_core.studies.settings import Settings
 
 LAYOUT = ("sheet", "separator", "header", "skip_rows", "transpose")
@@ -19,13 +20,9 @@ _OPTIONS = ("encoding", *LAYOUT, *MARKS)
 
 
 def origin_for(frame: pd.DataFrame, dataset: Dataset, settings: Settings, record: ReadingRecord) -> Origin:
-    frame, reading = with_text_names(frame), settings.reading
-    used = {guess.option: guess.value for guess in record.guesses if guess.option in _OPTIONS}
-    fractions = any((column.dropna() % 1 != 0).any() for _, column in frame.select_dtypes("float").items())
-    if not (fractions or used.get("thousands") or used.get("decimal") == ","):
-        # No number had a mark, so the guess says nothing about how the next file's are meant.
-        used = {option: value for option, value in used.items() if option not in MARKS}
-    used |= {option: value for option in _OPTIONS if (value := getattr(reading, option)) is not None}
+    # The options for one of several files say nothing of a later file that holds them all.
+    frame, reading = with_text_names(frame), settings.reading.of_file("", is_first=not record.parts)
+    used = _options(frame, record.guesses, reading)
     worded = tuple(name for name, column in frame.items() if not holds_numbers(column))
     # A column of plain labels has a form too, which says only that it holds words.
     measured = {*dataset.X.select_dtypes("number"), *dataset.outcome.as_numbers(dataset.target)} - set(dataset.dates)
@@ -35,9 +32,8 @@ def origin_for(frame: pd.DataFrame, dataset: Dataset, settings: Settings, record
         for name, form in record.forms
         if name in measured or (name in learned and (form.labels or name not in worded))
     )
-    set_marks = tuple(mark for mark in MARKS if getattr(reading, mark) is not None)
     file = TrainingFile(
-        tuple(frame), worded, tuple(used.items()), set_marks, reading.not_missing, reading.text_columns, forms
+        tuple(frame), worded, tuple(used.items()), _set_marks(reading), reading.not_missing, reading.text_columns, forms
     )
     return Origin(
         dataset.target,
@@ -49,7 +45,33 @@ def origin_for(frame: pd.DataFrame, dataset: Dataset, settings: Settings, record
         positive=dataset.positive,
         group=dataset.group_column,
         gap_codes=tuple(dataset.gap_codes.items()),
+        joined_files=tuple(
+            _joined_file(frame, part, settings.reading.of_file(part.source, is_first=not place))
+            for place, part in enumerate(record.parts)
+        ),
     )
+
+
+def _options(frame: pd.DataFrame, guesses: tuple[Guess, ...], reading: ReadOptions) -> dict[str, Any]:
+    used = {guess.option: guess.value for guess in guesses if guess.option in _OPTIONS}
+    fractions = any((column.dropna() % 1 != 0).any() for _, column in frame.select_dtypes("float").items())
+    if not (fractions or used.get("thousands") or used.get("decimal") == ","):
+        # No number had a mark, so the guess says nothing about how the next file's are meant.
+        used = {option: value for option, value in used.items() if option not in MARKS}
+    asked = {option: value for option in _OPTIONS if (value := getattr(reading, option)) is not None}
+    return used | asked | {"transpose": reading.transpose or used.get("transpose", False)}
+
+
+def _set_marks(reading: ReadOptions) -> tuple[str, ...]:
+    return tuple(mark for mark in MARKS if getattr(reading, mark) is not None)
+
+
+def _joined_file(frame: pd.DataFrame, part: PartRecord, reading: ReadOptions) -> JoinedFile:
+    renamed = dict(part.renamed)
+    own = frame[[name for column in part.columns if (name := renamed.get(column, column)) in frame]]
+    used = tuple(_options(own, part.guesses, reading).items())
+    file = TrainingFile(part.columns, (), used, _set_marks(reading), reading.not_missing, reading.text_columns)
+    return JoinedFile(part.source, part.id_column, part.renamed, reading.missing, file)
 
 
 def origin_of(model: Predictor) -> Origin:
