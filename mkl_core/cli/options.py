@@ -140,7 +140,9 @@ class StudyOptions(FileOptions):
         table = read_table(self.file, join=self.join or (), **settings.reading.given())
         _require_sources(table, settings)
         if not settings.target:
-            raise InputError(f"Name the column to predict, as in --target “{suggest_target(table.frame)}”.")
+            raise InputError(
+                f"Name the column to predict, as in --target “{suggest_target(table.frame, table.sources)}”."
+            )
         settings, notes = self._with_kernels(table, settings)
         return replace(table, notes=(*table.notes, *notes)), settings
 
@@ -153,7 +155,7 @@ class StudyOptions(FileOptions):
         if self.sources and preset != "sources":
             raise InputError(f"--sources gives each source a kernel, so it cannot go with --preset {preset}. Drop one.")
         columns = list(dataset_of(table.frame, replace(settings, kernels=None)).X)
-        named, notes = among(columns, table.joined.sources if table.joined else settings.sources or {}), []
+        named, notes = among(columns, table.sources or settings.sources or {}), []
         if self.sources:
             named, notes = read_sources(read_limited(self.sources), self.sources.name, columns)
         named = named or (suggest_sources(columns) if preset == "sources" else {})

@@ -1,6 +1,7 @@
 """Suggest what each column is for."""
 
 import re
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -79,12 +80,14 @@ def suggest_roles(frame: pd.DataFrame, target: str) -> dict[str, Role]:
     return _roles(frame) | {target: TARGET_ROLE}
 
 
-def suggest_target(frame: pd.DataFrame) -> str:
+def suggest_target(frame: pd.DataFrame, sources: Mapping[str, Sequence[str]] | None = None) -> str:
     """Suggest the column to predict, from the names or else from the layout.
 
     Parameters
     ----------
     frame : DataFrame
+    sources : mapping of str to sequence of str, optional
+        The files that were joined. Each has a layout of its own, and a label in any beats a number.
 
     Returns
     -------
@@ -107,6 +110,10 @@ def suggest_target(frame: pd.DataFrame) -> str:
     if named:
         return usable[-1] if usable[-1] in named else min(named, key=lambda name: name in constant)
     columns = {name: numbers_or_labels(frame[name]) for name in usable}
+    if sources and (
+        own := [name for held in sources.values() if (name := suggest_target(frame[list(held)])) in columns]
+    ):
+        return min(own, key=lambda name: (not _could_be_classes(columns[name]), holds_numbers(columns[name])))
     few_valued = [name for name, column in columns.items() if _could_be_classes(column)]
     last = columns[usable[-1]]
     if usable[-1] in few_valued and not holds_numbers(last):

@@ -97,6 +97,11 @@ class Table:
     parts: tuple[tuple[str, "Table"], ...] = ()
 
     @property
+    def sources(self) -> dict[str, list[str]] | None:
+        """The columns of each table that was joined."""
+        return self.joined.sources if self.joined else None
+
+    @property
     def record(self) -> ReadingRecord:
         """What a model is to remember of how the file was read."""
         if not (joined := self.joined):

@@ -67,7 +67,7 @@ def named_sources(data: Loaded | None = None) -> Mapping[str, Sequence[str]] | N
     """The visitor's, or else the files that were joined."""
     if (named := choices.get("sources")) is not None:
         return named
-    return joined.sources if (joined := (data or loading.loaded()).table.joined) else None
+    return (data or loading.loaded()).table.sources
 
 
 def dictionary(columns: Sequence[str], usable: Collection[str]) -> Dictionary | None:

@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -66,8 +66,9 @@ def loaded() -> Loaded:
     if key == "thirty":
         made = tuple(choices.get(name) for name in ("made_rows", "made_noise", "made_seed"))
         return cache.compute(key, "sample", made, lambda: _digested("thirty.csv", Table(thirty_kernel_table(*made))))
+    first, *more = [FOLDER / key / name for name in SAMPLES[key].files] or [FOLDER / f"{key}.csv"]
     return cache.compute(
-        key, "sample", reading, lambda: _digested(f"{key}.csv", read_table(FOLDER / f"{key}.csv", **asdict(reading)))
+        key, "sample", reading, lambda: _digested(f"{key}.csv", read_table(first, join=more, **reading.given()))
     )
 
 

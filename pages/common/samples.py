@@ -22,6 +22,7 @@ class SampleTable:
     choices: dict[str, Any]
     opens_on_kernels: bool = False
     second_site: SecondSite | None = None
+    files: tuple[str, ...] = ()
 
 
 SAMPLES = {
@@ -72,6 +73,12 @@ SAMPLES = {
         "Diabetes",
         "442 patients, and how far their disease had progressed a year later.",
         {"target": "progression", "preset": "each", "row": "patient", "subject": "Diabetes, a year on"},
+    ),
+    "digits": SampleTable(
+        "Digits (four files)",
+        "300 handwritten digits, measured three ways. We removed some sources from some of them.",
+        {"target": "digit", "row": "digit", "subject": "Reading handwritten digits"},
+        files=("labels.csv", "shape.csv", "zernike.csv", "karhunen.csv"),
     ),
     "thirty": SampleTable(
         "30 kernels (synthetic)",

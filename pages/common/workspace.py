@@ -70,7 +70,7 @@ def data_settings(data: loading.Loaded) -> Settings:
     """The choices, without kernels. Names that the table no longer has are dropped."""
     values, frame = {name: choices.get(name) for name in CHOICES if name not in ("kernels", "panels")}, data.table.frame
     if values["target"] not in frame:
-        values["target"] = cache.compute(data.digest, "target", None, lambda: suggest_target(frame))
+        values["target"] = cache.compute(data.digest, "target", None, lambda: suggest_target(frame, data.table.sources))
     others = set(frame.columns) - {values["target"]}
     # A settings file may list categories apart. Here each column has one type, in one place.
     values["types"] = dict.fromkeys(values["categorical"], "category") | values["types"]

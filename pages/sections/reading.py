@@ -90,8 +90,9 @@ def controls(options: ReadOptions, table: Table | None, key: str, on_change: Cal
         show.problem(refused)
     with st.container(horizontal=True, vertical_alignment="center"):
         tip = "For a file with one measurement to a row and one case to a column."
-        turned: dict = {"showing": options.transpose, "on_pick": partial(override, "transpose"), "help": tip}
-        choices.kept(st.toggle, "Transpose: the cases are in columns", f"{key}_transpose", **turned)
+        found = table is not None and any(guess.option == "transpose" for guess in table.guesses)
+        turned: dict = {"showing": options.transpose or found, "on_pick": partial(override, "transpose"), "help": tip}
+        choices.kept(st.toggle, "Transpose: the cases are in columns", f"{key}_transpose", disabled=found, **turned)
         if options != ReadOptions():
             st.button("Go back to the guesses", f"{key}:reset", on_click=on_change, args=(ReadOptions(),))
     _guesses(options, table, key, override)

@@ -9,6 +9,7 @@ from typer.testing import CliRunner
 
 import mkl_core as mkl
 from mkl_core.cli.commands import app
+from mkl_core.data.roles import suggest_target
 from mkl_core.presentation.script import python_script
 from mkl_core.studies.dataset import dataset_of
 from mkl_core.studies.deployment.later_files import read_cases
@@ -97,6 +98,7 @@ def test_files_a_zip_and_a_workbooks_sheets_give_the_same_table(tmp_path):
     expected = clinic.merge(genes).join(blood[:40].iloc[:, 1:].rename(columns={"age": "age (blood)"}))
     pd.testing.assert_frame_equal(table.frame, expected)
     assert table.notes[0] == "Joined “clinic”, “genes” and “blood” by “id”, into 60 rows. “blood” lacks 20 of them."
+    assert suggest_target(table.frame, table.sources) == "state"
     with zipfile.ZipFile(packed := io.BytesIO(), "w") as archive:
         for path in paths:
             archive.write(path, f"study/{path.name}")
@@ -124,7 +126,7 @@ def test_a_case_gets_its_training_values_from_files_in_any_order_or_from_one(tmp
     alone = read_cases(model, paths[2])
     assert alone.frame["age (blood)"][0] == blood["age"][0]
     assert alone.frame[["age", "g1"]].isna().all(axis=None)
-    assert alone.warnings[0] == "No file holds “clinic” and “genes”, so every case is answered without it."
+    assert alone.warnings[0] == "No file holds “clinic” or “genes”, so the cases are answered from the rest."
 
 
 def test_the_commands_the_settings_and_the_script_take_the_same_files(tmp_path, monkeypatch):

@@ -74,6 +74,8 @@ def needed_columns(model: Predictor, n_measurements: int) -> str:
 def _needed_measurements(model: Predictor, n_measurements: int) -> str:
     if not (used := model.used_columns_):
         return "This model uses no measurement, so it gives every case the same answer."
+    if files := [file.source for file in origin_of(model).joined_files if set(file.joined_names.values()) & set(used)]:
+        return f"New cases come in files like {quoted(files)}, or in one table with their columns."
     if len(used) == n_measurements:
         return "New rows need every measurement's column."
     names = listing(map(quote, used), most=30)

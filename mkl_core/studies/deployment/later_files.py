@@ -77,9 +77,10 @@ def read_case_files(
     absent = [own for own in trained if own.source not in tables and not _columns(own).intersection(frame)]
     blank = pd.Index(model.columns_).intersection([name for own in absent for name in _columns(own)])
     if lacking := [own.source for own in absent if _columns(own).intersection(model.used_columns_)]:
-        warnings.append(f"No file holds {quoted(lacking)}, so every case is answered without it.")
+        warnings.append(f"No file holds {quoted(lacking, 'or')}, so the cases are answered from the rest.")
     frame = pd.concat([frame, pd.DataFrame(np.nan, frame.index, blank)], axis=1)
-    return replace(table, frame=frame, warnings=(*warnings, *table.warnings))
+    notes = table.notes[len(tables) == 1 :]  # one table needs no word on how it was joined
+    return replace(table, frame=frame, notes=notes, warnings=(*warnings, *table.warnings))
 
 
 def _columns(file: JoinedFile) -> frozenset[str]:
