@@ -109,8 +109,7 @@ def importances(points: Array, ranks: Array, codes: Array, n_classes: int, seed:
     candidates = np.sort(np.argsort(-links, kind="stable")[:_CANDIDATES])
     decoys = generator.permuted(points[:, generator.choice(candidates, _DECOYS)], axis=0)
     steps = int(np.clip(100 // len(targets), 4, 25))
-    tried = np.hstack([points[:, candidates], decoys])
-    found = gains(boosted(tried, codes, steps, 0.3, 12, seed, max_bins=63, l2_regularization=1.0))
+    found = gains(boosted(np.hstack([points[:, candidates], decoys]), codes, steps, 0.3, 12, seed, bins=63))
     excess = np.zeros(points.shape[1])
     excess[candidates] = np.maximum(found[:-_DECOYS] - _BAR * found[-_DECOYS:].max(), 0)
     excess /= excess.max() or 1

@@ -12,8 +12,6 @@ from mkl_core.ensemble.members import Coded, part_of
 from mkl_core.progress import track
 from mkl_core.resources import chunks
 
-_STEADY = {"max_features": 0.3, "l2_regularization": 5.0}  # the few rows of a rare class are soon learned by heart
-
 
 @dataclass(frozen=True)
 class Trees:
@@ -77,23 +75,22 @@ def grow_by_fold(
     boosters, left_out = [], []
     for fold in track(folds, "Growing trees"):
         others = np.delete(np.arange(len(codes)), fold)
-        boosters.append(
-            boosted(points[np.ix_(others, kept)], codes[others], steps, min(10 / steps, 0.3), leaves, seed, **_STEADY)
-        )
+        boosters.append(boosted(points[np.ix_(others, kept)], codes[others], steps, min(10 / steps, 0.3), leaves, seed))
         left_out.append(Trees.of(boosters[-1:], kept, n_outputs)(part_of(coded, fold)))
     return Trees.of(boosters, kept, n_outputs), np.concatenate(left_out).T
 
 
-def boosted(points: Array, codes: Array, steps: int, rate: float, leaves: int, seed: int, **options: float) -> Any:
+def boosted(points: Array, codes: Array, steps: int, rate: float, leaves: int, seed: int, bins: int = 255) -> Any:
     """A fitted `HistGradientBoostingClassifier`, on one thread."""
     booster_type, pools = _boosting()
     booster = booster_type(
         learning_rate=rate,
         max_iter=steps,
         max_leaf_nodes=leaves,
+        max_bins=bins,
+        l2_regularization=1.0,
         early_stopping=False,
         random_state=seed % 2**32,
-        **options,
     )
     with pools.limit(limits=1):
         return booster.fit(points, codes)

@@ -3,12 +3,13 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from itertools import combinations
 from os import PathLike
 from pathlib import Path, PurePath
 from typing import Any
 
 from mkl_core.errors import InputError
-from mkl_core.phrases import choices_for, quote
+from mkl_core.phrases import choices_for, quote, quoted
 from mkl_core.reading.joining import Joined, join_tables
 from mkl_core.reading.limits import check_size
 from mkl_core.reading.names import unique_names
@@ -127,6 +128,8 @@ def read_files(files: Sequence[File], options: ReadOptions) -> Table:
     if len(parts := parts_of(files, options)) == 1:
         return read_with(parts[0].content, parts[0].name, parts[0].options)
     tables = {part.source: part.read() for part in parts}
+    if len(files) == 1:
+        _refuse_like_tables(parts, tables)
     asked = {part.source: part.options.join_on for part in parts}
     ids = id_columns({source: table.frame for source, table in tables.items()}, asked)
     for part in [part for part in parts if ids[part.source] == HEADER and not part.options.transpose]:
@@ -139,6 +142,18 @@ def read_files(files: Sequence[File], options: ReadOptions) -> Table:
     on = {source: usual if source in turned_ones else ids[source] for source in tables}
     frames = {source: table.frame.rename(columns={ids[source]: on[source]}) for source, table in tables.items()}
     return joined_table(tables, replace(join_tables(frames, on), own_ids=ids))
+
+
+def _refuse_like_tables(parts: list[Part], tables: dict[str, Table]) -> None:
+    """Such as training and test rows, whose ids may both count from 1."""
+    for one, other in combinations(parts, 2):
+        narrow, wide = sorted((set(tables[part.source].frame) for part in (one, other)), key=len)
+        if len(narrow) > 1 and narrow <= wide and len(wide - narrow) <= 1 and not one.options.join_on:
+            names = quoted(part.options.sheet or part.name for part in (one, other))
+            raise InputError(
+                f"{names} have the same columns, so they seem to hold other cases, and not other measurements. "
+                "Choose one, or give them as separate files to join them all the same."
+            )
 
 
 def joined_table(tables: dict[str, Table], joined: Joined) -> Table:

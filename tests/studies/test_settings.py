@@ -79,5 +79,5 @@ def test_predictions_carry_ids_and_flag_what_is_unusual():
 def test_a_matrixs_id_column_is_no_measurement_for_other_methods():
     frame = planted.classes(40).assign(specimen=np.arange(40) % 7 + 0.5)
     matrix = mkl.Precomputed(pd.DataFrame(np.eye(7), np.arange(7) + 0.5, np.arange(7) + 0.5))
-    settings = mkl.Settings("target", mkl.on_each(matrix, columns=["specimen"]))
+    settings = mkl.Settings("target", mkl.on_each(matrix, columns=["specimen"]), method="knn")
     assert list(fit_predictor(frame, settings).feature_names_in_) == list("abcde")

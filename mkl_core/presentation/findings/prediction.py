@@ -6,7 +6,7 @@ import pandas as pd
 from mkl_core.conformal.guarantee import too_few_groups
 from mkl_core.conformal.mondrian import mondrian_of, subgroup_column
 from mkl_core.conformal.protocols import Calibrated, Predictor, gives_risk_ranges, is_calibrated, is_classifier
-from mkl_core.phrases import a_promise, counted, figure, listing, quote
+from mkl_core.phrases import a_promise, counted, figure, listing, quote, quoted
 from mkl_core.presentation.findings import promise
 from mkl_core.presentation.findings.calibration import GUARANTEES
 from mkl_core.stats.coverage import rows_needed
