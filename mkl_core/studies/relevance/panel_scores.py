@@ -10,7 +10,7 @@ from mkl_core.studies.calibration.performance import leads
 from mkl_core.studies.calibration.results import SetResult
 from mkl_core.studies.calibration.trial import Trial
 
-_FOR_MANY_SIZES = 1.2
+_FOR_NOISE = 1.4  # several sizes are tried, and on noise refitting adds more variance than the bootstrap allows for
 
 
 def figures(trial: Trial, weights: Array) -> dict[str, Array]:
@@ -83,7 +83,7 @@ def beats_guessing(trial: Trial, weights: Array, n_units: int) -> bool:
     estimates, targets = (values if trial.classifying else rankdata(values, axis=0) for values in _estimates(trial))
     estimates, targets = estimates - estimates.mean(axis=0), targets - targets.mean(axis=0)
     agreement, margin = gap_and_margin(weights @ (estimates * targets).sum(axis=1), n_units)
-    return bool(agreement > _FOR_MANY_SIZES * margin + 1e-3 * (targets**2).sum())
+    return bool(agreement > _FOR_NOISE * margin + 1e-3 * (targets**2).sum())
 
 
 def gap_and_margin(differences: Array, n_units: int) -> tuple[Array, Array]:
