@@ -227,7 +227,7 @@ def test_an_accuracy_that_guessing_would_match_is_pointed_out():
 
     def said(share):
         labelled = frame.assign(target=np.where(risk > risk.quantile(1 - share), "yes", "no"))
-        return " ".join(findings.panel.cautions(mkl.panel_study(labelled, replace(KNN, repeats=1))))
+        return " ".join(findings.panel.cautions(mkl.panel_study(labelled, LOGISTIC)))
 
     assert "always answering “no” would score 94%" in said(0.06)
     assert "always answering" not in said(0.5)
