@@ -63,8 +63,8 @@ def evidence_tree(study: EvidenceStudy, most: int = 14) -> Chart:
         bars | {"textposition": "none", "hoverinfo": "skip"},
         {"type": "scatter", "mode": "text", "cliponaxis": False, "hoverinfo": "skip", **words},
         *_branches(joins, order),
-        {"type": "scatter", "mode": "markers", "x": [0] * len(rows), "y": list(range(len(rows))), "marker": leaves}
-        | tips,
+        {"type": "scatter", "mode": "markers", "x": [0] * len(rows), "y": list(range(len(rows))), "cliponaxis": False}
+        | {"marker": leaves | {"opacity": 1}, **tips},
     ]
     parts = [naming.label(names) for names in rows]
     short = c.short_names((name for name, _ in parts), 30)

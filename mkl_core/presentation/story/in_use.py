@@ -16,6 +16,7 @@ from mkl_core.presentation.story.words import sentence_case
 from mkl_core.studies.audience.rehearsal import SLIP, Batch, Rehearsal, promised_model, rehearsal_study
 from mkl_core.studies.decision.worth import BLIND, CURRENT, ORDINARY, ORDINARY_REFERRING, Saving
 from mkl_core.studies.deployment.cases import case_card, composite_case
+from mkl_core.studies.relevance.evidence.study import RELATED
 
 _MEASUREMENTS_SHOWN = 6
 _HEIGHTS = 20
@@ -36,12 +37,14 @@ def measurements(facts: Facts) -> Slide:
     for names, size in shown.items():
         firm = not study.borderline.issuperset(names)
         text = percent(size) + ("" if firm else ", borderline")
-        bars.append(Bar("".join(naming.label(names)), size, text, "clear" if firm else "pale"))
+        bars.append(Bar(naming.phrase(names), size, text, "clear" if firm else "pale"))
     first = shown.index[0]
     leader, perhaps = quote(first[0]) if len(first) == 1 else naming.phrase(first), bars[0].style == "pale"
     if study.needed_sets:
         title = f"{'Perhaps hardest' if perhaps else 'Hardest'} to do without: {leader}"
         lines.insert(0, "We left each out in turn, and let the others take its place.")
+        if related := sum(map(len, study.groups(RELATED))):
+            lines.insert(1, f"{counted(related, 'other')} also went with the {target}, but added nothing clear.")
     else:
         title = f"{'Perhaps linked' if perhaps else 'Most closely linked'} to the {target}: {leader}"
         lines.insert(0, "None is shown to tell us something that the others do not.")
