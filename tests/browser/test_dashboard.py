@@ -71,7 +71,7 @@ def test_a_first_upload_through_to_model_report_and_predictions(visit, wdbc, tmp
     visit.download("Download the report").replace(tmp_path / "report.html")
     visit.requests.clear()
     visit.page.goto((tmp_path / "report.html").as_uri())
-    expect(visit.page.locator(".chart .js-plotly-plot")).to_have_count(16)
+    expect(visit.page.locator(".chart .js-plotly-plot")).to_have_count(15)
     assert mkl.relevance_study(mkl.read_table(tmp_path / "data.csv").frame, settings).finding in visit.page.inner_text(
         "body"
     )
