@@ -21,6 +21,7 @@ from mkl_core.models.splits import at_most
 from mkl_core.progress import track
 from mkl_core.resources import chunks, memory_budget, one_thread, require_memory
 from mkl_core.solvers.level import KernelStack, level_method
+from mkl_core.stats.moments import partialled_out
 
 _LEAST_ROWS = 100
 
@@ -124,7 +125,6 @@ class MarginMKLClassifier(ClassifierMixin, inputs.TableEstimator):
         """
         return as_dictionary(self.kernels or margin_default()).resolve(frame)
 
-    @one_thread()
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         """Fit to labelled rows.
 
@@ -142,6 +142,11 @@ class MarginMKLClassifier(ClassifierMixin, inputs.TableEstimator):
         self
             The fitted estimator.
         """
+        return self._weigh_beyond(X, y, None)
+
+    @one_thread()
+    def _weigh_beyond(self, X: Any, y: Any, covariates: Array | None) -> Self:
+        """Each kernel loses what the ``covariates`` (rows, terms) explain. Only the weights then mean anything."""
         check_number("lam", self.lam, 0)
         check_number("C", self.C, 0, above=True)
         check_number("tol", self.tol, 0, above=True)
@@ -156,6 +161,10 @@ class MarginMKLClassifier(ClassifierMixin, inputs.TableEstimator):
         rows, codes = schema.read(frame)[sample], codes[sample]
         encoder = Encoder.fit(schema, rows, self.standardize, tame=True)
         parts, stack = self._prepare(specs, encoder, encoder(rows), codes)
+        if covariates is not None:
+            stack.features[:] = partialled_out(stack.features.T, covariates[sample]).T
+            for gram in stack.grams:
+                gram[:] = partialled_out(partialled_out(gram, covariates[sample]).T, covariates[sample])
         found = level_method(stack, inputs.signs(codes, len(self.classes_)), self.C, self.tol)
         weights = found.machine.weights
         kept = np.flatnonzero(weights) if weights.any() else [0]

@@ -18,6 +18,7 @@ from mkl_core.solvers.sparse.losses import Loss
 from mkl_core.solvers.sparse.path import PathSolver
 from mkl_core.solvers.sparse.penalties import Penalty
 from mkl_core.solvers.sparse.ties import TieBreaker
+from mkl_core.stats.moments import partialled_out
 
 N_FOLDS = 5
 _DEPTH = 100
@@ -114,7 +115,11 @@ class SparsePath:
 
 @dataclass(frozen=True)
 class SparseTask:
-    """Rows, targets (outputs, rows) and options: all that a fit needs, before anything is learned."""
+    """Rows, targets (outputs, rows) and options: all that a fit needs, before anything is learned.
+
+    With ``covariates`` (rows, terms), every feature loses the part of it that they explain, so a kernel is weighed by
+    what it adds to them. Under the squared loss, that is the same as fitting them with no penalty.
+    """
 
     specs: list[KernelSpec]
     schema: Schema
@@ -127,6 +132,7 @@ class SparseTask:
     tol: float
     standardize: bool
     seed: int
+    covariates: Array | None = None
 
     @property
     def conic(self) -> bool:
@@ -134,12 +140,15 @@ class SparseTask:
         return not self.loss.smooth or self.solver == "cvxpy"
 
     def on(self, rows: Array) -> "SparseTask":
-        codes = None if self.codes is None else self.codes[rows]
-        return replace(self, rows=self.rows[rows], targets=self.targets[:, rows], codes=codes)
+        codes, covariates = (None if held is None else held[rows] for held in (self.codes, self.covariates))
+        return replace(self, rows=self.rows[rows], targets=self.targets[:, rows], codes=codes, covariates=covariates)
 
     def design(self) -> tuple[FactoredDictionary, Design]:
         encoder = Encoder.fit(self.schema, self.rows, self.standardize, tame=True)
-        return build_design(self.specs, encoder, self.rows, self.seed)
+        factored, design = build_design(self.specs, encoder, self.rows, self.seed)
+        if self.covariates is not None:
+            design.basis[:] = partialled_out(design.basis, self.covariates)
+        return factored, design
 
     def cross_validate(self, epsilons: Array, groups: Array | None) -> CrossValidation:
         """Refit everything, the preparation included, inside each fold."""
@@ -225,6 +234,9 @@ def _held_out_losses(task: SparseTask, held_out: Array, epsilons: Array) -> Arra
     path = PathFitter(training).path(epsilons, describe=False)
     constant = np.broadcast_to(task.loss.best_constant(training.targets)[:, None], (1, *targets.shape))
     decisions = path.decisions(_within_reach(task.rows[held_out], training.rows, path.factored.encoder))
+    if task.covariates is not None:
+        fitted = path.decisions(training.rows) - path.intercepts[:, :, None]
+        decisions -= fitted @ np.linalg.pinv(task.covariates[~held_out], 1e-8).T @ task.covariates[held_out].T
     return task.loss.by_row(targets, np.concatenate([constant, decisions]))
 
 

@@ -112,7 +112,7 @@ class Settings:
         Number(0, word="cv"),
         SPARSITY,
         "Sparsity ε: a number, or cv to let cross-validation choose.",
-        follows=("target", "task", "against_rest", KERNELS, "loss", "penalty", "l1_ratio"),
+        follows=("target", "task", "against_rest", KERNELS, "loss", "penalty", "l1_ratio", "adjust_for"),
     )
     loss: str | Loss = _choice("squared", NameOrTerm(LOSSES), SPARSE, "What sparse MKL minimises.")
     penalty: str | Penalty = _choice("lasso", NameOrTerm(PENALTIES), SPARSE, "What makes the weights sparse.")
@@ -128,6 +128,9 @@ class Settings:
         "The share of discoveries that may be false.",
         "--fdr",
         "--false-discovery-rate",
+    )
+    adjust_for: tuple[str, ...] = _choice(
+        (), Many(String()), "Evidence", "Columns, such as age or site, beyond which a measurement must add."
     )
     lam: float = _choice(1.0, Number(0), MARGIN, "Class tightening λ.")
     C: float = _choice(1.0, Number(0, above=True), MARGIN, "The cost of a row on the wrong side of the margin.")

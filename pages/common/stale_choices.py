@@ -15,6 +15,7 @@ from pages.common.declared import DECLARED
 
 # The choices that are lists of columns, or hold a value for each of some columns.
 _OF_COLUMNS = {
+    "adjust_for": "adjusting for {}",
     "exclude": "leaving out {}",
     "include": "using {} although set aside",
     "categorical": "taking {} for categories",

@@ -75,7 +75,7 @@ def data_settings(data: loading.Loaded) -> Settings:
     # A settings file may list categories apart. Here each column has one type, in one place.
     values["types"] = dict.fromkeys(values["categorical"], "category") | values["types"]
     values["categorical"] = ()
-    for name in ("exclude", "include"):
+    for name in ("exclude", "include", "adjust_for"):
         values[name] = tuple(column for column in values[name] if column in others)
     values["prices"] = {name: price for name, price in values["prices"].items() if name in others}
     own = {(values["target"], "number"), (values["target"], "category")}  # which keep the target's codes for gaps

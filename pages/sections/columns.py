@@ -47,7 +47,7 @@ _SWITCHES = {  # to undo, and to redo
 
 def target_controls(data: Loaded, ws: Workspace | None) -> None:
     settings, names = data_settings(data), list(data.table.frame.columns)
-    target, task, positive, group = st.columns(4)
+    target, task, positive, group, adjust = st.columns(5)
     with target:
         choices.kept(st.selectbox, "Column to predict", "target", names, showing=settings.target)
     with task:
@@ -65,6 +65,10 @@ def target_controls(data: Loaded, ws: Workspace | None) -> None:
                 choices.kept(st.toggle, "This against the rest", "against_rest", **merge)
     with group:
         _group_control(names, settings, ws)
+    with adjust:
+        tip = "Such as age, or the site or batch. Relevance then says what adds beyond them. Predictions do not change."
+        others = [name for name in names if name != settings.target]
+        choices.kept(st.multiselect, "Adjust for", "adjust_for", others, placeholder="Nothing", help=tip)
     if settings.group:
         show.notes([GROUP_NOTE])
 

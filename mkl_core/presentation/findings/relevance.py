@@ -28,6 +28,14 @@ _SLIDE_PAIRS = (("radius", "concave points"), ("perimeter", "smoothness"))
 
 @finding_of.register
 def _(study: RelevanceStudy) -> str:
+    return adjusted(_heaviest(study), study.settings.adjust_for)
+
+
+def adjusted(finding: str, adjust_for: Sequence[str]) -> str:
+    return f"Adjusted for {quoted(adjust_for)}. {finding}" if adjust_for else finding
+
+
+def _heaviest(study: RelevanceStudy) -> str:
     kept, total = int((study.weights > 0).sum()), len(study.specs)
     few = few_groups(study.dataset.groups)
     if study.leader is None:
@@ -170,9 +178,10 @@ def _(study: TighteningStudy) -> str:
     if not study.weights.any():
         return "Every kernel is constant on these rows, so none gets any weight."
     leader = study.specs[int(study.weights.to_numpy().argmax())]
-    return (
+    return adjusted(
         f"For the widest margin between the classes, the heaviest kernel {_looks_at(leader, study.specs)}. "
-        f"It has {_share(study.weights.max())} of the kernel weight."
+        f"It has {_share(study.weights.max())} of the kernel weight.",
+        study.adjusted_for,
     )
 
 

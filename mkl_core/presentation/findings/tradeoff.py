@@ -70,6 +70,9 @@ def cautions(study: TradeoffStudy) -> list[str | None]:
         too_few(study.chosen, study.trial.promise),
         f"With {counted(few.count, 'group')}, no difference can be told from luck." if few else None,
         f"Like the bars, this curve does without {' and '.join(unused)}." if unused else None,
+        "This curve is for the predictor, which is not adjusted, so it may keep other kernels than the bars."
+        if settings.adjust_for
+        else None,
     ]
 
 

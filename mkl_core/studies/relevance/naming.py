@@ -23,7 +23,7 @@ def adds(task: SparseTask, groups: Array | None, name: str, given: str | None = 
     kinds = task.schema.kinds
     if any(kinds[column] not in ("number", "category") for column in (name, given or name)):
         return True
-    added, known = _shapes(task, name), np.ones((len(task.rows), 1))
+    added, known = _shapes(task, name), np.ones((len(task.rows), 1)) if task.covariates is None else task.covariates
     trials = [added[:, :1], added]
     if given is not None:
         known = np.hstack([known, shapes := _shapes(task, given)])

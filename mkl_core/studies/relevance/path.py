@@ -17,6 +17,7 @@ from mkl_core.models.validation import CrossValidation
 from mkl_core.phrases import round_values
 from mkl_core.resources import one_thread
 from mkl_core.studies.choice import KERNELS, SPARSE
+from mkl_core.studies.covariates import covariates_of
 from mkl_core.studies.dataset import dataset_of
 from mkl_core.studies.dependencies import results_last, study
 from mkl_core.studies.estimators import sparse_estimator
@@ -130,13 +131,13 @@ class RelevanceStudy(Worded):
         return pd.factorize(pd.Series(list(map(subject, self.specs))))[0]
 
 
-@study(KERNELS, SPARSE, "panels", "seed", keep=4)
+@study(KERNELS, SPARSE, "panels", "adjust_for", "seed", keep=4)
 @one_thread()
 def path_study(frame: pd.DataFrame, settings: Settings, *extra: float) -> RelevanceStudy:
     """The path alone, with round values of ε, the panels' and any ``extra`` among its points."""
     dataset = dataset_of(frame, settings)
     task = sparse_estimator(settings, dataset.task).task(dataset.X, dataset.y)
-    fitter = PathFitter(task)
+    fitter = PathFitter(task := replace(task, covariates=covariates_of(dataset, settings)))
     grid = fitter.grid()
     readable = [] if task.conic or fitter.large else round_values(grid[-1], grid[0])
     added = [e for e in (*readable, *settings.panels, *extra, 0.0) if not np.isclose(grid, e, rtol=1e-5, atol=0).any()]

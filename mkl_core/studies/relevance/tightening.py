@@ -9,6 +9,7 @@ from mkl_core.data.schema import Schema
 from mkl_core.errors import InputError
 from mkl_core.kernels.blocks import KernelSpec
 from mkl_core.studies.choice import KERNELS, MARGIN
+from mkl_core.studies.covariates import covariates_of
 from mkl_core.studies.dataset import dataset_of
 from mkl_core.studies.dependencies import study
 from mkl_core.studies.estimators import margin_estimator
@@ -32,6 +33,7 @@ class TighteningStudy(Worded):
     notes: list[str]
     n_single: int
     open_gap: float
+    adjusted_for: tuple[str, ...] = ()
 
     @property
     def stops(self) -> tuple[float, ...]:
@@ -44,13 +46,17 @@ def untightened(specs: list[KernelSpec], schema: Schema) -> int:
     return sum(len(spec.columns) == 1 and schema.kinds[spec.columns[0]] in ("number", "id") for spec in specs)
 
 
-@study(KERNELS, MARGIN, "seed", keep=16)
+@study(KERNELS, MARGIN, "adjust_for", "seed", keep=16)
 def tightening_study(frame: pd.DataFrame, settings: Settings) -> TighteningStudy:
     dataset = dataset_of(frame, settings)
     if dataset.task == "regression":
         raise InputError(f"Class tightening needs classes, and “{dataset.target}” is a quantity. Use sparsity (ε).")
-    model = margin_estimator(settings, settings.kernels).fit(dataset.X, dataset.y)
+    model = margin_estimator(settings, settings.kernels)._weigh_beyond(
+        dataset.X, dataset.y, covariates_of(dataset, settings)
+    )
     specs, schema = model.resolve(dataset.X)
     n_single = untightened(specs, schema)
     open_gap = model.dual_gap_ if model.dual_gap_ > model.tol else 0.0
-    return TighteningStudy(settings.lam, specs, model.weights_, model.bounds_, model.notes_, n_single, open_gap)
+    return TighteningStudy(
+        settings.lam, specs, model.weights_, model.bounds_, model.notes_, n_single, open_gap, settings.adjust_for
+    )
