@@ -131,7 +131,10 @@ def read_files(files: Sequence[File], options: ReadOptions) -> Table:
     if len(files) == 1:
         _refuse_like_tables(parts, tables)
     asked = {part.source: part.options.join_on for part in parts}
-    ids = id_columns({source: table.frame for source, table in tables.items()}, asked)
+    try:
+        ids = id_columns({source: table.frame for source, table in tables.items()}, asked)
+    except InputError as error:
+        raise InputError(f"{error} If the tables do not belong together, choose one.") from None
     for part in [part for part in parts if ids[part.source] == HEADER and not part.options.transpose]:
         turned = part.read(transpose=True)  # from the cells, so that each measurement gets its own type
         tables[part.source] = replace(turned, guesses=(*turned.guesses, _TURNED))

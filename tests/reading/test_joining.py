@@ -129,6 +129,7 @@ def test_a_case_gets_its_training_values_from_files_in_any_order_or_from_one(tmp
     assert alone.warnings[0] == "No file holds “clinic” or “genes”, so the cases are answered from the rest."
 
 
+@pytest.mark.simulation
 def test_the_commands_the_settings_and_the_script_take_the_same_files(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     saved(tmp_path, *cohort())

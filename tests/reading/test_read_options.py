@@ -11,7 +11,8 @@ from mkl_core.studies.deployment.prediction import fit_predictor
 
 
 def test_the_command_line_has_every_reading_option():
-    assert {entry.name for entry in fields(FileOptions)} - {"file"} == {entry.name for entry in fields(mkl.ReadOptions)}
+    typed = {"files" if entry.name == "read" else entry.name for entry in fields(FileOptions)} - {"file", "join"}
+    assert typed == {entry.name for entry in fields(mkl.ReadOptions)}
 
 
 def test_a_marker_can_be_made_a_gap_or_kept():

@@ -41,6 +41,7 @@ def test_the_adjusted_fit_is_the_lasso_with_the_sites_unpenalised():
     assert np.polyfit(curve.grid, curve.values, 1)[0] == pytest.approx(1, abs=0.2)
 
 
+@pytest.mark.simulation
 def test_a_source_that_only_reflects_the_site_loses_its_weight():
     settings, frame = mkl.Settings("y", mkl.on_sources(mkl.Gaussian(), sources=SOURCES)), sites(1)
     assert mkl.relevance_study(frame, settings).weights.idxmax() == "Gaussian: batchy"

@@ -64,15 +64,14 @@ def test_risks_follow_the_released_columns_and_reach_the_card(labels):
     assert "with no guarantee. Its range shows how loosely" in card.small_print[0]
 
 
-def test_cross_conformal_gives_its_models_risk_if_there_is_one():
+def test_cross_conformal_gives_its_models_risk_or_one_from_its_margins():
     X, y = planted.measurements(50)[0], np.arange(50) < 10
     risks = mkl.CrossConformalClassifier(DummyClassifier()).fit(X, y).predict_proba(X[:2])
     np.testing.assert_allclose(risks, [[0.8, 0.2]] * 2)
     lonely = mkl.CrossConformalClassifier().fit(X, np.append(y[:-1], 2))
     np.testing.assert_allclose(lonely.predict_proba(X).sum(axis=1), 1)
-    without = mkl.CrossConformalClassifier(LinearSVC()).fit(X, y)
-    assert not hasattr(without, "predict_proba")
-    assert words.NO_RISK in words.how_to_read(predict_cases(without, X).at())
+    linked = mkl.CrossConformalClassifier(LinearSVC()).fit(X, np.append(y[:-1], 2)).predict_proba(X)
+    np.testing.assert_allclose(linked.mean(axis=0), [0.78, 0.2, 0.02], atol=0.06)
 
 
 @pytest.mark.parametrize("name", ["blend", "split_blend", "cross", "knn"])

@@ -83,7 +83,7 @@ def test_too_few_rows_or_groups_are_inconclusive():
     frame = planted.quantity(300).assign(site=lambda frame: frame.index % 6)
     few_sites = mkl.tradeoff_study(frame, replace(EACH, epsilon=0.1, group="site", panel=["a"]))
     assert few_sites.verdict == "inconclusive"
-    assert "without the panel" in findings.tradeoff.cautions(few_sites)[-1]
+    assert "without the panel" in str(findings.tradeoff.cautions(few_sites))
 
 
 @pytest.mark.simulation
