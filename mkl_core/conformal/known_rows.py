@@ -10,6 +10,7 @@ from mkl_core.arrays import Array
 from mkl_core.conformal.neighbours import Neighbourhood
 from mkl_core.data.schema import Rows, Schema
 from mkl_core.kernels.blocks import KernelSpec
+from mkl_core.kernels.lacking import only
 from mkl_core.kernels.metric import KernelMetric, WeightedKernel
 from mkl_core.kernels.preparation_limits import PreparationLimits
 from mkl_core.kernels.prepared import prepare
@@ -63,9 +64,11 @@ def mean_metric(
     specs: list[KernelSpec], schema: Schema, rows: Rows, standardize: bool, limits: PreparationLimits
 ) -> KernelMetric:
     encoder = limits.encoder(schema, rows, standardize)
-    points, parts = encoder(rows[at_most(len(rows), limits.anchor_rows, 0)]), []
+    anchors = rows[at_most(len(rows), limits.anchor_rows, 0)]
+    points, having, parts = encoder(anchors), schema.having(anchors), []
     for spec in specs:
         positions = encoder.positions(spec.columns)
-        prepared, _ = prepare(spec.kernel, points[:, positions], limits=limits)
-        parts.append(WeightedKernel(1 / len(specs), positions, np.zeros((0, len(positions))), np.zeros(0), prepared))
+        prepared, _ = prepare(spec.kernel, only(points[:, positions], having.get(spec.source)), limits=limits)
+        untightened = np.zeros((0, len(positions))), np.zeros(0)
+        parts.append(WeightedKernel(1 / len(specs), positions, *untightened, prepared, spec.source))
     return KernelMetric(encoder, parts)

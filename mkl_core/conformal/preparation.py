@@ -40,9 +40,17 @@ def choose_preparation(
     learned = scaled or bool(schema.word_columns)  # categories are learned even where nothing is scaled
     delicate = any(kernel.reads == "text" or not kernel.definite for kernel in kernels)
     enough = len(rows) >= min(shortcut_from or JOINT_BELOW, JOINT_BELOW)
-    if enough and not delicate and not (learned and influence(encoder(rows)) > MAX_INFLUENCE):
+    if enough and not delicate and not (learned and _most_influence(encoder, rows) > MAX_INFLUENCE):
         return "training"
     return "joint" if len(rows) < JOINT_BELOW and encoder.width <= _JOINT_WIDTH else "part"
+
+
+def _most_influence(encoder: Encoder, rows: Rows) -> float:
+    """A source is scaled on the rows that have it, and those may have a promise of their own."""
+    points, schema = encoder(rows), encoder.schema
+    having = ((name, have) for name, have in schema.having(rows).items() if have.any())
+    views = (points[np.ix_(have, encoder.positions(schema.sources[str(name)]))] for name, have in having)
+    return max(map(influence, [points, *views]))
 
 
 def influence(points: Array) -> float:

@@ -26,7 +26,8 @@ class Reference:
     """Up to 2,500 training rows, their places in the training table, and every category that was seen.
 
     A new row is far if its nearest training row is over ``far_factor`` times as distant as those of ``usual_share`` of
-    the training rows are. ``ranges`` has each number column's least and greatest value over all the training rows.
+    the training rows are. ``ranges`` has each number column's least and greatest value over all the training rows,
+    and ``patterns`` each distinct row of `Schema.lacking`.
     """
 
     schema: Schema
@@ -37,6 +38,7 @@ class Reference:
     usual_share: float
     limits: PreparationLimits
     ranges: Array | None = None
+    patterns: Array | None = None
 
     @classmethod
     def of(cls, schema: Schema, rows: Rows) -> "Reference":
@@ -45,7 +47,16 @@ class Reference:
         categories = {name: sorted(set(column) - {""}) for name, column in words if schema.kinds[name] == "category"}
         kept = rows if len(places) == len(rows) else rows[places]
         ranges = np.column_stack([np.fmin.reduce(rows.numbers), np.fmax.reduce(rows.numbers)])
-        return cls(schema, kept, places, categories, _FAR, _USUAL_SHARE, PreparationLimits.current(), ranges)
+        patterns = np.unique(schema.lacking(rows), axis=0) if schema.sources else None
+        return cls(schema, kept, places, categories, _FAR, _USUAL_SHARE, PreparationLimits.current(), ranges, patterns)
+
+    def unseen(self, new: Rows, used: Collection[str]) -> Array:
+        """Which new rows have a pattern of sources that no training row had. Only sources with ``used`` columns count."""
+        if self.patterns is None:
+            return np.zeros(len(new), dtype=bool)
+        counting = [not set(columns).isdisjoint(used) for columns in self.schema.sources.values()]
+        seen = {pattern.tobytes() for pattern in self.patterns[:, counting]}
+        return np.array([own.tobytes() not in seen for own in self.schema.lacking(new)[:, counting]], dtype=bool)
 
     def on(self, columns: Collection[str]) -> "Reference":
         """The yardstick for new rows that have only ``columns``. If they have none of its own, it stays whole."""
@@ -56,7 +67,8 @@ class Reference:
         numbers, ranges = self.rows.numbers[:, kept], None if self.ranges is None else self.ranges[kept]
         words = self.rows.words[:, [name in schema.kinds for name in self.schema.word_columns]]
         categories = {name: seen for name, seen in self.categories.items() if name in schema.kinds}
-        return replace(self, schema=schema, rows=Rows(numbers, words), categories=categories, ranges=ranges)
+        rows = Rows(numbers, words)
+        return replace(self, schema=schema, rows=rows, categories=categories, ranges=ranges, patterns=None)
 
     @cached_property
     def _encoder(self) -> Encoder:

@@ -1,7 +1,8 @@
 """A table as plain arrays, before anything is learned from it."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -27,16 +28,25 @@ class Rows:
     def __getitem__(self, index: slice | Array) -> "Rows":
         return Rows(self.numbers[index], self.words[index])
 
+    @property
+    def blanks(self) -> Array:
+        """A mask of shape (rows, p + q)."""
+        return np.hstack([np.isnan(self.numbers), self.words == ""])
+
     def followed_by(self, other: "Rows") -> "Rows":
         return Rows(np.vstack([self.numbers, other.numbers]), np.vstack([self.words, other.words]))
 
 
 @dataclass(frozen=True)
 class Schema:
-    """The columns that a model reads: each one's kind (number, category, text or id), and the ids it knows."""
+    """The columns that a model reads: each one's kind (number, category, text or id), and the ids it knows.
+
+    A row lacks one of the ``sources`` if all of that source's columns are blank.
+    """
 
     kinds: dict[str, str]
     ids: dict[str, tuple[str, ...]]
+    sources: dict[str, tuple[str, ...]] = field(default_factory=dict)
 
     @property
     def number_columns(self) -> list[str]:
@@ -50,7 +60,32 @@ class Schema:
     def on(self, columns: Collection[str]) -> "Schema":
         """Only those of its columns that are among ``columns``."""
         kinds = {name: kind for name, kind in self.kinds.items() if name in columns}
-        return Schema(kinds, {name: known for name, known in self.ids.items() if name in kinds})
+        sources = {name: own for name, own in self.sources.items() if all(column in kinds for column in own)}
+        return Schema(kinds, {name: known for name, known in self.ids.items() if name in kinds}, sources)
+
+    def lacking(self, rows: Rows) -> Array:
+        """Which rows lack which sources, of shape (rows, sources)."""
+        lacking = np.zeros((len(rows), len(self.sources)), dtype=bool)
+        if self.sources and (blanks := rows.blanks).any():
+            for source, places in enumerate(self._source_places):
+                lacking[:, source] = blanks[:, places].all(axis=1)
+        return lacking
+
+    def having(self, rows: Rows) -> dict[str | None, Array]:
+        """For each source that any of the rows lack, a mask of those that have it."""
+        return {name: ~lacks for name, lacks in zip(self.sources, self.lacking(rows).T, strict=True) if lacks.any()}
+
+    def absent(self, rows: Rows) -> Array:
+        """Those of `Rows.blanks` that come of a lacking source. The others are gaps."""
+        absent = np.zeros((len(rows), len(self.kinds)), dtype=bool)
+        for lacks, places in zip(self.lacking(rows).T, self._source_places, strict=True):
+            absent[np.ix_(lacks, places)] = True
+        return absent
+
+    @cached_property
+    def _source_places(self) -> list[Array]:
+        place = {name: index for index, name in enumerate([*self.number_columns, *self.word_columns])}
+        return [np.array([place[name] for name in columns]) for columns in self.sources.values()]
 
     def read(self, frame: pd.DataFrame) -> Rows:
         """Take the columns by name, in any order."""

@@ -142,7 +142,7 @@ class CrossFitting:
         fits, refits = [], []
         for term in track(terms, "Fitting the blend"):
             view = term.view(self.learning)
-            basis = nystroem(term, view[self.folds.shuffled[:rank]], rank)
+            basis = nystroem(term, view[self.folds.shuffled], rank)
             sums = LowRankRidge.of(basis, view, targets, self.folds.of_learning, keep=stacking)
             own, slopes = sums.leave_one_out(spec.ridges, np.vstack(sums.kept), targets[:, stacking])
             fits.append(CrossFit(own, sums.weighted(slopes)))
@@ -155,7 +155,7 @@ class CrossFitting:
     def _added(self, term: Term, ridges: tuple[float, ...]) -> Fits:
         term = replace(term, scales=np.ones(len(term.positions)))
         view, rank = term.view(self.learning), _DICTIONARY_RANKS[0]
-        return self._ridge(nystroem(term, view[self.folds.shuffled[:rank]], rank), view, ridges)
+        return self._ridge(nystroem(term, view[self.folds.shuffled], rank), view, ridges)
 
     def _kernel(self, member: Member, scales: Array) -> Fits:
         positions = np.flatnonzero(scales).tolist()
@@ -224,7 +224,7 @@ def _in_log_odds(fits: Sequence[CrossFit], slopes: Array, intercepts: Array) -> 
     first, *others = (fit.weighted(own) for fit, own in zip(fits, by_member(fits, slopes), strict=True))
     assert isinstance(first, Expansion)
     constant = np.diff(intercepts) / 2 if len(intercepts) == 2 else intercepts
-    return [replace(first, features=replace(first.features, centre=first.features.centre - constant)), *others]
+    return [replace(first, features=first.features.plus(constant)), *others]
 
 
 def _totals(members: Sequence[Term | Member | BoostedTrees], weights: list[Array]) -> dict[str, float]:

@@ -11,6 +11,7 @@ from mkl_core.arrays import Array
 from mkl_core.ensemble.members import Coded, Term
 from mkl_core.ensemble.stacking import CrossFit
 from mkl_core.kernels.factors import FeatureMap, factorise
+from mkl_core.kernels.lacking import known
 from mkl_core.resources import chunks
 
 _JITTER = 1e-9
@@ -121,17 +122,20 @@ class LowRankRidge:
             return pinvh(system) @ moments
 
 
-def nystroem(term: Term, landmarks: Array, rank: int) -> Basis:
-    """Centred and scaled Nyström features, whose slopes and intercept are all penalised alike."""
-    raw, at_landmarks = factorise(term.kernel, landmarks, rank)
+def nystroem(term: Term, shuffled: Array, rank: int) -> Basis:
+    """Centred and scaled Nyström features, whose slopes and intercept are all penalised alike.
+
+    The landmarks are the first of the ``shuffled`` rows that have the term's source.
+    """
+    raw, at_landmarks = factorise(term.kernel, known(shuffled)[:rank], rank)
     features = raw.normalised(at_landmarks)
 
     def design(rows: Array) -> Array:
         return np.pad(features(rows), ((0, 0), (0, 1)), constant_values=1)
 
     def expansion(slopes: Array) -> FeatureMap:
-        centre = features.centre @ slopes[:-1] - slopes[-1]
-        return replace(features, projection=features.projection @ slopes[:-1], centre=centre)
+        projection, centre = features.projection @ slopes[:-1], features.centre @ slopes[:-1]
+        return replace(features, projection=projection, centre=centre).plus(slopes[-1])
 
     return Basis(term, design, np.eye(features.rank + 1), expansion, rank)
 
@@ -160,8 +164,10 @@ def _summed(term: Term, machines: list[FeatureMap], weights: Array) -> Expansion
     projection = np.sum([weight * own.projection for weight, own in pairs], axis=0)
     centre = np.sum([weight * own.centre for weight, own in pairs], axis=0)
     count = len(projection) if projection.any() else 0  # without weight, it costs no time
-    landmarks = machines[0].landmarks[:count]
-    return Expansion(term, replace(machines[0], landmarks=landmarks, projection=projection[:count], centre=centre))
+    summed = replace(machines[0], landmarks=machines[0].landmarks[:count], projection=projection[:count], centre=centre)
+    if summed.intercept is not None:
+        summed = replace(summed, intercept=np.sum([weight * own.intercept for weight, own in pairs], axis=0))
+    return Expansion(term, summed)
 
 
 def _design(basis: Basis, view: Array) -> Array:

@@ -28,7 +28,7 @@ class LowRankStack:
         first, fits = slice(min(len(targets), _STACKING_ROWS)), []
         for term in track(terms, "Fitting the blend"):
             view = term.view(coded)
-            sums = LowRankRidge.of(nystroem(term, view[:rank], rank), view, targets[None], [first])
+            sums = LowRankRidge.of(nystroem(term, view, rank), view, targets[None], [first])
             fits.append((sums.basis, *sums.leave_one_out(ridges, sums.blocks[0], targets[None, first])))
         left_out = np.concatenate([outputs[:, 0] for _, outputs, _ in fits])
         weights = least_squares_weights(left_out, targets[first], shrinkage)

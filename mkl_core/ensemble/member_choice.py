@@ -47,7 +47,7 @@ def _member(block: list[KernelSpec]) -> Member:
     column_sets = [spec.columns for spec in block]
     if block[0].kernel.linear:  # their mean is one linear kernel on all their columns
         column_sets = [tuple(dict.fromkeys(name for columns in column_sets for name in columns))]
-    return Member(block[0].kernel, column_sets=column_sets)
+    return Member(block[0].kernel, column_sets=column_sets, source=block[0].source)
 
 
 def _name(block: list[KernelSpec]) -> str:

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field, replace
 
 from mkl_core.arrays import Array
 from mkl_core.kernels.families import Additive, Gaussian, Kernel, Laplace, Linear
+from mkl_core.kernels.lacking import known, only
 
 ADDED = "Your "  # how the name of a member that the user added begins
 
@@ -16,7 +17,7 @@ class Member:
 
     A ``focused`` one sees only the columns that matter, weighted. Another is the mean over its ``column_sets``.
     One with ``landmarks`` serves big tables of classes, and the others serve all other tables. One that the user
-    added has a ``name``.
+    added has a ``name``, and perhaps a ``source``.
     """
 
     kernel: Kernel
@@ -26,6 +27,7 @@ class Member:
     landmarks: int = 0
     column_sets: list[tuple[str, ...]] = field(default_factory=list)
     name: str = ""
+    source: str | None = None
 
     @property
     def label(self) -> str:
@@ -77,22 +79,27 @@ def big_table_members() -> list[Member | BoostedTrees]:
 
 @dataclass(frozen=True)
 class Term:
-    """A member as fitted: its kernel on some positions of the rows' values or ranks, multiplied by any ``scales``."""
+    """A member as fitted: its kernel on some positions of the rows' values or ranks, multiplied by any ``scales``.
+
+    A row lacks the member's source if it has a flag at the position ``source_flag``.
+    """
 
     kernel: Kernel
     positions: list[int]
     on_ranks: bool
     scales: Array | None = None
     label: str = ""
+    source_flag: int | None = None
 
     def view(self, coded: Coded) -> Array:
         columns = coded[self.on_ranks]
         if len(self.positions) < columns.shape[1]:  # terms on all columns share one array
             columns = columns[:, self.positions]
-        return columns if self.scales is None else columns * self.scales
+        having = None if self.source_flag is None else coded[0][:, self.source_flag] == 0
+        return only(columns if self.scales is None else columns * self.scales, having)
 
     def resolved(self, coded: Coded, width_rows: int) -> "Term":
-        return replace(self, kernel=self.kernel.resolved_on_sample(self.view(coded), width_rows))
+        return replace(self, kernel=self.kernel.resolved_on_sample(known(self.view(coded)), width_rows))
 
 
 def part_of(coded: Coded, rows: Array | slice) -> Coded:

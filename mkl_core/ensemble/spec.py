@@ -11,6 +11,7 @@ from mkl_core.ensemble.members import BoostedTrees, Coded, Member, Term, big_tab
 from mkl_core.ensemble.screening import Focus
 from mkl_core.kernels.dictionary import Dictionary
 from mkl_core.kernels.encoding import Encoder, RankCoder
+from mkl_core.kernels.lacking import known
 from mkl_core.kernels.preparation_limits import PreparationLimits
 from mkl_core.kernels.scope_mean import ScopeMean
 
@@ -106,15 +107,17 @@ class BlendSpec:
         return plain + (self.focus.terms_for(coded, targets, fitted.encoder.measured) if self.focus else [])
 
     def fit_encoder(self, rows: Rows) -> Encoder:
-        encoder = self.limits.encoder(self.schema, rows, self.standardize)
+        encoder = self.limits.encoder(self.schema, rows, self.standardize).flagging_sources(rows)
         return encoder.flagging_gaps(rows, self.focus.least_gaps) if self.focus else encoder
 
     def _fit_member(self, member: Member, encoder: Encoder, coded: Coded) -> Term:
         parts = [encoder.positions(columns) for columns in member.column_sets]
+        if self.focus and member.column_sets == self.members[0].column_sets and not member.source:
+            parts[0] += encoder.source_flags.values()  # only the default members see which sources a row has
         positions = sorted({position for part in parts for position in part})
-        term = Term(member.kernel, positions, member.on_ranks)
+        term = Term(member.kernel, positions, member.on_ranks, source_flag=encoder.source_flags.get(member.source))
         if len(parts) == 1:
             return term.resolved(coded, self.limits.width_rows)
         local = {position: index for index, position in enumerate(positions)}
         scopes = [[local[position] for position in part] for part in parts]
-        return replace(term, kernel=ScopeMean.fit(member.kernel, scopes, term.view(coded), self.limits))
+        return replace(term, kernel=ScopeMean.fit(member.kernel, scopes, known(term.view(coded)), self.limits))

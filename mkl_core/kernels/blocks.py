@@ -70,7 +70,16 @@ def resolve_blocks(unresolved: Sequence[Block], frame: pd.DataFrame) -> tuple[li
             seen[name] += 1
             specs.append(KernelSpec(name, subject, kernel, columns, number, block.source))
     used = {column for block in blocks for column in _names(block)}
-    return specs, Schema({name: kind for name, kind in kinds.items() if name in used}, ids)
+    return specs, Schema({name: kind for name, kind in kinds.items() if name in used}, ids, sources_of(blocks))
+
+
+def sources_of(blocks: Sequence[Block]) -> dict[str, tuple[str, ...]]:
+    """Those that a row can lack. A source of one column is only a column with gaps."""
+    sources: dict[str, tuple[str, ...]] = {}
+    for block in blocks:
+        if block.source is not None and block.kernel.reads == "number":
+            sources[block.source] = tuple(dict.fromkeys([*sources.get(block.source, ()), *_names(block)]))
+    return {name: columns for name, columns in sources.items() if len(columns) > 1}
 
 
 def ordinary_columns(blocks: Sequence[Block], frame: pd.DataFrame) -> list[str]:

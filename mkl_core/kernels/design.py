@@ -10,6 +10,7 @@ from mkl_core.data.schema import Rows
 from mkl_core.kernels.blocks import KernelSpec
 from mkl_core.kernels.encoding import Encoder
 from mkl_core.kernels.factors import FeatureMap, factorise
+from mkl_core.kernels.lacking import boost, known, only
 from mkl_core.kernels.normalisation import centre_features, unit_gain
 from mkl_core.limits import EXACT_ROWS
 from mkl_core.progress import track
@@ -99,11 +100,14 @@ class FactoredDictionary:
     maps: dict[int, FeatureMap]
 
     def basis(self, rows: Rows) -> Array:
-        points = self.encoder(rows)
+        points, having = self.encoder(rows), self.encoder.schema.having(rows)
         basis = np.zeros((self.layout.n_features, len(rows)))
         basis[: len(self.linear_positions)] = (points[:, self.linear_positions] - self.linear_centre).T
+        if having:
+            basis[: len(self.linear_positions)][self.encoder.absent(rows)[:, self.linear_positions].T] = 0
         for kernel, feature_map in self.maps.items():
-            view = points[:, self.encoder.positions(self.specs[kernel].columns)]
+            spec = self.specs[kernel]
+            view = only(points[:, self.encoder.positions(spec.columns)], having.get(spec.source))
             basis[self.layout.feature[self.layout.entries(kernel)]] = feature_map(view).T
         return basis
 
@@ -147,15 +151,22 @@ def rank_cap(specs: list[KernelSpec], encoder: Encoder, n_rows: int) -> int:
 def build_design(
     specs: list[KernelSpec], encoder: Encoder, rows: Rows, random_state: int = 0
 ) -> tuple[FactoredDictionary, Design]:
-    """Prepare and factor every kernel: centred in feature space, positive semidefinite, with mean diagonal 1."""
+    """Prepare and factor every kernel: centred in feature space, positive semidefinite, with mean diagonal 1.
+
+    A source's kernel is prepared on the rows that have it, and is 0 for the others.
+    """
     count, cap = len(rows), rank_cap(specs, encoder, len(rows))
-    points = encoder(rows)
-    sample = points
+    points, having = encoder(rows), encoder.schema.having(rows)
+    sample: Array | slice = slice(None)
     if count > EXACT_ROWS:
-        sample = points[np.random.default_rng(random_state).choice(count, EXACT_ROWS, replace=False)]
+        sample = np.random.default_rng(random_state).choice(count, EXACT_ROWS, replace=False)
+
+    def view_of(spec: KernelSpec) -> Array:
+        return only(points[:, encoder.positions(spec.columns)], having.get(spec.source))
+
     maps, features = {}, {}
     for kernel in track([j for j, spec in enumerate(specs) if not spec.kernel.linear], "Preparing the kernels"):
-        view = sample[:, encoder.positions(specs[kernel].columns)]
+        view = known(view_of(specs[kernel])[sample])
         maps[kernel], features[kernel] = factorise(specs[kernel].kernel.resolved(view), view, cap)
 
     linear = encoder.positions({name: 0 for spec in specs if spec.kernel.linear for name in spec.columns})
@@ -167,6 +178,9 @@ def build_design(
     basis = np.empty((total, count))
     shared = basis[: len(linear_positions)]
     shared[:] = points[:, linear_positions].T
+    if having:  # a row that lacks a source goes to the mean of those that have it, which centring makes 0
+        had = ~encoder.absent(rows)[:, linear_positions].T
+        shared[:] = np.where(had, shared, (shared * had).sum(axis=1)[:, None] / had.sum(axis=1)[:, None])
     linear_centre = centre_features(shared.T)
 
     feature_of = {position: feature for feature, position in enumerate(linear_positions.tolist())}
@@ -179,12 +193,20 @@ def build_design(
         members.append(range(start, start + maps[kernel].rank))
         block = basis[start : start + maps[kernel].rank].T
         on_sample = features.pop(kernel)
-        block[:] = on_sample if sample is points else maps[kernel](points[:, encoder.positions(spec.columns)])
-        maps[kernel] = maps[kernel].normalised(block)
+        if (have := having.get(spec.source)) is None:
+            block[:] = on_sample if count <= EXACT_ROWS else maps[kernel](view_of(spec))
+            maps[kernel] = maps[kernel].normalised(block)
+        elif have.any():
+            maps[kernel] = maps[kernel].normalised(own := maps[kernel](known(view_of(spec))))
+            block[have], block[~have] = own, 0
         start += maps[kernel].rank
 
     owner = np.repeat(np.arange(len(specs)), [len(indices) for indices in members])
     feature = np.array([index for indices in members for index in indices], dtype=int)
     sizes = np.bincount(owner, (np.einsum("ij,ij->i", basis, basis) / count)[feature], len(specs))
-    layout = Layout(owner, feature, np.sqrt([unit_gain(size) for size in sizes.tolist()])[owner], len(specs), total)
+    scales = np.sqrt([unit_gain(size) for size in sizes.tolist()])
+    for kernel, spec in enumerate(specs):
+        if (have := having.get(spec.source)) is not None:
+            scales[kernel] *= np.sqrt(have.mean()) * boost(have)
+    layout = Layout(owner, feature, scales[owner], len(specs), total)
     return FactoredDictionary(specs, encoder, layout, linear_positions, linear_centre, maps), Design(basis, layout)

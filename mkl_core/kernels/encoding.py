@@ -88,7 +88,9 @@ class Encoder:
 
     ``bounds``, of shape (2, numbers), is the least and the most that each number counts as. It is None unless the
     encoder was fitted to ``tame`` wild cells, and found some. Each ``flagged`` column has one more place at the end,
-    which says whether it was blank.
+    which says whether it has a gap. After those, each of the ``flagged_sources`` has one for whether it is lacking.
+
+    A source's columns are scaled on the rows that have it. The other rows lie at its centre.
     """
 
     schema: Schema
@@ -98,6 +100,7 @@ class Encoder:
     coders: list[CategoryCoder | TextCoder]
     bounds: Array | None = None
     flagged: tuple[str, ...] = ()
+    flagged_sources: tuple[str, ...] = ()
 
     @classmethod
     def fit(
@@ -111,7 +114,7 @@ class Encoder:
         tame: bool = False,
     ) -> "Encoder":
         max_levels, max_terms = max_levels or MAX_ENCODED_CATEGORIES, max_terms or MAX_TERMS
-        gaps = np.isnan(rows.numbers)
+        gaps, min_gaps = np.isnan(rows.numbers), min_gaps_for_level or MIN_GAPS_FOR_LEVEL
         fill = np.median(rows.numbers, axis=0)
         for column in np.flatnonzero(gaps.any(axis=0)):
             present = rows.numbers[~gaps[:, column], column]
@@ -119,11 +122,14 @@ class Encoder:
         centre, gain = np.zeros_like(fill), np.ones_like(fill)
         measured = np.array([name not in schema.ids for name in schema.number_columns], dtype=bool)
         bounds = _wild_bounds(rows.numbers, measured) if tame else None
+        had, had_words = np.hsplit(~schema.absent(rows), [len(fill)])
         if standardize:
             filled = np.where(gaps, fill, rows.numbers)
             if bounds is not None:
                 np.clip(filled, bounds[0], bounds[1], out=filled)
             mean, spread = mean_and_spread(filled)
+            for column in np.flatnonzero(had.any(axis=0) & ~had.all(axis=0)):
+                mean[column], spread[column] = mean_and_spread(filled[had[:, column], column])
             varies = np.ptp(filled, axis=0) > 1e-14 * np.abs(mean)
             centre[measured] = mean[measured]
             varies &= spread >= np.finfo(float).tiny
@@ -133,15 +139,29 @@ class Encoder:
         coders = [
             TextCoder.fit(words, max_terms)
             if schema.kinds[name] == "text"
-            else CategoryCoder.fit(words, standardize, max_levels, min_gaps_for_level or MIN_GAPS_FOR_LEVEL)
-            for name, words in zip(schema.word_columns, rows.words.T, strict=True)
+            else CategoryCoder.fit(words[own] if own.any() else words, standardize, max_levels, min_gaps)
+            for name, words, own in zip(schema.word_columns, rows.words.T, had_words.T, strict=True)
         ]
         return cls(schema, fill, centre, gain, coders, bounds)
 
     def flagging_gaps(self, rows: Rows, least: int) -> "Encoder":
-        """With a flag for each column that is blank in at least ``least`` of the rows."""
-        often = np.concatenate([np.isnan(rows.numbers).sum(axis=0), (rows.words == "").sum(axis=0)]) >= least
+        """With a flag for each column that has a gap in at least ``least`` of the rows."""
+        often = (rows.blanks & ~self.schema.absent(rows)).sum(axis=0) >= least
         return replace(self, flagged=tuple(compress(self.slots, often)))
+
+    def flagging_sources(self, rows: Rows) -> "Encoder":
+        """With a flag for each source that any of the rows lack."""
+        lacked = self.schema.lacking(rows).any(axis=0)
+        return replace(self, flagged_sources=tuple(compress(self.schema.sources, lacked)))
+
+    @cached_property
+    def source_flags(self) -> dict[str | None, int]:
+        """Where each source's flag lies in the encoded array."""
+        return {name: place for place, name in enumerate(self.flagged_sources, self.width - len(self.flagged_sources))}
+
+    def absent(self, rows: Rows) -> Array:
+        """`Schema.absent`, for each encoded position before the flags."""
+        return np.repeat(self.schema.absent(rows), list(map(len, self.slots.values())), axis=1)
 
     @cached_property
     def slots(self) -> dict[str, range]:
@@ -155,20 +175,21 @@ class Encoder:
 
     @property
     def width(self) -> int:
-        return len(self.fill) + sum(coder.width for coder in self.coders) + len(self.flagged)
+        return len(self.fill) + sum(coder.width for coder in self.coders) + len(self.flagged + self.flagged_sources)
 
     def positions(self, columns: Iterable[str]) -> list[int]:
         return [position for name in columns for position in (*self.slots[name], *self._flag_slots.get(name, ()))]
 
     @cached_property
     def measured(self) -> Array:
-        """A mask of the positions that come from numbers and categories, and not from text or ids."""
+        """A mask of the positions that come from numbers, categories and sources, and not from text or ids."""
         columns = (name for name, kind in self.schema.kinds.items() if kind in ("number", "category"))
-        return np.isin(np.arange(self.width), self.positions(columns))
+        return np.isin(np.arange(self.width), [*self.positions(columns), *self.source_flags.values()])
 
     @cached_property
     def _flag_slots(self) -> dict[str, list[int]]:
-        return {name: [place] for place, name in enumerate(self.flagged, self.width - len(self.flagged))}
+        first = self.width - len(self.flagged + self.flagged_sources)
+        return {name: [place] for place, name in enumerate(self.flagged, first)}
 
     def __call__(self, rows: Rows) -> Array:
         if self.coders:
@@ -183,11 +204,19 @@ class Encoder:
         numbers -= self.centre
         numbers *= self.gain
         coded = [coder(words) for coder, words in zip(self.coders, rows.words.T, strict=True)]
+        lacking = self.schema.lacking(rows)
+        # A flag is not standardised, or a rare gap would outweigh every value.
         if self.flagged:
-            blanks = np.hstack([np.isnan(rows.numbers), rows.words == ""])
-            # A flag is not standardised, or a rare gap would outweigh every value.
-            coded.append(2.0 * blanks[:, pd.Index(list(self.slots)).get_indexer(self.flagged)])
-        return np.hstack([numbers, *coded]) if coded else numbers
+            gaps = rows.blanks & ~self.schema.absent(rows)
+            coded.append(2.0 * gaps[:, pd.Index(list(self.slots)).get_indexer(self.flagged)])
+        if self.flagged_sources:
+            coded.append(2.0 * lacking[:, pd.Index(list(self.schema.sources)).get_indexer(self.flagged_sources)])
+        points = np.hstack([numbers, *coded]) if coded else numbers
+        if lacking.any():
+            absent = self.absent(rows)
+            absent[:, : len(self.fill)] &= (self.centre != 0) | (self.gain != 1)  # an unscaled number keeps its fill
+            points[:, : absent.shape[1]][absent] = 0
+        return points
 
 
 def _require_workable_scale(schema: Schema, numbers: Array) -> None:

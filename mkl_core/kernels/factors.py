@@ -7,6 +7,7 @@ from scipy.linalg import eigh, lapack
 
 from mkl_core.arrays import Array
 from mkl_core.kernels.families import Kernel
+from mkl_core.kernels.lacking import filled, present
 from mkl_core.kernels.normalisation import ROUNDING, normalise_features
 from mkl_core.resources import chunks
 
@@ -18,7 +19,8 @@ class FeatureMap:
     """φ(x) = K(x, landmarks) · projection − centre.
 
     ``negative_share`` is the part of an indefinite kernel's spectrum that was dropped, and ``unexplained`` the part of
-    the centred trace that a capped rank leaves out.
+    the centred trace that a capped rank leaves out. A row that lacks the kernel's source gets 0, or else the ``intercept``
+    that was folded into the centre.
     """
 
     kernel: Kernel
@@ -27,6 +29,7 @@ class FeatureMap:
     centre: Array
     negative_share: float = 0.0
     unexplained: float = 0.0
+    intercept: Array | None = None
 
     @property
     def rank(self) -> int:
@@ -36,8 +39,13 @@ class FeatureMap:
         features = np.tile(-self.centre, (len(points), 1))
         if len(self.landmarks):
             for part in chunks(len(points), 8 * len(self.landmarks)):
-                features[part] += self.kernel(points[part], self.landmarks) @ self.projection
+                features[part] += self.kernel(filled(points[part]), self.landmarks) @ self.projection
+        features[~present(points)] = 0 if self.intercept is None else self.intercept
         return features
+
+    def plus(self, constant: Array) -> "FeatureMap":
+        intercept = constant if self.intercept is None else self.intercept + constant
+        return replace(self, centre=self.centre - constant, intercept=intercept)
 
     def normalised(self, features: Array) -> "FeatureMap":
         """Centre ``features`` and scale them to mean squared length 1, in place. Returns the map that gives them."""

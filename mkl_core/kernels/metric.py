@@ -7,6 +7,7 @@ import numpy as np
 from mkl_core.arrays import Array
 from mkl_core.data.schema import Rows
 from mkl_core.kernels.encoding import Encoder
+from mkl_core.kernels.lacking import only
 from mkl_core.kernels.prepared import PreparedKernel
 from mkl_core.kernels.tightening import tighten
 
@@ -20,6 +21,7 @@ class WeightedKernel:
     axes: Array
     shrink: Array
     prepared: PreparedKernel
+    source: str | None = None
 
     def view(self, points: Array) -> Array:
         return tighten(points[:, self.positions], self.axes, self.shrink)
@@ -33,8 +35,8 @@ class KernelMetric:
     parts: list[WeightedKernel]
 
     def views(self, rows: Rows) -> list[Array]:
-        points = self.encoder(rows)
-        return [part.view(points) for part in self.parts]
+        points, having = self.encoder(rows), self.encoder.schema.having(rows)
+        return [only(part.view(points), having.get(part.source)) for part in self.parts]
 
     def distances(self, left: list[Array], right: list[Array]) -> Array:
         squared = np.zeros((len(left[0]), len(right[0])))

@@ -8,6 +8,7 @@ from scipy.spatial.distance import cdist
 from mkl_core.arrays import Array
 from mkl_core.kernels.factors import FeatureMap, positive_part
 from mkl_core.kernels.families import Kernel
+from mkl_core.kernels.lacking import filled, present
 from mkl_core.kernels.normalisation import gram_normalisation, normalise_features
 from mkl_core.kernels.preparation_limits import PreparationLimits
 
@@ -22,7 +23,9 @@ class ExplicitKernel:
     anchors: Array
 
     def features(self, points: Array) -> Array:
-        return ((self.feature_map(points) if self.feature_map else points) - self.centre) * self.gain
+        features = ((self.feature_map(points) if self.feature_map else points) - self.centre) * self.gain
+        features[~present(points)] = 0
+        return features
 
     def against_anchors(self, points: Array) -> tuple[Array, Array]:
         """K(x, anchors) of shape (rows, anchors), and K(x, x)."""
@@ -30,16 +33,16 @@ class ExplicitKernel:
         return features @ self.features(self.anchors).T, np.einsum("ij,ij->i", features, features)
 
     def squared_distances(self, left: Array, right: Array) -> Array:
-        if self.feature_map is None:
+        if self.feature_map is None and present(left).all() and present(right).all():
             return cdist(left, right, "sqeuclidean") * self.gain**2
         squared = cdist(self.features(left), self.features(right), "sqeuclidean")
-        squared[cdist(left, right, "chebyshev") == 0] = 0
+        squared[(cdist(filled(left), filled(right), "chebyshev") == 0) & np.outer(present(left), present(right))] = 0
         return squared
 
 
 @dataclass(frozen=True)
 class ImplicitKernel:
-    """gain · (K(x,x′) − m(x) − m(x′) + m̄), where m(x) is K(x, anchors) · averaging."""
+    """gain · (K(x,x′) − m(x) − m(x′) + m̄), where m(x) is K(x, anchors) · averaging, or 0 without a source."""
 
     kernel: Kernel
     anchors: Array
@@ -49,19 +52,24 @@ class ImplicitKernel:
 
     def against_anchors(self, points: Array) -> tuple[Array, Array]:
         """K(x, anchors) of shape (rows, anchors), and K(x, x)."""
-        values = self.kernel(points, self.anchors)
+        values = self.kernel(filled(points), filled(self.anchors))
         means = values @ self.averaging
-        diagonal = self.kernel.diagonal(points) - 2 * means + self.anchor_means @ self.averaging
-        return self.centred(values, means), self.gain * diagonal
+        diagonal = self.kernel.diagonal(filled(points)) - 2 * means + self.anchor_means @ self.averaging
+        return self.centred(values, means, present(points)), self.gain * diagonal * present(points)
 
-    def centred(self, values: Array, means: Array) -> Array:
+    def centred(self, values: Array, means: Array, having: Array) -> Array:
         values -= means[:, None]
         values -= self.anchor_means - self.anchor_means @ self.averaging
         values *= self.gain
+        values[~having], values[:, ~present(self.anchors)] = 0, 0
         return values
 
     def squared_distances(self, left: Array, right: Array) -> Array:
-        return self.gain * self.kernel.squared_distances(left, right)
+        squared = self.gain * self.kernel.squared_distances(filled(left), filled(right))
+        for side, other, distances in ((left, right, squared), (right, left, squared.T)):
+            if not (having := present(side)).all():  # such a row lies at the origin
+                distances[~having] = np.maximum(self.against_anchors(other)[1], 0)
+        return squared
 
 
 PreparedKernel = ExplicitKernel | ImplicitKernel
@@ -79,7 +87,7 @@ def prepare(
     Parameters
     ----------
     preparing : Boolean array of shape (rows,), optional
-        The rows that set the width, the centre and the scale. By default, all.
+        The rows that set the width, the centre and the scale. By default, all. Any that lack the source are left out.
     normalize : {"variance", "trace"}
         Centred with mean diagonal 1, or uncentred with trace 1.
     limits : PreparationLimits, optional
@@ -89,7 +97,10 @@ def prepare(
     -------
     The prepared kernel, and its values on the anchors: features (rows, rank) if it is explicit, else (rows, rows).
     """
-    preparing = np.ones(len(points), dtype=bool) if preparing is None else preparing
+    preparing = present(points) if preparing is None else preparing & present(points)
+    if not preparing.any():
+        nothing = ExplicitKernel(None, np.zeros(points.shape[1]), 0.0, points)
+        return nothing, nothing.features(points)
     sample, centred, limits = points[preparing], normalize == "variance", limits or PreparationLimits.current()
     target = 1.0 if centred else 1 / len(sample)
     kernel = kernel.resolved_on_sample(sample, limits.width_rows)
@@ -99,7 +110,7 @@ def prepare(
             feature_map, features = positive_part(kernel, sample, len(points), centred, limits.residual_trace)
         explicit = ExplicitKernel(feature_map, *normalise_features(features, centred, target), points)
         return explicit, explicit.features(points)
-    gram = kernel(points, points)
+    gram = kernel(filled(points), filled(points))
     averaging, means, gain = gram_normalisation(gram, preparing, centred, target)
     implicit = ImplicitKernel(kernel, points, averaging, means, gain)
-    return implicit, implicit.centred(gram, means)
+    return implicit, implicit.centred(gram, means, present(points))

@@ -25,7 +25,7 @@ def column_shares(path: SparsePath, point: int, rows: Rows, kernels: Array | Non
     columns, that is exactly the standard deviation of the column's part. An interaction counts for all its columns.
     """
     encoder = path.factored.encoder
-    points = encoder(rows[at_most(len(rows), _ROWS, 0)])
+    points, having = encoder(rows := rows[at_most(len(rows), _ROWS, 0)]), encoder.schema.having(rows)
     slopes, curved = _terms(path, point, kernels)
     own, other = np.random.default_rng(0).integers(len(points), size=(2, _SWAPPED_ROWS))
     parts: dict[str, Array] = defaultdict(lambda: np.zeros((len(points), slopes.shape[1])))
@@ -33,18 +33,17 @@ def column_shares(path: SparsePath, point: int, rows: Rows, kernels: Array | Non
     for kernel, function in curved.items():
         names = path.factored.specs[kernel].columns
         positions = np.array(encoder.positions(names))
-        view = points[:, positions]
+        view, have = points[:, positions], having.get(path.factored.specs[kernel].source, np.ones(len(rows), bool))
         if len(names) == 1:
             parts[names[0]] += function(view)
         elif _SWAPPED_ROWS * len(names) * len(positions) * len(path.factored.maps[kernel].landmarks) > _SWAPPING_WORK:
             # Too wide to probe a column at a time, so the nearest linear function is split in its place.
-            slopes[positions] += Ridge().fit(view, function(view)).coef_.reshape(-1, len(positions)).T
+            slopes[positions] += Ridge().fit(view, function(view), 1e-12 + have if having else None).coef_.reshape(-1, len(positions)).T
         else:
-            before = function(view[own])
+            before, both = function(view[own]), (have[own] & have[other])[:, None] / np.sqrt(have.mean() or 1)
             for name in names:
-                moves[name] += before - function(
-                    np.where(np.isin(positions, encoder.slots[name]), view[other], view[own])
-                )
+                swapped = np.where(np.isin(positions, encoder.slots[name]), view[other], view[own])
+                moves[name] += both * (before - function(swapped))
     sizes = pd.Series(0.0, index=list(encoder.schema.kinds), name="share")
     for name, slot in encoder.slots.items():
         if name in parts or name in moves or slopes[slot].any():
@@ -62,6 +61,7 @@ def column_curve(path: SparsePath, point: int, name: str, probes: Rows, rows: Ro
     encoder, specs = path.factored.encoder, path.factored.specs
     slopes, curved = _terms(path, point, np.array([name in spec.columns for spec in specs]))
     slot, points = encoder.slots[name], encoder(probes)
+    rows = rows[having] if (having := ~encoder.absent(rows)[:, slot.start]).any() else rows
     background = encoder(rows[at_most(len(rows), _BACKGROUND_ROWS, 0)])
     curve = points[:, slot] @ slopes[slot]
     for kernel, function in curved.items():

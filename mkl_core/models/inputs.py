@@ -87,7 +87,10 @@ class TableEstimator(BaseEstimator):
         return frame
 
     def matched(self, X: Any) -> pd.DataFrame:
-        """New rows as a DataFrame under the training columns' names. An absent column with no weight is made up."""
+        """New rows as a DataFrame under the training columns' names. An absent column with no weight is made up.
+
+        So are those of a source that is absent as a whole, which the rows then lack.
+        """
         check_is_fitted(self)
         frame = as_frame(X := as_pandas(X))
         dates, codes = (self.origin_.dates, self.origin_.gap_codes) if self.origin_ else ((), ())
@@ -105,6 +108,8 @@ class TableEstimator(BaseEstimator):
         if not (absent := set(self._columns) - set(frame.columns)):
             return frame
         schema, spare = self._fitted_schema(), absent - set(self._weighted_columns())
+        if not absent.issuperset(schema.kinds):
+            spare = spare.union(*(columns for columns in schema.sources.values() if absent.issuperset(columns)))
         blanks = {name: schema.ids[name][0] if name in schema.ids else np.nan for name in schema.kinds if name in spare}
         return pd.concat([frame, pd.DataFrame(blanks, frame.index)], axis=1)
 

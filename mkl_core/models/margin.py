@@ -1,5 +1,6 @@
 """Margin MKL with class tightening (Balasubramanian, Chakraborty and Panchanathan)."""
 
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -12,6 +13,7 @@ from mkl_core.data.schema import Schema
 from mkl_core.kernels.blocks import KernelSpec
 from mkl_core.kernels.dictionary import Dictionary, as_dictionary, margin_default
 from mkl_core.kernels.encoding import Encoder
+from mkl_core.kernels.lacking import boost, only
 from mkl_core.kernels.metric import KernelMetric, WeightedKernel
 from mkl_core.kernels.prepared import ExplicitKernel, PreparedKernel, prepare
 from mkl_core.kernels.tightening import tighten, tightening, within_class_residuals
@@ -160,7 +162,7 @@ class MarginMKLClassifier(ClassifierMixin, inputs.TableEstimator):
             self.notes_.append(f"Margin MKL learned from a random {len(sample):,} of {len(frame):,} rows.")
         rows, codes = schema.read(frame)[sample], codes[sample]
         encoder = Encoder.fit(schema, rows, self.standardize, tame=True)
-        parts, stack = self._prepare(specs, encoder, encoder(rows), codes)
+        parts, stack = self._prepare(specs, encoder, encoder(rows), codes, schema.having(rows))
         if covariates is not None:
             stack.features[:] = partialled_out(stack.features.T, covariates[sample]).T
             for gram in stack.grams:
@@ -182,21 +184,27 @@ class MarginMKLClassifier(ClassifierMixin, inputs.TableEstimator):
         return [name for name, slot in self.metric_.encoder.slots.items() if slot.start in read]
 
     def _prepare(
-        self, specs: list[KernelSpec], encoder: Encoder, points: Array, codes: Array
-    ) -> tuple[list[tuple[list[int], Array, Array, PreparedKernel]], KernelStack]:
+        self, specs: list[KernelSpec], encoder: Encoder, points: Array, codes: Array, having: dict[str | None, Array]
+    ) -> tuple[list[tuple[list[int], Array, Array, PreparedKernel, str | None]], KernelStack]:
         residuals = within_class_residuals(points, codes)
         whole = [j for j, spec in enumerate(specs) if spec.kernel.definite and not spec.kernel.linear]
         grams, slots = np.empty((len(whole), len(points), len(points))), iter(range(len(whole)))
         parts, features, owner = [], [points[:, :0]], list[int]()
         projections: dict[tuple[str, ...], tuple[Array, Array]] = {}
         for kernel, spec in enumerate(track(specs, "Preparing the kernels")):
-            positions = encoder.positions(spec.columns)
+            positions, have = encoder.positions(spec.columns), having.get(spec.source)
             if spec.columns not in projections:
+                own = residuals[:, positions]
+                if have is not None:
+                    own = within_class_residuals(points[np.ix_(have, positions)], codes[have])
                 # One column would only be rescaled, and an id is no measurement.
-                projections[spec.columns] = tightening(residuals[:, positions], self.lam if len(positions) > 1 else 0)
-            view = tighten(points[:, positions], *projections[spec.columns])
+                projections[spec.columns] = tightening(own, self.lam if len(positions) > 1 and len(own) else 0)
+            view = only(tighten(points[:, positions], *projections[spec.columns]), have)
             prepared, values = prepare(spec.kernel, view, normalize=self.normalize)
-            parts.append((positions, *projections[spec.columns], prepared))
+            if have is not None:
+                gain = boost(have) ** (1 if isinstance(prepared, ExplicitKernel) else 2)
+                prepared, values = replace(prepared, gain=gain * prepared.gain), gain * values
+            parts.append((positions, *projections[spec.columns], prepared, spec.source))
             if isinstance(prepared, ExplicitKernel):
                 features.append(values)
                 owner += [kernel] * values.shape[1]

@@ -10,6 +10,7 @@ from mkl_core.data.schema import Rows, Schema
 from mkl_core.kernels.blocks import KernelSpec
 from mkl_core.kernels.design import Design, FactoredDictionary, build_design
 from mkl_core.kernels.encoding import Encoder
+from mkl_core.kernels.lacking import boost
 from mkl_core.models.splits import fold_numbers
 from mkl_core.models.validation import CrossValidation
 from mkl_core.parallel import run_each
@@ -190,6 +191,11 @@ class PathFitter:
         norms = np.array([layout.norms(at_point) for at_point in coefs])
         used = norms.max(axis=0) > 0
         sizes = self._empirical_norms(coefs, used) if describe else norms
+        having = self._task.schema.having(self._task.rows)
+        for kernel, spec in enumerate(self._task.specs):
+            if describe and (have := having.get(spec.source)) is not None and have.any():
+                norms[:, kernel] *= boost(have)  # both as on the rows that have the source
+                sizes[:, kernel] /= np.sqrt(have.mean())
         names = pd.Index([spec.name for spec in self._task.specs], name="kernel")
         weights, shares = (
             pd.DataFrame(_as_shares(values), index=pd.Index(epsilons, name="epsilon"), columns=names)

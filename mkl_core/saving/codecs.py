@@ -157,8 +157,8 @@ def floats(*sizes: str, finite: bool = True) -> Codec:
     return Codec(codec.write, read)
 
 
-def mask(size: str) -> Codec:
-    return array("Booleans", lambda dtype: dtype.kind == "b", (size,))
+def mask(*sizes: str) -> Codec:
+    return array("Booleans", lambda dtype: dtype.kind == "b", sizes)
 
 
 def integers(size: str, below: str | None = None) -> Codec:

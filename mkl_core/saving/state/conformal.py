@@ -46,6 +46,7 @@ _MEMBER = record(
     Key("on_ranks", c.FLAG),
     Key("ridges", c.list_of(c.POSITIVE, into=tuple), default=()),
     Key("name", c.TEXT, default=""),
+    Key("source", c.or_null(c.TEXT), default=None),
     check=_check_member,
 )
 
@@ -93,6 +94,7 @@ _FITTED_MEMBER = record(
     Key("kernel", kernels.FITTED_KERNEL),
     Key("positions", kernels.POSITIONS),
     Key("on_ranks", c.FLAG),
+    Key("source_flag", c.or_null(c.index(below="width")), default=None),
     check=_check_fitted_member,
 )
 _RANKS = c.converted(c.floats("width", "ranks"), lambda ranker: ranker.ordered, RankCoder)

@@ -153,6 +153,7 @@ FEATURE_MAP = record(
     Key("centre", c.floats("rank?")),
     Key("negative_share", c.NUMBER),
     Key("unexplained", c.NUMBER),
+    Key("intercept", c.or_null(c.floats("rank?")), default=None),
 )
 
 _EXPLICIT = record(
@@ -160,12 +161,12 @@ _EXPLICIT = record(
     Key("feature_map", c.or_null(FEATURE_MAP)),
     Key("centre", c.floats("features?")),
     Key("gain", c.NUMBER),
-    Key("anchors", c.floats("anchors", "positions")),
+    Key("anchors", c.floats("anchors", "positions", finite=False)),
 )
 _IMPLICIT = record(
     ImplicitKernel,
     Key("kernel", FITTED_KERNEL),
-    Key("anchors", c.floats("anchors", "positions")),
+    Key("anchors", c.floats("anchors", "positions", finite=False)),
     Key("averaging", c.floats("anchors")),
     Key("anchor_means", c.floats("anchors")),
     Key("gain", c.NUMBER),
@@ -175,6 +176,8 @@ _IMPLICIT = record(
 def _check_weighted(part: WeightedKernel, place: c.Place) -> None:
     prepared, encoder, here = part.prepared, place.known["encoder"], place.at("prepared")
     here.at("anchors").require(len(prepared.anchors) <= MAX_HELD_ROWS, f"has over {MAX_HELD_ROWS:,} rows")
+    lacking = np.isnan(prepared.anchors).all(axis=1) & (part.source in encoder.schema.sources)
+    here.at("anchors").require(np.isfinite(prepared.anchors[~lacking]).all(), "holds a number that is not finite")
     kernel, features = None, len(part.positions)
     if isinstance(prepared, ImplicitKernel):
         kernel = prepared.kernel
@@ -196,6 +199,7 @@ _WEIGHTED = record(
     Key("axes", c.floats("axes?", "positions")),
     Key("shrink", c.floats("axes?")),
     Key("prepared", variants({"explicit": (ExplicitKernel, _EXPLICIT), "implicit": (ImplicitKernel, _IMPLICIT)})),
+    Key("source", c.or_null(c.TEXT), default=None),
     check=_check_weighted,
 )
 METRIC = record(KernelMetric, ENCODER_KEY, Key("parts", c.list_of(_WEIGHTED, "parts")))

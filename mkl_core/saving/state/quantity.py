@@ -37,6 +37,7 @@ _TERM = record(
     Key("positions", kernels.POSITIONS),
     Key("on_ranks", c.FLAG),
     Key("scales", c.or_null(c.floats("positions"))),
+    Key("source_flag", c.or_null(c.index(below="width")), default=None),
     check=_check_term,
 )
 
@@ -66,6 +67,7 @@ _STACK = record(
 def _check_difficulty(difficulty: DifficultyEstimator, place: c.Place) -> None:
     for part in difficulty.stack.parts:
         place.at("stack").require(part.term.on_ranks or part.term.positions == [0], "has a position out of range")
+        place.at("stack").require(part.term.source_flag is None, "looks at a source")
         _require_plain(part.features.kernel, place.at("stack"))
 
 

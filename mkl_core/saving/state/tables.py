@@ -113,18 +113,23 @@ def _check_schema(schema: Schema, place: c.Place) -> None:
     )
     id_columns = {name for name, kind in schema.kinds.items() if kind == "id"}
     place.at("ids").require(schema.ids.keys() == id_columns and all(schema.ids.values()), "does not fit the id columns")
+    fits = all(columns and set(columns) <= schema.kinds.keys() for columns in schema.sources.values())
+    place.at("sources").require(fits, "does not fit the columns")
 
 
 SCHEMA = record(
     Schema,
     Key("kinds", c.pairs_of(c.TEXT, c.one_of("number", "category", "text", "id"))),
     Key("ids", c.pairs_of(c.TEXT, c.list_of(c.TEXT, into=tuple, distinct=True))),
+    Key("sources", c.pairs_of(c.TEXT, TEXTS), default={}),
     check=_check_schema,
 )
 
 
 def _check_encoder(encoder: Encoder, place: c.Place) -> None:
     place.at("flagged").require(set(encoder.flagged) <= encoder.slots.keys(), "does not fit the columns")
+    fits = set(encoder.flagged_sources) <= encoder.schema.sources.keys()
+    place.at("flagged_sources").require(fits, "does not fit the sources")
     if (bounds := encoder.bounds) is not None:
         ordered = len(bounds) == 2 and np.all((bounds[0] <= encoder.fill) & (encoder.fill <= bounds[1]))
         place.at("bounds").require(ordered, "does not lie on both sides of the usual values")
@@ -141,6 +146,7 @@ ENCODER = record(
     Key("coders", c.list_of(variants({"category": (CategoryCoder, _CATEGORY), "text": (TextCoder, _TEXT)}), "words")),
     Key("bounds", c.or_null(c.floats("sides", "numbers", finite=False)), default=None),
     Key("flagged", c.list_of(c.TEXT, into=tuple, distinct=True), default=()),
+    Key("flagged_sources", c.list_of(c.TEXT, into=tuple, distinct=True), default=()),
     shares=("schema",),
     check=_check_encoder,
 )
@@ -173,6 +179,8 @@ def _check_reference(reference: Reference, place: c.Place) -> None:
     categories = {name for name, kind in reference.schema.kinds.items() if kind == "category"}
     place.at("categories").require(reference.categories.keys() == categories, "does not fit the category columns")
     place.at("ranges").require(reference.ranges is None or reference.ranges.shape[1] == 2, "does not have two ends")
+    fits = reference.patterns is None or reference.patterns.shape[1] == len(reference.schema.sources)
+    place.at("patterns").require(fits, "does not fit the sources")
 
 
 REFERENCE = record(
@@ -184,6 +192,7 @@ REFERENCE = record(
     Key("usual_share", c.SHARE),
     Key("limits", LIMITS),
     Key("ranges", c.or_null(c.floats("numbers", "ends", finite=False)), default=None),
+    Key("patterns", c.or_null(c.mask("patterns", "sources")), default=None),
     shares=("schema",),
     check=_check_reference,
 )
