@@ -10,7 +10,7 @@ from mkl_core.studies.calibration.trial import trial_of
 from mkl_core.studies.methods import method_of
 from mkl_core.studies.promise import Promise
 from pages.common import choices, controls, folds, shell, show, workspace
-from pages.sections import closer_look, conformal, each_class
+from pages.sections import closer_look, conformal, each_class, for_whom
 
 one_level = "Does {0} mean {0}?".format(level(choices.get("confidence_level")))
 shell.heading("Does each class get its promise?" if choices.get("class_levels") else one_level)
@@ -27,6 +27,7 @@ with st.container():
     with answer:
         show.lead(trial.finding)
     each_class.offer(trial)
+    for_whom.patterns(ws)
     results = []
     for key in compared_methods(ws.settings, ws.dataset.task):
         with shell.guarded():

@@ -1,4 +1,4 @@
-"""What ``calibrate`` adds for --by and --order."""
+"""What ``calibrate`` adds for subgroups and for --order."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -9,6 +9,7 @@ from mkl_core.cli.terminal import records
 from mkl_core.presentation.findings import subgroups as words
 from mkl_core.studies.calibration.for_whom import subgroup_study
 from mkl_core.studies.calibration.temporal_validation import time_study
+from mkl_core.studies.dataset import dataset_of, has_subgroups
 from mkl_core.studies.settings import Settings
 
 
@@ -26,7 +27,7 @@ class Addition:
 def additions(frame: pd.DataFrame, settings: Settings) -> dict[str, Addition]:
     """Each under its key in the JSON."""
     found = {}
-    if settings.by:
+    if has_subgroups(dataset_of(frame, settings), settings):
         errors = (study := subgroup_study(frame, settings)).errors
         notes = [*words.notes(study), words.how_judged(errors)]
         if words.needs_each_class(study):

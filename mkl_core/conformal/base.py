@@ -13,7 +13,7 @@ from mkl_core.arrays import Array
 from mkl_core.conformal.guarantee import group_size, too_few_groups
 from mkl_core.conformal.mondrian import mondrian_of
 from mkl_core.conformal.pvalues import best_labels, p_values, prediction_sets
-from mkl_core.conformal.reference import Reference
+from mkl_core.conformal.reference import Reference, unseen_patterns
 from mkl_core.data.schema import Schema
 from mkl_core.models.grouping import groups_and_copies
 from mkl_core.models.inputs import TableEstimator, class_codes, seed_of
@@ -94,15 +94,16 @@ class ConformalClassifier(ClassifierMixin, TableEstimator):
         """
         frame = self.matched(X)
         counts = self._rank_counts(frame)
+        unseen = unseen_patterns(self, frame)[:, None]
         if not self.smooth:
-            return p_values(counts)
+            return np.where(unseen, 1.0, p_values(counts))
         # Seeded by a row's content, and by how often that has come before in the batch.
         rows = self.reference_.schema.read(frame)
         contents = map(repr, zip(rows.numbers.tolist(), rows.words.tolist(), strict=True))
         keys = pd.Series([zlib.crc32(text.encode()) for text in contents])
         repeats = zip(keys, keys.groupby(keys).cumcount(), strict=True)
         shares = [Generator(PCG64([self._seed, key]).advance(repeat)).random() for key, repeat in repeats]
-        return p_values(counts, np.array(shares)[:, None])
+        return np.where(unseen, 1.0, p_values(counts, np.array(shares)[:, None]))
 
     def predict_set(self, X: Any, confidence_level: float = 0.95) -> Array:
         """The labels that cannot be ruled out.

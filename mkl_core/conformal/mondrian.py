@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 
 from mkl_core.arrays import Array
-from mkl_core.data.subgroups import Subgroups
+from mkl_core.data.schema import Schema
+from mkl_core.data.subgroups import BY_SOURCES, Subgroups
 from mkl_core.errors import InputError
 from mkl_core.phrases import a_promise, quote, quoted
 from mkl_core.stats.coverage import rows_needed
@@ -44,12 +45,12 @@ class MondrianCategories:
         return cls(subgroups, codes[in_calibration], sizes)
 
     def codes_of(self, frame: pd.DataFrame) -> Array:
-        if (name := self.subgroups.column) not in frame:
+        if (name := self.subgroups.column) not in frame and not self.subgroups.sources:
             raise InputError(
                 f"This model makes its promise for each subgroup of {quote(name)}, and the new rows lack that column. "
                 "Add it, under the same name as in training."
             )
-        return self.subgroups.codes(frame[name])
+        return self.subgroups.codes(self.subgroups.column_in(frame))
 
     def categories(self, frame: pd.DataFrame) -> tuple[Array, Array]:
         """The Mondrian categories of the calibration rows, and of new ones."""
@@ -59,6 +60,15 @@ class MondrianCategories:
         return small_subgroups(self.subgroups, self.n_ranked, confidence_level)
 
 
+def asked_for(given: Any, frame: pd.DataFrame, schema: Schema) -> Any:
+    """An estimator's argument ``subgroups``, with the word "sources" turned into each row's pattern of those."""
+    if not (isinstance(given, str) and given == BY_SOURCES):
+        return given
+    if (patterns := Subgroups.of_patterns(frame, schema.sources)) is None:
+        raise InputError("These rows do not differ in the sources that they have. Name the sources with on_sources.")
+    return patterns.column_in(frame), patterns
+
+
 def mondrian_of(model: object) -> MondrianCategories | None:
     """Only some kinds of model can make a promise for each subgroup."""
     return getattr(model, "within_", None)
@@ -66,7 +76,8 @@ def mondrian_of(model: object) -> MondrianCategories | None:
 
 def subgroup_column(model: object) -> list[str]:
     """The column that a model needs for its subgroups, if it has any."""
-    return [mondrian.subgroups.column] if (mondrian := mondrian_of(model)) else []
+    mondrian = mondrian_of(model)
+    return [mondrian.subgroups.column] if mondrian and not mondrian.subgroups.sources else []
 
 
 def small_subgroups(subgroups: Subgroups, n_calibration: Array, confidence_level: float) -> str | None:

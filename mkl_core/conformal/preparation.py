@@ -49,7 +49,7 @@ def _most_influence(encoder: Encoder, rows: Rows) -> float:
     """A source is scaled on the rows that have it, and those may have a promise of their own."""
     points, schema = encoder(rows), encoder.schema
     having = ((name, have) for name, have in schema.having(rows).items() if have.any())
-    views = (points[np.ix_(have, encoder.positions(schema.sources[str(name)]))] for name, have in having)
+    views = (points[have][:, encoder.positions(schema.sources[str(name)])] for name, have in having)
     return max(map(influence, [points, *views]))
 
 

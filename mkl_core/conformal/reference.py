@@ -3,8 +3,10 @@
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
+import pandas as pd
 from scipy.spatial.distance import cdist
 
 from mkl_core.arrays import Array
@@ -49,14 +51,6 @@ class Reference:
         ranges = np.column_stack([np.fmin.reduce(rows.numbers), np.fmax.reduce(rows.numbers)])
         patterns = np.unique(schema.lacking(rows), axis=0) if schema.sources else None
         return cls(schema, kept, places, categories, _FAR, _USUAL_SHARE, PreparationLimits.current(), ranges, patterns)
-
-    def unseen(self, new: Rows, used: Collection[str]) -> Array:
-        """Which new rows have a pattern of sources that no training row had. Only sources with ``used`` columns count."""
-        if self.patterns is None:
-            return np.zeros(len(new), dtype=bool)
-        counting = [not set(columns).isdisjoint(used) for columns in self.schema.sources.values()]
-        seen = {pattern.tobytes() for pattern in self.patterns[:, counting]}
-        return np.array([own.tobytes() not in seen for own in self.schema.lacking(new)[:, counting]], dtype=bool)
 
     def on(self, columns: Collection[str]) -> "Reference":
         """The yardstick for new rows that have only ``columns``. If they have none of its own, it stays whole."""
@@ -121,3 +115,17 @@ class Reference:
         words = dict(zip(self.schema.word_columns, new.words.T, strict=True))
         known = {name: {"", *seen} for name, seen in self.categories.items()}
         return {name: np.array([word not in seen for word in words[name]]) for name, seen in known.items()}
+
+
+def unseen_patterns(model: Any, frame: pd.DataFrame) -> Array:
+    """The matched rows whose pattern of sources no training row had. Nothing vouches for them, so nothing is ruled out.
+
+    Only the sources that the model uses count.
+    """
+    schema, patterns = model.reference_.schema, model.reference_.patterns
+    if patterns is None:
+        return np.zeros(len(frame), dtype=bool)
+    used = set(model.used_columns_)
+    counting = [not used.isdisjoint(columns) for columns in schema.sources.values()]
+    seen = {pattern.tobytes() for pattern in patterns[:, counting]}
+    return np.array([own.tobytes() not in seen for own in schema.lacking(schema.read(frame))[:, counting]], dtype=bool)

@@ -11,7 +11,7 @@ from mkl_core.conformal.calibration_set import interval_calibration_rows
 from mkl_core.conformal.calibrator import Calibrator
 from mkl_core.conformal.guarantee import calibration_groups, group_size, guarantee_with, warn_of_weak_intervals
 from mkl_core.conformal.pvalues import check_level
-from mkl_core.conformal.reference import Reference
+from mkl_core.conformal.reference import Reference, unseen_patterns
 from mkl_core.data.schema import Schema
 from mkl_core.kernels.dictionary import Dictionary
 from mkl_core.models import inputs
@@ -227,7 +227,9 @@ class ConformalMKLRegressor(RegressorMixin, inputs.TableEstimator):
         ndarray of shape (levels, rows, 2)
             The lower and upper ends.
         """
-        return self.predict(X)[:, None] + self.half_widths(levels)[:, None, None] * [-1, 1]
+        ends = self.predict(X)[:, None] + self.half_widths(levels)[:, None, None] * [-1, 1]
+        ends[:, unseen_patterns(self, self.matched(X))] = -np.inf, np.inf
+        return ends
 
     def half_widths(self, confidence_levels: Sequence[float]) -> Array:
         """How far the interval reaches on each side of the prediction.

@@ -1,8 +1,11 @@
-"""Named groups of columns: those in use, and those that the names suggest."""
+"""Named groups of columns: those in use, those that rows lack, and those that the names suggest."""
 
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 
+import pandas as pd
+
+from mkl_core.data.schema import as_words
 from mkl_core.reading.names import name_words
 
 LEAST_COVERAGE = 0.6
@@ -13,6 +16,16 @@ def among(columns: Collection[str], sources: Mapping[str, Sequence[str]]) -> dic
     usable = set(columns)
     cut = {name: [column for column in members if column in usable] for name, members in sources.items()}
     return {name: members for name, members in cut.items() if members}
+
+
+def lacking_sources(frame: pd.DataFrame, sources: Mapping[str, Sequence[str]]) -> pd.DataFrame:
+    """Which rows are blank in all of a source's columns, as in `Schema.lacking`. One column is no such source."""
+    blank = frame.isna()
+    for name in frame.columns[[dtype.kind == "O" for dtype in frame.dtypes]]:
+        blank[name] = as_words(frame[name]) == ""
+    several = {name: list(columns) for name, columns in sources.items() if len(columns) > 1}
+    lacks = {name: blank.reindex(columns=columns, fill_value=True).all(axis=1) for name, columns in several.items()}
+    return pd.DataFrame(lacks, frame.index, dtype=bool)
 
 
 def suggest_sources(columns: Sequence[str]) -> dict[str, list[str]]:

@@ -1,6 +1,7 @@
-"""One column cut into a few subgroups. The cut never looks at the outcome."""
+"""A few subgroups, by one column or by the sources that rows have. The cut never looks at the outcome."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from math import floor, log10
 
@@ -14,17 +15,22 @@ from mkl_core.data.dates import as_date, as_days
 from mkl_core.data.roles import require_column, role_of
 from mkl_core.data.schema import as_words
 from mkl_core.data.set_types import typed
+from mkl_core.data.sources import lacking_sources
 from mkl_core.errors import InputError
 from mkl_core.phrases import figure, quote
 
 MAX_LEVELS = 8
 UNSEEN = -1
+BY_SOURCES = "sources"
 _BANDS_BY_ROWS = ((0, 200, 600), (2, 3, 4))
 
 
 @dataclass(frozen=True)
 class Subgroups:
-    """Bands between ``edges``, or else ``levels`` and perhaps all ``others``. Any blank cells come last."""
+    """Bands between ``edges``, or else ``levels`` and perhaps all ``others``. Any blank cells come last.
+
+    With ``sources``, the levels are patterns of those, and the table has no such ``column``.
+    """
 
     column: str
     edges: tuple[float, ...] = ()
@@ -32,6 +38,23 @@ class Subgroups:
     others: bool = False
     blanks: bool = False
     date_form: str | None = None
+    sources: tuple[tuple[str, tuple[str, ...]], ...] = ()
+
+    @classmethod
+    def of_patterns(cls, frame: pd.DataFrame, sources: Mapping[str, Sequence[str]]) -> "Subgroups | None":
+        """By the sources that each row has. None if all rows have the same, or if no two do."""
+        named = tuple((name, tuple(columns)) for name, columns in sources.items())
+        patterns = cls(BY_SOURCES, sources=named).column_in(frame) if named else pd.Series()
+        return replace(cls.of(patterns), sources=named) if 1 < patterns.nunique() < len(patterns) else None
+
+    def column_in(self, frame: pd.DataFrame) -> pd.Series:
+        """What `codes` takes."""
+        if not self.sources:
+            return frame[self.column]
+        lacking = lacking_sources(frame, dict(self.sources))
+        patterns, places = np.unique(lacking.to_numpy(), axis=0, return_inverse=True)
+        names = [f"without {', '.join(lacking.columns[own])}" if own.any() else "all sources" for own in patterns]
+        return pd.Series(np.array(names, dtype=object)[places], frame.index, name=self.column)
 
     @classmethod
     def of(cls, column: pd.Series, date_form: str | None = None) -> "Subgroups":

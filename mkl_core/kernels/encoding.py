@@ -151,8 +151,7 @@ class Encoder:
 
     def flagging_sources(self, rows: Rows) -> "Encoder":
         """With a flag for each source that any of the rows lack."""
-        lacked = self.schema.lacking(rows).any(axis=0)
-        return replace(self, flagged_sources=tuple(compress(self.schema.sources, lacked)))
+        return replace(self, flagged_sources=tuple(map(str, self.schema.having(rows))))
 
     @cached_property
     def source_flags(self) -> dict[str | None, int]:

@@ -19,8 +19,8 @@ class FeatureMap:
     """φ(x) = K(x, landmarks) · projection − centre.
 
     ``negative_share`` is the part of an indefinite kernel's spectrum that was dropped, and ``unexplained`` the part of
-    the centred trace that a capped rank leaves out. A row that lacks the kernel's source gets 0, or else the ``intercept``
-    that was folded into the centre.
+    the centred trace that a capped rank leaves out. A row that lacks the kernel's source gets 0, or else the
+    ``intercept`` that was folded into the centre.
     """
 
     kernel: Kernel

@@ -11,7 +11,7 @@ def only(view: Array, having: Array | None) -> Array:
 
 
 def present(view: Array) -> Array:
-    return ~np.isnan(view[:, :1]).any(axis=1)
+    return np.isnan(view[:, :1]).sum(axis=1) == 0
 
 
 def known(view: Array) -> Array:

@@ -34,13 +34,16 @@ def column_shares(path: SparsePath, point: int, rows: Rows, kernels: Array | Non
         names = path.factored.specs[kernel].columns
         positions = np.array(encoder.positions(names))
         view, have = points[:, positions], having.get(path.factored.specs[kernel].source, np.ones(len(rows), bool))
+        if not have.any():
+            continue
         if len(names) == 1:
             parts[names[0]] += function(view)
         elif _SWAPPED_ROWS * len(names) * len(positions) * len(path.factored.maps[kernel].landmarks) > _SWAPPING_WORK:
             # Too wide to probe a column at a time, so the nearest linear function is split in its place.
-            slopes[positions] += Ridge().fit(view, function(view), 1e-12 + have if having else None).coef_.reshape(-1, len(positions)).T
+            nearest = Ridge().fit(view[have], function(view[have]))
+            slopes[positions] += nearest.coef_.reshape(-1, len(positions)).T
         else:
-            before, both = function(view[own]), (have[own] & have[other])[:, None] / np.sqrt(have.mean() or 1)
+            before, both = function(view[own]), (have[own] & have[other])[:, None] / np.sqrt(have.mean())
             for name in names:
                 swapped = np.where(np.isin(positions, encoder.slots[name]), view[other], view[own])
                 moves[name] += both * (before - function(swapped))

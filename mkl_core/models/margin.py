@@ -196,7 +196,7 @@ class MarginMKLClassifier(ClassifierMixin, inputs.TableEstimator):
             if spec.columns not in projections:
                 own = residuals[:, positions]
                 if have is not None:
-                    own = within_class_residuals(points[np.ix_(have, positions)], codes[have])
+                    own = within_class_residuals(points[:, positions][have], codes[have])
                 # One column would only be rescaled, and an id is no measurement.
                 projections[spec.columns] = tightening(own, self.lam if len(positions) > 1 and len(own) else 0)
             view = only(tighten(points[:, positions], *projections[spec.columns]), have)

@@ -58,6 +58,6 @@ def _unnamed(levels: Levels, fewest: int) -> Levels:
 
 def _outcomes(outcomes: Outcomes, frame: pd.DataFrame, units: Array) -> Outcomes:
     if errors := outcomes.subgroups:
-        names = withheld.small_subgroups(errors, frame[errors.subgroups.column].reset_index(drop=True), units)
+        names = withheld.small_subgroups(errors, errors.subgroups.column_in(frame).reset_index(drop=True), units)
         outcomes = replace(outcomes, subgroups=withheld.without_small_cells(errors, names))
     return replace(outcomes, watch=outcomes.watch and replace(outcomes.watch, alarm_when=None))

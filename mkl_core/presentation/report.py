@@ -27,7 +27,7 @@ from mkl_core.studies.calibration.performance import Performance, performance_st
 from mkl_core.studies.calibration.results import SetResult
 from mkl_core.studies.calibration.temporal_validation import time_study
 from mkl_core.studies.calibration.trial import Trial
-from mkl_core.studies.dataset import dataset_of, digest, plain_columns, subgroups_of
+from mkl_core.studies.dataset import dataset_of, digest, has_subgroups, plain_columns, subgroups_of
 from mkl_core.studies.decision.study import DecisionStudy, decision_study
 from mkl_core.studies.dependencies import remembering
 from mkl_core.studies.promise import Promise
@@ -156,11 +156,10 @@ def _calibration_section(study: CalibrationStudy, with_rows: bool) -> Section:
 
 def _for_whom_sections(frame: pd.DataFrame, settings: Settings, with_rows: bool) -> list[Section]:
     words, sections = findings.subgroups, []
-    if settings.by:
+    if has_subgroups(dataset := dataset_of(frame, settings), settings):
         errors = (study := subgroup_study(frame, settings)).errors
         notes, judged = words.notes(study), words.how_judged(errors)
         if not with_rows:
-            dataset = dataset_of(frame, settings)
             names = withheld.small_subgroups(errors, subgroups_of(dataset, settings)[0], dataset.groups)
             errors = withheld.without_small_cells(errors, names)
             for name, instead in names.items():

@@ -9,8 +9,10 @@ from mkl_core.data.column_types import numbers_or_labels
 from mkl_core.data.dataset import Dataset, make_dataset
 from mkl_core.data.frames import as_pandas
 from mkl_core.data.roles import role_of
+from mkl_core.data.sources import among
 from mkl_core.data.subgroups import Subgroups, column_of
 from mkl_core.errors import InputError
+from mkl_core.kernels.blocks import sources_of
 from mkl_core.studies.choice import DATA
 from mkl_core.studies.dependencies import claimed_columns, study
 from mkl_core.studies.settings import Settings, names_in
@@ -50,9 +52,21 @@ def plain_columns(dataset: Dataset, settings: Settings) -> list[str]:
     return [name for name in usual if name not in claimed]
 
 
+def patterns_of(dataset: Dataset, settings: Settings) -> Subgroups | None:
+    """The subgroups by the sources that the rows have, if they differ in that. A panel has only its own columns."""
+    sources = settings.sources or sources_of(settings.kernels.blocks if settings.kernels else ())
+    return Subgroups.of_patterns(dataset.X, among(settings.panel or dataset.X.columns, sources))
+
+
+def has_subgroups(dataset: Dataset, settings: Settings) -> bool:
+    return bool(settings.by or patterns_of(dataset, settings))
+
+
 def subgroups_of(dataset: Dataset, settings: Settings) -> tuple[pd.Series, Subgroups]:
-    """The column ``settings.by``, and how it is cut."""
+    """The column ``settings.by``, and how it is cut. Without one, the patterns of sources that the rows have."""
     if (name := settings.by) is None:
+        if patterns := patterns_of(dataset, settings):
+            return patterns.column_in(dataset.X), patterns
         raise InputError("A promise for each subgroup needs the column that makes them. Name it with by (--by).")
     kind = settings.types.get(name, "category" if name in settings.categorical else None)
     column, form = column_of(dataset, name, "to make subgroups of", kind)

@@ -153,10 +153,18 @@ class Settings:
         follows=("target", "task", "positive", "against_rest", "confidence_level", "per_class"),
     )
     by: str | None = _choice(
-        None, String(), PREDICTOR, "A column whose subgroups are looked at, such as sex. A number is cut into bands."
+        None,
+        String(),
+        PREDICTOR,
+        "A column whose subgroups are looked at, such as sex. A number is cut into bands. Without it, rows "
+        "that lack the same sources are a subgroup.",
     )
     per_subgroup: bool = _choice(
-        False, Flag(), PREDICTOR, "Keep the promise within each subgroup of by.", follows=("by",)
+        False,
+        Flag(),
+        PREDICTOR,
+        "Keep the promise within each subgroup of by, or else each pattern of sources.",
+        follows=("by",),
     )
     log_scale: bool = _choice(
         False, Flag(), PREDICTOR, "Predict a skewed quantity on a log scale.", follows=("target", "task")

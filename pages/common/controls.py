@@ -72,7 +72,7 @@ def promise_row(ws: Workspace, cells: Sequence[Any]) -> None:
 
 
 def _subgroups_in_use(ws: Workspace) -> None:
-    if ws.settings.per_subgroup and ws.settings.by:
+    if ws.settings.per_subgroup:
         with st.container(horizontal=True, vertical_alignment="center", wrap=False):
             show.notes([findings.subgroups.in_use(ws.settings.by)])
             st.button("One promise for all", icon=":material/undo:", on_click=promise_subgroups, args=(False,))

@@ -8,7 +8,7 @@ from mkl_core import InputError, Settings
 from mkl_core.data.dataset import Dataset
 from mkl_core.data.roles import suggest_target
 from mkl_core.data.sources import among
-from mkl_core.studies.dataset import dataset_of, plain_columns
+from mkl_core.studies.dataset import dataset_of, has_subgroups, plain_columns
 from mkl_core.studies.dependencies import NEEDS
 from mkl_core.studies.estimators import loss_for
 from mkl_core.studies.methods import METHODS, method_of
@@ -84,7 +84,7 @@ def data_settings(data: loading.Loaded) -> Settings:
     values["group"] = values["group"] if values["group"] in others else None
     for name in ("by", "order"):
         values[name] = values[name] if values[name] in others else None
-    values["per_subgroup"] &= values["by"] is not None
+    values["per_subgroup"] &= values["by"] == choices.get("by")
     return Settings(**values)
 
 
@@ -119,7 +119,9 @@ def current() -> Workspace:
         raise KernelProblem(error) from None
     by_source = kernel_choice.preset() == "sources"
     sources = kernel_choice.sources(bare.columns) if by_source else bare.settings.sources
-    return replace(bare, settings=replace(bare.settings, kernels=kernels, panels=panels, sources=sources))
+    settings = replace(bare.settings, kernels=kernels, panels=panels, sources=sources)
+    apart = settings.per_subgroup and has_subgroups(bare.dataset, settings)
+    return replace(bare, settings=replace(settings, per_subgroup=apart))
 
 
 def adopt(settings: Settings) -> None:

@@ -6,15 +6,26 @@ from mkl_core.presentation.findings import subgroups as words
 from mkl_core.presentation.plots.subgroups import later_misses, subgroup_misses
 from mkl_core.studies.calibration.for_whom import subgroup_price, subgroup_study
 from mkl_core.studies.calibration.temporal_validation import time_study
+from mkl_core.studies.dataset import has_subgroups, patterns_of
 from mkl_core.studies.methods import method_of
-from pages.common import choices, controls, show
+from pages.common import choices, controls, folds, show
 from pages.common.workspace import Workspace
 from pages.sections import each_class
 
 
+def patterns(ws: Workspace) -> None:
+    """In sight with no choice made, since a case that lacks a source may fare very differently."""
+    if ws.settings.by is None and has_subgroups(ws.dataset, ws.settings):
+        with st.container(horizontal=True, vertical_alignment="center"):
+            with st.container():
+                show.aside(words.by_pattern(ws.run(subgroup_study)))
+            st.button("See each pattern", on_click=folds.bring_into_view, args=("closer_tab", "For whom"))
+
+
 def subgroups(ws: Workspace) -> None:
-    _pick("Subgroups by", "by", [name for name in ws.dataset.roles if name != ws.dataset.target])
-    if ws.settings.by is None:
+    unchosen = "The sources that a row has" if patterns_of(ws.dataset, ws.settings) else "Nothing"
+    _pick("Subgroups by", "by", [name for name in ws.dataset.roles if name != ws.dataset.target], unchosen)
+    if not has_subgroups(ws.dataset, ws.settings):
         show.aside(words.CHOOSE)
         return
     study = ws.run(subgroup_study)
@@ -66,5 +77,5 @@ def in_time(ws: Workspace) -> None:
     show.aside(*words.time_notes(study))
 
 
-def _pick(label: str, choice: str, names: list[str]) -> None:
-    choices.kept(st.selectbox, label, choice, [None, *names], format_func=lambda name: name or "Nothing", width=320)
+def _pick(label: str, choice: str, names: list[str], unchosen: str = "Nothing") -> None:
+    choices.kept(st.selectbox, label, choice, [None, *names], format_func=lambda name: name or unchosen, width=320)

@@ -12,7 +12,7 @@ from mkl_core.conformal.blend.full import FullBlend
 from mkl_core.conformal.blend.split import SplitBlend
 from mkl_core.conformal.calibration_set import calibration_rows, one_of_each_group, preparing_rows, row_weights
 from mkl_core.conformal.guarantee import calibration_groups, guarantee_with
-from mkl_core.conformal.mondrian import MondrianCategories
+from mkl_core.conformal.mondrian import MondrianCategories, asked_for
 from mkl_core.conformal.preparation import BLEND_SHORTCUT_FROM, PART_NOTE, choose_preparation
 from mkl_core.conformal.reference import Reference
 from mkl_core.data.schema import Rows
@@ -143,9 +143,10 @@ class ConformalMKLClassifier(ConformalClassifier):
             The labels, of at least two classes.
         groups : array of shape (rows,), optional
             Rows that belong together, such as one patient's. A row is scored with its whole group left out.
-        subgroups : Series of shape (rows,), optional
+        subgroups : Series of shape (rows,) or "sources", optional
             A named column, such as sex, within whose subgroups the promise is to hold. A number is cut into bands.
             New rows then need that column, and nothing is ruled out for a subgroup that training lacked.
+            With "sources", each pattern of the kernels' sources that rows have or lack is a subgroup.
 
         Returns
         -------
@@ -177,6 +178,7 @@ class ConformalMKLClassifier(ConformalClassifier):
             in_calibration = self._blend.in_calibration
         self.n_ranked_ = self._calibration_sizes(codes[in_calibration])
         self.n_groups_ = calibration_groups(units, in_calibration)
+        subgroups = asked_for(subgroups, frame, spec.schema)
         self.within_ = MondrianCategories.of(subgroups, in_calibration, codes if self.per_class else None)
         return self
 

@@ -13,12 +13,12 @@ from sklearn.utils.validation import check_is_fitted
 from mkl_core.arrays import Array
 from mkl_core.conformal.calibration_set import interval_calibration_rows
 from mkl_core.conformal.guarantee import calibration_groups, group_size, guarantee_with, warn_of_weak_intervals
-from mkl_core.conformal.mondrian import MondrianCategories
+from mkl_core.conformal.mondrian import MondrianCategories, asked_for
 from mkl_core.conformal.pvalues import check_level
 from mkl_core.conformal.quantity.full import FullIntervals
 from mkl_core.conformal.quantity.scale import TargetScale, known_limits
 from mkl_core.conformal.quantity.split import SplitIntervals
-from mkl_core.conformal.reference import Reference
+from mkl_core.conformal.reference import Reference, unseen_patterns
 from mkl_core.data.schema import Rows, Schema
 from mkl_core.ensemble.spec import QUANTITY_RIDGES, BlendSpec
 from mkl_core.ensemble.stacking import member_shares
@@ -151,9 +151,10 @@ class ConformalBlendRegressor(RegressorMixin, inputs.TableEstimator):
             The target, with no gaps.
         groups : array of shape (rows,), optional
             Rows that belong together, such as one patient's. A row is scored with its whole group left out.
-        subgroups : Series of shape (rows,), optional
+        subgroups : Series of shape (rows,) or "sources", optional
             A named column, such as sex, within whose subgroups the promise is to hold. A number is cut into bands.
             New rows then need that column, and nothing is ruled out for a subgroup that training lacked.
+            With "sources", each pattern of the kernels' sources that rows have or lack is a subgroup.
 
         Returns
         -------
@@ -170,7 +171,6 @@ class ConformalBlendRegressor(RegressorMixin, inputs.TableEstimator):
         in_calibration = interval_calibration_rows(~tuning, units, seed)
         self.n_ranked_, self.guarantee_ = int(in_calibration.sum()), guarantee_with(units)
         self.n_groups_ = calibration_groups(units, in_calibration)
-        self.within_ = MondrianCategories.of(subgroups, in_calibration)
         # Ruling out negative values amounts to calling the only negative row the strangest, whichever row that is.
         negative, open_below = values < 0, self._limits[0] == -np.inf
         self._never_negative = bool(open_below and not negative.any())
@@ -178,6 +178,7 @@ class ConformalBlendRegressor(RegressorMixin, inputs.TableEstimator):
         self._scale = TargetScale.fit(values[tuning], self.log_scale)
         spec, notes = BlendSpec.of(self.kernels, self.extra_kernels, frame, self.standardize)
         self.notes_ += notes
+        self.within_ = MondrianCategories.of(asked_for(subgroups, frame, spec.schema), in_calibration)
         rows = spec.schema.read(frame)
         self.reference_ = Reference.of(spec.schema, rows)
         self._intervals = self._fit_intervals(spec, rows, self._scale(values), units, tuning, in_calibration, seed)
@@ -289,11 +290,13 @@ class ConformalBlendRegressor(RegressorMixin, inputs.TableEstimator):
         rows = self._rows(X)
         for level in levels:
             check_level(level)
-        if not self.within_:
-            return self._ends_among(rows, levels, np.ones(self.n_ranked_, dtype=bool))
-        codes, ends = self.within_.codes_of(self.matched(X)), np.empty((len(levels), len(rows), 2))
+        frame, ends = self.matched(X), np.empty((len(levels), len(rows), 2))
+        known, codes = (
+            self.within_.categories(frame) if self.within_ else (np.zeros(self.n_ranked_), np.zeros(len(rows)))
+        )
         for code in np.unique(codes):
-            ends[:, codes == code] = self._ends_among(rows[codes == code], levels, self.within_.codes == code)
+            ends[:, codes == code] = self._ends_among(rows[codes == code], levels, known == code)
+        ends[:, unseen_patterns(self, frame)] = self._limits
         return ends
 
     def _ends_among(self, rows: Rows, levels: Sequence[float], among: Array) -> Array:

@@ -47,9 +47,9 @@ class Recalibrated(inputs.TableEstimator):
         self.notes_ = [f"Recalibrated on {counted(len(frame), 'row')}. The promise is for rows like those."]
         if mondrian := mondrian_of(old):
             subgroups, unseen = mondrian.subgroups, (mondrian.codes_of(frame) == UNSEEN).any()
-            column = frame[subgroups.column]
+            column = subgroups.column_in(frame)
             if unseen:
-                subgroups = Subgroups.of(column, subgroups.date_form)
+                subgroups = replace(Subgroups.of(column, subgroups.date_form), sources=subgroups.sources)
                 self.notes_.append(f"{quote(subgroups.column)} has new values, so its subgroups were drawn afresh.")
             self.within_ = MondrianCategories.of((column, subgroups), in_calibration, classes)
             if self.within_ and classes is not None:

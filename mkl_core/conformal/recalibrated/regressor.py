@@ -14,6 +14,7 @@ from mkl_core.conformal.guarantee import warn_of_weak_intervals
 from mkl_core.conformal.pvalues import check_level
 from mkl_core.conformal.quantity.scale import known_limits
 from mkl_core.conformal.recalibrated.base import Recalibrated, offset_rows, one_of_each
+from mkl_core.conformal.reference import unseen_patterns
 from mkl_core.models import inputs
 from mkl_core.phrases import figure
 from mkl_core.resources import one_thread
@@ -79,6 +80,7 @@ class RecalibratedRegressor(RegressorMixin, Recalibrated):
             check_level(level)
         known, new = self.within_.categories(frame) if self.within_ else (0, np.zeros(len(frame), dtype=int))
         times = Calibrator(self._scores, known).quantiles(levels, new)[..., None] + TOLERANCE
+        times[:, unseen_patterns(self, frame)] = np.inf
         centres = self.estimator.predict(frame) + self._shift
         return np.clip(centres[:, None] + times * self._reaches(frame), *self._limits)
 

@@ -9,6 +9,8 @@ from mkl_core.kernels.blocks import KernelSpec
 from mkl_core.kernels.families import Gaussian, Kernel
 from mkl_core.phrases import counted, listing, percent, quote, quoted
 from mkl_core.presentation.findings.few_groups import too_few
+from mkl_core.presentation.findings.subgroups import presence
+from mkl_core.studies.presence import telling_presence
 from mkl_core.studies.relevance.curves import Curve
 from mkl_core.studies.relevance.experiments import recovered_weight
 from mkl_core.studies.relevance.few_groups import few_groups
@@ -49,6 +51,9 @@ def _heaviest(study: RelevanceStudy) -> str:
     weight = (
         f"It has {_share(study.weights.max())} of the kernel weight, with {kept:,} of {counted(total, 'kernel')} kept."
     )
+    shares = study.path.shares.iloc[study.point]
+    if spec.source and (mover := study.specs[int(shares.to_numpy().argmax())]).subject != spec.subject:
+        weight += f" The largest share of the prediction, {_share(shares.max())}, goes to {mover.subject}."
     if few and (lead.passenger or not lead.beyond_noise):
         return f"{heaviest}. {too_few(study.dataset, few, 'test that')}"
     if not lead.beyond_noise:
@@ -128,10 +133,19 @@ def curve_finding(curve: Curve) -> str:
 
 
 def notes(study: RelevanceStudy) -> list[str]:
-    path, said = study.path, list(study.notes)
+    path, said = study.path, [*study.notes, *_lacking(study)]
     if path.gaps.max() > study.task.tol * path.objectives[0] + 1e-14:
         said.append(f"Some fits stopped up to {path.gaps.max():.1e} short of the optimum, so their weights are rough.")
     return said + [TIE_NOTE] * bool(path.tied[study.point])
+
+
+def _lacking(study: RelevanceStudy) -> list[str]:
+    schema, rows = study.task.schema, study.task.rows
+    if not (having := schema.having(rows)):
+        return []
+    counts = listing(f"{have.sum():,} for {quote(str(name))}" for name, have in having.items())
+    judged = f"A source's weight and share are judged on the rows that have it: of {len(rows):,}, {counts}."
+    return [judged, *presence(telling_presence(study.dataset, schema.sources))]
 
 
 def precision(study: RelevanceStudy) -> str:

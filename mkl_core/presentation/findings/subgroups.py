@@ -1,9 +1,11 @@
 """For whom the promise holds, and whether it lasts."""
 
+from collections.abc import Sequence
+
 import pandas as pd
 
 from mkl_core.conformal.mondrian import small_subgroups
-from mkl_core.phrases import counted, level, percent, quote, quoted
+from mkl_core.phrases import counted, level, listing, percent, quote, quoted
 from mkl_core.presentation.findings import promise
 from mkl_core.presentation.findings.inefficiency import WIDTH, cost_of
 from mkl_core.studies.calibration.for_whom import SubgroupPrice, SubgroupStudy
@@ -15,6 +17,7 @@ CHOOSE = "The promise is an average. Choose a column, such as sex or age, to see
 CHOOSE_ORDER = "Random splits mix past and future. Choose a date to train on earlier rows and test on later ones."
 APART = "Each subgroup has its own promise: a case is ranked only among rows of its own subgroup."
 _NAMED = 2
+_PATTERNS = 4
 
 
 @finding_of.register
@@ -59,15 +62,33 @@ def how_judged(errors: SubgroupErrors) -> str:
 
 
 def notes(study: SubgroupStudy) -> list[str]:
-    said = [APART, *too_small(study)] if study.apart else []
+    said = [*([APART, *too_small(study)] if study.apart else []), *presence(study.telling)]
     return said + ["A class falls short, and only a promise for each class mends that."] * needs_each_class(study)
+
+
+def presence(telling: Sequence[str]) -> list[str]:
+    if not telling:
+        return []
+    return [
+        f"Whether a row has {quoted(telling, 'or')} at all goes with the outcome. That earns a source no kernel "
+        "weight. The recommended blend does use it, so it relies on sources being collected as they were here."
+    ]
+
+
+def by_pattern(study: SubgroupStudy) -> str:
+    """What stands in sight on Calibration, where the rows differ in their sources."""
+    cost, largest = cost_of(study.errors.classifying), study.errors.overall.nlargest(_PATTERNS, "rows")
+    each = (f"{cost.written(row['cost'])} for {quote(row['subgroup'])}" for _, row in largest.iterrows())
+    return f"{title(study.errors)}. {cost.lead_in} {listing(each)}."
 
 
 def needs_each_class(study: SubgroupStudy) -> bool:
     return bool(study.errors.short["class"].notna().any()) and not study.trial.promise.per_class
 
 
-def in_use(column: str) -> str:
+def in_use(column: str | None) -> str:
+    if column is None:
+        return "The promise is made apart for each pattern of sources that a case has."
     return f"The promise is made for each subgroup of {quote(column)} apart, so new cases need that column."
 
 

@@ -18,7 +18,7 @@ from mkl_core.studies.calibration.for_whom import subgroup_study
 from mkl_core.studies.calibration.intervals import IntervalResult
 from mkl_core.studies.calibration.subgroups import KEPT, SHORT, TOO_FEW
 from mkl_core.studies.calibration.trial import Trial, trial_of
-from mkl_core.studies.dataset import dataset_of, plain_columns
+from mkl_core.studies.dataset import dataset_of, has_subgroups, plain_columns
 from mkl_core.studies.decision.study import promise_worth
 from mkl_core.studies.decision.worth import Worth
 from mkl_core.studies.relevance.evidence.study import EvidenceStudy, evidence_study
@@ -83,7 +83,7 @@ class Facts:
     @property
     def rival_spared(self) -> str:
         """What ours is held to and the rival is not, as a clause about the rival. Empty if they meet on equal terms."""
-        spared = [f"is not held to each {self.settings.by} group"] * self.settings.per_subgroup
+        spared = [f"is not held to each {self.subgroups_by} group"] * self.settings.per_subgroup
         return listing(spared + ["may use every measurement"] * bool(self.settings.panel))
 
     @cached_property
@@ -160,11 +160,16 @@ class Facts:
             groups.append(Group(name, wrong, 1 - own, SHORT if short else TOO_FEW if doubtful else KEPT, error - wrong))
         return groups
 
+    @property
+    def subgroups_by(self) -> str:
+        return self.settings.by or "source"
+
     @cached_property
     def by_subgroup(self) -> list[Group]:
         """Each subgroup, and any class within one that stands out."""
-        if not (by := self.settings.by):
+        if not has_subgroups(self.dataset, self.settings):
             return []
+        by = self.subgroups_by
         groups, table = [], subgroup_study(self.frame, self.settings).errors.table
         shown = table[["subgroup", "class", "error", "wrong", "allowed", "verdict"]]
         for name, label, error, wrong, allowed, verdict in shown.to_numpy():

@@ -54,7 +54,7 @@ def _rival_blind_spot(facts: Facts) -> list[str]:
 
 def promise(facts: Facts) -> Slide:
     w, settings = facts.words, facts.settings
-    scope = f" It is made for each {settings.by} group separately." * settings.per_subgroup
+    scope = f" It is made for each {facts.subgroups_by} group separately." * settings.per_subgroup
     called = f"We call this {facts.promise_name}. " * (facts.trial.promise.one_level is not None)
     lines = [f"{called}It holds on average, for {w.rows} like the past ones.{scope}"]
     if facts.classes:
@@ -181,7 +181,7 @@ def clear_answers(facts: Facts) -> Slide:
 
 
 def for_whom(facts: Facts) -> Slide:
-    w, settings, short, few = facts.words, facts.settings, facts.named(SHORT), facts.named(TOO_FEW)
+    w, short, few = facts.words, facts.named(SHORT), facts.named(TOO_FEW)
     groups = [*facts.by_outcome, *facts.by_subgroup]
     worst = sorted(groups, key=lambda group: (group.verdict != SHORT, group.allowed - group.wrong))[:_MOST_BARS]
     base = Base.of(*(share for group in worst for share in (group.wrong, group.allowed)))
@@ -190,15 +190,15 @@ def for_whom(facts: Facts) -> Slide:
     if short:
         answer = f"Not for {listing(short, most=2)}"
         lines.append("A red bar is more than bad luck explains.")
-        if any(group.verdict == SHORT for group in facts.by_outcome) and facts.classes and not settings.per_class:
+        if any(group.verdict == SHORT for group in facts.by_outcome) and facts.classes and not facts.settings.per_class:
             lines.append(_remedy(facts))
     elif few:
         answer = "Too few to tell" + " for some" * (len(few) < len(groups))
         lines.append("No group is shown to do so, but a grey bar rests on too few to be sure.")
     else:
         lines.append("Here none does" + (": a bar past the line is within luck." if "luck" in answer else "."))
-    within = f"Each outcome was also checked within each {settings.by} group, and is shown if it stands out. "
-    lines.append(f"{within * bool(settings.by and facts.classes)}No other groups of {w.rows} were checked.")
+    within = f"Each outcome was also checked within each {facts.subgroups_by} group, and is shown if it stands out. "
+    lines.append(f"{within * bool(facts.by_subgroup and facts.classes)}No other groups of {w.rows} were checked.")
     heading = f"Mistakes in {base} of the group" + f", in the {_MOST_BARS} worst groups" * (len(groups) > _MOST_BARS)
     allowed = f": {base.allowance(1 - one)} in {base}" if (one := facts.trial.promise.one_level) else ""
     key = f"The upright line is what the promise allows{allowed}."

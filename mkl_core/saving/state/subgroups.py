@@ -8,6 +8,7 @@ from mkl_core.data.dates import DATE_FORMS
 from mkl_core.data.subgroups import Subgroups
 from mkl_core.saving import codecs as c
 from mkl_core.saving.records import Key, record
+from mkl_core.saving.state.tables import TEXTS, by_name
 
 
 def _check_subgroups(subgroups: Subgroups, place: c.Place) -> None:
@@ -25,6 +26,7 @@ _SUBGROUPS = record(
     Key("others", c.FLAG),
     Key("blanks", c.FLAG),
     Key("date_form", c.or_null(c.one_of(*DATE_FORMS)), default=None),
+    Key("sources", by_name(TEXTS), default=()),
     check=_check_subgroups,
 )
 _MONDRIAN = record(

@@ -26,7 +26,7 @@ MAX_HELD_ROWS = 10_000
 TEXTS = c.list_of(c.TEXT, into=tuple)
 
 
-def _by_name(value: c.Codec) -> c.Codec:
+def by_name(value: c.Codec) -> c.Codec:
     return c.converted(c.pairs_of(c.TEXT, value), dict, lambda named: tuple(named.items()))
 
 
@@ -48,18 +48,18 @@ _FORM = record(
     Key("unit", c.TEXT),
     Key("marks", c.or_null(_MARKS)),
     Key("has_words", c.FLAG),
-    Key("labels", _by_name(c.TEXT)),
+    Key("labels", by_name(c.TEXT)),
 )
 _TRAINING_FILE = record(
     TrainingFile,
     Key("columns", c.list_of(c.TEXT, into=tuple, distinct=True)),
     Key("has_all_columns", c.FLAG),
     Key("worded", TEXTS),
-    Key("used", _by_name(c.SCALAR)),
+    Key("used", by_name(c.SCALAR)),
     Key("set_marks", c.list_of(c.one_of("decimal", "thousands"), into=tuple, distinct=True)),
     Key("not_missing", TEXTS),
     Key("text_columns", TEXTS),
-    Key("forms", _by_name(_FORM), default=()),
+    Key("forms", by_name(_FORM), default=()),
     check=_check_file,
 )
 
@@ -67,7 +67,7 @@ _JOINED_FILE = record(
     JoinedFile,
     Key("source", c.TEXT),
     Key("id_column", c.TEXT),
-    Key("renamed", _by_name(c.TEXT)),
+    Key("renamed", by_name(c.TEXT)),
     Key("missing", TEXTS),
     Key("file", _TRAINING_FILE),
 )
@@ -85,11 +85,11 @@ ORIGIN = record(
     Key("confidence_level", c.SHARE),
     Key("missing", TEXTS),
     Key("file", c.or_null(_TRAINING_FILE), default=None),
-    Key("dates", _by_name(c.one_of(*DATE_FORMS)), default=()),
-    Key("class_levels", _by_name(c.SHARE), default=()),
+    Key("dates", by_name(c.one_of(*DATE_FORMS)), default=()),
+    Key("class_levels", by_name(c.SHARE), default=()),
     Key("positive", c.or_null(c.TEXT), default=None),
     Key("group", c.or_null(c.TEXT), default=None),
-    Key("gap_codes", _by_name(c.list_of(c.NUMBER, into=tuple)), default=()),
+    Key("gap_codes", by_name(c.list_of(c.NUMBER, into=tuple)), default=()),
     Key("capped", c.FLAG, default=False),
     Key("tested", c.list_of(_CLASS_RECORD, into=tuple), default=()),
     Key("joined_files", c.list_of(_JOINED_FILE, into=tuple), default=()),

@@ -12,18 +12,23 @@ from mkl_core.studies.calibration.subgroups import SubgroupErrors, subgroup_erro
 from mkl_core.studies.calibration.trial import Trial, trial_of
 from mkl_core.studies.dataset import dataset_of, subgroups_of
 from mkl_core.studies.dependencies import study
+from mkl_core.studies.presence import telling_presence
 from mkl_core.studies.settings import Settings
 from mkl_core.studies.wording import Worded
 
 
 @dataclass(frozen=True)
 class SubgroupStudy:
-    """``subgroup_calibration_sizes`` estimates those of each subgroup, or each class in it, if calibrated apart."""
+    """``subgroup_calibration_sizes`` estimates those of each subgroup, or each class in it, if calibrated apart.
+
+    Merely having one of the ``telling`` sources goes with the outcome.
+    """
 
     errors: SubgroupErrors
     trial: Trial
     apart: bool
     subgroup_calibration_sizes: Array
+    telling: list[str]
 
 
 @dataclass(frozen=True)
@@ -34,9 +39,9 @@ class SubgroupPrice(Worded):
     after: SubgroupStudy
 
 
-@study(trial_of, "by", keep=4)
+@study(trial_of, "by", "sources", "kernels", keep=4)
 def subgroup_study(frame: pd.DataFrame, settings: Settings) -> SubgroupStudy:
-    """The chosen method's held-out predictions, sorted by ``settings.by``. Nothing is fitted again."""
+    """The chosen method's held-out predictions, by ``settings.by`` or else by their sources. Nothing is refitted."""
     dataset = dataset_of(frame, settings)
     column, subgroups = subgroups_of(dataset, settings)
     trial, codes = trial_of(frame, settings), subgroups.codes(column)
@@ -55,7 +60,9 @@ def subgroup_study(frame: pd.DataFrame, settings: Settings) -> SubgroupStudy:
         wrong=trial.wrong,
         units=result.units,
     )
-    return SubgroupStudy(errors, trial, settings.per_subgroup, apart)
+    return SubgroupStudy(
+        errors, trial, settings.per_subgroup, apart, telling_presence(dataset, dict(subgroups.sources))
+    )
 
 
 @study(subgroup_study, keep=0)

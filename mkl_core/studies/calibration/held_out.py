@@ -134,9 +134,12 @@ def held_out(
         thirds = [np.searchsorted(cuts, values) for values in truth]
         names = ("lowest third", "middle third", "highest third")
         X = dataset.X
-        if settings.per_subgroup and settings.by not in X:
+        if settings.per_subgroup and settings.by and settings.by not in X:
             X = X.join(subgroups_of(dataset, settings)[0])
         cases = [X.iloc[split.test] for split in splits]
+        for model in (fact for fact in facts if hasattr(fact, "reference_")):
+            # The model in use will have seen a held-out row's sources. One endless interval would hide every width.
+            model.reference_ = replace(model.reference_, patterns=None)
         return IntervalResult(
             *shared, int(np.min(calibration_sizes)), truth, thirds, names, predictions, facts, cases, **learned
         )

@@ -28,7 +28,7 @@ from mkl_core.studies.check import sequential
 from mkl_core.studies.check.prevalence import Prevalence, prevalence_of
 from mkl_core.studies.check.promise import Stratum, Tally, tally
 from mkl_core.studies.check.sequential import MartingaleRun
-from mkl_core.studies.check.subgroups import later_subgroups, promises_each
+from mkl_core.studies.check.subgroups import later_patterns, later_subgroups, promises_each
 from mkl_core.studies.check.truth import Truth, truth_of
 from mkl_core.studies.check.units import OtherUnit, outcome_in_other_unit
 from mkl_core.studies.deployment.levels import model_levels, model_promise, model_sets
@@ -146,11 +146,11 @@ def check_outcomes(
         if promises:
             promise = model_promise(model, confidence_level)
             result = replace(result, referred=float(np.mean(cost)), levels=promise.levels, lowered=promise.note)
-    if promises and by is not None:
+    if promises and (cut := later_patterns(answers) if by is None else frame[by]) is not None:
         promised = promises_each(model, by)
         budget /= 1 + promised
         tail = budget if promised else _UNPROMISED_BUDGET
-        subgroups = later_subgroups(answers, frame[by], truth, missed, labels, cost, units, confidence_level, tail)
+        subgroups = later_subgroups(answers, cut, truth, missed, labels, cost, units, confidence_level, tail)
         result = replace(result, subgroups=subgroups, subgroups_promised=promised)
     strata, share = _strata(answers, truth, confidence_level) if promises else [], budget / (1 if order is None else 2)
     per_class, count = getattr(model, "per_class", False), partial(tally, labels=labels, units=units)

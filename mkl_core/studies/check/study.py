@@ -102,7 +102,7 @@ def check_model(
     confidence_level : float, optional
         By default, the level that the model was fitted for.
     by : str, optional
-        A column whose subgroups are checked apart. It needs ``target``.
+        A column whose subgroups are checked apart, in place of any patterns of sources. It needs ``target``.
     order : str, optional
         A column that puts the rows in time order, for the sequential alarm. It needs ``target``.
     groups : str or array of shape (rows,), optional

@@ -15,12 +15,20 @@ from mkl_core.studies.deployment.remembered import origin_of
 
 
 def promises_each(model: Predictor, by: str | None) -> bool:
-    return by in subgroup_column(model)
+    """Without ``by``, for each pattern of sources."""
+    return mondrian_of(model) is not None and subgroup_column(model) == ([] if by is None else [by])
+
+
+def later_patterns(answers: Answers) -> Subgroups | None:
+    """The subgroups by the sources that the later rows have, if they differ in that or each has its own promise."""
+    if (mondrian := mondrian_of(answers.model)) and mondrian.subgroups.sources:
+        return mondrian.subgroups
+    return Subgroups.of_patterns(answers.X, answers.calibrated.reference_.schema.sources)
 
 
 def later_subgroups(
     answers: Answers,
-    column: pd.Series,
+    by: pd.Series | Subgroups,
     truth: Truth,
     missed: Array,
     sizes: Array | None,
@@ -31,10 +39,12 @@ def later_subgroups(
 ) -> SubgroupErrors:
     """A model with subgroups of its own keeps their bands. Each class has its own level. ``sizes`` are the sets'."""
     model = answers.calibrated
-    if promises_each(model, str(column.name)) and (mondrian := mondrian_of(model)):
+    if promises_each(model, None if isinstance(by, Subgroups) else str(by.name)) and (mondrian := mondrian_of(model)):
         subgroups, codes, n_calibration = mondrian.subgroups, mondrian.codes_of(answers.X), mondrian.sizes
+    elif isinstance(by, Subgroups):
+        subgroups, codes, n_calibration = by, by.codes(by.column_in(answers.X)), model.n_ranked_
     else:
-        values, form = read_column(column)
+        values, form = read_column(by)
         subgroups, n_calibration = Subgroups.of(values.iloc[truth.rows], form), model.n_ranked_
         codes = subgroups.codes(values)
     level = model_levels(model, asked) if gives_sets(model) else asked or origin_of(model).confidence_level

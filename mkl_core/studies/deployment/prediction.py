@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -20,13 +21,14 @@ from mkl_core.conformal.protocols import (
     is_classifier,
 )
 from mkl_core.conformal.pvalues import best_labels, check_level
+from mkl_core.conformal.reference import unseen_patterns
 from mkl_core.data.dates import as_date
 from mkl_core.data.frames import as_pandas
 from mkl_core.data.labels import as_labels
 from mkl_core.data.roles import require_column, suggest_roles
 from mkl_core.data.subgroups import UNSEEN
 from mkl_core.errors import InputError
-from mkl_core.phrases import counted, quote
+from mkl_core.phrases import counted, quote, quoted
 from mkl_core.reading.names import unique_names
 from mkl_core.reading.table import ReadingRecord
 from mkl_core.studies.calibration.intervals import intervals_at
@@ -44,6 +46,7 @@ from mkl_core.studies.splits import Split
 FAR = "far from every training row"
 OUTSIDE = "far outside its training range"
 FILLED = "values filled in"
+NEW_PATTERN = "no training row had just these sources, so nothing is ruled out"
 ROW_NUMBERS = "row"
 _RANGES_NAMED = 3
 _DAYS_AS_DATES = 500_000
@@ -196,23 +199,29 @@ def _sets(p: Array, classes: Array, sets: Array, risks: Risks | None) -> dict[st
 
 
 def _flags(model: Calibrated, given: set[str], X: pd.DataFrame) -> tuple[list[str], Array, Array]:
+    used = set(model.used_columns_)
+    given = given.union(*(own for own in model.reference_.schema.sources.values() if not used.isdisjoint(own)))
     reference, dates = model.reference_.on(given), dict(origin_of(model).dates)
     rows, schema = reference.schema.read(X), reference.schema
-    gaps = np.isnan(rows.numbers).sum(axis=1) + (rows.words == "").sum(axis=1)
+    blank, lacking = rows.blanks.sum(axis=1) == len(schema.kinds), schema.lacking(rows)
+    gaps = (rows.blanks & ~schema.absent(rows)).sum(axis=1)
     raised = {f"new category in “{name}”": mask for name, mask in reference.new_categories(rows).items()}
+    raised[NEW_PATTERN] = unseen_patterns(model, X)
     if mondrian := mondrian_of(model):
-        unseen = mondrian.codes_of(X) == UNSEEN
-        raised[f"training had no such subgroup of {quote(mondrian.subgroups.column)}, so nothing is ruled out"] = unseen
+        flag = f"training had no such subgroup of {quote(mondrian.subgroups.column)}, so nothing is ruled out"
+        flag = NEW_PATTERN if mondrian.subgroups.sources else flag
+        raised[flag] = raised.get(flag, False) | (mondrian.codes_of(X) == UNSEEN)
     raised[FAR] = reference.far(rows)
     outside = reference.out_of_range(rows)
-    unusual = np.any([*raised.values(), outside.any(axis=1), gaps == len(schema.kinds)], axis=0)
+    unusual = np.any([*raised.values(), outside.any(axis=1), blank], axis=0)
     flags = [""] * len(rows)
-    for row in np.flatnonzero(unusual | (gaps > 0)):
-        said = _range_flags(reference, rows.numbers[row], np.flatnonzero(outside[row]), dates)
+    for row in np.flatnonzero(unusual | rows.blanks.any(axis=1)):
+        said = [f"lacks {quoted(compress(schema.sources, lacking[row]))}"] if lacking[row].any() else []
+        said += _range_flags(reference, rows.numbers[row], np.flatnonzero(outside[row]), dates)
         said += [flag for flag, mask in raised.items() if mask[row]]
         said += [f"{gaps[row]} of {len(schema.kinds)} {FILLED}"] * bool(gaps[row])
         flags[row] = "; ".join(said)
-    return flags, unusual, gaps == len(schema.kinds)
+    return flags, unusual, blank
 
 
 def _range_flags(reference: Any, values: Array, columns: Array, dates: dict[str, str]) -> list[str]:

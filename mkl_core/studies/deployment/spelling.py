@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from mkl_core.conformal.mondrian import mondrian_of
+from mkl_core.conformal.mondrian import mondrian_of, subgroup_column
 from mkl_core.conformal.protocols import Predictor, is_calibrated, is_classifier
 from mkl_core.data.gap_codes import without_codes
 from mkl_core.data.labels import as_labels
@@ -51,7 +51,12 @@ def as_trained(frame: pd.DataFrame, later: LaterNumbers) -> pd.DataFrame:
                 named = listing((f"{code:.10g}" for code in codes), "or")
                 notes.append(f"Read {named} as a gap in {counted(count, 'cell')} of {quote(name)}, as in training.")
     labels = known_labels(model)
-    if (mondrian := mondrian_of(model)) and mondrian.subgroups.levels and not mondrian.subgroups.others:
+    if (
+        (mondrian := mondrian_of(model))
+        and subgroup_column(model)
+        and mondrian.subgroups.levels
+        and not mondrian.subgroups.others
+    ):
         labels.setdefault(mondrian.subgroups.column, mondrian.subgroups.levels)
         labels = {name: known for name, known in labels.items() if name not in number_columns(model)}
     forms = forms_of(model)

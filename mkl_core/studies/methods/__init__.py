@@ -68,7 +68,7 @@ def _of_any_method() -> list[str]:
 
 def _for_fitting(settings: Settings, *names: str) -> dict[str, Any]:
     """Subgroups that are only looked at change no fit, and nor does the search for a panel while none is in use."""
-    idle = ("by",) * (not settings.per_subgroup) + PANEL_SEARCH * (not settings.panel)
+    idle = ("by", "sources") * (not settings.per_subgroup) + PANEL_SEARCH * (not settings.panel)
     return values_of(settings, *(name for name in names if name not in idle))
 
 

@@ -46,7 +46,9 @@ class Method:
     @property
     def settings(self) -> list[str]:
         """The name of every setting that a fit depends on."""
-        return names_in(*self.needs, "standardize", "per_class", "per_subgroup", "by", "panel", *PANEL_SEARCH)
+        return names_in(
+            *self.needs, "standardize", "per_class", "per_subgroup", "by", "sources", "panel", *PANEL_SEARCH
+        )
 
     def promises_subgroups(self, settings: Settings) -> bool:
         return has_fit_parameter(self.build(settings), "subgroups")
@@ -79,8 +81,9 @@ class Method:
                     "back to one promise for all."
                 )
             apart["subgroups"] = column.iloc[split.train], subgroups
-            X_test = X_test.copy(deep=False)
-            X_test[subgroups.column] = column.iloc[split.test].array
+            if not subgroups.sources:
+                X_test = X_test.copy(deep=False)
+                X_test[subgroups.column] = column.iloc[split.test].array
         dataset.on(split.train, columns).fit(estimator, **apart)
         if settings.panel and estimator.guarantee_ != "none":
             estimator.guarantee_ = "panel"
