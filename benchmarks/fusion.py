@@ -72,7 +72,7 @@ def wide() -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--runs", type=int, default=12)
+    parser.add_argument("--runs", type=int, default=20)
     parser.add_argument("--wide", action="store_true", help="Time the kernel weights of 12,020 columns.")
     if (options := parser.parse_args()).wide:
         wide()

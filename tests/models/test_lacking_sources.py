@@ -196,6 +196,6 @@ def test_the_command_shows_each_pattern_unasked_and_makes_and_checks_the_promise
     assert outcomes.subgroups_promised
     assert outcomes.subgroups.overall["rows"].iloc[1] == later["b0"].isna().sum()
     assert "without b" in run("check", model, tmp_path / "later.csv", "-o", tmp_path / "check.html")
-    assert mkl.recalibrate(mkl.load(model), later, "y").model.within_.subgroups.sources
+    assert mkl.recalibrate(mkl.load(model), later, "y").within_.subgroups.sources
     with pytest.raises(mkl.InputError, match="needs the column"):
         subgroup_study(later.dropna(), settings)
