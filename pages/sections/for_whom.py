@@ -1,5 +1,7 @@
 """Calibration: who gets the promise, and whether it lasts."""
 
+from typing import Any
+
 import streamlit as st
 
 from mkl_core.presentation.findings import subgroups as words
@@ -23,7 +25,7 @@ def patterns(ws: Workspace) -> None:
 
 
 def subgroups(ws: Workspace) -> None:
-    unchosen = "The sources that a row has" if patterns_of(ws.dataset, ws.settings) else "Nothing"
+    unchosen = "The sources that a row has" if patterns_of(ws.dataset, ws.settings) else None
     _pick("Subgroups by", "by", [name for name in ws.dataset.roles if name != ws.dataset.target], unchosen)
     if not has_subgroups(ws.dataset, ws.settings):
         show.aside(words.CHOOSE)
@@ -77,5 +79,10 @@ def in_time(ws: Workspace) -> None:
     show.aside(*words.time_notes(study))
 
 
-def _pick(label: str, choice: str, names: list[str], unchosen: str = "Nothing") -> None:
-    choices.kept(st.selectbox, label, choice, [None, *names], format_func=lambda name: name or unchosen, width=320)
+def _pick(label: str, choice: str, names: list[str], unchosen: str | None = None) -> None:
+    shown: dict[str, Any] = {
+        "format_func": lambda name: name or unchosen or "Nothing",
+        "placeholder": unchosen,
+        "width": 320,
+    }
+    choices.kept(st.selectbox, label, choice, [None, *names], **shown)

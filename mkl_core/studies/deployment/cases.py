@@ -182,9 +182,11 @@ def _risks_shown(risks: Risks, positive: str | None) -> dict[str, str]:
 def _most_unusual(reference: Any, case: pd.DataFrame) -> list[str]:
     """The columns worth trying: every one, or on a wide table those where the case is furthest from typical."""
     schema = reference.schema
+    lacked = {name for source in schema.having(schema.read(case)) for name in schema.sources[source]}
     known = pd.DataFrame(reference.rows.numbers, columns=schema.number_columns)
     distance = ((schema.read(case).numbers[0] - known.median()) / known.std()).abs().drop(list(schema.ids))
-    return [*schema.word_columns, *distance.sort_values(ascending=False).index][:_MEASUREMENTS_TRIED]
+    names = [*schema.word_columns, *distance.sort_values(ascending=False).index]
+    return [name for name in names if name not in lacked][:_MEASUREMENTS_TRIED]  # one value would feign a whole source
 
 
 def typical_case(X: pd.DataFrame, model: Calibrated) -> pd.Series:
