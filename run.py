@@ -50,7 +50,7 @@ def main(arguments: list[str]) -> None:
     if arguments[:1] == ["test"]:
         install("test")
         options = [QUICK_TESTS if word == "--quick" else word for word in arguments[1:]]
-        # An idle worker takes a run of neighbouring tests, so a module's server and browser seldom start twice.
+        # An idle worker takes a run of neighbouring tests, so a module's browser seldom starts twice.
         call(PYTHON, "-m", "pytest", "--numprocesses=2", "--dist=worksteal", *options)
     elif arguments[:1] == ["lint"]:
         install("lint")

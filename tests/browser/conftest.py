@@ -13,8 +13,8 @@ def browser():
         yield running
 
 
-@pytest.fixture(scope="module")
-def address(browser):
+@pytest.fixture(scope="session")
+def address():
     with driver.server() as (own, _):
         yield own
 

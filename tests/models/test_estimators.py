@@ -21,7 +21,9 @@ CLASSIFIERS = [kind for kind in ESTIMATORS if "Classifier" in kind.__name__]
 @pytest.mark.filterwarnings("ignore:invalid value encountered in cast")
 @pytest.mark.parametrize("kind", ESTIMATORS)
 def test_scikit_learns_checks_pass(kind):
-    outcomes = check_estimator(kind(), on_fail=None, on_skip=None)
+    # Choosing ε in each of a hundred fits is slow, and is the same code for all, so one estimator does it.
+    fixed = {"epsilon": 0.01} if kind in (mkl.SparseMKLClassifier, mkl.ConformalMKLRegressor) else {}
+    outcomes = check_estimator(kind(**fixed), on_fail=None, on_skip=None)
     assert {outcome["check_name"] for outcome in outcomes if outcome["status"] == "failed"} == set()
 
 
