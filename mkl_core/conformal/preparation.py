@@ -23,7 +23,7 @@ PREPARING_SHARE = 0.25
 _JOINT_WIDTH = 1_200  # past this, preparing for each new row takes too long
 
 PART_NOTE = (
-    "A quarter of the rows set the scaling, and the others are ranked. That keeps the guarantee exact with many "
+    "A quarter of the rows set the scaling, and the others are ranked. So the scaling cannot leak, even with many "
     "columns, heavy tails, free text or an indefinite kernel."
 )
 

@@ -1,7 +1,5 @@
 """Calibration: what the blend learned."""
 
-import streamlit as st
-
 from mkl_core.presentation.plots import blend as plots
 from mkl_core.studies.calibration.held_out import method_study
 from pages.common import show
@@ -12,8 +10,5 @@ def weights(ws: Workspace) -> None:
     result = ws.run(method_study)
     if not (charts := plots.charts(result)):
         show.aside(f"“{result.label}” is not a blend. Choose one under Method to see its weights.")
-    for cell, chart, key in zip(st.columns(2, gap="medium"), charts, ("members", "leans-on"), strict=False):
-        with cell:
-            show.chart(chart, key)
-    if len(charts) == 1:
-        show.aside("This blend weighs every column alike.")
+    for chart in charts:
+        show.chart(chart, "members")

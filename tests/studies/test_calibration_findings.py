@@ -11,7 +11,7 @@ from sklearn.preprocessing import StandardScaler
 
 import mkl_core as mkl
 from mkl_core.presentation import findings
-from mkl_core.presentation.plots import ambiguity, blend, performance
+from mkl_core.presentation.plots import ambiguity, performance
 from mkl_core.studies.calibration.held_out import method_study
 from mkl_core.studies.calibration.performance import performance_study
 from tests import planted
@@ -77,12 +77,10 @@ def test_the_blend_is_called_better_only_where_it_is():
     assert "too few cases" in said(noise(240, event=6))[0]
 
 
-@pytest.mark.simulation
-def test_the_blend_leans_on_the_planted_columns_and_on_no_noise():
-    members, columns = blend.charts(method_study(planted.classes(240), BLEND))
-    assert members.table["mean"].sum() == pytest.approx(1)
-    assert set(columns.table.query("splits == 3")["column"]) == {"a", "b"}
-    assert not any("lean on" in chart.title for chart in blend.charts(method_study(noise(240, half=120), BLEND)))
+def test_a_method_that_sees_only_some_measurements_is_named():
+    settings = mkl.Settings("target", mkl.on_all(mkl.Linear(), columns=["a", "b"]), methods=["svm", "knn"], repeats=1)
+    said = findings.calibration.how_tested(mkl.calibration_study(planted.classes(60), settings))
+    assert any("(λ)” sees only the 2 of 5 measurements" in note for note in said)
 
 
 def test_the_kernels_page_says_whether_the_chosen_method_uses_them():

@@ -180,7 +180,7 @@ def test_a_cluster_is_named_by_words_that_tell_it_from_the_rest():
     sized = [name for name in columns if "radius" in name or "concave" in name]
     assert naming.phrase(sized) == "at least one of 4 measures of radius or concave points"
     assert naming.phrase([*sized, "worst_x"]) == "at least one of mean_radius, mean_concave_points and 3 like them"
-    assert ClusterNames([f"gene{k}" for k in range(5)]).label(["gene0", "gene1", "gene2"]) == ("gene0", " +2")
+    assert ClusterNames([f"gene{k}" for k in range(5)]).label(["gene0", "gene1", "gene2"]) == ("gene0", " or 2 more")
 
 
 def test_without_clusters_the_rule_is_benjamini_hochberg():

@@ -46,10 +46,9 @@ def test_ridge_gets_the_log_scale_only_with_a_method_that_does():
     assert not findings.calibration.scale_ignored(["line"], ONCE, "regression")
 
 
-def test_the_blend_for_a_quantity_shows_the_planted_column():
-    members, columns = blend.charts(method_study(skewed(200), replace(ONCE, log_scale=True)))
+def test_the_blend_for_a_quantity_shows_its_members():
+    (members,) = blend.charts(method_study(skewed(200), replace(ONCE, log_scale=True)))
     assert members.table["mean"].sum() == pytest.approx(1)
-    assert columns.table["column"].iloc[0] == "size"
     assert "No member has any weight" in blend.member_bars(pd.DataFrame(np.zeros((2, 3)), ["one", "two"])).title
 
 

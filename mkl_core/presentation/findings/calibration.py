@@ -102,6 +102,21 @@ def settings_ignored(settings: Settings, task: str) -> list[str]:
     return [f"{quote(chosen.label)} ignores {listing(readers, most=10)}. For that, choose the method {others}."]
 
 
+def _narrow_kernels(study: CalibrationStudy) -> list[str]:
+    """Some methods see only what the kernels look at, and so are not on equal terms with the others."""
+    dataset, kernels = study.dataset, study.settings.kernels
+    if not kernels or study.settings.panel or any(block.columns is None for block in kernels.blocks):
+        return []
+    bound = [m.label for key in study.results if "kernels" in (m := method_of(key, dataset.task)).settings]
+    bound = [label for label in bound if label != method_of(None, dataset.task).label]
+    if not bound or (seen := len(kernels.named_columns)) >= dataset.X.shape[1]:
+        return []
+    return [
+        f"{quoted(bound)} {'sees' if len(bound) == 1 else 'see'} only the {seen:,} of {dataset.X.shape[1]:,} "
+        "measurements that your kernels look at, and the other methods see them all."
+    ]
+
+
 def earned(weights: pd.DataFrame, added: Sequence[str]) -> str:
     """``weights`` has a column for each split."""
     return f"Your kernels earned {percent(weights.loc[list(added)].sum().mean())} of the blend's weight"
@@ -113,6 +128,7 @@ def how_tested(study: CalibrationStudy) -> list[str]:
     notes = [*lacks(study.chosen.lacks), *(note for result in results for note in result.notes)]
     if study.chosen.weights is not None and (added := study.chosen.added_members):
         notes.append(f"{earned(study.chosen.weights, added)}.")
+    notes += _narrow_kernels(study)
     notes += scale_ignored(study.results, study.settings, dataset.task)
     trial = Trial.of(study.chosen, study.settings)
     if trial.count() < len(dataset.y):

@@ -33,7 +33,7 @@ class ClusterNames:
             return names[0], ""
         if topics := self._topics(names):
             return ", ".join(topics), f" ({len(names):,})"
-        return names[0], f" +{len(names) - 1:,}"
+        return names[0], f" or {len(names) - 1:,} more"
 
     def _topics(self, names: Sequence[str]) -> list[str]:
         """A few phrases that between them cover every name. None if there are no such."""

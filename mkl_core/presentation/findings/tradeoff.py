@@ -50,7 +50,10 @@ def reading(study: TradeoffStudy) -> str:
         return said
     change, margin = (_rounded(abs(now[name]), now["margin"]) for name in ("change", "margin"))
     sign = "" if change == "0" else "−" if now["change"] < 0 else "+"
-    return f"{said} {'Referrals change' if sets else 'The width changes'} by {sign}{change} ± {margin}."
+    doubt = f", which allows a rise of over {percent(NEGLIGIBLE)}{' of cases' * sets}" * (
+        study.verdict == "inconclusive"
+    )
+    return f"{said} {'Referrals change' if sets else 'The width changes'} by {sign}{change} ± {margin}{doubt}."
 
 
 def count(mean: float) -> str:

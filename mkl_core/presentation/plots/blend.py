@@ -1,10 +1,10 @@
-"""What the blend learned: its members' weights, and the columns that it leans on."""
+"""What the blend learned: its members' weights."""
 
 from collections.abc import Sequence
 
 import pandas as pd
 
-from mkl_core.phrases import counted, percent, quote, quoted
+from mkl_core.phrases import counted, percent, quote
 from mkl_core.presentation.findings.calibration import earned
 from mkl_core.presentation.plots import chart as c
 from mkl_core.presentation.plots.chart import Chart
@@ -15,11 +15,8 @@ _FEWEST_BUILT_IN = 4
 
 
 def charts(result: MethodResult) -> list[Chart]:
-    """None for a method that is no blend, and no columns for a blend that leans on none."""
-    if result.weights is None or result.leans_on is None:
-        return []
-    members = member_bars(result.weights, result.added_members)
-    return [members, *([column_bars(result.leans_on)] if len(result.leans_on) else [])]
+    """None for a method that is no blend."""
+    return [] if result.weights is None else [member_bars(result.weights, result.added_members)]
 
 
 def member_bars(weights: pd.DataFrame, added: Sequence[str] = ()) -> Chart:
@@ -47,28 +44,6 @@ def member_bars(weights: pd.DataFrame, added: Sequence[str] = ()) -> Chart:
         reading += f" In {counted(idle, 'split')}, none got any."
     layout = _layout(shown["mean"], "Weight", tickformat=".0%")
     return Chart(title, reading, [trace], layout, table.rename_axis("member").reset_index())
-
-
-def column_bars(scales: pd.DataFrame) -> Chart:
-    """``scales`` has a column for each split."""
-    table = pd.DataFrame({"scale": scales.mean(axis=1), "splits": (scales > 0).sum(axis=1)})
-    table, n_splits = table.sort_values("scale", ascending=False, kind="stable"), scales.shape[1]
-    steady, shown = table.index[table["splits"] == n_splits], table.head(_MOST_BARS)
-    title = "No column stands out in every split"
-    if len(steady):
-        title = f"The focused members lean on {quoted(steady) if len(steady) <= 3 else f'{len(steady):,} columns'}"
-        title += " in every split" * (n_splits > 1)
-    trace = c.bars(shown["scale"], c.GREEN, [f"in {n} of {n_splits}" for n in shown["splits"]], hoverinfo="x")
-    reading = (
-        "How far each column is stretched, and in how many splits. This is no test: Relevance says which columns "
-        f"matter.{_cut(table)}"
-    )
-    layout = _layout(shown["scale"], "Mean scale")
-    return Chart(title, reading, [trace], layout, table.rename_axis("column").reset_index())
-
-
-def _cut(table: pd.DataFrame) -> str:
-    return f" The first {_MOST_BARS} of {len(table):,} are drawn." if len(table) > _MOST_BARS else ""
 
 
 def _layout(values: pd.Series, title: str, **options: str) -> dict[str, object]:

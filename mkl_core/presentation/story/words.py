@@ -14,6 +14,7 @@ _PEOPLE = {
     *("customer", "client", "applicant", "borrower", "employee", "member", "passenger", "resident", "user", "visitor"),
 }
 _SAYS_NOTHING = re.compile(r"target|label|class|y|column[ _]?\d+|\d+", re.IGNORECASE)
+_IS_NO_NOUN = re.compile(r"(is|has|was|had) .+|\w+[^e]ed|died", re.IGNORECASE)
 _NEEDS_ITS_TARGET = re.compile(r"[-+]?[\d.]+|yes|no|true|false|y|n", re.IGNORECASE)
 
 
@@ -27,9 +28,12 @@ class Words:
     plural: str = ""
     subject: str = ""
     as_people: bool | None = None
+    flag: str = ""  # a target such as "failed", which names the classes but is no noun
 
     def for_table(self, dataset: Dataset) -> "Words":
         named = "outcome" if _SAYS_NOTHING.fullmatch(dataset.target) else dataset.target.replace("_", " ")
+        if not self.target and dataset.classes and _IS_NO_NOUN.fullmatch(named):
+            return replace(self, target="outcome", flag=named)
         return replace(self, target=self.target or named)
 
     @property
@@ -48,7 +52,7 @@ class Words:
         if not isinstance(outcome, str):
             return figure(outcome)
         bare = self.target and _NEEDS_ITS_TARGET.fullmatch(outcome)
-        return self.class_names.get(outcome) or (f"{self.target}: {outcome}" if bare else outcome)
+        return self.class_names.get(outcome) or (f"{self.flag or self.target}: {outcome}" if bare else outcome)
 
     def quoted(self, outcome: str) -> str:
         return quote(self.name(outcome))

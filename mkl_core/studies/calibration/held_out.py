@@ -127,7 +127,6 @@ def held_out(
         "groups": dataset.groups,
         "lacks": lacking(frame, settings),
         "weights": _side_by_side([getattr(fact, "weights_", None) for fact in facts]),
-        "leans_on": _side_by_side([getattr(fact, "leans_on_", None) for fact in facts]),
     }
     if (codes := dataset.outcome.strata) is None:
         truth, cuts = [dataset.y[split.test] for split in splits], np.quantile(dataset.y, [1 / 3, 2 / 3])
@@ -187,7 +186,6 @@ class _Facts:
     n_groups_: int | None
     risks: Array | None
     weights_: pd.Series | None
-    leans_on_: pd.Series | None
 
 
 @one_thread()
@@ -200,11 +198,11 @@ def _predict_split(dataset: Dataset, settings: Settings, method: Method, split: 
     p, risks = all_p_values(model, X_test, dataset.classes), None
     if gives_risks(model):
         risks = for_every_class(model.predict_proba(X_test), model.classes_, dataset.classes)
-    learned = (model.weights_, model.leans_on_) if hasattr(model, "leans_on_") else (None, None)
+    weights = getattr(model, "weights_", None)
     return (
         p,
         calibration_sizes,
-        _Facts(model.guarantee_, model.notes_, getattr(model, "n_groups_", None), risks, *learned),
+        _Facts(model.guarantee_, model.notes_, getattr(model, "n_groups_", None), risks, weights),
     )
 
 

@@ -20,8 +20,8 @@ At = float | Promise
 class MethodResult:
     """``truth`` has one array for each split. ``strata`` sorts the same rows into ``stratum_names``.
 
-    ``notes`` are the estimator's, and ``colour`` is the method's place in the palette. For a blend, ``weights`` and
-    ``leans_on`` have a column for each split. ``groups`` are those of the whole table. ``lacks`` are the needed sets
+    ``notes`` are the estimator's, and ``colour`` is the method's place in the palette. For a blend, ``weights``
+    has a column for each split. ``groups`` are those of the whole table. ``lacks`` are the needed sets
     of which a panel holds no member.
     """
 
@@ -37,7 +37,6 @@ class MethodResult:
     stratum_names: tuple[str, ...]
     n_groups: int | None = field(default=None, kw_only=True)
     weights: pd.DataFrame | None = field(default=None, kw_only=True)
-    leans_on: pd.DataFrame | None = field(default=None, kw_only=True)
     groups: Array | None = field(default=None, kw_only=True)
     lacks: tuple[tuple[str, ...], ...] = field(default=(), kw_only=True)
 
