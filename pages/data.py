@@ -48,7 +48,7 @@ if preview.open:
             above = {decision.note for decision in ws.dataset.decisions}
             notes = [note for note in ws.dataset.notes if note not in above]
             told = data.table.notes[len(data.table.joined.notes) if data.table.joined else 0 :]
-            folds.notes([set_aside, *told, *notes, *findings.data.gaps(ws.dataset)])
+            folds.notes([set_aside, *told, *notes, *findings.data.gaps(ws.dataset, ws.settings.sources)])
     rows, balance = preview.columns([2, 1])
     with rows:
         target_first = sorted(frame.columns, key=lambda name: not ws or name != ws.dataset.target)

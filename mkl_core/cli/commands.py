@@ -239,7 +239,8 @@ def _studying(options: StudyOptions) -> Iterator[tuple[Table, Settings]]:
     with remembering(table.frame):
         dataset = dataset_of(table.frame, settings)
         aside = [f"Set aside “{name}”. {reason}" for name, reason in findings.data.set_aside(dataset).items()]
-        tell([findings.data.as_read(table), *table.notes, *dataset.notes, *aside[:20], *findings.data.gaps(dataset)])
+        gaps = findings.data.gaps(dataset, settings.sources)
+        tell([findings.data.as_read(table), *table.notes, *dataset.notes, *aside[:20], *gaps])
         tell(f"Warning: {warning}" for warning in dataset.warnings)
         with workers(options.jobs, options.scheduler), progress():
             yield table, settings

@@ -19,6 +19,7 @@ from mkl_core.kernels.prepared import prepare
 from mkl_core.presentation import findings
 from mkl_core.studies.calibration.for_whom import subgroup_study
 from mkl_core.studies.dataset import dataset_of
+from mkl_core.studies.deployment.cases import case_card, first_split_study
 from mkl_core.studies.deployment.prediction import NEW_PATTERN, predict_cases
 from mkl_core.studies.presence import telling_presence
 
@@ -108,6 +109,18 @@ def test_presence_is_seldom_said_to_go_with_noise_and_is_found_when_planted(outc
     assert telling_presence(replace(dataset, X=dataset.X.mask(pd.Series(np.arange(100) < 12), axis=0)), sources) == [
         "b"
     ]
+
+
+def test_a_lacking_source_is_no_gap_and_explains_no_answer():
+    X, y = cohort(60, lacking=0)
+    X.loc[:19, SOURCES["b"]], X.loc[30, "b1"] = np.nan, np.nan
+    frame, settings = X.assign(y=np.where(y, "ill", "well")), mkl.Settings("y", KERNELS)
+    lacking, gaps = findings.data.gaps(dataset_of(frame, settings), SOURCES)
+    assert "“b” in 20 rows" in lacking
+    assert gaps.startswith("1 gap in “b1”")
+    named = case_card(first_split_study(frame, settings), X[:1], 0.8).measurements["measurement"]
+    assert len(named)
+    assert not named.isin(SOURCES["b"]).any()
 
 
 def test_the_headline_names_the_source_with_the_largest_share_too():

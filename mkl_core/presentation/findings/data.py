@@ -1,10 +1,13 @@
 """What was read, and what will be done with it."""
 
+from collections.abc import Mapping, Sequence
+
 import pandas as pd
 
 from mkl_core.data.dataset import Dataset
+from mkl_core.data.sources import among, lacking_sources
 from mkl_core.limits import MIN_GAPS_FOR_LEVEL
-from mkl_core.phrases import counted, quoted
+from mkl_core.phrases import counted, listing, quote, quoted
 from mkl_core.reading.joining import Joined
 from mkl_core.reading.table import Table
 
@@ -23,13 +26,23 @@ def question(dataset: Dataset) -> str:
     return f"We predict “{dataset.target}”, {kind}, from {counted(dataset.X.shape[1], 'measurement')}."
 
 
-def gaps(dataset: Dataset) -> list[str]:
+def gaps(dataset: Dataset, sources: Mapping[str, Sequence[str]] | None) -> list[str]:
+    """The blanks of a source that a row lacks as a whole are no gaps."""
+    sources = among(dataset.X.columns, sources or {})
+    lacking = {str(name): int(count) for name, count in lacking_sources(dataset.X, sources).sum().items() if count}
+    absent = {column: lacking[name] for name in sorted(lacking, key=lacking.__getitem__) for column in sources[name]}
+    each = listing(f"{quote(name)} in {counted(count, 'row')}" for name, count in lacking.items())
+    said = [f"Lacking as a whole: {each}. A source's kernel is prepared on the rows that have it."] * bool(lacking)
     fates: dict[str, dict[str, int]] = {}
-    for name, count in dataset.missing.items():
+    for name, blanks in dataset.missing.items():
+        if not (count := blanks - absent.get(name, 0)):
+            continue
         own = dataset.roles[name].kind == "category" and count >= MIN_GAPS_FOR_LEVEL
         fate = "count as a separate category" if own else "be filled from training rows only"
         fates.setdefault(fate, {})[name] = count
-    return [f"{counted(sum(held.values()), 'gap')} in {quoted(held)} will {fate}." for fate, held in fates.items()]
+    return said + [
+        f"{counted(sum(held.values()), 'gap')} in {quoted(held)} will {fate}." for fate, held in fates.items()
+    ]
 
 
 def set_aside(dataset: Dataset) -> dict[str, str]:
