@@ -76,7 +76,7 @@ SAMPLES = {
     ),
     "digits": SampleTable(
         "Digits (four files)",
-        "300 handwritten digits, measured three ways. We removed some sources from some of them.",
+        "299 handwritten digits, measured three ways. We removed some sources from some of them.",
         {"target": "digit", "row": "digit", "subject": "Reading handwritten digits"},
         files=("labels.csv", "shape.csv", "zernike.csv", "karhunen.csv"),
     ),
