@@ -64,9 +64,13 @@ with answers, shell.guarded():
         if evidence.leads(ws):
             st.subheader("What matters", anchor=False)
             tested = ws.run(evidence_study)
-            show.lead(tested.finding)
-            show.chart(evidence_tree(tested, most=8), "evidence")
-            show.aside(findings.evidence.promise(tested))
+            evidence.lead(ws, tested)
+            if findings.sources.several(tested):
+                show.text_table(findings.sources.readable_table(tested, brief=True), "sources", 260)
+                show.aside(findings.sources.promise(tested), *findings.sources.notes(tested))
+            else:
+                show.chart(evidence_tree(tested, most=8), "evidence")
+                show.aside(findings.evidence.promise(tested))
             show.link("relevance", "See the evidence, the kernel weights and the smallest panel")
         else:
             st.subheader("Which kernels get weight", anchor=False)

@@ -13,6 +13,7 @@ from typing import Annotated, Any
 import typer
 
 from mkl_core.cli.check import check
+from mkl_core.cli.evidence import say_evidence
 from mkl_core.cli.for_whom import additions
 from mkl_core.cli.options import StudyOptions, running
 from mkl_core.cli.panel import how_to_use
@@ -40,6 +41,7 @@ from mkl_core.studies.relevance.evidence.study import evidence_study
 from mkl_core.studies.relevance.panel import panel_study
 from mkl_core.studies.relevance.panel_search import lacking
 from mkl_core.studies.relevance.path import relevance_study
+from mkl_core.studies.relevance.source_trials import quick, source_trials
 from mkl_core.studies.settings import Settings
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
@@ -70,19 +72,20 @@ def dashboard(
 
 @app.command()
 @running(evidence_study)
-def evidence(options: StudyOptions, as_json: AsJson = False) -> None:
-    """Test which measurements matter, with a stated rate of false discoveries."""
+def evidence(
+    options: StudyOptions,
+    as_json: AsJson = False,
+    referrals: Annotated[
+        bool | None,
+        typer.Option(help="Test the predictor with each source alone and without it. By default, if quick."),
+    ] = None,
+) -> None:
+    """Test which sources and measurements matter, with a stated rate of false discoveries."""
     with _studying(options) as (table, settings):
         study = evidence_study(table.frame, settings)
-    words = findings.evidence
-    tell([*words.notes(study), words.promise(study), words.ASSUMED])
-    if not as_json:
-        say_table(study.finding, words.readable_table(study))
-        return
-    found: dict[str, object] = {"measurements": records(study.table.reset_index()), "pairs": records(study.pairs)}
-    found |= {"needed_sets": study.needed_sets, "borderline": sorted(study.borderline)}
-    rate = {"false_discovery_rate": settings.false_discovery_rate}
-    say_json({"finding": study.finding, "rows": study.n_rows, **rate, **found})
+        wanted = quick(study.dataset, len(study.sources)) if referrals is None else referrals
+        trials = source_trials(table.frame, settings) if wanted and findings.sources.several(study) else None
+    say_evidence(study, trials, as_json)
 
 
 @app.command()

@@ -194,7 +194,7 @@ def running(*studies: Callable[..., Any]) -> Callable[[Command], Command]:
     affecting = {name for study in studies for name in NEEDS[study].possible}
     names = [name for name in CHOICES if name not in _ELSEWHERE]
     file, *fixed = (p for p in inspect.signature(StudyOptions).parameters.values() if p.name != "chosen")
-    if "kernels" not in affecting:
+    if affecting.isdisjoint({"kernels", "sources"}):
         fixed = [
             p.replace(annotation=Annotated[str | None, Option(hidden=True)]) if p.name in ("preset", "sources") else p
             for p in fixed

@@ -27,15 +27,16 @@ from mkl_core.studies.calibration.performance import Performance, performance_st
 from mkl_core.studies.calibration.results import SetResult
 from mkl_core.studies.calibration.temporal_validation import time_study
 from mkl_core.studies.calibration.trial import Trial
-from mkl_core.studies.dataset import dataset_of, digest, has_subgroups, plain_columns, subgroups_of
+from mkl_core.studies.dataset import dataset_of, digest, has_subgroups, subgroups_of
 from mkl_core.studies.decision.study import DecisionStudy, decision_study
 from mkl_core.studies.dependencies import remembering
 from mkl_core.studies.promise import Promise
 from mkl_core.studies.relevance.curves import curve_of, drawable, refit_study
 from mkl_core.studies.relevance.effects import effect_of
-from mkl_core.studies.relevance.evidence.study import EvidenceStudy, evidence_study
+from mkl_core.studies.relevance.evidence.study import EvidenceStudy, evidence_study, tested_columns
 from mkl_core.studies.relevance.likeness import cost_study
 from mkl_core.studies.relevance.path import RelevanceStudy, relevance_study
+from mkl_core.studies.relevance.source_trials import quick, source_trials
 from mkl_core.studies.settings import Settings
 
 REPORTED = (evidence_study, relevance_study, decision_study, subgroup_study, calibration_study)
@@ -69,8 +70,9 @@ def html_report(
 
         banded = drawable(relevance) and cost_study(frame, settings).quick
         refits = refit_study(frame, settings, relevance.epsilon, *relevance.extra) if banded else None
-        testable = plain_columns(relevance.dataset, settings)
+        testable = tested_columns(relevance.dataset, settings)
         evidence = [_evidence_section(evidence_study(frame, settings), told)] if testable else []
+        evidence = _sources_sections(frame, replace(settings, method=tested.chosen.key)) + evidence if testable else []
         scored = performance_study(frame, replace(settings, method=tested.chosen.key))
         priced = [decision_study(frame, replace(settings, method=tested.chosen.key))] if settings.costs else []
         closer = _for_whom_sections(frame, replace(settings, method=tested.chosen.key), with_rows)
@@ -111,6 +113,16 @@ def html_report(
     )
 
 
+def _sources_sections(frame: pd.DataFrame, settings: Settings) -> list[Section]:
+    study, words = evidence_study(frame, settings), findings.sources
+    if not words.several(study):
+        return []
+    trials = source_trials(frame, settings) if quick(study.dataset, len(study.sources)) else None
+    footnotes = (words.promise(study), *(words.how_tried(study, trials) if trials else ()))
+    table = words.readable_table(study, trials)
+    return [Section(words.TITLE, [findings.evidence.lead(study)], [], [], table, footnotes)]
+
+
 def _evidence_section(study: EvidenceStudy, told: Callable[[str], str]) -> Section:
     words = findings.evidence
     meanings = [f"{verdict.capitalize()}. {text}" for verdict, text in words.MEANINGS.items()]
@@ -119,7 +131,8 @@ def _evidence_section(study: EvidenceStudy, told: Callable[[str], str]) -> Secti
     table = words.readable_table(study).head(_EVIDENCE_ROWS)
     if "Direction" in table:  # it can name a category
         table = table.assign(Direction=table["Direction"].map(told))
-    return Section("Which measurements matter", [study.finding], notes, [evidence_tree(study)], table, footnotes)
+    said = words.of_measurements(study) if findings.sources.several(study) else study.finding
+    return Section("Which measurements matter", [said], notes, [evidence_tree(study)], table, footnotes)
 
 
 def _relevance_section(

@@ -183,7 +183,7 @@ class Settings:
         FrozenDict(),
         ByName(Number(0, 1e12)),
         PREDICTOR,
-        "What each measurement costs, for a panel. Others cost 1.",
+        "What each measurement costs, for a panel. Others cost 1. A source's price is paid once for all its columns.",
         "--price",
     )
     panel: tuple[str, ...] = _choice(

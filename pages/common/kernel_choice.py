@@ -70,6 +70,13 @@ def named_sources(data: Loaded | None = None) -> Mapping[str, Sequence[str]] | N
     return (data or loading.loaded()).table.sources
 
 
+def source_names(data: Loaded) -> set[str]:
+    """Those that a price may name, beside the columns."""
+    if set(choices.get("prices")) <= set(data.table.frame):
+        return set()
+    return set(named_sources(data) or suggest_sources([name for name in data.table.frame if _is_free(name)]))
+
+
 def dictionary(columns: Sequence[str], usable: Collection[str]) -> Dictionary | None:
     """None leaves each estimator its own kernels. A settings file's kernels lose the columns not among ``usable``."""
     key, named = preset(), sources(columns)

@@ -10,7 +10,7 @@ import streamlit as st
 from mkl_core import InputError
 from mkl_core.phrases import quote, quoted
 from mkl_core.studies.choice import DATA
-from pages.common import choices, loading, notices, stopping, workspace
+from pages.common import choices, kernel_choice, loading, notices, stopping, workspace
 from pages.common.declared import DECLARED
 
 # The choices that are lists of columns, or hold a value for each of some columns.
@@ -78,7 +78,7 @@ def _goes_with_target(name: str) -> bool:
 def drop(data: loading.Loaded) -> list[str]:
     """Drop each choice that does not apply to this table, and say so."""
     told = []
-    if gone := _drop_absent_columns(set(data.table.frame.columns)):
+    if gone := _drop_absent_columns(set(data.table.frame.columns), kernel_choice.source_names(data)):
         told.append(f"Dropped, since the table has no such column: {'; '.join(gone)}.")
     if (target := choices.get("target")) and target not in data.table.frame:
         choices.put("target", workspace.data_settings(data).target)
@@ -91,12 +91,12 @@ def drop(data: loading.Loaded) -> list[str]:
     return told + _drop_for_target(data) + _drop_class_names(data) + _drop_class_levels(data)
 
 
-def _drop_absent_columns(present: Collection[str]) -> list[str]:
+def _drop_absent_columns(present: Collection[str], sources: Collection[str]) -> list[str]:
     made, gone = choices.made(), []
     for name, doing in _OF_COLUMNS.items():
-        value = choices.get(name)
-        if absent := [column for column in value if column not in present]:
-            left = [column for column in value if column in present]
+        value, known = choices.get(name), {*present, *sources} if name == "prices" else present
+        if absent := [column for column in value if column not in known]:
+            left = [column for column in value if column in known]
             made[name] = DECLARED[name].check(name, {c: value[c] for c in left} if isinstance(value, dict) else left)
             gone.append(doing.format(quoted(absent)))
     if (group := choices.get("group")) and group not in present:

@@ -77,7 +77,8 @@ def data_settings(data: loading.Loaded) -> Settings:
     values["categorical"] = ()
     for name in ("exclude", "include", "adjust_for"):
         values[name] = tuple(column for column in values[name] if column in others)
-    values["prices"] = {name: price for name, price in values["prices"].items() if name in others}
+    priced = others | kernel_choice.source_names(data)
+    values["prices"] = {name: price for name, price in values["prices"].items() if name in priced}
     own = {(values["target"], "number"), (values["target"], "category")}  # which keep the target's codes for gaps
     values["types"] = {name: kind for name, kind in values["types"].items() if name in others or (name, kind) in own}
     values["id_column"] = values["id_column"] if values["id_column"] in others else None
@@ -119,7 +120,9 @@ def current() -> Workspace:
         raise KernelProblem(error) from None
     by_source = kernel_choice.preset() == "sources"
     sources = kernel_choice.sources(bare.columns) if by_source else bare.settings.sources
-    settings = replace(bare.settings, kernels=kernels, panels=panels, sources=sources)
+    priced = {*bare.data.table.frame, *(sources or ())}
+    prices = {name: price for name, price in bare.settings.prices.items() if name in priced}
+    settings = replace(bare.settings, kernels=kernels, panels=panels, sources=sources, prices=prices)
     apart = settings.per_subgroup and has_subgroups(bare.dataset, settings)
     return replace(bare, settings=replace(settings, per_subgroup=apart))
 

@@ -8,7 +8,7 @@ import streamlit as st
 from mkl_core.presentation import findings
 from mkl_core.presentation.plots.panel import curve
 from mkl_core.studies.relevance.panel import PanelStudy, panels_tested
-from mkl_core.studies.relevance.panel_order import USUAL_PRICE
+from mkl_core.studies.relevance.panel_prices import Prices
 from pages.common import choices, controls, folds, show
 from pages.common.workspace import Workspace
 
@@ -63,19 +63,22 @@ def _use(ws: Workspace, study: PanelStudy, size: int | None) -> None:
 
 
 def _prices(ws: Workspace) -> None:
-    show.aside(findings.panel.PRICES)
-    prices = [ws.settings.prices.get(name, USUAL_PRICE) for name in ws.columns]
+    sources = [name for name in ws.settings.sources or () if name not in ws.data.table.frame]
+    show.aside(findings.panel.PRICES, *[findings.panel.FEES] * bool(sources))
+    names, each = [*sources, *ws.columns], Prices.of(ws.dataset, ws.settings).each
+    prices = [each.get(name, ws.settings.prices.get(name)) for name in names]
+    labels = [*(f"{name} (whole source)" for name in sources), *ws.columns]
     # An editor keeps its edits under its key, so the key changes with what it is given.
-    key = f"prices-{hash((ws.data.digest, *ws.columns, *prices))}"
+    key = f"prices-{hash((ws.data.digest, *names, *prices))}"
 
     def store() -> None:
-        edits = {ws.columns[int(row)]: cells["price"] for row, cells in st.session_state[key]["edited_rows"].items()}
+        edits = {names[int(row)]: cells["price"] for row, cells in st.session_state[key]["edited_rows"].items()}
         given = {**ws.settings.prices, **edits}
         choices.put("prices", {name: price for name, price in given.items() if price is not None})
 
     with st.form("prices", border=False):
         st.data_editor(
-            pd.DataFrame({"measurement": ws.columns, "price": prices}),
+            pd.DataFrame({"measurement": labels, "price": pd.Series(prices, dtype=float)}),
             key=key,
             hide_index=True,
             disabled=["measurement"],

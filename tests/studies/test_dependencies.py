@@ -50,6 +50,7 @@ class Watched(mkl.Settings):
     def __getattribute__(self, name):
         caller = sys._getframe(1).f_code
         whole = caller.co_name in ("replace", "__post_init__", "__hash__", "__eq__", "claimed_columns", "dataset_of")
+        whole = whole or caller.co_name == "named_sources"
         if name in CHOICES and Watched.read is not None and not whole:
             Watched.read.add(name)
         return super().__getattribute__(name)

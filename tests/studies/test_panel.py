@@ -18,6 +18,7 @@ from mkl_core.studies.dependencies import remembering
 from mkl_core.studies.deployment.prediction import fit_predictor, predict_cases
 from mkl_core.studies.relevance.panel import panels_tested
 from mkl_core.studies.relevance.panel_order import Needed, order_of, shapes_of
+from mkl_core.studies.relevance.panel_prices import Prices
 from mkl_core.studies.relevance.panel_search import orders_in, panel_order, search_behind
 from mkl_core.studies.splits import splits_of
 from pages.common import choices
@@ -91,8 +92,8 @@ def test_each_needed_set_gives_its_best_or_cheapest_member_before_anything_else(
     frame = planted.quantity(300)
     dataset = dataset_of(frame.assign(c=frame["a"] + 0.5 * frame["c"]), SETTINGS)
     needed, usual = Needed((("a", "c", "d"), ("e",))), dict.fromkeys("abcde", 1.0)
-    assert order_of(dataset, np.arange(300), usual, needed).names[:3] == ("a", "e", "b")
-    assert order_of(dataset, np.arange(300), usual | {"a": 9, "d": 0.1}, needed).names[:3] == ("c", "e", "b")
+    assert order_of(dataset, np.arange(300), Prices(usual), needed).names[:3] == ("a", "e", "b")
+    assert order_of(dataset, np.arange(300), Prices(usual | {"a": 9, "d": 0.1}), needed).names[:3] == ("c", "e", "b")
 
 
 def test_a_split_chooses_without_its_test_labels():
@@ -189,7 +190,7 @@ def test_the_search_agrees_with_brute_force():
     while len(order) < 6:
         scale = [80 / misfit_and_volume(order)[0], 1]
         order.append(min(set(shapes) - set(order), key=lambda c: misfit_and_volume([*order, c]) @ scale))
-    found = order_of(dataset_of(frame, SETTINGS), np.arange(80), dict.fromkeys(shapes, 1.0), Needed())
+    found = order_of(dataset_of(frame, SETTINGS), np.arange(80), Prices(dict.fromkeys(shapes, 1.0)), Needed())
     assert list(found.names) == order
 
 

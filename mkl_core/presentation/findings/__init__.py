@@ -15,6 +15,7 @@ from mkl_core.presentation.findings import (
     promise,
     recalibration,
     relevance,
+    sources,
     subgroups,
     tradeoff,
 )
@@ -34,6 +35,7 @@ __all__ = [
     "promise",
     "recalibration",
     "relevance",
+    "sources",
     "subgroups",
     "tradeoff",
 ]

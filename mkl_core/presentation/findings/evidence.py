@@ -4,18 +4,19 @@ import pandas as pd
 
 from mkl_core.kernels.alignment import STAND_IN_CORRELATION
 from mkl_core.phrases import counted, level, listing, percent, quote
+from mkl_core.presentation.findings import sources
 from mkl_core.presentation.findings.clusters import ClusterNames
 from mkl_core.presentation.findings.few_groups import more, too_few
+from mkl_core.presentation.findings.p_values import p_text
+from mkl_core.presentation.findings.relevance import adjusted
 from mkl_core.studies.relevance.evidence.bases import BEND, GAP, LEVEL, TREND
 from mkl_core.studies.relevance.evidence.shapes import Shape, Together
 from mkl_core.studies.relevance.evidence.study import (
     FIRM,
-    NEEDED,
-    RELATED,
-    TOO_FEW_GROUPS,
     EvidenceStudy,
     only_copies,
 )
+from mkl_core.studies.relevance.evidence.verdicts import NEEDED, RELATED, TOO_FEW_GROUPS
 from mkl_core.studies.wording import finding_of
 
 MEANINGS = {
@@ -58,6 +59,26 @@ def verdict_of(study: EvidenceStudy, name: str) -> str:
 
 @finding_of.register
 def _(study: EvidenceStudy) -> str:
+    return f"{lead(study)} {of_measurements(study)}" if sources.several(study) else lead(study)
+
+
+def lead(study: EvidenceStudy) -> str:
+    """Of the sources if there are several, or else of the measurements."""
+    said = sources.headline(study) if sources.several(study) else of_measurements(study)
+    return adjusted(" ".join([said, *confounding(study)]), study.settings.adjust_for)
+
+
+def confounding(study: EvidenceStudy) -> list[str]:
+    if not (found := study.confounder):
+        return []
+    return [
+        f"Caution: {len(found.explained):,} of the {found.n_findings:,} measurements that go with "
+        f"{quote(study.dataset.target)} differ by {quote(found.column)}, and show no link once it is allowed for. "
+        "If it is a site, a batch or the like, adjust for it."
+    ]
+
+
+def of_measurements(study: EvidenceStudy) -> str:
     needed, related = study.groups(NEEDED), study.groups(RELATED)
     target, n_related = quote(study.dataset.target), sum(map(len, related))
     if not needed and not related and study.few_groups:
@@ -135,7 +156,7 @@ def promise(study: EvidenceStudy) -> str:
 
 
 def notes(study: EvidenceStudy) -> list[str]:
-    dataset, said = study.dataset, list[str]()
+    dataset, said = study.dataset, sources.notes(study)
     count = len(dataset.y)
     if only_copies(dataset):
         count = len(pd.Series(dataset.groups).unique())
@@ -145,7 +166,7 @@ def notes(study: EvidenceStudy) -> list[str]:
     if study.information < _LITTLE_INFORMATION and not study.few_groups:
         few = "rows" if study.information == study.n_rows else "rows outside the commonest class"
         said.append(f"There are few {few}, so only a strong link can show.")
-    if untested := dataset.X.shape[1] - len(study.tests):
+    if untested := study.n_untested:
         said.append(f"Not tested: {counted(untested, 'column')} of text or ids, which only their kernels can read.")
     if study.n_unpaired:
         said.append(f"Pairs were not sought among the {study.n_unpaired:,} measurements with the weakest links.")
@@ -192,8 +213,3 @@ def _direction(study: EvidenceStudy, name: str, alone: str) -> str:
     pairs = zip(study.pairs["first"], study.pairs["second"], strict=True)
     partners = tuple(second if first == name else first for first, second in pairs if name in (first, second))
     return f"{Together(partners).finding}; alone, {alone}" if partners else alone
-
-
-def p_text(p: float) -> str:
-    """The far tail is extrapolated, so its digits mean nothing."""
-    return "not tested" if pd.isna(p) else "<0.0001" if p < 1e-4 else f"{p:.2g}"

@@ -7,13 +7,16 @@ import pandas as pd
 
 from mkl_core.phrases import counted, figure, level, listing, percent, quote, quoted
 from mkl_core.presentation.findings.few_groups import more, too_few
+from mkl_core.presentation.findings.relevance import adjusted
 from mkl_core.studies.relevance import panel_verdicts as verdicts
 from mkl_core.studies.relevance.few_groups import few_groups
 from mkl_core.studies.relevance.panel import PanelStudy
-from mkl_core.studies.relevance.panel_order import LARGEST_PANEL, USUAL_PRICE, Names
+from mkl_core.studies.relevance.panel_order import LARGEST_PANEL, Names
+from mkl_core.studies.relevance.panel_prices import USUAL_PRICE
 from mkl_core.studies.wording import finding_of
 
 PRICES = f"Any unit will do: money, minutes or discomfort. A measurement without a price counts as {USUAL_PRICE:g}."
+FEES = "A source's price is paid once, for any of its columns. They then cost nothing more unless you say so."
 CHOSEN = "“Chosen” is how often other rows led to the same measurement. A low share means that another may do as well."
 ON_USING = "Calibration, Present and Predict will then use only these, and their promise becomes approximate."
 AS_GIVEN = "The present search does not give it, so Calibration tests it as given, and may flatter it."
@@ -22,6 +25,10 @@ _SETS_NAMED = 8
 
 @finding_of.register
 def _(study: PanelStudy) -> str:
+    return adjusted(_of_the_named(study), study.settings.adjust_for)
+
+
+def _of_the_named(study: PanelStudy) -> str:
     named = study.named
     unsettled = named is None or (study.total > 1 and study.verdict == verdicts.INCONCLUSIVE)
     if unsettled and (few := few_groups(study.dataset.groups)):
@@ -51,7 +58,7 @@ def headline(study: PanelStudy, size: int | None) -> str:
     if size is None or size == len(study.panel):
         return study.finding
     if size < study.total:
-        return _of_a_panel(study, size)
+        return adjusted(_of_a_panel(study, size), study.settings.adjust_for)
     whole, promise = study.table.iloc[-1], study.whole.promise.name
     told = f"refers {percent(whole['referred'])} of held-out cases" if study.dataset.classes else None
     told = told or f"gives intervals of width {width(whole['width'])}"
@@ -62,7 +69,7 @@ def _of_a_panel(study: PanelStudy, size: int) -> str:
     panel, order = study.measurements(size), study.order
     subject, names = f"{size} of the {study.total:,} measurements", listing(map(quote, panel), most=8)
     if study.settings.prices:
-        subject += f", costing {amount(order.price(panel))} instead of {amount(study.table['price'].iloc[-1])},"
+        subject += f", costing {amount(order.prices.total(panel))} instead of {amount(study.table['price'].iloc[-1])},"
     verb = "is" if size == 1 else "are"
     left_out = lacks(order.needed.lacking_from(panel))
     if size not in study.trials:
@@ -136,7 +143,16 @@ def cautions(study: PanelStudy, size: int | None = None) -> list[str]:
                 f"Accuracy says little here: always answering {quote(shares.index[0])} would score "
                 f"{percent(shares.iloc[0])}."
             )
-    unpriced = [name for name in study.order.prices if name not in study.settings.prices]
+    if given := study.order.names[: study.order.n_given]:
+        said.append(f"Every panel takes {quoted(given)} as given.")
+    if aside := [name for name in study.settings.adjust_for if name not in given]:
+        said.append(f"The predictor does not see {quoted(aside, 'or')}, so columns that echo it may still help it.")
+    prices = study.order.prices
+    if paid := sorted(prices.sources_of(study.measurements(size))):
+        said.append(
+            f"The price includes {quoted(paid)}, paid once for any of {'its' if len(paid) == 1 else 'their'} columns."
+        )
+    unpriced = [name for name, price in prices.each.items() if price and name not in study.settings.prices]
     if study.settings.prices and unpriced:
         said.append(f"Without a price, and so counted as {USUAL_PRICE:g}: {quoted(unpriced)}.")
     return said

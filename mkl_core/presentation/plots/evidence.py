@@ -7,17 +7,13 @@ import numpy as np
 
 from mkl_core.phrases import counted, percent
 from mkl_core.presentation.findings.clusters import ClusterNames
-from mkl_core.presentation.findings.evidence import measure, p_text, verdict_of
+from mkl_core.presentation.findings.evidence import measure, verdict_of
+from mkl_core.presentation.findings.p_values import p_text
 from mkl_core.presentation.plots import chart as c
 from mkl_core.presentation.plots.chart import Chart, Trace
-from mkl_core.studies.relevance.evidence.study import (
-    NEEDED,
-    NO_EVIDENCE,
-    TOO_FEW_GROUPS,
-    VERDICTS,
-    EvidenceStudy,
-)
+from mkl_core.studies.relevance.evidence.study import EvidenceStudy
 from mkl_core.studies.relevance.evidence.tree import LEAST_LIKENESS
+from mkl_core.studies.relevance.evidence.verdicts import NEEDED, NO_EVIDENCE, TOO_FEW_GROUPS, VERDICTS
 
 _COUNTED_AS = {NO_EVIDENCE: "with no evidence", TOO_FEW_GROUPS: "with too few groups to test"}
 _TREE, _LONGEST_BAR, _GAP = 0.22, 0.36, 0.02  # of the width

@@ -18,10 +18,10 @@ from mkl_core.studies.calibration.for_whom import subgroup_study
 from mkl_core.studies.calibration.intervals import IntervalResult
 from mkl_core.studies.calibration.subgroups import KEPT, SHORT, TOO_FEW
 from mkl_core.studies.calibration.trial import Trial, trial_of
-from mkl_core.studies.dataset import dataset_of, has_subgroups, plain_columns
+from mkl_core.studies.dataset import dataset_of, has_subgroups
 from mkl_core.studies.decision.study import promise_worth
 from mkl_core.studies.decision.worth import Worth
-from mkl_core.studies.relevance.evidence.study import EvidenceStudy, evidence_study
+from mkl_core.studies.relevance.evidence.study import EvidenceStudy, evidence_study, tested_columns
 from mkl_core.studies.settings import Settings
 
 _DOUBTFUL = 1.5  # times the allowance: luck may explain that much in a small group, but it earns no "yes"
@@ -65,7 +65,7 @@ class Facts:
 
     @cached_property
     def evidence(self) -> EvidenceStudy | None:
-        return evidence_study(self.frame, self.settings) if plain_columns(self.dataset, self.settings) else None
+        return evidence_study(self.frame, self.settings) if tested_columns(self.dataset, self.settings) else None
 
     @cached_property
     def rival(self) -> Rival | None:

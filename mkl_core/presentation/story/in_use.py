@@ -4,19 +4,20 @@ from dataclasses import replace
 
 import numpy as np
 
-from mkl_core.phrases import counted, figure, listing, percent, quote
-from mkl_core.presentation.findings import evidence
+from mkl_core.phrases import counted, figure, listing, percent, quote, quoted
+from mkl_core.presentation.findings import evidence, sources
 from mkl_core.presentation.findings.clusters import ClusterNames
 from mkl_core.presentation.findings.decision import EXAMPLE_COSTS, RIVALS, money
 from mkl_core.presentation.story.card import card_for
 from mkl_core.presentation.story.facts import Facts
 from mkl_core.presentation.story.rates import rate
-from mkl_core.presentation.story.slides import Bar, Bars, Drill, Panel, Slide
+from mkl_core.presentation.story.slides import Bar, Bars, Drill, Panel, Slide, Summary
 from mkl_core.presentation.story.words import sentence_case
 from mkl_core.studies.audience.rehearsal import SLIP, Batch, Rehearsal, promised_model, rehearsal_study
 from mkl_core.studies.decision.worth import BLIND, CURRENT, ORDINARY, ORDINARY_REFERRING, Saving
 from mkl_core.studies.deployment.cases import case_card, composite_case
-from mkl_core.studies.relevance.evidence.study import RELATED
+from mkl_core.studies.relevance.evidence.study import EvidenceStudy
+from mkl_core.studies.relevance.evidence.verdicts import NEEDED, RELATED
 
 _MEASUREMENTS_SHOWN = 6
 _HEIGHTS = 20
@@ -24,14 +25,38 @@ _RIVALS = RIVALS | {ORDINARY: "always trusting the ordinary model"}
 
 
 def measurements(facts: Facts) -> Slide:
-    untested = ["Text and given similarities cannot be tested in this way."]
+    untested, given = ["Text and given similarities cannot be tested in this way."], facts.settings.adjust_for
     if (study := facts.evidence) is None:
-        return Slide("Which measurements matter? Not tested", untested)
-    target, lines = facts.words.target, untested * (len(study.tests) < facts.dataset.X.shape[1])
+        return Slide("Which measurements matter? Not tested", ["None is left to test."] if given else untested)
+    told = _sources(facts, study) if sources.several(study) else _measurements(facts, study)
+    lines = [f"We asked what each adds beyond {quoted(given)}."] * bool(given)
+    cautions = [f"Many of these links may only reflect {quote(study.confounder.column)}."] if study.confounder else []
     details = [study.finding, evidence.promise(study), *evidence.notes(study), "The figures are those of Relevance."]
+    return replace(
+        told, lines=[*lines, *told.lines, *untested * bool(study.n_untested)], cautions=cautions, details=details
+    )
+
+
+def _sources(facts: Facts, study: EvidenceStudy) -> Slide:
+    w, shown = facts.words, study.sources["verdict"].head(_MEASUREMENTS_SHOWN)
+    title, lines = "Which sources are worth collecting? Inconclusive", []
+    if needed := sources.named(study, NEEDED):
+        title = f"Worth collecting: {listing(map(quote, needed), most=3)}"
+    elif related := sources.named(study, RELATED):
+        title = f"Linked to the {w.target}: {listing(map(quote, related), most=3)}"
+    lines.append(f"We judged each source on the past {w.rows} that have it.")
+    if rest := len(study.sources) - len(shown):
+        lines[0] += f" {rest:,} more {'is' if rest == 1 else 'are'} not listed."
+    if panel := facts.settings.panel:
+        lines.append(f"Our model uses only {listing(map(quote, panel), most=3)}.")
+    return Slide(title, lines, Summary([(name, sources.IN_PLAIN_WORDS[verdict]) for name, verdict in shown.items()]))
+
+
+def _measurements(facts: Facts, study: EvidenceStudy) -> Slide:
+    target, lines = facts.words.target, list[str]()
     if study.importance.empty:
         lines.insert(0, f"These past {facts.words.rows} do not show that any one of them goes with the {target}.")
-        return Slide("Which measurements matter? Inconclusive", lines, details=details)
+        return Slide("Which measurements matter? Inconclusive", lines)
     naming, shown = ClusterNames(study.tests.index), study.importance.head(_MEASUREMENTS_SHOWN)
     bars = []
     for names, size in shown.items():
@@ -55,7 +80,7 @@ def measurements(facts: Facts) -> Slide:
     if panel := facts.settings.panel:
         lines.append(f"Our model uses only {listing(map(quote, panel), most=3)}.")
     lines.append(f"These help to predict the {target}. That does not show that they cause it.")
-    return Slide(title, lines, Bars(sentence_case(evidence.measure(study)), bars), details=details)
+    return Slide(title, lines, Bars(sentence_case(evidence.measure(study)), bars))
 
 
 def one_case(facts: Facts) -> Slide:

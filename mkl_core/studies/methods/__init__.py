@@ -12,6 +12,7 @@ from mkl_core.studies.dependencies import Varying
 from mkl_core.studies.estimators import values_of
 from mkl_core.studies.methods import classifiers, regressors
 from mkl_core.studies.methods.method import PANEL_SEARCH, Method
+from mkl_core.studies.named_sources import NAMED_SOURCES
 from mkl_core.studies.settings import Settings
 
 METHODS: dict[str, Registry[Method]] = {
@@ -74,8 +75,9 @@ def _for_fitting(settings: Settings, *names: str) -> dict[str, Any]:
 
 def _of_the_chosen_method(frame: pd.DataFrame, settings: Settings) -> dict[str, Any]:
     method = method_of(settings.method, dataset_of(frame, settings).task)
-    return _for_fitting(settings, *method.settings, "seed") | {"method": method.key}
+    searched = NAMED_SOURCES.pick(frame, settings) if settings.panel else {}
+    return _for_fitting(settings, *method.settings, "seed") | searched | {"method": method.key}
 
 
-CHOSEN_METHOD = Varying(_of_the_chosen_method, lambda: ["method", "seed", *_of_any_method()])
+CHOSEN_METHOD = Varying(_of_the_chosen_method, lambda: ["method", "seed", "sources", *_of_any_method()])
 EVERY_METHOD = Varying(lambda _, settings: _for_fitting(settings, *_of_any_method()), _of_any_method)

@@ -15,7 +15,7 @@ from mkl_core.studies.dataset import plain_columns, subgroups_of
 from mkl_core.studies.settings import Settings, names_in
 from mkl_core.studies.splits import Split
 
-PANEL_SEARCH = ("prices", "false_discovery_rate")
+PANEL_SEARCH = ("prices", "false_discovery_rate", "adjust_for")
 
 
 @dataclass(frozen=True)

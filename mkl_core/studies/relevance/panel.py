@@ -35,12 +35,12 @@ class PanelStudy(Worded):
 
     @property
     def total(self) -> int:
-        return len(self.order.prices)
+        return len(self.order.prices.each)
 
     @property
     def sizes(self) -> list[int]:
         """Every size that could be tested. The last is all the measurements."""
-        return sorted({*range(1, len(self.order.names) + 1), self.total})
+        return sorted({*range(self.order.n_given or 1, len(self.order.names) + 1), self.total})
 
     @property
     def whole(self) -> Trial:
@@ -89,7 +89,9 @@ class PanelStudy(Worded):
         """One panel's measurements, with the share of splits whose own panel held each."""
         panel = self.measurements(size)
         own = [order.like(panel) for order in self.split_orders] if size < self.total else [panel]
-        records = [(name, self.order.prices[name], np.mean([name in names for names in own])) for name in panel]
+        prices = self.order.prices  # a source's fee goes with the first of its columns
+        costs = [prices.total([name], prices.sources_of(panel[:place])) for place, name in enumerate(panel)]
+        records = zip(panel, costs, (np.mean([name in names for names in own]) for name in panel), strict=True)
         return pd.DataFrame(records, columns=["measurement", "price", "chosen"])
 
 
@@ -97,26 +99,28 @@ class PanelStudy(Worded):
 @one_thread()
 def panels_tested(frame: pd.DataFrame, settings: Settings, also: tuple[int, ...] = ()) -> PanelStudy:
     """`panel_study`, with the sizes in ``also`` beside those that it picks."""
-    for name in settings.prices:
+    for name in (name for name in settings.prices if name not in (settings.sources or ())):
         require_column(with_text_names(frame), name, "to put a price on")
     dataset, order = dataset_of(frame, settings), panel_order(frame, settings)
-    whole, total = trial_of(frame, replace(settings, panel=())), len(order.prices)
+    whole, total = trial_of(frame, replace(settings, panel=())), len(order.prices.each)
     split_orders, trials = orders_in(frame, settings, whole.result.splits), {total: whole}
 
     def testing(*sizes: int) -> PanelStudy:
-        for size in track([size for size in sizes if 0 < size <= len(order.names) and size not in trials]):
+        for size in track(
+            [size for size in sizes if (order.n_given or 1) <= size <= len(order.names) and size not in trials]
+        ):
             trials[size] = trial_of(frame, replace(settings, panel=order.names[:size]))
         tested = dict(sorted(trials.items()))
         panels = [_first(order, size) for size in tested]
         table = compared(list(tested.values()))
         table.insert(0, "size", list(tested))
-        table.insert(1, "price", list(map(order.price, panels)))
+        table.insert(1, "price", list(map(order.prices.total, panels)))
         table = table.assign(measurements=panels, lacks=list(map(order.needed.lacking_from, panels)))
         return PanelStudy(settings, dataset, order, split_orders, tested, table)
 
     # Among many useless columns "all" is a weak rival, so a larger panel is always tested too.
     largest = min(len(order.names), total - 1)
-    first = min(order.n_needed or order.n_telling or 1, largest)
+    first = min(order.n_needed or order.n_telling or order.n_given or 1, largest)
     found = testing(first, min(max(order.n_telling, 2 * first), largest))
     most = _MOST_SIZES - (dataset.X.size > _CELLS_FOR_MOST_SIZES)
     while len(trials) <= most and (size := _next_size(found, largest)):
@@ -125,7 +129,7 @@ def panels_tested(frame: pd.DataFrame, settings: Settings, also: tuple[int, ...]
 
 
 def _first(order: Order, size: int) -> Names:
-    return order.names[:size] if size < len(order.prices) else tuple(order.prices)
+    return order.names[:size] if size < len(order.prices.each) else tuple(order.prices.each)
 
 
 def _next_size(study: PanelStudy, largest: int) -> int | None:
@@ -136,7 +140,7 @@ def _next_size(study: PanelStudy, largest: int) -> int | None:
     if study.verdict != ENOUGH and 0 < (doubled := 2 * max(tested, default=0)) <= largest:
         return doubled
     above = min(len(study.panel), largest + 1)
-    below = max((size for size in tested if size < above), default=0)
+    below = max((size for size in tested if size < above), default=max(study.order.n_given - 1, 0))
     return (below + above + 1) // 2 if above - below > 1 else None
 
 
@@ -149,7 +153,8 @@ def panel_study(frame: pd.DataFrame, settings: Settings) -> PanelStudy:
     frame : DataFrame
         A row for each case, with the target among the columns.
     settings : Settings
-        With ``prices``, the search favours cheap measurements. The figures are those of ``method`` at the promise
+        With ``prices``, the search favours cheap measurements, and a source's price is paid once. Every panel
+        holds the measurements in ``adjust_for``. The figures are those of ``method`` at the promise
         asked for, as `calibration_study` gives them with and without each panel.
 
     Returns

@@ -1,6 +1,6 @@
 """The order in which measurements earn their place: first what the evidence needs, then the best buys."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import product
 
@@ -13,10 +13,11 @@ from mkl_core.data.column_types import holds_numbers
 from mkl_core.data.dataset import Dataset
 from mkl_core.models.splits import at_most
 from mkl_core.progress import checkpoint
+from mkl_core.stats.moments import partialled_out
 from mkl_core.studies.relevance.evidence.study import EvidenceStudy
+from mkl_core.studies.relevance.panel_prices import Prices
 
 LARGEST_PANEL = 30
-USUAL_PRICE = 1.0
 _MAX_ROWS = 10_000
 _MAX_CELLS = 5_000_000
 _LEVELS = 20
@@ -45,20 +46,21 @@ class Needed:
     def lacking_from(self, panel: Sequence[str]) -> tuple[Names, ...]:
         return tuple(names for names in self.sets if set(names).isdisjoint(panel))
 
-    def cheapest_for(self, name: str, prices: Mapping[str, float]) -> str:
+    def cheapest_for(self, name: str, prices: Prices) -> str:
         """``name`` itself, unless another of its set costs less."""
         own = min((names for names in self.sets if name in names), key=len)
-        return min((name, *own), key=prices.__getitem__)
+        return min((name, *own), key=lambda each: prices.total([each]))
 
 
 @dataclass(frozen=True)
 class Order:
-    """``prices`` has every measurement, and ``names`` the first to be bought. ``n_telling`` clearly add something."""
+    """``names`` are the first to be bought. ``n_given`` of them are adjusted for, and ``n_telling`` clearly add."""
 
-    prices: Mapping[str, float]
+    prices: Prices
     names: Names
     needed: Needed
     n_telling: int
+    n_given: int = 0
 
     @property
     def n_needed(self) -> int:
@@ -66,29 +68,34 @@ class Order:
         whole = (size for size in range(len(self.names)) if not self.needed.lacking_from(self.names[:size]))
         return next(whole, len(self.names))
 
-    def price(self, panel: Sequence[str]) -> float:
-        return float(sum(self.prices[name] for name in panel))
-
     def like(self, panel: Sequence[str]) -> Names:
         """The first that can be bought with the size and price of ``panel``, passing over any that cost too much."""
-        budget, bought = self.price(panel) * (1 + 1e-9), list[str]()
+        budget, bought = self.prices.total(panel) * (1 + 1e-9), list[str]()
         for name in self.names:
-            if len(bought) < len(set(panel)) and self.price([*bought, name]) <= budget:
+            if len(bought) < len(set(panel)) and self.prices.total([*bought, name]) <= budget:
                 bought.append(name)
         return tuple(bought) or self.names[:1]
 
 
-def order_of(dataset: Dataset, rows: Array, prices: Mapping[str, float], needed: Needed) -> Order:
+def order_of(
+    dataset: Dataset, rows: Array, prices: Prices, needed: Needed, given: Names = (), covariates: Array | None = None
+) -> Order:
     """Forward selection on ``rows``, by the gain in a ridge regression's marginal likelihood.
 
     With G a term's Gram matrix and b its products with the targets, both given the terms before it, twice the
-    gain is bᵀ(G + λI)⁻¹b/σ² − log det(I + G/λ) for each output.
+    gain is bᵀ(G + λI)⁻¹b/σ² − log det(I + G/λ) for each output. It starts with the ``given``, and gains are
+    beyond the ``covariates`` (every row, terms).
     """
-    most = min(_MAX_ROWS, max(500, _MAX_CELLS // len(prices)))
+    most = min(_MAX_ROWS, max(500, _MAX_CELLS // len(prices.each)))
     rows = rows[at_most(len(rows), most, 0, dataset.outcome.on(rows).strata)]
     targets = dataset.outcome.on(rows).targets
     targets, outputs = targets - targets.mean(axis=0), max(targets.shape[1] - 1, 1)
-    terms = _terms(dataset.X[list(prices)].iloc[rows], prices, needed)
+    terms = _terms(dataset.X[[name for name in prices.each if name not in given]].iloc[rows], prices, needed)
+    if covariates is not None:
+        ends = np.cumsum([values.shape[1] for values in (targets, *terms.values())])
+        rest = partialled_out(np.hstack([targets, *terms.values()]).T, covariates[rows]).T
+        targets, *shapes = np.split(rest, ends[:-1], axis=1)
+        terms = dict(zip(terms, shapes, strict=True))
     members, widths = list(terms), np.array([shape.shape[1] for shape in terms.values()])
     # Narrow terms are padded with a last direction that is all zeros.
     values, steps = np.hstack([*terms.values(), np.zeros((len(targets), 1))]), np.arange(widths.max())
@@ -97,8 +104,8 @@ def order_of(dataset: Dataset, rows: Array, prices: Mapping[str, float], needed:
     for gram, shape in zip(grams, terms.values(), strict=True):
         gram[: shape.shape[1], : shape.shape[1]] += shape.T @ shape
     products, left = values.T @ targets, np.vdot(targets, targets)
-    factor, taken, order, n_telling = np.zeros((0, values.shape[1])), list[int](), list[str](), 0
-    while len(order) < min(LARGEST_PANEL, len(prices)):
+    factor, taken, order, n_telling = np.zeros((0, values.shape[1])), list[int](), list(given), 0
+    while len(order) < min(LARGEST_PANEL + len(given), len(prices.each)):
         checkpoint()
         explained = (products[places] * np.linalg.solve(grams, products[places])).sum(axis=(1, 2))
         gains = explained * len(targets) * outputs / (left or 1) - outputs * np.linalg.slogdet(grams / _RIDGE)[1]
@@ -106,10 +113,11 @@ def order_of(dataset: Dataset, rows: Array, prices: Mapping[str, float], needed:
         owed = [[name for name in names if name not in order] for names in members]
         if wanted := set().union(*needed.lacking_from(order)):
             gains[[not wanted.issuperset(names) for names in owed]] = -np.inf
-        best = _best_buy(gains, np.array([sum(prices[name] for name in names) for names in owed]))
+        paid = prices.sources_of(order)
+        best = _best_buy(gains, np.array([prices.total(names, paid) for names in owed]))
         order += owed[best]
         if wanted or gains[best] > _chance(gains):
-            n_telling = min(len(order), LARGEST_PANEL)
+            n_telling = min(len(order), LARGEST_PANEL + len(given))
         parts = dict.fromkeys([*(members.index((name,)) for name in members[best]), best])
         for term in [term for term in parts if term not in taken]:
             root, own = np.linalg.cholesky(grams[term]), places[term]
@@ -120,7 +128,7 @@ def order_of(dataset: Dataset, rows: Array, prices: Mapping[str, float], needed:
             taken.append(term)
             blocks[taken] = 0
             grams -= blocks @ blocks.transpose(0, 2, 1)
-    return Order(prices, tuple(order[:LARGEST_PANEL]), needed, n_telling)
+    return Order(prices, tuple(order[: LARGEST_PANEL + len(given)]), needed, n_telling, len(given))
 
 
 def _chance(gains: Array) -> float:
@@ -157,9 +165,9 @@ def shapes_of(column: pd.Series) -> Array:
     return shapes - shapes.mean(axis=0)
 
 
-def _terms(X: pd.DataFrame, prices: Mapping[str, float], needed: Needed) -> dict[Names, Array]:
+def _terms(X: pd.DataFrame, prices: Prices, needed: Needed) -> dict[Names, Array]:
     """Each measurement's shapes, and their products for each needed pair and for its cheapest stand-ins."""
-    terms: dict[Names, Array] = {(name,): shapes_of(X[name]) for name in prices}
+    terms: dict[Names, Array] = {(name,): shapes_of(X[name]) for name in X}
     for pair in needed.pairs:
         for first, second in product(*((name, needed.cheapest_for(name, prices)) for name in pair)):
             one, other = (terms[name,][:, :_PAIRED_SHAPES] for name in (first, second))

@@ -11,10 +11,13 @@ from mkl_core.data.dataset import Dataset
 from mkl_core.errors import InputError
 from mkl_core.parallel import run_each
 from mkl_core.resources import one_thread
+from mkl_core.studies.covariates import covariates_of
 from mkl_core.studies.dataset import dataset_of, plain_columns
 from mkl_core.studies.dependencies import study
+from mkl_core.studies.named_sources import rows_having
 from mkl_core.studies.relevance.evidence.study import evidence_study, weigh_evidence
-from mkl_core.studies.relevance.panel_order import USUAL_PRICE, Names, Needed, Order, order_of
+from mkl_core.studies.relevance.panel_order import Names, Needed, Order, order_of
+from mkl_core.studies.relevance.panel_prices import Prices
 from mkl_core.studies.settings import Settings
 from mkl_core.studies.splits import Split
 
@@ -29,7 +32,7 @@ def panel_order(frame: pd.DataFrame, settings: Settings) -> Order:
     if not plain_columns(dataset, settings):
         raise InputError("A panel is chosen among columns of numbers or categories, and this table has none.")
     needed = Needed.of(evidence_study(frame, settings))
-    return order_of(dataset, np.arange(len(dataset.y)), _prices(dataset, settings), needed)
+    return _order_on(dataset, settings, np.arange(len(dataset.y)), needed)
 
 
 @study(panel_order, keep=4)
@@ -37,7 +40,7 @@ def split_orders(frame: pd.DataFrame, settings: Settings, trainings: Trainings =
     dataset = dataset_of(frame, settings)
     pairs = zip(trainings, _split_needs(frame, settings, trainings), strict=True)
     with one_thread():
-        return [order_of(dataset, _rows(rows), _prices(dataset, settings), needed) for rows, needed in pairs]
+        return [_order_on(dataset, settings, _rows(rows), needed) for rows, needed in pairs]
 
 
 @study(evidence_study, keep=4)
@@ -50,7 +53,7 @@ def _split_needs(frame: pd.DataFrame, settings: Settings, trainings: Trainings =
 
 @one_thread()
 def _needed_on(dataset: Dataset, settings: Settings, rows: Array) -> Needed:
-    return Needed.of(weigh_evidence(dataset, settings, plain_columns(dataset, settings), rows))
+    return Needed.of(weigh_evidence(dataset, settings, rows, only_columns=True))
 
 
 def orders_in(frame: pd.DataFrame, settings: Settings, splits: Sequence[Split]) -> list[Order]:
@@ -61,8 +64,13 @@ def _rows(training: bytes) -> Array:
     return np.frombuffer(training, np.int64)
 
 
-def _prices(dataset: Dataset, settings: Settings) -> dict[str, float]:
-    return {name: settings.prices.get(name, USUAL_PRICE) for name in plain_columns(dataset, settings)}
+def _order_on(dataset: Dataset, settings: Settings, rows: Array, needed: Needed) -> Order:
+    """As in the evidence, a column earns nothing by echoing what is adjusted for, or by its source being there."""
+    prices, covariates = Prices.of(dataset, settings), covariates_of(dataset, settings)
+    if marks := [mask for mask in rows_having(dataset, settings).values() if not mask.all()]:
+        covariates = np.column_stack([np.ones(len(dataset)) if covariates is None else covariates, *marks])
+    given = tuple(name for name in prices.each if name in settings.adjust_for)
+    return order_of(dataset, rows, prices, needed, given, covariates)
 
 
 def search_behind(frame: pd.DataFrame, settings: Settings) -> Settings | None:

@@ -42,7 +42,8 @@ class AdditiveFit:
 
     @classmethod
     def constant(cls, outcome: Response) -> "AdditiveFit":
-        return cls(outcome, {}, {}).with_terms({(): np.full((len(outcome.targets), 1), 10.0)})
+        """With the outcome's covariates, under a prior so wide that it only keeps a separated class's fit finite."""
+        return cls(outcome, {}, {}).with_terms({(): 10.0 * np.sqrt(len(outcome.targets)) * outcome.given})
 
     def with_terms(self, added: dict[Term, Array]) -> "AdditiveFit":
         return replace(self, features=self.features | added)._refitted()

@@ -47,7 +47,8 @@ def _alone(others: AdditiveFit, measurements: Measurements, basis: Basis, links:
     linked = measurements.linked_features(basis, links)
     # A likelihood needs independent rows, and enough of them for each level of a category.
     likely = isinstance(outcome, Multinomial) and outcome.clusters is None
-    likely = likely and measurements.most_levels <= max(_FEW_LEVELS, outcome.information / _ROWS_A_LEVEL)
+    levels = max(measurements.most_levels, outcome.n_covariates)
+    likely = likely and levels <= max(_FEW_LEVELS, outcome.information / _ROWS_A_LEVEL)
     firmness = np.sqrt(residuals.variances.mean()) if likely else 1.0
     rest = unexplained(basis, np.hstack([firmness * others.design, linked]), residuals.row_weights)
     p = score_p(rest, residuals, outcome.clusters)

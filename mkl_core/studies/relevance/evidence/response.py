@@ -1,9 +1,9 @@
 """The outcome as the evidence models it: Gaussian for a quantity, and multinomial for classes."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.linalg import cho_factor, cho_solve, solve_triangular
+from scipy.linalg import cho_factor, cho_solve, orth, solve_triangular
 from scipy.optimize import minimize
 
 from mkl_core.arrays import Array
@@ -12,10 +12,38 @@ from mkl_core.studies.relevance.evidence.bases import normal_scores
 
 @dataclass(frozen=True)
 class Response:
-    """Gaussian. ``targets`` is (rows, 1), and standardised."""
+    """Gaussian. ``targets`` is (rows, 1), and standardised.
+
+    ``covariates`` are in every model of it. They are orthonormal, and span the constant.
+    """
 
     targets: Array
     clusters: Array | None
+    covariates: Array | None = None
+
+    def on(self, rows: Array) -> "Response":
+        clusters = None if self.clusters is None else np.unique(self.clusters[rows], return_inverse=True)[1]
+        covariates = None if self.covariates is None else orth(self.covariates[rows], 1e-8)
+        return replace(self, targets=self.targets[rows], clusters=clusters, covariates=covariates)
+
+    @property
+    def given(self) -> Array:
+        """The covariates, or else the constant alone."""
+        count = len(self.targets)
+        return np.full((count, 1), count**-0.5) if self.covariates is None else self.covariates
+
+    @property
+    def n_covariates(self) -> int:
+        return self.given.shape[1]
+
+    @property
+    def units(self) -> Array:
+        return np.arange(len(self.targets)) if self.clusters is None else self.clusters
+
+    @property
+    def strata(self) -> Array:
+        """A code for each row's class."""
+        return np.zeros(len(self.targets), dtype=int)
 
     @property
     def information(self) -> float:
@@ -58,6 +86,10 @@ class Multinomial(Response):
     @property
     def scores(self) -> Array:
         return self.targets
+
+    @property
+    def strata(self) -> Array:
+        return self._chosen.argmax(axis=1)
 
     def means(self, predictor: Array) -> Array:
         return np.exp(_log_risks(predictor)[:, -predictor.shape[1] :])

@@ -1,6 +1,7 @@
 """Which terms the outcome's model needs: groups one at a time, and then pairs that matter only together."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 from scipy import stats
@@ -30,7 +31,7 @@ def on_best_scale(measurements: Measurements, outcome: Response) -> Response:
     """
     if isinstance(outcome, Multinomial) or abs((outcome.targets**3).mean()) < _SKEWED:
         return outcome
-    ranked = Response(standardised(outcome.scores), outcome.clusters)
+    ranked = replace(outcome, targets=standardised(outcome.scores))
     return min(ranked, outcome, key=lambda each: with_groups(AdditiveFit.constant(each), measurements).error)
 
 

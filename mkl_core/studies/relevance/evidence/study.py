@@ -1,36 +1,43 @@
 """The evidence for each measurement, as one table."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cache, cached_property, partial
 
 import numpy as np
 import pandas as pd
+from scipy.linalg import orth
 
 from mkl_core.arrays import Array
 from mkl_core.data.column_types import holds_numbers
 from mkl_core.data.dataset import Dataset
+from mkl_core.data.sources import among
 from mkl_core.errors import InputError
 from mkl_core.kernels.alignment import STAND_IN_CORRELATION, alike_groups
 from mkl_core.models.splits import at_most
 from mkl_core.resources import memory_budget, one_thread, require_memory
 from mkl_core.stats.wild import tamed
+from mkl_core.studies.covariates import covariates_of
 from mkl_core.studies.dataset import dataset_of, plain_columns
 from mkl_core.studies.dependencies import study
-from mkl_core.studies.relevance.evidence.bases import MOST_LEVELS, basis_of, likeness_of
+from mkl_core.studies.named_sources import NAMED_SOURCES, rows_having, sources_in
+from mkl_core.studies.relevance.evidence.bases import MOST_LEVELS, likeness_of
+from mkl_core.studies.relevance.evidence.confounding import Confounder, confounder_of
 from mkl_core.studies.relevance.evidence.importance import shares_of
 from mkl_core.studies.relevance.evidence.measurements import Measurements
 from mkl_core.studies.relevance.evidence.needed import needed_p
 from mkl_core.studies.relevance.evidence.pvalues import discoveries
-from mkl_core.studies.relevance.evidence.related import outcome_scores, related_p, standardised
+from mkl_core.studies.relevance.evidence.related import standardised
 from mkl_core.studies.relevance.evidence.response import Multinomial, Response
+from mkl_core.studies.relevance.evidence.scopes import related_in, scopes_of, with_marks
 from mkl_core.studies.relevance.evidence.selection import MAX_PAIRED_GROUPS, on_best_scale, select
 from mkl_core.studies.relevance.evidence.shapes import Shape, Together, shape_of, strength_of
+from mkl_core.studies.relevance.evidence.sources import Tested, no_sources, source_verdicts
 from mkl_core.studies.relevance.evidence.tree import Cluster, cluster_tree, passing, smallest
+from mkl_core.studies.relevance.evidence.verdicts import NEEDED, NO_EVIDENCE, RELATED, TOO_FEW_GROUPS, VERDICTS
 from mkl_core.studies.relevance.few_groups import FewGroups, few_groups
 from mkl_core.studies.settings import Settings
 from mkl_core.studies.wording import Worded
 
-NEEDED, RELATED, NO_EVIDENCE, TOO_FEW_GROUPS = VERDICTS = ("needed", "related", "no evidence", "too few groups")
 FIRM = 0.1
 """A finding is borderline unless it would also be made at this share of the rate."""
 
@@ -57,6 +64,13 @@ class EvidenceStudy(Worded):
     tree: list[Cluster]
     borderline: frozenset[str]
     few_groups: FewGroups | None = None
+    sources: pd.DataFrame = field(default_factory=no_sources)
+    confounder: Confounder | None = None
+
+    @property
+    def n_untested(self) -> int:
+        """Columns of text or ids."""
+        return len(set(self.dataset.X) - {*self.tests.index, *self.settings.adjust_for})
 
     @cached_property
     def table(self) -> pd.DataFrame:
@@ -95,7 +109,7 @@ class EvidenceStudy(Worded):
         return list(groups.values())
 
 
-@study("false_discovery_rate", "seed")
+@study("false_discovery_rate", "adjust_for", NAMED_SOURCES, "seed")
 @one_thread()
 def evidence_study(frame: pd.DataFrame, settings: Settings) -> EvidenceStudy:
     """Test which measurements matter, with false discoveries held to a stated rate.
@@ -105,7 +119,8 @@ def evidence_study(frame: pd.DataFrame, settings: Settings) -> EvidenceStudy:
     frame : DataFrame
         A row for each case, with the target among the columns.
     settings : Settings
-        ``false_discovery_rate`` is the rate. The kernels play no part.
+        ``false_discovery_rate`` is the rate. Every test is of what adds beyond the columns in ``adjust_for``, which
+        get no verdict. The kernels play no part, except that they name the sources if ``sources`` does not.
 
     Returns
     -------
@@ -120,6 +135,12 @@ def evidence_study(frame: pd.DataFrame, settings: Settings) -> EvidenceStudy:
             what leaving out a needed group costs, as a share for all such groups, split evenly within it.
             ``p_related`` and ``p_needed`` are the two p-values; the second is its group's, and NaN if there are more
             measurements than rows.
+        ``sources``
+            A row for each source, indexed by its name, with a ``verdict``, ``p_related`` and ``p_needed`` for all of
+            its ``columns`` together. It is judged on the ``rows`` that have it, and under 20 are "too few rows".
+            ``p_present`` is for whether having it goes with the outcome. Empty if there are no sources.
+        ``confounder``
+            None, or the category ``column``, such as a site, and the findings that it may have ``explained``.
         ``importance``
             Each needed set's share, indexed by its names. If none is needed, each related group's best strength.
         ``borderline``
@@ -139,9 +160,9 @@ def evidence_study(frame: pd.DataFrame, settings: Settings) -> EvidenceStudy:
             The stand-in groups, and the clusters of them that were tested.
         ``n_rows``, ``settings``, ``dataset``
             How many rows were tested, and what was studied.
-        ``n_unpaired``, ``information``
-            How many measurements were left out of the search for pairs, and about how many rows' worth there was to
-            learn from, which is fewer when a class is rare.
+        ``n_untested``, ``n_unpaired``, ``information``
+            How many columns were not tested, how many were left out of the search for pairs, and about how many
+            rows' worth there was to learn from, which is fewer when a class is rare.
         ``few_groups``
             None, or the ``count`` of groups and about how many are ``needed``.
         ``tests``, ``shapes``
@@ -158,19 +179,31 @@ def evidence_study(frame: pd.DataFrame, settings: Settings) -> EvidenceStudy:
     {'a': 'needed', 'echo': 'related', 'c': 'no evidence'}
     """
     dataset = dataset_of(frame, settings)
-    if not (columns := plain_columns(dataset, settings)):
+    if not plain_columns(dataset, settings):
         raise InputError("Evidence needs a column of numbers or categories. Text and matrices get kernel weights only.")
-    return weigh_evidence(dataset, settings, columns, np.arange(len(dataset.y)))
+    if not tested_columns(dataset, settings):
+        raise InputError("Every measurement is adjusted for, which leaves none to test. Adjust for fewer.")
+    return weigh_evidence(dataset, settings, np.arange(len(dataset.y)))
 
 
-def weigh_evidence(dataset: Dataset, settings: Settings, columns: list[str], rows: Array) -> EvidenceStudy:
-    """The study on some of the rows and columns."""
+def tested_columns(dataset: Dataset, settings: Settings) -> list[str]:
+    return [name for name in plain_columns(dataset, settings) if name not in settings.adjust_for]
+
+
+def weigh_evidence(dataset: Dataset, settings: Settings, rows: Array, only_columns: bool = False) -> EvidenceStudy:
+    """The study on some of the rows. ``only_columns`` spares the sources' verdicts and the search for a confounder."""
+    columns = tested_columns(dataset, settings)
     if only_copies(dataset):  # which add nothing, and without them the tests are exact
         rows = rows[~pd.Series(dataset.on(rows).units).duplicated().to_numpy()]
     rows, rate = rows[_sample(dataset, rows, columns, settings.seed)], settings.false_discovery_rate
     X, (outcome, outcomes) = dataset.X[columns].iloc[rows], _outcome(dataset, rows)
-    bases = [basis_of(column) for _, column in X.items()]
-    p_related = related_p(bases, outcome, settings.seed)
+    if (covariates := covariates_of(dataset, settings)) is not None:
+        outcome = replace(outcome, covariates=orth(covariates[rows], 1e-8))
+    sources = among(columns, sources_in(dataset, settings))
+    having = {name: mask[rows] for name, mask in rows_having(dataset, settings).items() if name in sources}
+    scopes = scopes_of(outcome, columns, sources, having)
+    bases = [scope.basis(column) for scope, (_, column) in zip(scopes, X.items(), strict=True)]
+    p_related = related_in(scopes, bases, settings.seed)
     modelled = np.sort(np.argsort(p_related, kind="stable")[:MAX_MODELLED_COLUMNS])
     kept, kept_bases = X.iloc[:, modelled], [bases[column] for column in modelled]
     likeness = likeness_of(kept, kept_bases)
@@ -179,7 +212,8 @@ def weigh_evidence(dataset: Dataset, settings: Settings, columns: list[str], row
     strength = np.array([p_related[modelled[members]].min() for members in measurements.members])
     usable = np.flatnonzero([len(basis.weights) for basis in measurements.tested])
     paired = np.sort(usable[np.argsort(strength[usable], kind="stable")[:MAX_PAIRED_GROUPS]])
-    fit, pairs = select(measurements, on_best_scale(measurements, outcome), paired, rate)
+    with_presence = on_best_scale(measurements, with_marks(outcome, list(having.values())))
+    fit, pairs = select(measurements, with_presence, paired, rate)
     n_groups = len(measurements.members)
     conditional = len(modelled) == len(columns) and n_groups <= len(rows)
     p_needed = needed_p(fit, measurements, tree) if conditional else np.full(len(tree), np.nan)
@@ -213,7 +247,6 @@ def weigh_evidence(dataset: Dataset, settings: Settings, columns: list[str], row
         group: columns[min(modelled[members], key=p_related.item)] for group, members in enumerate(measurements.members)
     }
     shapes: dict[str, Shape | Together] = {}
-    marginal = outcome_scores(outcome)
     left_by_others = cache(lambda group: standardised(fit.without([group]).residuals.values))
     needed_itself = needed & (clusters == groups)  # in a wider cluster, this one may do nothing
     for column in np.flatnonzero(needed_itself | related):
@@ -221,21 +254,24 @@ def weigh_evidence(dataset: Dataset, settings: Settings, columns: list[str], row
         if not alone[column] and (partners := [names[sum(pair) - group] for pair in pairs if group in pair]):
             shapes[columns[column]] = Together(tuple(partners))
         elif bases[column].kinds:
-            look = partial(shape_of, X.iloc[:, column], bases[column], outcomes, bool(dataset.classes))
-            shape = look(marginal, adjusted=False)
+            scope = scopes[column]
+            look = partial(
+                shape_of, X.iloc[scope.having, column], scope.own(bases[column]), outcomes, bool(dataset.classes)
+            )
+            shape = look(scope.scores, adjusted=False)
             if needed_itself[column]:
-                adjusted = look(left_by_others(group), adjusted=True)
+                adjusted = look(left_by_others(group)[scope.having], adjusted=True)
                 shape = adjusted if not alone[column] or adjusted.reverses(shape) else shape
             shapes[columns[column]] = shape
     together = pd.DataFrame([(names[a], names[b], p) for (a, b), p in pairs.items()], columns=["first", "second", "p"])
-    strengths = pd.Series([strength_of(basis, marginal) for basis in bases], tests.index)
+    sizes = [strength_of(s.own(b), s.scores) if b.kinds else 0.0 for s, b in zip(scopes, bases, strict=True)]
     unpaired = sum(bool(basis.kinds) for basis in bases) - int(np.isin(groups, paired).sum())
-    return EvidenceStudy(
+    evidence = EvidenceStudy(
         settings,
         dataset,
         tests,
         shapes,
-        strengths,
+        pd.Series(sizes, tests.index),
         together,
         len(rows),
         unpaired,
@@ -245,6 +281,15 @@ def weigh_evidence(dataset: Dataset, settings: Settings, columns: list[str], row
         frozenset(tests.index[(needed | related) & ~firm]),
         few,
     )
+    if only_columns:
+        return evidence
+    if sources:
+        inside = [modelled[np.isin(measurements.groups, cluster.groups)] for cluster in tree]
+        each = list(zip(inside, p_needed, strict=True)) if conditional else []
+        tested = Tested(columns, bases, p_related, outcome, modelled, measurements, fit, each, settings.seed)
+        evidence = replace(evidence, sources=source_verdicts(tested, sources, having, rate))
+    findings = {columns[column]: (scopes[column], bases[column]) for column in np.flatnonzero(alone)}
+    return replace(evidence, confounder=confounder_of(dataset, rows, findings, settings.adjust_for, settings.seed))
 
 
 def only_copies(dataset: Dataset) -> bool:
