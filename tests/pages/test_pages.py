@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from streamlit.testing.v1 import AppTest
 
+from benchmarks.sources import sites
 from mkl_core.presentation.story import telling
 from pages.common.loading import Upload
 from pages.common.stopping import Stopped
@@ -127,3 +128,12 @@ def test_a_stopped_save_offers_to_save_again(monkeypatch):
     app.button("ask-story").click().run()
     assert "A new case" in said(app)
     assert {"Save as a file", "Run it again"} & {button.label for button in app.button} == {"Save as a file"}
+
+
+def test_one_click_adjusts_for_a_site_and_a_source_keeps_its_price():
+    frame, sources = sites(0, "quantity", width=8)
+    app = opened(frame, target="y", sources=sources, prices={"echo": 5.0})
+    assert "differ by “site”" in said(app)
+    next(button for button in app.button if button.label.startswith("Adjust for")).click().run()
+    assert "Adjusted for “site”. Of the 2 sources, “true” is needed" in said(app)
+    assert app.session_state["choices"]["upload"]["prices"] == {"echo": 5.0}

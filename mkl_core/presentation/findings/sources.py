@@ -80,7 +80,10 @@ def readable_table(study: EvidenceStudy, trials: SourceTrials | None = None, bri
     if trials:
         what, written = ("Referred", percent) if trials.whole.classifying else ("Width", width)
         for name, heading in (("alone", f"{what}: it alone"), ("without", "Without it"), ("all", "With all")):
-            shown[heading] = trials.table[name].map(lambda value: "" if pd.isna(value) else written(value))
+            pairs = trials.table.loc[table.index, [name, f"{name}_wrong"]].to_numpy()
+            shown[heading] = [
+                "" if pd.isna(own) else f"{written(own)} ({percent(wrong)} wrong)" for own, wrong in pairs
+            ]
     return shown.reset_index(drop=True)
 
 

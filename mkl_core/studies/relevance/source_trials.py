@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from mkl_core.arrays import Array
 from mkl_core.data.dataset import Dataset
 from mkl_core.progress import track
 from mkl_core.studies.calibration.held_out import held_out, method_study
@@ -26,7 +27,8 @@ _QUICK_SOURCES, _QUICK_CELLS = 5, 50_000
 class SourceTrials:
     """``table`` has each source's share referred, or mean width: ``alone``, ``without`` it and with ``all``.
 
-    Each is over the held-out rows that have the source, and NaN where no column or row is left.
+    Each is over the held-out rows that have the source, and NaN where no column or row is left. The promise is not made
+    for those rows apart, so ``alone_wrong`` and its like give the share of them whose answer left out the truth.
     """
 
     whole: Trial
@@ -66,5 +68,10 @@ def source_trials(frame: pd.DataFrame, settings: Settings) -> SourceTrials:
     for name, own in track(list(sources_in(dataset, named).items()), "Testing each source alone, and without it"):
         inside, counted = set(own), having[name][whole.result.rows]
         trials = on(own), on([column for column in plain_columns(dataset, settings) if column not in inside]), whole
-        figures[name] = [trial.prices[counted].mean() if trial and counted.any() else np.nan for trial in trials]
-    return SourceTrials(whole, pd.DataFrame.from_dict(figures, "index", columns=["alone", "without", "all"]))
+        figures[name] = [figure for trial in trials for figure in _figures(trial, counted)]
+    columns = [f"{name}{end}" for name in ("alone", "without", "all") for end in ("", "_wrong")]
+    return SourceTrials(whole, pd.DataFrame.from_dict(figures, "index", columns=columns))
+
+
+def _figures(trial: Trial | None, counted: Array) -> tuple[float, float]:
+    return (trial.prices[counted].mean(), trial.wrong[counted].mean()) if trial and counted.any() else (np.nan, np.nan)
