@@ -70,6 +70,7 @@ def test_having_a_source_is_kept_apart_from_what_it_measures():
 def test_a_copy_is_only_related_and_noise_is_inconclusive():
     frame, sources = copied(0, "quantity", width=4)
     assert studied((frame, sources)).sources["verdict"].to_dict() == {"true": "needed", "copy": "related"}
+    assert set(studied((frame, sources | {"again": sources["true"]})).sources["verdict"]) == {"related"}
     assert studied((frame.assign(y=frame["y"].to_numpy()[::-1]), sources)).finding.startswith("Inconclusive")
 
 

@@ -59,7 +59,8 @@ def verdict_of(study: EvidenceStudy, name: str) -> str:
 
 @finding_of.register
 def _(study: EvidenceStudy) -> str:
-    return f"{lead(study)} {of_measurements(study)}" if sources.several(study) else lead(study)
+    more_to_say = sources.several(study) and (study.groups(NEEDED) or study.groups(RELATED))
+    return f"{lead(study)} {of_measurements(study)}" if more_to_say else lead(study)
 
 
 def lead(study: EvidenceStudy) -> str:

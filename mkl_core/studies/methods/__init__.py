@@ -79,5 +79,5 @@ def _of_the_chosen_method(frame: pd.DataFrame, settings: Settings) -> dict[str, 
     return _for_fitting(settings, *method.settings, "seed") | searched | {"method": method.key}
 
 
-CHOSEN_METHOD = Varying(_of_the_chosen_method, lambda: ["method", "seed", "sources", *_of_any_method()])
+CHOSEN_METHOD = Varying(_of_the_chosen_method, lambda: ["method", "seed", *_of_any_method()])
 EVERY_METHOD = Varying(lambda _, settings: _for_fitting(settings, *_of_any_method()), _of_any_method)

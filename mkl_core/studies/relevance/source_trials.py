@@ -12,7 +12,7 @@ from mkl_core.progress import track
 from mkl_core.studies.calibration.held_out import held_out, method_study
 from mkl_core.studies.calibration.results import MethodResult
 from mkl_core.studies.calibration.trial import Trial, trial_of
-from mkl_core.studies.dataset import dataset_of, plain_columns
+from mkl_core.studies.dataset import dataset_of, has_subgroups, plain_columns
 from mkl_core.studies.dependencies import study
 from mkl_core.studies.methods import method_of
 from mkl_core.studies.methods.method import Method
@@ -42,7 +42,10 @@ class _Held(Method):
     only: tuple[str, ...] = ()
 
     def fit(self, dataset: Dataset, settings: Settings, split: Split) -> tuple[Any, pd.DataFrame]:
-        return super().fit(dataset, replace(settings, panel=self.only), split)
+        held = replace(settings, panel=self.only)  # on which the rows may no longer differ in their sources
+        return super().fit(
+            dataset, replace(held, per_subgroup=held.per_subgroup and has_subgroups(dataset, held)), split
+        )
 
 
 def quick(dataset: Dataset, n_sources: int) -> bool:
@@ -65,8 +68,10 @@ def source_trials(frame: pd.DataFrame, settings: Settings) -> SourceTrials:
     def on(columns: list[str]) -> Trial | None:
         return Trial.of(_held_to(frame, settings, tuple(columns)), settings) if columns else None
 
-    for name, own in track(list(sources_in(dataset, named).items()), "Testing each source alone, and without it"):
-        inside, counted = set(own), having[name][whole.result.rows]
+    sources = sources_in(dataset, named)
+    for name, own in track(list(sources.items()), "Testing each source alone, and without it"):
+        inside = set(own).difference(*(columns for other, columns in sources.items() if other != name))
+        counted = having[name][whole.result.rows]
         trials = on(own), on([column for column in plain_columns(dataset, settings) if column not in inside]), whole
         figures[name] = [figure for trial in trials for figure in _figures(trial, counted)]
     columns = [f"{name}{end}" for name in ("alone", "without", "all") for end in ("", "_wrong")]

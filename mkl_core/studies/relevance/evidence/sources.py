@@ -96,22 +96,22 @@ def source_verdicts(
     for name, block in track(list(blocks.items()), "Testing each source"):
         scope, p, unless = Scope(tested.outcome, having[name]), (np.nan, np.nan), TOO_FEW_ROWS
         if scope.testable and scope.having.sum() >= FEWEST_ROWS:
-            rows, others = _kernel_rows(scope, tested.seed), _apart_from(block, everything)
-            p = _related(block, scope, rows), _needed(block, others, rows)
+            rows, others = _kernel_rows(scope, tested.seed), [other for other in everything if other is not block]
+            p = _related(block, scope, rows), _needed(_unshared(block, others), others, rows)
             unless = TOO_FEW_GROUPS if few_groups(scope.outcome.clusters, rate / len(blocks)) else NO_EVIDENCE
         records.append((unless, *p, int(scope.having.sum()), len(block.columns), _present(tested, scope.having)))
     table = pd.DataFrame(records, pd.Index(list(blocks), name="source"), _COLUMNS)
     alone, added = table["p_related"].to_numpy(), table["p_needed"].to_numpy()
-    found = discoveries(np.minimum(alone / (1 - _ONLY_WITH_OTHERS), added / _ONLY_WITH_OTHERS).clip(max=1), rate)
+    found = discoveries(np.fmin(alone / (1 - _ONLY_WITH_OTHERS), added / _ONLY_WITH_OTHERS).clip(max=1), rate)
     needed = found & discoveries(added, rate)
     table["verdict"] = np.select([needed, found], [NEEDED, RELATED], table["verdict"])
     return table.iloc[np.lexsort((np.where(needed, added, alone), ~found, ~needed))]
 
 
-def _apart_from(block: _Block, blocks: list[_Block]) -> list[_Block]:
-    """Sources may overlap."""
-    rests = [(other, np.setdiff1d(other.columns, block.columns)) for other in blocks]
-    return [own if len(rest) == len(own.columns) else _Block(own.tested, rest) for own, rest in rests if len(rest)]
+def _unshared(block: _Block, others: list[_Block]) -> _Block:
+    """Sources may overlap, and a column that another also has can add nothing to it."""
+    shared = np.isin(block.columns, [column for other in others for column in other.columns])
+    return _Block(block.tested, block.columns[~shared]) if shared.any() else block
 
 
 def _kernel_rows(scope: Scope, seed: int) -> Array:
@@ -133,8 +133,9 @@ def _related(block: _Block, scope: Scope, rows: Array) -> float:
 
 def _needed(block: _Block, others: list[_Block], rows: Array) -> float:
     """The same two tests, of what a fit to the other sources leaves. Rows are weighted as in its likelihood."""
-    tested = block.tested
-    fit = _fit_without(block)
+    if not len(block.columns):
+        return 1.0
+    tested, fit = block.tested, _fit_without(block)
     scale, units = np.sqrt(fit.residuals.row_weights[rows]), fit.outcome.on(rows).units
     room = min(_MOST_COMPONENTS, len(rows) // 4) // max(len(others), 1)
     known = [fit.outcome.given, fit.predictor, *(other.components[:, : max(room, 1)] for other in others)]
