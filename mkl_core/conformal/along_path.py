@@ -16,6 +16,7 @@ from mkl_core.conformal.calibration_set import one_of_each_group
 from mkl_core.conformal.calibrator import Calibrator, label_counts
 from mkl_core.conformal.guarantee import calibration_groups, guarantee_with
 from mkl_core.conformal.pvalues import margin_scores
+from mkl_core.conformal.reference import Reference
 from mkl_core.conformal.regression import held_out_part
 from mkl_core.data.schema import Schema
 from mkl_core.models import inputs
@@ -64,7 +65,8 @@ class SetsAlongPath(ConformalClassifier):
         frame, codes, units = self._labelled(X, y, groups)
         folds = fold_numbers(len(frame), self.cv, self._seed, codes, units)
         in_calibration = one_of_each_group(np.ones(len(frame), dtype=bool), codes, units, self.per_class, self._seed)
-        self._schema, self._folds = self.estimator.resolve(frame)[1], []
+        schema, self._folds = self.estimator.resolve(frame)[1], []
+        self.reference_ = Reference.of(schema, schema.read(frame))
         for fold in track(np.unique(folds)):
             training, ranked = folds != fold, (folds == fold) & in_calibration
             seen, labels = np.unique(codes[training]), codes[ranked]
@@ -74,9 +76,6 @@ class SetsAlongPath(ConformalClassifier):
         self.n_ranked_, self.guarantee_ = self._calibration_sizes(codes[in_calibration]), guarantee_with(units, "cross")
         self.n_groups_ = calibration_groups(units)
         return self
-
-    def _fitted_schema(self) -> Schema:
-        return self._schema
 
     def _scores(self, fits: _Fits | None, seen: Array, frame: pd.DataFrame) -> Array:
         """Of shape (points, classes, rows). A label that was never seen is strangest of all."""

@@ -94,16 +94,18 @@ class ConformalClassifier(ClassifierMixin, TableEstimator):
         """
         frame = self.matched(X)
         counts = self._rank_counts(frame)
-        unseen = unseen_patterns(self, frame)[:, None]
-        if not self.smooth:
-            return np.where(unseen, 1.0, p_values(counts))
-        # Seeded by a row's content, and by how often that has come before in the batch.
+        p = p_values(counts, self._tie_shares(frame)) if self.smooth else p_values(counts)
+        p[unseen_patterns(self, frame)] = 1.0
+        return p
+
+    def _tie_shares(self, frame: pd.DataFrame) -> Array:
+        """Seeded by a row's content, and by how often that has come before in the batch."""
         rows = self.reference_.schema.read(frame)
         contents = map(repr, zip(rows.numbers.tolist(), rows.words.tolist(), strict=True))
         keys = pd.Series([zlib.crc32(text.encode()) for text in contents])
         repeats = zip(keys, keys.groupby(keys).cumcount(), strict=True)
         shares = [Generator(PCG64([self._seed, key]).advance(repeat)).random() for key, repeat in repeats]
-        return np.where(unseen, 1.0, p_values(counts, np.array(shares)[:, None]))
+        return np.array(shares)[:, None]
 
     def predict_set(self, X: Any, confidence_level: float = 0.95) -> Array:
         """The labels that cannot be ruled out.

@@ -7,6 +7,7 @@ import mkl_core as mkl
 from mkl_core.conformal.blend import classifier
 from mkl_core.ensemble import member_choice
 from mkl_core.phrases import percent
+from mkl_core.presentation import findings
 from mkl_core.presentation.plots import blend
 from mkl_core.studies.calibration.held_out import method_study
 from tests import planted
@@ -89,6 +90,15 @@ def test_a_studys_kernels_reach_the_default_predictor_and_its_bars():
     bars = blend.charts(result)[0]
     share = result.weights.loc[["Your Text: note", "Your Laplace: 3 pairs"]].sum().item()
     assert bars.title == f"Your kernels earned {percent(share)} of the blend's weight"
+
+
+def test_evidence_and_the_panel_say_that_text_is_apart_and_every_panel_keeps_it():
+    frame, y = noted(280)
+    frame, settings = frame.assign(y=y, a=frame["a"] + y), mkl.Settings("y", TEXT, repeats=1)
+    assert "“note” was not tested" in mkl.evidence_study(frame, settings).finding
+    study = mkl.panel_study(frame, settings)
+    assert study.row(1)["accuracy"] > 0.9
+    assert findings.panel.cautions(study)[0].startswith("Every panel also has “note”")
 
 
 def test_svm_gives_risks_near_the_truth_and_saves_them(tmp_path):

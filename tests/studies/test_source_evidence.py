@@ -30,7 +30,7 @@ def test_a_sites_echo_is_named_and_goes_once_adjusted(kind):
     assert ("true0",) in adjusted.needed_sets
     assert "site" not in adjusted.table.index
     assert not adjusted.confounder
-    assert not adjusted.n_untested
+    assert not adjusted.untested
 
 
 def test_a_number_that_is_left_out_can_be_adjusted_for():

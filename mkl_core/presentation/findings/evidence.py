@@ -3,7 +3,7 @@
 import pandas as pd
 
 from mkl_core.kernels.alignment import STAND_IN_CORRELATION
-from mkl_core.phrases import counted, level, listing, percent, quote
+from mkl_core.phrases import counted, level, listing, percent, quote, quoted
 from mkl_core.presentation.findings import sources
 from mkl_core.presentation.findings.clusters import ClusterNames
 from mkl_core.presentation.findings.few_groups import more, too_few
@@ -66,7 +66,13 @@ def _(study: EvidenceStudy) -> str:
 def lead(study: EvidenceStudy) -> str:
     """Of the sources if there are several, or else of the measurements."""
     said = sources.headline(study) if sources.several(study) else of_measurements(study)
-    return adjusted(" ".join([said, *confounding(study)]), study.settings.adjust_for)
+    return adjusted(" ".join([said, *_untested(study), *confounding(study)]), study.settings.adjust_for)
+
+
+def _untested(study: EvidenceStudy) -> list[str]:
+    if not (names := study.untested):
+        return []
+    return [f"{quoted(names)} {'was' if len(names) == 1 else 'were'} not tested: only a kernel can read text or ids."]
 
 
 def confounding(study: EvidenceStudy) -> list[str]:
@@ -167,8 +173,6 @@ def notes(study: EvidenceStudy) -> list[str]:
     if study.information < _LITTLE_INFORMATION and not study.few_groups:
         few = "rows" if study.information == study.n_rows else "rows outside the commonest class"
         said.append(f"There are few {few}, so only a strong link can show.")
-    if untested := study.n_untested:
-        said.append(f"Not tested: {counted(untested, 'column')} of text or ids, which only their kernels can read.")
     if study.n_unpaired:
         said.append(f"Pairs were not sought among the {study.n_unpaired:,} measurements with the weakest links.")
     if any(len(names) > 1 for names in study.stand_ins):

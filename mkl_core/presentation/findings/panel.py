@@ -8,6 +8,7 @@ import pandas as pd
 from mkl_core.phrases import counted, figure, level, listing, percent, quote, quoted
 from mkl_core.presentation.findings.few_groups import more, too_few
 from mkl_core.presentation.findings.relevance import adjusted
+from mkl_core.studies.dependencies import claimed_columns
 from mkl_core.studies.relevance import panel_verdicts as verdicts
 from mkl_core.studies.relevance.few_groups import few_groups
 from mkl_core.studies.relevance.panel import PanelStudy
@@ -121,6 +122,8 @@ def comparison(study: PanelStudy, row: pd.Series) -> str:
 def cautions(study: PanelStudy, size: int | None = None) -> list[str]:
     """For the panel of ``size``, or else the one that is named."""
     said, cheaper, size = [], study.cheapest(verdicts.INCONCLUSIVE), size or len(study.panel)
+    if kept := list(dict.fromkeys(claimed_columns(study.settings))):
+        said.append(f"Every panel also has {quoted(kept)}, since text and matrices are not among those to choose from.")
     if size != len(study.panel) and study.verdict == verdicts.ENOUGH:
         said.append(f"The smallest panel shown to be enough has {counted(len(study.panel), 'measurement')}.")
     elif study.verdict == verdicts.ENOUGH and cheaper is not None and cheaper["size"] < size:

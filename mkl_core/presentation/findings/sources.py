@@ -97,6 +97,6 @@ def how_tried(study: EvidenceStudy, trials: SourceTrials) -> list[str]:
     ]
     if study.settings.adjust_for:
         said.append("The predictor is not adjusted, so a source may help it only by echoing what was adjusted for.")
-    if study.n_untested:
+    if study.untested:
         said.append("Text and matrices take part only in “With all”.")
     return said

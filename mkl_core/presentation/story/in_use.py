@@ -33,7 +33,7 @@ def measurements(facts: Facts) -> Slide:
     cautions = [f"Many of these links may only reflect {quote(study.confounder.column)}."] if study.confounder else []
     details = [study.finding, evidence.promise(study), *evidence.notes(study), "The figures are those of Relevance."]
     return replace(
-        told, lines=[*lines, *told.lines, *untested * bool(study.n_untested)], cautions=cautions, details=details
+        told, lines=[*lines, *told.lines, *untested * bool(study.untested)], cautions=cautions, details=details
     )
 
 

@@ -12,6 +12,7 @@ from mkl_core.errors import InputError
 from mkl_core.kernels.dictionary import Dictionary
 from mkl_core.phrases import choices_for, quote
 from mkl_core.studies.dataset import plain_columns, subgroups_of
+from mkl_core.studies.dependencies import claimed_columns
 from mkl_core.studies.settings import Settings, names_in
 from mkl_core.studies.splits import Split
 
@@ -55,7 +56,7 @@ class Method:
 
     def columns(self, dataset: Dataset, settings: Settings) -> list[str]:
         if settings.panel:
-            return _panel_columns(dataset, settings)
+            return _panel_columns(dataset, settings) + _read_by_kernels(settings) * ("kernels" in self.settings)
         if "kernels" in self.settings and settings.kernels:
             return list(dataset.X)
         if not (plain := plain_columns(dataset, settings)):
@@ -92,11 +93,16 @@ class Method:
 
 def _panel_columns(dataset: Dataset, settings: Settings) -> list[str]:
     usable = plain_columns(dataset, settings)
-    if absent := [name for name in settings.panel if name not in usable]:
+    if absent := [name for name in settings.panel if name not in (*usable, *claimed_columns(settings))]:
         raise InputError(
             f"The panel names {quote(absent[0])}, which is not a measurement in use. {choices_for(absent[0], usable)}"
         )
     return [name for name in usable if name in settings.panel]
+
+
+def _read_by_kernels(settings: Settings) -> list[str]:
+    """A panel is chosen among numbers and categories, so text and matrices stay with every one."""
+    return list(dict.fromkeys(claimed_columns(settings)))
 
 
 def _with_kernels_on_panel(dataset: Dataset, settings: Settings) -> Settings:
@@ -105,5 +111,5 @@ def _with_kernels_on_panel(dataset: Dataset, settings: Settings) -> Settings:
         return settings
     columns = tuple(_panel_columns(dataset, settings))
     spelled = Dictionary(tuple(replace(block, columns=block.columns or columns) for block in settings.kernels.blocks))
-    kept = spelled.without(set(dataset.X) - set(columns))
+    kept = spelled.without(set(dataset.X) - {*columns, *claimed_columns(settings)})
     return replace(settings, kernels=kept if kept.blocks else None)

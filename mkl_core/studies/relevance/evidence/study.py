@@ -66,11 +66,7 @@ class EvidenceStudy(Worded):
     few_groups: FewGroups | None = None
     sources: pd.DataFrame = field(default_factory=no_sources)
     confounder: Confounder | None = None
-
-    @property
-    def n_untested(self) -> int:
-        """Columns of text or ids."""
-        return len(set(self.dataset.X) - {*self.tests.index, *self.settings.adjust_for})
+    untested: tuple[str, ...] = ()
 
     @cached_property
     def table(self) -> pd.DataFrame:
@@ -111,6 +107,17 @@ class EvidenceStudy(Worded):
 
 @study("false_discovery_rate", "adjust_for", NAMED_SOURCES, "seed")
 @one_thread()
+def _evidence(frame: pd.DataFrame, settings: Settings) -> EvidenceStudy:
+    """Apart from the kernels, so that a change of them does not weigh it again."""
+    dataset = dataset_of(frame, settings)
+    if not plain_columns(dataset, settings):
+        raise InputError("Evidence needs a column of numbers or categories. Text and matrices get kernel weights only.")
+    if not tested_columns(dataset, settings):
+        raise InputError("Every measurement is adjusted for, which leaves none to test. Adjust for fewer.")
+    return weigh_evidence(dataset, settings, np.arange(len(dataset.y)))
+
+
+@study(_evidence, keep=0)
 def evidence_study(frame: pd.DataFrame, settings: Settings) -> EvidenceStudy:
     """Test which measurements matter, with false discoveries held to a stated rate.
 
@@ -160,8 +167,8 @@ def evidence_study(frame: pd.DataFrame, settings: Settings) -> EvidenceStudy:
             The stand-in groups, and the clusters of them that were tested.
         ``n_rows``, ``settings``, ``dataset``
             How many rows were tested, and what was studied.
-        ``n_untested``, ``n_unpaired``, ``information``
-            How many columns were not tested, how many were left out of the search for pairs, and about how many
+        ``untested``, ``n_unpaired``, ``information``
+            The columns of text or ids, how many were left out of the search for pairs, and about how many
             rows' worth there was to learn from, which is fewer when a class is rare.
         ``few_groups``
             None, or the ``count`` of groups and about how many are ``needed``.
@@ -178,12 +185,9 @@ def evidence_study(frame: pd.DataFrame, settings: Settings) -> EvidenceStudy:
     >>> mkl.evidence_study(frame, mkl.Settings("y")).table["verdict"].to_dict()
     {'a': 'needed', 'echo': 'related', 'c': 'no evidence'}
     """
-    dataset = dataset_of(frame, settings)
-    if not plain_columns(dataset, settings):
-        raise InputError("Evidence needs a column of numbers or categories. Text and matrices get kernel weights only.")
-    if not tested_columns(dataset, settings):
-        raise InputError("Every measurement is adjusted for, which leaves none to test. Adjust for fewer.")
-    return weigh_evidence(dataset, settings, np.arange(len(dataset.y)))
+    found = _evidence(frame, settings)
+    known = {*found.tests.index, *settings.adjust_for}
+    return replace(found, untested=tuple(name for name in dataset_of(frame, settings).X if name not in known))
 
 
 def tested_columns(dataset: Dataset, settings: Settings) -> list[str]:
