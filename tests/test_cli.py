@@ -203,3 +203,11 @@ def test_calibrate_adds_subgroups_later_rows_and_levels_that_fit_takes(kernelsco
     options = " ".join(f"--class-level {name}={level}" for name, level in levels.items())
     assert kernelscope(f"fit {study} {options} -o m.kscope")[0] == 0
     assert dict(mkl.load("m.kscope").origin_.class_levels) == levels
+
+
+def test_calibrate_gives_the_share_caught_among_the_highest_risks(kernelscope):
+    line = "calibrate t.csv --target target --methods logistic --positive yes --capacity 0.33"
+    found = json.loads(kernelscope(f"{line} --json")[1])["highest_risks"]
+    assert (found["event"], found["looked_at"], found["beats_chance"]) == ("yes", 0.33, True)
+    assert 0.33 < found["low"] < found["caught"] <= found["perfect"]
+    assert found["finding"] in kernelscope(line)[1]

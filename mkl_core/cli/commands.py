@@ -29,6 +29,7 @@ from mkl_core.presentation.story.words import Words
 from mkl_core.reading.table import Table
 from mkl_core.saving.files import write_atomically
 from mkl_core.saving.model_file import HOLDS_ROWS, save
+from mkl_core.studies.calibration.capture import capture_study
 from mkl_core.studies.calibration.held_out import calibration_study
 from mkl_core.studies.calibration.performance import performance_study
 from mkl_core.studies.calibration.trial import Trial
@@ -118,7 +119,7 @@ def panel(options: StudyOptions, as_json: AsJson = False) -> None:
 
 
 @app.command()
-@running(decision_study, calibration_study)
+@running(decision_study, capture_study, calibration_study)
 def calibrate(options: StudyOptions, as_json: AsJson = False) -> None:
     """Test the promise on held-out rows, count the multiple predictions, and give the figures for a paper."""
     with _studying(options) as (table, settings):

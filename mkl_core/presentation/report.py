@@ -13,6 +13,7 @@ from mkl_core.phrases import counted, quote
 from mkl_core.presentation import findings, withheld
 from mkl_core.presentation.markup import Section, templates
 from mkl_core.presentation.plots import ambiguity, binned, blend, calibration, decision, pairs, performance, weights
+from mkl_core.presentation.plots.capture import gains_chart
 from mkl_core.presentation.plots.curves import curve_chart
 from mkl_core.presentation.plots.evidence import evidence_tree
 from mkl_core.presentation.plots.intervals import coverage_by_prediction, intervals
@@ -20,6 +21,7 @@ from mkl_core.presentation.plots.subgroups import later_misses, subgroup_misses
 from mkl_core.presentation.story.facts import Facts
 from mkl_core.presentation.story.telling import every_slide
 from mkl_core.presentation.story.words import Words
+from mkl_core.studies.calibration.capture import CaptureStudy, capture_study
 from mkl_core.studies.calibration.for_whom import subgroup_study
 from mkl_core.studies.calibration.held_out import CalibrationStudy, calibration_study
 from mkl_core.studies.calibration.intervals import IntervalResult
@@ -39,7 +41,7 @@ from mkl_core.studies.relevance.path import RelevanceStudy, relevance_study
 from mkl_core.studies.relevance.source_trials import quick, source_trials
 from mkl_core.studies.settings import Settings
 
-REPORTED = (evidence_study, relevance_study, decision_study, subgroup_study, calibration_study)
+REPORTED = (evidence_study, relevance_study, decision_study, subgroup_study, capture_study, calibration_study)
 _LONGEST_SETTINGS = 50_000
 _EVIDENCE_ROWS = 50
 _CURVES = 3
@@ -76,6 +78,7 @@ def html_report(
         scored = performance_study(frame, replace(settings, method=tested.chosen.key))
         priced = [decision_study(frame, replace(settings, method=tested.chosen.key))] if settings.costs else []
         closer = _for_whom_sections(frame, replace(settings, method=tested.chosen.key), with_rows)
+        caught = [capture_study(frame, replace(settings, method=tested.chosen.key))] if tested.dataset.classes else []
         case = (story_case or 0) if with_rows else None
         slides = every_slide(Facts(frame, replace(settings, method=tested.chosen.key), story, case)) if story else []
     dataset = relevance.dataset
@@ -101,6 +104,7 @@ def html_report(
             _calibration_section(tested, with_rows),
             *closer,
             _figures_section(scored, with_rows),
+            *map(_capture_section, caught),
             *map(_worth_section, priced),
         ],
         slides=slides,
@@ -193,6 +197,11 @@ def _figures_section(study: Performance, with_rows: bool) -> Section:
     table = words.readable_table(study, name)
     footnotes = tuple(words.how_counted(study, name))
     return Section("The figures that a paper needs", [words.headline(study, name)], [], charts, table, footnotes)
+
+
+def _capture_section(study: CaptureStudy) -> Section:
+    table, footnotes = findings.capture.readable_table(study), tuple(findings.capture.how_counted(study))
+    return Section("If only some cases can be looked at", [study.finding], [], [gains_chart(study)], table, footnotes)
 
 
 def _worth_section(study: DecisionStudy) -> Section:

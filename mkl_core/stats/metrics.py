@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy import stats
+from scipy.interpolate import make_interp_spline
 from sklearn import metrics
 
 from mkl_core.arrays import Array
@@ -83,6 +84,41 @@ def roc_curve(actual: Array, scores: Array, fits: Array | None = None) -> tuple[
             total += weight * np.interp(rates, *metrics.roc_curve(actual[rows], scores[rows])[:2])
             pairs += weight
     return np.append(0, rates), np.append(0, ratio(total, np.array(pairs)))
+
+
+def cumulative_gains(
+    actual: Array, scores: Array, shares: Sequence[float], resampling: Resampling, fits: Array | None = None
+) -> list[Estimate]:
+    """The share of the ``actual`` cases that lie among the highest scores, for each of the ``shares`` of all cases.
+
+    Each fit is ranked apart, as in `auc`, and the rankings are merged by percentile. Ties at the cut count in
+    proportion, as if drawn by lot. Every draw finds its own cut.
+    """
+    percentiles = np.union1d(shares, np.linspace(0, 1, _ROC_STEPS + 1))
+    seen, found = np.zeros((2, len(resampling.weights), len(percentiles)))
+    for rows in _rows_of_each(fits, len(actual)):
+        rows = rows[np.argsort(-scores[rows])]
+        weights = resampling.weights[:, resampling.units[rows]]
+        ends = np.flatnonzero(np.r_[True, scores[rows][1:] != scores[rows][:-1], True])
+        for total, part in ((seen, weights), (found, weights * actual[rows])):
+            so_far = np.pad(part.cumsum(axis=1), ((0, 0), (1, 0)))[:, ends]
+            total += make_interp_spline(ends / len(rows), so_far, k=1, axis=1)(percentiles)
+    caught = np.array([np.interp(np.multiply(shares, x[-1]), x, y) for x, y in zip(seen, found, strict=True)])
+    n_events, prevalence = resampling.count(actual), float(actual.mean())
+    return [_caught(values, n_events, prevalence) for values in ratio(caught, found[:, -1:]).round(12).T]
+
+
+def _caught(values: Array, n_events: int, prevalence: float) -> Estimate:
+    """The draws' percentiles, since they are skewed where the events run out.
+
+    A few events can rank alike in every draw, so it is at least as wide as a lottery's hypergeometric spread.
+    """
+    value, draws = float(values[0]), values[1:]
+    if not n_events:
+        return Estimate(np.nan, np.nan, np.nan, 0, draws)
+    size = n_events / (1 - prevalence) if 0 < value < 1 and prevalence < 1 else n_events
+    ends = np.array([share_interval(value, size), np.quantile(draws, [TAIL, 1 - TAIL])])
+    return Estimate(value, float(ends.min()), float(ends.max()), n_events, draws)
 
 
 def quantity_figures(truth: Array, predicted: Array, resampling: Resampling) -> dict[str, Estimate]:

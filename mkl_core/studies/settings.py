@@ -224,6 +224,12 @@ class Settings:
         "--current-practice",
         follows=("target", "task"),
     )
+    capacity: float = _choice(
+        0.1,
+        Number(0, 0.9, above=True),
+        PREDICTOR,
+        "The share of cases that can be looked at, the highest risks first, such as 0.1.",
+    )
     repeats: int = _choice(
         5,
         Number(1, MAX_REPEATS, whole=True),

@@ -79,6 +79,7 @@ DECLARED: dict[str, Choice] = CHOICES | {
     **dict.fromkeys(("tab", "data_tab", "kernel_tab", "defence_tab", "closer_tab", "predict_tab"), _NAME),
     **dict.fromkeys(("focus", "curve", "towards", "totals", "source_edited", "column_edited", "matrix_ids"), _NAME),
     "file_read": _NAME,
+    "event": Choice(None, String(), follows=("target", "positive", "against_rest")),
     **dict.fromkeys(("tightening_tab", "online_method", "neighbour_method", "scored_class"), _NAME),
     "panel_size": Choice(None, Number(1, whole=True), follows=(DATA, "prices")),
     "panel_sizes_asked": Choice((), Many(Number(1, whole=True)), follows=(DATA, "prices")),

@@ -24,7 +24,7 @@ def values_of(kind):
         case kinds.Number(whole=True):
             return st.integers(int(kind.least), int(min(kind.most, 10**12)))
         case kinds.Number():
-            numbers = st.floats(kind.least, min(kind.most, 1e30), exclude_min=kind.above)
+            numbers = st.floats(kind.least, min(kind.most, 1e30), exclude_min=kind.above, allow_infinity=False)
             return numbers | st.just(kind.word) if kind.word else numbers
         case kinds.OneOf():
             return st.sampled_from(list(kind.options))

@@ -25,7 +25,7 @@ TABS = [
     ("relevance", "tab", [SPARSITY]),
     ("relevance", "defence_tab", ["One kernel"]),
     ("relevance", "defence_tab", ["Each measurement", "As ε moves", "Is it stable?", "Look-alikes", "Why this ε?"]),
-    ("calibration", "closer_tab", ["Each class", "Figures for a paper", "Inside the blend"]),
+    ("calibration", "closer_tab", ["Each class", "The highest risks", "Figures for a paper", "Inside the blend"]),
     ("calibration", "closer_tab", ["Online run", "One case's neighbours", "The published protocol"]),
     ("present", "step", range(1, 12)),
     ("predict", "predict_tab", ["A file of cases", "Type one case", "Take it away"]),

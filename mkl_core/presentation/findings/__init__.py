@@ -2,6 +2,7 @@
 
 from mkl_core.presentation.findings import (
     calibration,
+    capture,
     check,
     data,
     decision,
@@ -22,6 +23,7 @@ from mkl_core.presentation.findings import (
 
 __all__ = [
     "calibration",
+    "capture",
     "check",
     "data",
     "decision",

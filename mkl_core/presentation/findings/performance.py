@@ -16,7 +16,7 @@ _NAMES = {
     "wrong_when_clear": "Clear answers that are wrong",
     **{f"{key}_when_clear": f"{name}, clear answers only" for key, name in _SHARES.items()},
 }
-_FEWEST_TO_JUDGE = 10
+FEWEST_TO_JUDGE = 10
 _WIDEST_USEFUL_BAND = 0.3
 
 
@@ -42,7 +42,7 @@ def standing(study: Performance, name: str | None) -> str:
         return ""
     key, rival = "auc" if study.chosen.by_class else "rmse", study.rival.label.split(",")[0].lower()
     own, other = study.chosen.figures(name)[key], study.rival.figures(name)[key]
-    if own.n_units < _FEWEST_TO_JUDGE:
+    if own.n_units < FEWEST_TO_JUDGE:
         return f"Against {rival} it is inconclusive: too few cases were tested."
     _, low, high = gap(own, other)
     if not (low > 0 or high < 0):
@@ -117,6 +117,6 @@ def reliability_title(table: pd.DataFrame, name: str | None) -> str:
     cases = table["cases"].sum()
     events, width = table["cases"] @ table["observed"], table["cases"] @ (table["high"] - table["low"]) / cases
     fewer = events if name is None else min(events, cases - events)
-    if round(fewer) < _FEWEST_TO_JUDGE or width > _WIDEST_USEFUL_BAND:
+    if round(fewer) < FEWEST_TO_JUDGE or width > _WIDEST_USEFUL_BAND:
         return "Inconclusive: too few cases to test the risks"
     return "The risks match what happened, within luck"
