@@ -23,6 +23,7 @@ from mkl_core.studies.calibration.tradeoff import tradeoff_study
 from mkl_core.studies.check.recalibration import recalibrate
 from mkl_core.studies.check.study import check_model
 from mkl_core.studies.decision.study import decision_study
+from mkl_core.studies.deployment.at_work import fit_model, predict
 from mkl_core.studies.relevance.evidence.study import evidence_study
 from mkl_core.studies.relevance.panel import panel_study
 from mkl_core.studies.relevance.path import relevance_study
@@ -54,6 +55,7 @@ __all__ = [
     "check_model",
     "decision_study",
     "evidence_study",
+    "fit_model",
     "join_tables",
     "load",
     "on_all",
@@ -61,6 +63,7 @@ __all__ = [
     "on_pairs",
     "on_sources",
     "panel_study",
+    "predict",
     "read_table",
     "recalibrate",
     "relevance_study",

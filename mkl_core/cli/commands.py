@@ -36,8 +36,9 @@ from mkl_core.studies.calibration.trial import Trial
 from mkl_core.studies.dataset import dataset_of
 from mkl_core.studies.decision.study import decision_study
 from mkl_core.studies.dependencies import remembering
+from mkl_core.studies.deployment.at_work import fit_model
 from mkl_core.studies.deployment.levels import model_promise
-from mkl_core.studies.deployment.prediction import fit_and_test, fit_predictor
+from mkl_core.studies.deployment.prediction import fit_and_test
 from mkl_core.studies.relevance.evidence.study import evidence_study
 from mkl_core.studies.relevance.panel import panel_study
 from mkl_core.studies.relevance.panel_search import lacking
@@ -174,7 +175,7 @@ def fit(
     """Fit a predictor on every labelled row, and save it."""
     check_output(output, *options.paths, options.sources, options.settings, kind="model")
     with _studying(options) as (table, settings):
-        model = (fit_and_test if test else fit_predictor)(table.frame, settings, table.record)
+        model = fit_model(table, settings, test=test)
         tell(findings.calibration.settings_ignored(settings, dataset_of(table.frame, settings).task))
         tell(findings.panel.lacks(lacking(table.frame, settings)))
     try:

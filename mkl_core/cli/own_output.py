@@ -1,6 +1,7 @@
 """Tells Kernelscope's earlier output, which a command may replace, from any other file."""
 
 import csv
+import re
 import zipfile
 import zlib
 from collections.abc import Callable
@@ -29,7 +30,10 @@ def _is_page(title: str, path: Path) -> bool:
 
 def _is_answers(path: Path) -> bool:
     """By the columns that follow the id."""
-    names = next(csv.reader(_opening(path).splitlines(keepends=True)), [])[1:]
+    if (text := _opening(path)).startswith('{\n  "cases": [\n'):
+        names = re.findall(r'^ {6}"(.*?)": ', text.partition("\n    }")[0], re.MULTILINE)[1:]
+    else:
+        names = next(csv.reader(text.splitlines(keepends=True)), [])[1:]
     return names == ["prediction"] or any(names[: len(own)] == own for own in _ANSWER_COLUMNS)
 
 

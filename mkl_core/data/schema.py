@@ -113,6 +113,14 @@ class Schema:
             words[:, position] = as_words(frame[name])
         return Rows(numbers, words)
 
+    def frame(self, rows: Rows) -> pd.DataFrame:
+        """The inverse of `read`."""
+        numbers = pd.DataFrame(rows.numbers, columns=self.number_columns)
+        for name, known in self.ids.items():
+            numbers[name] = np.array(known, dtype=object)[numbers[name].to_numpy(dtype=int)]
+        words = pd.DataFrame(np.where(rows.words == "", np.array(None), rows.words), columns=self.word_columns)
+        return pd.concat([numbers, words], axis=1)
+
 
 def as_words(column: pd.Series) -> Array:
     """Cells as trimmed text, "" for a gap, spelled as the table reader spells labels."""

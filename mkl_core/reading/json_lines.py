@@ -1,4 +1,4 @@
-"""JSON Lines: an object for each row."""
+"""JSON with an object for each row: one on each line, or in a list."""
 
 import json
 import re
@@ -19,19 +19,39 @@ class _Number(str):
     """A number as it was written, so that a long id keeps its digits."""
 
 
+_DECODER = json.JSONDecoder(parse_float=_Number, parse_int=_Number, parse_constant=lambda _: None)
+
+
 def is_json_lines(text: str) -> bool:
     return re.match(r'\s*\{\s*".*\}[ \t]*(\n|\Z)', text) is not None
+
+
+def as_json_lines(text: str) -> str | None:
+    """From a list of objects, or from one that spans lines and holds no list. None for any other text."""
+    if not (opening := re.match(r'\s*(\[\s*)?(?=\{\s*")', text)):
+        return None
+    lines, place, between = [], opening.end(), re.compile(r"\s*,\s*(?=\{)")
+    try:
+        while True:
+            record, end = _DECODER.raw_decode(text, place)
+            lines.append(text[place:end].replace("\n", " "))
+            if not (opening[1] and (more := between.match(text, end))):
+                break
+            place = more.end()
+    except (ValueError, RecursionError):
+        return None
+    is_table = opening[1] or not any(isinstance(value, list) for value in record.values())
+    return "\n".join(lines) if is_table and text[end:].strip() == "]" * bool(opening[1]) else None
 
 
 def read_json_lines(text: str) -> Body:
     """A column for each key. An object within an object gives names such as ``lab.sodium``."""
     check_shape(text.count("\n"), 1, roughly=True)
-    decode = json.JSONDecoder(parse_float=_Number, parse_int=_Number, parse_constant=lambda _: None).decode
     lines = {number: line for number, line in enumerate(text.split("\n"), 1) if line.strip()}
     columns: dict[str, list[Any]] = {}
     for row, (number, line) in enumerate(lines.items()):
         try:
-            cells = dict(_cells(decode(line), ""))
+            cells = dict(_cells(_DECODER.decode(line), ""))
         except (ValueError, AttributeError, RecursionError) as error:
             raise InputError(
                 f"Line {number}, {quote(line)}, is not a JSON object. Correct it, or delete it."

@@ -20,7 +20,7 @@ from mkl_core.reading.columns import ColumnReader
 from mkl_core.reading.delimited import split_cells
 from mkl_core.reading.encoding import WESTERN, decode
 from mkl_core.reading.joining import Joined
-from mkl_core.reading.json_lines import is_json_lines, read_json_lines
+from mkl_core.reading.json_lines import as_json_lines, is_json_lines, read_json_lines
 from mkl_core.reading.labelled_files import labelled_format, read_labelled
 from mkl_core.reading.layout import cut_table
 from mkl_core.reading.libsvm import is_libsvm, read_libsvm
@@ -199,6 +199,8 @@ def _stored_cells(
 def _written_cells(text: str, called: str, options: ReadOptions, log: ReadingLog) -> CellGrid | Body:
     if is_json_lines(text):
         return read_json_lines(text)
+    if lines := as_json_lines(text):
+        return read_json_lines(lines)
     if is_arff(text):
         with _damage_reported(f"{called} cannot be read as ARFF."):
             return read_arff(text, log)

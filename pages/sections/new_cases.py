@@ -107,7 +107,7 @@ def _answers(ws: Workspace, model: Calibrated, frame: pd.DataFrame, answer: Any)
 
 
 def typed(ws: Workspace, model: Calibrated, answer: Any) -> None:
-    typical = typical_case(ws.dataset.X.join(ws.dataset.aside), model)
+    typical = typical_case(model)
     values = {name: choices.get("typed").get(name, usual) for name, usual in typical.items()}
     # The editor keeps its edits by position, so it starts afresh for other rows.
     editor = f"typed-case-{hash((ws.data.digest, *typical.items()))}"

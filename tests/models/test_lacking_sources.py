@@ -118,9 +118,11 @@ def test_a_lacking_source_is_no_gap_and_explains_no_answer():
     lacking, gaps = findings.data.gaps(dataset_of(frame, settings), SOURCES)
     assert "“b” in 20 rows" in lacking
     assert gaps.startswith("1 gap in “b1”")
-    named = case_card(first_split_study(frame, settings), X[:1], 0.8).measurements["measurement"]
-    assert len(named)
-    assert not named.isin(SOURCES["b"]).any()
+    fitted = first_split_study(frame, settings)
+    cards = [case_card(fitted, X[row : row + 1], 0.8) for row in range(8)]
+    named = {name for card in cards for own in card.reasons for name in own.names}
+    assert named
+    assert named.isdisjoint(SOURCES["b"])
 
 
 def test_the_headline_names_the_source_with_the_largest_share_too():

@@ -40,7 +40,7 @@ BAD_FILES = {
     "binary": (bytes(range(256)) * 4, "not text"),
     "cut gzip": (gzip.compress(b"a,b\n1,2\n", mtime=0)[:-9], "cut short"),
     "document": (zipped("[Content_Types].xml", "<Types/>"), "not a workbook"),
-    "json": (b'[{"a": 1, "b": 2}]', "JSON"),
+    "json": (b'{\n"rows": [{"a": 1, "b": 2}]\n}', "JSON"),
     "web page": (b"<!DOCTYPE html>\n<html>", "web page"),
     "unclosed quote": (b'a,b\n1,2\n3,"x\n5,6\n', "line 3"),
     "cut workbook": (as_workbook(SMALL)[:900], "damaged"),

@@ -132,8 +132,8 @@ def test_a_cases_neighbours_make_its_score_and_p_value():
 def test_a_card_credits_the_measurement_that_decided():
     fitted = first_split_study(planted.classes(300), mkl.Settings("target"))
     card = case_card(fitted, pd.DataFrame([{"a": 2.0, "b": 0.1, "c": 1.0, "d": -1.0, "e": 1.0}]), 0.9)
-    assert (card.labels, card.measurements["measurement"][0]) == (["yes"], "a")
-    assert card.measurements["effect"][0] > 0
+    assert (card.labels, card.reasons[0].names) == (["yes"], ("a",))
+    assert (card.reasons[0].effect > 0) == (card.reasons[0].label == "yes")
 
 
 def test_the_digest_sees_every_cell():

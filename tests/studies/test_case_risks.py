@@ -110,4 +110,4 @@ def test_lopsided_and_endless_intervals_are_told_as_they_are(monkeypatch):
 def test_a_typical_case_is_not_pushed_by_rounding():
     frame = planted.quantity(60).eval("target = target * 1e6")
     model = fit_predictor(frame, mkl.Settings("target"))
-    assert card_of(frame, model, typed_case(model, typical_case(frame, model))).measurements.empty
+    assert card_of(frame, model, typed_case(model, typical_case(model))).measurements.empty

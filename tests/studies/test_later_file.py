@@ -84,8 +84,9 @@ def test_a_typed_case_takes_the_training_files_marks(german):
         3.5,
         "north",
     ]
-    X = loans().assign(rate=1.125)
-    assert typed_case(german, typical_case(X, german))["rate"][0] == 1.125
+    typical = typical_case(german)
+    assert "," in typical["rate"]
+    assert typed_case(german, typical)["rate"][0] == pytest.approx(loans()["rate"].median(), rel=0.05)
 
 
 def test_labels_take_their_training_spelling():

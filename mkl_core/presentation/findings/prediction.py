@@ -11,7 +11,7 @@ from mkl_core.presentation.findings import promise
 from mkl_core.presentation.findings.calibration import GUARANTEES
 from mkl_core.stats.coverage import rows_needed
 from mkl_core.studies.deployment.levels import model_promise
-from mkl_core.studies.deployment.prediction import FILLED, Predictions
+from mkl_core.studies.deployment.prediction import FILLED, Predictions, reason_column
 from mkl_core.studies.deployment.remembered import origin_of
 from mkl_core.studies.deployment.risks import MOST_CLASSES_WITH_RANGES
 from mkl_core.studies.promise import Promise
@@ -20,6 +20,10 @@ NO_RISK = "This model gives no risk. A new fit of the recommended blend does."
 RARE_ANSWER = (
     "Each class has its own promise, so a rare one is named once its risk is well above the usual, even if that is "
     "under 50 in 100."
+)
+REASONS = (
+    "A reason is a measurement that moved the answer, against a typical value in its place. Those that stand in for "
+    "each other are moved together. Reasons describe the model, and show no cause."
 )
 BLANKS = (
     "A blank counts as a typical value. But if its column had blanks in training too, the model may read the blank "
@@ -154,6 +158,8 @@ def how_to_read(predictions: Predictions) -> list[str]:
         said.append(_about_risks(predictions))
     if predictions.promise.per_class and predictions.risks:
         said.append(RARE_ANSWER)
+    if reason_column(0) in table:
+        said.append(REASONS)
     if "flags" in table and table["flags"].str.endswith(FILLED).any():
         said.append(BLANKS)
     return said

@@ -46,20 +46,23 @@ def card_for(case: CaseCard, heading: str, words: Words, truth: str | float | No
         style, said = "not-sure", f"Referred: could be {listing(map(words.name, case.labels), 'or')}"
         if len(case.labels) < 2:
             style, said = ("clear", leaning) if case.labels else ("not-sure", "Referred: no outcome fits well")
-        pushes = [f"{'towards' if effect > 0 else 'away from'} {leaning}" for effect in case.measurements["effect"]]
+        # With two classes a reason is about the positive one, which need not be the leaning.
+        towards = [(own.effect > 0) == (own.label == case.leaning) for own in case.reasons]
+        pushes = [f"{'towards' if own else 'away from'} {leaning}" for own in towards]
         figures = [
-            (f"Risk of {words.quoted(label)}", f"{risk}; the usual risk is {rate(case.usual[label])}")
+            (
+                f"Risk of {words.quoted(label)}",
+                f"{risk}; the usual risk is {rate(case.usual[label])}" if case.usual else risk,
+            )
             for label, risk in case.risks.items()
         ]
         small_print = [risk_promise(case.has_ranges, words.rows) if figures else NO_RISK]
     else:
         style = "clear" if isfinite(answer["upper"] - answer["lower"]) else "not-sure"
         said, figures, small_print = interval(answer["lower"], answer["upper"]), [("Best estimate", leaning)], []
-        pushes = [
-            f"{'up' if effect > 0 else 'down'} by {figure(abs(effect), 3)}" for effect in case.measurements["effect"]
-        ]
+        pushes = [f"{'up' if own.effect > 0 else 'down'} by {figure(abs(own.effect), 2)}" for own in case.reasons]
     lines = [*_clear_answer(case, words), *_terms(case, words)]
-    if isinstance(case.leaning, str):
+    if isinstance(case.leaning, str) and len(case.similar):
         alike = int((case.similar["outcome"] == case.leaning).sum())
         were = f"{alike} {'was' if alike == 1 else 'were'} {words.quoted(case.leaning)}"
         lines.append(f"Of the {len(case.similar)} most similar past {words.rows}, {were}.")
@@ -74,7 +77,10 @@ def card_for(case: CaseCard, heading: str, words: Words, truth: str | float | No
     similar = pd.DataFrame(
         {"Most similar": "no.\u00a0" + case.similar["id"], "Outcome": case.similar["outcome"].map(words.name)}
     )
-    measurements = case.measurements.drop(columns="effect").set_axis(["Weighed most", "Here", "Typical"], axis=1)
+    measurements = pd.DataFrame(
+        [tuple(map(own.listed, (own.names, own.values, own.typical))) for own in case.reasons],
+        columns=["Weighed most", "Here", "Typical"],
+    )
     return Card(heading, said, style, lines, similar, measurements.assign(Pushes=pushes), figures, small_print)
 
 

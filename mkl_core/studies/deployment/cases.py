@@ -1,8 +1,7 @@
 """One held-out case at a time: its neighbours, and what its answer rests on."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
-from math import floor, log10
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -10,33 +9,33 @@ import pandas as pd
 
 from mkl_core.arrays import Array
 from mkl_core.conformal.knn import ConformalKNNClassifier
-from mkl_core.conformal.mondrian import subgroup_column
+from mkl_core.conformal.mondrian import mondrian_of, subgroup_column
 from mkl_core.conformal.neighbours import Nearest
 from mkl_core.conformal.protocols import Calibrated, Predictor, gives_sets
 from mkl_core.conformal.pvalues import p_values, rank_counts
 from mkl_core.data.dataset import Dataset
-from mkl_core.data.dates import as_date
 from mkl_core.data.origin import ClassRecord
+from mkl_core.data.subgroups import Subgroups
 from mkl_core.reading.numerals import MISSING
 from mkl_core.resources import one_thread
 from mkl_core.studies.dataset import dataset_of
 from mkl_core.studies.dependencies import study
 from mkl_core.studies.deployment.later_numbers import LaterNumbers, number_columns, number_style_of
 from mkl_core.studies.deployment.prediction import predict_cases
-from mkl_core.studies.deployment.remembered import origin_of
+from mkl_core.studies.deployment.reasons import Reason
+from mkl_core.studies.deployment.remembered import origin_of, positive_of
 from mkl_core.studies.deployment.risks import Risks
 from mkl_core.studies.deployment.spelling import as_trained
+from mkl_core.studies.deployment.typical import commonest, shown, typical_numbers, typical_row
 from mkl_core.studies.methods import CHOSEN_METHOD, method_of
 from mkl_core.studies.promise import Promise
 from mkl_core.studies.settings import Settings
 from mkl_core.studies.splits import Split, splits_of
 
-_ROUNDING = 1e-10
 _SIMILAR = 5
 _FEWEST_FOR_A_COMPOSITE = 10
 _RISKS_SHOWN = 3
-_MEASUREMENTS_TRIED = 60
-_MEASUREMENTS_SHOWN = 5
+_REASONS_SHOWN = 5
 
 
 @dataclass(frozen=True)
@@ -106,70 +105,55 @@ def neighbour_view(fitted: FittedSplit, case: int) -> NeighbourView:
 class CaseCard:
     """``answer`` is the case's row of predictions, ``labels`` its set, ``leaning`` its best label or estimate.
 
-    A measurement's ``effect`` is how much the support for that label, or the estimate, would fall if the measurement
-    were typical. ``risks`` are in words: the positive class's if there are two, and otherwise the likeliest few.
-    ``usual`` has each class's share of the training rows, and ``record`` is that of a clear answer's class.
-    It is ``outranked`` if another class has a higher risk.
+    ``risks`` are in words: the positive class's if there are two, and otherwise the likeliest few. ``record`` is that
+    of a clear answer's class. It is ``outranked`` if another class has a higher risk. Only where the training table is
+    at hand are there ``similar`` rows, and each class's ``usual`` share.
     """
 
     answer: pd.Series
     labels: list[str]
     leaning: str | float
-    similar: pd.DataFrame
-    measurements: pd.DataFrame
+    reasons: list[Reason]
     guarantee: str
     unusual: bool
     risks: dict[str, str]
     has_ranges: bool
     promise: Promise
-    usual: dict[str, float]
     record: ClassRecord | None
     outranked: bool
+    similar: pd.DataFrame = field(default_factory=lambda: pd.DataFrame({"id": [], "outcome": []}, dtype="str"))
+    usual: dict[str, float] = field(default_factory=dict)
 
 
-@one_thread()
-def case_card(fitted: FittedSplit, case: pd.DataFrame, confidence_level: float | None) -> CaseCard:
-    """Explain a one-row table."""
-    model, reference, dataset = fitted.model, fitted.model.reference_.on(case.columns), fitted.dataset
-    predictions = (answers := predict_cases(model, case)).at(confidence_level)
-    answer, risks = predictions.table.iloc[0], predictions.risks
-    case, origin = model.matched(case), origin_of(model)
-    similar = fitted.split.train[reference.nearest(reference.schema.read(case), _SIMILAR)]
-    training, names = dataset.X.iloc[fitted.split.train], _most_unusual(reference, case)
-    asked = list(dict.fromkeys([*reference.schema.kinds, *subgroup_column(model)]))
-    variants = case[asked].iloc[[0] * (len(names) + 1)].astype(object).reset_index(drop=True)
-    typical = {name: _typical(training[name]) for name in names}
-    for row, name in enumerate(names, start=1):
-        variants.loc[row, name] = typical[name]
-    leaning: str | float
-    labels = []
-    if not gives_sets(model):
-        support = model.predict(variants)
-        leaning = float(support[0])
-    else:
-        p, best = model.predict_p(variants), list(model.classes_).index(answer["prediction"])
-        support = p[:, best] - np.delete(p, best, axis=1).max(axis=1)
-        leaning, labels = model.classes_[best], list(model.classes_[predictions.promise.sets(answers.values[0])])
-    effects = support[0] - support[1:]
-    moved = np.abs(effects) > _ROUNDING * np.abs(support).max()
-    strongest = [i for i in np.argsort(-np.abs(effects), kind="stable")[:_MEASUREMENTS_SHOWN] if moved[i]]
-    shown = [[_shown(value, dataset.dates.get(n)) for value in (case[n].iloc[0], typical[n])] for n in names]
-    records = [(names[i], *shown[i], effects[i]) for i in strongest]
+def card_from_model(model: Calibrated, case: pd.DataFrame, confidence_level: float | None = None) -> CaseCard:
+    """Explain a one-row table, from the model alone."""
+    predictions = (answers := predict_cases(model, case, reasons=_REASONS_SHOWN)).at(confidence_level)
+    answer, risks, origin = predictions.table.iloc[0], predictions.risks, origin_of(model)
+    labels = list(map(str, answers.classes[predictions.promise.sets(answers.values[0])])) if gives_sets(model) else []
+    leaning = str(answer["prediction"]) if gives_sets(model) else float(answer["prediction"])
     return CaseCard(
         answer,
         labels,
         leaning,
-        pd.DataFrame({"id": dataset.ids[similar], "outcome": dataset.y[similar]}),
-        pd.DataFrame(records, columns=["measurement", "this case", "typical", "effect"]),
+        answers.reasons[0][:_REASONS_SHOWN],
         model.guarantee_,
         bool(predictions.n_unusual),
-        _risks_shown(risks, dataset.positive) if risks else {},
+        _risks_shown(risks, positive_of(model)) if risks else {},
         risks is not None and risks.ranges is not None,
         predictions.promise,
-        pd.Series(dataset.y[fitted.split.train]).value_counts(normalize=True).to_dict() if dataset.classes else {},
         next((own for own in origin.tested if labels == [own.label] and confidence_level is None), None),
-        risks is not None and risks.labels[risks.figures[0].argmax()] != str(leaning),
+        risks is not None and risks.labels[risks.figures[0].argmax()] != leaning,
     )
+
+
+@one_thread()
+def case_card(fitted: FittedSplit, case: pd.DataFrame, confidence_level: float | None) -> CaseCard:
+    """`card_from_model`, with what the training table adds."""
+    model, reference, dataset = fitted.model, fitted.model.reference_.on(case.columns), fitted.dataset
+    card = card_from_model(model, case, confidence_level)
+    similar = fitted.split.train[reference.nearest(reference.schema.read(model.matched(case)), _SIMILAR)]
+    usual = pd.Series(dataset.y[fitted.split.train]).value_counts(normalize=True).to_dict() if dataset.classes else {}
+    return replace(card, similar=pd.DataFrame({"id": dataset.ids[similar], "outcome": dataset.y[similar]}), usual=usual)
 
 
 def _risks_shown(risks: Risks, positive: str | None) -> dict[str, str]:
@@ -179,28 +163,32 @@ def _risks_shown(risks: Risks, positive: str | None) -> dict[str, str]:
     return {risks.labels[code]: risks.in_words(0, code) for code in codes}
 
 
-def _most_unusual(reference: Any, case: pd.DataFrame) -> list[str]:
-    """The columns worth trying: every one, or on a wide table those where the case is furthest from typical."""
-    schema = reference.schema
-    lacked = {name for source in schema.having(schema.read(case)) for name in schema.sources[source]}
-    known = pd.DataFrame(reference.rows.numbers, columns=schema.number_columns)
-    distance = ((schema.read(case).numbers[0] - known.median()) / known.std()).abs().drop(list(schema.ids))
-    names = [*schema.word_columns, *distance.sort_values(ascending=False).index]
-    return [name for name in names if name not in lacked][:_MEASUREMENTS_TRIED]  # one value would feign a whole source
+def typical_case(model: Calibrated) -> pd.Series:
+    """`typical_row` for the columns that the model needs, as a user would type it."""
+    reference, dates = model.reference_.on(set(model.used_columns_)), dict(origin_of(model).dates)
+    row, mark = reference.schema.frame(typical_row(reference)).iloc[0], number_style_of(model).decimal
+    numbers, texts = set(number_columns(model)), {}
+    for name in reference.schema.kinds:
+        text = "" if pd.isna(value := row[name]) else value if isinstance(value, str) else shown(value, dates.get(name))
+        texts[name] = text.replace(".", mark) if name in numbers else text
+    if subgroups := _subgroups_apart(model):
+        edges = [shown(edge, subgroups.date_form).replace(".", mark) for edge in subgroups.edges]
+        texts[subgroups.column] = (edges[len(edges) // 2 :] or subgroups.levels or [""])[0]
+    return pd.Series(texts, dtype=object)
 
 
-def typical_case(X: pd.DataFrame, model: Calibrated) -> pd.Series:
-    """Each used column's median or commonest value, as text. An id has neither, so it is the first that is known."""
-    schema = model.reference_.on(set(model.used_columns_)).schema
-    dates = dict(origin_of(model).dates)
-    texts = {
-        name: schema.ids[name][0] if name in schema.ids else _shown(_typical(X[name]), dates.get(name))
-        for name in schema.kinds
-    }
-    for name in subgroup_column(model):
-        texts.setdefault(name, _shown(_typical(X[name]), None) if name in X else "")
-    mark, numbers = number_style_of(model).decimal, number_columns(model)
-    return pd.Series({name: text.replace(".", mark) if name in numbers else text for name, text in texts.items()})
+def categories_offered(model: Calibrated) -> dict[str, list[str]]:
+    """The values that training saw in each column of categories."""
+    offered, subgroups = dict(model.reference_.categories), _subgroups_apart(model)
+    if subgroups and subgroups.levels and not subgroups.others:
+        offered[subgroups.column] = list(subgroups.levels)
+    return offered
+
+
+def _subgroups_apart(model: Calibrated) -> Subgroups | None:
+    """Those of a column that the model needs for its promise, and is no measurement."""
+    mondrian = mondrian_of(model)
+    return mondrian.subgroups if mondrian and set(subgroup_column(model)) - set(model.used_columns_) else None
 
 
 def composite_case(fitted: FittedSplit, label: str | None) -> pd.DataFrame:
@@ -222,15 +210,6 @@ def typed_case(model: Predictor, values: Mapping[str, str]) -> pd.DataFrame:
 
 
 def _typical(column: pd.Series) -> Any:
-    """Rounded to a small part of the spread, so that it is no one row's value, and reads back as it is shown."""
     if pd.api.types.is_numeric_dtype(column):
-        low, median, high = column.astype(float).quantile([0.25, 0.5, 0.75])
-        digits = 1 - floor(log10(high - low)) if high > low else 15
-        return float(f"{round(median, digits):.5g}")
-    return next(iter(column.mode()), np.nan)
-
-
-def _shown(value: Any, date_form: str | None) -> str:
-    if date_form and pd.notna(value):
-        return as_date(value, date_form)
-    return "blank" if pd.isna(value) else f"{value + 0:.5g}" if pd.api.types.is_number(value) else str(value)
+        return typical_numbers(column.to_numpy(dtype=float, na_value=np.nan)[:, None])[0]
+    return commonest(column)

@@ -22,7 +22,6 @@ from mkl_core.conformal.protocols import (
 )
 from mkl_core.conformal.pvalues import best_labels, check_level
 from mkl_core.conformal.reference import unseen_patterns
-from mkl_core.data.dates import as_date
 from mkl_core.data.frames import as_pandas
 from mkl_core.data.labels import as_labels
 from mkl_core.data.roles import require_column, suggest_roles
@@ -36,8 +35,11 @@ from mkl_core.studies.calibration.trial import trial_of
 from mkl_core.studies.dataset import dataset_of
 from mkl_core.studies.dependencies import study
 from mkl_core.studies.deployment.levels import model_promise
+from mkl_core.studies.deployment.reasons import MOST_REASONS, Reason, reasons_for
 from mkl_core.studies.deployment.remembered import origin_for, origin_of
 from mkl_core.studies.deployment.risks import Risks, risk_column, risks_of
+from mkl_core.studies.deployment.typical import shown
+from mkl_core.studies.kinds import Number
 from mkl_core.studies.methods import CHOSEN_METHOD, method_of
 from mkl_core.studies.promise import Promise
 from mkl_core.studies.settings import Settings
@@ -49,7 +51,6 @@ FILLED = "values filled in"
 NEW_PATTERN = "no training row had just these sources, so nothing is ruled out"
 ROW_NUMBERS = "row"
 _RANGES_NAMED = 3
-_DAYS_AS_DATES = 500_000
 
 
 @dataclass(frozen=True)
@@ -105,6 +106,8 @@ class Answers:
     risks: Risks | None
     X: pd.DataFrame
     _intervals: dict[float, Array] = field(default_factory=dict)
+    reasons: list[list[Reason]] = field(default_factory=list)
+    n_reasons: int = 0
 
     def at(self, confidence_level: float | None = None) -> Predictions:
         """By default, at the level that the model was fitted for, or at each class's own."""
@@ -116,13 +119,32 @@ class Answers:
         elif gives_intervals(model):
             columns["lower"], columns["upper"] = self.intervals(promise.level).T
         if is_calibrated(model):
-            columns = dict(list(columns.items())[:3]) | {"flags": self.flags} | columns  # where they will be seen
+            columns = dict(list(columns.items())[:3]) | {"flags": self.flags} | self._reason_columns | columns
         columns |= self._risk_columns
         if promise.lowered:  # the file may travel without the notes
             columns["promise"] = f"{promise.name}. {promise.note}"
         name = f"{self.id_name} (id)" if self.id_name in columns else self.id_name
         table = pd.DataFrame({name: self.ids, **columns})
         return Predictions(model, promise, table, self.unusual, self.risks)
+
+    def with_reasons(self, count: int) -> "Answers":
+        """With that many columns of reasons in the table."""
+        Number(0, MOST_REASONS, whole=True).check("reasons", count)
+        if not count:
+            return replace(self, n_reasons=0)
+        if not is_calibrated(self.model):
+            raise InputError(
+                "This model keeps no rows to tell what is typical, so it gives no reasons. Recalibrate it."
+            )
+        best = best_labels(self.values, self.risks.figures if self.risks else None) if gives_sets(self.model) else None
+        return replace(self, reasons=self.reasons or reasons_for(self.model, self.X, best), n_reasons=count)
+
+    @cached_property
+    def _reason_columns(self) -> dict[str, Any]:
+        return {
+            reason_column(place): [str(own[place]) if place < len(own) else "" for own in self.reasons]
+            for place in range(self.n_reasons)
+        }
 
     @property
     def classes(self) -> Array:
@@ -172,7 +194,7 @@ def fit_and_test(frame: pd.DataFrame, settings: Settings, record: ReadingRecord 
     return model
 
 
-def predict_cases(model: Predictor, frame: pd.DataFrame, id_column: str | None = None) -> Answers:
+def predict_cases(model: Predictor, frame: pd.DataFrame, id_column: str | None = None, reasons: int = 0) -> Answers:
     """Columns are matched by name, and others are ignored. By default, the id column is that of training."""
     X = model.matched(frame := as_pandas(frame))
     ids = _ids(model, frame, id_column)
@@ -182,7 +204,11 @@ def predict_cases(model: Predictor, frame: pd.DataFrame, id_column: str | None =
         flags, unusual, blank = _flags(model, set(map(str, frame)), X)
         if gives_sets(model):
             values[blank] = 1  # with no measurement, nothing can be ruled out
-    return Answers(model, *ids, values, flags, unusual, risks_of(model, X), X)
+    return Answers(model, *ids, values, flags, unusual, risks_of(model, X), X).with_reasons(reasons)
+
+
+def reason_column(place: int) -> str:
+    return f"reason {place + 1}"
 
 
 def _sets(p: Array, classes: Array, sets: Array, risks: Risks | None) -> dict[str, Any]:
@@ -228,17 +254,11 @@ def _range_flags(reference: Any, values: Array, columns: Array, dates: dict[str,
     said = []
     for column in columns[:_RANGES_NAMED]:
         name = reference.schema.number_columns[column]
-        value, low, high = (_written(number, dates.get(name)) for number in (values[column], *reference.ranges[column]))
+        value, low, high = (shown(number, dates.get(name), 6) for number in (values[column], *reference.ranges[column]))
         said.append(f"{quote(name)} is {value}, {OUTSIDE} of {low} to {high}")
     if rest := len(columns[_RANGES_NAMED:]):
         said.append(f"likewise {counted(rest, 'more column')}")
     return said
-
-
-def _written(number: float, date_form: str | None) -> str:
-    if date_form and abs(number) < _DAYS_AS_DATES:
-        return as_date(number, date_form)
-    return f"{number:.0f}" if 1e6 <= abs(number) < 1e15 else f"{number:.6g}"
 
 
 def _ids(model: Predictor, frame: pd.DataFrame, chosen: str | None) -> tuple[str, Array]:

@@ -4,7 +4,7 @@ from typing import Any
 
 import pandas as pd
 
-from mkl_core.conformal.protocols import Predictor
+from mkl_core.conformal.protocols import Predictor, is_classifier
 from mkl_core.data.column_types import holds_numbers
 from mkl_core.data.dataset import Dataset
 from mkl_core.data.origin import JoinedFile, Origin, TrainingFile
@@ -76,6 +76,14 @@ def _joined_file(frame: pd.DataFrame, part: PartRecord, reading: ReadOptions) ->
 
 def origin_of(model: Predictor) -> Origin:
     return model.origin_ or Origin("", None, 0.95, ())
+
+
+def positive_of(model: Predictor) -> str | None:
+    """Of two classes, the one whose risk is told: that of the study, or else the second, as in scikit-learn."""
+    labels = list(map(str, model.classes_)) if is_classifier(model) else []
+    if len(labels) != 2:
+        return None
+    return origin_of(model).positive if origin_of(model).positive in labels else labels[1]
 
 
 def forms_of(model: Predictor) -> dict[str, ColumnForm]:
