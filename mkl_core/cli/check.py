@@ -151,6 +151,7 @@ def _outcomes(outcomes: Outcomes) -> dict[str, Any]:
         "risks": findings.outcomes.risk_finding(outcomes, name),
         "overall": _tally(outcomes.overall) if outcomes.overall else None,
         "by_class": {own.name: _tally(own) for own in outcomes.by_class},
+        "by_answer": {own.name: _tally(own) for own in outcomes.by_answer or ()},
         "subgroups": records(outcomes.subgroups.table) if outcomes.subgroups else None,
         "in_time": {"order": watch.order, "alarm_at": watch.alarm_at, "alarm_when": watch.alarm_when}
         if watch

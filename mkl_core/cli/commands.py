@@ -148,7 +148,15 @@ def calibrate(options: StudyOptions, as_json: AsJson = False) -> None:
     }
     parts = {key: part.as_json() for key, part in added.items()}
     say_json(
-        {"confidence_level": level, "methods": methods, "positive": name, **parts, **figures, **worth_json(priced)}
+        {
+            "confidence_level": level,
+            "max_error": settings.max_error,
+            "methods": methods,
+            "positive": name,
+            **parts,
+            **figures,
+            **worth_json(priced),
+        }
     )
 
 
@@ -159,9 +167,16 @@ def _trial_json(trial: Trial, levels: tuple[float, ...]) -> dict[str, Any]:
         "guarantee": trial.result.guarantee,
         "test_rows": trial.result.n_test,
         "finding": trial.finding,
-        "in_use": {"class_levels": trial.promise.levels, **shares, "kept": bool(trial.kept)},
+        "in_use": {
+            "class_levels": trial.promise.levels,
+            "out_of_reach": trial.promise.out_of_reach,
+            **shares,
+            "kept": bool(trial.kept),
+        },
         "levels": records(trial.result.counts(levels)),
-        "by_class": records(trial.by_class if trial.classifying else trial.result.by_stratum(trial.promise)),
+        "by_answer" if trial.promise.selective else "by_class": records(
+            trial.by_class if trial.classifying else trial.result.by_stratum(trial.promise)
+        ),
     }
 
 

@@ -134,6 +134,14 @@ class StudyOptions(FileOptions):
         changes = {name: _parsed(CHOICES[name], typed) for name, typed in _given(self.chosen or {}).items()}
         if "confidence_level" in changes or changes.get("per_class") is False:
             base = replace(base, class_levels={})  # an option overrides the file
+        if changes.keys() & {"confidence_level", "per_class", "class_levels", "per_subgroup"}:
+            if "max_error" in changes:
+                raise InputError("--max-error is a promise of its own. Leave out the other options for the promise.")
+            base = replace(base, max_error=None)
+        elif "max_error" in changes:
+            base = replace(base, class_levels={}, per_subgroup=False)
+        if "score" in changes:
+            base = replace(base, method=None)
         if changes.get("class_levels") and changes.get("per_class") is False:
             raise InputError("--class-level keeps the promise within each class, so it cannot go with --overall.")
         settings = replace(base, **changes, reading=self.reading(base.reading))

@@ -47,6 +47,15 @@ class SetPredictor(Classifier, Calibrated, Protocol):
     def predict_p(self, X: Any) -> Array: ...
 
 
+class SelectivePredictor(SetPredictor, Protocol):
+    """Its promise is about its clear answers. ``estimator`` does the scoring."""
+
+    estimator: Any
+
+    @property
+    def least_errors_(self) -> Array: ...
+
+
 class IntervalPredictor(Calibrated, Protocol):
     def predict_interval(self, X: Any, confidence_level: float = ...) -> Array: ...
 
@@ -69,6 +78,10 @@ def is_calibrated(model: Predictor) -> TypeGuard[Calibrated]:
 
 def gives_sets(model: Predictor) -> TypeGuard[SetPredictor]:
     return hasattr(model, "predict_p")
+
+
+def is_selective(model: Predictor) -> TypeGuard[SelectivePredictor]:
+    return hasattr(model, "least_errors_")
 
 
 def gives_intervals(model: Predictor) -> TypeGuard[IntervalPredictor]:

@@ -32,9 +32,20 @@ def prediction_sets(p: Array, confidence_level: float) -> Array:
     return p > 1 - confidence_level + TOLERANCE
 
 
+def clear_answers(sets: Array) -> Array:
+    """The code of each set's one label, or −1 if it has several or none."""
+    return np.where(sets.sum(axis=1) == 1, sets.argmax(axis=1), -1)
+
+
 def best_labels(p: Array, risks: Array | None) -> Array:
     """The codes with the largest p-value. A case stranger than all has equal ones, and then the risk decides."""
     return (p if risks is None else np.where(p == p.max(axis=1, keepdims=True), risks, -1)).argmax(axis=1)
+
+
+def leads(p: Array) -> Array:
+    """Each label's p-value, less the largest of the others."""
+    second, first = np.sort(p, axis=1)[:, -2:].T[:, :, None]
+    return p - np.where(p == first, second, first)
 
 
 def check_level(confidence_level: float) -> None:

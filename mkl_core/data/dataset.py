@@ -1,7 +1,7 @@
 """From a table and the user's choices to the features, target and groups of a study."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
@@ -16,9 +16,10 @@ from mkl_core.data.groups import Grouping, grouping, repeating_id
 from mkl_core.data.groups import codes_of_groups as codes_of_groups
 from mkl_core.data.labels import as_labels
 from mkl_core.data.leaks import giveaway_columns
-from mkl_core.data.pitfalls import Pitfall, pitfalls
+from mkl_core.data.pitfalls import Pitfall, model_output, pitfalls
 from mkl_core.data.roles import Role, require_column, with_text_names
 from mkl_core.data.sample import Sample
+from mkl_core.data.scores import Scores, likely_scores, read_scores, score_columns, score_values
 from mkl_core.data.set_types import TYPES
 from mkl_core.data.target import guess_task, read_target
 from mkl_core.errors import InputError
@@ -65,6 +66,8 @@ class Dataset(Sample):
         The numbers that were read as gaps, in each feature and in the target.
     decisions : tuple of Decision
         What was recognised and acted on, each with the choice that undoes it. `notes` tells of them too.
+    scores : Scores or None
+        An existing model's output. It is among the features only if the table has no others.
     """
 
     target: str
@@ -81,6 +84,17 @@ class Dataset(Sample):
     group_column: str | None = None
     gap_codes: dict[str, tuple[float, ...]] = field(default_factory=dict)
     decisions: tuple[Decision, ...] = ()
+    scores: Scores | None = None
+
+    @property
+    def only_scores(self) -> bool:
+        return self.scores is not None and self.scores.values.columns[0] in self.X
+
+    def on_scores(self) -> "Dataset":
+        """With the scores as its only features."""
+        if self.scores is None:
+            raise InputError("Name the column that holds your model's output, as score (--score).")
+        return self if self.only_scores else replace(self, X=self.scores.values, aside=self.aside.join(self.X))
 
 
 def make_dataset(
@@ -98,6 +112,7 @@ def make_dataset(
     types: Mapping[str, str] | None = None,
     id_column: str | None = None,
     order: str | None = None,
+    score: Sequence[str] = (),
 ) -> Dataset:
     """Split a table into features, target, groups and ids. Nothing is filled in or scaled.
 
@@ -129,6 +144,8 @@ def make_dataset(
         The column that names the rows. By default, the first id.
     order : str, optional
         The column that puts the rows in order of time. It is set aside unless it is included.
+    score : sequence of str
+        The columns of an existing model's output. Rows without it are set aside.
 
     Returns
     -------
@@ -155,24 +172,27 @@ def make_dataset(
     types = dict.fromkeys(categorical, "category") | _known_types(frame, types or {}, target, id_column)
 
     labels, target_codes, target_decisions = _labels(frame[target], target in types, task, positive)
-    labelled = labels.notna().to_numpy()
-    notes: list[str] = []
+    given = score_columns(frame, score, target)
+    outputs, notes = score_values(frame, given), list[str]()
+    labelled = _with_scores(labels.notna().to_numpy(), outputs, notes)
     warnings: list[str] = []
     if target in types and task is None:
         task = "classification" if types[target] == "category" else "regression"
     outcome = read_target(labels[labelled], task, positive, against_rest, notes, warnings)
     rows = frame if labelled.all() else frame[labelled].reset_index(drop=True)
-    if len(rows) < len(frame):
-        notes.append(f"Set aside {counted(len(frame) - len(rows), 'row')} without a value of {quote(target)}.")
+    if blank := int(labels.isna().sum()):
+        notes.append(f"Set aside {counted(blank, 'row')} without a value of {quote(target)}.")
+    scores = read_scores(outputs[labelled].reset_index(drop=True), given, outcome) if given else None
+    notes += [scores.note] if scores else []
 
     row_numbers = np.flatnonzero(labelled) + 1
-    features = Features.of(rows, Asked(target, exclude, include, types, group, order), row_numbers)
+    features = Features.of(rows, Asked(target, exclude, include, types, group, order, given), row_numbers)
     gap_codes, gap_decisions = features.read_gap_codes()
     features.set_aside_twins_of_target()
     features.set_aside_follow_up(outcome)
     declared = [name for name in types if types[name] == "id"]
     groups = _groups(features, [*declared, *(name for name in features.ids if name not in types)], outcome, find_groups)
-    if not features.values:
+    if not (features.values or scores):
         raise InputError(_no_feature_message(features.roles, target))
     guessed = [name for name in features.ids if name not in types or name in categorical]
     id_column = next(filter(None, [id_column, *declared, *guessed]), None)
@@ -182,7 +202,7 @@ def make_dataset(
     decisions = [*filter(None, [groups.decision]), *target_decisions, *gap_decisions, *(made for _, made in aside)]
     doubts, found_pitfalls = _doubts(features, outcome, decisions, row_numbers)
     noted = [made.note for made in decisions if not (made.undone and made.undo == "include")]
-    X = pd.DataFrame(features.values)
+    X = pd.DataFrame(features.values) if features.values or not scores else scores.values
     gaps = dict(zip(X.columns, X.isna().to_numpy().sum(axis=0).tolist(), strict=True))
     return Dataset(
         X=X,
@@ -192,7 +212,7 @@ def make_dataset(
         ids=_ids(None if id_column is None else rows[id_column], row_numbers),
         id_column=id_column,
         roles=features.roles,
-        unlabelled=(frame.assign(**{target: labels}) if target_codes else frame)[~labelled],
+        unlabelled=(frame.assign(**{target: labels}) if target_codes else frame)[labels.isna()],
         missing={name: count for name, count in gaps.items() if count},
         notes=(*notes, *features.notes, *noted[:MOST_NOTED]),
         warnings=(*warnings, *features.warnings, *groups.warnings, *doubts),
@@ -202,7 +222,17 @@ def make_dataset(
         group_column=groups.column,
         gap_codes=target_codes | {name: codes for name, codes in gap_codes.items() if name in X},
         decisions=tuple(decisions),
+        scores=scores,
     )
+
+
+def _with_scores(labelled: np.ndarray, scores: pd.DataFrame, notes: list[str]) -> np.ndarray:
+    kept = labelled & scores.notna().to_numpy(dtype=bool).all(axis=1)
+    if kept.sum() < MIN_ROWS:
+        raise InputError(f"{counted(kept.sum(), 'row')} have both an outcome and a score. At least {MIN_ROWS} must.")
+    if blank := labelled.sum() - kept.sum():
+        notes.append(f"Set aside {counted(blank, 'row')} without a score.")
+    return kept
 
 
 def _labels(
@@ -269,10 +299,16 @@ def _doubts(
         )
     kept = {name for made in decisions if made.undone for name in made.columns}
     found = pitfalls(usable, {*features.asked.types, *features.dates, *kept}, kept, target, outcome)
+    if not features.asked.scores and (likely := likely_scores(_unsettled(usable, features.asked), outcome)):
+        found.insert(0, model_output(likely))
     numbers |= {name: column for name, column in usable.items() if features.roles[name].kind == "number"}
     if codes := [float(marker) for pitfall in found for kind, marker in pitfall.remedies if kind == "missing"]:
         numbers = {name: column.mask(column.isin(codes)) for name, column in numbers.items()}
     return [*warnings, *wild_warnings(numbers, row_numbers), *(pitfall.warning for pitfall in found)], found
+
+
+def _unsettled(features: dict[str, pd.Series], asked: Asked) -> dict[str, pd.Series]:
+    return {name: column for name, column in features.items() if name not in asked.types}
 
 
 def _known_names(frame: pd.DataFrame, names: Sequence[str], purpose: str) -> list[str]:

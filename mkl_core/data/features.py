@@ -33,6 +33,7 @@ class Asked:
     types: Mapping[str, str]
     group: str | None
     order: str | None
+    scores: Collection[str] = ()
 
 
 @dataclass(eq=False)
@@ -56,6 +57,8 @@ class Features:
         for place, (name, column) in enumerate(rows.items()):
             if name == asked.target:
                 features.roles[name] = TARGET_ROLE
+            elif name in asked.scores:
+                features.roles[name] = Role("score", "It holds an existing model's output, and is no measurement.")
             else:
                 features._add(name, column, place == 0, row_numbers)
         return features

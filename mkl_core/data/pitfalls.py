@@ -27,7 +27,8 @@ _DATE_NAME = re.compile(r".*(\b(date|dob|day|visit|born|birth|admitted|admission
 class Pitfall:
     """A warning, with the ways to settle it.
 
-    Each of the ``remedies`` is "missing" with a marker, or else "exclude" or a type with the name of a column.
+    Each of the ``remedies`` is "missing" with a marker, "score" with the names of columns on a line each, or else
+    "exclude" or a type with the name of a column.
     """
 
     warning: str
@@ -51,6 +52,15 @@ def pitfalls(
         _telling_gaps(features, name, target),
     )
     return [pitfall for kind in kinds for pitfall in _first_few(list(kind))]
+
+
+def model_output(names: tuple[str, ...]) -> Pitfall:
+    it = "it" if len(names) == 1 else "them"
+    return Pitfall(
+        f"{quoted(names)} may be the output of an existing model. A new model is now fitted on {it}, so the figures "
+        f"are not that model's own. To audit that model, name {it} as the score (--score).",
+        (("score", "\n".join(names)), ("number", names[0])),
+    )
 
 
 def _first_few(found: list[Pitfall]) -> list[Pitfall]:

@@ -21,7 +21,11 @@ from mkl_core.reading.numerals import looks_numeric
 FEATURE_KINDS = ("number", "category")
 _DATE_REMEDY = "Set its type to date to use it."
 # In order of how surely each names a target.
-_TARGET_NAMES = ("target", "label", "outcome", "diagnosis", "survived", "churn", "class", "response", "y")
+_TARGET_NAMES = (
+    *("target", "label", "outcome", "diagnosis", "survived", "churn", "class", "response", "y"),
+    *("y true", "y test", "truth", "ground truth", "actual"),
+)
+MODEL_OUTPUT = re.compile(r"\b(pred|preds|predicted|predictions?|probs?|proba|probability|logit|y ?hat|forecast)\b")
 _LIKELY_TARGET_NAMES = ("labels", "classification", "status", "result", "species")
 # SPSS adds this column to mark the selected rows. R and others respell its last character.
 _FILTER = re.compile(r"filter_[$._]?", re.IGNORECASE)
@@ -32,7 +36,7 @@ class Role:
     """What a column is for, and why.
 
     `kind` is "target", a feature ("number", "category") or a reason to set the column aside ("id", "date",
-    "text", "filter", "constant", "empty"). `make_dataset` adds "group", "follow-up" and "excluded".
+    "text", "filter", "constant", "empty"). `make_dataset` adds "group", "follow-up", "score" and "excluded".
     """
 
     kind: str
@@ -100,6 +104,7 @@ def suggest_target(frame: pd.DataFrame, sources: Mapping[str, Sequence[str]] | N
         raise InputError("The table has no columns. Choose a table with a target and at least one feature.")
     roles = _roles(frame)
     usable = [name for name, role in roles.items() if role.kind in FEATURE_KINDS] or list(frame.columns)
+    usable = [name for name in usable if not MODEL_OUTPUT.search(plain_name(name))] or usable
     # A label with one value is still the target. Saying so beats predicting some measurement in its place.
     constant = [name for name, role in roles.items() if role.kind == "constant"]
     by_name = {plain_name(name): name for name in (*constant, *usable)}
@@ -120,6 +125,8 @@ def suggest_target(frame: pd.DataFrame, sources: Mapping[str, Sequence[str]] | N
         return usable[-1]
     if not few_valued and frame.columns[-1] in constant and not holds_numbers(frame.iloc[:, -1]):
         return frame.columns[-1]
+    if len(usable) == 2 and len(few_valued) == 1:  # such as an outcome beside a score
+        return few_valued[0]
     if likely := [by_name[name] for name in _LIKELY_TARGET_NAMES if by_name.get(name) in few_valued]:
         return likely[0]
     if few_valued == usable[:1] and len(usable) > 2 and _is_whole(last) == _is_whole(columns[usable[-2]]):

@@ -108,7 +108,9 @@ def html_report(
             *map(_worth_section, priced),
         ],
         slides=slides,
-        guarantees=[f"{r.label}: {findings.calibration.GUARANTEES[r.guarantee]}" for r in tested.results.values()],
+        guarantees=[
+            f"{r.label}: {findings.calibration.guarantee(r.guarantee, scored.promise)}" for r in tested.results.values()
+        ],
         settings=settings,
         settings_json=described,
         digest=digest(frame),

@@ -15,6 +15,7 @@ from mkl_core.studies.settings import Settings, names_in
 
 T = TypeVar("T")
 S = TypeVar("S", bound=Callable[..., Any])
+_ANY_ERROR = 0.05
 
 
 class Store(Protocol):
@@ -41,6 +42,8 @@ class Needs:
         values = {name: getattr(settings, name) for name in self.names}
         for need in self.varying:
             values |= need.pick(frame, settings)
+        if "confidence_level" not in values and values.get("max_error"):
+            values["max_error"] = _ANY_ERROR  # one fit serves them all
         if "kernels" not in values:
             values["exclude"] += tuple(name for name in claimed_columns(settings) if name not in settings.exclude)
         return Settings(**values)

@@ -1,7 +1,8 @@
-"""The promise in use: one confidence level over all cases, or one in each class."""
+"""The promise in use: one confidence level over all cases or among the clear answers, or one in each class."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from math import ceil
 from typing import Any
 
 import numpy as np
@@ -10,10 +11,12 @@ from mkl_core.arrays import Array
 from mkl_core.conformal.pvalues import prediction_sets
 from mkl_core.errors import InputError
 from mkl_core.phrases import choices_for, level, listing, quote, quoted
-from mkl_core.stats.coverage import rows_needed
+from mkl_core.stats.coverage import TOLERANCE, rows_needed
 from mkl_core.studies.settings import Settings
 
-PAPERS_PROMISE: dict[str, Any] = {"per_class": False, "per_subgroup": False, "class_levels": {}}
+USEFUL_ERROR = 0.3
+"""Answers that may be wrong more often than this are not worth offering."""
+PAPERS_PROMISE: dict[str, Any] = {"per_class": False, "per_subgroup": False, "class_levels": {}, "max_error": None}
 """The changes to the settings under which the papers' experiments run."""
 
 
@@ -33,6 +36,8 @@ class Promise:
         Whether a class with too few rows for ``level`` gets the highest that they support.
     grouped : bool
         Whether the calibration rows each stand for a group.
+    least_errors : mapping
+        Only for a promise about the clear answers: each label, with the strictest under which it is ever given.
     """
 
     level: float
@@ -41,6 +46,7 @@ class Promise:
     calibration_sizes: Mapping[str, int] = field(default_factory=dict)
     capped: bool = True
     grouped: bool = field(default=False, compare=False)
+    least_errors: Mapping[str, float] = field(default_factory=dict)
 
     @classmethod
     def asked(cls, settings: Settings) -> "Promise":
@@ -54,11 +60,29 @@ class Promise:
             )
         return replace(self, calibration_sizes=sizes, per_class=per_class)
 
+    def of_clear_answers(self, least_errors: Iterable[float]) -> "Promise":
+        return replace(self, least_errors=dict(zip(self.calibration_sizes, map(float, least_errors), strict=True)))
+
     def renamed(self, name: Callable[[str], str]) -> "Promise":
-        own = {name(label): promised for label, promised in self.own.items()}
-        return replace(
-            self, own=own, calibration_sizes={name(label): rows for label, rows in self.calibration_sizes.items()}
-        )
+        by_label = {key: getattr(self, key) for key in ("own", "calibration_sizes", "least_errors")}
+        changed: dict[str, Any] = {key: {name(label): v for label, v in own.items()} for key, own in by_label.items()}
+        return replace(self, **changed)
+
+    @property
+    def selective(self) -> bool:
+        """Whether it is about the clear answers."""
+        return bool(self.least_errors)
+
+    @property
+    def apart(self) -> bool:
+        """Whether it is made for each class, or for each answer."""
+        return self.per_class or self.selective
+
+    @property
+    def out_of_reach(self) -> dict[str, float]:
+        """The answers that are never given at this level, each with the nearest error that can be promised."""
+        beyond = {name: least for name, least in self.least_errors.items() if least > 1 - self.level + TOLERANCE}
+        return {name: ceil(least * (steps := 1_000 if least < 0.1 else 100)) / steps for name, least in beyond.items()}
 
     @property
     def lowered(self) -> dict[str, float]:
@@ -82,6 +106,8 @@ class Promise:
     @property
     def unsupported(self) -> list[str]:
         """The classes that can never be ruled out."""
+        if self.selective:
+            return list(self.least_errors) * (len(self.out_of_reach) == len(self.least_errors))
         return [name for name, own in self.levels.items() if self.calibration_sizes[name] < rows_needed(own)]
 
     def sets(self, p: Array) -> Array:
@@ -90,6 +116,8 @@ class Promise:
     @property
     def name(self) -> str:
         """Such as "95% for each class"."""
+        if self.selective:
+            return f"{level(self.level)} right among clear answers"
         if (one := self.one_level) is not None:
             return level(one) + (
                 " for each class" if self.per_class else " over all cases" if self.calibration_sizes else ""
@@ -102,7 +130,14 @@ class Promise:
 
     @property
     def note(self) -> str:
-        """Why some class has a lower level than was asked for. Empty if none has."""
+        """Why some class has a lower level than was asked for, or is never the answer. Otherwise empty."""
+        if beyond := self.out_of_reach:
+            said = (
+                f"The rows cannot show that at most {level(round(1 - self.level, 9))} of the answers {quoted(beyond)}"
+            )
+            near = [f"{level(own)} for {quote(name)}" for name, own in beyond.items() if own <= USEFUL_ERROR]
+            nearest = f"The nearest that they can is {listing(near, most=4)}." if near else "No useful promise is near."
+            return f"{said} would be wrong, so those cases are referred. {nearest}"
         if not (lowered := self.lowered):
             return ""
         has, gets = ("has", f"it gets {level(*lowered.values())},") if len(lowered) == 1 else ("have", "each gets")

@@ -46,6 +46,7 @@ from mkl_core.studies.kinds import (
 
 TASKS = ("classification", "regression")
 MAX_REPEATS = 1_000
+MOST_ERROR = 0.49
 SEED = Number(0, whole=True)
 
 
@@ -103,6 +104,14 @@ class Settings:
         "A date or number that puts the rows in order of time, for a test on later rows. It is no measurement unless "
         "it is included.",
     )
+    score: tuple[str, ...] = _choice(
+        (),
+        Many(String()),
+        DATA,
+        "The column of an existing model's risk, score or estimate, or one for each class. CLASS=COLUMN says whose "
+        "it is. That model is then the one tested, and the rows must not have trained it.",
+        follows=("target",),
+    )
     sources: Mapping[str, Sequence[str]] | None = _choice(
         None, ByName(Many(String())), SOURCES, "Named groups of columns, such as the files that were joined."
     )
@@ -141,6 +150,14 @@ class Settings:
     confidence_level: float = _choice(
         0.95, Level(), PREDICTOR, "The promise, such as 0.95.", "--confidence", "--confidence-level"
     )
+    max_error: float | None = _choice(
+        None,
+        Number(0, MOST_ERROR, above=True),
+        PREDICTOR,
+        "Promise instead that at most this share of each clear answer is wrong, such as 0.02. It sets the confidence "
+        "level.",
+        follows=("target", "task"),
+    )
     per_class: bool = _choice(
         True, Flag(), PREDICTOR, "Keep the promise within each class, or only over all cases.", "--per-class/--overall"
     )
@@ -150,7 +167,7 @@ class Settings:
         PREDICTOR,
         "A class's own promise. It turns on per_class, and other classes keep confidence_level.",
         "--class-level",
-        follows=("target", "task", "positive", "against_rest", "confidence_level", "per_class"),
+        follows=("target", "task", "positive", "against_rest", "confidence_level", "per_class", "max_error"),
     )
     by: str | None = _choice(
         None,
@@ -176,7 +193,11 @@ class Settings:
         None, Number(-inf), PREDICTOR, "The most that the quantity can be.", follows=("target", "task")
     )
     method: str | None = _choice(
-        None, String(), PREDICTOR, "The predictor to fit, present and report. By default, the recommended one."
+        None,
+        String(),
+        PREDICTOR,
+        "The predictor to fit, present and report. By default, the recommended one, or the score if one is named.",
+        follows=("score",),
     )
     methods: tuple[str, ...] = _choice((), Many(String()), PREDICTOR, "The predictors that calibration compares.")
     prices: Mapping[str, float] = _choice(
@@ -249,6 +270,13 @@ class Settings:
             object.__setattr__(self, "kernels", self.kernels.sources_without({self.target, self.group, *self.exclude}))
         if self.class_levels:  # a class's level is a promise only if the class is ranked apart
             object.__setattr__(self, "per_class", True)
+        if self.max_error is not None:
+            if self.class_levels or self.per_subgroup:
+                other = "class_levels" if self.class_levels else "per_subgroup"
+                raise InputError(f"max_error and {other} ask for different promises. Give one of them.")
+            vars(self).update(confidence_level=round(1 - self.max_error, 12), per_class=True)
+        if self.score and self.method is None:
+            object.__setattr__(self, "method", "score")
 
     def to_json(self) -> str:
         """The text of a settings file."""

@@ -33,18 +33,19 @@ class Split:
 def splits_of(dataset: Dataset, repeats: int, first_seed: int) -> list[Split]:
     """Five folds, dealt class by class, so that every row is tested. More ``repeats`` deal the rows again.
 
-    Four make four folds, and fewer test only as many quarters. A long table stops once enough rows are tested.
+    Four make four folds, and fewer test only as many quarters. A long table stops once enough rows are tested,
+    unless it has a given model's scores, whose figures are to be those of the whole table.
     """
     count, splits = len(dataset.y), list[Split]()
     codes = dataset.outcome.strata
-    n_folds = max(int(np.clip(repeats, *_FOLDS)), ceil(count / MAX_TEST_ROWS))
+    n_folds = max(int(np.clip(repeats, *_FOLDS)), 0 if dataset.scores else ceil(count / MAX_TEST_ROWS))
     for seed in np.random.default_rng(first_seed).integers(2**31, size=repeats + _SPARE_DEALS).tolist():
         folds = fold_numbers(count, n_folds, seed, codes, dataset.groups)
         for fold in np.unique(folds).tolist():
             if len(set(dataset.y[folds != fold])) > 1:
                 test = np.random.default_rng([seed, fold]).permutation(np.flatnonzero(folds == fold))
                 splits.append(Split(np.flatnonzero(folds != fold), test, seed + 1 + fold))
-            if len(splits) == repeats or _enough_tested(splits, codes):
+            if len(splits) == repeats or (not dataset.scores and _enough_tested(splits, codes)):
                 return splits
     if splits:
         return splits

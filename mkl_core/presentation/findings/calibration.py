@@ -5,8 +5,10 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 import pandas as pd
 
+from mkl_core.conformal.given_scores import UNSEEN_ROWS
 from mkl_core.conformal.guarantee import too_few_groups
 from mkl_core.phrases import a_promise, level, listing, percent, quote, quoted
+from mkl_core.presentation.findings import clear_answers
 from mkl_core.presentation.findings.panel import lacks
 from mkl_core.presentation.findings.promise import APPROXIMATE, never_ruled_out
 from mkl_core.stats.coverage import rows_needed
@@ -53,6 +55,10 @@ def _(study: CalibrationStudy) -> str:
     return f"{study.chosen.label}. {Trial.of(study.chosen, study.settings).finding}"
 
 
+def guarantee(kind: str, promise: Promise) -> str:
+    return clear_answers.GUARANTEE if kind == "full" and promise.selective else GUARANTEES[kind]
+
+
 def weakness(result: MethodResult | OnlineRun) -> str | None:
     """What must be said of a method whose guarantee is less than full."""
     if result.guarantee in ("groups", "panel"):
@@ -62,6 +68,8 @@ def weakness(result: MethodResult | OnlineRun) -> str | None:
 
 def too_few(result: MethodResult, at: At) -> str | None:
     promise = result.promise(at)
+    if promise.selective:  # its own note says what is out of reach
+        return None
     if result.supports(promise):
         return too_few_groups(result.n_groups, 1 - result.allowed(promise))
     if promise.per_class:
@@ -75,8 +83,10 @@ def too_few(result: MethodResult, at: At) -> str | None:
     )
 
 
-def cautions(results: Iterable[MethodResult], at: At) -> list[str]:
-    return [text for result in results for text in (weakness(result), too_few(result, at)) if text]
+def cautions(results: Sequence[MethodResult], at: At) -> list[str]:
+    given = (UNSEEN_ROWS if UNSEEN_ROWS in result.notes else None for result in results)
+    said = [*given, *(text for result in results for text in (weakness(result), too_few(result, at)))]
+    return list(dict.fromkeys(filter(None, said)))
 
 
 def scale_ignored(keys: Iterable[str | None], settings: Settings, task: str) -> list[str]:
@@ -125,7 +135,7 @@ def earned(weights: pd.DataFrame, added: Sequence[str]) -> str:
 def how_tested(study: CalibrationStudy) -> list[str]:
     """What was approximated, and what limits the test."""
     dataset, results = study.dataset, study.results.values()
-    notes = [*lacks(study.chosen.lacks), *(note for result in results for note in result.notes)]
+    notes = [*lacks(study.chosen.lacks), *(note for result in results for note in result.notes if note != UNSEEN_ROWS)]
     if study.chosen.weights is not None and (added := study.chosen.added_members):
         notes.append(f"{earned(study.chosen.weights, added)}.")
     notes += _narrow_kernels(study)
@@ -135,6 +145,9 @@ def how_tested(study: CalibrationStudy) -> list[str]:
         notes.append(f"{trial.count():,} of the {len(dataset.y):,} rows were tested.")
     if trial.promise.lowered:
         notes.append("A test holds some rows out, so the final model may give a small class a somewhat higher level.")
+    if trial.promise.selective:
+        notes += [clear_answers.GUARANTEE] * (study.chosen.guarantee == "full")
+        notes.append("A test holds some rows out, so the final model may decide more, or reach a stricter promise.")
     if trial.promise.own:
         notes.append(APPROXIMATE)
     if dataset.groups is not None:
@@ -145,7 +158,9 @@ def how_tested(study: CalibrationStudy) -> list[str]:
 
 
 def notes(study: CalibrationStudy) -> list[str]:
-    return list(dict.fromkeys([*cautions(study.results.values(), Promise.asked(study.settings)), *how_tested(study)]))
+    return list(
+        dict.fromkeys([*cautions([*study.results.values()], Promise.asked(study.settings)), *how_tested(study)])
+    )
 
 
 def readable_table(study: CalibrationStudy) -> pd.DataFrame:

@@ -23,6 +23,9 @@ def as_read(table: Table) -> str:
 
 def question(dataset: Dataset) -> str:
     kind = f"one of {len(dataset.classes)} classes" if dataset.task == "classification" else "a quantity"
+    if dataset.scores:
+        beside = f", beside ours from {counted(dataset.X.shape[1], 'measurement')}" * (not dataset.only_scores)
+        return f"We test your model's prediction of “{dataset.target}”, {kind}{beside}."
     return f"We predict “{dataset.target}”, {kind}, from {counted(dataset.X.shape[1], 'measurement')}."
 
 
@@ -50,7 +53,7 @@ def set_aside(dataset: Dataset) -> dict[str, str]:
     noted = (made.columns[0] for made in dataset.decisions if made.undo == "include" and made.note in dataset.notes)
     grouped = any(made.undo == "ungroup" and not made.undone for made in dataset.decisions)
     used = {*dataset.X, dataset.target, *noted, *[dataset.group_column] * grouped}
-    return {name: role.reason for name, role in dataset.roles.items() if name not in used}
+    return {name: role.reason for name, role in dataset.roles.items() if name not in used and role.kind != "score"}
 
 
 def odd_ids(joined: Joined) -> pd.DataFrame:

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from mkl_core.phrases import counted, figure, level, percent, quote
-from mkl_core.presentation.findings import subgroups
+from mkl_core.presentation.findings import clear_answers, subgroups
 from mkl_core.presentation.findings.calibration import GUARANTEES
 from mkl_core.presentation.findings.drift import in_other_unit
 from mkl_core.presentation.findings.performance import figure_table, reliability_title
@@ -67,6 +67,8 @@ def risk_finding(outcomes: Outcomes, name: str | None) -> str | None:
 def promise_title(outcomes: Outcomes) -> str:
     overall = outcomes.overall
     assert overall
+    if outcomes.by_answer is not None:
+        return clear_answers.later_title(overall, outcomes.by_answer)
     promised = [own for own in outcomes.by_class if own.promised]
     worst = max(promised, key=lambda own: (own.severity, own.rate), default=overall)
     if overall.severity >= max(worst.severity, 1):
@@ -82,6 +84,8 @@ def promise_title(outcomes: Outcomes) -> str:
 def promise_finding(outcomes: Outcomes) -> str:
     overall = outcomes.overall
     assert overall
+    if outcomes.by_answer is not None:
+        return clear_answers.later_finding(overall, outcomes.by_answer, outcomes.n_rows)
     luck = f"luck explains up to {overall.critical_misses:,}"
     if overall.n_units < overall.n_rows:
         luck += f" of {counted(overall.n_units, 'group')}"
@@ -136,7 +140,9 @@ def alarm_finding(outcomes: Outcomes) -> str:
 
 def notes(outcomes: Outcomes) -> list[str]:
     said = list(outcomes.notes)
-    if outcomes.overall and outcomes.by_class:
+    if outcomes.by_answer is not None:
+        said.append("The promise is tested on the clear answers alone, all together and each apart.")
+    elif outcomes.overall and outcomes.by_class:
         said.append(
             "A case is referred if its set has several labels, or none. The promise is tested on the misses: every set "
             "that leaves the truth out, whether it is a wrong answer or a referral."
@@ -168,21 +174,28 @@ def subgroup_notes(outcomes: Outcomes) -> list[str]:
 
 
 def promise_table(outcomes: Outcomes) -> pd.DataFrame:
-    tallies = list(filter(None, (outcomes.overall, *outcomes.by_class)))
-    grouped, classes = any(own.n_units < own.n_rows for own in tallies), bool(outcomes.by_class)
+    tallies = list(filter(None, (outcomes.overall, *outcomes.apart)))
+    grouped = any(own.n_units < own.n_rows for own in tallies)
+    classes = bool(outcomes.by_class) and outcomes.by_answer is None
     return pd.DataFrame(
         {
-            "Rows": "All rows" if own.name is None else own.name,
+            "Rows": row_name(outcomes, own),
             "Cases": own.n_rows,
             **({"Groups": own.n_units} if grouped else {}),
             **({"Right": own.right, "Wrong": own.wrong, "Referred": own.referred} if classes else {}),
-            "Missed": own.misses,
+            "Missed" if outcomes.by_answer is None else "Wrong": own.misses,
             "Share (95% interval)": f"{percent(own.rate)} ({percent(own.low)} to {percent(own.high)})",
             "Allowed": _allowed(own) if own.promised else "no promise",
             "Standing": standing(own),
         }
         for own in tallies
     )
+
+
+def row_name(outcomes: Outcomes, own: Tally) -> str:
+    if outcomes.by_answer is None:
+        return own.name or "All rows"
+    return "All clear answers" if own.name is None else f"Says {own.name}"
 
 
 def figures_table(outcomes: Outcomes, name: str | None = None) -> pd.DataFrame:

@@ -41,6 +41,7 @@ def standing(study: Performance, name: str | None) -> str:
     if study.rival is None:
         return ""
     key, rival = "auc" if study.chosen.by_class else "rmse", study.rival.label.split(",")[0].lower()
+    rival = "our blend of the measurements" if study.given else rival
     own, other = study.chosen.figures(name)[key], study.rival.figures(name)[key]
     if own.n_units < FEWEST_TO_JUDGE:
         return f"Against {rival} it is inconclusive: too few cases were tested."
@@ -84,11 +85,16 @@ def how_counted(study: Performance, name: str | None) -> list[str]:
         f"From {counted(len(np.unique(study.rows)), 'held-out row')} in {counted(study.fits.max() + 1, 'split')}. "
         f"The intervals are approximate. They resample whole {unit}s, so one that is tested again is not new."
     ]
+    if study.given:
+        said = [
+            f"From your model's output for {counted(len(np.unique(study.rows)), 'row')}. The intervals resample {unit}s."
+        ]
+        said += ["Our blend is fitted on the measurements, and scored on rows that it did not see."] * bool(study.rival)
     if not study.chosen.by_class:
         said.append("RMSE and MAE are in the target's units, and lower is better. R² is 0 for guessing the mean.")
         if study.log_scale:
             said.append("On a log scale a prediction is a typical value, under the mean, which can cost RMSE and R².")
-        if study.rival:
+        if study.rival and not study.given:
             said.append(f"Ridge regression is not tuned{', and is on the log scale too' * study.log_scale}.")
         return said
     sides = "Each class is set against the rest, and the classes count equally, where they have such cases."
@@ -96,13 +102,16 @@ def how_counted(study: Performance, name: str | None) -> list[str]:
         sides if name is None else f"{quote(name)} counts as positive, and anything else as negative.",
         "“Every case” has no “not sure”: each gets its likeliest label. “Clear answers only” leaves out the sets with "
         f"several labels or none at {study.promise.name}, so it describes the easier cases.",
-        "The promise counts the referred cases too, so clear answers alone can be wrong more often than it allows.",
+        *["The promise counts the referred cases too, so clear answers alone can be wrong more often than it allows."]
+        * (not study.promise.selective),
         "PPV and NPV hold only where the classes are as common as in this table. A lower Brier score is better.",
     ]
-    if not study.chosen.gives_risks:
+    if study.given and not study.chosen.gives_risks:
+        said.append("The scores are not risks, so they have no Brier score. A logistic link picks the likeliest label.")
+    elif not study.chosen.gives_risks:
         said.append(f"“{study.chosen.label}” gives no risk, so its p-values rank the cases and pick the label.")
-    if study.rival:
-        said.append("Logistic regression is not tuned. Its clear answers are cross-conformal, at the same level.")
+    if study.rival and not study.given:
+        said.append("Logistic regression is not tuned. Its clear answers are held to the same promise.")
     return said
 
 

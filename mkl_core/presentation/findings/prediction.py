@@ -8,7 +8,7 @@ from mkl_core.conformal.mondrian import mondrian_of, subgroup_column
 from mkl_core.conformal.protocols import Calibrated, Predictor, gives_risk_ranges, is_calibrated, is_classifier
 from mkl_core.phrases import a_promise, counted, figure, listing, quote, quoted
 from mkl_core.presentation.findings import promise
-from mkl_core.presentation.findings.calibration import GUARANTEES
+from mkl_core.presentation.findings.calibration import GUARANTEES, guarantee
 from mkl_core.stats.coverage import rows_needed
 from mkl_core.studies.deployment.levels import model_promise
 from mkl_core.studies.deployment.prediction import FILLED, Predictions, reason_column
@@ -98,6 +98,8 @@ def cautions(predictions: Predictions) -> list[str]:
 
 def too_few(model: Calibrated, made: Promise) -> list[str]:
     """A warning if the model has too few rows, or too few groups, for the promise."""
+    if made.selective:
+        return []
     within, strictest = mondrian_of(model), max(made.levels.values(), default=made.level)
     groups = too_few_groups(getattr(model, "n_groups_", None), strictest)
     if made.per_class:
@@ -115,7 +117,7 @@ def standing_cautions(model: Calibrated, made: Promise | None = None) -> list[st
     """Those that hold whatever the cases. By default, under the model's own promise."""
     made, tested = made or model_promise(model), origin_of(model).tested
     said = promise.mostly_missed(tested) + [GUARANTEES[model.guarantee_]] * (model.guarantee_ != "full")
-    if made.calibration_sizes and not (made.per_class or tested):
+    if made.calibration_sizes and not (made.apart or tested):
         said.append(promise.AVERAGE_ONLY)
     if made.own:
         said.append(promise.APPROXIMATE)
@@ -123,7 +125,7 @@ def standing_cautions(model: Calibrated, made: Promise | None = None) -> list[st
 
 
 def promised(model: Calibrated) -> str:
-    made, guaranteed = model_promise(model), GUARANTEES["full"] * (model.guarantee_ == "full")
+    guaranteed = guarantee("full", made := model_promise(model)) * (model.guarantee_ == "full")
     return " ".join(filter(None, [f"The promise is {made.name}.", made.note, guaranteed]))
 
 

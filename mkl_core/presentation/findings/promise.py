@@ -9,6 +9,7 @@ from mkl_core.conformal.guarantee import too_few_groups
 from mkl_core.data.origin import ClassRecord
 from mkl_core.data.subgroups import Subgroups
 from mkl_core.phrases import counted, figure, level, listing, percent, quote, quoted
+from mkl_core.presentation.findings import clear_answers
 from mkl_core.stats.coverage import rows_needed
 from mkl_core.studies.calibration.intervals import IntervalResult
 from mkl_core.studies.calibration.trial import Trial
@@ -24,6 +25,8 @@ _CLASSES_NAMED = 3
 def headline(trial: Trial) -> str:
     if not trial.classifying:
         return " ".join(filter(None, [_of_intervals(trial), _short_fifths(trial), _widths(trial.prices)]))
+    if trial.promise.selective:
+        return clear_answers.headline(trial)
     return " ".join(filter(None, [results(trial), verdict(trial), trial.promise.note]))
 
 
@@ -62,7 +65,7 @@ def verdict(trial: Trial) -> str:
 
 def hidden_class(trial: Trial) -> str:
     """The classes that get clearly less than the level, the worst first. Empty if there is none."""
-    if not trial.classifying:
+    if not trial.classifying or trial.promise.selective:
         return ""
     short = trial.by_class.query("short").sort_values("error", ascending=False, kind="stable")
     named = [
@@ -87,6 +90,10 @@ def on_record(records: Sequence[ClassRecord], promise: Promise) -> str:
     most = f" The most wrong was {percent(worst.wrong)} of {quote(worst.label)} ({counted(worst.rows, 'row')})."
     # The test's models had fewer rows, so a level that had to be lowered was lower still.
     test = f"When it was fitted for {promise.name}, a test"
+    if promise.selective:
+        answered = sum(record.answered for record in records)
+        error = sum(record.answered * (1 - record.right) for record in records) / max(answered, 1)
+        most = f" Of its clear answers, {percent(error)} were wrong." * bool(answered)
     test = "A test at the lower levels that part of its rows supported," if promise.lowered else test
     return (
         f"{test} on {counted(sum(rows), 'held-out case')}{',' * bool(promise.lowered)} found it wrong for "
@@ -108,7 +115,7 @@ def own_levels(levels: Mapping[str, float]) -> str:
 
 
 def never_ruled_out(promise: Promise) -> list[str]:
-    scarce = promise.unsupported
+    scarce = [] if promise.selective else promise.unsupported
     said = f"There are too few rows to rule out {quoted(scarce)} at that level, so no other answer is ever clear."
     return [said] * bool(scarce)
 

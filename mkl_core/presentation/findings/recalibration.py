@@ -25,7 +25,10 @@ def headline(study: Recalibration) -> str:
         )
     rows = counted(study.n_rows, "row") + f" in {counted(study.groups.count, 'group')}" * study.groups.shared
     scarce = study.promise.unsupported or mondrian_of(study.model) or not study.promise.lowered
-    if study.n_ranked < study.least_rows and scarce:
+    if study.promise.selective:
+        decided = f"{percent(1 - (study.after.referred or 0))} of them"
+        said = [f"Recalibrated on {rows} for {study.promise.name}, it decides {decided}.", study.promise.note]
+    elif study.n_ranked < study.least_rows and scarce:
         said = [f"Too few {_unit(study)}s, so some outcomes would never be ruled out.", rows_finding(study)]
     elif study.neglected:
         worst = max(study.neglected, key=lambda own: own.missed)
@@ -37,7 +40,7 @@ def headline(study: Recalibration) -> str:
         made = f"only a weaker promise holds: {study.promise.name}," if study.promise.lowered else "the promise holds"
         said = [f"Recalibrated on {rows}, {made} on average for cases like them."]
         said += [study.promise.note, price_finding(study)]
-    if study.absent:
+    if study.absent and not study.promise.selective:
         fate = "can never be ruled out" if study.promise.per_class else "may be missed"
         said.append(f"These rows have no case of {quoted(study.absent)}, which {fate}.")
     return " ".join(filter(None, [*said, *later_rows.about_seen(study.seen)]))
@@ -69,7 +72,7 @@ def price_finding(study: Recalibration) -> str:
 
 
 def notes(study: Recalibration) -> list[str]:
-    needs = [said for said in [rows_finding(study)] if said not in headline(study)]
+    needs = [said for said in [rows_finding(study)] if said not in headline(study) and not study.promise.selective]
     needs[:0] = later_rows.about_groups(study.groups)
     many = max(_MANY_REFERRED, study.before.referred or 0) if study.before else _MANY_REFERRED
     if study.n_ranked >= study.least_rows and (study.after.referred or 0) > many:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+import numpy as np
 import pandas as pd
 
 from mkl_core.conformal.mondrian import small_subgroups
@@ -28,10 +29,10 @@ def headline(errors: SubgroupErrors) -> str:
     if errors.short.empty:
         worst = errors.table.loc[errors.table["wrong"].idxmax()]
         tested = f"{worst['rows']:,} tested" + ", too few to tell" * (worst["verdict"] == TOO_FEW)
-        most = f" The most wrong is {percent(worst['wrong'])} of {_cell(worst)} ({tested})."
+        most = f" The most wrong is {percent(worst['wrong'])} of {_cell(worst, errors)} ({tested})."
         return f"{title(errors)}.{most * bool(worst['wrong'])}{rest}"
     named = [
-        promise.misses(row["error"], row["wrong"], f"{_cell(row)} ({row['rows']:,} tested)")
+        promise.misses(row["error"], row["wrong"], f"{_cell(row, errors)} ({row['rows']:,} tested)")
         + f", with {level(round(row['allowed'], 4))} allowed"
         for _, row in errors.short.sort_values("class", key=pd.notna, kind="stable").head(_NAMED).iterrows()
     ]
@@ -43,13 +44,16 @@ def title(errors: SubgroupErrors) -> str:
     if len(whole := short.loc[short["class"].isna(), "subgroup"]):
         return f"{by}, {quoted(whole)} {'gets' if len(whole) == 1 else 'get'} less than the promise"
     if len(short):
-        return f"{by}, some classes within a subgroup get less than the promise"
+        return f"{by}, some {'answers' if errors.selective else 'classes'} within a subgroup get less than the promise"
     if (errors.overall["verdict"] == TOO_FEW).all():
         return f"{by}, each subgroup has too few rows to tell whether it gets the promise"
     return f"{by}, no subgroup gets clearly less than the promise"
 
 
-def _cell(row: pd.Series) -> str:
+def _cell(row: pd.Series, errors: SubgroupErrors) -> str:
+    if errors.selective:
+        answers = "clear answers" if pd.isna(row["class"]) else f"answers {quote(row['class'])}"
+        return f"the {answers} in {quote(row['subgroup'])}"
     return quote(row["subgroup"]) if pd.isna(row["class"]) else f"{quote(row['class'])} in {quote(row['subgroup'])}"
 
 
@@ -83,7 +87,7 @@ def by_pattern(study: SubgroupStudy) -> str:
 
 
 def needs_each_class(study: SubgroupStudy) -> bool:
-    return bool(study.errors.short["class"].notna().any()) and not study.trial.promise.per_class
+    return bool(study.errors.short["class"].notna().any()) and not study.trial.promise.apart
 
 
 def in_use(column: str | None) -> str:
@@ -133,6 +137,10 @@ def _ranged(table: pd.DataFrame, *columns: str) -> list[str]:
 def readable_table(errors: SubgroupErrors) -> pd.DataFrame:
     table = errors.by_subgroup
     shown = table[["subgroup", "class", "rows"]].fillna({"class": "(all)"})
+    if errors.selective:
+        referred = np.where(table["class"].isna(), _ranged(table, "cost", "cost low", "cost high"), "")
+        shown = shown.rename(columns={"class": "answer", "rows": "clear answers"})
+        return shown.assign(wrong=_ranged(table, "error", "low", "high"), verdict=table["verdict"], referred=referred)
     shown["truth left out"], shown["verdict"] = _ranged(table, "error", "low", "high"), table["verdict"]
     if errors.classifying:
         return shown.assign(wrong=table["wrong"].map(percent), referred=_ranged(table, "cost", "cost low", "cost high"))
@@ -153,9 +161,10 @@ def _(study: TimeStudy) -> str:
     (_, random), (_, later) = study.table.iterrows()
     cost = cost_of(study.trial.classifying)
     costs = [cost.written(row["cost"]) for row in (later, random)]
+    unit = "later clear answer" if study.trial.promise.selective else "later row"
     said = (
         f"{time_title(study)}. Trained on rows with {quote(study.later.column)} before {study.later.start}, it "
-        f"{promise.misses(later['error'], later['wrong'], counted(later['rows'], 'later row'))}, with "
+        f"{promise.misses(later['error'], later['wrong'], counted(later['rows'], unit))}, with "
         f"{level(round(later['allowed'], 4))} allowed. In random splits it was wrong for {percent(random['wrong'])}. "
         f"{cost.lead_in} {costs[0]}, against {costs[1]}."
     )
@@ -164,7 +173,7 @@ def _(study: TimeStudy) -> str:
 
 def time_notes(study: TimeStudy) -> list[str]:
     later, said = study.later, list(filter(None, [study.trial.promise.note]))
-    if not study.trial.supported:
+    if not (study.trial.supported or study.trial.promise.selective):
         said.append("The earlier rows are too few for this level, so some outcomes were never ruled out.")
     if later.undated:
         said.append(f"Left out of this test: {counted(later.undated, 'row')} without {quote(later.column)}.")

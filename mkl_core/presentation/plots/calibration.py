@@ -55,12 +55,12 @@ def calibration_curve(results: Sequence[MethodResult], height: int = 340) -> Cha
 
 def class_errors(trial: Trial) -> Chart:
     table, result = trial.by_class, trial.result
-    allowed, traces = 1 - table["confidence"], []
+    allowed, traces, selective = 1 - table["confidence"], [], trial.promise.selective
     kinds = {
         "wrong": (table["wrong"], c.BLUE, ""),
         "no answer, so referred": (table["error"] - table["wrong"], c.OUTCOME_COLOURS["no answer"], "/"),
     }
-    for name, (shares, colour, pattern) in kinds.items():
+    for name, (shares, colour, pattern) in list(kinds.items())[: 1 if selective else 2]:
         tips = c.hover(f"{percent(s)} of {n:,} rows: {name}" for s, n in zip(shares, table["rows tested"], strict=True))
         traces.append(c.bars(shares, colour, [""] * len(table), name=name, **tips))
         traces[-1]["marker"]["pattern"] = {"shape": pattern, "fgopacity": 0.25, "fillmode": "overlay"}
@@ -69,7 +69,9 @@ def class_errors(trial: Trial) -> Chart:
     ends = {"x": np.maximum(table["error"], allowed), "y": table.index, "text": texts}
     look = {"textposition": "middle right", "cliponaxis": False, "hoverinfo": "skip"}
     layout = {
-        "xaxis": c.axis("Truth left out", range=[0, 1.4 * ends["x"].max()], tickformat=".1~%"),
+        "xaxis": c.axis(
+            "Wrong" if selective else "Truth left out", range=[0, 1.4 * max(ends["x"], default=1)], tickformat=".1~%"
+        ),
         "yaxis": c.rows_axis([c.literal(name, 26) for name in table["class"]]),
         "shapes": promise_marks(allowed),
         "height": max(340, 110 + 28 * len(table)),
@@ -77,10 +79,13 @@ def class_errors(trial: Trial) -> Chart:
         "barmode": "stack",
         "legend": c.LEGEND | {"y": 1.08},
     }
-    title = "No class gets clearly less than the promise"
+    title = f"No {'answer' if selective else 'class'} gets clearly less than the promise"
     if len(short := table.loc[table["short"], "class"]):
         title = f"{quoted(short)} {'gets' if len(short) == 1 else 'get'} clearly less than the promise"
     reading = f"How often “{result.label}” left out the truth, within each class, at {trial.promise.name}."
+    if selective:
+        title = title if len(table) else "It gave no clear answer"
+        reading = f"How often each clear answer of “{result.label}” was wrong."
     return Chart(title, reading, [*traces, {"type": "scatter", "mode": "text", **ends, **look}], layout, table)
 
 

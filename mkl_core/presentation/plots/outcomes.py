@@ -19,7 +19,7 @@ def charts(outcomes: Outcomes, name: str | None = None, fewest: int = 1) -> list
     """Those that the model and the rows allow. ``name`` is the class whose risks are drawn, in bands of at
     least the ``fewest`` cases.
     """
-    drawn = [promise_chart(outcomes)] if outcomes.overall else []
+    drawn = [promise_chart(outcomes)] if outcomes.overall and outcomes.overall.n_rows else []
     if outcomes.watch:
         drawn.append(alarm_chart(outcomes))
     if outcomes.reliability:
@@ -28,7 +28,7 @@ def charts(outcomes: Outcomes, name: str | None = None, fewest: int = 1) -> list
 
 
 def promise_chart(outcomes: Outcomes) -> Chart:
-    tallies = list(filter(None, (outcomes.overall, *outcomes.by_class)))
+    tallies = list(filter(None, (outcomes.overall, *outcomes.apart)))
     places, rates = list(range(len(tallies))), [own.rate for own in tallies]
     luck = [own.critical_misses / own.n_units for own in tallies]
     room = {"type": "bar", "orientation": "h", "x": luck, "y": places, "width": 0.7, "marker": {"color": c.BAND}}
@@ -44,8 +44,12 @@ def promise_chart(outcomes: Outcomes) -> Chart:
     seen["marker"]["color"] = [c.RUST if own.beyond_sampling_error else c.BLUE for own in tallies]
     reach = 1.4 * max(*rates, *luck, *(own.allowed for own in tallies))
     layout = {
-        "xaxis": c.axis("Cases whose truth was missed", range=[-0.02 * reach, reach], **PERCENT),
-        "yaxis": c.rows_axis(["All rows" if own.name is None else c.literal(own.name, 28) for own in tallies]),
+        "xaxis": c.axis(
+            "Cases whose truth was missed" if outcomes.by_answer is None else "Clear answers that were wrong",
+            range=[-0.02 * reach, reach],
+            **PERCENT,
+        ),
+        "yaxis": c.rows_axis([c.literal(words.row_name(outcomes, own), 28) for own in tallies]),
         "height": 130 + 48 * len(tallies),
     }
     reading = "A dot inside the grey bar is within luck. Luck allows for the model's own finite rows as well as these."

@@ -26,13 +26,18 @@ def subgroup_misses(errors: SubgroupErrors) -> Chart:
         f"<b>{c.literal(name, 32)}</b>" if pd.isna(label) else c.literal(label, 24)
         for name, label in table[["subgroup", "class"]].to_numpy()
     ]
-    reading = "How often the truth was left out, with 95% intervals that allow for the number looked at."
+    reading = f"How often {_counted(errors.selective)}, with 95% intervals that allow for the number looked at."
     return Chart(words.title(errors), reading, *_misses(table, labels), errors.table)
 
 
 def later_misses(study: TimeStudy) -> Chart:
     drawn = _misses(study.table, list(study.table["tested on"]), "more than luck explains")
-    return Chart(words.time_title(study), "How often the truth was left out, with 95% intervals.", *drawn, study.table)
+    reading = f"How often {_counted(study.trial.promise.selective)}, with 95% intervals."
+    return Chart(words.time_title(study), reading, *drawn, study.table)
+
+
+def _counted(selective: bool) -> str:
+    return "a clear answer was wrong" if selective else "the truth was left out"
 
 
 def _misses(table: pd.DataFrame, labels: Sequence[str], short: str = SHORT) -> tuple[list[c.Trace], dict[str, Any]]:

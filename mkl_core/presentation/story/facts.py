@@ -12,7 +12,7 @@ from mkl_core.presentation.findings.decision import EXAMPLE_COSTS
 from mkl_core.presentation.story.rates import HUNDRED
 from mkl_core.presentation.story.words import Words, sentence_case
 from mkl_core.stats.coverage import rows_needed
-from mkl_core.studies.audience.standing import Match, matched
+from mkl_core.studies.audience.standing import Match, matched, paired
 from mkl_core.studies.calibration.baselines import Rival, strongest_rival
 from mkl_core.studies.calibration.for_whom import subgroup_study
 from mkl_core.studies.calibration.intervals import IntervalResult
@@ -21,6 +21,7 @@ from mkl_core.studies.calibration.trial import Trial, trial_of
 from mkl_core.studies.dataset import dataset_of, has_subgroups
 from mkl_core.studies.decision.study import promise_worth
 from mkl_core.studies.decision.worth import Worth
+from mkl_core.studies.methods import method_of
 from mkl_core.studies.relevance.evidence.study import EvidenceStudy, evidence_study, tested_columns
 from mkl_core.studies.settings import Settings
 
@@ -63,6 +64,11 @@ class Facts:
     def trial(self) -> Trial:
         return trial_of(self.frame, self.settings)
 
+    @property
+    def given(self) -> bool:
+        """Whether the model is the user's own, known only by its scores."""
+        return method_of(self.settings.method, self.dataset.task).reads_scores
+
     @cached_property
     def evidence(self) -> EvidenceStudy | None:
         return evidence_study(self.frame, self.settings) if tested_columns(self.dataset, self.settings) else None
@@ -73,7 +79,11 @@ class Facts:
 
     @cached_property
     def match(self) -> Match | None:
-        return matched(self.trial, self.rival) if self.rival and self.trial.supported and not self.endless else None
+        if not (self.rival and self.trial.supported) or self.endless:
+            return None
+        if self.trial.promise.selective:  # which takes a split of the rival's own training rows
+            return paired(self.trial, trial_of(self.frame, replace(self.settings, method=self.rival.key, panel=())))
+        return matched(self.trial, self.rival)
 
     @property
     def endless(self) -> float:
@@ -117,6 +127,8 @@ class Facts:
         w, made = self.words, self.trial.promise
         if (one := made.one_level) is not None:
             most = HUNDRED.allowance(1 - one)
+            if made.selective:
+                return f"at most {most} mistake{'s' * (most != '1')} in 100 clear answers, for each {w.target}"
             each = f", for each {w.target}" * made.per_class
             return f"at most {most} mistake{'s' * (most != '1')} in 100 {w.rows}{each}"
         odd = [name for name in self.classes if made.levels[name] != made.level]
@@ -135,13 +147,15 @@ class Facts:
         trial = self.trial
         if not trial.kept:
             return SHORT
-        enough = len(set(trial.result.units)) >= rows_needed(1 - self.allowed)
+        enough = len(set(trial.result.units[trial.result.judged_in(trial.promise) >= 0])) >= rows_needed(
+            1 - self.allowed
+        )
         return KEPT if trial.supported and enough else TOO_FEW
 
     @property
     def let_down(self) -> list[str]:
         """The classes that had a promise of their own, and did not get it."""
-        return [group.name for group in self.by_outcome if self.trial.promise.per_class and group.verdict == SHORT]
+        return [group.name for group in self.by_outcome if self.trial.promise.apart and group.verdict == SHORT]
 
     @cached_property
     def by_outcome(self) -> list[Group]:
@@ -152,13 +166,16 @@ class Facts:
             names = [f"the {_PREDICTED[fifth]} estimates" for fifth in table["fifth"]]
         else:
             table = self.trial.by_class.sort_values("class", key=lambda names: names.map(self.classes.index))
-            names = list(map(self.words.those, table["class"]))
+            names = list(map(self._those, table["class"]))
         rows = table[["rows tested", "error", "wrong", "confidence", "short"]].itertuples(index=False)
         groups = []
         for name, (count, error, wrong, own, short) in zip(names, rows, strict=True):
             doubtful = count < rows_needed(own) or wrong > _DOUBTFUL * (1 - own)
             groups.append(Group(name, wrong, 1 - own, SHORT if short else TOO_FEW if doubtful else KEPT, error - wrong))
         return groups
+
+    def _those(self, label: str) -> str:
+        return f"the answers {self.words.quoted(label)}" if self.trial.promise.selective else self.words.those(label)
 
     @property
     def subgroups_by(self) -> str:
@@ -173,7 +190,7 @@ class Facts:
         groups, table = [], subgroup_study(self.frame, self.settings).errors.table
         shown = table[["subgroup", "class", "error", "wrong", "allowed", "verdict"]]
         for name, label, error, wrong, allowed, verdict in shown.to_numpy():
-            called = f"{by}: {name}" if pd.isna(label) else f"{self.words.those(label)} ({by}: {name})"
+            called = f"{by}: {name}" if pd.isna(label) else f"{self._those(label)} ({by}: {name})"
             if pd.isna(label) or verdict == SHORT or (verdict == TOO_FEW and wrong > _DOUBTFUL * allowed):
                 groups.append(Group(called, wrong, allowed, verdict, error - wrong))
         return groups

@@ -26,6 +26,8 @@ _RIVALS = RIVALS | {ORDINARY: "always trusting the ordinary model"}
 
 def measurements(facts: Facts) -> Slide:
     untested, given = ["Text and given similarities cannot be tested in this way."], facts.settings.adjust_for
+    if facts.dataset.only_scores:
+        return Slide("Which measurements matter? Not tested", ["We have only the model's scores, not what it reads."])
     if (study := facts.evidence) is None:
         return Slide("Which measurements matter? Not tested", ["None is left to test."] if given else untested)
     told = _sources(facts, study) if sources.several(study) else _measurements(facts, study)

@@ -5,8 +5,10 @@ from dataclasses import replace
 import numpy as np
 
 from mkl_core.arrays import Array
-from mkl_core.phrases import counted, figure, listing
+from mkl_core.conformal.learn_then_test import ASSURANCE
+from mkl_core.phrases import counted, figure, level, listing
 from mkl_core.presentation.findings.panel import lacks
+from mkl_core.presentation.story import clear_answers as selective
 from mkl_core.presentation.story.facts import Facts, Group
 from mkl_core.presentation.story.rates import Base, rate
 from mkl_core.presentation.story.slides import Bar, Bars, Grid, Rules, Segment, Slide
@@ -23,6 +25,9 @@ _CHOSEN = "the stronger here of a linear model and a random forest, by squared e
 def problem(facts: Facts) -> Slide:
     w, rival = facts.words, facts.rival
     asked = f"We want to tell from {counted(facts.dataset.X.shape[1], 'measurement')}."
+    if facts.dataset.only_scores:
+        lines = [f"We have a model that scores each {w.row}.", f"It gives no warning of which {w.rows} it gets wrong."]
+        return Slide(facts.question, lines, details=["No rival is tested: the table has only the model's scores."])
     if rival is None:
         lines = [asked, f"An ordinary model always answers, and gives no warning of which {w.rows} it gets wrong."]
         return Slide(facts.question, lines, details=["No rival is tested: one needs numbers or categories."])
@@ -56,9 +61,13 @@ def promise(facts: Facts) -> Slide:
     w, settings = facts.words, facts.settings
     scope = f" It is made for each {facts.subgroups_by} group separately." * settings.per_subgroup
     called = f"We call this {facts.promise_name}. " * (facts.trial.promise.one_level is not None)
-    lines = [f"{called}It holds on average, for {w.rows} like the past ones.{scope}"]
+    holds = f"We are {level(ASSURANCE)} sure of it" if facts.trial.promise.selective else "It holds on average"
+    lines = [f"{called}{holds}, for {w.rows} like the past ones.{scope}"]
+    ours = "We leave our model as it is, and add a rule" if facts.given else f"Our model learns from past {w.rows} too"
+    but = ":" if facts.given else ", but"
     if facts.classes:
         lists = " So does a short list that leaves out the truth." * (len(facts.classes) > 2)
+        lists *= not facts.trial.promise.selective
         kinds = [
             Segment("right", "Right", meaning="It gives a clear answer, and the answer is true."),
             Segment("not-sure", "Referred", meaning=f"It cannot tell, and says so. The {w.row} gets a closer look."),
@@ -66,14 +75,14 @@ def promise(facts: Facts) -> Slide:
                 "wrong", "Wrong", meaning=f"It gives a clear answer that is false. That counts as a mistake.{lists}"
             ),
         ]
-        lines.append(f"Our model learns from past {w.rows} too, but it does not have to guess.")
+        lines.append(f"{ours}{but} it does not have to guess.")
     else:
         kinds = [
             Segment("right", "Right", meaning=f"The real {w.target} is inside the range."),
             Segment("wrong", "Wrong", meaning=f"The real {w.target} is outside the range. That counts as a mistake."),
         ]
-        lines.append(f"Our model learns from past {w.rows} too, but it answers with a range.")
-    if settings.panel:
+        lines.append(f"{ours}{but} it answers with a range.")
+    if settings.panel and not facts.given:
         lines.append(f"It uses only {counted(len(set(settings.panel)), 'measurement')}.")
         lines += lacks(facts.trial.result.lacks)
     return Slide(f"Our model promises {facts.promise}", lines, Rules(kinds))
@@ -112,7 +121,7 @@ def price(facts: Facts) -> Slide:
         lines.append(f"{held}, it {theirs}. {sentence_case(standing(match))}.")
         if facts.rival_spared:
             lines.append(f"Unlike ours, the ordinary model {facts.rival_spared}.")
-        details = ["The ordinary model is made conformal on the same held-out rows, and the two prices are compared."]
+        details = ["The ordinary model is given the promise on the same rows, and the two prices are compared."]
     return Slide(title, lines, Grid(kinds, w.people), details=details)
 
 
@@ -125,6 +134,8 @@ def standing(match: Match) -> str:
 
 
 def kept(facts: Facts) -> Slide:
+    if facts.trial.promise.selective:
+        return selective.kept(facts)
     w, trial, base = facts.words, facts.trial, Base.of(facts.wrong, facts.allowed)
     one = trial.promise.one_level is not None
     most = base.allowance(facts.allowed) if one else base.number(facts.allowed)
@@ -156,6 +167,8 @@ def kept(facts: Facts) -> Slide:
 def clear_answers(facts: Facts) -> Slide:
     if not facts.classes:
         return _best_estimate(facts)
+    if facts.trial.promise.selective:
+        return selective.each_outcome(facts)
     w, trial, clear = facts.words, facts.trial, ~facts.trial.referred
     if trial.count(clear) < _FEW_ANSWERS:
         few = f"It gave a clear answer for fewer than {_FEW_ANSWERS} of the {w.rows} tested."
@@ -183,6 +196,8 @@ def clear_answers(facts: Facts) -> Slide:
 def for_whom(facts: Facts) -> Slide:
     w, short, few = facts.words, facts.named(SHORT), facts.named(TOO_FEW)
     groups = [*facts.by_outcome, *facts.by_subgroup]
+    if not groups:
+        return Slide("Does it hold for each group checked? Not tested", ["It gave no clear answer to check."])
     worst = sorted(groups, key=lambda group: (group.verdict != SHORT, group.allowed - group.wrong))[:_MOST_BARS]
     base = Base.of(*(share for group in worst for share in (group.wrong, group.allowed)))
     answer = "Yes, within luck" if any(group.wrong > group.allowed + 1e-9 for group in groups) else "Yes"
@@ -199,7 +214,10 @@ def for_whom(facts: Facts) -> Slide:
         lines.append("Here none does" + (": a bar past the line is within luck." if "luck" in answer else "."))
     within = f"Each outcome was also checked within each {facts.subgroups_by} group, and is shown if it stands out. "
     lines.append(f"{within * bool(facts.by_subgroup and facts.classes)}No other groups of {w.rows} were checked.")
-    heading = f"Mistakes in {base} of the group" + f", in the {_MOST_BARS} worst groups" * (len(groups) > _MOST_BARS)
+    heading = (
+        f"Mistakes in {base} {'clear answers' if facts.trial.promise.selective else 'of the group'}"
+        + f", in the {_MOST_BARS} worst groups" * (len(groups) > _MOST_BARS)
+    )
     allowed = f": {base.allowance(1 - one)} in {base}" if (one := facts.trial.promise.one_level) else ""
     key = f"The upright line is what the promise allows{allowed}."
     bars = Bars(heading, [_group_bar(group, base) for group in groups if group in worst], key)

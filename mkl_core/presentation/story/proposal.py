@@ -24,14 +24,18 @@ def proposal(facts: Facts) -> Slide:
         title, lines = "We ask you not to adopt this model as it stands", [obstacle]
     elif conditions:
         lines = [f"{lines[0]} Before it starts, we must {listing(conditions)}."]
-    worst = max((*facts.by_outcome, *facts.by_subgroup), key=lambda group: (group.verdict == SHORT, group.wrong))
-    made = Base.of(facts.wrong, facts.allowed).rate(facts.wrong)
+    groups = sorted((*facts.by_outcome, *facts.by_subgroup), key=lambda group: (group.verdict != SHORT, -group.wrong))
+    worst = f" The worst shown has {rate(groups[0].wrong)}." if groups else ""
+    selective = facts.trial.promise.selective
+    wrong = facts.trial.result.error(facts.trial.promise) if selective else facts.wrong
+    made = Base.of(wrong, facts.allowed).rate(wrong) + " clear answers" * selective
+    third = f"Each {w.target}" if selective else "Clear answers" if facts.classes else "Accuracy"
     entries = [
         ("The promise", f"{sentence_case(facts.promise.replace('to be wrong', 'it is wrong', 1))}."),
         ("The price", f"{first_half.price(facts).title}."),
         ("Kept?", f"{_answer(first_half.kept(facts))}. It was wrong for {made}."),
-        ("Clear answers" if facts.classes else "Accuracy", f"{_answer(first_half.clear_answers(facts))}."),
-        ("For each group?", f"{_answer(first_half.for_whom(facts))}. The worst shown has {rate(worst.wrong)}."),
+        (third, f"{_answer(first_half.clear_answers(facts))}."),
+        ("For each group?", f"{_answer(first_half.for_whom(facts))}.{worst}"),
     ]
     if facts.worth:
         entries.append(("The saving", f"{in_use.saving_in_short(facts)}."))
@@ -48,6 +52,8 @@ def proposal(facts: Facts) -> Slide:
 
 def _obstacle(facts: Facts) -> str | None:
     trial = facts.trial
+    if not trial.supported and trial.promise.selective:
+        return "It can give no clear answer under this promise. Loosen it, or gather more past cases."
     if not trial.supported:
         return f"There are too few past {facts.words.rows} for this promise. Gather more, or loosen it."
     if not beats_guessing(trial):
@@ -71,6 +77,8 @@ def _conditions(facts: Facts) -> list[str]:
     conditions, worth = [], facts.worth
     if short := facts.named(SHORT):
         conditions.append(f"make the promise hold for {listing(short, most=2)}")
+    if beyond := facts.trial.promise.out_of_reach:
+        conditions.append(f"accept that it never says {listing(map(facts.words.quoted, beyond), 'or', most=2)}")
     if facts.endless:
         conditions.append(f"gather enough past {facts.words.rows} for every range to have an end")
     if facts.match and facts.match.verdict == "better":
@@ -97,6 +105,9 @@ def _terms(facts: Facts) -> str:
         most, cases = _pass_mark(result.n_ranked, 1 - facts.allowed)
         return f"{start} It passes with at most {most} mistakes in the next {cases:,} {w.rows}, which allows for luck."
     made, alike = facts.trial.promise, dict[float, list[str]]()
+    if made.selective:
+        most, cases = _pass_mark(result.n_ranked, made.level, len(facts.classes))
+        return f"{start} It passes with at most {most} mistakes in the next {cases:,} of each answer, which allows for luck."
     for name in facts.classes:
         alike.setdefault(made.levels[name], []).append(name)
     marks = []

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from mkl_core.phrases import counted, level, listing
 from mkl_core.presentation import findings
-from mkl_core.presentation.story import in_use, promise
+from mkl_core.presentation.story import clear_answers, in_use, promise
 from mkl_core.presentation.story.facts import Facts
 from mkl_core.presentation.story.proposal import proposal
 from mkl_core.presentation.story.slides import Slide
@@ -44,7 +44,7 @@ def slide(facts: Facts, step: int) -> Slide:
     result, guarantee = trial.result, trial.result.guarantee
     tested = findings.calibration.how_tested(CalibrationStudy(facts.settings, facts.dataset, {result.key: result}))
     method = (
-        f"Method: {result.label}. {findings.calibration.GUARANTEES[guarantee]} The figures are Calibration's: "
+        f"Method: {result.label}. {findings.calibration.guarantee(guarantee, trial.promise)} The figures are Calibration's: "
         f"{len(trial.truth):,} held-out answers from {counted(len(result.splits), 'split')} of "
         f"{len(facts.dataset.y):,} rows."
     )
@@ -72,4 +72,8 @@ def _cautions(facts: Facts) -> list[str]:
         )
     if facts.settings.class_levels:
         said.append(f"The promise is only approximate if its levels were chosen on these same {rows}.")
+    if facts.given:
+        said.append(f"This holds only if the model did not learn from these {rows}.")
+    if trial.promise.selective:
+        return said + clear_answers.never_said(facts)
     return said + [f"There are too few past {rows} for so strict a promise."] * (not trial.supported)

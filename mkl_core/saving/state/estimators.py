@@ -10,6 +10,8 @@ from sklearn.linear_model import LogisticRegression
 
 from mkl_core.arrays import Array
 from mkl_core.conformal.cross import Fold, FoldModel
+from mkl_core.conformal.learn_then_test import THRESHOLDS
+from mkl_core.conformal.protocols import gives_sets, is_selective
 from mkl_core.data.schema import Schema
 from mkl_core.ensemble.risk import PlattScaling
 from mkl_core.saving import codecs as c
@@ -193,7 +195,38 @@ _BLEND_INTERVALS = _estimator(
     finish=check_mondrian,
 )
 
+
+def _check_scores(model: Any, place: c.Place) -> None:
+    labels, classes = getattr(model, "labels", ("",)), list(getattr(model, "classes_", ("",)))
+    fits = isinstance(labels, tuple) and len(model.columns_) == len(labels) == sum(name in labels for name in classes)
+    place.at("parameters").require(fits and len(classes) in (len(labels), 2), "does not give each class its score")
+    place.at("schema").require(model.reference_.schema.number_columns == model.columns_, "does not fit the columns")
+    check_mondrian(model, place, len(model._scores))
+
+
+_SCORES = _conformal(
+    "score_classifier",
+    Key("scores", c.floats("rows", finite=False), "_scores"),
+    Key("labels", c.integers("rows", below="n_classes"), "_codes"),
+    Key("shares", c.floats("n_classes"), "_shares"),
+    Key("centre", c.NUMBER, "_centre"),
+    Key("spread", c.POSITIVE, "_spread"),
+    Key("link", c.or_null(_LINK), "_link"),
+    MONDRIAN_KEY,
+    finish=_check_scores,
+) | _estimator(
+    "score_regressor",
+    "reference_.schema",
+    *_PROMISE,
+    Key("n_ranked", c.COUNT, "n_ranked_", settles=lambda count: {"n_ranked": count}),
+    Key("scores", c.floats("n_ranked"), "_scores"),
+    Key("usual", c.NUMBER, "_usual"),
+    MONDRIAN_KEY,
+    finish=_check_scores,
+)
+
 TRAINED: State = {
+    **_SCORES,
     **_SPARSE_CLASSIFIER,
     **_SPARSE_REGRESSOR,
     **_MARGIN,
@@ -215,7 +248,10 @@ def _check_recalibrated(model: Any, place: c.Place) -> None:
     place.at("estimator").require(same and list(old.columns_) == model.columns_, "has other columns or classes")
     risks = getattr(model, "_link", None) is None or hasattr(old, "predict_proba")
     place.at("link").require(risks, "does not fit the estimator")
-    check_mondrian(model, place, len(model._scores))
+    if is_selective(model):
+        place.at("estimator").require(gives_sets(old), "gives no p-values")
+    else:
+        check_mondrian(model, place, len(model._scores))
 
 
 _SCORER_KEY = Key("estimator", variants(TRAINED))
@@ -243,5 +279,13 @@ _RECALIBRATED_REGRESSOR = _estimator(
     finish=_check_recalibrated,
 )
 
-STATES: State = TRAINED | _RECALIBRATED_CLASSIFIER | _RECALIBRATED_REGRESSOR
+_SELECTIVE = _conformal(
+    "selective_classifier",
+    Key("estimator", variants(TRAINED), settles=lambda _: {"thresholds": len(THRESHOLDS)}),
+    Key("error_bounds", c.floats("n_classes", "thresholds"), "error_bounds_"),
+    Key("link", c.or_null(_LINK), "_link"),
+    finish=_check_recalibrated,
+)
+
+STATES: State = TRAINED | _SELECTIVE | _RECALIBRATED_CLASSIFIER | _RECALIBRATED_REGRESSOR
 MODEL = variants(STATES)

@@ -8,11 +8,13 @@ from sklearn.model_selection import BaseCrossValidator
 
 from mkl_core.conformal.blend.classifier import ConformalMKLClassifier
 from mkl_core.conformal.cross import CrossConformalClassifier
+from mkl_core.conformal.given_scores import ScoreClassifier, ScoreRegressor
 from mkl_core.conformal.knn import ConformalKNNClassifier
 from mkl_core.conformal.quantity.regressor import ConformalBlendRegressor
 from mkl_core.conformal.recalibrated.classifier import RecalibratedClassifier
 from mkl_core.conformal.recalibrated.regressor import RecalibratedRegressor
 from mkl_core.conformal.regression import ConformalMKLRegressor
+from mkl_core.conformal.selective import SelectiveClassifier
 from mkl_core.errors import InputError
 from mkl_core.kernels.dictionary import Dictionary
 from mkl_core.kernels.families import Kernel
@@ -35,6 +37,9 @@ KINDS: dict[str, type] = {
     "cross_classifier": CrossConformalClassifier,
     "interval_regressor": ConformalMKLRegressor,
     "blend_regressor": ConformalBlendRegressor,
+    "score_classifier": ScoreClassifier,
+    "score_regressor": ScoreRegressor,
+    "selective_classifier": SelectiveClassifier,
     "recalibrated_classifier": RecalibratedClassifier,
     "recalibrated_regressor": RecalibratedRegressor,
     "logistic_regression": LogisticRegression,

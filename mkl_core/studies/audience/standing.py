@@ -8,12 +8,12 @@ import numpy as np
 from scipy import stats
 
 from mkl_core.arrays import Array
+from mkl_core.conformal.pvalues import leads
 from mkl_core.models.splits import fold_numbers
 from mkl_core.stats.coverage import failing_ranks
 from mkl_core.stats.paired import mean_and_margin
 from mkl_core.studies.calibration.baselines import Rival
 from mkl_core.studies.calibration.intervals import IntervalResult
-from mkl_core.studies.calibration.performance import leads
 from mkl_core.studies.calibration.results import SetResult
 from mkl_core.studies.calibration.trial import Trial
 
@@ -45,12 +45,24 @@ def beats_guessing(trial: Trial) -> bool:
     """Whether the model's leanings go with the truth beyond sampling error, taking one case of each group."""
     first = np.unique(trial.result.units, return_index=True)[1]
     if isinstance(trial.result, SetResult):
-        leanings = leads(np.concatenate(trial.result.p)[first]).T
+        risks = trial.result.risks if trial.promise.selective else None
+        leanings = leads(np.concatenate(risks or trial.result.p)[first]).T
         pairs = [(own, trial.truth[first] == code) for code, own in enumerate(leanings)]
     else:
         pairs = [(estimates_of(trial)[first], trial.truth[first])]
     varied = [pair for pair in pairs if len(first) > 2 and all(len(np.unique(side)) > 1 for side in pair)]
     return any(stats.spearmanr(*pair, alternative="greater").pvalue < _BY_CHANCE / len(varied) for pair in varied)
+
+
+def paired(trial: Trial, rival: Trial) -> Match:
+    """A rival that has been through the same trial."""
+    return Match(float(rival.prices.mean()), float(rival.wrong.mean()), *_gap(rival.prices, trial))
+
+
+def _gap(prices: Array, trial: Trial) -> tuple[float, float]:
+    splits = trial.result.splits
+    ends = np.cumsum([len(split.test) for split in splits])[:-1]
+    return mean_and_margin(np.split(prices - trial.prices, ends), len(splits[0].train))
 
 
 def matched(trial: Trial, rival: Rival) -> Match | None:
@@ -72,6 +84,5 @@ def matched(trial: Trial, rival: Rival) -> Match | None:
         # The second is one standard error looser, and shows how much of the price is the chance of the threshold.
         limits[:, lots == lot, code] = ranked.take([[failing - 1], [failing - 1 + ceil(failing**0.5)]], mode="clip")
     (prices, wrong), (looser, _) = (result.judged(scores, limit) for limit in limits)
-    ends = np.cumsum([len(split.test) for split in result.splits])[:-1]
-    gap, margin = mean_and_margin(np.split(prices - trial.prices, ends), len(result.splits[0].train))
+    gap, margin = _gap(prices, trial)
     return Match(float(prices.mean()), float(wrong.mean()), gap, float(np.hypot(margin, (prices - looser).mean())))

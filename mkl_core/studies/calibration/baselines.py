@@ -19,6 +19,7 @@ from mkl_core.studies.calibration.held_out import for_every_class
 from mkl_core.studies.dataset import dataset_of, plain_columns
 from mkl_core.studies.dependencies import study
 from mkl_core.studies.methods import CHOSEN_METHOD
+from mkl_core.studies.methods.classifiers import FOREST, LOGISTIC
 from mkl_core.studies.settings import Settings
 from mkl_core.studies.splits import splits_of
 
@@ -27,8 +28,12 @@ _ROWS_FOR_A_TREE = 5_000
 
 @dataclass(frozen=True)
 class Rival:
-    """``predictions`` are those of every split, end to end: risks (rows, classes), or estimates."""
+    """``predictions`` are those of every split, end to end: risks (rows, classes), or estimates.
 
+    For classes, ``key`` is that of the same model among the methods.
+    """
+
+    key: str
     name: str
     predictions: Array
 
@@ -54,8 +59,10 @@ def strongest_rival(frame: pd.DataFrame, settings: Settings) -> Rival | None:
     most = _ROWS_FOR_A_TREE if len(splits[0].train) > _ROWS_FOR_A_TREE else None
     forest = dataset.outcome.forest(random_state=0, max_samples=most)
     rivals = [
-        Rival(dataset.outcome.linear_baseline()[0], np.concatenate(ordinary_predictions(frame, settings))),
-        Rival("a random forest", np.concatenate(_held_out(dataset, settings, forest))),
+        Rival(
+            LOGISTIC.key, dataset.outcome.linear_baseline()[0], np.concatenate(ordinary_predictions(frame, settings))
+        ),
+        Rival(FOREST.key, "a random forest", np.concatenate(_held_out(dataset, settings, forest))),
     ]
     return min(rivals, key=lambda rival: ((rival.predictions.reshape(truth.shape) - truth) ** 2).sum())
 

@@ -12,7 +12,7 @@ from mkl_core.studies.calibration.held_out import method_study
 from mkl_core.studies.calibration.results import At, MethodResult
 from mkl_core.studies.dataset import dataset_of
 from mkl_core.studies.dependencies import study
-from mkl_core.studies.methods import EVERY_METHOD, METHODS
+from mkl_core.studies.methods import EVERY_METHOD, methods_for
 from mkl_core.studies.settings import Settings
 
 NEIGHBOUR_COUNTS = (1, 2, 3, 5, 7, 10, 15, 25)
@@ -35,6 +35,6 @@ def comparison_study(
     frame: pd.DataFrame, settings: Settings, ks: Sequence[int]
 ) -> list[tuple[int | None, MethodResult]]:
     """The conformal paper's Table 1, widened to every method. Each result comes with its k, if it has one."""
-    methods = METHODS[dataset_of(frame, settings).task].values()
+    methods = methods_for(dataset_of(frame, settings)).values()
     plan = [(k, method.key) for method in methods for k in (ks if "k" in method.settings else [None])]
     return [(k, method_study(frame, replace(settings, method=key, k=k or settings.k))) for k, key in track(plan)]

@@ -55,10 +55,11 @@ def subgroup_study(frame: pd.DataFrame, settings: Settings) -> SubgroupStudy:
         trial.prices,
         promise.levels or promise.level,
         apart if settings.per_subgroup else apart.sum(axis=0),
-        truth=trial.truth if trial.classifying else None,
+        truth=result.judged_in(promise) if trial.classifying else None,
         classes=dataset.classes,
         wrong=trial.wrong,
         units=result.units,
+        selective=promise.selective,
     )
     return SubgroupStudy(
         errors, trial, settings.per_subgroup, apart, telling_presence(dataset, dict(subgroups.sources))

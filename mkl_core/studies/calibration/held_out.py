@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from mkl_core.arrays import Array
-from mkl_core.conformal.protocols import SetPredictor, gives_risks, gives_sets
+from mkl_core.conformal.protocols import SetPredictor, gives_risks, gives_sets, is_selective
 from mkl_core.data.dataset import Dataset
 from mkl_core.parallel import run_each
 from mkl_core.progress import track
@@ -53,7 +53,7 @@ def method_study(frame: pd.DataFrame, settings: Settings) -> MethodResult:
     return held_out(frame, settings, settings.method)
 
 
-@study(method_study, EVERY_METHOD, "methods", "confidence_level", "class_levels", keep=0)
+@study(method_study, EVERY_METHOD, "methods", "max_error", "confidence_level", "class_levels", keep=0)
 def calibration_study(frame: pd.DataFrame, settings: Settings) -> CalibrationStudy:
     """Test the promise: deal the rows into folds, and predict each fold from the others.
 
@@ -90,15 +90,16 @@ def calibration_study(frame: pd.DataFrame, settings: Settings) -> CalibrationStu
     True
     """
     dataset = dataset_of(frame, settings)
-    keys = track(compared_methods(settings, dataset.task))
+    keys = track(compared_methods(settings, dataset))
     return CalibrationStudy(
         settings, dataset, {key: method_study(frame, replace(settings, method=key)) for key in keys}
     )
 
 
-def compared_methods(settings: Settings, task: str) -> list[str]:
-    """The settings' own list, or the standard three. The chosen method is always among them."""
-    able = [m.key for m in STANDARD[task] if not settings.per_subgroup or m.promises_subgroups(settings)]
+def compared_methods(settings: Settings, dataset: Dataset) -> list[str]:
+    """The settings' own list, the standard three, or a given model and ours. The chosen one is always among them."""
+    usual = [method_of(key, dataset.task) for key in ("score", None)] if dataset.scores else STANDARD[dataset.task]
+    able = [m.key for m in usual if m.suits(dataset) and (not settings.per_subgroup or m.promises_subgroups(settings))]
     listed = settings.methods or able
     return list(dict.fromkeys([*listed, *filter(None, [settings.method])]))
 
@@ -109,6 +110,7 @@ def held_out(
     dataset = dataset_of(frame, settings)
     method = key if isinstance(key, Method) else method_of(key, dataset.task)
     splits = splits or splits_of(dataset, settings.repeats, settings.seed)
+    settings = replace(settings, panel=()) if method.reads_scores else settings
     each, panel_notes = _for_each_split(frame, settings, splits)
     calls = [(dataset, own, method, split) for own, split in zip(each, splits, strict=True)]
     fits = run_each(_predict_split, calls, f"Testing: {method.label}")
@@ -132,7 +134,7 @@ def held_out(
         truth, cuts = [dataset.y[split.test] for split in splits], np.quantile(dataset.y, [1 / 3, 2 / 3])
         thirds = [np.searchsorted(cuts, values) for values in truth]
         names = ("lowest third", "middle third", "highest third")
-        X = dataset.X
+        X = method.as_it_sees(dataset).X
         if settings.per_subgroup and settings.by and settings.by not in X:
             X = X.join(subgroups_of(dataset, settings)[0])
         cases = [X.iloc[split.test] for split in splits]
@@ -147,7 +149,8 @@ def held_out(
         [codes[split.test] for split in splits],
         np.ma.masked_equal(calibration_sizes, 0).min(axis=0).filled(0),
     )
-    n_calibration = int(by_class.sum() if settings.per_class else by_class.max())
+    per_class = settings.per_class and not settings.max_error
+    n_calibration = int(by_class.sum() if per_class else by_class.max())
     return SetResult(
         *shared,
         n_calibration,
@@ -156,8 +159,9 @@ def held_out(
         dataset.classes,
         predictions,
         by_class,
-        settings.per_class,
+        per_class,
         None if facts[0].risks is None else [fact.risks for fact in facts],
+        np.array([fact.least_errors for fact in facts]) if settings.max_error else None,
         **learned,
     )
 
@@ -186,6 +190,7 @@ class _Facts:
     n_groups_: int | None
     risks: Array | None
     weights_: pd.Series | None
+    least_errors: Array
 
 
 @one_thread()
@@ -193,22 +198,24 @@ def _predict_split(dataset: Dataset, settings: Settings, method: Method, split: 
     model, X_test = method.fit(dataset, settings, split)
     if not gives_sets(model):
         return model.predict(X_test), model.n_ranked_, model
-    calibration_sizes = np.full(len(dataset.classes), 0 if settings.per_class else model.n_ranked_.max())
-    calibration_sizes[pd.Index(dataset.classes).get_indexer(model.classes_)] = model.n_ranked_
+    calibration_sizes = np.full(len(dataset.classes), 0 if model.per_class else model.n_ranked_.max())
+    calibration_sizes[seen := pd.Index(dataset.classes).get_indexer(model.classes_)] = model.n_ranked_
     p, risks = all_p_values(model, X_test, dataset.classes), None
     if gives_risks(model):
         risks = for_every_class(model.predict_proba(X_test), model.classes_, dataset.classes)
-    weights = getattr(model, "weights_", None)
-    return (
-        p,
-        calibration_sizes,
-        _Facts(model.guarantee_, model.notes_, getattr(model, "n_groups_", None), risks, weights),
-    )
+    scorer, least_errors = model, np.ones(len(dataset.classes))
+    if is_selective(model):
+        scorer, least_errors[seen] = model.estimator, model.least_errors_
+    learned = getattr(model, "n_groups_", None), risks, getattr(scorer, "weights_", None), least_errors
+    return p, calibration_sizes, _Facts(model.guarantee_, model.notes_, *learned)
 
 
 def all_p_values(model: SetPredictor, X: pd.DataFrame, classes: tuple[str, ...]) -> Array:
     """p-values for every class. One that the training rows lacked is never offered, so it counts as missed."""
-    return for_every_class(model.predict_p(X), model.classes_, classes)
+    p = for_every_class(own := model.predict_p(X), model.classes_, classes)
+    if is_selective(model):  # where a referral rules nothing out
+        p[:, ~np.isin(classes, model.classes_)] = own.min(axis=1, keepdims=True)
+    return p
 
 
 def for_every_class(values: Array, seen: Array, classes: tuple[str, ...]) -> Array:

@@ -8,7 +8,9 @@ import numpy as np
 import pandas as pd
 
 from mkl_core.arrays import Array
+from mkl_core.conformal.pvalues import leads
 from mkl_core.data.dataset import Dataset
+from mkl_core.data.scores import RISK_UNITS
 from mkl_core.errors import InputError
 from mkl_core.resources import one_thread
 from mkl_core.stats import metrics
@@ -21,7 +23,7 @@ from mkl_core.studies.calibration.intervals import IntervalResult
 from mkl_core.studies.calibration.results import SetResult
 from mkl_core.studies.dataset import dataset_of, plain_columns
 from mkl_core.studies.dependencies import study
-from mkl_core.studies.methods import colour_of
+from mkl_core.studies.methods import colour_of, method_of, on_measurements
 from mkl_core.studies.methods.classifiers import LOGISTIC
 from mkl_core.studies.methods.regressors import LINE
 from mkl_core.studies.promise import Promise
@@ -61,6 +63,7 @@ class Performance:
     chosen: Scored
     rival: Scored | None
     log_scale: bool = False
+    given: bool = False
 
     @property
     def predictors(self) -> list[Scored]:
@@ -101,6 +104,8 @@ def performance_study(frame: pd.DataFrame, settings: Settings) -> Performance:
     dataset, result = dataset_of(frame, settings), method_study(frame, settings)
     promise, rows, truth = result.promise(Promise.asked(settings)), result.rows, np.concatenate(result.truth)
     fits = np.repeat(np.arange(len(result.splits)), [len(split.test) for split in result.splits])
+    if method_of(settings.method, dataset.task).reads_scores:
+        return Performance(dataset, promise, rows, 0 * fits, truth, *_given_and_ours(frame, settings), given=True)
     resampling = Resampling.of(result.units, len(result.splits) > 1)
     plain = np.concatenate(ordinary_predictions(frame, settings)) if plain_columns(dataset, settings) else None
     rival = None
@@ -122,11 +127,41 @@ def performance_study(frame: pd.DataFrame, settings: Settings) -> Performance:
     return Performance(dataset, promise, rows, fits, truth, _classes(result, risks, promise, fits, resampling), rival)
 
 
+def _given_and_ours(frame: pd.DataFrame, settings: Settings) -> tuple[Scored, Scored | None]:
+    """A given model's scores are the same in every split, so they are ranked together."""
+    dataset, given = dataset_of(frame, settings), method_study(frame, settings)
+    truth = np.concatenate(given.truth)
+    ours = None if dataset.only_scores else method_study(frame, on_measurements(settings))
+    resampling, scored = Resampling.of(given.units, ours is not None), []
+    for result in filter(None, (given, ours)):
+        if isinstance(result, IntervalResult):
+            scored.append(_quantity(result.label, result.colour, np.concatenate(result.predictions), truth, resampling))
+            continue
+        assert isinstance(result, SetResult) and result.risks and dataset.scores
+        own = _classes(result, np.concatenate(result.risks), Promise.asked(settings), None, resampling)
+        if result is given and dataset.scores.scale not in RISK_UNITS:
+            own = _without_risks(own, dataset.scores.of_classes(dataset.classes)[given.rows], truth, resampling)
+        scored.append(own)
+    return scored[0], scored[1] if ours else None
+
+
+def _without_risks(linked: Scored, scores: Array, truth: Array, resampling: Resampling) -> Scored:
+    """The link that turned scores into risks is ours, so the model gets no Brier score for it."""
+    by_class = {
+        name: {key: figure for key, figure in own.items() if key != "brier"}
+        | {"auc": metrics.auc(truth == code, scores[:, code], resampling)}
+        for code, (name, own) in enumerate(linked.by_class.items())
+    }
+    return replace(linked, scores=scores, gives_risks=False, by_class=by_class)
+
+
 def _quantity(label: str, colour: int, estimates: Array, truth: Array, resampling: Resampling) -> Scored:
     return Scored(label, colour, estimates, False, metrics.quantity_figures(truth, estimates, resampling), {})
 
 
-def _classes(result: SetResult, risks: Array | None, promise: Promise, fits: Array, resampling: Resampling) -> Scored:
+def _classes(
+    result: SetResult, risks: Array | None, promise: Promise, fits: Array | None, resampling: Resampling
+) -> Scored:
     truth, sets = np.concatenate(result.truth), np.concatenate(result.sets(promise))
     scores = leads(np.concatenate(result.p)) if risks is None else risks
     found = class_figures(result.stratum_names, truth, sets, scores, risks is not None, resampling, fits)
@@ -161,9 +196,3 @@ def class_figures(
 def _some_of_each(actual: Array, most: int) -> Array:
     rows = np.random.default_rng(0).permutation(len(actual))
     return np.append(rows[actual[rows]][:most], rows[~actual[rows]][:most])
-
-
-def leads(p: Array) -> Array:
-    """Each label's p-value, less the largest of the others."""
-    second, first = np.sort(p, axis=1)[:, -2:].T[:, :, None]
-    return p - np.where(p == first, second, first)

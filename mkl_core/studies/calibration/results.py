@@ -6,8 +6,9 @@ import numpy as np
 import pandas as pd
 
 from mkl_core.arrays import Array
+from mkl_core.conformal.pvalues import clear_answers
 from mkl_core.ensemble.members import ADDED
-from mkl_core.stats.coverage import TAIL, error_band, rows_needed, running_band
+from mkl_core.stats.coverage import TAIL, TOLERANCE, error_band, rows_needed, running_band
 from mkl_core.studies.promise import Promise
 from mkl_core.studies.splits import Split
 
@@ -89,8 +90,14 @@ class MethodResult:
         """What is independent: each prediction's group, or else its row."""
         return self.rows if self.groups is None else self.groups[self.rows]
 
+    def judged_in(self, confidence_level: At) -> Array:
+        """Each prediction's stratum for the promise, or −1 if the promise says nothing of it."""
+        return np.concatenate(self.strata)
+
     def error(self, confidence_level: At) -> float:
-        return float(np.concatenate(self.misses(confidence_level)).mean())
+        """What the promise bounds."""
+        missed = np.concatenate(self.misses(confidence_level))[self.judged_in(confidence_level) >= 0]
+        return float(missed.mean()) if missed.size else 0.0
 
     def cost(self, confidence_level: At) -> float:
         return float(np.concatenate(self.inefficiency(confidence_level)).mean())
@@ -104,7 +111,8 @@ class MethodResult:
 
     def band(self, confidence_level: At) -> tuple[float, float]:
         """One split's chance band. The splits share training rows, so their mean is held to no narrower one."""
-        units = round(self.n_test * len(np.unique(self.units)) / len(np.unique(self.rows)))
+        tested = self.n_test * np.mean(self.judged_in(confidence_level) >= 0)
+        units = round(tested * len(np.unique(self.units)) / len(np.unique(self.rows)))
         return error_band(self.n_ranked, units, 1 - self.allowed(confidence_level))
 
     def kept_promise(self, confidence_level: At) -> bool:
@@ -118,11 +126,12 @@ class MethodResult:
     def by_stratum(self, confidence_level: At) -> pd.DataFrame:
         """Error within each class, and whether it is clearly above the promise, judged on its distinct test units."""
         promise = self.promise(confidence_level)
-        tested = pd.DataFrame({"row": self.rows, "unit": self.units, "stratum": np.concatenate(self.strata)})
+        tested = pd.DataFrame({"row": self.rows, "unit": self.units, "stratum": self.judged_in(promise)})
         tested["miss"], tested["cost"] = (
             np.concatenate(self.misses(promise)),
             np.concatenate(self.inefficiency(promise)),
         )
+        tested = tested[tested["stratum"] >= 0]
         records, tail = [], 2 * TAIL / max(tested["stratum"].nunique(), 2)  # one class or more by chance: 5% in all
         for stratum, members in tested.groupby("stratum"):
             name, error = self.stratum_names[stratum], members["miss"].mean()
@@ -131,7 +140,7 @@ class MethodResult:
             rows, short = members["row"].nunique(), error > limit + 1e-12
             records.append((name, rows, error, limit, short, members["cost"].mean(), own))
         columns = ["class", "rows tested", "error", "luck explains", "short", "cost", "confidence"]
-        return pd.DataFrame(records, columns=columns)
+        return pd.DataFrame(records, columns=columns).astype({"short": bool})
 
     def _n_calibration_for(self, stratum: int) -> int:
         return self.n_ranked
@@ -148,17 +157,30 @@ class MethodResult:
 class SetResult(MethodResult):
     """``p`` has an array (test rows, classes) for each split, and ``truth`` the class codes.
 
-    So has ``risks``, if the method gives any.
+    So has ``risks``, if the method gives any. Under a promise about the clear answers, ``least_errors`` has the
+    strictest that each split could make for each label, and the strata are the answers given.
     """
 
     p: list[Array]
     n_calibration_by_class: Array
     per_class: bool
     risks: list[Array] | None = None
+    least_errors: Array | None = None
 
     def promise(self, at: At) -> Promise:
         asked = replace(super().promise(at), grouped=self.n_groups is not None)
-        return asked.among(self.stratum_names, self.n_calibration_by_class, self.per_class)
+        made = asked.among(self.stratum_names, self.n_calibration_by_class, self.per_class)
+        if self.least_errors is None:
+            return made
+        # An answer counts as out of reach only if no split gave it. The nearest is then one that most splits give.
+        given = self.least_errors.min(axis=0) <= 1 - made.level + TOLERANCE
+        usual = np.quantile(self.least_errors, 0.5, axis=0, method="higher")
+        return made.of_clear_answers(np.where(given, self.least_errors.min(axis=0), usual))
+
+    def judged_in(self, confidence_level: At) -> Array:
+        if self.least_errors is None:
+            return super().judged_in(confidence_level)
+        return clear_answers(np.concatenate(self.sets(confidence_level)))
 
     def sets(self, confidence_level: At) -> list[Array]:
         return list(map(self.promise(confidence_level).sets, self.p))

@@ -22,12 +22,14 @@ class SubgroupErrors(Worded):
     """``table`` has a row for each subgroup, with no class, and then one for each subgroup and class.
 
     Its ``cost`` is the share of referrals, or the mean width, and ``wrong`` the part of the ``error`` that was given as
-    an answer. The intervals of a kind hold together 95% of the time.
+    an answer. The intervals of a kind hold together 95% of the time. If the promise is ``selective``, a class is an
+    answer, and only the clear answers count in the ``rows`` and the ``error``.
     """
 
     subgroups: Subgroups
     classifying: bool
     table: pd.DataFrame
+    selective: bool = False
 
     @property
     def overall(self) -> pd.DataFrame:
@@ -56,11 +58,13 @@ def subgroup_errors(
     wrong: Array | None = None,
     units: Array | None = None,
     budget: float = 0.05,
+    selective: bool = False,
 ) -> SubgroupErrors:
     """``codes``, ``missed``, ``cost`` and the class codes ``truth`` have an entry for each prediction.
 
     ``n_calibration`` broadcasts to (subgroups, classes). Predictions of one of the ``units`` add no certainty. The
-    chance that sampling error gets anything called short-changed is at most ``budget``.
+    chance that sampling error gets anything called short-changed is at most ``budget``. For a ``selective`` promise,
+    ``truth`` has the answers given instead, with −1 for a referral.
     """
     names = (*subgroups.names, NEW)
     calibration_sizes = np.broadcast_to(n_calibration, (len(subgroups.names), len(classes) or 1))
@@ -78,16 +82,22 @@ def subgroup_errors(
     if truth is not None:
         cells += [(code, label, rows) for (code, label), rows in tested.groupby(["subgroup", "class"]) if label >= 0]
     records, tail = [], budget / len(cells)
-    for code, label, rows in cells:
-        count, error, price = rows["unit"].nunique(), rows["missed"].mean(), rows["cost"].to_numpy().mean()
-        among, level = calibration_sizes[min(code, len(calibration_sizes) - 1)], round(rows["level"].mean(), 12)
+    for code, label, cases in cells:
+        rows = cases[cases["class"] >= 0] if selective else cases
+        count, price = rows["unit"].nunique(), cases["cost"].to_numpy().mean()
+        error, mistaken = rows[["missed", "wrong"]].mean().fillna(0.0)
+        among, level = calibration_sizes[min(code, len(calibration_sizes) - 1)], round(cases["level"].mean(), 12)
         judgement = judged(error, count, int(among.min() if label is None else among[label]), level, tail)
         ends = share_interval(error, count, 0.025 / len(cells))
-        spread = share_interval(price, count, 0.025 / len(cells)) if truth is not None else (np.nan, np.nan)
+        spread = (
+            share_interval(price, cases["unit"].nunique(), 0.025 / len(cells))
+            if truth is not None
+            else (np.nan, np.nan)
+        )
         cell = names[code], None if label is None else classes[label], count
-        records.append((*cell, error, *ends, *judgement, price, *spread, rows["wrong"].mean(), round(1 - level, 12)))
+        records.append((*cell, error, *ends, *judgement, price, *spread, mistaken, round(1 - level, 12)))
     table = pd.DataFrame(records, columns=[*_COLUMNS, "cost", "cost low", "cost high", "wrong", "allowed"])
-    return SubgroupErrors(subgroups, truth is not None, table)
+    return SubgroupErrors(subgroups, truth is not None, table, selective)
 
 
 def judged(error: float, rows: int, n_calibration: int, confidence_level: float, tail: float) -> tuple[float, str]:

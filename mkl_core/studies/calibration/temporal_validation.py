@@ -67,12 +67,13 @@ def time_study(frame: pd.DataFrame, settings: Settings) -> TimeStudy:
     later, records = later_rows_study(frame, settings), []
     trials = {"Random splits": trial_of(frame, settings), "Later rows": Trial.of(later.result, settings)}
     for name, trial in trials.items():
-        result, error, allowed = trial.result, trial.missed.mean(), trial.result.allowed(trial.promise)
-        count = len(np.unique(result.units))
+        result, error, allowed = trial.result, trial.result.error(trial.promise), trial.result.allowed(trial.promise)
+        counted = result.judged_in(trial.promise) >= 0
+        count = len(np.unique(result.units[counted]))
         limit, verdict = judged(error, count, result.n_groups or result.n_ranked, 1 - allowed, TAIL)
         judgement = limit, verdict if trial.kept else SHORT
-        shares = trial.prices.mean(), trial.wrong.mean(), allowed
-        records.append((name, trial.count(), error, *share_interval(error, count, TAIL), *judgement, *shares))
+        shares = trial.prices.mean(), trial.wrong[counted].sum() / max(counted.sum(), 1), allowed
+        records.append((name, trial.count(counted), error, *share_interval(error, count, TAIL), *judgement, *shares))
     columns = ["tested on", "rows", "error", "low", "high", "luck explains", "verdict", "cost", "wrong", "allowed"]
     return TimeStudy(later, trials["Later rows"], pd.DataFrame(records, columns=columns))
 

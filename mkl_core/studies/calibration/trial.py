@@ -80,25 +80,30 @@ class Trial(Worded):
 
     @cached_property
     def by_class(self) -> pd.DataFrame:
-        """`MethodResult.by_stratum`, with the shares that were ``right``, ``wrong`` and ``referred``."""
+        """`MethodResult.by_stratum`, with the shares that were ``right``, ``wrong`` and ``referred``.
+
+        Under a promise about the clear answers, a row is for an answer, and not for the cases of that class.
+        """
         results = pd.DataFrame({"right": self.right, "wrong": self.wrong, "referred": self.referred})
-        return self.result.by_stratum(self.promise).join(results.groupby(self.truth).mean().reset_index(drop=True))
+        shares = results.groupby(self.result.judged_in(self.promise)).mean().drop(index=-1, errors="ignore")
+        return self.result.by_stratum(self.promise).join(shares.reset_index(drop=True))
 
     @property
     def kept(self) -> bool:
         """Whether what was promised held, within sampling error."""
-        if self.promise.per_class and self.by_class["short"].any():
+        if self.promise.apart and self.by_class["short"].any():
             return False
         return self.result.kept_promise(self.promise)
 
     def records(self) -> tuple[ClassRecord, ...]:
         """What a saved model remembers of this."""
         records = []
-        for row in self.by_class.to_dict("records"):
-            named = ~self.referred & self.sets[:, self.result.stratum_names.index(row["class"])]
+        for code in np.unique(self.truth):
+            own, named = self.truth == code, ~self.referred & self.sets[:, code]
             right = float(self.right[named].mean()) if named.any() else 0.0
-            shares = row["error"], row["wrong"], row["referred"]
-            records.append(ClassRecord(row["class"], row["rows tested"], *shares, self.count(named), right))
+            missed, wrong, referred = (float(kind[own].mean()) for kind in (self.missed, self.wrong, self.referred))
+            name = self.result.stratum_names[code]
+            records.append(ClassRecord(name, self.count(own), missed, wrong, referred, self.count(named), right))
         return tuple(records)
 
 

@@ -8,8 +8,8 @@ import pandas as pd
 
 from mkl_core.arrays import Array
 from mkl_core.conformal.mondrian import mondrian_of
-from mkl_core.conformal.protocols import is_calibrated, is_classifier
-from mkl_core.conformal.pvalues import check_level
+from mkl_core.conformal.protocols import is_calibrated, is_classifier, is_selective
+from mkl_core.conformal.pvalues import check_level, clear_answers, leads
 from mkl_core.data.frames import as_pandas
 from mkl_core.data.labels import as_labels
 from mkl_core.data.roles import require_column, with_text_names
@@ -22,7 +22,7 @@ from mkl_core.stats.coverage import TOLERANCE
 from mkl_core.stats.metrics import quantity_figures
 from mkl_core.stats.reliability import reliability
 from mkl_core.studies.calibration.intervals import intervals_at
-from mkl_core.studies.calibration.performance import Scored, class_figures, leads
+from mkl_core.studies.calibration.performance import Scored, class_figures
 from mkl_core.studies.calibration.subgroups import SubgroupErrors
 from mkl_core.studies.check import sequential
 from mkl_core.studies.check.prevalence import Prevalence, prevalence_of
@@ -52,6 +52,8 @@ class Outcomes(Worded):
     for each class, and under None for the likeliest label, if the model gives risks. ``subgroups`` count towards the
     verdict only if the model promised each of them, as ``subgroups_promised`` says.
     ``levels`` are those in force for each class, and ``positive`` is the class of interest, if the model has one.
+
+    If the promise is about the clear answers, ``overall`` counts only those, and ``by_answer`` has each that was given.
     """
 
     target: str
@@ -75,13 +77,19 @@ class Outcomes(Worded):
     levels: dict[str, float] = field(default_factory=dict)
     lowered: str = ""
     positive: str | None = None
+    by_answer: tuple[Tally, ...] | None = None
+
+    @property
+    def apart(self) -> tuple[Tally, ...]:
+        """What stands beside ``overall``."""
+        return self.by_class if self.by_answer is None else self.by_answer
 
     @property
     def subgroup_let_down(self) -> bool:
         """Whether a subgroup, or a class within one, got less than it was itself promised."""
         if not (self.subgroups and self.subgroups_promised):
             return False
-        per_class = any(own.promised for own in self.by_class)
+        per_class = any(own.promised for own in self.apart)
         return bool((self.subgroups.short["class"].isna() | per_class).any())
 
     @property
@@ -91,7 +99,7 @@ class Outcomes(Worded):
     @property
     def promise_severity(self) -> int:
         """0 if nothing promised is beyond sampling error, 1 if something is, and 2 if it is also large."""
-        tallies = [own for own in (self.overall, self.since_alarm, *self.by_class) if own and own.promised]
+        tallies = [own for own in (self.overall, self.since_alarm, *self.apart) if own and own.promised]
         alarmed = bool(self.watch and self.watch.alarm_at) or self.subgroup_let_down
         return max([int(alarmed), *(own.severity for own in tallies)])
 
@@ -150,21 +158,31 @@ def check_outcomes(
         promised = promises_each(model, by)
         budget /= 1 + promised
         tail = budget if promised else _UNPROMISED_BUDGET
-        subgroups = later_subgroups(answers, cut, truth, missed, labels, cost, units, confidence_level, tail)
+        subgroups = later_subgroups(answers, cut, truth, missed, sets, cost, units, confidence_level, tail)
         result = replace(result, subgroups=subgroups, subgroups_promised=promised)
     strata, share = _strata(answers, truth, confidence_level) if promises else [], budget / (1 if order is None else 2)
     per_class, count = getattr(model, "per_class", False), partial(tally, labels=labels, units=units)
-    tail, classes = share / (1 + per_class), np.unique([] if sets is None else truth.values)
-    by_class = tuple(
-        count(str(answers.classes[code]), missed, truth.values == code, strata, tail / len(classes), per_class)
-        for code in classes
-    )
+    tail, judged = share / (1 + (per_class or is_selective(model))), np.ones_like(missed)
+
+    def each(codes: Array, among: list[Stratum], promised: bool) -> tuple[Tally, ...]:
+        present = np.unique(codes[codes >= 0])
+        names = (str(answers.classes[code]) for code in present)
+        return tuple(
+            count(name, missed, codes == code, among, tail / len(present), promised)
+            for name, code in zip(names, present, strict=True)
+        )
+
+    if sets is not None and is_selective(model):
+        judged = (given := clear_answers(sets)) >= 0
+        result = replace(result, by_class=each(truth.values, [], False), by_answer=each(given, strata, True))
+    elif sets is not None:
+        result = replace(result, by_class=each(truth.values, strata, per_class))
     if not promises:
-        return replace(result, by_class=by_class)
-    result = replace(result, overall=count(None, missed, np.ones_like(missed), strata, tail), by_class=by_class)
-    if order is None:
         return result
-    watch, later = _watched(answers, frame[order], truth, missed, units, strata, share)
+    result = replace(result, overall=count(None, missed, judged, strata, tail))
+    if order is None or not judged.any():
+        return result
+    watch, later = _watched(answers, frame[order], truth, missed, units, strata, share, judged)
     return replace(result, watch=watch, since_alarm=count(None, missed, later, strata, share) if later.any() else None)
 
 
@@ -216,19 +234,29 @@ def _reliability(scored: Scored, truth: Truth, units: Array) -> dict[str | None,
 
 
 def _watched(
-    answers: Answers, times: pd.Series, truth: Truth, missed: Array, units: Array, strata: list[Stratum], budget: float
+    answers: Answers,
+    times: pd.Series,
+    truth: Truth,
+    missed: Array,
+    units: Array,
+    strata: list[Stratum],
+    budget: float,
+    judged: Array,
 ) -> tuple[MartingaleRun, Array]:
-    """With a mask of the cases after the alarm."""
+    """It follows the cases that are ``judged``. With a mask of those after the alarm."""
     order = str(times.name)
     form = dict(origin_of(answers.model).dates).get(order)
     in_order = pd.Index(truth.rows).get_indexer(sequential.in_time_order(times, form))
     if not (in_order := in_order[in_order >= 0]).size:
         raise InputError(f"{quote(order)} is blank in every row with an outcome. Choose a column of dates or numbers.")
-    dated = in_order
+    n_undated, dated = len(missed) - len(in_order), in_order[judged[in_order]]
     # A group's later rows would repeat its first one's surprise, and the bets would count that as fresh evidence.
     in_order = dated[np.sort(np.unique(units[dated], return_index=True)[1])]
     p, (pooled, shares) = _p_of_truth(answers, truth), np.ones((2, len(truth.rows)))
     shares[in_order] = sequential.tie_shares(len(in_order))
+    if is_selective(answers.model):  # uniform if an answer is wrong just as often as is allowed
+        allowed = 1 - strata[0].confidence_level
+        pooled, strata = np.where(missed, shares * allowed, allowed + shares * (1 - allowed)), []
     for stratum in strata:
         own, places = in_order[stratum.rows[in_order]], stratum.n_independent + 1
         ranks = np.ceil((p[own] - TOLERANCE) * places) if answers.values.ndim == 2 else (p[own] + TOLERANCE) * places
@@ -237,8 +265,8 @@ def _watched(
     alarm_at, when, later = sequential.first_alarm(evidence, budget), None, np.zeros(len(missed), dtype=bool)
     if alarm_at:
         when = as_labels(times.iloc[[rows[alarm_at - 1]]]).iloc[0].removesuffix(" 00:00:00")
-        later = np.isin(units, units[in_order[alarm_at:]])
-    n_undated, by_group = len(missed) - len(dated), len(rows) < len(dated)
+        later = np.isin(units, units[in_order[alarm_at:]]) & judged
+    by_group = len(rows) < len(dated)
     return MartingaleRun(order, rows, missed[in_order], evidence, budget, alarm_at, when, n_undated, by_group), later
 
 

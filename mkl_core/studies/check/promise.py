@@ -93,8 +93,8 @@ def tally(
     weights = np.zeros(len(missed))
     weights[among] = 1 if units is None else shares_in_group(units[among])
     n_units, sizes = round(weights.sum()), np.array([weights[stratum.rows].sum() for stratum in strata])
-    rate, most, allowed = min(1.0, float(weights[missed].sum()) / n_units), n_units, 1.0
-    if strata:
+    rate, most, allowed = min(1.0, float(weights[missed].sum()) / max(n_units, 1)), n_units, 1.0
+    if strata and n_units:
         counts = np.diff(np.rint(sizes.cumsum()), prepend=0).astype(int)
         chances = reduce(signal.convolve, (own.chances(count) for own, count in zip(strata, counts, strict=True)))
         most = most_errors(chances, tail)

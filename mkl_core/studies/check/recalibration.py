@@ -9,11 +9,13 @@ import numpy as np
 import pandas as pd
 
 from mkl_core.arrays import Array
-from mkl_core.conformal.protocols import Calibrated, Predictor, gives_intervals, gives_sets, is_classifier
+from mkl_core.conformal.protocols import Calibrated, Predictor, gives_intervals, gives_sets, is_classifier, is_selective
 from mkl_core.conformal.pvalues import check_level
 from mkl_core.conformal.recalibrated.base import Recalibrated
 from mkl_core.conformal.recalibrated.classifier import RecalibratedClassifier
 from mkl_core.conformal.recalibrated.regressor import RecalibratedRegressor
+from mkl_core.conformal.selective import SelectiveClassifier
+from mkl_core.conformal.wrapped import wrapped
 from mkl_core.data.frames import as_pandas
 from mkl_core.data.origin import ClassRecord
 from mkl_core.errors import InputError
@@ -83,11 +85,13 @@ class Recalibration(Worded):
         """2 if the new model must not be used, and 1 if it gives less than was asked."""
         if self.seen.spoil or self.other_units:
             return 2
-        return int(self.n_ranked < self.least_rows or bool(self.absent or self.neglected))
+        return int(
+            self.n_ranked < self.least_rows or bool(self.promise.out_of_reach) or bool(self.absent or self.neglected)
+        )
 
 
 def recalibrate(
-    model: Predictor,
+    model: Any,
     frame: pd.DataFrame,
     target: str | None = None,
     *,
@@ -104,7 +108,7 @@ def recalibrate(
     Parameters
     ----------
     model : estimator
-        Any of Kernelscope's fitted estimators. Recalibrating again replaces the earlier recalibration.
+        Any fitted estimator of Kernelscope's or scikit-learn's. Recalibrating again replaces the earlier recalibration.
     frame : DataFrame
         A random sample of the new site's rows, none of which trained the model. Blank outcomes are left out, and so
         are a few rows that repeat training rows.
@@ -120,7 +124,7 @@ def recalibrate(
     Returns
     -------
     estimator
-        It predicts sets or intervals, and can be saved. It keeps the old model's levels, and any promise for each class
+        It predicts sets or intervals, and can be saved if the old one could. It keeps the old model's levels, and any promise for each class
         or subgroup. Its risks are refitted, and later checks compare with ``frame``.
 
     Raises
@@ -168,6 +172,7 @@ def recalibration_study(
     trust_units: bool = False,
 ) -> Recalibration:
     """`recalibrate`, with its price. A ``confidence_level`` becomes the new model's own."""
+    model = wrapped(model, frame, target)
     if target is None and not (target := origin_of(model).target):
         raise InputError("This model does not remember its outcome's column. Name it as the target.")
     truth, scorer = truth_of(model, frame, target), model.estimator if isinstance(model, Recalibrated) else model
@@ -189,9 +194,10 @@ def recalibration_study(
     new.origin_ = replace(origin, capped=True, tested=(), group=together.column or origin.group)
     promise, before, absent = model_promise(new), None, []
     level = max([*promise.own.values(), *[promise.level] * (len(promise.own) < max(len(promise.calibration_sizes), 1))])
-    if isinstance(new, RecalibratedClassifier):
+    if isinstance(new, RecalibratedClassifier | SelectiveClassifier):
         absent = list(map(str, np.delete(new.classes_, truth.values)))
-        sets, codes = promise.sets(new.left_out_p(X)), truth.values[new.in_calibration_]
+        p = new.left_out_p(X) if isinstance(new, RecalibratedClassifier) else new.predict_p(X[new.in_calibration_])
+        sets, codes = promise.sets(p), truth.values[new.in_calibration_]
         after, new.origin_ = _of_sets(sets, codes), replace(origin_of(new), tested=_records(new.classes_, sets, codes))
         if gives_sets(model):
             before = _of_sets(model_promise(model, confidence_level).sets(answers.values[truth.rows]), truth.values)
@@ -237,7 +243,8 @@ def _recalibrated(model: Predictor, scorer: Any, X: pd.DataFrame, truth: Truth, 
     groups = units if len(np.unique(units)) < len(units) else None
     if not is_classifier(model):
         return RecalibratedRegressor(scorer).fit(X, truth.values, groups)
-    new = RecalibratedClassifier(scorer, per_class=getattr(model, "per_class", True))
+    per_class = getattr(model, "per_class", True)
+    new = SelectiveClassifier(scorer) if is_selective(model) else RecalibratedClassifier(scorer, per_class=per_class)
     return new.fit(X, model.classes_[truth.values], groups)
 
 

@@ -7,6 +7,7 @@ import pandas as pd
 
 from mkl_core.conformal.protocols import Predictor, is_calibrated
 from mkl_core.conformal.recalibrated.base import Recalibrated
+from mkl_core.conformal.wrapped import wrapped
 from mkl_core.data.frames import as_pandas
 from mkl_core.errors import InputError
 from mkl_core.stats.coverage import rows_needed
@@ -77,7 +78,7 @@ class ModelCheck(Worded):
 
 
 def check_model(
-    model: Predictor,
+    model: Any,
     frame: pd.DataFrame,
     target: str | None = None,
     *,
@@ -94,7 +95,8 @@ def check_model(
     Parameters
     ----------
     model : fitted estimator
-        A conformal model, from `fit` or `load`. Others keep no training rows, and can be checked only on outcomes.
+        A conformal model, from `fit` or `load`. Others, such as any of scikit-learn's, keep no training rows, and
+        can be checked only on outcomes.
     frame : DataFrame
         The later rows. Columns are matched by name.
     target : str, optional
@@ -133,10 +135,9 @@ def check_model(
     >>> check.verdict, check.drifted
     ('do not rely on it', ['glucose'])
     """
-    if not hasattr(model, "matched"):
-        raise InputError(f"The model is a {type(model).__name__}. Give one that Kernelscope fitted or loaded.")
     if not len(frame := as_pandas(frame)):
         raise InputError("The table has no rows, so there is nothing to check.")
+    model = wrapped(model, frame, target)
     _require_evidence(model, target)
     asked: dict[str, Any] = {"by": by, "order": order, "groups": groups, "find_groups": find_groups}
     return check_answers(predict_cases(model, frame), frame, target, confidence_level, **asked)
@@ -183,6 +184,6 @@ def check_answers(
 def _require_evidence(model: Predictor, target: str | None) -> None:
     if target is None and not is_calibrated(model) and hasattr(model, "n_features_in_"):
         raise InputError(
-            f"A {type(model).__name__} keeps no training rows to compare new ones with. "
+            f"A {type(getattr(model, 'estimator', model)).__name__} keeps no training rows to compare new ones with. "
             "Give the outcomes, or check a conformal model."
         )

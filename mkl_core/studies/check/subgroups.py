@@ -5,7 +5,8 @@ import pandas as pd
 
 from mkl_core.arrays import Array
 from mkl_core.conformal.mondrian import mondrian_of, subgroup_column
-from mkl_core.conformal.protocols import Predictor, gives_sets
+from mkl_core.conformal.protocols import Predictor, gives_sets, is_selective
+from mkl_core.conformal.pvalues import clear_answers
 from mkl_core.data.subgroups import Subgroups, read_column
 from mkl_core.studies.calibration.subgroups import SubgroupErrors, subgroup_errors
 from mkl_core.studies.check.truth import Truth
@@ -31,13 +32,13 @@ def later_subgroups(
     by: pd.Series | Subgroups,
     truth: Truth,
     missed: Array,
-    sizes: Array | None,
+    sets: Array | None,
     cost: Array,
     units: Array,
     asked: float | None,
     budget: float,
 ) -> SubgroupErrors:
-    """A model with subgroups of its own keeps their bands. Each class has its own level. ``sizes`` are the sets'."""
+    """A model with subgroups of its own keeps their bands. Each class has its own level."""
     model = answers.calibrated
     if promises_each(model, None if isinstance(by, Subgroups) else str(by.name)) and (mondrian := mondrian_of(model)):
         subgroups, codes, n_calibration = mondrian.subgroups, mondrian.codes_of(answers.X), mondrian.sizes
@@ -50,8 +51,8 @@ def later_subgroups(
     level = model_levels(model, asked) if gives_sets(model) else asked or origin_of(model).confidence_level
     n_calibration = np.minimum(n_calibration, model.n_groups_ or n_calibration)
     classes = [str(label) for label in getattr(model, "classes_", ())]
-    labels = truth.values if classes else None
-    wrong = None if sizes is None else missed & (sizes > 0)
+    labels = None if sets is None else clear_answers(sets) if is_selective(model) else truth.values
+    wrong = None if sets is None else missed & sets.any(axis=1)
     return subgroup_errors(
         subgroups,
         codes[truth.rows],
@@ -64,4 +65,5 @@ def later_subgroups(
         wrong=wrong,
         units=units,
         budget=budget,
+        selective=is_selective(model),
     )

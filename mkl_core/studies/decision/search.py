@@ -5,9 +5,9 @@ from itertools import product
 import numpy as np
 
 from mkl_core.arrays import Array
-from mkl_core.conformal.pvalues import prediction_sets
+from mkl_core.conformal.pvalues import clear_answers, prediction_sets
 from mkl_core.stats.coverage import rows_needed
-from mkl_core.studies.decision.tariff import Tariff, answers_of
+from mkl_core.studies.decision.tariff import Tariff
 from mkl_core.studies.promise import sets_at
 
 GRID = (
@@ -56,4 +56,4 @@ def cross_fitted_sets(
 
 
 def _charged(sets: Array, truth: Array, tariff: Tariff) -> Array:
-    return tariff.of_answers(truth, answers_of(sets)) * np.where(sets.any(axis=1), 1, _EMPTY_SURCHARGE)
+    return tariff.of_answers(truth, clear_answers(sets)) * np.where(sets.any(axis=1), 1, _EMPTY_SURCHARGE)

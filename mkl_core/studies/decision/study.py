@@ -6,11 +6,11 @@ import numpy as np
 import pandas as pd
 
 from mkl_core.arrays import Array
+from mkl_core.conformal.pvalues import clear_answers
 from mkl_core.data.subgroups import Subgroups
 from mkl_core.studies.calibration.for_whom import subgroup_calibration_sizes
 from mkl_core.studies.dataset import dataset_of, subgroups_of
 from mkl_core.studies.decision.search import GRID, cheapest_levels, cross_fitted_sets
-from mkl_core.studies.decision.tariff import answers_of
 from mkl_core.studies.decision.worth import Worth, priced_cases, single_level_worth
 from mkl_core.studies.dependencies import study
 from mkl_core.studies.promise import Promise, sets_at
@@ -81,7 +81,7 @@ class DecisionStudy(Worded):
 
 @study(priced_cases)
 def recommendation_study(frame: pd.DataFrame, settings: Settings) -> Recommendation:
-    priced = priced_cases(frame, replace(settings, per_class=True))
+    priced = priced_cases(frame, replace(settings, per_class=True, max_error=None))
     p, truth, tariff, result, units = priced.p, priced.truth, priced.tariff, priced.result, priced.resampling
     names, calibration_sizes = result.stratum_names, result.n_calibration_by_class
     levels = cheapest_levels(p, truth, tariff, calibration_sizes)
@@ -89,7 +89,11 @@ def recommendation_study(frame: pd.DataFrame, settings: Settings) -> Recommendat
     promise = Promise(max(found.values()), found)
     worth = priced.worth(promise, cross_fitted_sets(p, truth, units.units, tariff, calibration_sizes, settings.seed))
     curve = [
-        (name, level, priced.bill(answers_of(sets_at(p, np.where(np.arange(len(names)) == code, level, levels)))).cost)
+        (
+            name,
+            level,
+            priced.bill(clear_answers(sets_at(p, np.where(np.arange(len(names)) == code, level, levels)))).cost,
+        )
         for code, name in enumerate(names)
         for level in GRID[::-1]
     ]

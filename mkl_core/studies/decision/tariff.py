@@ -46,8 +46,3 @@ class Tariff:
         can_be_missed = ~others | (len(self.wrong) > 2)
         alarms = rates["false_alarm"] * others * (self.positive is not None)
         return np.column_stack([rates["miss"] * can_be_missed, alarms, np.full(len(truth), rates["referral"])])
-
-
-def answers_of(sets: Array) -> Array:
-    """A set with one label is an answer. Any other is a referral, coded −1."""
-    return np.where(sets.sum(axis=1) == 1, sets.argmax(axis=1), -1)

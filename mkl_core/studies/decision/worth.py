@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from mkl_core.arrays import Array
+from mkl_core.conformal.pvalues import clear_answers
 from mkl_core.errors import InputError
 from mkl_core.phrases import percent, quote
 from mkl_core.stats.bootstrap import Resampling
@@ -15,7 +16,7 @@ from mkl_core.studies.calibration.results import SetResult
 from mkl_core.studies.choice import COSTS
 from mkl_core.studies.costs import EVENTS
 from mkl_core.studies.dataset import dataset_of
-from mkl_core.studies.decision.tariff import Tariff, answers_of
+from mkl_core.studies.decision.tariff import Tariff
 from mkl_core.studies.dependencies import study
 from mkl_core.studies.promise import Promise
 from mkl_core.studies.settings import Settings
@@ -100,7 +101,7 @@ class PricedCases:
     def worth(self, promise: Promise, sets: Array | None = None) -> Worth:
         """``sets`` stand in for the promise's own, where its levels were chosen on these cases."""
         promise = self.result.promise(promise)
-        tariff, truth, said = self.tariff, self.truth, answers_of(promise.sets(self.p) if sets is None else sets)
+        tariff, truth, said = self.tariff, self.truth, clear_answers(promise.sets(self.p) if sets is None else sets)
         own, dearest = tariff.of_answers(truth, said), max(tariff.wrong.max(), tariff.referral)
         savings = {}
         for key, (bill, costs, least, most) in self._rivals().items():

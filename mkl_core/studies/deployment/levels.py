@@ -1,7 +1,7 @@
 """A fitted model's promise, and the sets that it gives."""
 
 from mkl_core.arrays import Array
-from mkl_core.conformal.protocols import Predictor, gives_sets
+from mkl_core.conformal.protocols import Predictor, gives_sets, is_selective
 from mkl_core.studies.deployment.remembered import origin_of
 from mkl_core.studies.promise import Promise
 
@@ -15,7 +15,8 @@ def model_promise(model: Predictor, confidence_level: float | None = None) -> Pr
     # A class that the training rows lacked has no level to keep.
     own = {name: at for name, at in origin.class_levels if name in model.classes_.astype(str)}
     asked = Promise(level, own if confidence_level is None else {}, capped=origin.capped, grouped=bool(model.n_groups_))
-    return asked.among(model.classes_, model.n_ranked_, model.per_class)
+    made = asked.among(model.classes_, model.n_ranked_, model.per_class)
+    return made.of_clear_answers(model.least_errors_) if is_selective(model) else made
 
 
 def model_sets(model: Predictor, p: Array, confidence_level: float | None = None) -> Array:

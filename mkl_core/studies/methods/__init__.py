@@ -1,10 +1,12 @@
 """The registry of predictors, for each task."""
 
+from dataclasses import replace
 from operator import attrgetter
 from typing import Any
 
 import pandas as pd
 
+from mkl_core.data.dataset import Dataset
 from mkl_core.errors import InputError
 from mkl_core.registry import Registry
 from mkl_core.studies.dataset import dataset_of
@@ -31,6 +33,7 @@ METHODS: dict[str, Registry[Method]] = {
         classifiers.POLYNOMIAL_MIXTURE,
         classifiers.LOGISTIC,
         classifiers.FOREST,
+        classifiers.SCORE,
     ),
     "regression": Registry(
         "method",
@@ -39,6 +42,7 @@ METHODS: dict[str, Registry[Method]] = {
         regressors.CURVED,
         regressors.SPARSE_INTERVALS,
         regressors.LINE,
+        regressors.SCORE,
     ),
 }
 STANDARD = {
@@ -59,6 +63,15 @@ def method_of(key: str | None, task: str) -> Method:
     return STANDARD[task][0] if key is None else METHODS[task][key]
 
 
+def methods_for(dataset: Dataset) -> dict[str, Method]:
+    return {key: method for key, method in METHODS[dataset.task].items() if method.suits(dataset)}
+
+
+def on_measurements(settings: Settings) -> Settings:
+    """For a study that varies the measurements, which a given score does not read."""
+    return replace(settings, method=classifiers.BLEND.key) if settings.method == classifiers.SCORE.key else settings
+
+
 def colour_of(method: Method, task: str) -> int:
     return list(METHODS[task]).index(method.key) if method.colour is None else method.colour
 
@@ -76,7 +89,8 @@ def _for_fitting(settings: Settings, *names: str) -> dict[str, Any]:
 def _of_the_chosen_method(frame: pd.DataFrame, settings: Settings) -> dict[str, Any]:
     method = method_of(settings.method, dataset_of(frame, settings).task)
     searched = NAMED_SOURCES.pick(frame, settings) if settings.panel else {}
-    return _for_fitting(settings, *method.settings, "seed") | searched | {"method": method.key}
+    beside = classifiers.BLEND.settings + regressors.BLEND_INTERVALS.settings if method.reads_scores else []
+    return _for_fitting(settings, *method.settings, *beside, "seed") | searched | {"method": method.key}
 
 
 CHOSEN_METHOD = Varying(_of_the_chosen_method, lambda: ["method", "seed", *_of_any_method()])

@@ -2,6 +2,7 @@
 
 from mkl_core.conformal.blend.classifier import ConformalMKLClassifier
 from mkl_core.conformal.cross import CrossConformalClassifier
+from mkl_core.conformal.given_scores import ScoreClassifier
 from mkl_core.conformal.knn import ConformalKNNClassifier
 from mkl_core.kernels.dictionary import Dictionary, on_all, sparse_default
 from mkl_core.kernels.families import Gaussian, Polynomial
@@ -102,3 +103,11 @@ POLYNOMIAL_MIXTURE = Method(
 )
 LOGISTIC = Method("logistic", "Logistic regression", "Cross-conformal.", lambda s: CrossConformalClassifier(), colour=7)
 FOREST = Method("forest", "Random forest", "Cross-conformal, 100 trees.", _forest, colour=2)
+SCORE = Method(
+    "score",
+    "Your model",
+    "Your model's own output, with the promise made on top. Nothing of it is refitted.",
+    lambda _: ScoreClassifier(),
+    colour=2,
+    reads_scores=True,
+)

@@ -1,5 +1,6 @@
 """The methods for a quantity."""
 
+from mkl_core.conformal.given_scores import ScoreRegressor
 from mkl_core.conformal.quantity.regressor import ConformalBlendRegressor
 from mkl_core.conformal.regression import ConformalMKLRegressor
 from mkl_core.kernels.dictionary import on_all, sparse_default
@@ -49,4 +50,12 @@ LINE = Method(
     "Ridge regression on all columns.",
     lambda s: ConformalMKLRegressor(on_all(Linear()), epsilon=0),
     colour=8,
+)
+SCORE = Method(
+    "score",
+    "Your model",
+    "Your model's own output, with the promise made on top. Nothing of it is refitted.",
+    lambda _: ScoreRegressor(),
+    colour=2,
+    reads_scores=True,
 )

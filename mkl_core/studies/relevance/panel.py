@@ -12,6 +12,7 @@ from mkl_core.resources import one_thread
 from mkl_core.studies.calibration.trial import Trial, trial_of
 from mkl_core.studies.dataset import dataset_of
 from mkl_core.studies.dependencies import study
+from mkl_core.studies.methods import on_measurements
 from mkl_core.studies.relevance.panel_order import Names, Order
 from mkl_core.studies.relevance.panel_search import orders_in, panel_order
 from mkl_core.studies.relevance.panel_verdicts import ENOUGH, EVERYTHING, INCONCLUSIVE, NO_SIGNAL, compared
@@ -101,6 +102,7 @@ def panels_tested(frame: pd.DataFrame, settings: Settings, also: tuple[int, ...]
     """`panel_study`, with the sizes in ``also`` beside those that it picks."""
     for name in (name for name in settings.prices if name not in (settings.sources or ())):
         require_column(with_text_names(frame), name, "to put a price on")
+    settings = replace(on_measurements(settings), max_error=None)  # the panels' draws need conformal cut-offs
     dataset, order = dataset_of(frame, settings), panel_order(frame, settings)
     whole, total = trial_of(frame, replace(settings, panel=())), len(order.prices.each)
     split_orders, trials = orders_in(frame, settings, whole.result.splits), {total: whole}

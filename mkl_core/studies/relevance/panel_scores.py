@@ -4,9 +4,9 @@ import numpy as np
 from scipy.stats import rankdata, t
 
 from mkl_core.arrays import Array
+from mkl_core.conformal.pvalues import leads
 from mkl_core.progress import checkpoint
 from mkl_core.studies.calibration.intervals import IntervalResult
-from mkl_core.studies.calibration.performance import leads
 from mkl_core.studies.calibration.results import SetResult
 from mkl_core.studies.calibration.trial import Trial
 

@@ -14,7 +14,7 @@ from mkl_core.studies.calibration.results import MethodResult
 from mkl_core.studies.calibration.trial import Trial, trial_of
 from mkl_core.studies.dataset import dataset_of, has_subgroups, plain_columns
 from mkl_core.studies.dependencies import study
-from mkl_core.studies.methods import method_of
+from mkl_core.studies.methods import method_of, on_measurements
 from mkl_core.studies.methods.method import Method
 from mkl_core.studies.named_sources import NAMED_SOURCES, rows_having, sources_in
 from mkl_core.studies.settings import Settings
@@ -61,7 +61,7 @@ def _held_to(frame: pd.DataFrame, settings: Settings, columns: tuple[str, ...] =
 
 @study(trial_of, NAMED_SOURCES, keep=0)
 def source_trials(frame: pd.DataFrame, settings: Settings) -> SourceTrials:
-    dataset, settings = dataset_of(frame, settings), replace(settings, panel=())
+    dataset, settings = dataset_of(frame, settings), replace(on_measurements(settings), panel=())
     named = replace(settings, **NAMED_SOURCES.pick(frame, settings))
     whole, having, figures = trial_of(frame, settings), rows_having(dataset, named), {}
 

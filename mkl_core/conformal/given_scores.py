@@ -1,0 +1,156 @@
+"""A promise around a model that exists already, from the columns that hold its output. Nothing of it is refitted."""
+
+import warnings
+from collections.abc import Sequence
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from scipy.special import logit
+from sklearn.base import RegressorMixin
+
+from mkl_core.arrays import Array
+from mkl_core.conformal.base import ConformalClassifier
+from mkl_core.conformal.calibration_set import interval_calibration_rows, one_of_each_group
+from mkl_core.conformal.calibrator import Calibrator, label_counts
+from mkl_core.conformal.guarantee import calibration_groups, group_size, guarantee_with, warn_of_weak_intervals
+from mkl_core.conformal.mondrian import MondrianCategories
+from mkl_core.conformal.pvalues import check_level, margin_scores
+from mkl_core.conformal.reference import Reference
+from mkl_core.data.schema import Schema
+from mkl_core.data.scores import RISK_UNITS, by_class
+from mkl_core.ensemble.risk import PlattScaling
+from mkl_core.models import inputs
+from mkl_core.models.splits import random_part
+from mkl_core.stats.coverage import TOLERANCE
+
+UNSEEN_ROWS = "The promise holds only if none of these rows trained the model that gave the scores."
+_LEAST_RISK = 1e-15
+_CENTRING_SHARE = 0.2
+
+
+def _reference(frame: pd.DataFrame) -> Reference:
+    schema = Schema(dict.fromkeys(frame, "number"), {})
+    return Reference.of(schema, schema.read(frame))
+
+
+class ScoreClassifier(ConformalClassifier):
+    """Split conformal prediction in which every row is a calibration row.
+
+    Each column speaks for one of ``labels``. With a ``scale`` of "risk" or "percent" the values are given out as the
+    risks, and with "score" a logistic link turns them into risks.
+    """
+
+    smooth = find_groups = False
+    within_: MondrianCategories | None = None
+    _link: PlattScaling | None = None
+
+    def __init__(
+        self, labels: tuple[str, ...] = (), scale: str = "risk", *, per_class: bool = True, random_state: int = 0
+    ) -> None:
+        self.labels = labels
+        self.scale = scale
+        self.per_class = per_class
+        self.random_state = random_state
+
+    def fit(self, X: Any, y: Any, groups: Any = None, subgroups: Any = None) -> Self:
+        frame, codes, units = self._labelled(X, y, groups)
+        self.reference_, self._centre, self._spread = _reference(frame), 0.0, 1.0
+        self.notes_, self._link, ranked = [UNSEEN_ROWS], None, np.ones(len(frame), dtype=bool)
+        self._shares = np.bincount(codes) / len(codes)
+        if self.scale not in RISK_UNITS:
+            values = self._values(frame)
+            self._centre, self._spread = float(values.mean()), float(values.std()) or 1.0
+            if frame.shape[1] == 1 and not self.per_class:  # the classes are ranked together, so they need a boundary
+                ranked = ~random_part(len(frame), _CENTRING_SHARE, self._seed, codes, units)
+                self._centre = self._boundary(frame[~ranked], codes[~ranked])
+            self._link = PlattScaling.fit(self._support(frame).T, codes, len(self.classes_))
+            self.notes_.append("The scores are not risks, so the risks come from a logistic link to these rows.")
+        ranked = one_of_each_group(ranked, codes, units, self.per_class, self._seed)
+        self._codes = codes[ranked]
+        self._scores = self._strangeness(frame[ranked])[np.arange(ranked.sum()), self._codes]
+        self.n_ranked_, self.guarantee_ = self._calibration_sizes(self._codes), guarantee_with(units)
+        self.n_groups_ = calibration_groups(units, ranked)
+        self.within_ = MondrianCategories.of(subgroups, ranked, codes if self.per_class else None)
+        return self
+
+    def _boundary(self, frame: pd.DataFrame, codes: Array) -> float:
+        """The score at which the two classes are equally likely, kept within those that occur."""
+        support, values = self._support(frame), self._values(frame)
+        link = PlattScaling.fit(support.T, codes, 2)
+        towards = 1 if self.classes_[1] == self.labels[0] else -1
+        shift = towards * (link.intercepts[0] - link.intercepts[1]) / max(2 * link.slope, TOLERANCE)
+        return float(np.clip(self._centre + self._spread * shift, values.min(), values.max()))
+
+    def _values(self, frame: pd.DataFrame) -> Array:
+        return self.reference_.schema.read(frame).numbers
+
+    def _risks(self, frame: pd.DataFrame) -> Array:
+        return by_class(np.clip(self._values(frame) / RISK_UNITS[self.scale], 0, 1), self.labels, self.classes_, 1)
+
+    def _support(self, frame: pd.DataFrame) -> Array:
+        if self.scale in RISK_UNITS:
+            return logit(np.clip(self._risks(frame), _LEAST_RISK, 1 - _LEAST_RISK))
+        return by_class((self._values(frame) - self._centre) / self._spread, self.labels, self.classes_, 0)
+
+    def _strangeness(self, frame: pd.DataFrame) -> Array:
+        """A case without its score fits every label."""
+        support = self._support(frame)
+        scores = -support if self.scale in RISK_UNITS else margin_scores(support.T).T
+        return np.where(np.isnan(support).any(axis=1, keepdims=True), -np.inf, scores)
+
+    def _rank_counts(self, frame: pd.DataFrame) -> Array:
+        subgroups = self.within_.categories(frame) if self.within_ else None
+        return label_counts(self._scores, self._codes, self._strangeness(frame), self.per_class, subgroups)
+
+    def predict_proba(self, X: Any) -> Array:
+        """The model's own risks. A case without its score gets the classes' shares."""
+        frame = self.matched(X)
+        risks = self._link(self._support(frame).T) if self._link else self._risks(frame)
+        return np.where(np.isnan(risks).any(axis=1, keepdims=True), self._shares, risks)
+
+
+class ScoreRegressor(RegressorMixin, inputs.TableEstimator):
+    """The given estimate, plus and minus the conformal quantile of its misses."""
+
+    within_: MondrianCategories | None = None
+
+    def __init__(self, *, random_state: int = 0) -> None:
+        self.random_state = random_state
+
+    def fit(self, X: Any, y: Any, groups: Any = None, subgroups: Any = None) -> Self:
+        frame = self._training_frame(X)
+        values, units = inputs.numeric_target(y, len(frame)), inputs.group_codes(groups, len(frame))
+        ranked = interval_calibration_rows(np.ones(len(frame), dtype=bool), units, self.random_state)
+        self.reference_, self.notes_, self._usual = _reference(frame), [UNSEEN_ROWS], float(np.median(values))
+        self._scores = np.abs(values - self.predict(frame))[ranked]
+        self.n_ranked_, self.guarantee_ = len(self._scores), guarantee_with(units)
+        self.n_groups_, self.group_size_ = calibration_groups(units, ranked), group_size(units)
+        self.within_ = MondrianCategories.of(subgroups, ranked)
+        return self
+
+    def _fitted_schema(self) -> Schema:
+        return self.reference_.schema
+
+    def _estimates(self, frame: pd.DataFrame) -> Array:
+        return self.reference_.schema.read(frame).numbers[:, 0]
+
+    def predict(self, X: Any) -> Array:
+        """A case without its estimate gets the median outcome, and an interval with no end."""
+        return np.nan_to_num(self._estimates(self.matched(X)), nan=self._usual)
+
+    def predict_interval(self, X: Any, confidence_level: float = 0.95) -> Array:
+        ends = self.predict_intervals(X, [confidence_level])[0]
+        warn_of_weak_intervals(self.n_ranked_, self.n_groups_, confidence_level)
+        if self.within_ and (caution := self.within_.caution(confidence_level)):
+            warnings.warn(caution, stacklevel=2)
+        return ends
+
+    def predict_intervals(self, X: Any, levels: Sequence[float]) -> Array:
+        frame = self.matched(X)
+        for level in levels:
+            check_level(level)
+        known, new = self.within_.categories(frame) if self.within_ else (0, np.zeros(len(frame), dtype=int))
+        reach = Calibrator(self._scores, known).quantiles(levels, new) * (1 + TOLERANCE)
+        reach[:, np.isnan(self._estimates(frame))] = np.inf
+        return self.predict(frame)[:, None] + reach[..., None] * [-1, 1]
