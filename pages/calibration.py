@@ -1,23 +1,21 @@
 import streamlit as st
 
-from mkl_core.phrases import level
 from mkl_core.presentation import findings
 from mkl_core.presentation.plots import ambiguity
-from mkl_core.presentation.plots import calibration as plots
+from mkl_core.presentation.plots.selective import first_chart
 from mkl_core.studies.calibration.held_out import CalibrationStudy, compared_methods, method_study
+from mkl_core.studies.calibration.performance import performance_study
 from mkl_core.studies.calibration.results import SetResult
 from mkl_core.studies.calibration.trial import trial_of
 from mkl_core.studies.methods import method_of
 from mkl_core.studies.promise import Promise
-from pages.common import choices, controls, folds, shell, show, workspace
-from pages.sections import closer_look, conformal, each_class, for_whom
+from pages.common import folds, promise_controls, shell, show, workspace
+from pages.sections import closer_look, conformal, each_class, for_whom, promise_prices
 
-one_level = "Does {0} mean {0}?".format(level(choices.get("confidence_level")))
-shell.heading("Does each class get its promise?" if choices.get("class_levels") else one_level)
+shell.heading(promise_controls.question())
 ws = workspace.current()
 answer = st.container()
-*cells, expert = st.columns([4, 4, 3, 2], vertical_alignment="center")
-controls.promise_row(ws, cells)
+price, expert = promise_controls.row(ws, room=4)
 with expert, st.popover("More settings", icon=":material/tune:", width="stretch"):
     conformal.expert_settings(ws)
 
@@ -25,18 +23,19 @@ with st.container():
     trial = ws.run(trial_of)
     chosen, promise = trial.result, Promise.asked(ws.settings)
     with answer:
-        show.lead(trial.finding)
+        given = ws.run(performance_study) if method_of(chosen.key, ws.dataset.task).reads_scores else None
+        show.lead(findings.performance.audit(given, trial) if given else trial.finding)
     each_class.offer(trial)
     for_whom.patterns(ws)
     results = []
-    for key in compared_methods(ws.settings, ws.dataset.task):
+    for key in compared_methods(ws.settings, ws.dataset):
         with shell.guarded():
             results.append(ws.run(method_study, method=key))
     show.notes(findings.calibration.cautions(results, promise), "warning")
 
 curve, cost = st.columns([2, 3], gap="medium")
 with curve:
-    show.chart(plots.calibration_curve(results), "calibration")
+    show.chart(first_chart(trial, results, given), "calibration")
 with cost:
     if isinstance(chosen, SetResult):
         show.chart(
@@ -49,4 +48,6 @@ show.aside(*findings.calibration.how_tested(CalibrationStudy(ws.settings, ws.dat
 folds.small_print(
     "What these methods are", *(f"{r.label}: {method_of(r.key, ws.dataset.task).summary}" for r in results)
 )
+if ws.classifying:
+    promise_prices.prices(ws, price)
 show.next_step("present", "explain it to an audience")

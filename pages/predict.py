@@ -1,7 +1,7 @@
 import streamlit as st
 
 from mkl_core.studies.deployment.prediction import fit_and_test
-from pages.common import choices, controls, folds, shell, show, workspace
+from pages.common import choices, folds, promise_controls, shell, show, workspace
 from pages.common.samples import SAMPLES
 from pages.sections import new_cases, take_away
 
@@ -10,7 +10,7 @@ with st.container(), shell.guarded():
     take_away.load_settings()
 ws = workspace.current()
 answer = st.container()
-controls.promise_row(ws, st.columns([4, 4, 3], vertical_alignment="center"))
+promise_controls.row(ws)
 
 with st.container():
     model = ws.run(fit_and_test, ws.data.table.record)

@@ -69,6 +69,10 @@ class Promise:
         return replace(self, **changed)
 
     @property
+    def error(self) -> float:
+        return round(1 - self.level, 12)
+
+    @property
     def selective(self) -> bool:
         """Whether it is about the clear answers."""
         return bool(self.least_errors)
@@ -81,7 +85,7 @@ class Promise:
     @property
     def out_of_reach(self) -> dict[str, float]:
         """The answers that are never given at this level, each with the nearest error that can be promised."""
-        beyond = {name: least for name, least in self.least_errors.items() if least > 1 - self.level + TOLERANCE}
+        beyond = {name: least for name, least in self.least_errors.items() if least > self.error + TOLERANCE}
         return {name: ceil(least * (steps := 1_000 if least < 0.1 else 100)) / steps for name, least in beyond.items()}
 
     @property
@@ -132,9 +136,7 @@ class Promise:
     def note(self) -> str:
         """Why some class has a lower level than was asked for, or is never the answer. Otherwise empty."""
         if beyond := self.out_of_reach:
-            said = (
-                f"The rows cannot show that at most {level(round(1 - self.level, 9))} of the answers {quoted(beyond)}"
-            )
+            said = f"The rows cannot show that at most {level(self.error)} of the answers {quoted(beyond, 'or')}"
             near = [f"{level(own)} for {quote(name)}" for name, own in beyond.items() if own <= USEFUL_ERROR]
             nearest = f"The nearest that they can is {listing(near, most=4)}." if near else "No useful promise is near."
             return f"{said} would be wrong, so those cases are referred. {nearest}"

@@ -1,8 +1,6 @@
 """Controls that appear on more than one page."""
 
-from collections.abc import Sequence
 from contextlib import suppress
-from functools import partial
 from typing import Any
 
 import streamlit as st
@@ -11,7 +9,6 @@ from mkl_core import InputError
 from mkl_core.phrases import level
 from mkl_core.presentation import findings
 from mkl_core.studies.kinds import Number
-from mkl_core.studies.methods import METHODS, method_of
 from mkl_core.studies.presets import PAIR_COLUMNS, PRESETS
 from mkl_core.studies.relevance.panel_search import lacking, search_behind
 from mkl_core.studies.relevance.tightening import LAMBDAS
@@ -26,12 +23,16 @@ _LARGEST_NUMBER = 10**9
 def confidence(
     name: str = "confidence_level", label: str = "Confidence promised", showing: float = 0.95, **options: Any
 ) -> float:
-    levels = sorted({*_LEVELS, choices.get(name, showing)})
+    levels = sorted({*_LEVELS, choices.get(name, showing), showing})
     return choices.kept(st.select_slider, label, name, levels, showing=showing, format_func=level, **options)
 
 
 def dial(ws: Workspace, label: str = "Confidence promised") -> None:
     """The one level or, so that no touch drops them unseen, the classes' own with the way back."""
+    if ws.settings.max_error:
+        label = label.replace("Confidence promised", "Clear answers that must be right")
+        confidence(label=label, showing=ws.settings.confidence_level, on_pick=_promise_clear_answers)
+        return
     if not ws.settings.class_levels:
         confidence(label=label)
         return
@@ -41,52 +42,9 @@ def dial(ws: Workspace, label: str = "Confidence promised") -> None:
         st.button(back, icon=":material/undo:", on_click=choices.put, args=("class_levels", {}))
 
 
-def promise_row(ws: Workspace, cells: Sequence[Any]) -> None:
-    """The confidence level, the method and per-class calibration, one in each cell."""
-    slider, method, per_class = cells
-    with slider:
-        dial(ws)
-    with method:
-        labels = {key: offered.label for key, offered in METHODS[ws.dataset.task].items()}
-        tip = "Calibration, Present and Predict all use this method."
-        choices.kept(
-            st.selectbox, "Method", "method", list(labels), showing=ws.settings.method, format_func=labels.get, help=tip
-        )
-    if ws.classifying:
-        with per_class:
-            tip = "Turn it off for the papers' promise, an average over all cases. A rare class may then be missed."
-            choices.kept(
-                st.toggle,
-                "Promise for each class",
-                "per_class",
-                showing=ws.settings.per_class,
-                on_pick=partial(choices.put, "per_class"),
-                help=tip,
-                disabled=bool(ws.settings.class_levels),
-            )
-    elif "log_scale" in method_of(ws.settings.method, ws.dataset.task).settings:
-        with per_class, st.popover("Scale and bounds", icon=":material/straighten:", width="stretch"):
-            _scale_and_bounds()
-    panel_in_use(ws)
-    _subgroups_in_use(ws)
-
-
-def _subgroups_in_use(ws: Workspace) -> None:
-    if ws.settings.per_subgroup:
-        with st.container(horizontal=True, vertical_alignment="center", wrap=False):
-            show.notes([findings.subgroups.in_use(ws.settings.by)])
-            st.button("One promise for all", icon=":material/undo:", on_click=promise_subgroups, args=(False,))
-
-
-def promise_subgroups(apart: bool = True) -> None:
-    choices.put("per_subgroup", apart)
-
-
-def _scale_and_bounds() -> None:
-    tip = "For prices, counts and the like, whose errors grow with their size."
-    choices.kept(st.toggle, "Log scale", "log_scale", help=tip)
-    for label, name in (("The least it can be", "lowest"), ("The most it can be", "highest")):
-        choices.kept(st.number_input, label, name, value=None, placeholder="No known bound", format="%g")
+def _promise_clear_answers(confidence_level: float) -> None:
+    choices.put("confidence_level", confidence_level)
+    choices.put("max_error", round(1 - confidence_level, 12))
 
 
 def look_at_pairs(ws: Workspace) -> None:

@@ -111,6 +111,9 @@ def _drop_absent_columns(present: Collection[str], sources: Collection[str]) -> 
     if (id_column := choices.get("id_column")) and id_column not in present:
         made["id_column"] = None
         gone.append(f"naming the rows by {quote(id_column)}")
+    if absent := [own for own in choices.get("score") if own not in present and own.partition("=")[2] not in present]:
+        made["score"] = ()
+        gone.append(f"the scores in {quoted(absent)}")
     if absent := [column for column in choices.get("panel") if column not in present]:
         made["panel"] = ()
         gone.append(f"the panel with {quoted(absent)}")

@@ -4,14 +4,17 @@ from collections.abc import Callable, Hashable
 from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
+import pandas as pd
+
 from mkl_core import InputError, Settings
 from mkl_core.data.dataset import Dataset
 from mkl_core.data.roles import suggest_target
+from mkl_core.data.scores import NO_MEASUREMENTS
 from mkl_core.data.sources import among
 from mkl_core.studies.dataset import dataset_of, has_subgroups, plain_columns
 from mkl_core.studies.dependencies import NEEDS
 from mkl_core.studies.estimators import loss_for
-from mkl_core.studies.methods import METHODS, method_of
+from mkl_core.studies.methods import method_of, methods_for
 from mkl_core.studies.settings import CHOICES
 from pages.common import cache, choices, kernel_choice, loading
 
@@ -43,6 +46,9 @@ class Workspace:
     def usable(self) -> set[str]:
         """The columns that a kernel may name, those set aside included."""
         return _usable(self.data, self.settings)
+
+    def changed(self, **changes: Any) -> "Workspace":
+        return replace(self, settings=replace(self.settings, **changes))
 
     def run(self, study: Callable[..., T], *arguments: Hashable, **changes: Any) -> T:
         """The study under the visitor's settings, with any ``changes``. It is computed at most once."""
@@ -86,7 +92,14 @@ def data_settings(data: loading.Loaded) -> Settings:
     for name in ("by", "order"):
         values[name] = values[name] if values[name] in others else None
     values["per_subgroup"] &= values["by"] == choices.get("by")
+    values["score"] = values["score"] if all(_score_column(own, frame) in others for own in values["score"]) else ()
+    if values["class_levels"] or values["per_subgroup"]:
+        values["max_error"] = None
     return Settings(**values)
+
+
+def _score_column(entry: str, frame: pd.DataFrame) -> str:
+    return entry if entry in frame else entry.partition("=")[2]
 
 
 def without_kernels() -> Workspace:
@@ -100,20 +113,24 @@ def of(data: loading.Loaded) -> Workspace:
     settings = data_settings(data)
     with data.remembering():
         dataset = dataset_of(data.table.frame, replace(settings, include=(*settings.include, *_source_columns())))
-    offered, claimed = METHODS[dataset.task], set(_source_columns())
-    method = method_of(settings.method if settings.method in offered else None, dataset.task)
+    offered, claimed = methods_for(dataset), set(_source_columns())
+    method = method_of(
+        settings.method if settings.method in offered else "score" if dataset.scores else None, dataset.task
+    )
     columns = [name for name in plain_columns(dataset, settings) if name not in claimed]
-    if not columns and "kernels" not in method.settings:
+    if not (columns or method.reads_scores or "kernels" in method.settings):
         method = method_of(None, dataset.task)
     loss = loss_for(settings, dataset.task)
     methods = tuple(key for key in settings.methods if key in offered)
     sources = among(columns, kernel_choice.named_sources(data) or {}) or None
     settings = replace(settings, method=method.key, methods=methods, loss=loss, sources=sources)
+    settings = settings if dataset.classes else replace(settings, max_error=None)
     return Workspace(data, settings, dataset, columns)
 
 
 def current() -> Workspace:
-    bare = without_kernels()
+    if (bare := without_kernels()).dataset.only_scores:
+        return bare
     try:
         kernels, panels = kernel_choice.dictionary(bare.columns, bare.usable), kernel_choice.panels()
     except InputError as error:
@@ -125,6 +142,11 @@ def current() -> Workspace:
     settings = replace(bare.settings, kernels=kernels, panels=panels, sources=sources, prices=prices)
     apart = settings.per_subgroup and has_subgroups(bare.dataset, settings)
     return replace(bare, settings=replace(settings, per_subgroup=apart))
+
+
+def require_measurements(ws: Workspace) -> None:
+    if ws.dataset.only_scores:
+        raise DataProblem(NO_MEASUREMENTS)
 
 
 def adopt(settings: Settings) -> None:

@@ -34,7 +34,7 @@ def expert_settings(ws: Workspace) -> None:
 
 
 def comparison(ws: Workspace) -> None:
-    standard = [ws.run(method_study, method=key) for key in compared_methods(ws.settings, ws.dataset.task)]
+    standard = [ws.run(method_study, method=key) for key in compared_methods(ws.settings, ws.dataset)]
     show.chart(ambiguity.cost_by_level(standard, Promise.asked(ws.settings)), "cost")
     picked = choices.kept(st.pills, "Neighbours (k) to try", "ks", NEIGHBOUR_COUNTS, selection_mode="multi")
     if entries := ws.on_request("Compare every method", comparison_study, tuple(sorted(picked)) or (ws.settings.k,)):
@@ -51,7 +51,7 @@ def _pick_method(label: str, name: str, methods: Sequence[Method]) -> str:
 def _as_in_the_papers(ws: Workspace) -> Workspace:
     if ws.classifying:
         show.aside(findings.calibration.PAPERS)
-    return replace(ws, settings=replace(ws.settings, **PAPERS_PROMISE))
+    return ws.changed(**PAPERS_PROMISE)
 
 
 def online(ws: Workspace) -> None:

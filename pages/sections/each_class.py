@@ -32,5 +32,5 @@ def errors(ws: Workspace) -> None:
         show.chart(class_errors(trial), "class-errors")
     with right:
         show.chart(ambiguity.set_sizes(trial.result, trial.promise), "set-sizes")
-    if len(ws.dataset.classes) > 2:
+    if len(ws.dataset.classes) > 2 and not trial.promise.selective:
         show.chart(ambiguity.confusion(trial.result, trial.promise), "confusion")

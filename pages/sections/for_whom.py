@@ -5,12 +5,13 @@ from typing import Any
 import streamlit as st
 
 from mkl_core.presentation.findings import subgroups as words
+from mkl_core.presentation.findings.clear_answers import NOT_FOR_SUBGROUPS
 from mkl_core.presentation.plots.subgroups import later_misses, subgroup_misses
 from mkl_core.studies.calibration.for_whom import subgroup_price, subgroup_study
 from mkl_core.studies.calibration.temporal_validation import time_study
 from mkl_core.studies.dataset import has_subgroups, patterns_of
 from mkl_core.studies.methods import method_of
-from pages.common import choices, controls, folds, show
+from pages.common import choices, folds, show
 from pages.common.workspace import Workspace
 from pages.sections import each_class
 
@@ -49,7 +50,7 @@ def _offer(ws: Workspace, needed: bool) -> None:
     """The price takes another fit, so it is worked out unasked only where someone is short-changed."""
     method = method_of(ws.settings.method, ws.dataset.task)
     if not method.promises_subgroups(ws.settings):
-        show.aside(words.needs_the_blend(method.label))
+        show.aside(NOT_FOR_SUBGROUPS if ws.settings.max_error else words.needs_the_blend(method.label))
         return
     show.let_it_paint()
     price = ws.run(subgroup_price) if needed else ws.on_request("Price a promise for each subgroup", subgroup_price)
@@ -57,7 +58,9 @@ def _offer(ws: Workspace, needed: bool) -> None:
         show.notes([price.finding])
         show.notes(words.too_small(price.after), "warning")
         show.text_table(words.price_table(price), "subgroup-price", 360)
-        st.button("Make the promise for each subgroup", type="primary", on_click=controls.promise_subgroups)
+        st.button(
+            "Make the promise for each subgroup", type="primary", on_click=choices.put, args=("per_subgroup", True)
+        )
 
 
 def in_time(ws: Workspace) -> None:

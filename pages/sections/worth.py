@@ -31,7 +31,9 @@ def priced(ws: Workspace) -> None:
     answer = st.container()
     _inputs(ws, costs)
     study = ws.run(decision_study, costs=costs)
-    if not choices.get("per_class"):  # levels for each class turn it on, but the row for the single level stays
+    if not (
+        choices.get("per_class") or ws.settings.max_error
+    ):  # levels for each class turn it on, but the row for the single level stays
         study = replace(study, standing=ws.run(single_level_worth, costs=costs, class_levels={}, per_class=False))
     with answer:
         show.lead("With example costs. " * (not ws.settings.costs) + study.finding)
@@ -43,8 +45,8 @@ def priced(ws: Workspace) -> None:
             st.button(
                 "Use the recommended levels",
                 type="primary",
-                on_click=choices.put,
-                args=("class_levels", {} if study.recommended is study.standing else study.levels),
+                on_click=_use_levels,
+                args=({} if study.recommended is study.standing else study.levels,),
                 help="Every page then keeps to these levels, and the model is saved with them.",
             )
     for cell, chart, key in zip(
@@ -54,6 +56,11 @@ def priced(ws: Workspace) -> None:
             show.chart(chart, key)
     show.text_table(words.readable_table(study), "worth", 420)
     folds.small_print("What these sums assume", *words.assumptions(study))
+
+
+def _use_levels(levels: Mapping[str, float]) -> None:
+    choices.put("max_error", None)
+    choices.put("class_levels", levels)
 
 
 def _inputs(ws: Workspace, costs: Mapping[str, float]) -> None:

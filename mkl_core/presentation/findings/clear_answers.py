@@ -4,7 +4,6 @@ from mkl_core.conformal.learn_then_test import ASSURANCE
 from mkl_core.phrases import counted, level, listing, percent, quote, quoted
 from mkl_core.studies.calibration.trial import Trial
 from mkl_core.studies.check.promise import Tally
-from mkl_core.studies.promise import Promise
 
 GUARANTEE = (
     f"Proven for each answer apart, over cases like these, with {level(ASSURANCE)} assurance: one sample of past rows "
@@ -15,18 +14,14 @@ _ANSWERS_NAMED = 3
 _MANY_OF_A_CLASS = 0.15
 
 
-def allowance(promise: Promise) -> str:
-    return level(round(1 - promise.level, 9))
-
-
 def headline(trial: Trial) -> str:
     promise, table = trial.promise, trial.by_class.sort_values(["short", "wrong"], ascending=False, kind="stable")
-    asked = f"With at most {allowance(promise)} of each clear answer wrong, it decided"
+    asked = f"With at most {level(promise.error)} of each clear answer wrong, it decided"
     if table.empty:
         return f"{asked} no held-out case. {promise.note}".strip()
     named = [f"{percent(wrong)} of its answers {quote(name)}" for name, wrong in table[["class", "wrong"]].to_numpy()]
     errors = listing(named) if len(named) <= _ANSWERS_NAMED else f"at worst {named[0]}"
-    verdict = "The promise held" + ", within luck" * bool((table["wrong"] > 1 - promise.level + 1e-9).any())
+    verdict = "The promise held" + ", within luck" * bool((table["wrong"] > promise.error + 1e-9).any())
     if not trial.kept:
         verdict = f"The promise was broken for {quoted(table.loc[table['short'], 'class']) or 'them together'}"
     held = f"{verdict}: {f'{errors} were' if trial.wrong.any() else 'none was'} wrong."
@@ -37,7 +32,7 @@ def headline(trial: Trial) -> str:
 def _overlooked(trial: Trial) -> str:
     """A rare class's cases can be many of its own, and few of another's answers."""
     worst = max(trial.records(), key=lambda own: own.wrong)
-    if worst.wrong < max(_MANY_OF_A_CLASS, 2 * (1 - trial.promise.level)):
+    if worst.wrong < max(_MANY_OF_A_CLASS, 2 * trial.promise.error):
         return ""
     return f"It says nothing of each class: {percent(worst.wrong)} of {quote(worst.label)} cases got a wrong answer."
 

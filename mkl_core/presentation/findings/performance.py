@@ -3,9 +3,10 @@
 import numpy as np
 import pandas as pd
 
-from mkl_core.phrases import counted, percent, quote
+from mkl_core.phrases import counted, listing, percent, quote
 from mkl_core.stats.metrics import Estimate, gap
 from mkl_core.studies.calibration.performance import Performance, Scored
+from mkl_core.studies.calibration.trial import Trial
 
 _SHARES = {"sensitivity": "Sensitivity", "specificity": "Specificity", "ppv": "PPV", "npv": "NPV"}
 _NUMBERS = {"auc": "AUC", "brier": "Brier score", "rmse": "RMSE", "mae": "MAE", "r2": "R²"}
@@ -30,6 +31,15 @@ def headline(study: Performance, name: str | None) -> str:
     )
     said = [f"AUC for {subject(name)}: {written('auc', own['auc'])}.", standing(study, name)]
     return " ".join([*filter(None, said), f"At {study.promise.name}, {clear}."])
+
+
+def audit(study: Performance, trial: Trial) -> str:
+    """A given model's own figures, and then what the promise makes of it."""
+    own = study.chosen.figures(name := study.usual_class)
+    figures = [
+        f"{_NUMBERS[key]} {_number(key, own[key].value)}" for key in ("auc", "brier", "rmse", "r2") if key in own
+    ]
+    return " ".join(filter(None, [f"Your model has {listing(figures)}.", standing(study, name), trial.finding]))
 
 
 def subject(name: str | None) -> str:
@@ -86,9 +96,8 @@ def how_counted(study: Performance, name: str | None) -> list[str]:
         f"The intervals are approximate. They resample whole {unit}s, so one that is tested again is not new."
     ]
     if study.given:
-        said = [
-            f"From your model's output for {counted(len(np.unique(study.rows)), 'row')}. The intervals resample {unit}s."
-        ]
+        rows = counted(len(np.unique(study.rows)), "row")
+        said = [f"From your model's output for {rows}. The intervals are approximate, and resample whole {unit}s."]
         said += ["Our blend is fitted on the measurements, and scored on rows that it did not see."] * bool(study.rival)
     if not study.chosen.by_class:
         said.append("RMSE and MAE are in the target's units, and lower is better. R² is 0 for guessing the mean.")

@@ -110,6 +110,12 @@ def mostly_missed(records: Sequence[ClassRecord]) -> list[str]:
     ]
 
 
+def prices(trials: Mapping[str, Trial]) -> str:
+    """By the kind of promise, with any that are still being worked out left off."""
+    each = (f"{percent(trial.referred.mean())} for {kind}" for kind, trial in trials.items())
+    return f"Cases referred: {', '.join(each)}{'.' if len(trials) > 1 else ', …'}"
+
+
 def own_levels(levels: Mapping[str, float]) -> str:
     return f"Levels of their own: {named_levels(levels)}."
 

@@ -214,10 +214,8 @@ def for_whom(facts: Facts) -> Slide:
         lines.append("Here none does" + (": a bar past the line is within luck." if "luck" in answer else "."))
     within = f"Each outcome was also checked within each {facts.subgroups_by} group, and is shown if it stands out. "
     lines.append(f"{within * bool(facts.by_subgroup and facts.classes)}No other groups of {w.rows} were checked.")
-    heading = (
-        f"Mistakes in {base} {'clear answers' if facts.trial.promise.selective else 'of the group'}"
-        + f", in the {_MOST_BARS} worst groups" * (len(groups) > _MOST_BARS)
-    )
+    heading = f"Mistakes in {base} {'clear answers' if facts.trial.promise.selective else 'of the group'}"
+    heading += f", in the {_MOST_BARS} worst groups" * (len(groups) > _MOST_BARS)
     allowed = f": {base.allowance(1 - one)} in {base}" if (one := facts.trial.promise.one_level) else ""
     key = f"The upright line is what the promise allows{allowed}."
     bars = Bars(heading, [_group_bar(group, base) for group in groups if group in worst], key)

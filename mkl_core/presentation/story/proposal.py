@@ -107,7 +107,8 @@ def _terms(facts: Facts) -> str:
     made, alike = facts.trial.promise, dict[float, list[str]]()
     if made.selective:
         most, cases = _pass_mark(result.n_ranked, made.level, len(facts.classes))
-        return f"{start} It passes with at most {most} mistakes in the next {cases:,} of each answer, which allows for luck."
+        mark = f"{most} mistakes in the next {cases:,} of each answer"
+        return f"{start} It passes with at most {mark}, which allows for luck."
     for name in facts.classes:
         alike.setdefault(made.levels[name], []).append(name)
     marks = []

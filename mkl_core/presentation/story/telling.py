@@ -41,10 +41,10 @@ _WEAKER = {
 def slide(facts: Facts, step: int) -> Slide:
     """Slide number ``step``, counted from 1. Tell them inside `remembering`, so that they share their fits."""
     trial, w, told = facts.trial, facts.words, _TELLERS[STEPS[step - 1]](facts)
-    result, guarantee = trial.result, trial.result.guarantee
+    result, guarantee = trial.result, findings.calibration.guarantee(trial.result.guarantee, trial.promise)
     tested = findings.calibration.how_tested(CalibrationStudy(facts.settings, facts.dataset, {result.key: result}))
     method = (
-        f"Method: {result.label}. {findings.calibration.guarantee(guarantee, trial.promise)} The figures are Calibration's: "
+        f"Method: {result.label}. {guarantee} The figures are Calibration's: "
         f"{len(trial.truth):,} held-out answers from {counted(len(result.splits), 'split')} of "
         f"{len(facts.dataset.y):,} rows."
     )

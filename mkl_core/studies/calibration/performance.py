@@ -137,9 +137,10 @@ def _given_and_ours(frame: pd.DataFrame, settings: Settings) -> tuple[Scored, Sc
         if isinstance(result, IntervalResult):
             scored.append(_quantity(result.label, result.colour, np.concatenate(result.predictions), truth, resampling))
             continue
-        assert isinstance(result, SetResult) and result.risks and dataset.scores
+        assert isinstance(result, SetResult)
+        assert result.risks
         own = _classes(result, np.concatenate(result.risks), Promise.asked(settings), None, resampling)
-        if result is given and dataset.scores.scale not in RISK_UNITS:
+        if result is given and dataset.scores and dataset.scores.scale not in RISK_UNITS:
             own = _without_risks(own, dataset.scores.of_classes(dataset.classes)[given.rows], truth, resampling)
         scored.append(own)
     return scored[0], scored[1] if ours else None

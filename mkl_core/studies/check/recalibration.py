@@ -124,8 +124,8 @@ def recalibrate(
     Returns
     -------
     estimator
-        It predicts sets or intervals, and can be saved if the old one could. It keeps the old model's levels, and any promise for each class
-        or subgroup. Its risks are refitted, and later checks compare with ``frame``.
+        It predicts sets or intervals, and can be saved if the old one could. It keeps the old model's promise and
+        its levels. Its risks are refitted, and later checks compare with ``frame``.
 
     Raises
     ------
