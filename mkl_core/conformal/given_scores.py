@@ -26,12 +26,21 @@ from mkl_core.stats.coverage import TOLERANCE
 
 UNSEEN_ROWS = "The promise holds only if none of these rows trained the model that gave the scores."
 _LEAST_RISK = 1e-15
-_CENTRING_SHARE = 0.2
+_BOUNDARY_SHARE = 0.2
 
 
 def _reference(frame: pd.DataFrame) -> Reference:
     schema = Schema(dict.fromkeys(frame, "number"), {})
     return Reference.of(schema, schema.read(frame))
+
+
+def _boundary(margins: Array, codes: Array) -> float:
+    """The margin at which two classes are equally likely, kept within those that occur."""
+    if not np.ptp(codes):
+        return 0.0
+    link = PlattScaling.fit(margins, codes, 2)
+    even = (link.intercepts[0] - link.intercepts[1]) / max(2 * link.slope, TOLERANCE)
+    return float(np.clip(even, margins.min(), margins.max()))
 
 
 class ScoreClassifier(ConformalClassifier):
@@ -55,17 +64,17 @@ class ScoreClassifier(ConformalClassifier):
 
     def fit(self, X: Any, y: Any, groups: Any = None, subgroups: Any = None) -> Self:
         frame, codes, units = self._labelled(X, y, groups)
-        self.reference_, self._centre, self._spread = _reference(frame), 0.0, 1.0
+        self.reference_, self._centre, self._spread, self._boundary = _reference(frame), 0.0, 1.0, 0.0
         self.notes_, self._link, ranked = [UNSEEN_ROWS], None, np.ones(len(frame), dtype=bool)
         self._shares = np.bincount(codes) / len(codes)
         if self.scale not in RISK_UNITS:
             values = self._values(frame)
             self._centre, self._spread = float(values.mean()), float(values.std()) or 1.0
-            if frame.shape[1] == 1 and not self.per_class:  # the classes are ranked together, so they need a boundary
-                ranked = ~random_part(len(frame), _CENTRING_SHARE, self._seed, codes, units)
-                self._centre = self._boundary(frame[~ranked], codes[~ranked])
             self._link = PlattScaling.fit(self._support(frame).T, codes, len(self.classes_))
             self.notes_.append("The scores are not risks, so the risks come from a logistic link to these rows.")
+        if len(self.classes_) == 2 and not self.per_class:  # ranked together, the classes need a boundary
+            ranked = ~random_part(len(frame), _BOUNDARY_SHARE, self._seed, codes, units)
+            self._boundary = _boundary(self._margins(frame[~ranked]), codes[~ranked])
         ranked = one_of_each_group(ranked, codes, units, self.per_class, self._seed)
         self._codes = codes[ranked]
         self._scores = self._strangeness(frame[ranked])[np.arange(ranked.sum()), self._codes]
@@ -73,14 +82,6 @@ class ScoreClassifier(ConformalClassifier):
         self.n_groups_ = calibration_groups(units, ranked)
         self.within_ = MondrianCategories.of(subgroups, ranked, codes if self.per_class else None)
         return self
-
-    def _boundary(self, frame: pd.DataFrame, codes: Array) -> float:
-        """The score at which the two classes are equally likely, kept within those that occur."""
-        support, values = self._support(frame), self._values(frame)
-        link = PlattScaling.fit(support.T, codes, 2)
-        towards = 1 if self.classes_[1] == self.labels[0] else -1
-        shift = towards * (link.intercepts[0] - link.intercepts[1]) / max(2 * link.slope, TOLERANCE)
-        return float(np.clip(self._centre + self._spread * shift, values.min(), values.max()))
 
     def _values(self, frame: pd.DataFrame) -> Array:
         return self.reference_.schema.read(frame).numbers
@@ -93,11 +94,17 @@ class ScoreClassifier(ConformalClassifier):
             return logit(np.clip(self._risks(frame), _LEAST_RISK, 1 - _LEAST_RISK))
         return by_class((self._values(frame) - self._centre) / self._spread, self.labels, self.classes_, 0)
 
+    def _margins(self, frame: pd.DataFrame) -> Array:
+        """Of two classes, the second's lead."""
+        return np.diff(self._support(frame)).T / 2
+
     def _strangeness(self, frame: pd.DataFrame) -> Array:
         """A case without its score fits every label."""
-        support = self._support(frame)
-        scores = -support if self.scale in RISK_UNITS else margin_scores(support.T).T
-        return np.where(np.isnan(support).any(axis=1, keepdims=True), -np.inf, scores)
+        if len(self.classes_) == 2:
+            scores = margin_scores(self._margins(frame) - self._boundary).T
+        else:
+            scores = -self._support(frame) if self.scale in RISK_UNITS else margin_scores(self._support(frame).T).T
+        return np.where(np.isnan(self._values(frame)).any(axis=1, keepdims=True), -np.inf, scores)
 
     def _rank_counts(self, frame: pd.DataFrame) -> Array:
         subgroups = self.within_.categories(frame) if self.within_ else None

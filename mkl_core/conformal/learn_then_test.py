@@ -13,7 +13,7 @@ ASSURANCE = 0.9
 THRESHOLDS = np.concatenate([np.arange(950, 150, -50), np.arange(150, 50, -25), np.arange(50, -1, -10)]) / 1_000
 """On a label's lead in p-value. A class's own p-values are uniform, so about 1 − t of its cases lead by over t."""
 _STARTS = (0.7, 0.35, 0.175)
-_FEWEST_FOR_A_FURTHER_START = 70
+_FEWEST_FOR_A_FURTHER_START = 60  # with no error among them, half the tail shows 5%
 
 
 def error_bounds(leads: Array, right: Array, expected: float) -> Array:

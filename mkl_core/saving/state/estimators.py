@@ -211,6 +211,7 @@ _SCORES = _conformal(
     Key("shares", c.floats("n_classes"), "_shares"),
     Key("centre", c.NUMBER, "_centre"),
     Key("spread", c.POSITIVE, "_spread"),
+    Key("boundary", c.NUMBER, "_boundary"),
     Key("link", c.or_null(_LINK), "_link"),
     MONDRIAN_KEY,
     finish=_check_scores,
