@@ -45,7 +45,7 @@ if preview.open:
         aside = findings.data.set_aside(ws.dataset)
         with preview:
             set_aside = f"Set aside: {quoted(aside)}. The Columns tab says why." if aside else None
-            above = {decision.note for decision in ws.dataset.decisions}
+            above = {own.note for own in (*ws.dataset.decisions, ws.dataset.scores) if own}
             notes = [note for note in ws.dataset.notes if note not in above]
             told = data.table.notes[len(data.table.joined.notes) if data.table.joined else 0 :]
             folds.notes([set_aside, *told, *notes, *findings.data.gaps(ws.dataset, ws.settings.sources)])

@@ -3,9 +3,11 @@ import streamlit as st
 from mkl_core import evidence_study, relevance_study
 from mkl_core.phrases import counted
 from mkl_core.presentation import findings
-from mkl_core.presentation.plots.calibration import calibration_curve
+from mkl_core.presentation.plots import performance
 from mkl_core.presentation.plots.evidence import evidence_tree
+from mkl_core.presentation.plots.selective import first_chart
 from mkl_core.presentation.plots.weights import relevance_bars
+from mkl_core.studies.calibration.performance import performance_study
 from mkl_core.studies.calibration.trial import trial_of
 from mkl_core.studies.relevance.experiments import true_kernels
 from pages.common import choices, controls, loading, shell, show, workspace
@@ -53,7 +55,7 @@ with answers, shell.guarded():
     ws = workspace.current()
     with introduction:
         about = SAMPLES[choices.source()].summary if choices.source() in SAMPLES else f"{len(ws.dataset.y):,} rows."
-        show.aside(f"{about} Predicting “{ws.dataset.target}” from {counted(ws.dataset.X.shape[1], 'measurement')}.")
+        show.aside(f"{about} {findings.data.question(ws.dataset)}")
         if choices.source() not in SAMPLES or ws.dataset.warnings:
             show.link("data", "Predict another column, or change how the file is read")
     with st.container():
@@ -61,7 +63,13 @@ with answers, shell.guarded():
         columns.warnings(ws.dataset)
     matters, trust = st.columns(2, border=True)
     with matters, shell.guarded():
-        if evidence.leads(ws):
+        if ws.dataset.only_scores:
+            st.subheader("Your model", anchor=False)
+            given = ws.run(performance_study)
+            show.lead(findings.performance.headline(given, given.usual_class))
+            for chart in performance.charts(given, given.usual_class)[-1:]:
+                show.chart(chart, "own-risks")
+        elif evidence.leads(ws):
             st.subheader("What matters", anchor=False)
             tested = ws.run(evidence_study)
             evidence.lead(ws, tested)
@@ -84,5 +92,5 @@ with answers, shell.guarded():
         trial = ws.run(trial_of)
         show.lead(trial.finding)
         show.notes(findings.calibration.cautions([trial.result], trial.promise), "warning")
-        show.chart(calibration_curve([trial.result], height=320), "calibration")
+        show.chart(first_chart(trial, [trial.result], None, height=320), "calibration")
         show.link("calibration", "See what the promise costs, and who gets it")

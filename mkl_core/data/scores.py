@@ -16,7 +16,6 @@ from mkl_core.outcomes import Outcome
 from mkl_core.phrases import choices_for, counted, listing, quote, quoted
 
 RISK_UNITS = {"risk": 1, "percent": 100}
-NO_MEASUREMENTS = "This table has only a model's scores. To see which measurements matter, give those beside them."
 _PERHAPS_OUTPUT = re.compile(r"\b(risks?|scores?|p|chance|estimated?|output|model)\b")
 _PER_CENT = re.compile(r"\b(risks?(?! score)|prob\w*|chance|percent\w*|pct)\b")
 _SURELY_REVERSED = 1e-4

@@ -36,7 +36,10 @@ def row(ws: Workspace, room: int = 0) -> tuple[Any, Any]:
     with other, st.container(gap=None):
         if ws.classifying:
             look: dict[str, Any] = {"format_func": _KINDS.get, "horizontal": True, "help": _TIP}
-            picked = {"showing": kind_of(ws.settings), "on_pick": partial(promise, ws.settings.confidence_level)}
+            picked: dict[str, Any] = {
+                "showing": kind_of(ws.settings),
+                "on_pick": partial(promise, ws.settings.confidence_level),
+            }
             choices.kept(st.radio, "What is promised?", "promised", list(_KINDS), **picked, **look)
         elif "log_scale" in method_of(ws.settings.method, ws.dataset.task).settings:
             with st.popover("Scale and bounds", icon=":material/straighten:", width="stretch"):

@@ -9,8 +9,8 @@ import pandas as pd
 from mkl_core import InputError, Settings
 from mkl_core.data.dataset import Dataset
 from mkl_core.data.roles import suggest_target
-from mkl_core.data.scores import NO_MEASUREMENTS
 from mkl_core.data.sources import among
+from mkl_core.presentation.findings.data import NO_MEASUREMENTS
 from mkl_core.studies.dataset import dataset_of, has_subgroups, plain_columns
 from mkl_core.studies.dependencies import NEEDS
 from mkl_core.studies.estimators import loss_for

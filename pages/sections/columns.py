@@ -32,6 +32,7 @@ _TYPES = {
 }
 _REMEDIES = {
     "missing": "Count {} as missing",
+    "score": "Test that model",
     "exclude": "Leave it out",
     "id": "It is an id",
     "date": "Use it as a date",
@@ -98,6 +99,9 @@ def role_controls(data: Loaded, ws: Workspace | None) -> None:
     with overrides:
         choices.kept(st.multiselect, "Leave out", "exclude", names, placeholder="Nothing")
         choices.kept(st.multiselect, "Use although set aside", "include", aside, placeholder="Nothing")
+        tip = "Its risk, score or estimate, or a column for each class. The rows must not have trained it."
+        given = list(dict.fromkeys([*settings.score, *names]))
+        choices.kept(st.multiselect, "Your own model's output", "score", given, placeholder="None", help=tip)
     if ws:
         used, blanks = ws.dataset, frame.isna().sum()
         units = {name: f", in {form.unit}" for name, form in data.table.forms if form.unit}
@@ -105,7 +109,7 @@ def role_controls(data: Loaded, ws: Workspace | None) -> None:
         records = [
             (
                 name,
-                name in used.X or name == used.target,
+                name in used.X or role.kind in ("target", "score"),
                 kinds[name],
                 used.missing.get(name, blanks[name]),
                 role.reason,
@@ -128,6 +132,11 @@ def warnings(dataset: Dataset) -> None:
             for action, subject in remedies[warning]:
                 label = _REMEDIES[action].format(subject)
                 st.button(label, f"remedy:{place}:{action}", on_click=_settle, args=(action, subject))
+    if dataset.scores:
+        with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+            show.aside(dataset.scores.note)
+            back: dict = {"on_click": choices.put, "args": ("score", ())}
+            st.button("Treat as a measurement", type="tertiary", icon=":material/undo:", **back)
     # A kernel that reads a column uses it too, and no button here can change that.
     own = set(choices.get("include"))
     made = [d for d in dataset.decisions if not (d.undone and d.undo == "include" and own.isdisjoint(d.columns))]
@@ -163,6 +172,8 @@ def _settle(action: str, subject: str) -> None:
         now = choices.get("reading")
         kept = [marker for marker in now.not_missing if marker != subject]
         choices.put("reading", replace(now, missing=(*now.missing, subject), not_missing=kept))
+    elif action == "score":
+        choices.put("score", subject.split("\n"))
     elif action == "exclude":
         choices.put("exclude", (*choices.get("exclude"), subject))
     else:

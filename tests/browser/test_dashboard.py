@@ -86,7 +86,7 @@ def test_choices_survive_a_change_of_page_a_download_and_a_bookmark(visit):
     visit.go("Calibration")
     visit.slide("Confidence", -2)
     visit.choose("Method", "Plain k-NN")
-    visit.tick("Promise for each class")
+    visit.tick("All cases")
     verdict = visit.page.locator(".ks-lead").first.inner_text()
     assert verdict.startswith("At 97%")
     assert len(pd.read_csv(visit.download(visit.page.locator(".st-key-csv-set-counts button")))) == 18
@@ -100,7 +100,7 @@ def test_choices_survive_a_change_of_page_a_download_and_a_bookmark(visit):
         assert all("worst" in label for label in bars)
         visit.go("Calibration")
         assert visit.page.locator(".ks-lead").first.inner_text() == verdict
-        expect(visit.page.get_by_label("Promise for each class", exact=True)).not_to_be_checked()
+        expect(visit.page.get_by_role("radio", name="All cases")).to_be_checked()
 
 
 def test_a_users_text_stays_text(visit, tmp_path):

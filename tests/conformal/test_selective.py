@@ -87,7 +87,9 @@ def test_the_nearest_promise_that_is_named_can_be_reached():
     frame = planted(300, 4)
     strict = fit_predictor(frame, mkl.Settings("y", max_error=0.005, method="logistic"))
     nearest = mkl.studies.deployment.levels.model_promise(strict).out_of_reach["ill"]
-    said = [(strict.predict_set(frame, 1 - own) == [True, False]).all(axis=1).any() for own in (nearest, nearest - 0.01)]
+    said = [
+        (strict.predict_set(frame, 1 - own) == [True, False]).all(axis=1).any() for own in (nearest, nearest - 0.01)
+    ]
     assert said == [True, False]
 
 

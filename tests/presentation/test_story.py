@@ -82,7 +82,7 @@ def test_the_rival_keeps_the_same_promise_and_pays_what_theory_says(per_class):
     frame = pd.DataFrame({"x": generator.normal(2 * ill - 1.0), "target": np.where(ill, "yes", "no")})
     trial = trial_of(frame, mkl.Settings("target", method="logistic", per_class=per_class))
     risk = 1 / (1 + np.exp(-2 * frame["x"].to_numpy()[trial.result.rows]))
-    match = matched(trial, Rival("the truth", np.column_stack([1 - risk, risk])))
+    match = matched(trial, Rival("truth", "the truth", np.column_stack([1 - risk, risk])))
     assert (match.price, match.wrong) == (pytest.approx(0.31, abs=0.05), pytest.approx(0.05, abs=0.005))
     assert match.verdict == "as good"
     assert matched(trial, Rival("noise", generator.dirichlet([1, 1], 2_000))).verdict == "worse"

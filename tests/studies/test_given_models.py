@@ -121,7 +121,12 @@ def test_a_models_output_is_offered_and_a_measurement_is_not(names, offered):
 
 @pytest.mark.parametrize(
     ("score", "said"),
-    [("sex", "A score is a number"), ("y", "both the outcome"), (["x", "other", "risk"], "needs one"), ("a=x", "no class")],
+    [
+        ("sex", "A score is a number"),
+        ("y", "both the outcome"),
+        (["x", "other", "risk"], "needs one"),
+        ("a=x", "no class"),
+    ],
 )
 def test_a_wrong_score_is_refused(score, said):
     with pytest.raises(mkl.InputError, match=said):

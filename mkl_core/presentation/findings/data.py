@@ -11,6 +11,8 @@ from mkl_core.phrases import counted, listing, quote, quoted
 from mkl_core.reading.joining import Joined
 from mkl_core.reading.table import Table
 
+NO_MEASUREMENTS = "This table has only a model's scores. To see which measurements matter, give those beside them."
+
 
 def shape(table: Table) -> str:
     return f"{counted(len(table.frame), 'row')} and {counted(table.frame.shape[1], 'column')}"
