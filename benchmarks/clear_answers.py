@@ -62,7 +62,9 @@ def main() -> None:
     arguments = parser(__doc__)
     arguments.add_argument("--splits", type=int, default=8)
     arguments.add_argument("--jobs", type=int, default=-1)
-    options, decided, wrong = arguments.parse_args(), defaultdict(dict), defaultdict(dict)
+    options = arguments.parse_args()
+    decided: dict[tuple[str, float], dict[str, float]] = defaultdict(dict)
+    wrong: dict[tuple[str, float], dict[str, str]] = defaultdict(dict)
     for name in CHOOSING + UNSEEN:
         runs = Parallel(options.jobs)(delayed(one_split)(options.data, name, seed) for seed in range(options.splits))
         truth = np.concatenate([own for own, _ in runs])

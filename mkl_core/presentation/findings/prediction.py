@@ -147,6 +147,8 @@ def risk_promise(has_ranges: bool, rows: str = "cases") -> str:
 def p_values_explained(predictions: Predictions) -> list[str]:
     if "answer" not in predictions.table:
         return []
+    if predictions.promise.selective:
+        return ["“Not sure” is a referral. Confidence is the strictest promise under which a case would be answered."]
     return [
         "Go by “answer” and “set”: “not sure” and “no answer” are both referrals. Each p(…) is a p-value, not a risk: "
         "it says how well the case fits that label. "

@@ -57,7 +57,8 @@ def first_split_study(frame: pd.DataFrame, settings: Settings) -> FittedSplit:
     """``settings.method`` on the first of the calibration splits."""
     dataset = dataset_of(frame, settings)
     split = splits_of(dataset, settings.repeats, settings.seed)[0]
-    return FittedSplit(dataset, split, *method_of(settings.method, dataset.task).fit(dataset, settings, split))
+    method = method_of(settings.method, dataset.task)
+    return FittedSplit(method.as_it_sees(dataset), split, *method.fit(dataset, settings, split))
 
 
 @dataclass(frozen=True)

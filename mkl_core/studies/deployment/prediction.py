@@ -115,14 +115,14 @@ class Answers:
         check_level(promise.level)
         columns: dict[str, Any] = {"prediction": self.values}
         if gives_sets(model):
-            columns = _sets(self.values, model.classes_, promise.sets(self.values), self.risks)
+            columns = _sets(self.values, model.classes_, promise, self.risks)
         elif gives_intervals(model):
             columns["lower"], columns["upper"] = self.intervals(promise.level).T
         if is_calibrated(model):
             columns = dict(list(columns.items())[:3]) | {"flags": self.flags} | self._reason_columns | columns
         columns |= self._risk_columns
-        if promise.lowered:  # the file may travel without the notes
-            columns["promise"] = f"{promise.name}. {promise.note}"
+        if promise.note or promise.selective:  # the file may travel without the notes
+            columns["promise"] = f"{promise.name}. {promise.note}".strip()
         name = f"{self.id_name} (id)" if self.id_name in columns else self.id_name
         table = pd.DataFrame({name: self.ids, **columns})
         return Predictions(model, promise, table, self.unusual, self.risks)
@@ -177,6 +177,7 @@ def _fitted(frame: pd.DataFrame, settings: Settings) -> Any:
 def fit_predictor(frame: pd.DataFrame, settings: Settings, record: ReadingRecord = ReadingRecord()) -> Any:
     """``settings.method`` fitted on every labelled row. It remembers the ``record`` of how the file was read."""
     dataset = dataset_of(frame, settings)
+    dataset = method_of(settings.method, dataset.task).as_it_sees(dataset)
     if settings.class_levels and not dataset.classes:
         raise InputError(f"{quote(dataset.target)} is a quantity, so it has no class_levels. Use confidence_level.")
     own = Promise.asked(settings).among(dataset.classes, [0] * len(dataset.classes), settings.per_class).own
@@ -211,13 +212,17 @@ def reason_column(place: int) -> str:
     return f"reason {place + 1}"
 
 
-def _sets(p: Array, classes: Array, sets: Array, risks: Risks | None) -> dict[str, Any]:
+def _sets(p: Array, classes: Array, promise: Promise, risks: Risks | None) -> dict[str, Any]:
     ordered, labels = np.sort(p, axis=1), classes.astype(str)
-    sizes = sets.sum(axis=1)
-    return {
+    sizes = (sets := promise.sets(p)).sum(axis=1)
+    told = {
         "answer": np.select([sizes == 0, sizes > 1], ["no answer", "not sure"], "clear"),
         "set": [" | ".join(labels[members]) for members in sets],
         "prediction": classes[best_labels(p, risks.figures if risks else None)],
+    }
+    if promise.selective:  # its values are no p-values
+        return told | {"confidence": 1 - ordered[:, -2]}
+    return told | {
         "confidence": 1 - ordered[:, -2],
         "credibility": ordered[:, -1],
         **{f"p({label})": p[:, code] for code, label in enumerate(labels)},
