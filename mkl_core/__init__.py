@@ -13,6 +13,7 @@ from mkl_core.kernels.families import Gaussian, Kernel, Laplace, Linear, Polynom
 from mkl_core.models.margin import MarginMKLClassifier
 from mkl_core.models.sparse import SparseMKLClassifier, SparseMKLRegressor
 from mkl_core.presentation import findings as _findings  # noqa: F401  gives each result its sentence
+from mkl_core.presentation import notebook as _notebook  # noqa: F401  and its display and charts
 from mkl_core.reading.files import read_table
 from mkl_core.reading.joining import join_tables
 from mkl_core.reading.options import ReadOptions

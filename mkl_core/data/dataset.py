@@ -22,6 +22,7 @@ from mkl_core.data.sample import Sample
 from mkl_core.data.scores import Scores, likely_scores, read_scores, score_columns, score_values
 from mkl_core.data.set_types import TYPES
 from mkl_core.data.target import guess_task, read_target
+from mkl_core.display import Displayed
 from mkl_core.errors import InputError
 from mkl_core.outcomes import Outcome
 from mkl_core.phrases import counted, listing, quote
@@ -32,7 +33,7 @@ MOST_NOTED = 20
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Dataset(Sample):
+class Dataset(Sample, Displayed):
     """The labelled rows of a table, ready for a study.
 
     Attributes

@@ -7,6 +7,7 @@ import pandas as pd
 
 from mkl_core.arrays import Array
 from mkl_core.data.schema import Rows, Schema
+from mkl_core.display import Displayed
 from mkl_core.kernels.blocks import KernelSpec
 from mkl_core.kernels.design import Design, FactoredDictionary, build_design
 from mkl_core.kernels.encoding import Encoder
@@ -29,7 +30,7 @@ _LARGE_DEPTH = 20
 
 
 @dataclass(frozen=True)
-class SparsePath:
+class SparsePath(Displayed):
     """Fits along ε, as returned by the ``path`` method of the sparse estimators.
 
     Attributes

@@ -1,4 +1,4 @@
-"""A model's check as one self-contained HTML report, and the charts that lead it."""
+"""A model's check as one self-contained HTML report."""
 
 from collections.abc import Sequence
 from importlib.metadata import version
@@ -8,46 +8,15 @@ from plotly.offline import get_plotlyjs
 
 from mkl_core.phrases import quote
 from mkl_core.presentation import check_withheld, findings, withheld
+from mkl_core.presentation.catalogue import charts_of, reported
 from mkl_core.presentation.findings import later_rows
 from mkl_core.presentation.markup import Section, templates
-from mkl_core.presentation.plots import drift as drift_plots
-from mkl_core.presentation.plots import outcomes as outcome_plots
-from mkl_core.presentation.plots.chart import Chart
-from mkl_core.presentation.plots.performance import reliability_chart
-from mkl_core.presentation.plots.subgroups import subgroup_misses
 from mkl_core.studies.check.drift import Drift
 from mkl_core.studies.check.outcomes import Outcomes
 from mkl_core.studies.check.study import ModelCheck
 from mkl_core.studies.dataset import digest
 
-_COLUMNS_DRAWN = 4
 _COLUMNS_LISTED = 50
-
-
-def leading_charts(check: ModelCheck) -> list[Chart]:
-    """At most two, those behind the verdict first."""
-    drift, outcomes, calibration_sizes = check.drift, check.outcomes, []
-    if outcomes and outcomes.overall:
-        calibration_sizes.append(
-            (
-                max([outcomes.promise_severity, *(own.severity for own in check.neglected)]) + 0.5,
-                outcome_plots.promise_chart(outcomes),
-            )
-        )
-    if outcomes and outcomes.watch and outcomes.watch.alarm_at:
-        calibration_sizes.append((outcomes.severity + 0.4, outcome_plots.alarm_chart(outcomes)))
-    if outcomes and outcomes.subgroups and not outcomes.subgroups.short.empty:
-        calibration_sizes.append((outcomes.severity + 0.1, subgroup_misses(outcomes.subgroups)))
-    if outcomes and outcomes.prevalence and outcomes.prevalence.risks_off.any():
-        name = findings.outcomes.usual_class(outcomes)
-        calibration_sizes.append((1.2, reliability_chart(outcomes.reliability[name], name)))
-    if drift.drifted:
-        calibration_sizes.append((drift.severity + 0.25, drift_plots.column(drift, drift.drifted[0])))
-    if drift.mix:
-        calibration_sizes.append((drift.mix.severity - 0.5, drift_plots.answers(drift.mix)))
-    if drift.columns:
-        calibration_sizes.append((0, drift_plots.overview(drift)))
-    return [chart for _, chart in sorted(calibration_sizes, key=lambda pair: -pair[0])[:2]]
 
 
 def check_report(
@@ -65,7 +34,7 @@ def check_report(
     seen = later_rows.about_seen(check.seen, with_rows) if check.outcomes and not check.seen.spoil else []
     sections = [_columns_section(check.drift)] if check.drift.columns else []
     if outcomes := check.outcomes:
-        sections[:0] = _outcome_sections(outcomes, 1 if with_rows else withheld.FEWEST)
+        sections[:0] = _outcome_sections(outcomes, with_rows)
     page = templates().get_template("check.html")
     return page.render(
         title=f"Kernelscope check: {name}",
@@ -85,21 +54,16 @@ def check_report(
 
 
 def _columns_section(drift: Drift) -> Section:
-    drawn = [own.name for own in drift.columns if own.severity and check_withheld.can_be_drawn(own)]
-    charts = [
-        drift_plots.overview(drift),
-        *(drift_plots.column(drift, name) for name in drawn[:_COLUMNS_DRAWN]),
-    ]
-    charts += [drift_plots.answers(drift.mix)] if drift.mix else []
+    charts = reported(charts_of(drift))
     total, table = len(drift.columns), findings.check.column_table(drift).head(_COLUMNS_LISTED)
     cut = (f"The first {_COLUMNS_LISTED} of {total:,} are listed.",) * (total > _COLUMNS_LISTED)
     return Section("Have the columns shifted?", [drift.finding], findings.drift.notes(drift), charts, table, cut)
 
 
-def _outcome_sections(outcomes: Outcomes, fewest: int) -> list[Section]:
+def _outcome_sections(outcomes: Outcomes, with_rows: bool) -> list[Section]:
     words, name = findings.outcomes, findings.outcomes.usual_class(outcomes)
     charts, tallies = (
-        outcome_plots.charts(outcomes, name, fewest),
+        reported(charts_of(outcomes), with_rows),
         words.promise_table(outcomes) if outcomes.overall else None,
     )
     sections = [
@@ -108,5 +72,5 @@ def _outcome_sections(outcomes: Outcomes, fewest: int) -> list[Section]:
     ]
     if errors := outcomes.subgroups:
         table, notes = findings.subgroups.readable_table(errors), tuple(words.subgroup_notes(outcomes))
-        sections.append(Section("For whom?", [errors.finding], [], [subgroup_misses(errors)], table, notes))
+        sections.append(Section("For whom?", [errors.finding], [], reported(charts_of(errors)), table, notes))
     return sections

@@ -11,30 +11,21 @@ from mkl_core.data.frames import as_pandas
 from mkl_core.models.sparse_path import SparsePath
 from mkl_core.phrases import counted, quote
 from mkl_core.presentation import findings, withheld
+from mkl_core.presentation.catalogue import charts_of, relevance_charts, reported
 from mkl_core.presentation.markup import Section, templates
-from mkl_core.presentation.plots import ambiguity, binned, blend, calibration, decision, pairs, performance, weights
-from mkl_core.presentation.plots.capture import gains_chart
-from mkl_core.presentation.plots.curves import curve_chart
-from mkl_core.presentation.plots.evidence import evidence_tree
-from mkl_core.presentation.plots.intervals import coverage_by_prediction, intervals
-from mkl_core.presentation.plots.subgroups import later_misses, subgroup_misses
+from mkl_core.presentation.plots import performance
 from mkl_core.presentation.story.facts import Facts
 from mkl_core.presentation.story.telling import every_slide
 from mkl_core.presentation.story.words import Words
 from mkl_core.studies.calibration.capture import CaptureStudy, capture_study
 from mkl_core.studies.calibration.for_whom import subgroup_study
 from mkl_core.studies.calibration.held_out import CalibrationStudy, calibration_study
-from mkl_core.studies.calibration.intervals import IntervalResult
 from mkl_core.studies.calibration.performance import Performance, performance_study
-from mkl_core.studies.calibration.results import SetResult
 from mkl_core.studies.calibration.temporal_validation import time_study
-from mkl_core.studies.calibration.trial import Trial
 from mkl_core.studies.dataset import dataset_of, digest, has_subgroups, subgroups_of
 from mkl_core.studies.decision.study import DecisionStudy, decision_study
 from mkl_core.studies.dependencies import remembering
-from mkl_core.studies.promise import Promise
-from mkl_core.studies.relevance.curves import curve_of, drawable, refit_study
-from mkl_core.studies.relevance.effects import effect_of
+from mkl_core.studies.relevance.curves import drawable, refit_study
 from mkl_core.studies.relevance.evidence.study import EvidenceStudy, evidence_study, tested_columns
 from mkl_core.studies.relevance.likeness import cost_study
 from mkl_core.studies.relevance.path import RelevanceStudy, relevance_study
@@ -44,7 +35,6 @@ from mkl_core.studies.settings import Settings
 REPORTED = (evidence_study, relevance_study, decision_study, subgroup_study, capture_study, calibration_study)
 _LONGEST_SETTINGS = 50_000
 _EVIDENCE_ROWS = 50
-_CURVES = 3
 
 
 def html_report(
@@ -138,37 +128,19 @@ def _evidence_section(study: EvidenceStudy, told: Callable[[str], str]) -> Secti
     if "Direction" in table:  # it can name a category
         table = table.assign(Direction=table["Direction"].map(told))
     said = words.of_measurements(study) if findings.sources.several(study) else study.finding
-    return Section("Which measurements matter", [said], notes, [evidence_tree(study)], table, footnotes)
+    return Section("Which measurements matter", [said], notes, reported(charts_of(study)), table, footnotes)
 
 
 def _relevance_section(
     study: RelevanceStudy, refits: list[SparsePath] | None, notes: list[str], with_rows: bool
 ) -> Section:
-    charts = [weights.relevance_bars(study), weights.four_strengths(study), weights.weight_path(study)]
-    for name in drawable(study)[:_CURVES]:
-        curve = curve_of(study, name, refits=refits)
-        charts += [curve_chart(curve)] if with_rows else binned.curve(curve, study.dataset)
-    if study.leader is not None:
-        effect = effect_of(study, study.leader)
-        charts += [pairs.effect_chart(effect)] if with_rows else binned.effect(effect, study.dataset)
-    if study.validation:
-        charts.append(weights.validation_curve(study.validation))
+    charts = reported(relevance_charts(study, refits), with_rows)
     notes = [*notes, *findings.relevance.notes(study)]
     return Section("Which kernels a sparse model keeps", [study.finding], notes, charts, study.table.head(20))
 
 
 def _calibration_section(study: CalibrationStudy, with_rows: bool) -> Section:
-    chosen, results, level = study.chosen, list(study.results.values()), study.settings.confidence_level
-    promise = Promise.asked(study.settings)
-    charts = [calibration.calibration_curve(results), ambiguity.cost_by_level(results, promise)]
-    if isinstance(chosen, IntervalResult):
-        target = study.dataset.target
-        charts += [intervals(chosen, level, target)] if with_rows else binned.intervals(chosen, level, target)
-        charts.append(coverage_by_prediction(chosen, level))
-    elif isinstance(chosen, SetResult):
-        charts.append(ambiguity.set_counts([r for r in results if isinstance(r, SetResult)], chosen, promise))
-        charts.append(calibration.class_errors(Trial.of(chosen, study.settings)))
-    charts += [calibration.running_errors(chosen), *blend.charts(chosen)]
+    charts = reported(charts_of(study), with_rows)
     notes, table = findings.calibration.notes(study), findings.calibration.readable_table(study)
     return Section("How far each prediction can be trusted", [study.finding], notes, charts, table)
 
@@ -183,12 +155,12 @@ def _for_whom_sections(frame: pd.DataFrame, settings: Settings, with_rows: bool)
             errors = withheld.without_small_cells(errors, names)
             for name, instead in names.items():
                 notes = [note.replace(quote(name), quote(instead)) for note in notes]
-        shown = [subgroup_misses(errors)], words.readable_table(errors), (judged,)
+        shown = reported(charts_of(errors)), words.readable_table(errors), (judged,)
         sections.append(Section("For whom the promise holds", [errors.finding], notes, *shown))
     if settings.order:
         timed = time_study(frame, settings)
         timed = timed if with_rows else withheld.with_round_start(timed)
-        drawn = [later_misses(timed)], words.time_table(timed)
+        drawn = reported(charts_of(timed)), words.time_table(timed)
         sections.append(Section("Whether the promise lasts", [timed.finding], words.time_notes(timed), *drawn))
     return sections
 
@@ -203,12 +175,14 @@ def _figures_section(study: Performance, with_rows: bool) -> Section:
 
 def _capture_section(study: CaptureStudy) -> Section:
     table, footnotes = findings.capture.readable_table(study), tuple(findings.capture.how_counted(study))
-    return Section("If only some cases can be looked at", [study.finding], [], [gains_chart(study)], table, footnotes)
+    return Section(
+        "If only some cases can be looked at", [study.finding], [], reported(charts_of(study)), table, footnotes
+    )
 
 
 def _worth_section(study: DecisionStudy) -> Section:
     words = findings.decision
-    said, charts, table = [study.finding, *words.in_use(study)], decision.charts(study), words.readable_table(study)
+    said, charts, table = [study.finding, *words.in_use(study)], reported(charts_of(study)), words.readable_table(study)
     footnotes = (
         words.as_given(study),
         words.mistakes(study.positive, len(study.recommendation.levels)),

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from mkl_core.display import Displayed
 from mkl_core.errors import InputError
 from mkl_core.phrases import counted, listing, quote, quoted
 from mkl_core.reading.limits import check_shape
@@ -16,7 +17,7 @@ from mkl_core.reading.row_ids import HEADER, as_written, id_columns, matching_ke
 
 
 @dataclass(frozen=True, eq=False)
-class Joined:
+class Joined(Displayed):
     """What `join_tables` returns, and describes."""
 
     frame: pd.DataFrame

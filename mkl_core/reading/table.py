@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from mkl_core.display import Displayed
 from mkl_core.errors import InputError
 from mkl_core.phrases import listing, quote
 from mkl_core.reading.arff import is_arff, read_arff
@@ -61,7 +62,7 @@ class PartRecord:
 
 
 @dataclass(frozen=True, eq=False)
-class Table:
+class Table(Displayed):
     """A file as read.
 
     Attributes

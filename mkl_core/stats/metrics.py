@@ -1,7 +1,7 @@
 """The figures that a paper reports, with 95% intervals, from plain arrays of held-out predictions."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 from scipy import stats
@@ -24,7 +24,7 @@ class Estimate:
     low: float
     high: float
     n_units: int
-    draws: Array
+    draws: Array = field(repr=False)
 
 
 def share(hits: Array, among: Array, resampling: Resampling) -> Estimate:

@@ -7,10 +7,11 @@ from pathlib import PurePath
 import streamlit as st
 
 from mkl_core.presentation import findings
-from mkl_core.presentation.check_report import check_report, leading_charts
+from mkl_core.presentation.check_report import check_report
 from mkl_core.presentation.plots import drift as drift_plots
 from mkl_core.presentation.plots import outcomes as outcome_plots
 from mkl_core.presentation.plots.chart import Chart
+from mkl_core.presentation.plots.check import leading_charts
 from mkl_core.presentation.plots.performance import reliability_chart
 from mkl_core.presentation.plots.subgroups import subgroup_misses
 from mkl_core.presentation.withheld import HOLDS_ROWS

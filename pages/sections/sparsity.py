@@ -75,7 +75,8 @@ def _kernels(_: Workspace, study: RelevanceStudy, __: Sequence[int]) -> None:
         return
     left, right = st.columns(2, gap="medium")
     with left:
-        show.chart(grid, "pair-map", partial(_focus, study))
+        reading = f"{grid.reading} Click a cell to see that pair."
+        show.chart(replace(grid, reading=reading), "pair-map", partial(_focus, study))
     with right:
         _component(study)
 

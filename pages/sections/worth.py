@@ -49,9 +49,8 @@ def priced(ws: Workspace) -> None:
                 args=({} if study.recommended is study.standing else study.levels,),
                 help="Every page then keeps to these levels, and the model is saved with them.",
             )
-    for cell, chart, key in zip(
-        st.columns(2, gap="medium"), plots.charts(study), ("cost-curve", "savings"), strict=True
-    ):
+    charts = {"cost-curve": plots.cost_curve(study), "savings": plots.savings(study)}
+    for cell, (key, chart) in zip(st.columns(2, gap="medium"), charts.items(), strict=True):
         with cell:
             show.chart(chart, key)
     show.text_table(words.readable_table(study), "worth", 420)

@@ -7,8 +7,9 @@ from scipy import stats
 
 import mkl_core as mkl
 from mkl_core.models.inputs import schema_of
+from mkl_core.presentation.catalogue import charts_of, reported
 from mkl_core.presentation.findings import outcomes as words
-from mkl_core.presentation.plots.outcomes import alarm_chart, charts
+from mkl_core.presentation.plots.outcomes import alarm_chart
 from mkl_core.studies.check import sequential
 from mkl_core.studies.check.outcomes import check_outcomes
 from mkl_core.studies.check.promise import Stratum, tally
@@ -55,7 +56,7 @@ def test_like_rows_pass_and_a_change_in_mid_stream_is_found_after_it_happens(mod
     assert "at most 1.25% of runs" in alarm_chart(found).reading
     sets = model.predict_set(frame, 0.9)
     assert found.overall.misses == np.where(frame["y"] == "ill", ~sets[:, 0], ~sets[:, 1]).sum()
-    assert all(chart.figure.data for chart in charts(found, "ill"))
+    assert all(chart.figure.data for chart in reported(charts_of(found)))
     assert "AUC" in words.figures_table(found, "ill").iloc[0, 0]
 
 

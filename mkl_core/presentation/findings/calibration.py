@@ -7,7 +7,7 @@ import pandas as pd
 
 from mkl_core.conformal.given_scores import UNSEEN_ROWS
 from mkl_core.conformal.guarantee import too_few_groups
-from mkl_core.phrases import a_promise, level, listing, percent, quote, quoted
+from mkl_core.phrases import a_promise, counted, level, listing, percent, quote, quoted
 from mkl_core.presentation.findings import clear_answers
 from mkl_core.presentation.findings.panel import lacks
 from mkl_core.presentation.findings.promise import APPROXIMATE, never_ruled_out
@@ -53,6 +53,17 @@ P_VALUE_STEPS = "Score = distance to own ÷ distance to others. p-value = (1 + a
 @finding_of.register
 def _(study: CalibrationStudy) -> str:
     return f"{study.chosen.label}. {Trial.of(study.chosen, study.settings).finding}"
+
+
+@finding_of.register
+def _(result: MethodResult) -> str:
+    """It knows no promise, so it is judged at each of the usual levels."""
+    tested = f"{result.label}, on {counted(len(np.unique(result.rows)), 'held-out row')}."
+    verdict = f"the promise holds within luck from {level(LEVELS[0])} to {level(LEVELS[-1])}"
+    if broken := [level(own) for own in LEVELS if not result.kept_promise(own)]:
+        verdict = f"it erred more than luck explains at {listing(broken)}"
+    beyond = [level(own) for own in LEVELS if not result.supports(own)]
+    return f"{tested} Over all cases, {verdict}." + f" It has too few rows for {listing(beyond)}." * bool(beyond)
 
 
 def guarantee(kind: str, promise: Promise) -> str:
@@ -164,7 +175,11 @@ def notes(study: CalibrationStudy) -> list[str]:
 
 
 def readable_table(study: CalibrationStudy) -> pd.DataFrame:
-    table = study.table.round(dict.fromkeys(["empty", "single", "multiple"], 1))
+    return readable_counts(study.table)
+
+
+def readable_counts(counts: pd.DataFrame) -> pd.DataFrame:
+    table = counts.round(dict.fromkeys(["empty", "single", "multiple"], 1))
     luck = table.pop("low").map(percent) + " to " + table.pop("high").map(percent)
     shares = {"confidence": table["confidence"].map(level), "error": table["error"].map(percent)}
     return table.assign(**shares, **{"luck explains": luck})

@@ -10,6 +10,7 @@ from mkl_core.limits import MIN_GAPS_FOR_LEVEL
 from mkl_core.phrases import counted, listing, quote, quoted
 from mkl_core.reading.joining import Joined
 from mkl_core.reading.table import Table
+from mkl_core.studies.wording import finding_of
 
 NO_MEASUREMENTS = "This table has only a model's scores. To see which measurements matter, give those beside them."
 
@@ -18,11 +19,19 @@ def shape(table: Table) -> str:
     return f"{counted(len(table.frame), 'row')} and {counted(table.frame.shape[1], 'column')}"
 
 
+@finding_of.register
 def as_read(table: Table) -> str:
     guesses = ", ".join(f"{guess.option.replace('_', ' ')}: {guess.shown}" for guess in table.guesses)
     return f"Read {shape(table)}{f' ({guesses})' if guesses else ''}."
 
 
+@finding_of.register
+def _(joined: Joined) -> str:
+    size = f"{counted(len(joined.frame), 'row')} and {counted(joined.frame.shape[1], 'column')}"
+    return f"Joined {quoted(joined.sources)} by {quote(joined.id_column)} into {size}."
+
+
+@finding_of.register
 def question(dataset: Dataset) -> str:
     kind = f"one of {len(dataset.classes)} classes" if dataset.task == "classification" else "a quantity"
     if dataset.scores:

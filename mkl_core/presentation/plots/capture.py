@@ -23,7 +23,7 @@ def gains_chart(study: CaptureStudy) -> Chart:
     if study.n_events:
         now = c.dots([study.capacity], [study.caught.value], study.chosen.scored.colour, 13, hoverinfo="skip")
         label = {"text": [f" <b>{percent(study.caught.value)}</b> "], "cliponaxis": False}
-        side = "bottom right" if study.capacity < 0.85 else "bottom left"
+        side = "top left" if study.capacity > 0.07 else "middle right"
         traces.append(now | label | {"mode": "markers+text", "textposition": side})
     layout = {
         "xaxis": c.axis("Cases looked at, the highest risks first", range=[-0.02, 1.02], **PERCENT),

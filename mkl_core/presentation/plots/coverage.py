@@ -1,4 +1,4 @@
-"""Which samples have which sources."""
+"""Which samples have which sources, and which columns have gaps."""
 
 import pandas as pd
 
@@ -6,7 +6,7 @@ from mkl_core.phrases import counted, percent
 from mkl_core.presentation.plots import chart as c
 from mkl_core.presentation.plots.chart import Chart
 
-_MOST_PATTERNS = 40
+_MOST_PATTERNS, _MOST_COLUMNS = 40, 12
 
 
 def coverage(present: pd.DataFrame) -> Chart:
@@ -45,3 +45,18 @@ def coverage(present: pd.DataFrame) -> Chart:
         patterns.reset_index(drop=True), rsuffix=" of rows"
     )
     return Chart(title, reading, traces, layout, table)
+
+
+def gap_bars(frame: pd.DataFrame) -> Chart:
+    gaps = frame.isna().sum().sort_values(kind="stable", ascending=False)
+    count, shown = int((gaps > 0).sum()), 1 - gaps.iloc[:_MOST_COLUMNS] / max(len(frame), 1)
+    title = f"{count:,} of {counted(len(gaps), 'column')} {'has' if count == 1 else 'have'} gaps"
+    layout = {
+        "xaxis": c.axis("Rows with a value", tickformat=".0%", range=[0, 1.12]),
+        "yaxis": c.rows_axis(list(map(c.short_names(shown.index, 38).__getitem__, shown.index))),
+        "height": 110 + 26 * len(shown),
+    }
+    reading = "The emptiest come first." + f" {len(shown)} of {len(gaps):,} are drawn." * (len(shown) < len(gaps))
+    trace = c.bars(shown, c.BLUE, list(map(percent, shown)), hoverinfo="skip")
+    table = gaps.rename_axis("column").rename("gaps").reset_index()
+    return Chart(title if count else "No column has a gap", reading, [trace], layout, table)

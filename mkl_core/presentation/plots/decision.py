@@ -17,10 +17,6 @@ _CLASSES_DRAWN = 8
 _LOOKS = {"saves": (c.GREEN, "circle"), "inconclusive": (c.GREY, "circle-open"), "costs more": (c.RUST, "x")}
 
 
-def charts(study: DecisionStudy) -> list[Chart]:
-    return [cost_curve(study), savings(study)]
-
-
 def cost_curve(study: DecisionStudy) -> Chart:
     found = study.recommendation
     table, traces = found.curve, []

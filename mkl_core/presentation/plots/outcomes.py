@@ -8,23 +8,10 @@ from mkl_core.presentation.findings import outcomes as words
 from mkl_core.presentation.plots import chart as c
 from mkl_core.presentation.plots.calibration import PERCENT
 from mkl_core.presentation.plots.chart import Chart
-from mkl_core.presentation.plots.performance import reliability_chart
 from mkl_core.studies.check.outcomes import Outcomes
 
 _MOST_POINTS = 1_500
 _SHOWN_ABOVE_ALARM = 3
-
-
-def charts(outcomes: Outcomes, name: str | None = None, fewest: int = 1) -> list[Chart]:
-    """Those that the model and the rows allow. ``name`` is the class whose risks are drawn, in bands of at
-    least the ``fewest`` cases.
-    """
-    drawn = [promise_chart(outcomes)] if outcomes.overall and outcomes.overall.n_rows else []
-    if outcomes.watch:
-        drawn.append(alarm_chart(outcomes))
-    if outcomes.reliability:
-        drawn.append(reliability_chart(outcomes.reliability[name], name, fewest=fewest))
-    return drawn
 
 
 def promise_chart(outcomes: Outcomes) -> Chart:

@@ -56,7 +56,7 @@ def pair_map(study: RelevanceStudy) -> Chart | None:
     )
     if partners.sum() == 2:
         title = "One pair is kept"
-    reading = f"A stronger colour is more weight{', in percent' * bool(numbers)}. Click a cell to see that pair."
+    reading = f"A stronger colour is more weight{', in percent' * bool(numbers)}."
     if len(names) < len({name for spec in study.specs if len(spec.columns) <= 2 for name in spec.columns}):
         reading += f" These are the {len(names)} measurements that weigh most."
     table = pd.DataFrame(grid, columns=names)

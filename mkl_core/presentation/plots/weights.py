@@ -8,8 +8,9 @@ import pandas as pd
 
 from mkl_core.arrays import Array
 from mkl_core.kernels.blocks import KernelSpec
-from mkl_core.models.sparse_path import CrossValidation
+from mkl_core.models.sparse_path import CrossValidation, SparsePath
 from mkl_core.phrases import counted, percent, quoted
+from mkl_core.presentation.findings.path import kept_at
 from mkl_core.presentation.findings.relevance import stability_finding
 from mkl_core.presentation.plots import chart as c
 from mkl_core.presentation.plots.chart import Chart
@@ -56,10 +57,11 @@ def weight_bars(specs: Sequence[KernelSpec], weights: pd.Series, title: str, sta
 
 
 def relevance_bars(study: RelevanceStudy, starred: Sequence[int] = ()) -> Chart:
-    kept = (
-        f"{np.count_nonzero(study.weights):,} of {counted(len(study.specs), 'kernel')} kept at ε = {study.epsilon:.3g}"
-    )
-    return weight_bars(study.specs, study.weights, kept, starred)
+    return path_bars(study.path, study.point, starred)
+
+
+def path_bars(path: SparsePath, point: int, starred: Sequence[int] = ()) -> Chart:
+    return weight_bars(path.factored.specs, path.weights.iloc[point].rename("weight"), kept_at(path, point), starred)
 
 
 def tightening_bars(study: TighteningStudy) -> Chart:
@@ -118,15 +120,22 @@ _PATH_LAYOUT: dict[str, Any] = {
 
 
 def weight_path(study: RelevanceStudy) -> Chart:
-    weights = study.path.weights[(study.path.epsilons > 0) & study.path.weights.any(axis=1)]
+    return path_lines(study.path, study.point)
+
+
+def path_lines(path: SparsePath, point: int | None = None) -> Chart:
+    """The ε of ``point`` is marked."""
+    sparse = path.weights[path.epsilons > 0].sort_index(ascending=False)
+    weights = sparse[sparse.any(axis=1)]
     leaders = weights.idxmax(axis=1).nunique()
     title = f"{leaders} kernels take turns in the lead as ε moves" if leaders > 1 else "One kernel leads at every ε"
-    layout = {"xaxis": c.log_axis("Sparsity (ε)", study.grid[-1], study.grid[0]), **_PATH_LAYOUT}
-    if study.epsilon:
-        layout["shapes"] = [c.marker_line(study.epsilon, "now")]
-    traces = _weight_lines(study.specs, weights.index.tolist(), weights.to_numpy(), study.weights.to_numpy())
+    layout = {"xaxis": c.log_axis("Sparsity (ε)", sparse.index[-1], sparse.index[0]), **_PATH_LAYOUT}
+    if point is not None and path.epsilons[point]:
+        layout["shapes"] = [c.marker_line(float(path.epsilons[point]), "now")]
+    now = path.weights.iloc[point] if point is not None else weights.iloc[0]
+    traces = _weight_lines(path.factored.specs, weights.index.tolist(), weights.to_numpy(), now.to_numpy())
     reading = "Each line is one kernel's weight. Further right, fewer kernels are allowed."
-    table = study.path.weights.assign(objective=study.path.objectives, duality_gap=study.path.gaps).reset_index()
+    table = path.weights.assign(objective=path.objectives, duality_gap=path.gaps).reset_index()
     return Chart(title if leaders else "No kernel is kept at any ε", reading, traces, layout, table)
 
 

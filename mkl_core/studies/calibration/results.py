@@ -7,6 +7,7 @@ import pandas as pd
 
 from mkl_core.arrays import Array
 from mkl_core.conformal.pvalues import clear_answers
+from mkl_core.display import Displayed
 from mkl_core.ensemble.members import ADDED
 from mkl_core.stats.coverage import TAIL, TOLERANCE, error_band, rows_needed, running_band
 from mkl_core.studies.promise import Promise
@@ -18,7 +19,7 @@ At = float | Promise
 
 
 @dataclass(frozen=True)
-class MethodResult:
+class MethodResult(Displayed):
     """``truth`` has one array for each split. ``strata`` sorts the same rows into ``stratum_names``.
 
     ``notes`` are the estimator's, and ``colour`` is the method's place in the palette. For a blend, ``weights``

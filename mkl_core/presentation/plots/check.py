@@ -1,0 +1,35 @@
+"""The charts that lead a model's check."""
+
+from mkl_core.presentation import findings
+from mkl_core.presentation.plots import drift as drift_plots
+from mkl_core.presentation.plots import outcomes as outcome_plots
+from mkl_core.presentation.plots.chart import Chart
+from mkl_core.presentation.plots.performance import reliability_chart
+from mkl_core.presentation.plots.subgroups import subgroup_misses
+from mkl_core.studies.check.study import ModelCheck
+
+
+def leading_charts(check: ModelCheck) -> list[Chart]:
+    """At most two, those behind the verdict first."""
+    drift, outcomes, ranked = check.drift, check.outcomes, []
+    if outcomes and outcomes.overall:
+        ranked.append(
+            (
+                max([outcomes.promise_severity, *(own.severity for own in check.neglected)]) + 0.5,
+                outcome_plots.promise_chart(outcomes),
+            )
+        )
+    if outcomes and outcomes.watch and outcomes.watch.alarm_at:
+        ranked.append((outcomes.severity + 0.4, outcome_plots.alarm_chart(outcomes)))
+    if outcomes and outcomes.subgroups and not outcomes.subgroups.short.empty:
+        ranked.append((outcomes.severity + 0.1, subgroup_misses(outcomes.subgroups)))
+    if outcomes and outcomes.prevalence and outcomes.prevalence.risks_off.any():
+        name = findings.outcomes.usual_class(outcomes)
+        ranked.append((1.2, reliability_chart(outcomes.reliability[name], name)))
+    if drift.drifted:
+        ranked.append((drift.severity + 0.25, drift_plots.column(drift, drift.drifted[0])))
+    if drift.mix:
+        ranked.append((drift.mix.severity - 0.5, drift_plots.answers(drift.mix)))
+    if drift.columns:
+        ranked.append((0, drift_plots.overview(drift)))
+    return [chart for _, chart in sorted(ranked, key=lambda pair: -pair[0])[:2]]
