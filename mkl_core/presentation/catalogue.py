@@ -22,6 +22,7 @@ from mkl_core.presentation.plots.evidence import evidence_tree
 from mkl_core.presentation.plots.intervals import coverage_by_prediction, intervals
 from mkl_core.presentation.plots.outcomes import alarm_chart, promise_chart
 from mkl_core.presentation.plots.performance import reliability_chart
+from mkl_core.presentation.plots.selective import first_chart
 from mkl_core.presentation.plots.subgroups import later_misses, subgroup_misses
 from mkl_core.presentation.plots.tradeoff import tradeoff_chart
 from mkl_core.reading.joining import Joined
@@ -155,8 +156,9 @@ def _(study: PanelStudy) -> Charts:
 @charts_of.register
 def _(study: CalibrationStudy) -> Charts:
     chosen, results, promise = study.chosen, list(study.results.values()), Promise.asked(study.settings)
+    trial = Trial.of(chosen, study.settings)
     charts = {
-        "calibration": Entry(lambda: calibration.calibration_curve(results)),
+        "calibration": Entry(lambda: first_chart(trial, results, None)),
         "cost": Entry(lambda: ambiguity.cost_by_level(results, promise)),
     }
     if isinstance(chosen, IntervalResult):
@@ -165,8 +167,7 @@ def _(study: CalibrationStudy) -> Charts:
     elif isinstance(chosen, SetResult):
         with_sets = [result for result in results if isinstance(result, SetResult)]
         charts["set counts"] = Entry(lambda: ambiguity.set_counts(with_sets, chosen, promise))
-    of_the_chosen = charts_of(Trial.of(chosen, study.settings))
-    return charts | {name: entry for name, entry in of_the_chosen.items() if name not in charts}
+    return charts | {name: entry for name, entry in charts_of(trial).items() if name not in charts}
 
 
 @charts_of.register

@@ -98,7 +98,7 @@ def _(study: PanelStudy) -> Summary:
 @summary_of.register
 def _(study: CalibrationStudy) -> Summary:
     words = findings.calibration
-    cautions = words.cautions(study.results.values(), Promise.asked(study.settings))
+    cautions = words.cautions(list(study.results.values()), Promise.asked(study.settings))
     return Summary([words.readable_table(study)], words.how_tested(study), [*study.dataset.warnings, *cautions])
 
 

@@ -37,6 +37,7 @@ def results(tmp_path_factory):
             "decision": mkl.decision_study(frame, replace(SETTINGS, costs=costs)),
         }
     check = mkl.check_model(mkl.ConformalKNNClassifier().fit(X, y), planted.hostile(120), "target")
+    strict = mkl.fit_model(frame, replace(SETTINGS, max_error=0.001))
     numbered = frame.assign(id=range(len(frame)))
     return found | {
         "calibration": calibration,
@@ -47,6 +48,7 @@ def results(tmp_path_factory):
         "nothing kept": relevance.at(99),
         "check": check,
         "outcomes": check.outcomes,
+        "none decided": mkl.check_model(strict, planted.hostile(40), "target"),
         "table": mkl.read_table(file),
         "joined": mkl.join_tables({"<b>x</b>": numbered.iloc[:50, [0, -1]], "b": numbered.iloc[:, 1:]}, on="id"),
         "path": mkl.SparseMKLClassifier(SETTINGS.kernels).path(X, y, [0.05, 0, 0.2, 9]),

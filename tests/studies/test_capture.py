@@ -3,6 +3,7 @@
 from itertools import permutations
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy.special import expit
 
@@ -70,3 +71,10 @@ def test_a_patient_counts_once():
     frame = planted.visits(14, 10)
     study = capture_study(frame, mkl.Settings("y", method="logistic", positive="yes", group="patient_id"))
     assert f"only {frame[frame['y'] == 'yes']['patient_id'].nunique()} groups" in study.finding
+
+
+def test_a_given_models_scores_are_ranked_as_one_list():
+    frame = planted.classes(200)
+    frame = pd.DataFrame({"target": frame["target"], "points": 10 * (frame["a"] + frame["b"])})
+    study = capture_study(frame, mkl.Settings("target", score="points", positive="yes", capacity=0.4))
+    assert study.caught.value == pytest.approx((frame.nlargest(80, "points")["target"] == "yes").sum() / 100)

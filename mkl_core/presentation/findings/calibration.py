@@ -63,7 +63,8 @@ def _(result: MethodResult) -> str:
     if broken := [level(own) for own in LEVELS if not result.kept_promise(own)]:
         verdict = f"it erred more than luck explains at {listing(broken)}"
     beyond = [level(own) for own in LEVELS if not result.supports(own)]
-    return f"{tested} Over all cases, {verdict}." + f" It has too few rows for {listing(beyond)}." * bool(beyond)
+    among = "Among its clear answers" if result.promise(LEVELS[0]).selective else "Over all cases"
+    return f"{tested} {among}, {verdict}." + f" It has too few rows for {listing(beyond)}." * bool(beyond)
 
 
 def guarantee(kind: str, promise: Promise) -> str:

@@ -3,7 +3,7 @@
 import pandas as pd
 
 from mkl_core.phrases import counted, level, percent, quote
-from mkl_core.presentation.findings.performance import FEWEST_TO_JUDGE, written
+from mkl_core.presentation.findings.performance import FEWEST_TO_JUDGE, rival_name, written
 from mkl_core.stats.metrics import gap
 from mkl_core.studies.calibration.capture import CaptureStudy
 from mkl_core.studies.wording import finding_of
@@ -50,7 +50,7 @@ def _standing(study: CaptureStudy) -> str:
     if study.rival is None:
         return ""
     other = study.rival.caught[study.capacity]
-    rival = f"{study.rival.scored.label.split(',')[0].lower()} ({percent(other.value)})"
+    rival = f"{rival_name(study.rival.scored, study.given)} ({percent(other.value)})"
     if other.value == study.caught.value:
         return f"That is the same as {rival}."
     _, low, high = gap(study.caught, other)
@@ -73,15 +73,15 @@ def readable_table(study: CaptureStudy) -> pd.DataFrame:
 
 def how_counted(study: CaptureStudy) -> list[str]:
     unit, event = "group" if study.grouped else "row", quote(study.event)
-    said = [
-        f"Each split's held-out cases are ranked by their risk of {event}, and equal risks share the last places. "
-        f"The 95% intervals are approximate, and resample whole {unit}s."
-    ]
+    ranked = f"Each split's held-out cases are ranked by their risk of {event}"
+    if study.given:
+        ranked = f"The cases are ranked by your model's output for {event}"
+    said = [f"{ranked}, and ties share the last places. The 95% intervals are approximate, and resample whole {unit}s."]
     if study.n_events:
         said.append(
             f"The figures hold only where {event} is as common as here: {percent(study.prevalence)} of cases. "
             "They are no part of the promise."
         )
-    if not study.chosen.scored.gives_risks:
+    if not (study.chosen.scored.gives_risks or study.given):
         said.append(f"{quote(study.chosen.scored.label)} gives no risk, so its p-values rank the cases.")
     return said

@@ -46,12 +46,15 @@ def subject(name: str | None) -> str:
     return "the average class" if name is None else quote(name)
 
 
+def rival_name(rival: Scored, given: bool) -> str:
+    return "our blend of the measurements" if given else rival.label.split(",")[0].lower()
+
+
 def standing(study: Performance, name: str | None) -> str:
     """Against the ordinary model, on one figure that was fixed beforehand, so that luck gets one try."""
     if study.rival is None:
         return ""
-    key, rival = "auc" if study.chosen.by_class else "rmse", study.rival.label.split(",")[0].lower()
-    rival = "our blend of the measurements" if study.given else rival
+    key, rival = "auc" if study.chosen.by_class else "rmse", rival_name(study.rival, study.given)
     own, other = study.chosen.figures(name)[key], study.rival.figures(name)[key]
     if own.n_units < FEWEST_TO_JUDGE:
         return f"Against {rival} it is inconclusive: too few cases were tested."

@@ -30,5 +30,5 @@ def gains_chart(study: CaptureStudy) -> Chart:
         "yaxis": c.axis(f"{quote(study.event)} caught", range=[-0.03, 1.03], **PERCENT),
         "shapes": [c.marker_line(study.capacity) | {"layer": "below"}],
     }
-    reading = "On held-out cases. Higher is better, and the grey band is the 95% interval at each share."
+    reading = "Higher is better, and the grey band is the 95% interval at each share."
     return Chart(words.title(study), reading, traces, layout, study.table)

@@ -12,7 +12,7 @@ from mkl_core.studies.check.study import ModelCheck
 def leading_charts(check: ModelCheck) -> list[Chart]:
     """At most two, those behind the verdict first."""
     drift, outcomes, ranked = check.drift, check.outcomes, []
-    if outcomes and outcomes.overall:
+    if outcomes and outcomes.overall and outcomes.overall.n_rows:
         ranked.append(
             (
                 max([outcomes.promise_severity, *(own.severity for own in check.neglected)]) + 0.5,

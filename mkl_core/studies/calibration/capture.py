@@ -34,6 +34,7 @@ class CaptureStudy(Worded):
     """The events are the cases of the class ``event``. They are ``prevalence`` of the held-out predictions.
 
     ``n_events`` counts them as independent units: distinct rows, or groups if ``grouped``.
+    If ``given``, the chosen scores are an existing model's.
     """
 
     event: str
@@ -43,6 +44,7 @@ class CaptureStudy(Worded):
     grouped: bool
     chosen: Gains
     rival: Gains | None
+    given: bool
 
     @property
     def predictors(self) -> list[Gains]:
@@ -79,10 +81,11 @@ def capture_study(frame: pd.DataFrame, settings: Settings, event: str | None = N
     scored = performance_study(frame, settings)
     codes, counts = np.unique(scored.truth, return_counts=True)
     event = event or scored.dataset.positive or classes[codes[counts.argmin()]]
+    refitted = scored.rival is not None if scored.given else bool(scored.fits.any())
     code, shares = classes.index(event), sorted({*_SHARES, settings.capacity})
     actual, resampling = (
         scored.truth == code,
-        Resampling.of(method_study(frame, settings).units, bool(scored.fits.any())),
+        Resampling.of(method_study(frame, settings).units, refitted),
     )
 
     def gains(own: Scored) -> Gains:
@@ -91,4 +94,4 @@ def capture_study(frame: pd.DataFrame, settings: Settings, event: str | None = N
 
     counted = float(actual.mean()), resampling.count(actual), scored.dataset.groups is not None
     rival = gains(scored.rival) if scored.rival else None
-    return CaptureStudy(event, settings.capacity, *counted, gains(scored.chosen), rival)
+    return CaptureStudy(event, settings.capacity, *counted, gains(scored.chosen), rival, scored.given)
