@@ -49,7 +49,7 @@ def reliability_chart(table: pd.DataFrame, name: str | None, colour: int = 0, fe
     points = c.dots(table["given"], table["observed"], colour, 10, **tips) | {
         "mode": "markers+text",
         "text": [f" {n:,}{' ⚠' * strayed} " for n, _, _, strayed in rows],
-        "textposition": ["top left" if given > 0.2 else "top center" for _, given, _, _ in rows],
+        "textposition": ["top left" if seen > 0.2 else "top center" for _, _, seen, _ in rows],
         "cliponaxis": False,
     }
     whose = "the likeliest label" if name is None else words.subject(name)
