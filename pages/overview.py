@@ -23,6 +23,15 @@ ROUTE = {
     "predict": "Answer new cases. Download the model and a report.",
     "check": "See whether it holds on later rows, or at another site.",
 }
+FIRST_SAMPLES = ["wdbc", "heart", "wine", "diabetes"]
+
+
+def sample_cards(keys: list[str]) -> None:
+    for column, key in zip(st.columns(len(keys), border=True), keys, strict=True):
+        sample, shown = SAMPLES[key], key == choices.source()
+        column.button(sample.title, on_click=choices.open_source, args=(key,), disabled=shown, width="stretch")
+        column.caption(sample.summary)
+
 
 shell.heading("Kernelscope")
 introduction, upload = st.columns([3, 2], vertical_alignment="center")
@@ -44,11 +53,9 @@ for column, (page, purpose) in zip(st.columns(len(ROUTE)), ROUTE.items(), strict
         st.caption(purpose)
 
 st.header("Try another sample", anchor=False)
-for column, (key, sample) in zip(st.columns(len(SAMPLES), border=True), SAMPLES.items(), strict=True):
-    column.button(
-        sample.title, on_click=choices.open_source, args=(key,), disabled=key == choices.source(), width="stretch"
-    )
-    column.caption(sample.summary)
+sample_cards(FIRST_SAMPLES)
+with st.expander("More samples", type="compact"):
+    sample_cards([key for key in SAMPLES if key not in FIRST_SAMPLES])
 show.next_step("data", "check how the table was read")
 
 with answers, shell.guarded():
@@ -60,6 +67,8 @@ with answers, shell.guarded():
             show.link("data", "Predict another column, or change how the file is read")
     with st.container():
         reading.warnings(ws.data.table)
+        if (joined := ws.data.table.joined) and choices.source() not in SAMPLES:
+            show.aside(*findings.data.of_join(joined, ws.dataset))
         columns.warnings(ws.dataset)
     matters, trust = st.columns(2, border=True)
     with matters, shell.guarded():
@@ -74,8 +83,10 @@ with answers, shell.guarded():
             tested = ws.run(evidence_study)
             evidence.lead(ws, tested)
             if findings.sources.several(tested):
-                show.text_table(findings.sources.readable_table(tested, brief=True), "sources", 260)
-                show.aside(findings.sources.promise(tested), *findings.sources.notes(tested))
+                words = findings.sources
+                show.text_table(words.readable_table(tested, brief=True), "sources", 260)
+                show.aside(*findings.evidence.within_sources(tested))
+                show.aside(words.promise(tested), *words.taken_as_given(tested), *words.notes(tested))
             else:
                 show.chart(evidence_tree(tested, most=8), "evidence")
                 show.aside(findings.evidence.promise(tested))

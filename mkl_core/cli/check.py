@@ -101,7 +101,7 @@ def check(
 def _as_text(result: ModelCheck) -> None:
     say(harmless(result.finding))
     if result.drifted:
-        said = (findings.drift.about(result.drift.column(name)) for name in result.drifted)
+        said = findings.drift.reasons(result.drift).values()
         say(harmless("\n".join(["\nThe columns that raise the alarm\n", *said])))
     if outcomes := result.outcomes:
         if outcomes.overall:

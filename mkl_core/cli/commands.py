@@ -229,7 +229,7 @@ def report(
         page = html_report(
             table.frame,
             settings,
-            typer.format_filename(options.file.name),
+            " + ".join(typer.format_filename(path.name) for path in options.paths),
             story=Words(row) if story else None,
             warnings=table.warnings,
             with_rows=with_rows,

@@ -13,7 +13,8 @@ def say_evidence(study: EvidenceStudy, trials: SourceTrials | None, as_json: boo
     tell([*words.notes(study), words.promise(study), words.ASSUMED])
     if sources.several(study):
         unasked = ["Add --referrals to test the predictor with each source alone, and without it."]
-        tell([sources.promise(study), *(sources.how_tried(study, trials) if trials else unasked)])
+        tell([sources.promise(study), *sources.taken_as_given(study)])
+        tell(sources.how_tried(study, trials) if trials else unasked)
     if study.confounder:
         tell([f"To adjust for it, add {shlex.join(['--adjust-for', study.confounder.column])}"])
     if as_json:

@@ -18,13 +18,17 @@ def among(columns: Collection[str], sources: Mapping[str, Sequence[str]]) -> dic
     return {name: members for name, members in cut.items() if members}
 
 
+def lackable(sources: Mapping[str, Sequence[str]]) -> dict[str, list[str]]:
+    """A source of one column is only a column with gaps."""
+    return {name: list(columns) for name, columns in sources.items() if len(columns) > 1}
+
+
 def lacking_sources(frame: pd.DataFrame, sources: Mapping[str, Sequence[str]]) -> pd.DataFrame:
-    """Which rows are blank in all of a source's columns, as in `Schema.lacking`. One column is no such source."""
+    """Which rows are blank in all of a source's columns, as in `Schema.lacking`."""
     blank = frame.isna()
     for name in frame.columns[[dtype.kind == "O" for dtype in frame.dtypes]]:
         blank[name] = as_words(frame[name]) == ""
-    several = {name: list(columns) for name, columns in sources.items() if len(columns) > 1}
-    lacks = {name: blank.reindex(columns=columns, fill_value=True).all(axis=1) for name, columns in several.items()}
+    lacks = {name: blank.reindex(columns=list(own), fill_value=True).all(axis=1) for name, own in sources.items()}
     return pd.DataFrame(lacks, frame.index, dtype=bool)
 
 

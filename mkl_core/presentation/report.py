@@ -114,7 +114,11 @@ def _sources_sections(frame: pd.DataFrame, settings: Settings) -> list[Section]:
     if not words.several(study):
         return []
     trials = source_trials(frame, settings) if quick(study.dataset, len(study.sources)) else None
-    footnotes = (words.promise(study), *(words.how_tried(study, trials) if trials else ()))
+    footnotes = (
+        words.promise(study),
+        *words.taken_as_given(study),
+        *(words.how_tried(study, trials) if trials else ()),
+    )
     table = words.readable_table(study, trials)
     return [Section(words.TITLE, [findings.evidence.lead(study)], [], [], table, footnotes)]
 

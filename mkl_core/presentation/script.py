@@ -31,6 +31,9 @@ def python_script(settings: Settings, *file_names: str) -> str:
             if getattr(settings, name) != getattr(plain, name):
                 options.append(f"{name}={getattr(settings, name)!r}")
         lines += ["settings = mkl.Settings(", *(f"    {option}," for option in options), ")"]
+    if settings.sources or settings.adjust_for:
+        lines += ["", "evidence = mkl.evidence_study(frame, settings)", "print(evidence.finding)"]
+        lines += ["print(evidence.sources.to_string())"] * bool(settings.sources)
     lines += [
         "",
         "relevance = mkl.relevance_study(frame, settings)",

@@ -179,7 +179,7 @@ def _notes(
         )
     for source in map(str, spelt):
         if own := unmatched[source]:
-            notes.append(f"Only {quote(source)} has {counted(len(own), 'id')}: {quoted(own)}.")
+            notes.append(f"{quote(source)} has {counted(len(own), 'id')} that no other source has: {quoted(own)}.")
         if own := repeated[source]:
             notes.append(
                 f"{quote(source)} repeats {counted(len(own), 'id')}: {quoted(own)}. Each of those rows is kept, and "

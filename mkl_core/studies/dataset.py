@@ -9,7 +9,7 @@ from mkl_core.data.column_types import numbers_or_labels
 from mkl_core.data.dataset import Dataset, make_dataset
 from mkl_core.data.frames import as_pandas
 from mkl_core.data.roles import role_of
-from mkl_core.data.sources import among
+from mkl_core.data.sources import among, lackable, lacking_sources
 from mkl_core.data.subgroups import Subgroups, column_of
 from mkl_core.errors import InputError
 from mkl_core.kernels.blocks import sources_of
@@ -53,13 +53,27 @@ def plain_columns(dataset: Dataset, settings: Settings) -> list[str]:
 
 
 def patterns_of(dataset: Dataset, settings: Settings) -> Subgroups | None:
-    """The subgroups by the sources that the rows have, if they differ in that. A panel has only its own columns."""
+    """The subgroups by the sources that the rows have, if they differ in that.
+
+    A panel has only its own columns, and often just one of a source, which rows lack all the same.
+    """
     sources = settings.sources or sources_of(settings.kernels.blocks if settings.kernels else ())
-    return Subgroups.of_patterns(dataset.X, among(settings.panel or dataset.X.columns, sources))
+    whole = lackable(among(dataset.X.columns, sources))
+    if not settings.panel:
+        return Subgroups.of_patterns(dataset.X, whole)
+    lacked, cut = lacking_sources(dataset.X, whole).any(), among(settings.panel, whole)
+    return Subgroups.of_patterns(dataset.X, {name: own for name, own in cut.items() if len(own) > 1 or lacked[name]})
 
 
 def has_subgroups(dataset: Dataset, settings: Settings) -> bool:
     return bool(settings.by or patterns_of(dataset, settings))
+
+
+def calibrates_apart(dataset: Dataset, settings: Settings) -> bool:
+    """Where a panel leaves one pattern of the table's several, the promise for all is already the one for each."""
+    if not settings.per_subgroup or not settings.panel or has_subgroups(dataset, settings):
+        return settings.per_subgroup
+    return not has_subgroups(dataset, replace(settings, panel=()))
 
 
 def subgroups_of(dataset: Dataset, settings: Settings) -> tuple[pd.Series, Subgroups]:

@@ -9,7 +9,7 @@ from mkl_core.arrays import Array
 from mkl_core.data.dataset import Dataset
 from mkl_core.data.sources import lacking_sources
 
-_LEVEL = 0.01
+PRESENCE_LEVEL = 0.01
 
 
 def telling_presence(dataset: Dataset, sources: Mapping[str, Sequence[str]]) -> list[str]:
@@ -18,7 +18,7 @@ def telling_presence(dataset: Dataset, sources: Mapping[str, Sequence[str]]) -> 
     lacking = lacking_sources(dataset.X, sources).iloc[rows]
     tested = {str(name): lacks.to_numpy() for name, lacks in lacking.items() if lacks.nunique() > 1}
     outcome, test = np.asarray(dataset.y)[rows], _of_classes if dataset.classes else _of_a_quantity
-    return [name for name, lacks in tested.items() if test(outcome, lacks) * len(tested) <= _LEVEL]
+    return [name for name, lacks in tested.items() if test(outcome, lacks) * len(tested) <= PRESENCE_LEVEL]
 
 
 def _of_classes(labels: Array, lacks: Array) -> float:

@@ -48,7 +48,7 @@ _SWITCHES = {  # to undo, and to redo
 
 def target_controls(data: Loaded, ws: Workspace | None) -> None:
     settings, names = data_settings(data), list(data.table.frame.columns)
-    target, task, positive, group, adjust = st.columns(5)
+    target, task, positive, group = st.columns(4)
     with target:
         choices.kept(st.selectbox, "Column to predict", "target", names, showing=settings.target)
     with task:
@@ -66,10 +66,6 @@ def target_controls(data: Loaded, ws: Workspace | None) -> None:
                 choices.kept(st.toggle, "This against the rest", "against_rest", **merge)
     with group:
         _group_control(names, settings, ws)
-    with adjust:
-        tip = "Such as age, or the site or batch. Relevance then says what adds beyond them. Predictions do not change."
-        others = [name for name in names if name != settings.target]
-        choices.kept(st.multiselect, "Adjust for", "adjust_for", others, placeholder="Nothing", help=tip)
     if settings.group:
         show.notes([GROUP_NOTE])
 
@@ -102,6 +98,8 @@ def role_controls(data: Loaded, ws: Workspace | None) -> None:
         tip = "Its risk, score or estimate, or a column for each class. The rows must not have trained it."
         given = list(dict.fromkeys([*settings.score, *names]))
         choices.kept(st.multiselect, "Your own model's output", "score", given, placeholder="None", help=tip)
+        tip = "Such as age, or the site or batch. Relevance then says what adds beyond them. Predictions do not change."
+        choices.kept(st.multiselect, "Adjust for", "adjust_for", names, placeholder="Nothing", help=tip)
     if ws:
         used, blanks = ws.dataset, frame.isna().sum()
         units = {name: f", in {form.unit}" for name, form in data.table.forms if form.unit}

@@ -39,7 +39,7 @@ def _sources(ws: Workspace, study: EvidenceStudy) -> None:
     words, place = findings.sources, st.empty()
     with place:  # the verdicts stay in sight while the predictor is tested
         show.text_table(words.readable_table(study), "sources", 320)
-    show.aside(words.promise(study))
+    show.aside(words.promise(study), *words.taken_as_given(study))
     with shell.guarded():
         if trials := ws.on_request(
             "Test the predictor with each source alone, and without it", source_trials, panel=()

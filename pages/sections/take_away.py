@@ -101,7 +101,7 @@ def _report(ws: Workspace, words: Words | None, case: int | None, with_rows: boo
     return html_report(
         ws.data.table.frame,
         ws.settings,
-        ws.data.file_name,
+        st.session_state[choices.UPLOAD].title if choices.source() == choices.UPLOAD else ws.data.file_name,
         warnings=ws.data.table.warnings,
         story=words,
         story_case=case,

@@ -18,9 +18,10 @@ from mkl_core.kernels.lacking import only
 from mkl_core.kernels.prepared import prepare
 from mkl_core.presentation import findings
 from mkl_core.studies.calibration.for_whom import subgroup_study
+from mkl_core.studies.check.drift import check_drift
 from mkl_core.studies.dataset import dataset_of
 from mkl_core.studies.deployment.cases import case_card, first_split_study
-from mkl_core.studies.deployment.prediction import NEW_PATTERN, predict_cases
+from mkl_core.studies.deployment.prediction import NEW_PATTERN, fit_predictor, predict_cases
 from mkl_core.studies.presence import telling_presence
 
 SOURCES = {name: [f"{name}{j}" for j in range(4)] for name in "abc"}
@@ -214,3 +215,29 @@ def test_the_command_shows_each_pattern_unasked_and_makes_and_checks_the_promise
     assert mkl.recalibrate(mkl.load(model), later, "y").within_.subgroups.sources
     with pytest.raises(mkl.InputError, match="needs the column"):
         subgroup_study(later.dropna(), settings)
+
+
+def test_a_batch_without_a_source_is_one_alarm_and_none_under_a_promise_for_each_pattern():
+    X, y = cohort(120)
+    new, whole = X.drop(columns=SOURCES["b"]), X.dropna()  # the same rows, so that nothing else differs
+    one, each = (mkl.ConformalMKLClassifier(extra_kernels=KERNELS).fit(X, y, subgroups=by) for by in (None, "sources"))
+    assert list(findings.drift.reasons(check_drift(predict_cases(one, new))).values()) == [
+        f"The source “b” is lacking in 100% of the rows, against {X['b0'].isna().mean():.0%} in training"
+    ]
+    assert findings.prediction.cautions(predict_cases(one, new).at(0.8))[0].startswith("120 cases lack a source.")
+    assert not findings.prediction.cautions(predict_cases(each, new).at(0.8))
+    assert not check_drift(predict_cases(each, new)).drifted
+    assert check_drift(predict_cases(each, whole.assign(b2=np.nan))).drifted == ["b2"]
+    assert list(findings.drift.reasons(check_drift(predict_cases(each, whole.drop(columns=SOURCES["a"]))))) == ["a"]
+
+
+def test_a_panel_keeps_the_promise_for_each_pattern(tmp_path):
+    X, y = cohort(80)
+    X.loc[:4, "a0"] = np.nan  # gaps, and no lacking source
+    frame, settings = X.assign(y=y), mkl.Settings("y", KERNELS, sources=SOURCES, per_subgroup=True, panel=["a0", "b0"])
+    mkl.save(fit_predictor(frame, settings), tmp_path / "model.kscope")
+    model = mkl.load(tmp_path / "model.kscope")
+    assert model.within_.subgroups.names == ("all sources", "without b")
+    assert model.within_.sizes.sum(axis=1)[1] == X["b0"].isna().sum()
+    assert not check_drift(predict_cases(model, X.assign(b0=np.nan))).drifted
+    assert fit_predictor(frame, replace(settings, panel=["a0"])).within_ is None

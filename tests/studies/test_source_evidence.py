@@ -141,3 +141,12 @@ def test_the_command_names_the_option_and_gives_the_referrals(kernelscope):
         ("echo", "no evidence"),
     ]
     assert 0 < found["sources"][0]["all"] < found["sources"][0]["without"]
+
+
+def test_a_source_that_holds_the_site_is_not_written_off_and_presence_needs_firm_evidence():
+    frame, sources = sites(0, "quantity", width=6)
+    study = studied((frame, sources | {"echo": [*sources["echo"], "site"]}), "site")
+    assert "“echo” leaves out its “site”" in findings.sources.taken_as_given(study)[0]
+    for p, named in ((0.04, False), (0.004, True)):
+        notes = findings.sources.notes(replace(study, sources=study.sources.assign(p_present=[p, np.nan])))
+        assert any("Merely having" in note for note in notes) == named

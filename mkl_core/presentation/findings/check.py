@@ -65,12 +65,13 @@ def _lines(check: ModelCheck, about_columns: str) -> list[str]:
 
 
 def _in_brief(drift: Drift) -> str:
-    if (others := len(drift.drifted) - 1) < 1:
+    if len(reasons := list(drift_findings.reasons(drift).values())) < 2:
         return drift.finding
+    others = len(reasons) - 1
     worst = drift.column(drift.drifted[0])
     rest = f"{counted(others, 'other column')} {'has' if others == 1 else 'have'} shifted too"
     mix = [drift_findings.about_answers(drift.mix)] if drift.mix and drift.mix.severity > worst.severity else []
-    return ". ".join([*mix, drift_findings.about(worst), rest]) + "."
+    return ". ".join([*mix, reasons[0], rest]) + "."
 
 
 def needs_outcomes(confidence_level: float) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 import pandas as pd
 
 from mkl_core.data.dataset import Dataset
-from mkl_core.data.sources import among, lacking_sources
+from mkl_core.data.sources import among, lackable, lacking_sources
 from mkl_core.limits import MIN_GAPS_FOR_LEVEL
 from mkl_core.phrases import counted, listing, quote, quoted
 from mkl_core.reading.joining import Joined
@@ -42,7 +42,7 @@ def question(dataset: Dataset) -> str:
 
 def gaps(dataset: Dataset, sources: Mapping[str, Sequence[str]] | None) -> list[str]:
     """The blanks of a source that a row lacks as a whole are no gaps."""
-    sources = among(dataset.X.columns, sources or {})
+    sources = lackable(among(dataset.X.columns, sources or {}))
     lacking = {str(name): int(count) for name, count in lacking_sources(dataset.X, sources).sum().items() if count}
     absent = {column: lacking[name] for name in sorted(lacking, key=lacking.__getitem__) for column in sources[name]}
     each = listing(f"{quote(name)} in {counted(count, 'row')}" for name, count in lacking.items())
@@ -65,6 +65,14 @@ def set_aside(dataset: Dataset) -> dict[str, str]:
     grouped = any(made.undo == "ungroup" and not made.undone for made in dataset.decisions)
     used = {*dataset.X, dataset.target, *noted, *[dataset.group_column] * grouped}
     return {name: role.reason for name, role in dataset.roles.items() if name not in used and role.kind != "score"}
+
+
+def of_join(joined: Joined, dataset: Dataset) -> list[str]:
+    """What anyone should know of a join before they read a finding."""
+    left = len(dataset.unlabelled)
+    unused = f" {counted(left, 'row')} with no {quote(dataset.target)} {'is' if left == 1 else 'are'} not studied."
+    lone = [f"{len(ids):,} in {quote(source)}" for source, ids in joined.unmatched.items() if ids]
+    return [joined.notes[0] + unused * bool(left), *[f"Ids that match no other file: {listing(lone)}."] * bool(lone)]
 
 
 def odd_ids(joined: Joined) -> pd.DataFrame:

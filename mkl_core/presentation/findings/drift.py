@@ -7,6 +7,7 @@ from mkl_core.phrases import counted, figure, percent, quote, quoted
 from mkl_core.studies.check.drift import Drift
 from mkl_core.studies.check.drift_answers import AnswerMix
 from mkl_core.studies.check.drift_columns import GAPS, LARGE, UNSEEN, VALUES, ColumnDrift, Levels, Numbers
+from mkl_core.studies.check.drift_sources import Lacking
 from mkl_core.studies.check.drift_tests import share_sizes
 from mkl_core.studies.check.units import OtherUnit
 from mkl_core.studies.wording import finding_of
@@ -34,14 +35,31 @@ def finding(drift: Drift) -> str:
         return f"The {rows} differ from training in {quoted(small)}, but by too little to raise an alarm."
     if any(column.certain for column in drift.columns):
         return f"The {rows} differ from training only in columns that move on with time or that the model ignores."
-    return f"No column of the {rows} differs from training by more than luck."
+    apart = ", apart from the sources that they lack" * bool(drift.covered)
+    return f"No column of the {rows} differs from training by more than luck{apart}."
+
+
+def reasons(drift: Drift) -> dict[str, str]:
+    """By name, the worst first. The blank columns of a lacking source are one reason."""
+    found = {}
+    for column in (column for column in drift.columns if column.severity):
+        if column.lacking and column.large == [GAPS]:
+            found[column.lacking.source] = _lacked(column.lacking)
+        else:
+            found[column.name] = about(column)
+    return found
+
+
+def _lacked(own: Lacking) -> str:
+    before, after = map(percent, own.shares)
+    return f"The source {quote(own.source)} is lacking in {after} of the rows, against {before} in training"
 
 
 def alarms(drift: Drift) -> list[str]:
     """A sentence for each of the worst reasons."""
-    shifted = [column for column in drift.columns if column.severity]
-    said = [f"{about(column)}." for column in shifted[:_TOLD]]
-    if rest := [column.name for column in shifted[_TOLD:]]:
+    shifted = reasons(drift)
+    said = [f"{reason}." for reason in list(shifted.values())[:_TOLD]]
+    if rest := list(shifted)[_TOLD:]:
         said.append(f"{quoted(rest)} {'has' if len(rest) == 1 else 'have'} shifted too.")
     if drift.mix and drift.mix.severity:
         said.append(f"{about_answers(drift.mix)}.")
@@ -63,6 +81,11 @@ def notes(drift: Drift) -> list[str]:
         )
     if novel := [column.name for column in quiet if column.used and column.levels and column.levels.unseen_share]:
         said.append(f"Some rows have a category that training never saw, in {quoted(novel)}.")
+    said += [
+        f"{_lacked(own)}. Each pattern of sources has its own promise, which holds if cases lack it for the same "
+        "reasons as then."
+        for own in drift.covered
+    ]
     if drift.columns and drift.mix is None:
         said.append("The mix of answers is not checked: this model has no past answers that are fit to compare with.")
     if drift.together >= _GROUPED_FROM:

@@ -59,8 +59,13 @@ def verdict_of(study: EvidenceStudy, name: str) -> str:
 
 @finding_of.register
 def _(study: EvidenceStudy) -> str:
+    return " ".join([lead(study), *within_sources(study)])
+
+
+def within_sources(study: EvidenceStudy) -> list[str]:
+    """What there is to add of single measurements, where the sources lead."""
     more_to_say = sources.several(study) and (study.groups(NEEDED) or study.groups(RELATED))
-    return f"{lead(study)} {of_measurements(study)}" if more_to_say else lead(study)
+    return [of_measurements(study)] if more_to_say else []
 
 
 def lead(study: EvidenceStudy) -> str:
@@ -78,8 +83,9 @@ def _untested(study: EvidenceStudy) -> list[str]:
 def confounding(study: EvidenceStudy) -> list[str]:
     if not (found := study.confounder):
         return []
+    some = "all" if len(found.explained) == found.n_findings else f"{len(found.explained):,} of the"
     return [
-        f"Caution: {len(found.explained):,} of the {found.n_findings:,} measurements that go with "
+        f"Caution: {some} {found.n_findings:,} measurements that go with "
         f"{quote(study.dataset.target)} differ by {quote(found.column)}, and show no link once it is allowed for. "
         "If it is a site, a batch or the like, adjust for it."
     ]

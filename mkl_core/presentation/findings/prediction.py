@@ -11,7 +11,7 @@ from mkl_core.presentation.findings import promise
 from mkl_core.presentation.findings.calibration import GUARANTEES, guarantee
 from mkl_core.stats.coverage import rows_needed
 from mkl_core.studies.deployment.levels import model_promise
-from mkl_core.studies.deployment.prediction import FILLED, Predictions, reason_column
+from mkl_core.studies.deployment.prediction import FILLED, LACKS, Predictions, reason_column
 from mkl_core.studies.deployment.remembered import origin_of
 from mkl_core.studies.deployment.risks import MOST_CLASSES_WITH_RANGES
 from mkl_core.studies.promise import Promise
@@ -93,7 +93,18 @@ def cautions(predictions: Predictions) -> list[str]:
     if predictions.n_unusual:
         cases = counted(predictions.n_unusual, "case")
         said.append(f"Unlike the training rows, so the promise may not cover them: {cases}. See “flags”.")
+    lacking = int((predictions.table["flags"].str.startswith(LACKS) & ~predictions.unusual).sum())
+    if lacking and not _by_pattern(model):
+        said.append(
+            f"{counted(lacking, 'case')} {'lacks' if lacking == 1 else 'lack'} a source. The promise is an average "
+            "over cases with it and without, so these may be missed more often. The blend can make it for each pattern "
+            "of sources: on Calibration, or with fit --per-subgroup."
+        )
     return said + standing_cautions(model, predictions.promise)
+
+
+def _by_pattern(model: Calibrated) -> bool:
+    return bool((mondrian := mondrian_of(model)) and mondrian.subgroups.sources)
 
 
 def too_few(model: Calibrated, made: Promise) -> list[str]:
@@ -126,7 +137,8 @@ def standing_cautions(model: Calibrated, made: Promise | None = None) -> list[st
 
 def promised(model: Calibrated) -> str:
     guaranteed = guarantee("full", made := model_promise(model)) * (model.guarantee_ == "full")
-    return " ".join(filter(None, [f"The promise is {made.name}.", made.note, guaranteed]))
+    apart = ", within each pattern of sources" * _by_pattern(model)
+    return " ".join(filter(None, [f"The promise is {made.name}{apart}.", made.note, guaranteed]))
 
 
 def track_record(model: Predictor) -> list[str]:

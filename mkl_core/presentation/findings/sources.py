@@ -6,6 +6,7 @@ from mkl_core.phrases import counted, level, percent, quote, quoted
 from mkl_core.presentation.findings.few_groups import more
 from mkl_core.presentation.findings.p_values import p_text
 from mkl_core.presentation.findings.panel import width
+from mkl_core.studies.presence import PRESENCE_LEVEL
 from mkl_core.studies.relevance.evidence.pvalues import discoveries
 from mkl_core.studies.relevance.evidence.study import EvidenceStudy
 from mkl_core.studies.relevance.evidence.verdicts import NEEDED, NO_EVIDENCE, RELATED, TOO_FEW_GROUPS, TOO_FEW_ROWS
@@ -47,9 +48,10 @@ def headline(study: EvidenceStudy) -> str:
             f"Inconclusive: there is no evidence that any {of_all}, taken whole, goes with {target}. "
             f"A weak link could show with {more(study.dataset)}."
         )
-    for verdict, few in ((TOO_FEW_GROUPS, "groups"), (TOO_FEW_ROWS, "rows")):
-        if untested := named(study, verdict):
-            said.append(f"Too few {few} have {quoted(untested, 'or')} to tell.")
+    if untested := named(study, TOO_FEW_GROUPS):
+        said.append(f"There are too few groups to judge {quoted(untested, 'or')}.")
+    if untested := named(study, TOO_FEW_ROWS):
+        said.append(f"Too few rows have {quoted(untested, 'or')} to tell.")
     return " ".join(said)
 
 
@@ -58,11 +60,22 @@ def promise(study: EvidenceStudy) -> str:
     return f"Of the sources called “needed” or “related”, up to about {rate} are expected to be there by chance."
 
 
+def taken_as_given(study: EvidenceStudy) -> list[str]:
+    """Or a source that holds the site would seem safe to drop."""
+    sources, given = study.settings.sources or {}, study.settings.adjust_for
+    held = {name: [column for column in given if column in sources[name]] for name in study.sources.index}
+    return [
+        f"The verdict on {quote(name)} leaves out its {quoted(own)}, which may still be worth collecting."
+        for name, own in held.items()
+        if own
+    ]
+
+
 def notes(study: EvidenceStudy) -> list[str]:
     table, said = study.sources, []
     if (table["rows"] < study.n_rows).any():
         said.append("A source and its measurements are judged on the rows that have it.")
-    telling = table.index[discoveries(table["p_present"].to_numpy(float), study.settings.false_discovery_rate)]
+    telling = table.index[discoveries(table["p_present"].to_numpy(float), PRESENCE_LEVEL)]
     if len(telling):
         said.append(
             f"Merely having {quoted(telling, 'or')} goes with {quote(study.dataset.target)}. The verdicts leave that "
@@ -96,7 +109,9 @@ def how_tried(study: EvidenceStudy, trials: SourceTrials) -> list[str]:
         "differences may be luck."
     ]
     if study.settings.adjust_for:
-        said.append("The predictor is not adjusted, so a source may help it only by echoing what was adjusted for.")
+        said.append(
+            "The predictor is not adjusted, so a source that only echoes what was adjusted for may still help it."
+        )
     if study.untested:
         said.append("Text and matrices take part only in “With all”.")
     return said

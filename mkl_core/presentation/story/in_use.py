@@ -49,6 +49,7 @@ def _sources(facts: Facts, study: EvidenceStudy) -> Slide:
     lines.append(f"We judged each source on the past {w.rows} that have it.")
     if rest := len(study.sources) - len(shown):
         lines[0] += f" {rest:,} more {'is' if rest == 1 else 'are'} not listed."
+    lines += sources.taken_as_given(study)[:1]
     if panel := facts.settings.panel:
         lines.append(f"Our model uses only {listing(map(quote, panel), most=3)}.")
     return Slide(title, lines, Summary([(name, sources.IN_PLAIN_WORDS[verdict]) for name, verdict in shown.items()]))

@@ -7,10 +7,12 @@ import numpy as np
 import pandas as pd
 
 from mkl_core.arrays import Array
-from mkl_core.conformal.protocols import is_calibrated
+from mkl_core.conformal.protocols import Calibrated, is_calibrated
+from mkl_core.data.schema import Rows
 from mkl_core.studies.check import drift_columns
 from mkl_core.studies.check.drift_answers import AnswerMix, answer_mix
 from mkl_core.studies.check.drift_columns import GAPS, UNSEEN, VALUES, VERY_LARGE, ColumnDrift
+from mkl_core.studies.check.drift_sources import Lacking, SourceRows, rows_by_column
 from mkl_core.studies.check.drift_tests import GROSS_RATIO
 from mkl_core.studies.check.groups import Groups, groups_of, rows_as_one, training_copies, training_rows
 from mkl_core.studies.check.prevalence import Prevalence, in_training_mix
@@ -27,7 +29,8 @@ _ANSWERS_SHARE = 0.1
 class Drift(Worded):
     """``columns`` come worst first. ``n_training`` rows were the yardstick, and ``together`` rows counted as one.
 
-    ``mix`` is None where the model holds no answers for rows that it had not seen, or has found no pattern.
+    ``mix`` is None where the model holds no answers for rows that it had not seen, or has found no pattern. The
+    ``covered`` sources are lacked by some rows, under a promise for each pattern, and compared on the others.
     """
 
     n_rows: int
@@ -36,6 +39,7 @@ class Drift(Worded):
     budget: float
     columns: tuple[ColumnDrift, ...]
     mix: AnswerMix | None
+    covered: tuple[Lacking, ...] = ()
 
     @property
     def severity(self) -> int:
@@ -92,7 +96,9 @@ def check_drift(
         answers = _only(answers, ~groups.copies)
     # The past answers may be those of copies, which cannot be told apart.
     mix = answer_mix(answers, confidence_level, together / (1 - old_copies.mean()), _ANSWERS_SHARE * budget)
-    found, used = list(_compared(answers, together, ~old_copies)), set(model.used_columns_)
+    old = _by_name(model, model.reference_.rows[~old_copies] if old_copies.any() else model.reference_.rows)
+    sources = rows_by_column(model, old, answers.X)
+    found, used = list(_compared(answers, together, old, sources)), set(model.used_columns_)
     # A column that the model ignores can raise no alarm, so it takes nothing from the budget of those it uses.
     n_used = sum(column.name in used for column in found)
     share, leans = budget * (1 - _ANSWERS_SHARE * bool(mix)), getattr(model, "leans_on_", ())
@@ -106,7 +112,8 @@ def check_drift(
         for column in found
     ]
     columns = [replace(column, moves_on=column.moves_on and VALUES in column.certain) for column in columns]
-    return Drift(n_rows, len(model.reference_.rows), together, budget, _worst_first(columns), mix)
+    covered = tuple(dict.fromkeys(own.lacking for own in sources.values() if own.lacking.promised))
+    return Drift(n_rows, len(model.reference_.rows), together, budget, _worst_first(columns), mix, covered)
 
 
 def allowing_for_classes(drift: Drift, answers: Answers, groups: Groups, shares: Prevalence, truth: Truth) -> Drift:
@@ -147,33 +154,45 @@ def _worst_first(columns: list[ColumnDrift]) -> tuple[ColumnDrift, ...]:
     return tuple(sorted(columns, key=lambda own: (-own.severity, not own.large, not own.certain, -own.size)))
 
 
-def _compared(answers: Answers, together: float, kept: Array) -> Iterator[ColumnDrift]:
+def _by_name(model: Calibrated, rows: Rows) -> dict[str, Array]:
+    schema = model.reference_.schema
+    numbers = dict(zip(schema.number_columns, rows.numbers.T, strict=True))
+    return numbers | dict(zip(schema.word_columns, rows.words.T, strict=True))
+
+
+def _compared(
+    answers: Answers, together: float, old: dict[str, Array], sources: dict[str, SourceRows]
+) -> Iterator[ColumnDrift]:
     """A column at a time, so that no second copy of the batch is held."""
     model, X = answers.calibrated, answers.X
-    whole = model.reference_
-    used, dates = set(model.used_columns_), dict(origin_of(model).dates)
-    past = whole.rows if kept.all() else whole.rows[kept]
-    old = dict(zip(whole.schema.number_columns, past.numbers.T, strict=True))
-    old |= dict(zip(whole.schema.word_columns, past.words.T, strict=True))
+    whole, used = model.reference_, set(model.used_columns_)
     ranges = {} if whole.ranges is None else dict(zip(whole.schema.number_columns, whole.ranges, strict=True))
     for name, kind in whole.schema.kinds.items():
         if kind == "id" or (name not in used and X[name].isna().all()):
             continue
-        schema = replace(whole.schema, kinds={name: kind}, ids={})
-        rows = schema.read(X[[name]])
-        if kind == "text":
-            yield drift_columns.of_text(name, old[name], rows.words[:, 0], together)
-        elif kind == "category":
-            yield drift_columns.of_categories(name, old[name], rows.words[:, 0], whole.categories[name], together)
-        else:
-            ends, new = ranges.get(name, [np.fmin.reduce(old[name]), np.fmax.reduce(old[name])]), rows.numbers[:, 0]
-            far = replace(whole, schema=schema, ranges=np.array([ends])).out_of_range(rows)[:, 0]
-            column = drift_columns.of_numbers(name, old[name], new, far, together)
-            form = dates.get(name, "%Y-%m-%d" if X[name].dtype.kind == "M" else None)
-            if form and column.numbers:
-                later = bool(column.numbers.after.mean() > column.numbers.before.mean())
-                yield replace(
-                    column, moves_on=later, date_form=form, numbers=replace(column.numbers, ratio=None, degrees=None)
-                )
-            else:
-                yield replace(column, moves_on=drift_columns.counts_on(old[name], new, training_rows(whole)))
+        if (own := sources.get(name)) is None:
+            yield _column(model, old[name], X[name], ranges.get(name), together)
+        elif own.new.any() and own.old.any():
+            column = _column(model, old[name][own.old], X[name][own.new], ranges.get(name), together)
+            explained = not own.lacking.promised and np.isclose(column.gaps[1], own.absent[own.new].mean())
+            yield replace(column, lacking=own.lacking if explained else None)
+
+
+def _column(model: Calibrated, old: Array, given: pd.Series, ends: Array | None, together: float) -> ColumnDrift:
+    whole, name = model.reference_, str(given.name)
+    kind = whole.schema.kinds[name]
+    schema = replace(whole.schema, kinds={name: kind}, ids={})
+    rows = schema.read(given.to_frame())
+    if kind == "text":
+        return drift_columns.of_text(name, old, rows.words[:, 0], together)
+    if kind == "category":
+        return drift_columns.of_categories(name, old, rows.words[:, 0], whole.categories[name], together)
+    ranges, new = np.array([[np.fmin.reduce(old), np.fmax.reduce(old)] if ends is None else ends]), rows.numbers[:, 0]
+    far = replace(whole, schema=schema, ranges=ranges).out_of_range(rows)[:, 0]
+    column = drift_columns.of_numbers(name, old, new, far, together)
+    form = dict(origin_of(model).dates).get(name, "%Y-%m-%d" if given.dtype.kind == "M" else None)
+    if form and column.numbers:
+        later = bool(column.numbers.after.mean() > column.numbers.before.mean())
+        numbers = replace(column.numbers, ratio=None, degrees=None)
+        return replace(column, moves_on=later, date_form=form, numbers=numbers)
+    return replace(column, moves_on=drift_columns.counts_on(old, new, training_rows(whole)))

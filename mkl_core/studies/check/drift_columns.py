@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from mkl_core.arrays import Array
+from mkl_core.studies.check.drift_sources import Lacking
 from mkl_core.studies.check.drift_tests import (
     Difference,
     change_of_degrees,
@@ -66,7 +67,8 @@ class ColumnDrift:
     """``differences`` holds each aspect's test, with a p-value that allows for the column's other tests.
 
     An aspect is certain if that is at most ``threshold``. For text, ``numbers`` are lengths in words. With
-    ``follows_classes``, its values differ only as far as a changed mix of classes explains.
+    ``follows_classes``, its values differ only as far as a changed mix of classes explains. It has ``lacking`` if its
+    only new blanks are those of a whole source.
     """
 
     name: str
@@ -80,6 +82,7 @@ class ColumnDrift:
     leaned_on: bool | None = None
     moves_on: bool = False
     follows_classes: bool = False
+    lacking: Lacking | None = None
     date_form: str | None = field(default=None, repr=False)
 
     @property

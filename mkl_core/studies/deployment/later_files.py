@@ -71,7 +71,12 @@ def read_case_files(
         with part.named_in_errors():
             tables[source] = read_one(model, part, id_column, no_outcome, like)
         ids[source] = part.options.join_on or _id_column(model, tables[source].frame, like)
-    joined = join_tables(tables, ids)
+    first, usual = next(iter(tables)), origin_of(model).id_column
+    frames = {source: table.frame for source, table in tables.items()}
+    if usual and ids[first] in frames[first] and not any(usual in frames[s] and ids[s] != usual for s in frames):
+        # The first table names the ids, and a turned one's corner names its measurements.
+        frames[first], ids[first] = frames[first].rename(columns={ids[first]: usual}), usual
+    joined = join_tables(frames, ids)
     table = joined_table(tables, joined)
     frame = table.frame.rename(columns={joined.id_column: origin_of(model).id_column or joined.id_column})
     absent = [own for own in trained if own.source not in tables and not _columns(own).intersection(frame)]

@@ -47,7 +47,7 @@ from mkl_core.studies.splits import Split
 
 FAR = "far from every training row"
 OUTSIDE = "far outside its training range"
-FILLED = "values filled in"
+FILLED, LACKS = "values filled in", "lacks"
 NEW_PATTERN = "no training row had just these sources, so nothing is ruled out"
 ROW_NUMBERS = "row"
 _RANGES_NAMED = 3
@@ -247,7 +247,7 @@ def _flags(model: Calibrated, given: set[str], X: pd.DataFrame) -> tuple[list[st
     unusual = np.any([*raised.values(), outside.any(axis=1), blank], axis=0)
     flags = [""] * len(rows)
     for row in np.flatnonzero(unusual | rows.blanks.any(axis=1)):
-        said = [f"lacks {quoted(compress(schema.sources, lacking[row]))}"] if lacking[row].any() else []
+        said = [f"{LACKS} {quoted(compress(schema.sources, lacking[row]))}"] if lacking[row].any() else []
         said += _range_flags(reference, rows.numbers[row], np.flatnonzero(outside[row]), dates)
         said += [flag for flag, mask in raised.items() if mask[row]]
         said += [f"{gaps[row]} of {len(schema.kinds)} {FILLED}"] * bool(gaps[row])

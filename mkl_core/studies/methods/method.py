@@ -13,7 +13,7 @@ from mkl_core.data.sample import Sample
 from mkl_core.errors import InputError
 from mkl_core.kernels.dictionary import Dictionary
 from mkl_core.phrases import choices_for, quote
-from mkl_core.studies.dataset import plain_columns, subgroups_of
+from mkl_core.studies.dataset import calibrates_apart, plain_columns, subgroups_of
 from mkl_core.studies.dependencies import claimed_columns
 from mkl_core.studies.settings import Settings, names_in
 from mkl_core.studies.splits import Split
@@ -95,7 +95,7 @@ class Method:
         estimator.set_params(**{name: shared[last] for name in known if (last := name.split("__")[-1]) in shared})
         columns = self.columns(dataset, settings)
         X_test, apart = dataset.on(split.test, columns).X, {}
-        if settings.per_subgroup:
+        if calibrates_apart(dataset, settings):
             column, subgroups = subgroups_of(dataset, settings)
             if not self.promises_subgroups(settings):
                 raise InputError(

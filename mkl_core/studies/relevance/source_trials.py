@@ -12,7 +12,7 @@ from mkl_core.progress import track
 from mkl_core.studies.calibration.held_out import held_out, method_study
 from mkl_core.studies.calibration.results import MethodResult
 from mkl_core.studies.calibration.trial import Trial, trial_of
-from mkl_core.studies.dataset import dataset_of, has_subgroups, plain_columns
+from mkl_core.studies.dataset import dataset_of, plain_columns
 from mkl_core.studies.dependencies import study
 from mkl_core.studies.methods import method_of, on_measurements
 from mkl_core.studies.methods.method import Method
@@ -42,10 +42,7 @@ class _Held(Method):
     only: tuple[str, ...] = ()
 
     def fit(self, dataset: Dataset, settings: Settings, split: Split) -> tuple[Any, pd.DataFrame]:
-        held = replace(settings, panel=self.only)  # on which the rows may no longer differ in their sources
-        return super().fit(
-            dataset, replace(held, per_subgroup=held.per_subgroup and has_subgroups(dataset, held)), split
-        )
+        return super().fit(dataset, replace(settings, panel=self.only), split)
 
 
 def quick(dataset: Dataset, n_sources: int) -> bool:
