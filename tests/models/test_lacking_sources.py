@@ -241,3 +241,5 @@ def test_a_panel_keeps_the_promise_for_each_pattern(tmp_path):
     assert model.within_.sizes.sum(axis=1)[1] == X["b0"].isna().sum()
     assert not check_drift(predict_cases(model, X.assign(b0=np.nan))).drifted
     assert fit_predictor(frame, replace(settings, panel=["a0"])).within_ is None
+    costs = {"miss": 20, "false_alarm": 4, "referral": 1}
+    assert mkl.decision_study(frame, replace(settings, panel=["a0"], costs=costs, repeats=1)).finding

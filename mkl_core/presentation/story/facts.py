@@ -18,7 +18,7 @@ from mkl_core.studies.calibration.for_whom import subgroup_study
 from mkl_core.studies.calibration.intervals import IntervalResult
 from mkl_core.studies.calibration.subgroups import KEPT, SHORT, TOO_FEW
 from mkl_core.studies.calibration.trial import Trial, trial_of
-from mkl_core.studies.dataset import dataset_of, has_subgroups
+from mkl_core.studies.dataset import calibrates_apart, dataset_of, has_subgroups
 from mkl_core.studies.decision.study import promise_worth
 from mkl_core.studies.decision.worth import Worth
 from mkl_core.studies.methods import method_of
@@ -93,7 +93,7 @@ class Facts:
     @property
     def rival_spared(self) -> str:
         """What ours is held to and the rival is not, as a clause about the rival. Empty if they meet on equal terms."""
-        spared = [f"is not held to each {self.subgroups_by} group"] * self.settings.per_subgroup
+        spared = [f"is not held to each {self.subgroups_by} group"] * calibrates_apart(self.dataset, self.settings)
         return listing(spared + ["may use every measurement"] * bool(self.settings.panel))
 
     @cached_property

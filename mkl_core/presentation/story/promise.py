@@ -16,6 +16,7 @@ from mkl_core.presentation.story.words import sentence_case
 from mkl_core.stats.proportions import share_interval
 from mkl_core.studies.audience.standing import Match, estimates_of
 from mkl_core.studies.calibration.subgroups import KEPT, SHORT, TOO_FEW
+from mkl_core.studies.dataset import calibrates_apart
 
 _FEW_ANSWERS = 20
 _MOST_BARS = 8
@@ -59,7 +60,7 @@ def _rival_blind_spot(facts: Facts) -> list[str]:
 
 def promise(facts: Facts) -> Slide:
     w, settings = facts.words, facts.settings
-    scope = f" It is made for each {facts.subgroups_by} group separately." * settings.per_subgroup
+    scope = f" It is made for each {facts.subgroups_by} group separately." * calibrates_apart(facts.dataset, settings)
     called = f"We call this {facts.promise_name}. " * (facts.trial.promise.one_level is not None)
     holds = f"We are {level(ASSURANCE)} sure of it" if facts.trial.promise.selective else "It holds on average"
     lines = [f"{called}{holds}, for {w.rows} like the past ones.{scope}"]

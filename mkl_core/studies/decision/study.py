@@ -9,7 +9,7 @@ from mkl_core.arrays import Array
 from mkl_core.conformal.pvalues import clear_answers
 from mkl_core.data.subgroups import Subgroups
 from mkl_core.studies.calibration.for_whom import subgroup_calibration_sizes
-from mkl_core.studies.dataset import dataset_of, subgroups_of
+from mkl_core.studies.dataset import calibrates_apart, dataset_of, subgroups_of
 from mkl_core.studies.decision.search import GRID, cheapest_levels, cross_fitted_sets
 from mkl_core.studies.decision.worth import Worth, priced_cases, single_level_worth
 from mkl_core.studies.dependencies import study
@@ -98,8 +98,8 @@ def recommendation_study(frame: pd.DataFrame, settings: Settings) -> Recommendat
         for level in GRID[::-1]
     ]
     within = None
-    if settings.per_subgroup:
-        column, subgroups = subgroups_of(dataset := dataset_of(frame, settings), settings)
+    if calibrates_apart(dataset := dataset_of(frame, settings), settings):
+        column, subgroups = subgroups_of(dataset, settings)
         labels = pd.Index(names).get_indexer(dataset.y)
         within = subgroups, subgroup_calibration_sizes(result, subgroups, subgroups.codes(column), labels)
     return Recommendation(
