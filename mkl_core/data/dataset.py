@@ -1,25 +1,28 @@
 """From a table and the user's choices to the features, target and groups of a study."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
 
 from mkl_core.checks import check_choice
+from mkl_core.data.censoring import Censoring
 from mkl_core.data.column_types import holds_numbers, numbers_or_labels
 from mkl_core.data.copies import copy_groups
 from mkl_core.data.decisions import Decision, read_as_gaps
-from mkl_core.data.features import Asked, Features
+from mkl_core.data.features import Asked, Features, Reserved
+from mkl_core.data.follow_up import follow_up_time
 from mkl_core.data.gap_codes import evident_codes
 from mkl_core.data.groups import Grouping, grouping, repeating_id
 from mkl_core.data.groups import codes_of_groups as codes_of_groups
+from mkl_core.data.horizon import FollowUp
 from mkl_core.data.labels import as_labels
 from mkl_core.data.leaks import giveaway_columns
-from mkl_core.data.pitfalls import Pitfall, model_output, pitfalls
+from mkl_core.data.pitfalls import Pitfall, follow_up_offer, model_output, pitfalls, weights_offer
 from mkl_core.data.roles import Role, require_column, with_text_names
 from mkl_core.data.sample import Sample
-from mkl_core.data.scores import Scores, likely_scores, read_scores, score_columns, score_values
+from mkl_core.data.scores import SCORE_ROLE, Scores, likely_scores, read_scores, score_columns, score_values
 from mkl_core.data.set_types import TYPES
 from mkl_core.data.target import guess_task, read_target
 from mkl_core.display import Displayed
@@ -69,6 +72,11 @@ class Dataset(Sample, Displayed):
         What was recognised and acted on, each with the choice that undoes it. `notes` tells of them too.
     scores : Scores or None
         An existing model's output. It is among the features only if the table has no others.
+    places : ndarray of shape (rows,)
+        Each row's place in the table, from 0.
+    weight_column, prevalence, follow_up, censoring
+        What the `weights` come from, if there are any. With a follow-up, the rows are those whose outcome at the
+        horizon is known, and `censoring` has every row's time.
     """
 
     target: str
@@ -86,6 +94,27 @@ class Dataset(Sample, Displayed):
     gap_codes: dict[str, tuple[float, ...]] = field(default_factory=dict)
     decisions: tuple[Decision, ...] = ()
     scores: Scores | None = None
+    places: np.ndarray
+    weight_column: str | None = None
+    prevalence: float | None = None
+    follow_up: FollowUp | None = None
+    censoring: Censoring | None = None
+
+    def with_rows(self, kept: np.ndarray) -> "Dataset":
+        X, aside = (own[kept].reset_index(drop=True) for own in (self.X, self.aside))
+        part = self.on(kept)
+        return replace(
+            self,
+            X=X,
+            aside=aside,
+            outcome=part.outcome,
+            groups=None if part.groups is None else part.units,
+            weights=part.weights,
+            ids=self.ids[kept],
+            places=self.places[kept],
+            missing={name: count for name in self.missing if name in X and (count := int(X[name].isna().sum()))},
+            scores=self.scores and replace(self.scores, values=self.scores.values[kept].reset_index(drop=True)),
+        )
 
     @property
     def only_scores(self) -> bool:
@@ -114,6 +143,7 @@ def make_dataset(
     id_column: str | None = None,
     order: str | None = None,
     score: Sequence[str] = (),
+    reserved: Mapping[str, Reserved] | None = None,
 ) -> Dataset:
     """Split a table into features, target, groups and ids. Nothing is filled in or scaled.
 
@@ -147,6 +177,8 @@ def make_dataset(
         The column that puts the rows in order of time. It is set aside unless it is included.
     score : sequence of str
         The columns of an existing model's output. Rows without it are set aside.
+    reserved : mapping of str to Reserved, optional
+        Other columns that are no measurements.
 
     Returns
     -------
@@ -175,7 +207,9 @@ def make_dataset(
     labels, target_codes, target_decisions = _labels(frame[target], target in types, task, positive)
     given = score_columns(frame, score, target)
     outputs, notes = score_values(frame, given), list[str]()
-    labelled = _with_scores(labels.notna().to_numpy(), outputs, notes)
+    scored = Reserved(SCORE_ROLE, "a score", outputs.notna().to_numpy(dtype=bool).all(axis=1))
+    reserved = dict.fromkeys(given, scored) | dict(reserved or {})
+    labelled = _complete(labels.notna().to_numpy(), reserved.values(), notes)
     warnings: list[str] = []
     if target in types and task is None:
         task = "classification" if types[target] == "category" else "regression"
@@ -187,10 +221,11 @@ def make_dataset(
     notes += [scores.note] if scores else []
 
     row_numbers = np.flatnonzero(labelled) + 1
-    features = Features.of(rows, Asked(target, exclude, include, types, group, order, given), row_numbers)
+    features = Features.of(rows, Asked(target, exclude, include, types, group, order, reserved), row_numbers)
     gap_codes, gap_decisions = features.read_gap_codes()
     features.set_aside_twins_of_target()
     features.set_aside_follow_up(outcome)
+    features.set_aside_weights()
     declared = [name for name in types if types[name] == "id"]
     groups = _groups(features, [*declared, *(name for name in features.ids if name not in types)], outcome, find_groups)
     if not (features.values or scores):
@@ -224,16 +259,20 @@ def make_dataset(
         gap_codes=target_codes | {name: codes for name, codes in gap_codes.items() if name in X},
         decisions=tuple(decisions),
         scores=scores,
+        places=row_numbers - 1,
     )
 
 
-def _with_scores(labelled: np.ndarray, scores: pd.DataFrame, notes: list[str]) -> np.ndarray:
-    kept = labelled & scores.notna().to_numpy(dtype=bool).all(axis=1)
-    if kept.sum() < MIN_ROWS:
-        raise InputError(f"{counted(kept.sum(), 'row')} have both an outcome and a score. At least {MIN_ROWS} must.")
-    if blank := labelled.sum() - kept.sum():
-        notes.append(f"Set aside {counted(blank, 'row')} without a score.")
-    return kept
+def _complete(labelled: np.ndarray, reserved: Iterable[Reserved], notes: list[str]) -> np.ndarray:
+    for own in dict.fromkeys(reserved):
+        if (kept := labelled & own.filled).sum() < MIN_ROWS:
+            raise InputError(
+                f"Only {kept.sum()} of the rows with an outcome have {own.what}. At least {MIN_ROWS} must."
+            )
+        if blank := labelled.sum() - kept.sum():
+            notes.append(f"Set aside {counted(blank, 'row')} without {own.what}.")
+        labelled = kept
+    return labelled
 
 
 def _labels(
@@ -300,7 +339,15 @@ def _doubts(
         )
     kept = {name for made in decisions if made.undone for name in made.columns}
     found = pitfalls(usable, {*features.asked.types, *features.dates, *kept}, kept, target, outcome)
-    if not features.asked.scores and (likely := likely_scores(_unsettled(usable, features.asked), outcome)):
+    reserved = {own.role.kind for own in features.asked.reserved.values()}
+    if "follow-up" not in reserved and (time := follow_up_time(features.rows, features.roles, target, outcome)):
+        found = [
+            follow_up_offer(time, target, time[0] in usable),
+            *(own for own in found if ("exclude", time[0]) not in own.remedies),
+        ]
+    if "weight" not in reserved:
+        found += [weights_offer(name) for name, role in features.roles.items() if role.kind == "weight"][:1]
+    if "score" not in reserved and (likely := likely_scores(_unsettled(usable, features.asked), outcome)):
         found.insert(0, model_output(likely))
     numbers |= {name: column for name, column in usable.items() if features.roles[name].kind == "number"}
     if codes := [float(marker) for pitfall in found for kind, marker in pitfall.remedies if kind == "missing"]:

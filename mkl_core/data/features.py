@@ -15,6 +15,7 @@ from mkl_core.data.gap_codes import evident_codes
 from mkl_core.data.labels import as_labels
 from mkl_core.data.owners import owner_column
 from mkl_core.data.roles import FEATURE_KINDS, NUMBERS_AS_TEXT, TARGET_ROLE, Role, role_of
+from mkl_core.data.sampling import looks_like_weights
 from mkl_core.data.set_types import typed
 from mkl_core.outcomes import Outcome
 from mkl_core.phrases import counted, quote
@@ -33,7 +34,16 @@ class Asked:
     types: Mapping[str, str]
     group: str | None
     order: str | None
-    scores: Collection[str] = ()
+    reserved: Mapping[str, "Reserved"]
+
+
+@dataclass(frozen=True, eq=False)
+class Reserved:
+    """A column that is no measurement. Rows outside ``filled`` lack ``what`` it gives, and are set aside."""
+
+    role: Role
+    what: str
+    filled: Array
 
 
 @dataclass(eq=False)
@@ -57,8 +67,8 @@ class Features:
         for place, (name, column) in enumerate(rows.items()):
             if name == asked.target:
                 features.roles[name] = TARGET_ROLE
-            elif name in asked.scores:
-                features.roles[name] = Role("score", "It holds an existing model's output, and is no measurement.")
+            elif name in asked.reserved:
+                features.roles[name] = asked.reserved[name].role
             else:
                 features._add(name, column, place == 0, row_numbers)
         return features
@@ -128,6 +138,10 @@ class Features:
             if evident:
                 reason = f"Its name says that it {what} {quote(self.asked.target)}, which is not known beforehand."
                 self._set_aside(name, Role("follow-up", reason))
+
+    def set_aside_weights(self) -> None:
+        for name in [name for name, column in self.usable.items() if looks_like_weights(name, column)]:
+            self._set_aside(name, Role("weight", "Its name says that it holds sampling weights."))
 
     def find_owner(self, outcome: Outcome) -> str | None:
         """An id that only its rows give away. It is set aside."""

@@ -8,8 +8,8 @@ import pandas as pd
 from scipy.stats import mannwhitneyu
 
 from mkl_core.arrays import Array
-from mkl_core.data.column_types import holds_numbers
-from mkl_core.data.roles import plain_name
+from mkl_core.data.column_types import holds_numbers, numbers_or_labels
+from mkl_core.data.roles import Role, plain_name
 from mkl_core.outcomes import Outcome
 
 _UNIT = r"(time|days?|weeks?|months?|years?|yrs)"
@@ -25,6 +25,9 @@ _TENURE = re.compile(rf"tenure( (in )?{_UNIT})?")
 _EVENT = re.compile(r".*\b(f?u?stat|event|dead|death|died|deceased|cens(or\w*)?|relapse\w*|recur\w*)\b.*")
 _STATUS = re.compile(r"((os|pfs|dfs|rfs|vital|survival|patient) )?status")
 _PERHAPS_STATUS = re.compile(r".*\b(status|churn\w*|fail\w*)\b.*")
+_ENTRY = re.compile(r"\b(entry|entered|start\w*|enrol\w*|baseline|index|diagnos\w*|surgery|randomi\w*|joined|signup)\b")
+_EXIT = re.compile(r"\b(exit\w*|end\w*|last|stop\w*|left|follow ?up|censor\w*|event)\b")
+_MOST_STATUSES = 4
 
 
 def follow_up_columns(features: Mapping[str, pd.Series], outcome: str, target: Outcome) -> dict[str, bool]:
@@ -40,6 +43,23 @@ def follow_up_columns(features: Mapping[str, pd.Series], outcome: str, target: O
             if evident is not None or _differs_by_class(column.to_numpy(dtype=float), target):
                 found[name] = bool(evident)
     return found
+
+
+def follow_up_time(rows: pd.DataFrame, roles: Mapping[str, Role], outcome: str, target: Outcome) -> tuple[str, ...]:
+    """The column of durations, or the dates of entry and exit, that seem to go with a status. Else none."""
+    if not 2 <= len(target.classes) <= _MOST_STATUSES:
+        return ()
+    numbers = {
+        name: numbers_or_labels(rows[name])
+        for name, own in roles.items()
+        if own.kind in ("number", "follow-up") and _is_time(plain_name(name))
+    }
+    if found := follow_up_columns(numbers, outcome, target):
+        return (max(found, key=lambda name: (found[name], plain_name(name).split()[0] in plain_name(outcome).split())),)
+    dates = [name for name, role in roles.items() if role.kind == "date"]
+    entry, leaving = ([name for name in dates if form.search(plain_name(name))] for form in (_ENTRY, _EXIT))
+    status = any(_is_status(plain_name(word)) for word in (outcome, *target.classes))
+    return (entry[0], leaving[0]) if status and entry and leaving and entry[0] != leaving[0] else ()
 
 
 def _pairing(time: str, statuses: list[str]) -> bool | None:

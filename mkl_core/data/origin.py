@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from mkl_core.data.horizon import FollowUp
 from mkl_core.reading.cells import ColumnForm
 
 
@@ -78,3 +79,6 @@ class Origin:
     capped: bool = False
     tested: tuple[ClassRecord, ...] = ()
     joined_files: tuple[JoinedFile, ...] = ()
+    follow_up: FollowUp | None = None
+    weight_column: str | None = None
+    prevalence: float | None = None

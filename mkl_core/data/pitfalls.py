@@ -27,8 +27,8 @@ _DATE_NAME = re.compile(r".*(\b(date|dob|day|visit|born|birth|admitted|admission
 class Pitfall:
     """A warning, with the ways to settle it.
 
-    Each of the ``remedies`` is "missing" with a marker, "score" with the names of columns on a line each, or else
-    "exclude" or a type with the name of a column.
+    Each of the ``remedies`` is "missing" with a marker, "score" or "time" with the names of columns on a line each,
+    or else "weights", "exclude" or a type with the name of a column.
     """
 
     warning: str
@@ -60,6 +60,23 @@ def model_output(names: tuple[str, ...]) -> Pitfall:
         f"{quoted(names)} may be the output of an existing model. A new model is now fitted on {it}, so the figures "
         f"are not that model's own. To audit that model, name {it} as the score (--score).",
         (("score", "\n".join(names)), ("number", names[0])),
+    )
+
+
+def follow_up_offer(time: tuple[str, ...], outcome: str, is_used: bool) -> Pitfall:
+    used = " That is not known beforehand, so it must not be a measurement." * is_used
+    return Pitfall(
+        f"{quoted(time)} may tell how long each case was followed until {quote(outcome)} was recorded.{used} A case "
+        "that left early now counts as free of the event. To allow for that, name it as the time (--time).",
+        (("time", "\n".join(time)), *[("exclude", time[0])] * is_used),
+    )
+
+
+def weights_offer(name: str) -> Pitfall:
+    return Pitfall(
+        f"Every row counts once, though {quote(name)} looks like sampling weights. To describe the population that was "
+        "sampled, name it as the weights (--weights).",
+        (("weights", name),),
     )
 
 

@@ -36,7 +36,7 @@ class Role:
     """What a column is for, and why.
 
     `kind` is "target", a feature ("number", "category") or a reason to set the column aside ("id", "date",
-    "text", "filter", "constant", "empty"). `make_dataset` adds "group", "follow-up", "score" and "excluded".
+    "text", "filter", "constant", "empty"). `make_dataset` adds "group", "follow-up", "score", "weight" and "excluded".
     """
 
     kind: str

@@ -10,12 +10,13 @@ from scipy import stats
 
 from mkl_core.arrays import Array
 from mkl_core.data.column_types import holds_numbers, numbers_or_labels
-from mkl_core.data.roles import MODEL_OUTPUT, plain_name, require_column
+from mkl_core.data.roles import MODEL_OUTPUT, Role, plain_name, require_column
 from mkl_core.errors import InputError
 from mkl_core.outcomes import Outcome
 from mkl_core.phrases import choices_for, counted, listing, quote, quoted
 
 RISK_UNITS = {"risk": 1, "percent": 100}
+SCORE_ROLE = Role("score", "It holds an existing model's output, and is no measurement.")
 _PERHAPS_OUTPUT = re.compile(r"\b(risks?|scores?|p|chance|estimated?|output|model)\b")
 _PER_CENT = re.compile(r"\b(risks?(?! score)|prob\w*|chance|percent\w*|pct)\b")
 _SURELY_REVERSED = 1e-4

@@ -64,10 +64,10 @@ def auc(actual: Array, scores: Array, resampling: Resampling, fits: Array | None
     for rows in _rows_of_each(fits, len(actual)):
         cases, others = rows[actual[rows]], rows[~actual[rows]]
         others = others[np.argsort(scores[others])]
-        below = np.pad(resampling.weights[:, resampling.units[others]].cumsum(axis=1), ((0, 0), (1, 0)))
+        below = np.pad(resampling.drawn(others).cumsum(axis=1), ((0, 0), (1, 0)))
         under = np.searchsorted(scores[others], scores[cases], "left")
         up_to = np.searchsorted(scores[others], scores[cases], "right")
-        weights = resampling.weights[:, resampling.units[cases]]
+        weights = resampling.drawn(cases)
         ordered += (weights * (below[:, under] + below[:, up_to])).sum(axis=1) / 2
         pairs += weights.sum(axis=1) * below[:, -1]
     fewer = min(resampling.count(actual), resampling.count(~actual))
@@ -98,7 +98,7 @@ def cumulative_gains(
     seen, found = np.zeros((2, len(resampling.weights), len(percentiles)))
     for rows in _rows_of_each(fits, len(actual)):
         rows = rows[np.argsort(-scores[rows])]
-        weights = resampling.weights[:, resampling.units[rows]]
+        weights = resampling.drawn(rows)
         ends = np.flatnonzero(np.r_[True, scores[rows][1:] != scores[rows][:-1], True])
         for total, part in ((seen, weights), (found, weights * actual[rows])):
             so_far = np.pad(part.cumsum(axis=1), ((0, 0), (1, 0)))[:, ends]

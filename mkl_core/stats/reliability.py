@@ -10,7 +10,7 @@ from mkl_core.stats.coverage import TAIL
 _TEN_BINS_FROM = 500
 
 
-def reliability(actual: Array, risks: Array, units: Array | None = None) -> pd.DataFrame:
+def reliability(actual: Array, risks: Array, units: Array | None = None, weights: Array | None = None) -> pd.DataFrame:
     """For each band of risk: its ``cases``, the mean risk ``given``, the share ``observed``, and its sampling range.
 
     Pass each row once. If the risks are right, every band is between ``low`` and ``high`` at least 19 times in 20.
@@ -18,9 +18,17 @@ def reliability(actual: Array, risks: Array, units: Array | None = None) -> pd.D
     """
     n_bins = 10 if len(risks) >= _TEN_BINS_FROM else 5
     rows = pd.DataFrame({"actual": actual, "risk": risks, "unit": np.arange(len(risks)) if units is None else units})
-    bins = rows.groupby(np.minimum(risks * n_bins, n_bins - 1).astype(int))
-    table = bins.agg(cases=("risk", "size"), given=("risk", "mean"), observed=("actual", "mean"))
-    independent = table["cases"] ** 2 // bins["unit"].agg(lambda unit: (unit.value_counts() ** 2).sum())
+    rows["weight"], rows["band"] = (
+        1.0 if weights is None else weights,
+        np.minimum(risks * n_bins, n_bins - 1).astype(int),
+    )
+    sums = rows[["risk", "actual"]].mul(rows["weight"], axis=0).groupby(rows["band"]).sum()
+    by_unit = rows.groupby(["band", "unit"])["weight"].sum()
+    total = by_unit.groupby("band").sum()
+    table = pd.DataFrame(
+        {"cases": rows.groupby("band").size(), "given": sums["risk"] / total, "observed": sums["actual"] / total}
+    )
+    independent = np.floor(total**2 / (by_unit**2).groupby("band").sum() + 1e-9)
     tail = TAIL / len(table)
     table["low"] = stats.binom.ppf(tail, independent, table["given"]) / independent
     table["high"] = stats.binom.ppf(1 - tail, independent, table["given"]) / independent

@@ -6,8 +6,9 @@ from dataclasses import replace
 import pandas as pd
 
 from mkl_core.data.column_types import numbers_or_labels
-from mkl_core.data.dataset import Dataset, make_dataset
+from mkl_core.data.dataset import Dataset
 from mkl_core.data.frames import as_pandas
+from mkl_core.data.population import population_dataset
 from mkl_core.data.roles import role_of
 from mkl_core.data.sources import among, lackable, lacking_sources
 from mkl_core.data.subgroups import Subgroups, column_of
@@ -41,7 +42,7 @@ def _holds_dates(name: str, column: pd.Series) -> bool:
 
 @study(keep=4)
 def _dataset(frame: pd.DataFrame, settings: Settings) -> Dataset:
-    return make_dataset(frame, **{name: getattr(settings, name) for name in names_in(DATA)})
+    return population_dataset(frame, **{name: getattr(settings, name) for name in names_in(DATA)})
 
 
 def plain_columns(dataset: Dataset, settings: Settings) -> list[str]:

@@ -112,6 +112,29 @@ class Settings:
         "it is. That model is then the one tested, and the rows must not have trained it.",
         follows=("target",),
     )
+    time: tuple[str, ...] = _choice(
+        (),
+        Many(String()),
+        DATA,
+        "How long each row was followed: a column of durations, or the two of entry and exit. The target is then the "
+        "status at its end, and the question is the event by the horizon.",
+        follows=("target",),
+    )
+    horizon: float | None = _choice(
+        None,
+        Number(0, above=True),
+        DATA,
+        "In the time's unit, or in days for dates. By default, near the median follow-up.",
+        follows=("target", "time"),
+    )
+    weights: str | None = _choice(None, String(), DATA, "A column of sampling weights.")
+    prevalence: float | None = _choice(
+        None,
+        Number(0, 0.9999, above=True),
+        DATA,
+        "The share of the positive class where the model will be used, such as 0.05.",
+        follows=("target", "task", "positive", "against_rest", "time", "horizon"),
+    )
     sources: Mapping[str, Sequence[str]] | None = _choice(
         None, ByName(Many(String())), SOURCES, "Named groups of columns, such as the files that were joined."
     )
@@ -121,7 +144,18 @@ class Settings:
         Number(0, word="cv"),
         SPARSITY,
         "Sparsity ε: a number, or cv to let cross-validation choose.",
-        follows=("target", "task", "against_rest", KERNELS, "loss", "penalty", "l1_ratio", "adjust_for"),
+        follows=(
+            "target",
+            "task",
+            "against_rest",
+            "time",
+            "horizon",
+            KERNELS,
+            "loss",
+            "penalty",
+            "l1_ratio",
+            "adjust_for",
+        ),
     )
     loss: str | Loss = _choice("squared", NameOrTerm(LOSSES), SPARSE, "What sparse MKL minimises.")
     penalty: str | Penalty = _choice("lasso", NameOrTerm(PENALTIES), SPARSE, "What makes the weights sparse.")

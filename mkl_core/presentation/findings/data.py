@@ -37,6 +37,8 @@ def question(dataset: Dataset) -> str:
     if dataset.scores:
         beside = f", beside ours from {counted(dataset.X.shape[1], 'measurement')}" * (not dataset.only_scores)
         return f"We test your model's prediction of “{dataset.target}”, {kind}{beside}."
+    if asked := dataset.follow_up:
+        return f"We predict {quote(asked.event)} {asked.by}, from {counted(dataset.X.shape[1], 'measurement')}."
     return f"We predict “{dataset.target}”, {kind}, from {counted(dataset.X.shape[1], 'measurement')}."
 
 
@@ -63,8 +65,13 @@ def set_aside(dataset: Dataset) -> dict[str, str]:
     """Each column that is not used, with the reason, unless the dataset's notes tell of it."""
     noted = (made.columns[0] for made in dataset.decisions if made.undo == "include" and made.note in dataset.notes)
     grouped = any(made.undo == "ungroup" and not made.undone for made in dataset.decisions)
+    reserved = [dataset.weight_column, *(dataset.follow_up.time if dataset.follow_up else ())]
     used = {*dataset.X, dataset.target, *noted, *[dataset.group_column] * grouped}
-    return {name: role.reason for name, role in dataset.roles.items() if name not in used and role.kind != "score"}
+    return {
+        name: role.reason
+        for name, role in dataset.roles.items()
+        if name not in {*used, *reserved} and role.kind != "score"
+    }
 
 
 def of_join(joined: Joined, dataset: Dataset) -> list[str]:

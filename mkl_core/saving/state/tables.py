@@ -8,6 +8,7 @@ import pandas as pd
 from mkl_core.arrays import Array
 from mkl_core.conformal.reference import Reference
 from mkl_core.data.dates import DATE_FORMS
+from mkl_core.data.horizon import FollowUp
 from mkl_core.data.origin import ClassRecord, JoinedFile, Origin, TrainingFile
 from mkl_core.data.schema import Rows, Schema
 from mkl_core.errors import InputError
@@ -78,6 +79,14 @@ _CLASS_RECORD = record(
     *(Key(name, c.SHARE) for name in ("missed", "wrong", "referred", "right")),
 )
 
+_FOLLOW_UP = record(
+    FollowUp,
+    Key("time", TEXTS),
+    Key("horizon", c.POSITIVE),
+    Key("event", c.TEXT),
+    Key("forms", by_name(c.one_of(*DATE_FORMS))),
+    check=lambda own, place: place.at("time").require(len(own.time) in (1, 2), "does not name one column or two"),
+)
 ORIGIN = record(
     Origin,
     Key("target", c.SCALAR),
@@ -93,6 +102,9 @@ ORIGIN = record(
     Key("capped", c.FLAG, default=False),
     Key("tested", c.list_of(_CLASS_RECORD, into=tuple), default=()),
     Key("joined_files", c.list_of(_JOINED_FILE, into=tuple), default=()),
+    Key("follow_up", c.or_null(_FOLLOW_UP), default=None),
+    Key("weight_column", c.or_null(c.TEXT), default=None),
+    Key("prevalence", c.or_null(c.SHARE), default=None),
 )
 
 LIMITS = record(

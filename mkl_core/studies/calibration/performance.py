@@ -184,7 +184,7 @@ def class_figures(
     for code, name in enumerate(names):
         actual = truth == code
         rows = np.arange(len(truth)) if most_ranked is None else _some_of_each(actual, most_ranked)
-        drawn = replace(resampling, units=resampling.units[rows])
+        drawn = resampling.on(rows)
         own = {"auc": metrics.auc(actual[rows], scores[rows, code], drawn, None if fits is None else fits[rows])}
         if are_risks:
             own["brier"] = metrics.brier(actual, scores[:, code], resampling)

@@ -44,6 +44,9 @@ def origin_for(frame: pd.DataFrame, dataset: Dataset, settings: Settings, record
         tuple(dataset.dates.items()),
         positive=dataset.positive,
         group=dataset.group_column,
+        follow_up=dataset.follow_up,
+        weight_column=dataset.weight_column,
+        prevalence=dataset.prevalence,
         gap_codes=tuple(dataset.gap_codes.items()),
         joined_files=tuple(
             _joined_file(frame, part, settings.reading.of_file(part.source, is_first=not place))

@@ -1,0 +1,20 @@
+"""Rows that each stand for another number of cases. Weights of None count every row once."""
+
+import numpy as np
+
+from mkl_core.arrays import Array
+
+
+def effective_size(weights: Array, units: Array | None = None) -> float:
+    """Kish's: how many equal rows would be as precise. The rows of one of the ``units`` count as their mean."""
+    if units is not None:
+        codes = np.unique(units, return_inverse=True)[1]
+        weights = np.bincount(codes, weights) / np.bincount(codes)
+    return float(weights.sum() ** 2 / np.sum(weights**2)) if weights.any() else 0.0
+
+
+def at_prevalence(weights: Array | None, events: Array, prevalence: float) -> Array:
+    """Rescaled within the ``events`` and within the rest, so that the events have that share. Their mean is 1."""
+    weights = np.ones(len(events)) if weights is None else weights
+    share = np.average(events, weights=weights)
+    return weights * np.where(events, prevalence / share, (1 - prevalence) / (1 - share)) / weights.mean()
