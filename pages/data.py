@@ -5,7 +5,7 @@ from mkl_core.phrases import quoted
 from mkl_core.presentation import findings
 from mkl_core.presentation.plots.cases import target_balance
 from pages.common import choices, controls, folds, loading, shell, show, workspace
-from pages.sections import columns, joined_files, reading, sources, uploads
+from pages.sections import columns, joined_files, population, reading, sources, uploads
 
 shell.heading("Was the table read properly?")
 summary, upload = st.columns([3, 2], vertical_alignment="center")
@@ -34,19 +34,23 @@ with st.container():
     reading.warnings(data.table, on_data_page=True)
     if ws:
         columns.warnings(ws.dataset)
+    population.in_use(ws)
 with summary:
     show.lead(f"{findings.data.shape(data.table)}. {findings.data.question(ws.dataset) if ws else ''}")
 
 columns.target_controls(data, ws)
 joined_files.picture(data.table)
-preview, roles, named_sources, guesses = choices.tabs("data_tab", ["Preview", "Columns", "Sources", reading.TAB])
+if ws and ws.dataset.follow_up:
+    population.follow_up(ws)
+titles = ["Preview", "Columns", population.TAB, "Sources", reading.TAB]
+preview, roles, standing_for, named_sources, guesses = choices.tabs("data_tab", titles)
 if preview.open:
     if ws:
         aside = findings.data.set_aside(ws.dataset)
         with preview:
             set_aside = f"Set aside: {quoted(aside)}. The Columns tab says why." if aside else None
             above = {own.note for own in (*ws.dataset.decisions, ws.dataset.scores) if own}
-            notes = [note for note in ws.dataset.notes if note not in above]
+            notes = [note for note in ws.dataset.notes if note not in {*above, *ws.dataset.population_notes.values()}]
             told = data.table.notes[len(data.table.joined.notes) if data.table.joined else 0 :]
             folds.notes([set_aside, *told, *notes, *findings.data.gaps(ws.dataset, ws.settings.sources)])
     rows, balance = preview.columns([2, 1])
@@ -61,6 +65,9 @@ if preview.open:
 if roles.open:
     with roles:
         columns.role_controls(data, ws)
+if standing_for.open:
+    with standing_for:
+        population.controls(data, ws)
 if named_sources.open:
     with named_sources, shell.guarded():
         sources.editor(ws.columns if ws else [])

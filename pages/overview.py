@@ -23,7 +23,7 @@ ROUTE = {
     "predict": "Answer new cases. Download the model and a report.",
     "check": "See whether it holds on later rows, or at another site.",
 }
-FIRST_SAMPLES = ["wdbc", "heart", "wine", "diabetes"]
+FIRST_SAMPLES = ["wdbc", "wpbc", "heart", "diabetes"]
 
 
 def sample_cards(keys: list[str]) -> None:
@@ -61,7 +61,9 @@ show.next_step("data", "check how the table was read")
 with answers, shell.guarded():
     ws = workspace.current()
     with introduction:
-        about = SAMPLES[choices.source()].summary if choices.source() in SAMPLES else f"{len(ws.dataset.y):,} rows."
+        about = (
+            SAMPLES[choices.source()].summary if choices.source() in SAMPLES else f"{len(ws.data.table.frame):,} rows."
+        )
         show.aside(f"{about} {findings.data.question(ws.dataset)}")
         if choices.source() not in SAMPLES or ws.dataset.warnings:
             show.link("data", "Predict another column, or change how the file is read")
@@ -70,6 +72,7 @@ with answers, shell.guarded():
         if (joined := ws.data.table.joined) and choices.source() not in SAMPLES:
             show.aside(*findings.data.of_join(joined, ws.dataset))
         columns.warnings(ws.dataset)
+        show.aside(*ws.dataset.population_notes.values())
     matters, trust = st.columns(2, border=True)
     with matters, shell.guarded():
         if ws.dataset.only_scores:

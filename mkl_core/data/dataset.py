@@ -16,7 +16,7 @@ from mkl_core.data.follow_up import follow_up_time
 from mkl_core.data.gap_codes import evident_codes
 from mkl_core.data.groups import Grouping, grouping, repeating_id
 from mkl_core.data.groups import codes_of_groups as codes_of_groups
-from mkl_core.data.horizon import FollowUp
+from mkl_core.data.horizon import FollowUp, horizons
 from mkl_core.data.labels import as_labels
 from mkl_core.data.leaks import giveaway_columns
 from mkl_core.data.pitfalls import Pitfall, follow_up_offer, model_output, pitfalls, weights_offer
@@ -77,6 +77,8 @@ class Dataset(Sample, Displayed):
     weight_column, prevalence, follow_up, censoring
         What the `weights` come from, if there are any. With a follow-up, the rows are those whose outcome at the
         horizon is known, and `censoring` has every row's time.
+    population_notes : dict of str to str
+        Those of the notes that tell of the weights, by the setting that brought them.
     """
 
     target: str
@@ -99,6 +101,15 @@ class Dataset(Sample, Displayed):
     prevalence: float | None = None
     follow_up: FollowUp | None = None
     censoring: Censoring | None = None
+    population_notes: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def horizons(self) -> list[float]:
+        return (
+            horizons(self.follow_up, self.censoring.times, self.censoring.events)
+            if self.follow_up and self.censoring
+            else []
+        )
 
     def with_rows(self, kept: np.ndarray) -> "Dataset":
         X, aside = (own[kept].reset_index(drop=True) for own in (self.X, self.aside))

@@ -15,6 +15,8 @@ from mkl_core.errors import InputError
 from mkl_core.phrases import counted, figure, quote, quoted, round_values
 
 FEWEST_AT_HORIZON = 10
+_HORIZONS = 40
+_YEAR = {"day": 365.25, "week": 52.18, "month": 12}
 _UNITS = re.compile(r"\b(hour|day|week|month|year)s?\b")
 _AN_EVENT = re.compile(r"\b(dead|death|died|deceased|event|relapse|recur|progress|fail|churn|default)")
 _NO_EVENT = re.compile(r"\b(no|non|not|none|free|alive|living|censor\w*|surviv\w*|active)\b")
@@ -40,7 +42,7 @@ class FollowUp:
     def span(self, time: float) -> str:
         """Such as "24 months"."""
         number = f"{time:,.10g}"
-        return f"{number} {self.unit}{'s' * (time != 1)}" if self.unit else f"time {number}"
+        return f"{number} {self.unit}{'s' * (number != '1')}" if self.unit else f"time {number}"
 
     @property
     def by(self) -> str:
@@ -122,10 +124,18 @@ def furthest_horizon(times: Array, events: Array) -> float:
 def usual_horizon(times: Array, unit: str) -> float:
     """A round time near the median of follow-up."""
     middle = float(np.median(times[times > 0])) if (times > 0).any() else 1.0
-    year = {"day": 365.25, "week": 52.18, "month": 12}.get(unit, np.inf)
+    year = _YEAR.get(unit, np.inf)
     if middle >= year:
         return float(round(max(count for count in (1, 2, 3, 5, 10, 15, 20) if count * year <= middle) * year))
     return max(round_values(middle / 10, middle), default=middle)
+
+
+def horizons(asked: FollowUp, times: Array, events: Array) -> list[float]:
+    """Round ones that the rows can bear, with whole years and the one in use."""
+    least, most = np.sort(times[events])[1], furthest_horizon(times, events)
+    step, year = round_values(most / _HORIZONS, most)[0], _YEAR.get(asked.unit, np.inf)
+    found = [*np.arange(1, _HORIZONS + 1) * step, *np.round(np.arange(1, 21) * year)]
+    return sorted({asked.horizon, *(float(f"{own:.10g}") for own in found if least <= own <= most)})
 
 
 def check_horizon(asked: FollowUp, times: Array, events: Array) -> None:

@@ -49,6 +49,7 @@ def population_dataset(
     dataset = make_dataset(frame, reserved=reserved, **choices)
     if sampling is not None:
         dataset = replace(dataset, weights=sampling[dataset.places], weight_column=weights)
+        dataset = _noting(dataset, "weights", f"Each row counts as many cases as {quote(weights)} says.")
     if times is not None:
         event = _event_of(dataset, choices.get("positive"))
         asked = FollowUp(tuple(time), horizon or 0, event, forms)
@@ -56,6 +57,10 @@ def population_dataset(
     if prevalence is not None:
         dataset = _at_prevalence(dataset, prevalence)
     return dataset if dataset.weights is None else _with_even_scale(dataset, dataset.weights)
+
+
+def _noting(dataset: Dataset, setting: str, note: str) -> Dataset:
+    return replace(dataset, notes=(*dataset.notes, note), population_notes=dataset.population_notes | {setting: note})
 
 
 def _event_of(dataset: Dataset, positive: str | None) -> str:
@@ -84,11 +89,13 @@ def _by_horizon(dataset: Dataset, asked: FollowUp, times: Array, choices: dict[s
         dataset.classes[dataset.classes[0] == asked.event],
     )
     labels = np.where(censoring.had_event, asked.event, free).astype(object)
+    note = f"Every row's outcome {asked.by} is known."
     if early := len(times) - len(labels):
-        notes.append(
-            f"The question is {quote(asked.event)} {asked.by}. {counted(early, 'row')} left follow-up before then, so "
-            f"the other {len(labels):,} are weighted to stand in for them. That assumes that leaving says nothing "
-            f"of the outcome{f' beyond {quoted(censoring.allowed_for)}' * bool(censoring.allowed_for)}."
+        beyond = f" beyond {quoted(censoring.allowed_for)}" * bool(censoring.allowed_for)
+        note = (
+            f"{counted(early, 'row')} left follow-up before {asked.span(asked.horizon)}, so the other {len(labels):,} "
+            f"are weighted to stand in for them. That assumes that leaving says nothing of the outcome{beyond}, and "
+            "makes the promise approximate."
         )
     if choices.get("against_rest"):
         warnings.append(
@@ -97,14 +104,14 @@ def _by_horizon(dataset: Dataset, asked: FollowUp, times: Array, choices: dict[s
         )
     if (count := int(censoring.had_event.sum())) < TINY_CLASS:
         warnings.append(f"Only {count} rows have {quote(asked.event)} {asked.by}, so results are unreliable.")
-    known = dataset.with_rows(censoring.known)
+    known = _noting(dataset, "time", note).with_rows(censoring.known)
     return replace(
         known,
         outcome=replace(known.outcome, y=labels, positive=asked.event),
         weights=censoring.weights,
         follow_up=asked,
         censoring=censoring,
-        notes=(*dataset.notes, *notes),
+        notes=(*known.notes, *notes),
         warnings=(*dataset.warnings, *warnings),
     )
 
@@ -136,7 +143,7 @@ def _at_prevalence(dataset: Dataset, prevalence: float) -> Dataset:
         f"are weighted so that it is {percent(prevalence)}, and every figure describes that population."
     )
     weights = at_prevalence(dataset.weights, events, prevalence)
-    return replace(dataset, weights=weights, prevalence=prevalence, notes=(*dataset.notes, note))
+    return _noting(replace(dataset, weights=weights, prevalence=prevalence), "prevalence", note)
 
 
 def _with_even_scale(dataset: Dataset, weights: Array) -> Dataset:

@@ -40,6 +40,18 @@ SAMPLES = {
         },
         opens_on_kernels=True,
     ),
+    "wpbc": SampleTable(
+        "Recurrence (WPBC)",
+        "194 patients followed after surgery for breast cancer, some only briefly. A hard problem.",
+        {
+            "target": "status",
+            "time": ("months followed",),
+            "horizon": 24.0,
+            "confidence_level": 0.9,
+            "row": "patient",
+            "subject": "Recurrence of breast cancer",
+        },
+    ),
     "spectf": SampleTable(
         "Heart scans (SPECTF)",
         "267 cardiac scans, normal or abnormal. A hard problem, where “not sure” is common.",

@@ -114,6 +114,12 @@ def _drop_absent_columns(present: Collection[str], sources: Collection[str]) -> 
     if absent := [own for own in choices.get("score") if own not in present and own.partition("=")[2] not in present]:
         made["score"] = ()
         gone.append(f"the scores in {quoted(absent)}")
+    if absent := [column for column in choices.get("time") if column not in present]:
+        made.update(time=(), horizon=None)
+        gone.append(f"the follow-up time {quoted(absent)}")
+    if (weights := choices.get("weights")) and weights not in present:
+        made["weights"] = None
+        gone.append(f"the weights {quote(weights)}")
     if absent := [column for column in choices.get("panel") if column not in present]:
         made["panel"] = ()
         gone.append(f"the panel with {quoted(absent)}")

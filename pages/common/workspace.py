@@ -89,10 +89,12 @@ def data_settings(data: loading.Loaded) -> Settings:
     values["types"] = {name: kind for name, kind in values["types"].items() if name in others or (name, kind) in own}
     values["id_column"] = values["id_column"] if values["id_column"] in others else None
     values["group"] = values["group"] if values["group"] in others else None
-    for name in ("by", "order"):
+    for name in ("by", "order", "weights"):
         values[name] = values[name] if values[name] in others else None
     values["per_subgroup"] &= values["by"] == choices.get("by")
     values["score"] = values["score"] if all(_score_column(own, frame) in others for own in values["score"]) else ()
+    if not (values["time"] and others.issuperset(values["time"])):
+        values |= {"time": (), "horizon": None}
     if values["class_levels"] or values["per_subgroup"]:
         values["max_error"] = None
     return Settings(**values)

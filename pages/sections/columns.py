@@ -21,6 +21,7 @@ _NO_GROUP = "\0none"
 _COPIES = "\0copies"
 _GUESS = "\0guess"
 _DECISIONS_IN_SIGHT = 3
+_AS_IN_THE_TABLE: dict = {"time": (), "horizon": None, "prevalence": None, "score": ()}
 _TYPES = {
     "number": "number",
     "category": "category",
@@ -33,6 +34,8 @@ _TYPES = {
 _REMEDIES = {
     "missing": "Count {} as missing",
     "score": "Test that model",
+    "time": "Allow for follow-up",
+    "weights": "Use the weights",
     "exclude": "Leave it out",
     "id": "It is an id",
     "date": "Use it as a date",
@@ -60,7 +63,14 @@ def target_controls(data: Loaded, ws: Workspace | None) -> None:
         with positive:
             now = (ws.dataset.positive if ws else None) or classes[0]
             tip = "The outcome that matters most, such as the disease. It is shown first."
-            choices.kept(st.selectbox, "Positive class", "positive", classes, showing=now, help=tip)
+            choices.kept(
+                st.selectbox,
+                "The event" if settings.time else "Positive class",
+                "positive",
+                classes,
+                showing=now,
+                help=tip,
+            )
             if len(classes) > 2:
                 merge: dict = {"showing": settings.against_rest, "on_pick": lambda on: _set_against_rest(on, now)}
                 choices.kept(st.toggle, "This against the rest", "against_rest", **merge)
@@ -170,8 +180,10 @@ def _settle(action: str, subject: str) -> None:
         now = choices.get("reading")
         kept = [marker for marker in now.not_missing if marker != subject]
         choices.put("reading", replace(now, missing=(*now.missing, subject), not_missing=kept))
-    elif action == "score":
-        choices.put("score", subject.split("\n"))
+    elif action in ("score", "time"):
+        choices.put(action, subject.split("\n"))
+    elif action == "weights":
+        choices.put(action, subject)
     elif action == "exclude":
         choices.put("exclude", (*choices.get("exclude"), subject))
     else:
@@ -221,7 +233,7 @@ def _guess_types() -> None:
 
 def _classes(data: Loaded) -> tuple[str, ...]:
     """The target's own classes, before any are merged."""
-    plain = replace(data_settings(data), positive=None, against_rest=False)
+    plain = replace(data_settings(data), positive=None, against_rest=False, **_AS_IN_THE_TABLE)
     try:
         with data.remembering():
             return dataset_of(data.table.frame, plain).classes

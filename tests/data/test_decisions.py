@@ -103,7 +103,8 @@ def test_copies_are_grouped_and_join_the_groups_that_they_cross():
 )
 def test_what_is_no_measurement_is_set_aside_until_it_is_asked_for(name, values, target):
     found = dataset({name: values}, target)
-    assert (list(found.X), found.warnings) == (["a", "b", "c"], ())
+    assert list(found.X) == ["a", "b", "c"]
+    assert [own.remedies for own in found.pitfalls] == [(("time", name),)] * (found.roles[name].kind == "follow-up")
     assert shlex.split(found.notes[0].partition("To undo:")[2]) == ["--include", name]
     undone = dataset({name: values}, target, include=[name])
     assert name in undone.X

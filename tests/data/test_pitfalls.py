@@ -70,7 +70,7 @@ def test_noise_raises_nothing():
 
 
 def test_doubtful_follow_up_time():
-    assert remedies("tenure", WAIT, "churn") == [("exclude", "tenure")]
+    assert remedies("tenure", WAIT, "churn") == [("time", "tenure")]
     assert remedies("duration", WAIT, "status") == [("exclude", "duration")]
     assert remedies("time", np.where(SICK, WAIT // 3, WAIT)) == [("exclude", "time")]
     assert remedies("marital status", SICK, "time", WAIT) == [("exclude", "marital status")]
@@ -112,4 +112,6 @@ def test_gaps_that_give_the_outcome_away():
 def test_the_public_tables_raise_only_their_one_follow_up_time(public_data):
     frames = {path.stem: mkl.read_table(path).frame for path in public_data.glob("tables/*.csv")}
     found = {name: make_dataset(frame, target=suggest_target(frame)).pitfalls for name, frame in frames.items()}
-    assert [(name, each.remedies) for name in found for each in found[name]] == [("wpbc", (("exclude", "time"),))]
+    assert [(name, each.remedies) for name in found for each in found[name]] == [
+        ("wpbc", (("time", "time"), ("exclude", "time")))
+    ]

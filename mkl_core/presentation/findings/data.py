@@ -13,6 +13,7 @@ from mkl_core.reading.table import Table
 from mkl_core.studies.wording import finding_of
 
 NO_MEASUREMENTS = "This table has only a model's scores. To see which measurements matter, give those beside them."
+HORIZON = "Every page asks about the event by this time. A later one has more events, and fewer rows to tell of them."
 
 
 def shape(table: Table) -> str:
