@@ -49,7 +49,7 @@ def held_out(cohort: Cohort, horizon: float, seed: int) -> Array:
     coded = ((coded - coded.mean()) / coded.std()).fillna(0).to_numpy()
     frame = X.assign(status=events.astype(int), time=times)
     for train, test in StratifiedKFold(5, shuffle=True, random_state=seed).split(X, events):
-        model = mkl.fit_model(frame.iloc[train], mkl.Settings("status", time="time", horizon=horizon), test=False)
+        model = mkl.fit_model(frame.iloc[train], mkl.Settings("status", time=("time",), horizon=horizon), test=False)
         risks[0, test] = model.predict_proba(X.iloc[test])[:, 1]
         rivals = CoxPHSurvivalAnalysis(alpha=10), RandomSurvivalForest(100, min_samples_leaf=15, random_state=seed)
         for place, rival in enumerate(rivals, start=1):
@@ -70,7 +70,7 @@ def speed(rows: int = 3_000) -> float:
 
     censored = X.assign(status=(event <= left).astype(int), time=np.minimum(event, left))
     whole = study(X.assign(status=(event <= 0.5).astype(int)), mkl.Settings("status"))
-    return study(censored, mkl.Settings("status", time="time", horizon=0.5)) / whole
+    return study(censored, mkl.Settings("status", time=("time",), horizon=0.5)) / whole
 
 
 def main() -> None:

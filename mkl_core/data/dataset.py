@@ -351,13 +351,16 @@ def _doubts(
     kept = {name for made in decisions if made.undone for name in made.columns}
     found = pitfalls(usable, {*features.asked.types, *features.dates, *kept}, kept, target, outcome)
     reserved = {own.role.kind for own in features.asked.reserved.values()}
-    if "follow-up" not in reserved and (time := follow_up_time(features.rows, features.roles, target, outcome)):
+    time = follow_up_time(features.rows, features.roles, target, outcome)
+    if time and "follow-up" not in reserved and kept.isdisjoint(time):
         found = [
             follow_up_offer(time, target, time[0] in usable),
             *(own for own in found if ("exclude", time[0]) not in own.remedies),
         ]
     if "weight" not in reserved:
-        found += [weights_offer(name) for name, role in features.roles.items() if role.kind == "weight"][:1]
+        found += [
+            weights_offer(name) for name, role in features.roles.items() if role.kind == "weight" and name not in kept
+        ][:1]
     if "score" not in reserved and (likely := likely_scores(_unsettled(usable, features.asked), outcome)):
         found.insert(0, model_output(likely))
     numbers |= {name: column for name, column in usable.items() if features.roles[name].kind == "number"}

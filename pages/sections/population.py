@@ -45,7 +45,7 @@ def in_use(ws: Workspace | None) -> None:
     for name, label in backs.items():
         if choices.get(name):
             with st.container(horizontal=True, vertical_alignment="center", wrap=False):
-                show.aside(said.get(name))
+                show.aside(said.get(name, ""))
                 back: dict[str, Any] = {"on_click": choices.put, "args": (name, None)}
                 if ws is None and name == "time" and choices.get("horizon"):
                     st.button("Use the usual horizon", on_click=choices.put, args=("horizon", None))

@@ -71,8 +71,8 @@ def test_noise_raises_nothing():
 
 def test_doubtful_follow_up_time():
     assert remedies("tenure", WAIT, "churn") == [("time", "tenure")]
-    assert remedies("duration", WAIT, "status") == [("exclude", "duration")]
-    assert remedies("time", np.where(SICK, WAIT // 3, WAIT)) == [("exclude", "time")]
+    assert remedies("duration", WAIT, "status") == [("time", "duration")]
+    assert remedies("time", np.where(SICK, WAIT // 3, WAIT)) == [("time", "time")]
     assert remedies("marital status", SICK, "time", WAIT) == [("exclude", "marital status")]
     assert remedies("tenure", WAIT, "churn", exclude=["tenure"]) == []
 
