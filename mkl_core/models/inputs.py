@@ -165,6 +165,25 @@ def group_codes(groups: Any, n_rows: int) -> Array | None:
     return codes
 
 
+def row_weights_of(sample_weight: Any, n_rows: int) -> Array | None:
+    """A copy of the weights as given, checked: one finite number of 0 or more for each row, and not all 0."""
+    if sample_weight is None:
+        return None
+    try:
+        weights = np.array(np.asarray(sample_weight), dtype=float)
+    except (TypeError, ValueError):
+        raise InputError("sample_weight holds something other than numbers. Give a number for each row.") from None
+    if weights.shape != (n_rows,):
+        raise InputError(
+            f"There are {n_rows:,} rows but sample_weight has shape {weights.shape}. Give one for each row."
+        )
+    if (bad := np.flatnonzero(~np.isfinite(weights) | (weights < 0))).size:
+        raise InputError(f"sample_weight is {weights[bad[0]]:g} in row {bad[0] + 1}. Use finite numbers of 0 or more.")
+    if not weights.any():
+        raise InputError("sample_weight is zero in every row. At least one weight must be above zero.")
+    return weights
+
+
 def signs(codes: Array, n_classes: int) -> Array:
     """±1 targets of shape (outputs, rows): one output for two classes, else each class against the rest."""
     outputs = np.array([1]) if n_classes == 2 else np.arange(n_classes)
