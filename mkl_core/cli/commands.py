@@ -161,16 +161,16 @@ def calibrate(options: StudyOptions, as_json: AsJson = False) -> None:
 
 
 def _trial_json(trial: Trial, levels: tuple[float, ...]) -> dict[str, Any]:
-    shares = {kind: float(getattr(trial, kind).mean()) for kind in ("right", "wrong", "referred")}
     return {
         "label": trial.result.label,
         "guarantee": trial.result.guarantee,
         "test_rows": trial.result.n_test,
+        **({} if trial.result.sample_weight is None else {"effective_size": trial.result.effective_size()}),
         "finding": trial.finding,
         "in_use": {
             "class_levels": trial.promise.levels,
             "out_of_reach": trial.promise.out_of_reach,
-            **shares,
+            **trial.shares,
             "kept": bool(trial.kept),
         },
         "levels": records(trial.result.counts(levels)),

@@ -46,7 +46,8 @@ class ClassRecord:
     """How one class fared on held-out rows, at the model's own promise.
 
     Of its ``rows``, a share was ``missed`` (left out of the set), got a ``wrong`` answer, or was ``referred``. The
-    class was the clear answer for ``answered`` rows of any class, and a share of those were ``right``.
+    class was the clear answer for ``answered`` rows of any class, and a share of those were ``right``. If the rows
+    had weights, the class is that ``share`` of the population.
     """
 
     label: str
@@ -56,6 +57,7 @@ class ClassRecord:
     referred: float
     answered: int
     right: float
+    share: float | None = None
 
 
 @dataclass(frozen=True)

@@ -43,6 +43,12 @@ class Sample:
         """A code from 0 for each row's group, or for the row itself: what is independent of the rest."""
         return np.arange(len(self)) if self.groups is None else pd.factorize(self.groups)[0]
 
+    @property
+    def class_shares(self) -> pd.Series:
+        """In the population, the commonest first."""
+        weights = pd.Series(np.ones(len(self)) if self.weights is None else self.weights)
+        return (weights.groupby(self.y).sum() / weights.sum()).sort_values(ascending=False, kind="stable")
+
     def on(self, rows: Array, columns: list[str] | None = None) -> "Sample":
         """Some of the rows, by number or by mask, and perhaps only some of the columns."""
         groups, weights = (None if held is None else held[rows] for held in (self.groups, self.weights))

@@ -14,6 +14,7 @@ from mkl_core.presentation import findings, withheld
 from mkl_core.presentation.catalogue import charts_of, relevance_charts, reported
 from mkl_core.presentation.markup import Section, templates
 from mkl_core.presentation.plots import performance
+from mkl_core.presentation.plots.survival import kaplan_meier
 from mkl_core.presentation.story.facts import Facts
 from mkl_core.presentation.story.telling import every_slide
 from mkl_core.presentation.story.words import Words
@@ -76,19 +77,22 @@ def html_report(
     described = without_ids or settings.to_json()
     if len(described) > _LONGEST_SETTINGS:
         described = described[:_LONGEST_SETTINGS] + "\n… cut short. Download the settings file for the whole."
+    whom = tested.chosen.population
+    asked = f"{quote(whom.follow_up.event)} {whom.follow_up.by}" if whom.follow_up else f"“{dataset.target}”"
     page = templates().get_template("report.html")
     return page.render(
         classifying=dataset_of(frame, settings).task == "classification",
         title=f"Kernelscope report: {name}",
         summary=(
-            f"Predicting “{dataset.target}” from {counted(dataset.X.shape[1], 'measurement')}, "
-            f"on {len(dataset.y):,} rows."
+            f"Predicting {asked} from {counted(dataset.X.shape[1], 'measurement')}, "
+            f"on {len(dataset.y):,} rows{' whose outcome by then is known' * bool(whom.n_left)}."
         ),
         with_rows=with_rows,
         privacy=withheld.HOLDS_ROWS if with_rows else withheld.SUMMARIES_ONLY,
         ids_withheld=bool(without_ids),
         warnings=[told(text) for text in (*warnings, *dataset.warnings)],
         sections=[
+            *_follow_up_sections(tested),
             *evidence,
             _relevance_section(relevance, refits, [*map(told, dataset.notes)], with_rows),
             _calibration_section(tested, with_rows),
@@ -101,12 +105,20 @@ def html_report(
         guarantees=[
             f"{r.label}: {findings.calibration.guarantee(r.guarantee, scored.promise)}" for r in tested.results.values()
         ],
+        population=[*findings.population.assumed(whom), *findings.population.described(tested.chosen)],
         settings=settings,
         settings_json=described,
         digest=digest(frame),
         version=version("kernelscope"),
         plotly_js=get_plotlyjs(),
     )
+
+
+def _follow_up_sections(study: CalibrationStudy) -> list[Section]:
+    if not study.dataset.follow_up:
+        return []
+    said, assumed = findings.data.question(study.dataset), findings.population.assumed(study.chosen.population)
+    return [Section("How the event comes about over time", [said], assumed, [kaplan_meier(study.dataset)], None)]
 
 
 def _sources_sections(frame: pd.DataFrame, settings: Settings) -> list[Section]:

@@ -56,10 +56,13 @@ class Resampling:
             return len(np.unique(self.units[among]))
         return round(effective_size(self.sampling[among], self.units[among]))
 
+    def totals(self, values: Array) -> Array:
+        """Each unit's weighted sum of a value for each prediction."""
+        return np.bincount(self.units, values * (1.0 if self.sampling is None else self.sampling))
+
     def mean(self, values: Array, among: Array | None = None) -> Array:
         counted = np.ones(len(values)) if among is None else among.astype(float)
-        counted = counted if self.sampling is None else counted * self.sampling
-        return ratio(*(self.weights @ np.bincount(self.units, part) for part in (values * counted, counted)))
+        return ratio(*(self.weights @ self.totals(part) for part in (values * counted, counted)))
 
 
 def ratio(above: Array, below: Array) -> Array:

@@ -11,6 +11,7 @@ import numpy as np
 from scipy import stats
 
 from mkl_core.arrays import Array
+from mkl_core.stats.weights import efficiency
 
 TOLERANCE = 1e-9
 TAIL = 0.025
@@ -53,28 +54,47 @@ def most_errors(chances: Array, tail: float) -> int:
 
 
 @lru_cache(maxsize=4_096)
-def error_band(n_calibration: int, n_test: int, confidence_level: float, tail: float = TAIL) -> tuple[float, float]:
-    """The range of one split's error rate, less a ``tail`` at each end."""
-    chances = error_chances(n_calibration, n_test, confidence_level)
+def error_band(
+    n_calibration: int, n_test: int, confidence_level: float, tail: float = TAIL, worth: float = 1.0
+) -> tuple[float, float]:
+    """The range of one split's error rate, less a ``tail`` at each end.
+
+    Under weights, ``n_test`` is an effective size, and the calibration rows are ``worth`` that share of their number.
+    """
+    chances = error_chances(n_calibration, n_test, confidence_level, ceil(worth * n_calibration))
     low, high = (most_errors(chances, own) / max(n_test, 1) for own in (1 - tail, tail))
     return low, high
 
 
 @lru_cache(maxsize=64)
-def running_band(n_calibration: int | None, n_test: int, confidence_level: float) -> tuple[Array, Array]:
+def running_band(
+    n_calibration: int | None, n_test: int, confidence_level: float, weights: tuple[float, ...] | None = None
+) -> tuple[Array, Array]:
     """Bounds on the count of errors so far that hold along the whole run, in 95% of simulated runs.
 
-    ``n_calibration`` is None for an online run, whose errors are independent.
+    ``n_calibration`` is None for an online run, whose errors are independent. An error counts as its row's weight.
     """
     generator = np.random.default_rng(0)
     rates: Array | float = 1 - confidence_level
     if n_calibration is not None:
         failing = failing_ranks(n_calibration, confidence_level)
-        rates = generator.beta(failing, n_calibration + 1 - failing, (_RUNS, 1)) if failing else 0.0
-    runs = (generator.random((_RUNS, n_test), dtype=np.float32) < rates).cumsum(axis=1, dtype=np.int16)
+        worth = 1 if weights is None else efficiency(np.array(weights))
+        rates = generator.beta(worth * failing, worth * (n_calibration + 1 - failing), (_RUNS, 1)) if failing else 0.0
+    errors = generator.random((_RUNS, n_test), dtype=np.float32) < rates
+    runs = errors.cumsum(axis=1, dtype=np.int16) if weights is None else (errors * weights).cumsum(axis=1)
     ordered = np.sort(runs, axis=0)
     for depth in range(int(TAIL * _RUNS), -1, -2):
         low, high = ordered[depth].copy(), ordered[-1 - depth].copy()
         if ((runs >= low) & (runs <= high)).all(axis=1).mean() >= 1 - 2 * TAIL:
             break
     return low, high
+
+
+def running_errors(
+    missed: Array, weights: Array | None, n_calibration: int | None, confidence_level: float
+) -> tuple[Array, Array, Array]:
+    """The errors so far, and their `running_band`. The rows weigh 1 on average."""
+    if weights is None:
+        return missed.cumsum(), *running_band(n_calibration, len(missed), confidence_level)
+    weights = weights / weights.mean()
+    return (missed * weights).cumsum(), *running_band(n_calibration, len(missed), confidence_level, tuple(weights))

@@ -1,7 +1,7 @@
 """The figures that a paper reports, with 95% intervals, from plain arrays of held-out predictions."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from scipy import stats
@@ -12,6 +12,7 @@ from mkl_core.arrays import Array
 from mkl_core.stats.bootstrap import Resampling, ratio
 from mkl_core.stats.coverage import TAIL
 from mkl_core.stats.proportions import share_interval
+from mkl_core.stats.weights import effective_size
 
 _ROC_STEPS = 200
 
@@ -40,9 +41,29 @@ def diagnostic_figures(actual: Array, called: Array, among: Array, resampling: R
     return {
         "sensitivity": share(called, among & actual, resampling),
         "specificity": share(~called, among & ~actual, resampling),
-        "ppv": share(actual, among & called, resampling),
-        "npv": share(~actual, among & ~called, resampling),
+        "ppv": _predictive_value(actual, among & called, resampling),
+        "npv": _predictive_value(~actual, among & ~called, resampling),
     }
+
+
+def _predictive_value(right: Array, called: Array, resampling: Resampling) -> Estimate:
+    """One class may weigh far more than the other. So a false call that happened not to occur must count at its weight.
+
+    Each end adds one unit of the opposite class, as Fay and Feuer's does. Equal weights give Clopper and Pearson's.
+    """
+    found = share(right, called, resampling)
+    if resampling.sampling is None or not called.any():
+        return found
+
+    def least(own: Array) -> float:
+        hits, rest, others = (resampling.totals(rows) for rows in (own & called, ~own & called, ~own))
+        if not (hits.any() and others.any()):
+            return float(hits.any())
+        rest = np.append(rest, others @ others / others.sum())
+        reach = stats.f.isf(TAIL, 2 * effective_size(rest), 2 * effective_size(hits))
+        return float(1 / (1 + reach * rest.sum() / hits.sum()))
+
+    return replace(found, low=min(found.low, least(right)), high=max(found.high, 1 - least(~right)))
 
 
 def clear_figures(truth: Array, sets: Array, resampling: Resampling) -> dict[str, Estimate]:
@@ -76,12 +97,15 @@ def auc(actual: Array, scores: Array, resampling: Resampling, fits: Array | None
     return _bounded(ratio(ordered, pairs), fewer, most=3 * fewer)
 
 
-def roc_curve(actual: Array, scores: Array, fits: Array | None = None) -> tuple[Array, Array]:
+def roc_curve(
+    actual: Array, scores: Array, fits: Array | None = None, weights: Array | None = None
+) -> tuple[Array, Array]:
     """Sensitivity at evenly spaced false-positive rates, averaged over the fits as `auc` weighs them."""
-    rates, total, pairs = np.linspace(0, 1, _ROC_STEPS + 1), np.zeros(_ROC_STEPS + 1), 0
+    rates, total, pairs = np.linspace(0, 1, _ROC_STEPS + 1), np.zeros(_ROC_STEPS + 1), 0.0
     for rows in _rows_of_each(fits, len(actual)):
-        if weight := actual[rows].sum() * (~actual[rows]).sum():
-            total += weight * np.interp(rates, *metrics.roc_curve(actual[rows], scores[rows])[:2])
+        own = np.ones(len(rows)) if weights is None else weights[rows]
+        if weight := (own @ actual[rows]) * (own @ ~actual[rows]):
+            total += weight * np.interp(rates, *metrics.roc_curve(actual[rows], scores[rows], sample_weight=own)[:2])
             pairs += weight
     return np.append(0, rates), np.append(0, ratio(total, np.array(pairs)))
 
@@ -100,11 +124,12 @@ def cumulative_gains(
         rows = rows[np.argsort(-scores[rows])]
         weights = resampling.drawn(rows)
         ends = np.flatnonzero(np.r_[True, scores[rows][1:] != scores[rows][:-1], True])
+        above = np.append(0, weights[0].cumsum())[ends]
         for total, part in ((seen, weights), (found, weights * actual[rows])):
             so_far = np.pad(part.cumsum(axis=1), ((0, 0), (1, 0)))[:, ends]
-            total += make_interp_spline(ends / len(rows), so_far, k=1, axis=1)(percentiles)
+            total += make_interp_spline(above / above[-1], so_far, k=1, axis=1)(percentiles)
     caught = np.array([np.interp(np.multiply(shares, x[-1]), x, y) for x, y in zip(seen, found, strict=True)])
-    n_events, prevalence = resampling.count(actual), float(actual.mean())
+    n_events, prevalence = resampling.count(actual), float(np.average(actual, weights=resampling.sampling))
     return [_caught(values, n_events, prevalence) for values in ratio(caught, found[:, -1:]).round(12).T]
 
 

@@ -28,9 +28,29 @@ def reliability(actual: Array, risks: Array, units: Array | None = None, weights
     table = pd.DataFrame(
         {"cases": rows.groupby("band").size(), "given": sums["risk"] / total, "observed": sums["actual"] / total}
     )
-    independent = np.floor(total**2 / (by_unit**2).groupby("band").sum() + 1e-9)
+    independent = total**2 / (by_unit**2).groupby("band").sum()
+    if weights is not None:
+        independent *= _against_expected(rows, table["given"])
+    independent = np.floor(independent + 1e-9).clip(lower=1)
     tail = TAIL / len(table)
     table["low"] = stats.binom.ppf(tail, independent, table["given"]) / independent
     table["high"] = stats.binom.ppf(1 - tail, independent, table["given"]) / independent
     table["beyond luck"] = ~table["observed"].between(table["low"], table["high"])
     return table.reset_index(drop=True)
+
+
+def _against_expected(rows: pd.DataFrame, given: pd.Series) -> pd.Series:
+    """The weight of a band's typical row, over what it would be if the risk were right.
+
+    Where the controls weigh far more than the cases, a band may hold none by chance, and would then seem precise.
+    """
+
+    def typical(among: Array, extra: float = 0) -> pd.Series:
+        own = rows["weight"] * among
+        return ((own**2).groupby(rows["band"]).sum() + extra**2) / (own.groupby(rows["band"]).sum() + extra)
+
+    actual, weights = rows["actual"].to_numpy(dtype=bool), rows["weight"].to_numpy()
+    events, others = (
+        typical(own, np.average(weights, weights=weights * own if own.any() else None)) for own in (actual, ~actual)
+    )
+    return typical(np.ones(len(rows))) / ((1 - given) * events + given * others)

@@ -13,6 +13,17 @@ def effective_size(weights: Array, units: Array | None = None) -> float:
     return float(weights.sum() ** 2 / np.sum(weights**2)) if weights.any() else 0.0
 
 
+def efficiency(weights: Array | None) -> float:
+    """The share of their number that the rows are worth."""
+    return 1.0 if weights is None or not len(weights) else round(effective_size(weights) / len(weights), 9)
+
+
+def weighted_quantile(values: Array, shares: Array | list[float] | float, weights: Array | None) -> Array:
+    if weights is None:
+        return np.quantile(values, shares)
+    return np.quantile(values, shares, method="inverted_cdf", weights=weights)
+
+
 def at_prevalence(weights: Array | None, events: Array, prevalence: float) -> Array:
     """Rescaled within the ``events`` and within the rest, so that the events have that share. Their mean is 1."""
     weights = np.ones(len(events)) if weights is None else weights

@@ -8,7 +8,7 @@ import pandas as pd
 from mkl_core.conformal.given_scores import UNSEEN_ROWS
 from mkl_core.conformal.guarantee import too_few_groups
 from mkl_core.phrases import a_promise, counted, level, listing, percent, quote, quoted
-from mkl_core.presentation.findings import clear_answers
+from mkl_core.presentation.findings import clear_answers, population
 from mkl_core.presentation.findings.panel import lacks
 from mkl_core.presentation.findings.promise import APPROXIMATE, never_ruled_out
 from mkl_core.stats.coverage import rows_needed
@@ -33,6 +33,7 @@ GUARANTEES = {
         "The promise is only approximate: a panel chosen on these same rows fits them better than it will fit new "
         "ones. With many columns and few rows, errors can be several times those promised."
     ),
+    "weighted": "The promise is only approximate: the rows that a case is ranked among have unequal weights.",
     "none": "No guarantee: as published, the distance is learned from the very rows that it then scores.",
 }
 GROUP_NOTE = (
@@ -73,7 +74,7 @@ def guarantee(kind: str, promise: Promise) -> str:
 
 def weakness(result: MethodResult | OnlineRun) -> str | None:
     """What must be said of a method whose guarantee is less than full."""
-    if result.guarantee in ("groups", "panel"):
+    if result.guarantee in ("groups", "panel", "weighted"):
         return GUARANTEES[result.guarantee]
     return None if result.guarantee == "full" else f"{result.label}. {GUARANTEES[result.guarantee]}"
 
@@ -97,8 +98,9 @@ def too_few(result: MethodResult, at: At) -> str | None:
 
 def cautions(results: Sequence[MethodResult], at: At) -> list[str]:
     given = (UNSEEN_ROWS if UNSEEN_ROWS in result.notes else None for result in results)
-    said = [*given, *(text for result in results for text in (weakness(result), too_few(result, at)))]
-    return list(dict.fromkeys(filter(None, said)))
+    assumed = [text for result in results for text in population.assumed(result.population)]
+    said = [*given, *assumed, *(text for result in results for text in (weakness(result), too_few(result, at)))]
+    return [text for text in dict.fromkeys(said) if text and not (assumed and text == GUARANTEES["weighted"])]
 
 
 def scale_ignored(keys: Iterable[str | None], settings: Settings, task: str) -> list[str]:
@@ -150,7 +152,7 @@ def how_tested(study: CalibrationStudy) -> list[str]:
     notes = [*lacks(study.chosen.lacks), *(note for result in results for note in result.notes if note != UNSEEN_ROWS)]
     if study.chosen.weights is not None and (added := study.chosen.added_members):
         notes.append(f"{earned(study.chosen.weights, added)}.")
-    notes += _narrow_kernels(study)
+    notes = [*population.described(study.chosen), *notes, *_narrow_kernels(study)]
     notes += scale_ignored(study.results, study.settings, dataset.task)
     trial = Trial.of(study.chosen, study.settings)
     if trial.count() < len(dataset.y):
@@ -192,7 +194,7 @@ def standings(entries: Sequence[tuple[int | None, MethodResult]], at: At) -> tup
     for k, result in entries:
         record = {"Method": result.label, "k": str(k or "")}
         for promise in LEVELS:
-            counts = [vague.sum() for vague in result.inefficiency(promise)]
+            counts = result.totals(np.concatenate(result.inefficiency(promise)))
             spread = f" ± {np.std(counts, ddof=1):.0f}" if len(counts) > 1 else ""
             record[level(promise)] = f"{np.mean(counts):.0f}{spread} ({result.error(promise):.1%})"
         gap, margin = difference(result, best, at)
@@ -203,6 +205,7 @@ def standings(entries: Sequence[tuple[int | None, MethodResult]], at: At) -> tup
             "cross": "weaker",
             "groups": "approximate",
             "panel": "approximate",
+            "weighted": "approximate",
             "none": "none",
         }[result.guarantee]
         records.append(record)

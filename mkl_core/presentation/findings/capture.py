@@ -3,6 +3,7 @@
 import pandas as pd
 
 from mkl_core.phrases import counted, level, percent, quote
+from mkl_core.presentation.findings import population
 from mkl_core.presentation.findings.performance import FEWEST_TO_JUDGE, rival_name, written
 from mkl_core.stats.metrics import gap
 from mkl_core.studies.calibration.capture import CaptureStudy
@@ -26,11 +27,16 @@ def title(study: CaptureStudy) -> str:
 
 @finding_of.register
 def headline(study: CaptureStudy) -> str:
+    return population.opened(_caught(study), study.population)
+
+
+def _caught(study: CaptureStudy) -> str:
     event, share = quote(study.event), written("caught", study.caught)
     if not study.n_events:
         return f"Inconclusive: no case of {event} was tested."
     if study.n_events < FEWEST_TO_JUDGE:
         tested = counted(study.n_events, "group" if study.grouped else "row")
+        tested = f"the weighted equal of {tested}" if study.population.weighted else tested
         return f"Inconclusive: {event} was tested in only {tested}. Looking at {_the_top(study)} caught {share} of it."
     if not beats_chance(study):
         return (
@@ -78,8 +84,9 @@ def how_counted(study: CaptureStudy) -> list[str]:
         ranked = f"The cases are ranked by your model's output for {event}"
     said = [f"{ranked}, and ties share the last places. The 95% intervals are approximate, and resample whole {unit}s."]
     if study.n_events:
+        here = "in the weighted rows" if study.population.weighted else "here"
         said.append(
-            f"The figures hold only where {event} is as common as here: {percent(study.prevalence)} of cases. "
+            f"The figures hold only where {event} is as common as {here}: {percent(study.prevalence)} of cases. "
             "They are no part of the promise."
         )
     if not (study.chosen.scored.gives_risks or study.given):

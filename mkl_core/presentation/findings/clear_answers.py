@@ -25,7 +25,7 @@ def headline(trial: Trial) -> str:
     if not trial.kept:
         verdict = f"The promise was broken for {quoted(table.loc[table['short'], 'class']) or 'them together'}"
     held = f"{verdict}: {f'{errors} were' if trial.wrong.any() else 'none was'} wrong."
-    decided = f"{asked} {percent(1 - trial.referred.mean())} of held-out cases, and referred the rest."
+    decided = f"{asked} {percent(1 - trial.price)} of held-out cases, and referred the rest."
     return " ".join(filter(None, [decided, held, promise.note, _overlooked(trial)]))
 
 

@@ -3,7 +3,7 @@
 import pandas as pd
 
 from mkl_core.phrases import counted, figure, listing, quote, quoted
-from mkl_core.presentation.findings import promise
+from mkl_core.presentation.findings import population, promise
 from mkl_core.presentation.findings.calibration import GUARANTEES
 from mkl_core.studies.decision.study import DecisionStudy
 from mkl_core.studies.decision.worth import BLIND, CURRENT, ORDINARY, ORDINARY_REFERRING, REFER, Bill, Saving, Worth
@@ -97,9 +97,11 @@ def mistakes(positive: str | None, n_classes: int) -> str:
 
 
 def assumptions(study: DecisionStudy) -> list[str]:
+    whom = study.recommendation.population
+    mix = f"the mix of classes {population.where(whom)}" if whom.weighted else "the table's mix of classes"
     said = [
         "Assumed: “not sure” and “no answer” are both referred, a referral ends in the right answer, a right answer "
-        "costs nothing, and new cases have the table's mix of classes.",
+        f"costs nothing, and new cases have {mix}.",
         "Where levels were searched for, each held-out row is priced at levels chosen without it. The ranges are "
         f"approximate 95% intervals, and take your costs{' and rates' * bool(study.settings.current_practice)} as "
         f"exact. {promise.APPROXIMATE}",

@@ -6,6 +6,7 @@ from math import isfinite
 import pandas as pd
 
 from mkl_core.phrases import counted, figure, level, listing, percent, quote, quoted
+from mkl_core.presentation.findings import population
 from mkl_core.presentation.findings.few_groups import more, too_few
 from mkl_core.presentation.findings.relevance import adjusted
 from mkl_core.studies.dependencies import claimed_columns
@@ -140,7 +141,7 @@ def cautions(study: PanelStudy, size: int | None = None) -> list[str]:
             f"{level(study.settings.confidence_level)} promise, so no panel can be called enough. Lower the level."
         )
     if study.dataset.classes:
-        shares = pd.Series(study.dataset.y).value_counts(normalize=True)
+        shares = study.dataset.class_shares
         if study.named is not None and study.table["accuracy"].iloc[-1] < shares.iloc[0] + verdicts.POINTS_ALLOWED:
             said.append(
                 f"Accuracy says little here: always answering {quote(shares.index[0])} would score "
@@ -177,6 +178,7 @@ def how_tested(study: PanelStudy) -> list[str]:
     ]
     if study.dataset.groups is not None:
         said.append("Each group stays on one side of every split, and the margins count groups rather than rows.")
+    said += population.described(whole.result)
     if whole.count() < len(study.dataset.y):
         said.append(f"{whole.count():,} of the {len(study.dataset.y):,} rows were tested.")
     if study.total > LARGEST_PANEL + 1:

@@ -4,8 +4,10 @@ import numpy as np
 import pandas as pd
 
 from mkl_core.phrases import counted, listing, percent, quote
+from mkl_core.presentation.findings import population
 from mkl_core.stats.metrics import Estimate, gap
 from mkl_core.studies.calibration.performance import Performance, Scored
+from mkl_core.studies.calibration.population import Population
 from mkl_core.studies.calibration.trial import Trial
 
 _SHARES = {"sensitivity": "Sensitivity", "specificity": "Specificity", "ppv": "PPV", "npv": "NPV"}
@@ -29,7 +31,8 @@ def headline(study: Performance, name: str | None) -> str:
     clear = (
         f"{written('wrong_when_clear', wrong)} of clear answers are wrong" if wrong.n_units else "no answer is clear"
     )
-    said = [f"AUC for {subject(name)}: {written('auc', own['auc'])}.", standing(study, name)]
+    by = f" {study.dataset.follow_up.by}" if study.dataset.follow_up else ""
+    said = [f"AUC for {subject(name)}{by}: {written('auc', own['auc'])}.", standing(study, name)]
     return " ".join([*filter(None, said), f"At {study.promise.name}, {clear}."])
 
 
@@ -102,6 +105,8 @@ def how_counted(study: Performance, name: str | None) -> list[str]:
         rows = counted(len(np.unique(study.rows)), "row")
         said = [f"From your model's output for {rows}. The intervals are approximate, and resample whole {unit}s."]
         said += ["Our blend is fitted on the measurements, and scored on rows that it did not see."] * bool(study.rival)
+    if study.weights is not None:
+        said.append("Every figure is weighted, and its interval allows for that. A count of cases is not weighted.")
     if not study.chosen.by_class:
         said.append("RMSE and MAE are in the target's units, and lower is better. R² is 0 for guessing the mean.")
         if study.log_scale:
@@ -116,7 +121,8 @@ def how_counted(study: Performance, name: str | None) -> list[str]:
         f"several labels or none at {study.promise.name}, so it describes the easier cases.",
         *["The promise counts the referred cases too, so clear answers alone can be wrong more often than it allows."]
         * (not study.promise.selective),
-        "PPV and NPV hold only where the classes are as common as in this table. A lower Brier score is better.",
+        f"PPV and NPV hold only where the classes are as common as {population.where(Population.of(study.dataset))}. "
+        "A lower Brier score is better.",
     ]
     if study.given and not study.chosen.gives_risks:
         said.append("The scores are not risks, so they have no Brier score. A logistic link picks the likeliest label.")

@@ -9,7 +9,7 @@ from mkl_core.conformal.guarantee import too_few_groups
 from mkl_core.data.origin import ClassRecord
 from mkl_core.data.subgroups import Subgroups
 from mkl_core.phrases import counted, figure, level, listing, percent, quote, quoted
-from mkl_core.presentation.findings import clear_answers
+from mkl_core.presentation.findings import clear_answers, population
 from mkl_core.stats.coverage import rows_needed
 from mkl_core.studies.calibration.intervals import IntervalResult
 from mkl_core.studies.calibration.trial import Trial
@@ -23,20 +23,24 @@ _CLASSES_NAMED = 3
 
 @finding_of.register
 def headline(trial: Trial) -> str:
+    return population.opened(_how_it_fared(trial), trial.result.population)
+
+
+def _how_it_fared(trial: Trial) -> str:
     if not trial.classifying:
-        return " ".join(filter(None, [_of_intervals(trial), _short_fifths(trial), _widths(trial.prices)]))
+        return " ".join(filter(None, [_of_intervals(trial), _short_fifths(trial), _widths(trial)]))
     if trial.promise.selective:
         return clear_answers.headline(trial)
     return " ".join(filter(None, [results(trial), verdict(trial), trial.promise.note]))
 
 
 def results(trial: Trial) -> str:
-    right, wrong, referred = (percent(kind.mean()) for kind in (trial.right, trial.wrong, trial.referred))
+    right, wrong, referred = map(percent, trial.shares.values())
     said = (
         f"At {trial.promise.name}, it was right for {right} of held-out cases, wrong for {wrong} "
         f"and referred {referred}."
     )
-    if both := (trial.wrong & trial.referred).mean():
+    if both := trial.mean(trial.wrong & trial.referred):
         return f"{said} The {percent(both)} whose short list lacked the truth count as both wrong and referred."
     return said
 
@@ -45,7 +49,7 @@ def verdict(trial: Trial) -> str:
     promise, table = trial.promise, trial.by_class.sort_values("wrong", ascending=False, kind="stable")
     allowed, hidden = trial.result.allowed(promise), hidden_class(trial)
     if not trial.result.kept_promise(promise) and not (promise.per_class and hidden):
-        silent = f"Counting the {percent((trial.missed & ~trial.wrong).mean())} with no answer, that"
+        silent = f"Counting the {percent(trial.mean(trial.missed & ~trial.wrong))} with no answer, that"
         broken = f"is more than luck explains, with {level(round(allowed, 4))} allowed."
         return f"{silent if (trial.missed != trial.wrong).any() else 'That'} {broken} {hidden}".strip()
     if promise.per_class and hidden:
@@ -53,7 +57,7 @@ def verdict(trial: Trial) -> str:
     if too_few_groups(trial.result.n_groups, 1 - allowed):
         return f"There are too few groups to tell whether the promise holds. {hidden}".strip()
     if not promise.per_class:
-        kept = "inside the promise" if trial.wrong.mean() <= allowed else "a gap that luck explains"
+        kept = "inside the promise" if trial.mean(trial.wrong) <= allowed else "a gap that luck explains"
         return f"With {level(allowed)} allowed, that is {kept}. {hidden}".strip()
     luck = ", within luck" * bool((table["wrong"] > 1 - table["confidence"] + 1e-9).any())
     if not trial.wrong.any():
@@ -85,7 +89,8 @@ def misses(missed: float, wrong: float, whom: str) -> str:
 def on_record(records: Sequence[ClassRecord], promise: Promise) -> str:
     """What a saved model remembers of its held-out test."""
     rows = [record.rows for record in records]
-    wrong, referred = np.average([(record.wrong, record.referred) for record in records], axis=0, weights=rows)
+    shares = [record.share for record in records if record.share is not None]
+    wrong, referred = np.average([(own.wrong, own.referred) for own in records], axis=0, weights=shares or rows)
     worst = max(records, key=lambda record: record.wrong)
     most = f" The most wrong was {percent(worst.wrong)} of {quote(worst.label)} ({counted(worst.rows, 'row')})."
     # The test's models had fewer rows, so a level that had to be lowered was lower still.
@@ -93,6 +98,7 @@ def on_record(records: Sequence[ClassRecord], promise: Promise) -> str:
     if promise.selective:
         answered = sum(record.answered for record in records)
         error = sum(record.answered * (1 - record.right) for record in records) / max(answered, 1)
+        error = wrong / (1 - referred) if shares and referred < 1 else error
         most = f" Of its clear answers, {percent(error)} were wrong." * bool(answered)
     test = "A test at the lower levels that part of its rows supported," if promise.lowered else test
     return (
@@ -112,7 +118,7 @@ def mostly_missed(records: Sequence[ClassRecord]) -> list[str]:
 
 def prices(trials: Mapping[str, Trial]) -> str:
     """By the kind of promise, with any that are still being worked out left off."""
-    each = (f"{percent(trial.referred.mean())} for {kind}" for kind, trial in trials.items())
+    each = (f"{percent(trial.price)} for {kind}" for kind, trial in trials.items())
     return f"Cases referred: {', '.join(each)}{'.' if len(trials) > 1 else ', …'}"
 
 
@@ -137,7 +143,7 @@ def never_ruled_out_within(promise: Promise, subgroups: Subgroups, calibration_s
 
 
 def _of_intervals(trial: Trial) -> str:
-    error, allowed = trial.missed.mean(), 1 - trial.promise.level
+    error, allowed = trial.mean(trial.missed), 1 - trial.promise.level
     judgement = "more than luck explains"
     if trial.kept:
         judgement = "inside the promise" if error <= allowed else "a gap that luck explains"
@@ -156,10 +162,12 @@ def _short_fifths(trial: Trial) -> str:
     return f"Some predictions get less than the promise: it missed {listing(named)}." if len(short) else ""
 
 
-def _widths(widths: Array) -> str:
-    if (endless := np.isinf(widths)).all():
+def _widths(trial: Trial) -> str:
+    if (endless := np.isinf(widths := trial.prices)).all():
         return "Its intervals are infinite."
-    usual = f"about {figure(widths[~endless].mean(), 3)} wide"
+    usual = f"about {figure(trial.mean(widths, ~endless), 3)} wide"
     if endless.any():
-        return f"Its intervals are infinite for {endless.sum():,} of {len(widths):,} cases, and otherwise {usual}."
+        some = f"{endless.sum():,} of {len(widths):,}"
+        some = some if trial.result.sample_weight is None else f"{percent(trial.mean(endless))} of"
+        return f"Its intervals are infinite for {some} cases, and otherwise {usual}."
     return f"Its intervals are {usual}."

@@ -3,6 +3,7 @@
 import pandas as pd
 
 from mkl_core.phrases import counted, level, percent, quote, quoted
+from mkl_core.presentation.findings import population
 from mkl_core.presentation.findings.few_groups import more
 from mkl_core.presentation.findings.p_values import p_text
 from mkl_core.presentation.findings.panel import width
@@ -108,6 +109,7 @@ def how_tried(study: EvidenceStudy, trials: SourceTrials) -> list[str]:
         f"{counted(len(whole.result.splits), 'split')}, among the held-out rows that have the source. Small "
         "differences may be luck."
     ]
+    said += population.described(whole.result)
     if study.settings.adjust_for:
         said.append(
             "The predictor is not adjusted, so a source that only echoes what was adjusted for may still help it."

@@ -111,7 +111,7 @@ def too_small(study: SubgroupStudy) -> list[str]:
 def _(price: SubgroupPrice) -> str:
     errors = price.before.errors
     cost = cost_of(errors.classifying)
-    what, (was, now) = cost.subject, (cost.written(s.trial.prices.mean()) for s in (price.before, price.after))
+    what, (was, now) = cost.subject, (cost.written(s.trial.price) for s in (price.before, price.after))
     worst = errors.overall["error"].idxmax()
     missed = (percent(s.errors.overall["error"][worst]) for s in (price.before, price.after))
     return (

@@ -3,6 +3,7 @@
 from math import floor, isfinite, log10
 
 from mkl_core.phrases import counted, figure, percent, quote
+from mkl_core.presentation.findings import population
 from mkl_core.presentation.findings.calibration import GROUP_NOTE, too_few, weakness
 from mkl_core.studies.calibration.tradeoff import NEGLIGIBLE, TradeoffStudy
 from mkl_core.studies.relevance.few_groups import few_groups
@@ -91,6 +92,7 @@ def how_tested(study: TradeoffStudy) -> list[str | None]:
         f"The whisker is the 95% margin of the change from {symbol} = 0, on the same rows. "
         f"“{same}” means that it rules out a rise of over {percent(NEGLIGIBLE)} of {whole}.",
         "A value that is picked for its place on this curve may do a little worse on new rows.",
+        *population.described(result),
         study.trial.promise.note,
         weakness(result),
         GROUP_NOTE if result.groups is not None else None,

@@ -120,8 +120,8 @@ def set_counts(results: Sequence[SetResult], chosen: SetResult, at: At) -> Chart
     if not unsure:
         title = f"At {promised}, “{chosen.label}” makes no multiple prediction"
     reading = (
-        f"Counts in a split, averaged over {counted(len(chosen.splits), 'split')}. "
-        "Multiple and empty sets are both referred."
+        f"{'Counts' if chosen.sample_weight is None else 'Weighted counts'} in a split, averaged over "
+        f"{counted(len(chosen.splits), 'split')}. Multiple and empty sets are both referred."
     )
     if any(result.promise(at).lowered for result in results):
         reading += " In use, a small class gets the highest level that each method's rows support."
@@ -136,7 +136,8 @@ def _count_inside(count: float, total: int) -> str:
 
 def set_sizes(result: SetResult, at: At) -> Chart:
     sizes = result.sizes(at)
-    shares = pd.Series(np.bincount(sizes, minlength=3) / len(sizes), name="share").rename_axis("labels in the set")
+    shares = pd.Series(np.bincount(sizes, result.sampling, 3) / len(sizes), name="share")
+    shares = shares.rename_axis("labels in the set")
     colours = [c.OUTCOME_COLOURS["no answer"], c.SKY] + [c.OUTCOME_COLOURS["not sure"]] * (len(shares) - 2)
     layout = {
         "xaxis": c.axis("Share of cases", range=[0, 1.15], **PERCENT),
@@ -144,7 +145,7 @@ def set_sizes(result: SetResult, at: At) -> Chart:
     }
     trace = c.bars(shares, colours, list(map(percent, shares)), hoverinfo="skip")
     return Chart(
-        f"A set holds {sizes.mean():.2f} labels on average",
+        f"A set holds {result.mean(sizes):.2f} labels on average",
         "Smaller sets say more.",
         [trace],
         layout,

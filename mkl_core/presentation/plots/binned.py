@@ -14,6 +14,7 @@ from mkl_core.presentation.plots import chart as c
 from mkl_core.presentation.plots import pairs
 from mkl_core.presentation.plots.chart import Chart
 from mkl_core.presentation.plots.curves import curve_chart
+from mkl_core.presentation.plots.intervals import UNWEIGHTED
 from mkl_core.presentation.withheld import FEWEST, common_levels
 from mkl_core.stats import wild
 from mkl_core.studies.calibration.intervals import IntervalResult
@@ -151,6 +152,7 @@ def intervals(result: IntervalResult, confidence_level: float, target: str) -> l
     title = f"In the first split, {inside.sum():,} of {len(cases):,} true values fall inside their intervals"
     reading = "Each dot is the mean truth of a bin of cases, ± two standard deviations. The line is the prediction"
     reading += f". Infinite for {counted(endless.sum(), 'case')}." if endless.any() else ", and the band its interval."
+    reading += UNWEIGHTED * (result.sample_weight is not None)
     layout = {"xaxis": c.axis("Mean prediction"), "yaxis": c.axis(target)}
     return [
         Chart("At this level every interval is infinite" if endless.all() else title, reading, traces, layout, table)

@@ -127,6 +127,8 @@ def running_errors(run: OnlineRun | MethodResult, levels: Sequence[float] = (0.8
     ]
     layout = {"xaxis": c.axis("Cases so far"), "yaxis": c.axis("Errors so far"), "annotations": ends}
     reading = "Dashed is the promise. Grey is what luck explains along the whole run, 19 times in 20."
+    if run.sample_weight is not None:
+        reading += " An error counts as its row's weight."
     if isinstance(run, MethodResult):
         title = f"In the first split, {title[0].lower()}{title[1:]}"
     return Chart(title, reading, traces, layout, pd.DataFrame(table, index=pd.Index(x, name="case")).reset_index())

@@ -9,6 +9,7 @@ from mkl_core.presentation.plots.chart import Chart
 from mkl_core.studies.calibration.intervals import IntervalResult
 
 _CASES_DRAWN = 200
+UNWEIGHTED = " Here each row counts once, while the promise is for the weighted rows."
 
 
 def intervals(result: IntervalResult, confidence_level: float, target: str) -> Chart:
@@ -28,6 +29,7 @@ def intervals(result: IntervalResult, confidence_level: float, target: str) -> C
     layout = {"xaxis": c.axis("Held-out cases, by prediction", showticklabels=False), "yaxis": c.axis(target)}
     title = f"In the first split, {(~missed).sum():,} of {len(x):,} true values fall inside their intervals"
     reading = "The line is the prediction, the band its interval, and each dot the truth."
+    reading += UNWEIGHTED * (result.sample_weight is not None)
     if len(x) < len(result.truth[0]):
         reading += f" The first {len(x):,} of its {len(result.truth[0]):,} cases are drawn."
     if endless.all():

@@ -30,7 +30,7 @@ def first_chart(trial: Trial, results: Sequence[MethodResult], given: Performanc
 def error_by_share(trial: Trial, height: int = 340) -> Chart:
     result, asked = trial.result, trial.promise.error
     table = pd.DataFrame({"promised": sorted({*_ERRORS, asked})})
-    table["decided"] = [1 - result.referred(1 - own).mean() for own in table["promised"]]
+    table["decided"] = [1 - result.mean(result.referred(1 - own)) for own in table["promised"]]
     if len(result.stratum_names) <= _ANSWERS_APART:
         found = [result.by_stratum(1 - own).set_index("class")["error"] for own in table["promised"]]
         errors = {f"says {name}": [own.get(name, np.nan) for own in found] for name in result.stratum_names}
@@ -44,7 +44,7 @@ def error_by_share(trial: Trial, height: int = 340) -> Chart:
     for place, name in enumerate(errors):
         trace = c.dots(drawn["decided"], drawn[name], place, name=c.literal(name, 30), **tips)
         traces.append(trace | {"mode": "lines+markers", "line": {"width": 2}})
-    decided = 1 - float(trial.referred.mean())
+    decided = 1 - trial.price
     layout = {
         "xaxis": c.axis("Cases decided", range=[-0.03, 1.03], **PERCENT),
         "yaxis": c.axis("Clear answers that are wrong", rangemode="tozero", tickformat=".1~%"),

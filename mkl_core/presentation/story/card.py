@@ -18,6 +18,7 @@ _FEW_ANSWERS = 10
 _WEAKER = {
     "panel": "It is only approximate, since the measurements were chosen on the same past cases.",
     "groups": "It is only approximate, since the past cases come in groups and are not independent.",
+    "weighted": "It is only approximate, since some past cases count for more than others.",
     "cross": "This method carries a weaker guarantee of that.",
     "none": "This method carries no guarantee of that.",
 }
@@ -46,12 +47,14 @@ def card_for(case: CaseCard, heading: str, words: Words, truth: str | float | No
         style, said = "not-sure", f"Referred: could be {listing(map(words.name, case.labels), 'or')}"
         if len(case.labels) < 2:
             style, said = ("clear", leaning) if case.labels else ("not-sure", "Referred: no outcome fits well")
+        if (asked := case.follow_up) and case.labels:
+            said += f" {asked.by}" if asked.event in case.labels else f" at {asked.span(asked.horizon)}"
         # With two classes a reason is about the positive one, which need not be the leaning.
         towards = [(own.effect > 0) == (own.label == case.leaning) for own in case.reasons]
         pushes = [f"{'towards' if own else 'away from'} {leaning}" for own in towards]
         figures = [
             (
-                f"Risk of {words.quoted(label)}",
+                f"Risk of {words.quoted(label)}{f' {asked.by}' if asked else ''}",
                 f"{risk}; the usual risk is {rate(case.usual[label])}" if case.usual else risk,
             )
             for label, risk in case.risks.items()
@@ -65,7 +68,9 @@ def card_for(case: CaseCard, heading: str, words: Words, truth: str | float | No
     if isinstance(case.leaning, str) and len(case.similar):
         alike = int((case.similar["outcome"] == case.leaning).sum())
         were = f"{alike} {'was' if alike == 1 else 'were'} {words.quoted(case.leaning)}"
-        lines.append(f"Of the {len(case.similar)} most similar past {words.rows}, {were}.")
+        lines.append(
+            f"Of the {len(case.similar)} most similar past {words.rows}, {were}{' (not weighted)' * case.weighted}."
+        )
     if truth is not None:
         lines.append(f"It turned out to be {words.quoted(truth) if isinstance(truth, str) else figure(truth)}.")
     if case.unusual:

@@ -10,7 +10,7 @@ from mkl_core.data.dataset import Dataset
 from mkl_core.phrases import level, listing
 from mkl_core.presentation.findings.decision import EXAMPLE_COSTS
 from mkl_core.presentation.story.rates import HUNDRED
-from mkl_core.presentation.story.words import Words, sentence_case
+from mkl_core.presentation.story.words import Words
 from mkl_core.stats.coverage import rows_needed
 from mkl_core.studies.audience.standing import Match, matched, paired
 from mkl_core.studies.calibration.baselines import Rival, strongest_rival
@@ -88,7 +88,7 @@ class Facts:
     @property
     def endless(self) -> float:
         """The share of ranges that have no end."""
-        return float(np.isinf(self.trial.prices).mean())
+        return self.trial.mean(np.isinf(self.trial.prices))
 
     @property
     def rival_spared(self) -> str:
@@ -110,11 +110,11 @@ class Facts:
 
     @property
     def wrong(self) -> float:
-        return float(self.trial.wrong.mean())
+        return self.trial.mean(self.trial.wrong)
 
     @property
     def referred(self) -> float:
-        return float(self.trial.referred.mean())
+        return self.trial.mean(self.trial.referred)
 
     @property
     def allowed(self) -> float:
@@ -147,7 +147,7 @@ class Facts:
         trial = self.trial
         if not trial.kept:
             return SHORT
-        enough = len(set(trial.result.units[trial.result.judged_in(trial.promise) >= 0])) >= rows_needed(
+        enough = trial.result.effective_size(trial.result.judged_in(trial.promise) >= 0) >= rows_needed(
             1 - self.allowed
         )
         return KEPT if trial.supported and enough else TOO_FEW
@@ -201,10 +201,13 @@ class Facts:
     @property
     def question(self) -> str:
         w = self.words
+        if asked := self.dataset.follow_up:
+            return f"A new {w.row}: {w.quoted(asked.event)} {asked.by}, or not?"
         if 0 < len(self.classes) <= 3:
             return f"A new {w.row}: {listing(map(w.quoted, self.classes), 'or')}?"
         return f"What is a new {w.row}’s {w.target}?"
 
     @property
     def subject(self) -> str:
-        return self.words.subject or sentence_case(f"predicting {self.words.target}")
+        w, asked = self.words, self.dataset.follow_up
+        return w.subject or f"Predicting {f'{w.quoted(asked.event)} {asked.by}' if asked else w.target}"

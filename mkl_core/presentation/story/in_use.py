@@ -99,7 +99,8 @@ def one_case(facts: Facts) -> Slide:
     if case.risks:
         label, risk = next(iter(case.risks.items()))
         chance = "risk" if label == facts.dataset.positive else "chance"
-        title = f"This {w.row}’s {chance} of {w.quoted(label)} is {risk.partition(' (')[0]}"
+        by = f" {case.follow_up.by}" if case.follow_up else ""
+        title = f"This {w.row}’s {chance} of {w.quoted(label)}{by} is {risk.partition(' (')[0]}"
         usual = f"Among all {w.rows} it is {rate(case.usual[label])}."
         lines = [f"That is an estimate for {w.rows} with such measurements, and no part of the promise. {usual}"]
     elif facts.classes:
@@ -175,7 +176,7 @@ def _period(facts: Facts) -> str:
 
 
 def _unpriced(facts: Facts) -> Slide:
-    width = facts.trial.prices.mean()
+    width = facts.trial.price
     if facts.classes or not facts.match:
         return Slide("What does it save? That is not worked out", ["This test gives nothing to put a price on."])
     bars = [

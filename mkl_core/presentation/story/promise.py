@@ -14,6 +14,7 @@ from mkl_core.presentation.story.rates import Base, rate
 from mkl_core.presentation.story.slides import Bar, Bars, Grid, Rules, Segment, Slide
 from mkl_core.presentation.story.words import sentence_case
 from mkl_core.stats.proportions import share_interval
+from mkl_core.stats.weights import weighted_quantile
 from mkl_core.studies.audience.standing import Match, estimates_of
 from mkl_core.studies.calibration.subgroups import KEPT, SHORT, TOO_FEW
 from mkl_core.studies.dataset import calibrates_apart
@@ -34,7 +35,9 @@ def problem(facts: Facts) -> Slide:
         return Slide(facts.question, lines, details=["No rival is tested: one needs numbers or categories."])
     named, details = f"The strongest ordinary model we tried is {rival.name}.", [f"The ordinary model is {_CHOSEN}."]
     if not facts.classes:
-        typical, bad = np.quantile(np.abs(rival.predictions - facts.trial.truth), [0.5, 0.9])
+        typical, bad = weighted_quantile(
+            np.abs(rival.predictions - facts.trial.truth), [0.5, 0.9], facts.trial.result.sampling
+        )
         bars = [
             Bar(f"For half of the {w.rows}, more than", typical, figure(typical, 3), "no-answer"),
             Bar("For one in ten, more than", bad, figure(bad, 3), "wrong"),
@@ -98,12 +101,12 @@ def price(facts: Facts) -> Slide:
             title, lines = f"It refers no {w.row} for a closer look", ["Each gets a clear answer."]
         elif facts.referred == 1:
             title, lines = f"It refers every {w.row} for a closer look", ["None gets a clear answer."]
-        both = (trial.wrong & trial.referred).mean()
+        both = trial.mean(trial.wrong & trial.referred)
         kinds = [
-            Segment("right", "right", trial.right.mean()),
-            Segment("not-sure", "referred", (trial.referred & ~trial.wrong).mean()),
+            Segment("right", "right", trial.mean(trial.right)),
+            Segment("not-sure", "referred", trial.mean(trial.referred & ~trial.wrong)),
             Segment("not-sure-missed", "referred, with a short list that lacks the truth", both),
-            Segment("wrong", "wrong", (trial.wrong & ~trial.referred).mean()),
+            Segment("wrong", "wrong", trial.mean(trial.wrong & ~trial.referred)),
         ]
         theirs = f"refers {rate(match.price)} and is wrong for {rate(match.wrong)}" if match else ""
     else:
@@ -111,7 +114,7 @@ def price(facts: Facts) -> Slide:
             title = f"For {rate(facts.endless)} {w.rows}, its range has no end"
             lines = [f"Such a range keeps the promise, but says nothing. Too few past {w.rows} stand behind it."]
         else:
-            title = f"Its ranges are about {figure(trial.prices.mean(), 3)} wide"
+            title = f"Its ranges are about {figure(trial.price, 3)} wide"
             lines = ["A stricter promise makes them wider."]
         kinds = [Segment("right", "inside the range", 1 - facts.wrong), Segment("wrong", "outside it", facts.wrong)]
         theirs = f"needs ranges {figure(match.price, 3)} wide" if match else ""
@@ -159,8 +162,8 @@ def kept(facts: Facts) -> Slide:
         limit = max(trial.result.band(trial.promise)[1], facts.wrong)
         bars.append(Bar("We would call it broken above", limit, base.number(limit), "wrong"))
     details = [
-        f"The promise bounds the sets that lack the truth, which were {trial.missed.mean():.1%}. Those that are empty "
-        "are referred, so the slides count them as referrals and not as mistakes."
+        f"The promise bounds the sets that lack the truth, which were {trial.mean(trial.missed):.1%}. Those that "
+        "are empty are referred, so the slides count them as referrals and not as mistakes."
     ] * bool(facts.classes)
     return Slide(f"Was the promise kept? {answer}", lines, Bars(f"Mistakes in {base} {w.rows}", bars), details=details)
 
@@ -174,7 +177,7 @@ def clear_answers(facts: Facts) -> Slide:
     if trial.count(clear) < _FEW_ANSWERS:
         few = f"It gave a clear answer for fewer than {_FEW_ANSWERS} of the {w.rows} tested."
         return Slide("How often is a clear answer wrong? Too few to tell", [few])
-    error, records = float(trial.wrong[clear].mean()), {record.label: record for record in trial.records()}
+    error, records = trial.mean(trial.wrong, clear), {record.label: record for record in trial.records()}
     shares: list[tuple[str, float | None, str]] = [("All its clear answers", error, "clear")]
     for name in facts.classes[: _MOST_BARS - 3]:
         enough = name in records and records[name].answered >= _FEW_ANSWERS
@@ -188,7 +191,7 @@ def clear_answers(facts: Facts) -> Slide:
         lines.append("The same mistakes fall on fewer answers, so the figure is higher. The promise does not cap it.")
     else:
         lines.append("This figure is measured, not promised.")
-    low, high = share_interval(error, len(set(trial.result.units[clear])), 0.025)
+    low, high = share_interval(error, trial.result.effective_size(clear), 0.025)
     title = f"Of its clear answers, {base.rate(error)} {'is' if base.count(error) <= 1 and error else 'are'} wrong"
     details = [f"Its 95% interval: {low:.1%} to {high:.1%}."]
     return Slide(title, lines, Bars(f"Wrong, of {base} such answers", bars), details=details)
@@ -244,11 +247,12 @@ def _group_bar(group: Group, base: Base) -> Bar:
 
 
 def _best_estimate(facts: Facts) -> Slide:
-    truth = facts.trial.truth
-    estimates = {"Our model": estimates_of(facts.trial), "Always guessing the usual value": np.median(truth)}
+    truth, weights = facts.trial.truth, facts.trial.result.sampling
+    usual = weighted_quantile(truth, 0.5, weights)
+    estimates = {"Our model": estimates_of(facts.trial), "Always guessing the usual value": usual}
     if facts.rival:
         estimates["The ordinary model"] = facts.rival.predictions
-    misses = {name: float(np.median(np.abs(own - truth))) for name, own in estimates.items()}
+    misses = {name: float(weighted_quantile(np.abs(own - truth), 0.5, weights)) for name, own in estimates.items()}
     bars = [
         Bar(name, miss, figure(miss, 3), "clear" if name == "Our model" else "no-answer")
         for name, miss in misses.items()
@@ -260,4 +264,4 @@ def _best_estimate(facts: Facts) -> Slide:
 
 def _rival_error(facts: Facts, among: Array | slice = slice(None)) -> float:
     assert facts.rival
-    return float((facts.rival.predictions.argmax(axis=1) != facts.trial.truth)[among].mean())
+    return facts.trial.mean(facts.rival.predictions.argmax(axis=1) != facts.trial.truth, among)

@@ -8,6 +8,7 @@ from mkl_core.presentation import findings
 from mkl_core.presentation.story import clear_answers, in_use, promise
 from mkl_core.presentation.story.facts import Facts
 from mkl_core.presentation.story.proposal import proposal
+from mkl_core.presentation.story.rates import rate
 from mkl_core.presentation.story.slides import Slide
 from mkl_core.progress import track
 from mkl_core.studies.calibration.held_out import CalibrationStudy
@@ -34,6 +35,7 @@ _WEAKER = {
     "cross": "This method’s promise is weaker: it usually holds, but up to twice the mistakes cannot be ruled out.",
     "groups": "The promise is only approximate, since the past {rows} come in groups.",
     "panel": "The promise is only approximate, since the measurements were chosen on the same past {rows}.",
+    "weighted": "The promise is only approximate, since some past {rows} count for more than others.",
     "none": "This method carries no guarantee.",
 }
 
@@ -54,7 +56,7 @@ def slide(facts: Facts, step: int) -> Slide:
         cautions=[*told.cautions, *(_cautions(facts) if step > 1 else [])],
         details=[*told.details, method, *tested],
         heading=facts.subject,
-        footer=f"Tested on {past}, without showing it their outcomes",
+        footer=f"Tested on {past}, without showing it their outcomes{_weighted(facts)}",
     )
 
 
@@ -62,9 +64,18 @@ def every_slide(facts: Facts) -> list[Slide]:
     return [slide(facts, step) for step in track(range(1, len(STEPS) + 1), "Telling the story")]
 
 
+def _weighted(facts: Facts) -> str:
+    w, own = facts.words, facts.trial.result.population
+    if own.prevalence and own.positive:
+        return f". Figures are for a population in which {rate(own.prevalence)} are {w.quoted(own.positive)}"
+    return ". Figures are weighted to stand for the whole population" * (facts.dataset.weights is not None)
+
+
 def _cautions(facts: Facts) -> list[str]:
     rows, trial = facts.words.rows, facts.trial
-    said = [_WEAKER[trial.result.guarantee].format(rows=rows)] if trial.result.guarantee in _WEAKER else []
+    said = findings.population.assumed(trial.result.population, facts.words.row, rows)
+    if (kind := trial.result.guarantee) in _WEAKER and not (said and kind == "weighted"):
+        said.append(_WEAKER[kind].format(rows=rows))
     if lowered := trial.promise.lowered:
         small = listing(map(facts.words.quoted, lowered), most=3)
         said.append(

@@ -77,6 +77,7 @@ _CLASS_RECORD = record(
     Key("label", c.TEXT),
     *(Key(name, c.WHOLE) for name in ("rows", "answered")),
     *(Key(name, c.SHARE) for name in ("missed", "wrong", "referred", "right")),
+    Key("share", c.or_null(c.SHARE), default=None),
 )
 
 _FOLLOW_UP = record(

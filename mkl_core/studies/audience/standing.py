@@ -10,8 +10,8 @@ from scipy import stats
 from mkl_core.arrays import Array
 from mkl_core.conformal.pvalues import leads
 from mkl_core.models.splits import fold_numbers
-from mkl_core.stats.coverage import failing_ranks
-from mkl_core.stats.paired import mean_and_margin
+from mkl_core.stats.coverage import TOLERANCE
+from mkl_core.stats.weights import efficiency
 from mkl_core.studies.calibration.baselines import Rival
 from mkl_core.studies.calibration.intervals import IntervalResult
 from mkl_core.studies.calibration.results import SetResult
@@ -51,18 +51,22 @@ def beats_guessing(trial: Trial) -> bool:
     else:
         pairs = [(estimates_of(trial)[first], trial.truth[first])]
     varied = [pair for pair in pairs if len(first) > 2 and all(len(np.unique(side)) > 1 for side in pair)]
-    return any(stats.spearmanr(*pair, alternative="greater").pvalue < _BY_CHANCE / len(varied) for pair in varied)
+    weights = None if (sampling := trial.result.sampling) is None else sampling[first]
+    return any(_p_of_agreement(*pair, weights) < _BY_CHANCE / len(varied) for pair in varied)
+
+
+def _p_of_agreement(leanings: Array, truth: Array, weights: Array | None) -> float:
+    """Spearman's test. With weights, the ranks' weighted covariance against its sandwich error."""
+    if weights is None:
+        return float(stats.spearmanr(leanings, truth, alternative="greater").pvalue)
+    ranks = stats.rankdata([leanings, truth], axis=1)
+    terms = weights * (ranks - np.average(ranks, axis=1, weights=weights)[:, None]).prod(axis=0)
+    return float(stats.norm.sf(terms.sum() / (np.linalg.norm(terms) or np.inf)))
 
 
 def paired(trial: Trial, rival: Trial) -> Match:
     """A rival that has been through the same trial."""
-    return Match(float(rival.prices.mean()), float(rival.wrong.mean()), *_gap(rival.prices, trial))
-
-
-def _gap(prices: Array, trial: Trial) -> tuple[float, float]:
-    splits = trial.result.splits
-    ends = np.cumsum([len(split.test) for split in splits])[:-1]
-    return mean_and_margin(np.split(prices - trial.prices, ends), len(splits[0].train))
+    return Match(rival.price, rival.mean(rival.wrong), *trial.result.mean_and_margin(rival.prices - trial.prices))
 
 
 def matched(trial: Trial, rival: Rival) -> Match | None:
@@ -77,12 +81,24 @@ def matched(trial: Trial, rival: Rival) -> Match | None:
     scores, codes = result.nonconformity(rival.predictions)
     lots = fold_numbers(len(truth), _LOTS, 0, codes, result.units)
     own, limits = scores[np.arange(len(truth)), codes], np.empty((2, *scores.shape))
+    weights = np.ones(len(truth)) if result.sampling is None else result.sampling
     for lot, (code, level) in product(range(_LOTS), enumerate(promise.levels.values() or [promise.level])):
-        ranked = np.sort(own[(lots != lot) & ((codes == code) | (not promise.per_class))])[::-1]
-        if not (failing := failing_ranks(len(ranked), level)):
+        ranked = (lots != lot) & ((codes == code) | (not promise.per_class))
+        if (found := _limits(own[ranked], weights[ranked], level)) is None:
             return None
-        # The second is one standard error looser, and shows how much of the price is the chance of the threshold.
-        limits[:, lots == lot, code] = ranked.take([[failing - 1], [failing - 1 + ceil(failing**0.5)]], mode="clip")
+        limits[:, lots == lot, code] = found[:, None]
     (prices, wrong), (looser, _) = (result.judged(scores, limit) for limit in limits)
-    gap, margin = _gap(prices, trial)
-    return Match(float(prices.mean()), float(wrong.mean()), gap, float(np.hypot(margin, (prices - looser).mean())))
+    gap, margin = result.mean_and_margin(prices - trial.prices)
+    return Match(result.mean(prices), result.mean(wrong), gap, float(np.hypot(margin, result.mean(prices - looser))))
+
+
+def _limits(scores: Array, weights: Array, confidence_level: float) -> Array | None:
+    """The conformal quantile, and one a standard error looser, which shows how much of the price is its chance."""
+    if not len(scores):
+        return None
+    order = np.argsort(-scores)
+    above = np.append(0, weights[order].cumsum()) / weights.mean()
+    if not (failing := np.sum(above + 1 <= (1 - confidence_level + TOLERANCE) * (len(scores) + 1))):
+        return None
+    looser = failing + ceil((failing / efficiency(weights)) ** 0.5)
+    return scores[order].take([failing - 1, looser - 1], mode="clip")

@@ -55,7 +55,8 @@ def strongest_rival(frame: pd.DataFrame, settings: Settings) -> Rival | None:
     if not plain_columns(dataset, settings):
         return None
     splits = splits_of(dataset, settings.repeats, settings.seed)
-    truth = dataset.outcome.on(np.concatenate([split.test for split in splits])).targets
+    tested = dataset.on(np.concatenate([split.test for split in splits]), [])
+    truth, weights = tested.outcome.targets, 1 if tested.weights is None else tested.weights[:, None]
     most = _ROWS_FOR_A_TREE if len(splits[0].train) > _ROWS_FOR_A_TREE else None
     forest = dataset.outcome.forest(random_state=0, max_samples=most)
     rivals = [
@@ -64,7 +65,7 @@ def strongest_rival(frame: pd.DataFrame, settings: Settings) -> Rival | None:
         ),
         Rival(FOREST.key, "a random forest", np.concatenate(_held_out(dataset, settings, forest))),
     ]
-    return min(rivals, key=lambda rival: ((rival.predictions.reshape(truth.shape) - truth) ** 2).sum())
+    return min(rivals, key=lambda rival: (weights * (rival.predictions.reshape(truth.shape) - truth) ** 2).sum())
 
 
 @one_thread()
@@ -78,12 +79,13 @@ def _held_out(dataset: Dataset, settings: Settings, model: BaseEstimator) -> lis
     for split in track(splits_of(dataset, settings.repeats, settings.seed), "Fitting an ordinary model"):
         encoder = Encoder.fit(schema, rows[split.train])
         known, new = (encoder(rows[split.train]), dataset.y[split.train]), encoder(rows[split.test])
+        weights = None if dataset.weights is None else dataset.weights[split.train]
         if dataset.task == "regression":
             scale = TargetScale.fit(known[1], settings.log_scale)
-            estimates = scale.undone(model.fit(known[0], scale(known[1])).predict(new))
+            estimates = scale.undone(model.fit(known[0], scale(known[1]), sample_weight=weights).predict(new))
             low, high = known_limits(known[1], (settings.lowest, settings.highest), settings.log_scale)
             predictions.append(estimates.clip(0 if low == -np.inf and known[1].min() >= 0 else low, high))
         else:
-            model.fit(*known)
+            model.fit(*known, sample_weight=weights)
             predictions.append(for_every_class(model.predict_proba(new), model.classes_, dataset.classes))
     return predictions

@@ -9,10 +9,10 @@ from mkl_core.errors import InputError
 from mkl_core.phrases import choices_for, quote
 from mkl_core.resources import one_thread
 from mkl_core.stats import metrics
-from mkl_core.stats.bootstrap import Resampling
 from mkl_core.stats.metrics import Estimate
 from mkl_core.studies.calibration.held_out import method_study
 from mkl_core.studies.calibration.performance import Scored, performance_study
+from mkl_core.studies.calibration.population import Population
 from mkl_core.studies.dataset import dataset_of
 from mkl_core.studies.dependencies import study
 from mkl_core.studies.settings import Settings
@@ -31,9 +31,9 @@ class Gains:
 
 @dataclass(frozen=True)
 class CaptureStudy(Worded):
-    """The events are the cases of the class ``event``. They are ``prevalence`` of the held-out predictions.
+    """The events are the cases of the class ``event``. They are ``prevalence`` of the ``population``.
 
-    ``n_events`` counts them as independent units: distinct rows, or groups if ``grouped``.
+    ``n_events`` counts them as independent units: distinct rows, or groups if ``grouped``, at their effective size.
     If ``given``, the chosen scores are an existing model's.
     """
 
@@ -45,6 +45,7 @@ class CaptureStudy(Worded):
     chosen: Gains
     rival: Gains | None
     given: bool
+    population: Population
 
     @property
     def predictors(self) -> list[Gains]:
@@ -83,15 +84,15 @@ def capture_study(frame: pd.DataFrame, settings: Settings, event: str | None = N
     event = event or scored.dataset.positive or classes[codes[counts.argmin()]]
     refitted = scored.rival is not None if scored.given else bool(scored.fits.any())
     code, shares = classes.index(event), sorted({*_SHARES, settings.capacity})
-    actual, resampling = (
-        scored.truth == code,
-        Resampling.of(method_study(frame, settings).units, refitted),
-    )
+    actual, result = scored.truth == code, method_study(frame, settings)
+    resampling = result.resampling(refitted)
 
     def gains(own: Scored) -> Gains:
         found = metrics.cumulative_gains(actual, own.scores[:, code], shares, resampling, scored.fits)
         return Gains(own, dict(zip(shares, found, strict=True)))
 
-    counted = float(actual.mean()), resampling.count(actual), scored.dataset.groups is not None
+    counted = result.mean(actual), resampling.count(actual), scored.dataset.groups is not None
     rival = gains(scored.rival) if scored.rival else None
-    return CaptureStudy(event, settings.capacity, *counted, gains(scored.chosen), rival, scored.given)
+    return CaptureStudy(
+        event, settings.capacity, *counted, gains(scored.chosen), rival, scored.given, result.population
+    )

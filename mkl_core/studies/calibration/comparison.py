@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 
 from mkl_core.progress import track
-from mkl_core.stats.paired import mean_and_margin
 from mkl_core.studies.calibration.held_out import method_study
 from mkl_core.studies.calibration.results import At, MethodResult
 from mkl_core.studies.dataset import dataset_of
@@ -20,9 +19,9 @@ NEIGHBOUR_COUNTS = (1, 2, 3, 5, 7, 10, 15, 25)
 
 def difference(first: MethodResult, second: MethodResult, confidence_level: At) -> tuple[float, float]:
     """How much vaguer the first is than the second on the same test rows, and the margin that noise explains."""
-    pairs = zip(first.inefficiency(confidence_level), second.inefficiency(confidence_level), strict=True)
+    one, other = (np.concatenate(own.inefficiency(confidence_level)) for own in (first, second))
     with np.errstate(invalid="ignore"):
-        return mean_and_margin([one - other for one, other in pairs], len(first.splits[0].train))
+        return first.mean_and_margin(one - other)
 
 
 def fewest(results: Sequence[MethodResult], confidence_level: At) -> MethodResult:

@@ -59,6 +59,7 @@ def subgroup_study(frame: pd.DataFrame, settings: Settings) -> SubgroupStudy:
         classes=dataset.classes,
         wrong=trial.wrong,
         units=result.units,
+        weights=result.sampling,
         selective=promise.selective,
     )
     return SubgroupStudy(

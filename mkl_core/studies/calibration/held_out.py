@@ -12,7 +12,9 @@ from mkl_core.data.dataset import Dataset
 from mkl_core.parallel import run_each
 from mkl_core.progress import track
 from mkl_core.resources import one_thread
+from mkl_core.stats.weights import weighted_quantile
 from mkl_core.studies.calibration.intervals import IntervalResult
+from mkl_core.studies.calibration.population import Population
 from mkl_core.studies.calibration.results import LEVELS, MethodResult, SetResult
 from mkl_core.studies.dataset import dataset_of, subgroups_of
 from mkl_core.studies.dependencies import study
@@ -127,11 +129,14 @@ def held_out(
     learned: dict[str, Any] = {
         "n_groups": n_groups,
         "groups": dataset.groups,
+        "sample_weight": dataset.weights,
+        "population": Population.of(dataset),
         "lacks": lacking(frame, settings),
         "weights": _side_by_side([getattr(fact, "weights_", None) for fact in facts]),
     }
     if (codes := dataset.outcome.strata) is None:
-        truth, cuts = [dataset.y[split.test] for split in splits], np.quantile(dataset.y, [1 / 3, 2 / 3])
+        truth = [dataset.y[split.test] for split in splits]
+        cuts = weighted_quantile(dataset.y, [1 / 3, 2 / 3], dataset.weights)
         thirds = [np.searchsorted(cuts, values) for values in truth]
         names = ("lowest third", "middle third", "highest third")
         X = method.as_it_sees(dataset).X

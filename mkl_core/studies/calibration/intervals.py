@@ -10,6 +10,7 @@ from mkl_core.arrays import Array
 from mkl_core.conformal.protocols import Predictor, gives_intervals
 from mkl_core.resources import one_thread
 from mkl_core.stats.coverage import TAIL, error_band
+from mkl_core.stats.weights import weighted_quantile
 from mkl_core.studies.calibration.results import LEVELS, At, MethodResult
 
 FIFTHS = ("lowest", "low", "middle", "high", "highest")
@@ -39,7 +40,7 @@ class IntervalResult(MethodResult):
 
     def half_widths(self, confidence_level: float) -> Array:
         """Half of each split's mean width."""
-        return np.array([widths.mean() / 2 for widths in self.inefficiency(confidence_level)])
+        return self.totals(self.prices(confidence_level)) / [2 * len(split.test) for split in self.splits]
 
     def misses(self, confidence_level: At) -> list[Array]:
         return list(map(outside, self.truth, self.ends(self.promise(confidence_level).level)))
@@ -59,18 +60,15 @@ class IntervalResult(MethodResult):
 
     def by_prediction(self, confidence_level: float) -> pd.DataFrame:
         """Error and width in each fifth of the predictions. The sampling range allows for looking at five."""
-        predicted = np.concatenate(self.predictions)
-        tested = pd.DataFrame({"row": self.rows, "unit": self.units, "predicted": predicted})
-        tested["miss"] = np.concatenate(self.misses(confidence_level))
-        tested["width"] = np.concatenate(self.inefficiency(confidence_level))
-        records = []
-        for place, members in tested.groupby(np.searchsorted(np.quantile(predicted, [0.2, 0.4, 0.6, 0.8]), predicted)):
-            rows, error = members["row"].nunique(), members["miss"].mean()
-            sampling_error = error_band(self.n_ranked, members["unit"].nunique(), confidence_level, TAIL / len(FIFTHS))[
-                1
-            ]
-            limit, span = max(sampling_error, 1 - confidence_level), members["predicted"].agg(["min", "max"])
-            records.append((FIFTHS[place], *span, rows, error, limit, error > limit, members["width"].mean()))
+        predicted, missed = np.concatenate(self.predictions), np.concatenate(self.misses(confidence_level))
+        fifths = np.searchsorted(weighted_quantile(predicted, [0.2, 0.4, 0.6, 0.8], self.sampling), predicted)
+        widths, tail, records = self.prices(confidence_level), TAIL / len(FIFTHS), []
+        for place in np.unique(fifths):
+            members = fifths == place
+            rows, error = len(np.unique(self.rows[members])), self.mean(missed, members)
+            band = error_band(self.n_ranked, self.effective_size(members), confidence_level, tail, self.efficiency())
+            limit, span = max(band[1], 1 - confidence_level), (predicted[members].min(), predicted[members].max())
+            records.append((FIFTHS[place], *span, rows, error, limit, error > limit, self.mean(widths, members)))
         columns = ["fifth", "from", "to", "rows tested", "error", "luck explains", "short", "width"]
         return pd.DataFrame(records, columns=columns)
 

@@ -12,7 +12,7 @@ from mkl_core.data.dataset import Dataset
 from mkl_core.errors import InputError
 from mkl_core.parallel import run_each
 from mkl_core.resources import one_thread
-from mkl_core.stats.coverage import running_band
+from mkl_core.stats.coverage import running_errors
 from mkl_core.studies.calibration.held_out import all_p_values
 from mkl_core.studies.dataset import dataset_of
 from mkl_core.studies.dependencies import study
@@ -26,16 +26,17 @@ _HEAD_START = 10
 
 @dataclass(frozen=True)
 class OnlineRun:
-    """The p-value of each case's true label, in the order of arrival."""
+    """The p-value of each case's true label, in the order of arrival, with its ``sample_weight``."""
 
     label: str
     guarantee: str
     true_p: Array
+    sample_weight: Array | None = None
 
     def run(self, confidence_level: float) -> tuple[Array, Array, Array]:
         """Errors so far, and the band that holds along the whole run."""
-        errors = (~prediction_sets(self.true_p, confidence_level)).cumsum()
-        return errors, *running_band(None, len(errors), confidence_level)
+        missed = ~prediction_sets(self.true_p, confidence_level)
+        return running_errors(missed, self.sample_weight, None, confidence_level)
 
 
 @study(CHOSEN_METHOD)
@@ -57,7 +58,8 @@ def online_study(frame: pd.DataFrame, settings: Settings) -> OnlineRun:
         )
     steps = run_each(_true_p, [(dataset, settings, split) for split in splits], "Playing the cases in")
     label = method_of(settings.method, dataset.task).label
-    return OnlineRun(label, steps[-1][1], np.concatenate([p for p, _ in steps]))
+    weights = dataset.on(np.concatenate([split.test for split in splits])).weights
+    return OnlineRun(label, steps[-1][1], np.concatenate([p for p, _ in steps]), weights)
 
 
 @one_thread()

@@ -74,6 +74,11 @@ class Performance:
         """The positive one of two classes. With more, None, which stands for the mean over them."""
         return self.dataset.positive if len(self.chosen.by_class) == 2 else None
 
+    @property
+    def weights(self) -> Array | None:
+        """Each prediction's."""
+        return None if self.dataset.weights is None else self.dataset.weights[self.rows]
+
     def table(self, name: str | None) -> pd.DataFrame:
         records = [
             (scored.label, key, figure.value, figure.low, figure.high)
@@ -84,7 +89,8 @@ class Performance:
 
     def roc_curve(self, scored: Scored, name: str | None) -> tuple[Array, Array]:
         codes = [code for code, own in enumerate(self.dataset.classes) if name in (own, None)]
-        curves = np.array([metrics.roc_curve(self.truth == code, scored.scores[:, code], self.fits) for code in codes])
+        sides = [(self.truth == code, scored.scores[:, code]) for code in codes]
+        curves = np.array([metrics.roc_curve(*own, self.fits, self.weights) for own in sides])
         defined = curves[np.isfinite(curves).all(axis=(1, 2))]
         rates, sensitivities = defined.mean(axis=0) if len(defined) else curves[0]
         return rates, sensitivities
@@ -92,10 +98,10 @@ class Performance:
     def reliability(self, scored: Scored, name: str | None) -> pd.DataFrame:
         """Of one class's risk or, with None, of the likeliest label's. A row counts once, when first held out."""
         rows, first = np.unique(self.rows, return_index=True)
-        risks, groups = scored.scores[first], self.dataset.groups
+        risks, tested = scored.scores[first], self.dataset.on(rows, [])
         codes = risks.argmax(axis=1) if name is None else self.dataset.classes.index(name)
         given = risks[np.arange(len(rows)), codes]
-        return reliability(self.truth[first] == codes, given, None if groups is None else groups[rows])
+        return reliability(self.truth[first] == codes, given, tested.groups, tested.weights)
 
 
 @study(method_study, ordinary_predictions, "confidence_level", "class_levels")
@@ -106,7 +112,7 @@ def performance_study(frame: pd.DataFrame, settings: Settings) -> Performance:
     fits = np.repeat(np.arange(len(result.splits)), [len(split.test) for split in result.splits])
     if method_of(settings.method, dataset.task).reads_scores:
         return Performance(dataset, promise, rows, 0 * fits, truth, *_given_and_ours(frame, settings), given=True)
-    resampling = Resampling.of(result.units, len(result.splits) > 1)
+    resampling = result.resampling(len(result.splits) > 1)
     plain = np.concatenate(ordinary_predictions(frame, settings)) if plain_columns(dataset, settings) else None
     rival = None
     if isinstance(result, IntervalResult):
@@ -132,7 +138,7 @@ def _given_and_ours(frame: pd.DataFrame, settings: Settings) -> tuple[Scored, Sc
     dataset, given = dataset_of(frame, settings), method_study(frame, settings)
     truth = np.concatenate(given.truth)
     ours = None if dataset.only_scores else method_study(frame, on_measurements(settings))
-    resampling, scored = Resampling.of(given.units, ours is not None), []
+    resampling, scored = given.resampling(ours is not None), []
     for result in filter(None, (given, ours)):
         if isinstance(result, IntervalResult):
             scored.append(_quantity(result.label, result.colour, np.concatenate(result.predictions), truth, resampling))

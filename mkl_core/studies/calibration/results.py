@@ -9,13 +9,19 @@ from mkl_core.arrays import Array
 from mkl_core.conformal.pvalues import clear_answers
 from mkl_core.display import Displayed
 from mkl_core.ensemble.members import ADDED
-from mkl_core.stats.coverage import TAIL, TOLERANCE, error_band, rows_needed, running_band
+from mkl_core.stats.bootstrap import Resampling
+from mkl_core.stats.coverage import TAIL, TOLERANCE, error_band, rows_needed, running_errors
+from mkl_core.stats.paired import mean_and_margin
+from mkl_core.stats.weights import effective_size, efficiency
+from mkl_core.studies.calibration.population import Population
 from mkl_core.studies.promise import Promise
 from mkl_core.studies.splits import Split
 
 LEVELS = (0.7, 0.8, 0.9, 0.95, 0.99)
 At = float | Promise
 """A bare level holds for every class, however small, as the theory has it."""
+Among = Array | slice
+ALL = slice(None)
 
 
 @dataclass(frozen=True)
@@ -23,8 +29,8 @@ class MethodResult(Displayed):
     """``truth`` has one array for each split. ``strata`` sorts the same rows into ``stratum_names``.
 
     ``notes`` are the estimator's, and ``colour`` is the method's place in the palette. For a blend, ``weights``
-    has a column for each split. ``groups`` are those of the whole table. ``lacks`` are the needed sets
-    of which a panel holds no member.
+    has a column for each split. ``groups`` and ``sample_weight`` are those of the whole table, and every figure is
+    for the ``population`` that those weights stand for. ``lacks`` are the needed sets of which a panel holds no member.
     """
 
     key: str
@@ -41,6 +47,8 @@ class MethodResult(Displayed):
     weights: pd.DataFrame | None = field(default=None, kw_only=True)
     groups: Array | None = field(default=None, kw_only=True)
     lacks: tuple[tuple[str, ...], ...] = field(default=(), kw_only=True)
+    sample_weight: Array | None = field(default=None, kw_only=True)
+    population: Population = field(default=Population(), kw_only=True)
 
     def promise(self, at: At) -> Promise:
         """As far as this method's calibration rows support it."""
@@ -91,55 +99,89 @@ class MethodResult(Displayed):
         """What is independent: each prediction's group, or else its row."""
         return self.rows if self.groups is None else self.groups[self.rows]
 
+    @property
+    def sampling(self) -> Array | None:
+        """Each prediction's weight, with a mean of 1."""
+        return None if self.sample_weight is None else (own := self.sample_weight[self.rows]) / own.mean()
+
+    def mean(self, values: Array, among: Among = ALL) -> float:
+        """Of a value for each prediction, in the population. Every share is taken here. Of no prediction it is 0."""
+        own, weights = values[among], self.sampling
+        return float(np.average(own, weights=None if weights is None else weights[among])) if len(own) else 0.0
+
+    def effective_size(self, among: Among = ALL) -> int:
+        """The distinct units among some predictions or, with weights, the equal ones that they are worth."""
+        if (weights := self.sampling) is None:
+            return len(np.unique(self.units[among]))
+        return round(effective_size(weights[among], self.units[among]))
+
+    def efficiency(self, among: Among = ALL) -> float:
+        """The share of their number that weights leave such rows worth."""
+        return 1.0 if (weights := self.sampling) is None else efficiency(weights[among])
+
+    def resampling(self, refitted: bool) -> Resampling:
+        return Resampling.of(self.units, refitted, self.sampling)
+
+    def by_split(self, values: Array) -> list[Array]:
+        return np.split(values, np.cumsum([len(split.test) for split in self.splits])[:-1])
+
+    def totals(self, values: Array) -> Array:
+        """Each split's sum, were its rows a sample of the population."""
+        weights = np.ones(len(values)) if (own := self.sampling) is None else own
+        pairs = zip(self.by_split(values * weights), self.by_split(weights), strict=True)
+        return np.array([part.sum() / counted.mean() for part, counted in pairs])
+
+    def mean_and_margin(self, differences: Array) -> tuple[float, float]:
+        """Of a difference for each prediction."""
+        return mean_and_margin(self.by_split(differences), len(self.splits[0].train), self.sampling)
+
     def judged_in(self, confidence_level: At) -> Array:
         """Each prediction's stratum for the promise, or −1 if the promise says nothing of it."""
         return np.concatenate(self.strata)
 
     def error(self, confidence_level: At) -> float:
         """What the promise bounds."""
-        missed = np.concatenate(self.misses(confidence_level))[self.judged_in(confidence_level) >= 0]
-        return float(missed.mean()) if missed.size else 0.0
+        return self.mean(np.concatenate(self.misses(confidence_level)), self.judged_in(confidence_level) >= 0)
 
     def cost(self, confidence_level: At) -> float:
-        return float(np.concatenate(self.inefficiency(confidence_level)).mean())
+        return self.mean(np.concatenate(self.inefficiency(confidence_level)))
 
     def allowed(self, confidence_level: At) -> float:
-        """The error that is promised, over the held-out mix of classes."""
+        """The error that is promised, over the population's mix of classes."""
         promise = self.promise(confidence_level)
         if (one := promise.one_level) is not None:
             return 1 - one
-        return float(1 - np.array(list(promise.levels.values()))[np.concatenate(self.truth)].mean())
+        return 1 - self.mean(np.array(list(promise.levels.values()))[np.concatenate(self.truth)])
 
     def band(self, confidence_level: At) -> tuple[float, float]:
         """One split's chance band. The splits share training rows, so their mean is held to no narrower one."""
-        tested = self.n_test * np.mean(self.judged_in(confidence_level) >= 0)
+        counted = self.judged_in(confidence_level) >= 0
+        tested = self.n_test * np.mean(counted) * self.efficiency(counted)
         units = round(tested * len(np.unique(self.units)) / len(np.unique(self.rows)))
-        return error_band(self.n_ranked, units, 1 - self.allowed(confidence_level))
+        return error_band(self.n_ranked, units, 1 - self.allowed(confidence_level), TAIL, self.efficiency())
 
     def kept_promise(self, confidence_level: At) -> bool:
         return self.error(confidence_level) <= max(self.band(confidence_level)[1], self.allowed(confidence_level))
 
     def run(self, confidence_level: float) -> tuple[Array, Array, Array]:
         """Errors so far along the first split's shuffled test rows, and the band that sampling error explains."""
-        misses = self.misses(confidence_level)[0]
-        return misses.cumsum(), *running_band(self.n_ranked, len(misses), confidence_level)
+        weights = None if self.sample_weight is None else self.sample_weight[self.splits[0].test]
+        return running_errors(self.misses(confidence_level)[0], weights, self.n_ranked, confidence_level)
 
     def by_stratum(self, confidence_level: At) -> pd.DataFrame:
         """Error within each class, and whether it is clearly above the promise, judged on its distinct test units."""
         promise = self.promise(confidence_level)
-        tested = pd.DataFrame({"row": self.rows, "unit": self.units, "stratum": self.judged_in(promise)})
-        tested["miss"], tested["cost"] = (
-            np.concatenate(self.misses(promise)),
-            np.concatenate(self.inefficiency(promise)),
-        )
-        tested = tested[tested["stratum"] >= 0]
-        records, tail = [], 2 * TAIL / max(tested["stratum"].nunique(), 2)  # one class or more by chance: 5% in all
-        for stratum, members in tested.groupby("stratum"):
-            name, error = self.stratum_names[stratum], members["miss"].mean()
-            own = promise.levels.get(name, promise.level)
-            limit = max(error_band(self._n_calibration_for(stratum), members["unit"].nunique(), own, tail)[1], 1 - own)
-            rows, short = members["row"].nunique(), error > limit + 1e-12
-            records.append((name, rows, error, limit, short, members["cost"].mean(), own))
+        strata, records = self.judged_in(promise), []
+        missed, costs = np.concatenate(self.misses(promise)), np.concatenate(self.inefficiency(promise))
+        present = np.unique(strata[strata >= 0])
+        tail = 2 * TAIL / max(len(present), 2)  # one class or more by chance: 5% in all
+        for stratum in present:
+            name, members = self.stratum_names[stratum], strata == stratum
+            own, error = promise.levels.get(name, promise.level), self.mean(missed, members)
+            sizes = self._n_calibration_for(stratum), self.effective_size(members)
+            limit = max(error_band(*sizes, own, tail, self.efficiency(members if promise.apart else ALL))[1], 1 - own)
+            rows, short = len(np.unique(self.rows[members])), error > limit + 1e-12
+            records.append((name, rows, error, limit, short, self.mean(costs, members), own))
         columns = ["class", "rows tested", "error", "luck explains", "short", "cost", "confidence"]
         return pd.DataFrame(records, columns=columns).astype({"short": bool})
 
@@ -215,7 +257,7 @@ class SetResult(MethodResult):
 
     def set_counts(self, confidence_level: At) -> Array:
         """Empty, single and multiple sets, as a mean count for each split."""
-        return np.bincount(np.minimum(self.sizes(confidence_level), 2), minlength=3) / len(self.splits)
+        return np.bincount(np.minimum(self.sizes(confidence_level), 2), self.sampling, 3) / len(self.splits)
 
     def counts(self, levels: tuple[float, ...] = LEVELS) -> pd.DataFrame:
         """`set_counts`, and the error with its chance band."""
@@ -224,8 +266,10 @@ class SetResult(MethodResult):
 
     def confusion(self, confidence_level: At) -> pd.DataFrame:
         """For each true class, the share of its sets that hold each label."""
-        sets, names = pd.DataFrame(np.concatenate(self.sets(confidence_level))), dict(enumerate(self.stratum_names))
-        return sets.groupby(np.concatenate(self.truth)).mean().rename(index=names, columns=names)
+        sets, truth, names = np.concatenate(self.sets(confidence_level)), np.concatenate(self.truth), self.stratum_names
+        weights = np.ones(len(truth)) if self.sampling is None else self.sampling
+        shares = {names[code]: np.average(sets[own := truth == code], 0, weights[own]) for code in np.unique(truth)}
+        return pd.DataFrame.from_dict(shares, "index", columns=list(names))
 
     def _n_calibration_for(self, stratum: int) -> int:
         return int(self.n_calibration_by_class[stratum])

@@ -10,6 +10,7 @@ from mkl_core.arrays import Array
 from mkl_core.data.subgroups import UNSEEN, Subgroups
 from mkl_core.stats.coverage import error_band, rows_needed
 from mkl_core.stats.proportions import share_interval
+from mkl_core.stats.weights import effective_size, efficiency
 from mkl_core.studies.wording import Worded
 
 SHORT, KEPT, TOO_FEW = "short-changed", "within luck", "too few to tell"
@@ -57,6 +58,7 @@ def subgroup_errors(
     classes: Sequence[str] = (),
     wrong: Array | None = None,
     units: Array | None = None,
+    weights: Array | None = None,
     budget: float = 0.05,
     selective: bool = False,
 ) -> SubgroupErrors:
@@ -64,7 +66,8 @@ def subgroup_errors(
 
     ``n_calibration`` broadcasts to (subgroups, classes). Predictions of one of the ``units`` add no certainty. The
     chance that sampling error gets anything called short-changed is at most ``budget``. For a ``selective`` promise,
-    ``truth`` has the answers given instead, with −1 for a referral.
+    ``truth`` has the answers given instead, with −1 for a referral. With ``weights``, a cell is judged at its
+    effective size.
     """
     names = (*subgroups.names, NEW)
     calibration_sizes = np.broadcast_to(n_calibration, (len(subgroups.names), len(classes) or 1))
@@ -73,6 +76,7 @@ def subgroup_errors(
         missed=missed.astype(float),
         wrong=(missed if wrong is None else wrong).astype(float),
         cost=cost,
+        weight=1.0 if weights is None else weights,
         unit=np.arange(len(codes)) if units is None else units,
         level=np.array([confidence_level[name] for name in classes])[truth]
         if isinstance(confidence_level, Mapping)
@@ -84,26 +88,32 @@ def subgroup_errors(
     records, tail = [], budget / len(cells)
     for code, label, cases in cells:
         rows = cases[cases["class"] >= 0] if selective else cases
-        count, price = rows["unit"].nunique(), cases["cost"].to_numpy().mean()
-        error, mistaken = rows[["missed", "wrong"]].mean().fillna(0.0)
-        among, level = calibration_sizes[min(code, len(calibration_sizes) - 1)], round(cases["level"].mean(), 12)
-        judgement = judged(error, count, int(among.min() if label is None else among[label]), level, tail)
+        count, price, error, mistaken = _size(rows), _mean(cases, "cost"), _mean(rows, "missed"), _mean(rows, "wrong")
+        among, level = calibration_sizes[min(code, len(calibration_sizes) - 1)], round(_mean(cases, "level"), 12)
+        ranked = int(among.min() if label is None else among[label])
+        judgement = judged(error, count, ranked, level, tail, efficiency(rows["weight"].to_numpy()))
         ends = share_interval(error, count, 0.025 / len(cells))
-        spread = (
-            share_interval(price, cases["unit"].nunique(), 0.025 / len(cells))
-            if truth is not None
-            else (np.nan, np.nan)
-        )
-        cell = names[code], None if label is None else classes[label], count
+        spread = share_interval(price, _size(cases), 0.025 / len(cells)) if truth is not None else (np.nan, np.nan)
+        cell = names[code], None if label is None else classes[label], rows["unit"].nunique()
         records.append((*cell, error, *ends, *judgement, price, *spread, mistaken, round(1 - level, 12)))
     table = pd.DataFrame(records, columns=[*_COLUMNS, "cost", "cost low", "cost high", "wrong", "allowed"])
     return SubgroupErrors(subgroups, truth is not None, table, selective)
 
 
-def judged(error: float, rows: int, n_calibration: int, confidence_level: float, tail: float) -> tuple[float, str]:
+def _mean(rows: pd.DataFrame, column: str) -> float:
+    return float(np.average(rows[column], weights=rows["weight"])) if len(rows) else 0.0
+
+
+def _size(rows: pd.DataFrame) -> int:
+    return round(effective_size(rows["weight"].to_numpy(), rows["unit"].to_numpy())) if len(rows) else 0
+
+
+def judged(
+    error: float, rows: int, n_calibration: int, confidence_level: float, tail: float, worth: float = 1.0
+) -> tuple[float, str]:
     """The most error that chance allows, and the verdict. Rows are too few if they leave thrice the allowance open."""
     allowed, needed = 1 - confidence_level, rows_needed(confidence_level)
-    limit = max(error_band(max(n_calibration, needed), rows, confidence_level, tail)[1], allowed)
+    limit = max(error_band(max(n_calibration, needed), rows, confidence_level, tail, worth)[1], allowed)
     if error > limit + 1e-12:
         return limit, SHORT
     open_to = share_interval(error, rows, tail)[1]

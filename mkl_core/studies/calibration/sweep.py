@@ -10,7 +10,6 @@ from mkl_core.arrays import Array
 from mkl_core.conformal.along_path import IntervalsAlongPath, SetsAlongPath
 from mkl_core.conformal.calibrator import Calibrator
 from mkl_core.progress import track
-from mkl_core.stats.paired import mean_and_margin
 from mkl_core.studies.calibration.held_out import held_out
 from mkl_core.studies.calibration.intervals import IntervalResult
 from mkl_core.studies.calibration.results import MethodResult, SetResult
@@ -47,19 +46,18 @@ class Sweep:
 
     def _read(self, asked: Promise) -> pd.DataFrame:
         first, records = self.results[0], []
-        promise, ends = first.promise(asked), np.cumsum([len(split.test) for split in first.splits])
-        base = first.prices(promise)
+        base = first.prices(promise := first.promise(asked))
         for value, result in zip(self.values, self.results, strict=True):
             prices = result.prices(promise)
             with np.errstate(invalid="ignore"):
-                change, margin = mean_and_margin(np.split(prices - base, ends[:-1]), len(first.splits[0].train))
+                change, margin = first.mean_and_margin(prices - base)
             if isinstance(result, SetResult):
                 empty, _, multiple = result.set_counts(promise)
                 # Rows that all agree have no spread, yet leave room for three in as many again (the rule of three).
-                margin, size = max(margin, 3 / len(np.unique(result.units))), ends[-1] / len(ends)
+                margin, size = max(margin, 3 / result.effective_size()), len(prices) / len(first.splits)
                 figures = {"multiple": multiple, "empty": empty, "change": size * change, "margin": size * margin}
             else:
-                figures = {"width": prices.mean(), "change": change, "margin": margin}
+                figures = {"width": result.mean(prices), "change": change, "margin": margin}
             records.append({self.parameter: value, **figures, "error": result.error(promise)})
         return pd.DataFrame(records)
 

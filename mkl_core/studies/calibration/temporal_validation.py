@@ -69,10 +69,12 @@ def time_study(frame: pd.DataFrame, settings: Settings) -> TimeStudy:
     for name, trial in trials.items():
         result, error, allowed = trial.result, trial.result.error(trial.promise), trial.result.allowed(trial.promise)
         counted = result.judged_in(trial.promise) >= 0
-        count = len(np.unique(result.units[counted]))
-        limit, verdict = judged(error, count, result.n_groups or result.n_ranked, 1 - allowed, TAIL)
+        count = result.effective_size(counted)
+        limit, verdict = judged(
+            error, count, result.n_groups or result.n_ranked, 1 - allowed, TAIL, result.efficiency()
+        )
         judgement = limit, verdict if trial.kept else SHORT
-        shares = trial.prices.mean(), trial.wrong[counted].sum() / max(counted.sum(), 1), allowed
+        shares = trial.price, trial.mean(trial.wrong, counted), allowed
         records.append((name, trial.count(counted), error, *share_interval(error, count, TAIL), *judgement, *shares))
     columns = ["tested on", "rows", "error", "low", "high", "luck explains", "verdict", "cost", "wrong", "allowed"]
     return TimeStudy(later, trials["Later rows"], pd.DataFrame(records, columns=columns))

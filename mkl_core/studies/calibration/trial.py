@@ -10,7 +10,7 @@ from mkl_core.arrays import Array
 from mkl_core.data.origin import ClassRecord
 from mkl_core.errors import InputError
 from mkl_core.studies.calibration.held_out import method_study
-from mkl_core.studies.calibration.results import MethodResult, SetResult
+from mkl_core.studies.calibration.results import ALL, Among, MethodResult, SetResult
 from mkl_core.studies.dependencies import study
 from mkl_core.studies.promise import Promise
 from mkl_core.studies.settings import Settings
@@ -74,7 +74,20 @@ class Trial(Worded):
         """Whether there are enough rows for the promise to rule anything out."""
         return self.result.supports(self.promise)
 
-    def count(self, among: Array | slice = slice(None)) -> int:
+    def mean(self, values: Array, among: Among = ALL) -> float:
+        """In the population. Take no plain mean of the arrays here, since their rows may have weights."""
+        return self.result.mean(values, among)
+
+    @property
+    def price(self) -> float:
+        """The share referred, or the mean width."""
+        return self.mean(self.prices)
+
+    @property
+    def shares(self) -> dict[str, float]:
+        return {"right": self.mean(self.right), "wrong": self.mean(self.wrong), "referred": self.mean(self.referred)}
+
+    def count(self, among: Among = ALL) -> int:
         """Distinct cases, since a row may be tested again."""
         return len(np.unique(self.result.rows[among]))
 
@@ -84,9 +97,11 @@ class Trial(Worded):
 
         Under a promise about the clear answers, a row is for an answer, and not for the cases of that class.
         """
-        results = pd.DataFrame({"right": self.right, "wrong": self.wrong, "referred": self.referred})
-        shares = results.groupby(self.result.judged_in(self.promise)).mean().drop(index=-1, errors="ignore")
-        return self.result.by_stratum(self.promise).join(shares.reset_index(drop=True))
+        strata = self.result.judged_in(self.promise)
+        members = [strata == code for code in np.unique(strata[strata >= 0])]
+        results = {"right": self.right, "wrong": self.wrong, "referred": self.referred}
+        shares = {name: np.array([self.mean(kind, own) for own in members]) for name, kind in results.items()}
+        return self.result.by_stratum(self.promise).assign(**shares)
 
     @property
     def kept(self) -> bool:
@@ -100,10 +115,10 @@ class Trial(Worded):
         records = []
         for code in np.unique(self.truth):
             own, named = self.truth == code, ~self.referred & self.sets[:, code]
-            right = float(self.right[named].mean()) if named.any() else 0.0
-            missed, wrong, referred = (float(kind[own].mean()) for kind in (self.missed, self.wrong, self.referred))
-            name = self.result.stratum_names[code]
-            records.append(ClassRecord(name, self.count(own), missed, wrong, referred, self.count(named), right))
+            missed, wrong, referred = (self.mean(kind, own) for kind in (self.missed, self.wrong, self.referred))
+            name, right = self.result.stratum_names[code], self.mean(self.right, named)
+            share = None if self.result.sample_weight is None else self.mean(own)
+            records.append(ClassRecord(name, self.count(own), missed, wrong, referred, self.count(named), right, share))
         return tuple(records)
 
 

@@ -20,19 +20,26 @@ _SWEEPS = 2
 _EMPTY_SURCHARGE = 2
 
 
-def cheapest_levels(p: Array, truth: Array, tariff: Tariff, calibration_sizes: Array) -> Array:
+def cheapest_levels(
+    p: Array, truth: Array, tariff: Tariff, calibration_sizes: Array, weights: Array | None = None
+) -> Array:
     """Exact over `GRID` for two classes. With more, pairs of classes take turns, from the best common level."""
     n_classes = p.shape[1]
+
+    def charged(sets: Array) -> Array:
+        costs = tariff.of_answers(truth, clear_answers(sets)) * np.where(sets.any(axis=1), 1, _EMPTY_SURCHARGE)
+        return costs if weights is None else costs * weights
+
     grids = [offered_levels(rows) for rows in calibration_sizes]
     common = [np.array([grid[grid >= level].min() for grid in grids]) for level in GRID]
-    levels = min(common, key=lambda own: _charged(sets_at(p, own), truth, tariff).sum())
+    levels = min(common, key=lambda own: charged(sets_at(p, own)).sum())
     turns = [(0, 1)] if n_classes == 2 else [(code, (code + 1) % n_classes) for code in range(n_classes)] * _SWEEPS
     for first, second in turns:
         sets, totals = sets_at(p, levels), np.zeros((len(grids[first]), len(grids[second])))
         one, other = (np.array([prediction_sets(p[:, k], level) for level in grids[k]]) for k in (first, second))
         for has_one, has_other in product((False, True), repeat=2):
             sets[:, first], sets[:, second] = has_one, has_other
-            totals += ((one == has_one) * _charged(sets, truth, tariff)) @ (other == has_other).T.astype(float)
+            totals += ((one == has_one) * charged(sets)) @ (other == has_other).T.astype(float)
         row, column = np.argwhere(totals <= totals.min() * (1 + 1e-9))[0]
         levels[first], levels[second] = grids[first][row], grids[second][column]
     return levels
@@ -44,16 +51,19 @@ def offered_levels(n_calibration: int) -> Array:
 
 
 def cross_fitted_sets(
-    p: Array, truth: Array, units: Array, tariff: Tariff, calibration_sizes: Array, seed: int
+    p: Array,
+    truth: Array,
+    units: Array,
+    tariff: Tariff,
+    calibration_sizes: Array,
+    seed: int,
+    weights: Array | None = None,
 ) -> Array:
     """Each prediction's set, at levels chosen without any prediction of its unit: its row, or its group."""
     folds = np.random.default_rng(seed).permutation(units.max() + 1)[units] % FOLDS
     sets = np.zeros(p.shape, dtype=bool)
     for fold in np.unique(folds):
         own = folds == fold
-        sets[own] = sets_at(p[own], cheapest_levels(p[~own], truth[~own], tariff, calibration_sizes))
+        others = None if weights is None else weights[~own]
+        sets[own] = sets_at(p[own], cheapest_levels(p[~own], truth[~own], tariff, calibration_sizes, others))
     return sets
-
-
-def _charged(sets: Array, truth: Array, tariff: Tariff) -> Array:
-    return tariff.of_answers(truth, clear_answers(sets)) * np.where(sets.any(axis=1), 1, _EMPTY_SURCHARGE)

@@ -9,6 +9,7 @@ from mkl_core.arrays import Array
 from mkl_core.conformal.pvalues import clear_answers
 from mkl_core.data.subgroups import Subgroups
 from mkl_core.studies.calibration.for_whom import subgroup_calibration_sizes
+from mkl_core.studies.calibration.population import Population
 from mkl_core.studies.dataset import calibrates_apart, dataset_of, subgroups_of
 from mkl_core.studies.decision.search import GRID, cheapest_levels, cross_fitted_sets
 from mkl_core.studies.decision.worth import Worth, priced_cases, single_level_worth
@@ -31,6 +32,7 @@ class Recommendation:
     calibration_sizes: tuple[int, ...]
     tested: tuple[int, ...]
     guarantee: str
+    population: Population
     within: tuple[Subgroups, Array] | None = None
 
 
@@ -84,10 +86,11 @@ def recommendation_study(frame: pd.DataFrame, settings: Settings) -> Recommendat
     priced = priced_cases(frame, replace(settings, per_class=True, max_error=None))
     p, truth, tariff, result, units = priced.p, priced.truth, priced.tariff, priced.result, priced.resampling
     names, calibration_sizes = result.stratum_names, result.n_calibration_by_class
-    levels = cheapest_levels(p, truth, tariff, calibration_sizes)
+    levels = cheapest_levels(p, truth, tariff, calibration_sizes, result.sampling)
     found = dict(zip(names, levels.tolist(), strict=True))
     promise = Promise(max(found.values()), found)
-    worth = priced.worth(promise, cross_fitted_sets(p, truth, units.units, tariff, calibration_sizes, settings.seed))
+    sets = cross_fitted_sets(p, truth, units.units, tariff, calibration_sizes, settings.seed, result.sampling)
+    worth = priced.worth(promise, sets)
     curve = [
         (
             name,
@@ -109,6 +112,7 @@ def recommendation_study(frame: pd.DataFrame, settings: Settings) -> Recommendat
         tuple(calibration_sizes.tolist()),
         tuple(len(np.unique(result.rows[truth == code])) for code in range(len(names))),
         result.guarantee,
+        result.population,
         within,
     )
 

@@ -34,11 +34,11 @@ class Tariff:
         expected = risks @ self.wrong
         return np.where(may_refer & (expected.min(axis=1) > self.referral), -1, expected.argmin(axis=1))
 
-    def events(self, truth: Array, said: Array) -> tuple[float, float, float]:
-        """Misses, false alarms and referrals, each as a share of all cases."""
+    def events(self, truth: Array, said: Array) -> Array:
+        """Whether each case is a miss, a false alarm and a referral."""
         mistaken = (said >= 0) & (said != truth)
         alarms = mistaken & (said == self.positive)
-        return float((mistaken & ~alarms).mean()), float(alarms.mean()), float((said < 0).mean())
+        return np.column_stack([mistaken & ~alarms, alarms, said < 0])
 
     def expected_events(self, truth: Array, rates: Mapping[str, float]) -> Array:
         """Each case's chance of a miss, a false alarm and a referral, from rates within the classes."""

@@ -10,6 +10,7 @@ from mkl_core.conformal.pvalues import clear_answers
 from mkl_core.errors import InputError
 from mkl_core.phrases import percent, quote
 from mkl_core.stats.bootstrap import Resampling
+from mkl_core.stats.weights import efficiency
 from mkl_core.studies.calibration.baselines import strongest_rival
 from mkl_core.studies.calibration.held_out import method_study
 from mkl_core.studies.calibration.results import SetResult
@@ -96,7 +97,7 @@ class PricedCases:
         return self.settings.cases_a_year or USUAL_CASES
 
     def bill(self, said: Array) -> Bill:
-        return self._bill(np.array(self.tariff.events(self.truth, said)))
+        return self._bill(self.tariff.events(self.truth, said))
 
     def worth(self, promise: Promise, sets: Array | None = None) -> Worth:
         """``sets`` stand in for the promise's own, where its levels were chosen on these cases."""
@@ -106,11 +107,11 @@ class PricedCases:
         savings = {}
         for key, (bill, costs, least, most) in self._rivals().items():
             low, high = mean_interval(costs - own, self.resampling, least - dearest, most)
-            savings[key] = Saving(bill, *(self.cases * float(value) for value in ((costs - own).mean(), low, high)))
+            savings[key] = Saving(bill, *(self.cases * value for value in (self.result.mean(costs - own), low, high)))
         return Worth(promise, self.cases, self.bill(said), savings)
 
-    def _bill(self, shares: Array) -> Bill:
-        counts = self.cases * shares
+    def _bill(self, events: Array) -> Bill:
+        counts = self.cases * np.array([self.result.mean(kind) for kind in events.T])
         return Bill(float(counts @ self._prices), *counts.tolist())
 
     @property
@@ -130,8 +131,8 @@ class PricedCases:
         if rates := self.settings.current_practice:
             events = tariff.expected_events(truth, rates)
             costs = events @ self._prices
-            rivals[CURRENT] = self._bill(events.mean(axis=0)), costs, costs.min(), costs.max()
-        same = tariff.wrong[truth].mean(axis=0).argmin()
+            rivals[CURRENT] = self._bill(events), costs, costs.min(), costs.max()
+        same = np.argmin([self.result.mean(costs) for costs in tariff.wrong[truth].T])
         rivals[BLIND] = priced(np.full(len(truth), same), 0, tariff.wrong[:, same].max())
         if self.risks is not None:
             said = tariff.cheapest_answers(self.risks, may_refer=True)
@@ -144,9 +145,10 @@ def mean_interval(values: Array, resampling: Resampling, least: float, most: flo
 
     A dear miss that happened not to occur among the tested rows then still widens the interval.
     """
-    weights, sizes = resampling.weights[1:], np.bincount(resampling.units)
-    totals, counts = weights @ np.bincount(resampling.units, values), weights @ sizes
-    extra = np.roll(weights[:, 0], 1) * sizes.mean()  # another draw's weight is independent of this draw
+    weights, sizes = resampling.weights[1:], resampling.totals(np.ones(len(values)))
+    totals, counts = weights @ resampling.totals(values), weights @ sizes
+    size = sizes.mean() / efficiency(resampling.sampling)
+    extra = np.roll(weights[:, 0], 1) * size  # another draw's weight is independent of this draw
     low, high = ((totals + extra * end) / (counts + extra) for end in (least, most))
     return float(np.quantile(low, _TAIL)), float(np.quantile(high, 1 - _TAIL))
 
@@ -160,15 +162,16 @@ def priced_cases(frame: pd.DataFrame, settings: Settings) -> PricedCases:
         raise InputError("No costs are given. Set costs for “miss”, “false_alarm” and “referral”.")
     result = method_study(frame, settings)
     assert isinstance(result, SetResult)
-    resampling = Resampling.of(result.units, len(result.splits) > 1)
-    if resampling.count() < 2:
+    resampling = result.resampling(len(result.splits) > 1)
+    if len(set(result.units)) < 2:
         raise InputError("Only one row or group was held out, which is too few to price. Add rows, or clear the group.")
     risks = rival.predictions if (rival := strongest_rival(frame, settings)) else None
     positive = None if dataset.positive is None else dataset.classes.index(dataset.positive)
     tariff = Tariff.of(settings.costs, len(dataset.classes), positive)
     p, truth = np.concatenate(result.p), np.concatenate(result.truth)
     if settings.current_practice:
-        _check_practice(tariff.expected_events(truth, settings.current_practice).mean(axis=0))
+        events = tariff.expected_events(truth, settings.current_practice)
+        _check_practice(np.array([result.mean(kind) for kind in events.T]))
     return PricedCases(result, p, truth, risks, resampling, tariff, settings)
 
 

@@ -14,6 +14,7 @@ from mkl_core.conformal.neighbours import Nearest
 from mkl_core.conformal.protocols import Calibrated, Predictor, gives_sets
 from mkl_core.conformal.pvalues import p_values, rank_counts
 from mkl_core.data.dataset import Dataset
+from mkl_core.data.horizon import FollowUp
 from mkl_core.data.origin import ClassRecord
 from mkl_core.data.subgroups import Subgroups
 from mkl_core.reading.numerals import MISSING
@@ -108,7 +109,7 @@ class CaseCard:
 
     ``risks`` are in words: the positive class's if there are two, and otherwise the likeliest few. ``record`` is that
     of a clear answer's class. It is ``outranked`` if another class has a higher risk. Only where the training table is
-    at hand are there ``similar`` rows, and each class's ``usual`` share.
+    at hand are there ``similar`` rows, and each class's ``usual`` share, which is ``weighted`` if its rows are.
     """
 
     answer: pd.Series
@@ -124,6 +125,8 @@ class CaseCard:
     outranked: bool
     similar: pd.DataFrame = field(default_factory=lambda: pd.DataFrame({"id": [], "outcome": []}, dtype="str"))
     usual: dict[str, float] = field(default_factory=dict)
+    follow_up: FollowUp | None = None
+    weighted: bool = False
 
 
 def card_from_model(model: Calibrated, case: pd.DataFrame, confidence_level: float | None = None) -> CaseCard:
@@ -144,6 +147,7 @@ def card_from_model(model: Calibrated, case: pd.DataFrame, confidence_level: flo
         predictions.promise,
         next((own for own in origin.tested if labels == [own.label] and confidence_level is None), None),
         risks is not None and risks.labels[risks.figures[0].argmax()] != leaning,
+        follow_up=origin.follow_up,
     )
 
 
@@ -153,8 +157,9 @@ def case_card(fitted: FittedSplit, case: pd.DataFrame, confidence_level: float |
     model, reference, dataset = fitted.model, fitted.model.reference_.on(case.columns), fitted.dataset
     card = card_from_model(model, case, confidence_level)
     similar = fitted.split.train[reference.nearest(reference.schema.read(model.matched(case)), _SIMILAR)]
-    usual = pd.Series(dataset.y[fitted.split.train]).value_counts(normalize=True).to_dict() if dataset.classes else {}
-    return replace(card, similar=pd.DataFrame({"id": dataset.ids[similar], "outcome": dataset.y[similar]}), usual=usual)
+    usual = dataset.on(fitted.split.train, []).class_shares.to_dict() if dataset.classes else {}
+    alike = pd.DataFrame({"id": dataset.ids[similar], "outcome": dataset.y[similar]})
+    return replace(card, similar=alike, usual=usual, follow_up=dataset.follow_up, weighted=dataset.weights is not None)
 
 
 def _risks_shown(risks: Risks, positive: str | None) -> dict[str, str]:

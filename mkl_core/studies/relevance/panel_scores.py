@@ -19,7 +19,7 @@ def figures(trial: Trial, weights: Array) -> dict[str, Array]:
     shares, result = weights / weights.sum(axis=1, keepdims=True), trial.result
     estimates, targets = _estimates(trial)
     errors = estimates - targets
-    explained = 1 - shares @ (errors**2).sum(axis=1) / (targets.var(axis=0).sum() or 1)
+    explained = 1 - shares @ (errors**2).sum(axis=1) / (trial.mean((_centred(targets, trial) ** 2).sum(axis=1)) or 1)
     if isinstance(result, IntervalResult):
         found = {"width": _width(trial, result, weights, shares), "mean_error": shares @ np.abs(errors[:, 0])}
     else:
@@ -27,7 +27,7 @@ def figures(trial: Trial, weights: Array) -> dict[str, Array]:
         sizes, likeliest = _set_sizes(trial, result, weights), np.concatenate(result.risks or result.p).argmax(axis=1)
         found = {
             "multiple": _around(result.cost(trial.promise), (shares * (sizes > 1)).sum(axis=1)),
-            "referred": _around(trial.referred.mean(), (shares * (sizes != 1)).sum(axis=1)),
+            "referred": _around(trial.price, (shares * (sizes != 1)).sum(axis=1)),
             "accuracy": shares @ (likeliest == trial.truth),
         }
     return found | {"explained": explained}
@@ -42,9 +42,13 @@ def _estimates(trial: Trial) -> tuple[Array, Array]:
     targets = np.eye(len(result.stratum_names))[trial.truth]
     if result.risks is not None:
         return np.concatenate(result.risks), targets
-    scores = leads(np.concatenate(result.p))
-    scores -= scores.mean(axis=0)
-    return targets.mean(axis=0) + scores * max(np.vdot(scores, targets), 0) / (np.vdot(scores, scores) or 1), targets
+    scores = _centred(leads(np.concatenate(result.p)), trial)
+    along, spread = (trial.mean((scores * own).sum(axis=1)) for own in (targets, scores))
+    return targets - _centred(targets, trial) + scores * max(along, 0) / (spread or 1), targets
+
+
+def _centred(values: Array, trial: Trial) -> Array:
+    return values - np.average(values, axis=0, weights=trial.result.sampling)
 
 
 def _around(value: float, draws: Array) -> Array:
@@ -67,13 +71,13 @@ def _width(trial: Trial, result: IntervalResult, weights: Array, shares: Array) 
         return np.full(len(weights), np.inf)
     off_centre = np.abs(trial.truth - np.concatenate(result.ends(trial.promise.level)).mean(axis=1))
     cuts = _cut_offs(off_centre / np.where(trial.prices > 0, trial.prices, np.inf), weights, trial.promise.level)
-    return _around(trial.prices.mean(), shares @ trial.prices * (cuts / cuts[0] if cuts[0] else 1))
+    return _around(trial.price, shares @ trial.prices * (cuts / cuts[0] if cuts[0] else 1))
 
 
 def _cut_offs(scores: Array, weights: Array, confidence_level: float) -> Array:
     """The conformal quantile or, where the rows are too few for one, the largest score."""
     order = np.argsort(scores)
-    counts = weights[:, order].cumsum(axis=1)
+    counts = weights[:, order].cumsum(axis=1) / weights[0].mean()
     below = (counts < confidence_level * (counts[:, -1:] + 1) - 1e-9).sum(axis=1)
     return scores[order][np.minimum(below, len(scores) - 1)]
 
@@ -81,9 +85,9 @@ def _cut_offs(scores: Array, weights: Array, confidence_level: float) -> Array:
 def beats_guessing(trial: Trial, weights: Array, n_units: int) -> bool:
     """Whether the estimates go with the targets beyond sampling error. Ranks keep a few huge values from hiding it."""
     estimates, targets = (values if trial.classifying else rankdata(values, axis=0) for values in _estimates(trial))
-    estimates, targets = estimates - estimates.mean(axis=0), targets - targets.mean(axis=0)
+    estimates, targets = _centred(estimates, trial), _centred(targets, trial)
     agreement, margin = gap_and_margin(weights @ (estimates * targets).sum(axis=1), n_units)
-    return bool(agreement > _FOR_NOISE * margin + 1e-3 * (targets**2).sum())
+    return bool(agreement > _FOR_NOISE * margin + 1e-3 * weights[0] @ (targets**2).sum(axis=1))
 
 
 def gap_and_margin(differences: Array, n_units: int) -> tuple[Array, Array]:

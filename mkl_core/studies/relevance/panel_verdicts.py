@@ -5,7 +5,6 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from mkl_core.stats.bootstrap import Resampling
 from mkl_core.studies.calibration.trial import Trial
 from mkl_core.studies.relevance.panel_scores import beats_guessing, figures, gap_and_margin
 
@@ -18,7 +17,7 @@ SHARE_ALLOWED = 0.1
 def compared(trials: Sequence[Trial]) -> pd.DataFrame:
     """A verdict for each trial, and its figures with their margins. The last trial is of all the measurements."""
     whole = trials[-1]
-    resampling = Resampling.of(whole.result.units, refitted=True)
+    resampling = whole.result.resampling(refitted=True)
     weights, n_units = resampling.by_prediction, resampling.count()
     each = [figures(trial, weights) for trial in trials]
     draws = {name: np.array([own[name] for own in each]) for name in each[0]}
@@ -44,4 +43,4 @@ def compared(trials: Sequence[Trial]) -> pd.DataFrame:
     for name, values in draws.items():
         margin = np.maximum(gap_and_margin(values - values[-1], n_units)[1], least * (name != "explained"))
         table[name], table[f"{name}_margin"] = values[:, 0], [*margin[:-1], 0.0]
-    return table.assign(wrong=[trial.wrong.mean() for trial in trials])
+    return table.assign(wrong=[trial.mean(trial.wrong) for trial in trials])

@@ -76,4 +76,6 @@ def source_trials(frame: pd.DataFrame, settings: Settings) -> SourceTrials:
 
 
 def _figures(trial: Trial | None, counted: Array) -> tuple[float, float]:
-    return (trial.prices[counted].mean(), trial.wrong[counted].mean()) if trial and counted.any() else (np.nan, np.nan)
+    if not (trial and counted.any()):
+        return np.nan, np.nan
+    return trial.mean(trial.prices, counted), trial.mean(trial.wrong, counted)
