@@ -14,10 +14,12 @@ from mkl_core.arrays import Array
 from mkl_core.conformal.base import ConformalClassifier
 from mkl_core.conformal.calibration_set import one_of_each_group
 from mkl_core.conformal.calibrator import Calibrator, label_counts
+from mkl_core.conformal.cross import by_fold, fold_by_fold
 from mkl_core.conformal.guarantee import calibration_groups, guarantee_with
 from mkl_core.conformal.pvalues import margin_scores
 from mkl_core.conformal.reference import Reference
 from mkl_core.conformal.regression import held_out_part
+from mkl_core.conformal.weighting import WeightedRanks, sampling_weights
 from mkl_core.data.schema import Schema
 from mkl_core.models import inputs
 from mkl_core.models.sparse import SparseMKLClassifier, SparseMKLRegressor, class_probabilities
@@ -61,10 +63,11 @@ class SetsAlongPath(ConformalClassifier):
         self.find_groups = find_groups
         self.random_state = random_state
 
-    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+    def fit(self, X: Any, y: Any, groups: Any = None, sample_weight: Any = None) -> Self:
         frame, codes, units = self._labelled(X, y, groups)
         folds = fold_numbers(len(frame), self.cv, self._seed, codes, units)
         in_calibration = one_of_each_group(np.ones(len(frame), dtype=bool), codes, units, self.per_class, self._seed)
+        weights = sampling_weights(sample_weight, len(frame))
         schema, self._folds = self.estimator.resolve(frame)[1], []
         self.reference_ = Reference.of(schema, schema.read(frame))
         for fold in track(np.unique(folds)):
@@ -75,6 +78,9 @@ class SetsAlongPath(ConformalClassifier):
             self._folds.append((fits, seen, scores, labels))
         self.n_ranked_, self.guarantee_ = self._calibration_sizes(codes[in_calibration]), guarantee_with(units, "cross")
         self.n_groups_ = calibration_groups(units)
+        self._rank_weights = self._weigh(
+            weights, fold_by_fold(folds, in_calibration), codes if self.per_class else None
+        )
         return self
 
     def _scores(self, fits: _Fits | None, seen: Array, frame: pd.DataFrame) -> Array:
@@ -89,14 +95,17 @@ class SetsAlongPath(ConformalClassifier):
         return scores
 
     def _rank_counts(self, frame: pd.DataFrame) -> Array:
-        def counts(fits: _Fits | None, seen: Array, known: Array, labels: Array) -> Array:
+        def counts(fits: _Fits | None, seen: Array, known: Array, labels: Array, weights: Array | None) -> Array:
             points = zip(known, self._scores(fits, seen, frame), strict=True)
-            return np.stack([label_counts(own, labels, new.T, self.per_class) for own, new in points], axis=2)
+            return np.stack(
+                [label_counts(own, labels, new.T, self.per_class, None, weights) for own, new in points], axis=2
+            )
 
-        return reduce(np.add, (counts(*fold) for fold in self._folds))
+        weighed = zip(self._folds, by_fold(self._rank_weights, [fold[-1] for fold in self._folds]), strict=True)
+        return reduce(np.add, (counts(*fold, weights) for fold, weights in weighed))
 
 
-class IntervalsAlongPath(inputs.TableEstimator):
+class IntervalsAlongPath(WeightedRanks, inputs.TableEstimator):
     """Split conformal intervals. `predict` has the shape (points, rows), and each point has one of ``calibrators_``."""
 
     def __init__(self, estimator: SparseMKLRegressor, epsilons: Sequence[float], random_state: int | None = 0) -> None:
@@ -104,16 +113,18 @@ class IntervalsAlongPath(inputs.TableEstimator):
         self.epsilons = epsilons
         self.random_state = random_state
 
-    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+    def fit(self, X: Any, y: Any, groups: Any = None, sample_weight: Any = None) -> Self:
         frame = self._training_frame(X)
         values, units = inputs.numeric_target(y, len(frame)), inputs.group_codes(groups, len(frame))
         held_out, in_calibration = held_out_part(len(frame), units, inputs.seed_of(self.random_state))
+        weights = sampling_weights(sample_weight, len(frame))
         self._fits = _Fits(self.estimator, frame[~held_out], values[~held_out], self.epsilons)
         self._unit = self.estimator._encode_target(values[~held_out], int((~held_out).sum()))[2]
         misses = np.abs(values[in_calibration] - self.predict(frame[in_calibration]))
-        self.calibrators_ = list(map(Calibrator, misses))
         self.n_ranked_, self.guarantee_ = int(in_calibration.sum()), guarantee_with(units)
         self.n_groups_, self.notes_ = calibration_groups(units, in_calibration), list[str]()
+        weights = self._weigh(weights, in_calibration)
+        self.calibrators_ = [Calibrator(own, weights=weights) for own in misses]
         return self
 
     def _fitted_schema(self) -> Schema:

@@ -14,6 +14,7 @@ from mkl_core.conformal.guarantee import group_size, too_few_groups
 from mkl_core.conformal.mondrian import mondrian_of
 from mkl_core.conformal.pvalues import best_labels, p_values, prediction_sets
 from mkl_core.conformal.reference import Reference, unseen_patterns
+from mkl_core.conformal.weighting import WeightedRanks
 from mkl_core.data.schema import Schema
 from mkl_core.models.grouping import groups_and_copies
 from mkl_core.models.inputs import TableEstimator, class_codes, seed_of
@@ -22,7 +23,7 @@ from mkl_core.resources import one_thread
 from mkl_core.stats.coverage import rows_needed
 
 
-class ConformalClassifier(ClassifierMixin, TableEstimator):
+class ConformalClassifier(ClassifierMixin, WeightedRanks, TableEstimator):
     """A classifier that ranks each candidate label among known rows.
 
     Attributes
@@ -30,15 +31,16 @@ class ConformalClassifier(ClassifierMixin, TableEstimator):
     classes_ : array of shape (classes,)
     n_ranked_ : array of shape (classes,)
         The rows that each candidate label is ranked among, one from each group. Level a needs at least 1/a − 1.
+        With weights, it is their effective number.
     n_groups_ : int or None
         The groups in the calibration set, if rows share any.
     group_size_ : float or None
         The mean number of training rows in a group, if rows share any.
     n_copies_ : int
         The training rows that were found to copy another, and were grouped with it.
-    guarantee_ : {"full", "cross", "groups", "panel", "none"}
-        Error at most a; at most about 2a, and near a in practice; approximate, with groups or on a chosen panel;
-        or no promise.
+    guarantee_ : {"full", "cross", "groups", "weighted", "panel", "none"}
+        Error at most a; at most about 2a, and near a in practice; approximate, with groups, with weights that differ
+        among rows ranked together, or on a chosen panel; or no promise.
     notes_ : list of str
         How the rows were used, where that is not the plain way.
     """

@@ -50,12 +50,17 @@ class Calibrator:
 
 
 def label_counts(
-    scores: Array, codes: Array, new_scores: Array, per_class: bool, subgroups: tuple[Array, Array] | None = None
+    scores: Array,
+    codes: Array,
+    new_scores: Array,
+    per_class: bool,
+    subgroups: tuple[Array, Array] | None = None,
+    weights: Array | None = None,
 ) -> Array:
     """`rank_counts` for ``new_scores`` (rows, classes), among calibration rows with these ``scores`` and ``codes``.
 
     ``subgroups`` has those of the calibration rows, and those of the new ones.
     """
     n_classes, (known, new) = new_scores.shape[1], subgroups or (np.zeros(1, dtype=int),) * 2
-    calibrator = Calibrator(scores, known * n_classes + codes * per_class)
+    calibrator = Calibrator(scores, known * n_classes + codes * per_class, weights)
     return calibrator.counts(new_scores, new[:, None] * n_classes + np.arange(n_classes) * per_class)

@@ -1,5 +1,6 @@
 """Cross-conformal prediction around any classifier (Vovk, 2015)."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import reduce
 from typing import Any, Self
@@ -20,9 +21,10 @@ from mkl_core.conformal.calibrator import label_counts
 from mkl_core.conformal.guarantee import calibration_groups, guarantee_with
 from mkl_core.conformal.pvalues import margin_scores
 from mkl_core.conformal.reference import Reference
+from mkl_core.conformal.weighting import sampling_weights
 from mkl_core.data.column_types import column_kinds
 from mkl_core.data.schema import Schema
-from mkl_core.ensemble.risk import PlattScaling
+from mkl_core.ensemble.risk import PlattScaling, link_weights
 from mkl_core.errors import InputError
 from mkl_core.kernels.encoding import Encoder
 from mkl_core.models import inputs
@@ -32,6 +34,8 @@ from mkl_core.models.sparse import SparseMKLClassifier
 from mkl_core.models.splits import fold_numbers, folds_of_splitter
 from mkl_core.parallel import run_each
 from mkl_core.resources import one_thread
+
+_LEAST_RISK = 1e-3  # a forest gives risks of 0, whose logarithms would flatten a link
 
 
 @dataclass(frozen=True)
@@ -54,6 +58,10 @@ class FoldModel:
         else:
             scores[self.seen] = margin_scores(np.atleast_2d(self.estimator.decision_function(X).T))
         return scores
+
+    def risks(self, frame: pd.DataFrame) -> Array:
+        """For a classifier with probabilities."""
+        return np.maximum(1 - self.scores(frame), 0)
 
     def margins(self, frame: pd.DataFrame) -> Array:
         """For a classifier with no probabilities, the scores turned round. A label never seen trails all the others."""
@@ -107,14 +115,16 @@ class CrossConformalClassifier(ConformalClassifier):
         The labels, sorted.
     n_ranked_ : ndarray of shape (classes,)
         The rows that each candidate label is ranked among, one from each group. Error level a needs 1/a − 1 or more.
+        With weights, it is their effective number.
     n_groups_ : int or None
         The groups in the calibration set, if rows share any.
     group_size_ : float or None
         The mean number of training rows in a group, if rows share any.
     n_copies_ : int
         The training rows that were found to copy another, and were grouped with it.
-    guarantee_ : {"cross", "groups"}
-        At confidence level 1 − a, the chance of an error is at most about 2a. With groups, nothing is proven.
+    guarantee_ : {"cross", "groups", "weighted"}
+        At confidence level 1 − a, the chance of an error is at most about 2a. Nothing is proven with groups, or
+        with weights that differ among rows ranked together.
     notes_ : list of str
         How the rows were used, where that is not the plain way.
     reference_ : Reference
@@ -163,7 +173,7 @@ class CrossConformalClassifier(ConformalClassifier):
         self.find_groups = find_groups
         self.random_state = random_state
 
-    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+    def fit(self, X: Any, y: Any, groups: Any = None, sample_weight: Any = None) -> Self:
         """Fit to labelled rows.
 
         Parameters
@@ -174,6 +184,8 @@ class CrossConformalClassifier(ConformalClassifier):
             The labels, of at least two classes.
         groups : array of shape (rows,), optional
             Rows that belong together, such as one patient's. Each group stays within one fold.
+        sample_weight : array of shape (rows,), optional
+            How many cases each row stands for. The promise and the risks are then for that population.
 
         Returns
         -------
@@ -184,19 +196,23 @@ class CrossConformalClassifier(ConformalClassifier):
         if not (hasattr(estimator, "predict_proba") or hasattr(estimator, "decision_function")):
             raise InputError(f"{type(estimator).__name__} has no predict_proba or decision_function to rank rows by.")
         frame, codes, units = self._labelled(X, y, groups)
-        folds = self._fold_numbers(frame, codes, units)
+        folds, weights = self._fold_numbers(frame, codes, units), sampling_weights(sample_weight, len(frame))
         reads_tables = isinstance(estimator, inputs.TableEstimator | Pipeline)
         schema = Schema(dict(column_kinds(frame)), {})
         if isinstance(estimator, SparseMKLClassifier | MarginMKLClassifier):
             schema = estimator.resolve(frame)[1]
-        self.reference_ = Reference.of(schema, schema.read(frame))
+        self.reference_ = Reference.of(schema, schema.read(frame), weights)
         shared = (estimator, None if reads_tables else schema, self.standardize, frame, self.classes_, codes, units)
         in_calibration = one_of_each_group(np.ones(len(frame), dtype=bool), codes, units, self.per_class, self._seed)
-        tasks = [(*shared, folds == fold, in_calibration) for fold in np.unique(folds)]
+        tasks = [(*shared, folds == fold, in_calibration, weights) for fold in np.unique(folds)]
         self._folds = run_each(_fit_fold, tasks, "Fitting the folds")
         self.n_ranked_, self.guarantee_ = self._calibration_sizes(codes[in_calibration]), guarantee_with(units, "cross")
         self.n_groups_ = calibration_groups(units)
-        self._platt = None if _has_probabilities(self) else self._fit_platt(frame, codes, folds)
+        self._rank_weights = self._weigh(
+            weights, fold_by_fold(folds, in_calibration), codes if self.per_class else None
+        )
+        as_they_are = _has_probabilities(self) and weights is None
+        self._platt = None if as_they_are else self._fit_platt(frame, codes, folds, weights)
         self.notes_ += getattr(self._folds[0].model.estimator, "notes_", [])
         return self
 
@@ -207,11 +223,18 @@ class CrossConformalClassifier(ConformalClassifier):
         return fold_numbers(len(frame), self.cv, self._seed, codes, groups)
 
     @one_thread()
-    def _fit_platt(self, frame: pd.DataFrame, codes: Array, folds: Array) -> PlattScaling:
+    def _fit_platt(self, frame: pd.DataFrame, codes: Array, folds: Array, weights: Array | None) -> PlattScaling:
         margins = np.empty((len(self.classes_), len(frame)))
         for number, fold in zip(np.unique(folds), self._folds, strict=True):
-            margins[:, folds == number] = fold.model.margins(frame[folds == number])
-        return PlattScaling.fit(margins, codes, len(self.classes_))
+            margins[:, folds == number] = self._link_inputs(fold.model, frame[folds == number])
+        return PlattScaling.fit(margins, codes, len(self.classes_), link_weights(weights, codes))
+
+    def _link_inputs(self, model: FoldModel, frame: pd.DataFrame) -> Array:
+        return np.log(model.risks(frame) + _LEAST_RISK) if _has_probabilities(self) else model.margins(frame)
+
+    @property
+    def _n_scores(self) -> int:
+        return sum(len(fold.codes) for fold in self._folds)
 
     def _weighted_columns(self) -> list[str]:
         if not isinstance(self.estimator, SparseMKLClassifier | MarginMKLClassifier):
@@ -224,8 +247,8 @@ class CrossConformalClassifier(ConformalClassifier):
     def predict_proba(self, X: Any) -> Array:
         """The risk of each class: the mean of the folds' probabilities.
 
-        An estimator that has none gets them from a logistic link on its held-out margins. It is an estimate, with no
-        guarantee, and is not a p-value.
+        An estimator that has none gets them from a logistic link on its held-out margins. With weights, such a link
+        carries any estimator's to the population. It is an estimate, with no guarantee, and is not a p-value.
 
         Parameters
         ----------
@@ -239,16 +262,27 @@ class CrossConformalClassifier(ConformalClassifier):
         """
         frame = self._for_folds(self.matched(X))
         if self._platt:
-            return np.mean([self._platt(fold.model.margins(frame)) for fold in self._folds], axis=0)
-        return np.mean([np.maximum(1 - fold.model.scores(frame), 0) for fold in self._folds], axis=0).T
+            return np.mean([self._platt(self._link_inputs(fold.model, frame)) for fold in self._folds], axis=0)
+        return np.mean([fold.model.risks(frame) for fold in self._folds], axis=0).T
 
     def _for_folds(self, frame: pd.DataFrame) -> pd.DataFrame:
         return frame[self._columns] if isinstance(self.estimator, Pipeline) else frame
 
     def _rank_counts(self, frame: pd.DataFrame) -> Array:
         frame = self._for_folds(frame)
-        counts = (label_counts(f.scores, f.codes, f.model.scores(frame).T, self.per_class) for f in self._folds)
+        weighed = zip(self._folds, by_fold(self._rank_weights, [fold.codes for fold in self._folds]), strict=True)
+        counts = (label_counts(f.scores, f.codes, f.model.scores(frame).T, self.per_class, None, w) for f, w in weighed)
         return reduce(np.add, counts)
+
+
+def fold_by_fold(folds: Array, in_calibration: Array) -> Array:
+    """The calibration rows, in that order. Their counts are pooled, so their weights are scaled together."""
+    return np.flatnonzero(in_calibration)[np.argsort(folds[in_calibration], kind="stable")]
+
+
+def by_fold(weights: Array | None, codes: list[Array]) -> Sequence[Array | None]:
+    """The weights of the rows of `fold_by_fold`, parted as each fold's ``codes`` are."""
+    return [None] * len(codes) if weights is None else np.split(weights, np.cumsum(list(map(len, codes)))[:-1])
 
 
 @one_thread()
@@ -262,6 +296,7 @@ def _fit_fold(
     groups: Array | None,
     held_out: Array,
     in_calibration: Array,
+    weights: Array | None,
 ) -> Fold:
     X, seen, encoder = frame[~held_out], np.unique(codes[~held_out]), None
     if schema:

@@ -17,28 +17,30 @@ from mkl_core.conformal.guarantee import calibration_groups, group_size, guarant
 from mkl_core.conformal.mondrian import MondrianCategories
 from mkl_core.conformal.pvalues import check_level, margin_scores
 from mkl_core.conformal.reference import Reference
+from mkl_core.conformal.weighting import WeightedRanks, sampling_weights
 from mkl_core.data.schema import Schema
 from mkl_core.data.scores import RISK_UNITS, by_class
-from mkl_core.ensemble.risk import PlattScaling
+from mkl_core.ensemble.risk import PlattScaling, link_weights
 from mkl_core.models import inputs
 from mkl_core.models.splits import random_part
 from mkl_core.stats.coverage import TOLERANCE
+from mkl_core.stats.weights import median, of_rows
 
 UNSEEN_ROWS = "The promise holds only if none of these rows trained the model that gave the scores."
 _LEAST_RISK = 1e-15
 _BOUNDARY_SHARE = 0.2
 
 
-def _reference(frame: pd.DataFrame) -> Reference:
+def _reference(frame: pd.DataFrame, weights: Array | None) -> Reference:
     schema = Schema(dict.fromkeys(frame, "number"), {})
-    return Reference.of(schema, schema.read(frame))
+    return Reference.of(schema, schema.read(frame), weights)
 
 
-def _boundary(margins: Array, codes: Array) -> float:
+def _boundary(margins: Array, codes: Array, weights: Array | None) -> float:
     """The margin at which two classes are equally likely, kept within those that occur."""
     if not np.ptp(codes):
         return 0.0
-    link = PlattScaling.fit(margins, codes, 2)
+    link = PlattScaling.fit(margins, codes, 2, link_weights(weights, codes))
     even = (link.intercepts[0] - link.intercepts[1]) / max(2 * link.slope, TOLERANCE)
     return float(np.clip(even, margins.min(), margins.max()))
 
@@ -62,26 +64,34 @@ class ScoreClassifier(ConformalClassifier):
         self.per_class = per_class
         self.random_state = random_state
 
-    def fit(self, X: Any, y: Any, groups: Any = None, subgroups: Any = None) -> Self:
+    def fit(self, X: Any, y: Any, groups: Any = None, subgroups: Any = None, sample_weight: Any = None) -> Self:
         frame, codes, units = self._labelled(X, y, groups)
-        self.reference_, self._centre, self._spread, self._boundary = _reference(frame), 0.0, 1.0, 0.0
+        weights = sampling_weights(sample_weight, len(frame))
+        self.reference_, self._centre, self._spread, self._boundary = _reference(frame, weights), 0.0, 1.0, 0.0
         self.notes_, self._link, ranked = [UNSEEN_ROWS], None, np.ones(len(frame), dtype=bool)
-        self._shares = np.bincount(codes) / len(codes)
+        self._shares = (sizes := np.bincount(codes, weights)) / sizes.sum()
         if self.scale not in RISK_UNITS:
             values = self._values(frame)
             self._centre, self._spread = float(values.mean()), float(values.std()) or 1.0
-            self._link = PlattScaling.fit(self._support(frame).T, codes, len(self.classes_))
+            self._link = PlattScaling.fit(
+                self._support(frame).T, codes, len(self.classes_), link_weights(weights, codes)
+            )
             self.notes_.append("The scores are not risks, so the risks come from a logistic link to these rows.")
         if len(self.classes_) == 2 and not self.per_class:  # ranked together, the classes need a boundary
             ranked = ~random_part(len(frame), _BOUNDARY_SHARE, self._seed, codes, units)
-            self._boundary = _boundary(self._margins(frame[~ranked]), codes[~ranked])
+            self._boundary = _boundary(self._margins(frame[~ranked]), codes[~ranked], of_rows(weights, ~ranked))
         ranked = one_of_each_group(ranked, codes, units, self.per_class, self._seed)
         self._codes = codes[ranked]
         self._scores = self._strangeness(frame[ranked])[np.arange(ranked.sum()), self._codes]
         self.n_ranked_, self.guarantee_ = self._calibration_sizes(self._codes), guarantee_with(units)
         self.n_groups_ = calibration_groups(units, ranked)
-        self.within_ = MondrianCategories.of(subgroups, ranked, codes if self.per_class else None)
+        self.within_ = MondrianCategories.of(subgroups, ranked, classes := codes if self.per_class else None)
+        self._rank_weights = self._weigh(weights, ranked, classes)
         return self
+
+    @property
+    def _n_scores(self) -> int:
+        return len(self._scores)
 
     def _values(self, frame: pd.DataFrame) -> Array:
         return self.reference_.schema.read(frame).numbers
@@ -108,7 +118,8 @@ class ScoreClassifier(ConformalClassifier):
 
     def _rank_counts(self, frame: pd.DataFrame) -> Array:
         subgroups = self.within_.categories(frame) if self.within_ else None
-        return label_counts(self._scores, self._codes, self._strangeness(frame), self.per_class, subgroups)
+        new = self._strangeness(frame)
+        return label_counts(self._scores, self._codes, new, self.per_class, subgroups, self._rank_weights)
 
     def predict_proba(self, X: Any) -> Array:
         """The model's own risks. A case without its score gets the classes' shares."""
@@ -117,7 +128,7 @@ class ScoreClassifier(ConformalClassifier):
         return np.where(np.isnan(risks).any(axis=1, keepdims=True), self._shares, risks)
 
 
-class ScoreRegressor(RegressorMixin, inputs.TableEstimator):
+class ScoreRegressor(RegressorMixin, WeightedRanks, inputs.TableEstimator):
     """The given estimate, plus and minus the conformal quantile of its misses."""
 
     within_: MondrianCategories | None = None
@@ -125,16 +136,22 @@ class ScoreRegressor(RegressorMixin, inputs.TableEstimator):
     def __init__(self, *, random_state: int = 0) -> None:
         self.random_state = random_state
 
-    def fit(self, X: Any, y: Any, groups: Any = None, subgroups: Any = None) -> Self:
+    def fit(self, X: Any, y: Any, groups: Any = None, subgroups: Any = None, sample_weight: Any = None) -> Self:
         frame = self._training_frame(X)
         values, units = inputs.numeric_target(y, len(frame)), inputs.group_codes(groups, len(frame))
         ranked = interval_calibration_rows(np.ones(len(frame), dtype=bool), units, self.random_state)
-        self.reference_, self.notes_, self._usual = _reference(frame), [UNSEEN_ROWS], float(np.median(values))
+        weights = sampling_weights(sample_weight, len(frame))
+        self.reference_, self.notes_, self._usual = _reference(frame, weights), [UNSEEN_ROWS], median(values, weights)
         self._scores = np.abs(values - self.predict(frame))[ranked]
         self.n_ranked_, self.guarantee_ = len(self._scores), guarantee_with(units)
         self.n_groups_, self.group_size_ = calibration_groups(units, ranked), group_size(units)
         self.within_ = MondrianCategories.of(subgroups, ranked)
+        self._rank_weights = self._weigh(weights, ranked)
         return self
+
+    @property
+    def _n_scores(self) -> int:
+        return len(self._scores)
 
     def _fitted_schema(self) -> Schema:
         return self.reference_.schema
@@ -158,6 +175,6 @@ class ScoreRegressor(RegressorMixin, inputs.TableEstimator):
         for level in levels:
             check_level(level)
         known, new = self.within_.categories(frame) if self.within_ else (0, np.zeros(len(frame), dtype=int))
-        reach = Calibrator(self._scores, known).quantiles(levels, new) * (1 + TOLERANCE)
+        reach = Calibrator(self._scores, known, self._rank_weights).quantiles(levels, new) * (1 + TOLERANCE)
         reach[:, np.isnan(self._estimates(frame))] = np.inf
         return self.predict(frame)[:, None] + reach[..., None] * [-1, 1]

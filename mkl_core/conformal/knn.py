@@ -14,6 +14,7 @@ from mkl_core.conformal.guarantee import calibration_groups, guarantee_with
 from mkl_core.conformal.known_rows import KnownRows, mean_metric
 from mkl_core.conformal.preparation import PART_NOTE, PREPARING_SHARE, choose_preparation
 from mkl_core.conformal.reference import Reference
+from mkl_core.conformal.weighting import on_all_rows, sampling_weights
 from mkl_core.errors import InputError
 from mkl_core.kernels.blocks import KernelSpec
 from mkl_core.kernels.dictionary import Dictionary, as_dictionary
@@ -24,6 +25,7 @@ from mkl_core.limits import MAX_NEIGHBOUR_ROWS
 from mkl_core.models.margin import MarginMKLClassifier
 from mkl_core.models.splits import at_most, random_part
 from mkl_core.resources import one_thread
+from mkl_core.stats.weights import of_rows
 
 PROTOCOLS = ("valid", "in_sample")
 
@@ -61,15 +63,16 @@ class ConformalKNNClassifier(ConformalClassifier):
         The labels, sorted.
     n_ranked_ : ndarray of shape (classes,)
         The rows that each candidate label is ranked among, one from each group. Error level a needs 1/a − 1 or more.
+        With weights, it is their effective number.
     n_groups_ : int or None
         The groups in the calibration set, if rows share any.
     group_size_ : float or None
         The mean number of training rows in a group, if rows share any.
     n_copies_ : int
         The training rows that were found to copy another, and were grouped with it.
-    guarantee_ : {"full", "groups", "none"}
+    guarantee_ : {"full", "groups", "weighted", "none"}
         At confidence level 1 − a, the chance of an error is at most a. A metric learned in sample has no promise.
-        With groups, the promise is approximate.
+        With groups, or with weights that differ among rows ranked together, the promise is approximate.
     notes_ : list of str
         How the rows were used, where that is not the plain way.
     reference_ : Reference
@@ -127,7 +130,7 @@ class ConformalKNNClassifier(ConformalClassifier):
         self.random_state = random_state
 
     @one_thread()
-    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+    def fit(self, X: Any, y: Any, groups: Any = None, sample_weight: Any = None) -> Self:
         """Fit to labelled rows.
 
         Parameters
@@ -138,6 +141,8 @@ class ConformalKNNClassifier(ConformalClassifier):
             The labels, of at least two classes.
         groups : array of shape (rows,), optional
             Rows that belong together, such as one patient's. They are not each other's neighbours.
+        sample_weight : array of shape (rows,), optional
+            How many cases each row stands for. The promise is then for that population.
 
         Returns
         -------
@@ -151,6 +156,7 @@ class ConformalKNNClassifier(ConformalClassifier):
         frame, codes, units = self._labelled(X, y, groups)
         self.guarantee_ = guarantee_with(units)
         self.sample_ = sample = at_most(len(frame), MAX_NEIGHBOUR_ROWS, self._seed, codes)
+        weights = sampling_weights(sample_weight, len(frame))
         if len(sample) < len(frame):
             self.notes_.append(f"Neighbours come from a random {len(sample):,} of {len(frame):,} rows.")
         whole, frame, codes, units = frame, frame.iloc[sample], codes[sample], None if units is None else units[sample]
@@ -183,19 +189,25 @@ class ConformalKNNClassifier(ConformalClassifier):
         self.known_ = KnownRows(
             schema, rows, codes, units, in_calibration, int(self.k), metric, specs, self.standardize, limits
         )
-        self.reference_ = Reference.of(schema, rows if len(rows) == len(whole) else schema.read(whole))
+        self.reference_ = Reference.of(schema, rows if len(rows) == len(whole) else schema.read(whole), weights)
         self.n_ranked_ = self._calibration_sizes(codes[in_calibration])
         self.n_groups_ = calibration_groups(units, in_calibration)
+        self._rank_weights = self._weigh(of_rows(weights, sample), in_calibration, codes if self.per_class else None)
         return self
+
+    @property
+    def _n_scores(self) -> int:
+        return int(self.known_.in_calibration.sum())
 
     def _weighted_columns(self) -> list[str]:
         return list(self.known_.schema.kinds) if self.metric_ is None else self.metric_.used_columns_
 
     def _rank_counts(self, frame: pd.DataFrame) -> Array:
         known = self.known_
+        weights = on_all_rows(self._rank_weights, known.in_calibration)
         return np.concatenate(
             [
-                neighbourhood.rank_counts(distances, len(self.classes_), known.in_calibration, self.per_class)
+                neighbourhood.rank_counts(distances, len(self.classes_), known.in_calibration, self.per_class, weights)
                 for neighbourhood, distances in known.distances_to_known(known.schema.read(frame))
             ]
         )

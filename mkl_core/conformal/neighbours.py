@@ -79,6 +79,9 @@ class Neighbourhood:
         new = ratio(Nearest.among(distances, alike, self.k).mean(), Nearest.among(distances, ~alike, self.k).mean())
         return ratio(same, other), new
 
-    def rank_counts(self, distances: Array, n_classes: int, in_calibration: Array, per_class: bool) -> Array:
+    def rank_counts(
+        self, distances: Array, n_classes: int, in_calibration: Array, per_class: bool, weights: Array | None = None
+    ) -> Array:
         masks = [in_calibration & ((self.codes == code) | (not per_class)) for code in range(n_classes)]
-        return np.stack([rank_counts(*self.scores(distances, code), mask) for code, mask in enumerate(masks)], axis=1)
+        counts = [rank_counts(*self.scores(distances, code), mask, weights) for code, mask in enumerate(masks)]
+        return np.stack(counts, axis=1)

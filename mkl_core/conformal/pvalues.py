@@ -7,23 +7,27 @@ import numpy as np
 from mkl_core.arrays import Array
 from mkl_core.errors import InputError
 from mkl_core.stats.coverage import TOLERANCE
+from mkl_core.stats.weights import of_rows
 
 
-def rank_counts(scores: Array, new_scores: Array, in_calibration: Array) -> Array:
+def rank_counts(scores: Array, new_scores: Array, in_calibration: Array, weights: Array | None = None) -> Array:
     """How many calibration rows are stranger than each new row, how many tie with it, and how many there are.
 
     As in full conformal prediction, ``scores`` has shape (new rows, rows). ``new_scores`` is (new rows,), and
-    ``in_calibration`` a mask of rows. Returns shape (new rows, 3).
+    ``in_calibration`` a mask of rows, which count as their ``weights``. Returns shape (new rows, 3).
     """
     known = scores[..., in_calibration]
     low, high = tie_range(new_scores)
-    stranger, at_least = (known > high[:, None]).sum(axis=1), (known >= low[:, None]).sum(axis=1)
-    return np.column_stack([stranger, at_least - stranger, np.full(len(new_scores), known.shape[-1])])
+    masks, own = (known > high[:, None], known >= low[:, None]), of_rows(weights, in_calibration)
+    stranger, at_least = (mask.sum(axis=1) if own is None else mask @ own for mask in masks)
+    total = known.shape[-1] if own is None else own.sum()
+    return np.column_stack([stranger, at_least - stranger, np.full(len(new_scores), total)])
 
 
 def p_values(counts: Array, tie_share: Array | float = 1.0) -> Array:
     """(1 + the rows at least as strange) / (calibration rows + 1). A uniform ``tie_share`` smooths it."""
-    return (counts[..., 0] + tie_share * (counts[..., 1] + 1)) / (counts[..., 2] + 1)
+    p = (counts[..., 0] + tie_share * (counts[..., 1] + 1)) / (counts[..., 2] + 1)
+    return np.minimum(p, 1)  # sums of weights are rounded
 
 
 def prediction_sets(p: Array, confidence_level: float) -> Array:
@@ -68,3 +72,12 @@ def margin_scores(outputs: Array) -> Array:
 def tie_range(scores: Array) -> tuple[Array, Array]:
     slack = TOLERANCE * np.maximum(1, np.abs(np.nan_to_num(scores, posinf=0, neginf=0)))
     return scores - slack, scores + slack
+
+
+def at_places(scores: Array, places: Array, weights: Array | None) -> Array:
+    """Along the last axis, the sorted ``scores`` at ``places``, or the first whose running ``weights`` reach those."""
+    if weights is None:
+        return np.sort(scores)[..., places]
+    below = weights[order := np.argsort(scores)].cumsum(axis=-1)[..., :-1]
+    reached = np.stack([(below < place).sum(axis=-1) for place in places], axis=-1)
+    return np.take_along_axis(scores, np.take_along_axis(order, reached, axis=-1), axis=-1)

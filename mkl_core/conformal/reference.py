@@ -16,6 +16,7 @@ from mkl_core.kernels.preparation_limits import PreparationLimits
 from mkl_core.limits import EXACT_ROWS
 from mkl_core.models.splits import at_most
 from mkl_core.resources import chunks
+from mkl_core.stats.weights import of_rows
 
 _FAR = 1.5
 _USUAL_SHARE = 0.99
@@ -29,7 +30,7 @@ class Reference:
 
     A new row is far if its nearest training row is over ``far_factor`` times as distant as those of ``usual_share`` of
     the training rows are. ``ranges`` has each number column's least and greatest value over all the training rows,
-    and ``patterns`` each distinct row of `Schema.lacking`.
+    and ``patterns`` each distinct row of `Schema.lacking`. ``weights`` are the kept rows' sampling weights.
     """
 
     schema: Schema
@@ -41,16 +42,18 @@ class Reference:
     limits: PreparationLimits
     ranges: Array | None = None
     patterns: Array | None = None
+    weights: Array | None = None
 
     @classmethod
-    def of(cls, schema: Schema, rows: Rows) -> "Reference":
+    def of(cls, schema: Schema, rows: Rows, weights: Array | None = None) -> "Reference":
         places = at_most(len(rows), EXACT_ROWS, 0)
         words = zip(schema.word_columns, rows.words.T, strict=True)
         categories = {name: sorted(set(column) - {""}) for name, column in words if schema.kinds[name] == "category"}
         kept = rows if len(places) == len(rows) else rows[places]
         ranges = np.column_stack([np.fmin.reduce(rows.numbers), np.fmax.reduce(rows.numbers)])
         patterns = np.unique(schema.lacking(rows), axis=0) if schema.sources else None
-        return cls(schema, kept, places, categories, _FAR, _USUAL_SHARE, PreparationLimits.current(), ranges, patterns)
+        limits, weights = PreparationLimits.current(), of_rows(weights, places)
+        return cls(schema, kept, places, categories, _FAR, _USUAL_SHARE, limits, ranges, patterns, weights)
 
     def on(self, columns: Collection[str]) -> "Reference":
         """The yardstick for new rows that have only ``columns``. If they have none of its own, it stays whole."""

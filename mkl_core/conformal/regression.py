@@ -12,6 +12,7 @@ from mkl_core.conformal.calibrator import Calibrator
 from mkl_core.conformal.guarantee import calibration_groups, group_size, guarantee_with, warn_of_weak_intervals
 from mkl_core.conformal.pvalues import check_level
 from mkl_core.conformal.reference import Reference, unseen_patterns
+from mkl_core.conformal.weighting import WeightedRanks, sampling_weights
 from mkl_core.data.schema import Schema
 from mkl_core.kernels.dictionary import Dictionary
 from mkl_core.models import inputs
@@ -31,7 +32,7 @@ def held_out_part(n_rows: int, groups: Array | None, seed: int) -> tuple[Array, 
     return held_out, interval_calibration_rows(held_out, groups, seed)
 
 
-class ConformalMKLRegressor(RegressorMixin, inputs.TableEstimator):
+class ConformalMKLRegressor(RegressorMixin, WeightedRanks, inputs.TableEstimator):
     """Split conformal intervals: sparse MKL is fitted on two thirds of the rows, and its misses ranked on the rest.
 
     The preparation and the choice of ε see only the fitted part. For new rows that are exchangeable with the training
@@ -70,6 +71,7 @@ class ConformalMKLRegressor(RegressorMixin, inputs.TableEstimator):
         The fitted model, with its ``weights_``.
     n_ranked_ : int
         The calibration rows. Level a needs at least 1/a − 1; with fewer, the interval is infinite.
+        With weights, it is their effective number.
     n_groups_ : int or None
         The groups in the calibration set, if rows share any. Each gives one row, unless there are under 19.
     group_size_ : float or None
@@ -77,7 +79,7 @@ class ConformalMKLRegressor(RegressorMixin, inputs.TableEstimator):
     n_copies_ : int
         The training rows that were found to copy another, and were grouped with it.
     guarantee_ : str
-        "full": the error is at most a. Or "groups", where that is approximate.
+        "full": the error is at most a. Or "groups" or "weighted", where that is approximate.
     reference_ : Reference
         What the training rows looked like, for flagging unusual new ones.
     notes_ : list of str
@@ -136,7 +138,7 @@ class ConformalMKLRegressor(RegressorMixin, inputs.TableEstimator):
         self.find_groups = find_groups
         self.random_state = random_state
 
-    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+    def fit(self, X: Any, y: Any, groups: Any = None, sample_weight: Any = None) -> Self:
         """Fit on one part of the rows, and record the misses on the other: a third, or about 5,000 if that is fewer.
 
         Parameters
@@ -147,6 +149,8 @@ class ConformalMKLRegressor(RegressorMixin, inputs.TableEstimator):
             The target, with no gaps.
         groups : array of shape (rows,), optional
             Each group stays on one side of every split.
+        sample_weight : array of shape (rows,), optional
+            How many cases each row stands for. The fit and the promise are then for that population.
 
         Returns
         -------
@@ -156,15 +160,21 @@ class ConformalMKLRegressor(RegressorMixin, inputs.TableEstimator):
         values = inputs.numeric_target(y, len(frame))
         units, self.n_copies_, notes = groups_and_copies(frame, values, groups, self.find_groups)
         held_out, in_calibration = held_out_part(len(frame), units, inputs.seed_of(self.random_state))
+        weights = sampling_weights(sample_weight, len(frame))
         self.estimator_ = without_search(SparseMKLRegressor(**self.get_params(deep=False)))
         self.estimator_.fit(frame[~held_out], values[~held_out], None if units is None else units[~held_out])
         self._misses = values[in_calibration] - self.estimator_.predict(frame[in_calibration])
         schema = self.estimator_.resolve(frame)[1]
-        self.reference_ = Reference.of(schema, schema.read(frame))
+        self.reference_ = Reference.of(schema, schema.read(frame), weights)
         self.n_ranked_, self.guarantee_ = len(self._misses), guarantee_with(units)
         self.notes_ = [*notes, *self.estimator_.notes_]
         self.n_groups_, self.group_size_ = calibration_groups(units, in_calibration), group_size(units)
+        self._rank_weights = self._weigh(weights, in_calibration)
         return self
+
+    @property
+    def _n_scores(self) -> int:
+        return len(self._misses)
 
     def _fitted_schema(self) -> Schema:
         return self.reference_.schema
@@ -246,4 +256,4 @@ class ConformalMKLRegressor(RegressorMixin, inputs.TableEstimator):
         """
         for level in confidence_levels:
             check_level(level)
-        return Calibrator(np.abs(self._misses)).quantiles(confidence_levels)
+        return Calibrator(np.abs(self._misses), weights=self._rank_weights).quantiles(confidence_levels)

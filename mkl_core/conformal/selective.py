@@ -11,11 +11,13 @@ from mkl_core.conformal.base import ConformalClassifier
 from mkl_core.conformal.learn_then_test import THRESHOLDS, error_bounds
 from mkl_core.conformal.pvalues import leads
 from mkl_core.conformal.recalibrated.base import Recalibrated, one_of_each
-from mkl_core.ensemble.risk import PlattScaling
+from mkl_core.conformal.weighting import sampling_weights
+from mkl_core.ensemble.risk import PlattScaling, link_weights
 from mkl_core.models.inputs import group_codes
 from mkl_core.models.splits import random_part
 from mkl_core.phrases import counted
 from mkl_core.resources import one_thread
+from mkl_core.stats.weights import of_rows
 
 _MOST_UNSEEN = 10_000
 _LEAST_RISK = 1e-15
@@ -39,21 +41,24 @@ class SelectiveClassifier(Recalibrated, ConformalClassifier):
         self.estimator = estimator
 
     @one_thread()
-    def fit(self, X: Any, y: Any, groups: Any = None, unseen: Array | None = None) -> Self:
+    def fit(self, X: Any, y: Any, groups: Any = None, unseen: Array | None = None, sample_weight: Any = None) -> Self:
         """``unseen`` masks the rows that ``estimator`` never saw. Without it all are new, and risks are refitted."""
         old = self.estimator
         frame, self.classes_, self._seed = old.matched(X), old.classes_, 0
         codes, units = pd.Index(self.classes_).get_indexer(y), group_codes(groups, len(frame))
         self.in_calibration_ = rows = one_of_each(len(frame), units) & (True if unseen is None else unseen)
         own, expected = leads(old.predict_p(frame[rows])).T, rows.sum() * old.n_ranked_ / old.n_ranked_.sum()
-        self.error_bounds_ = np.array([error_bounds(own[k], codes[rows] == k, expected[k]) for k in range(len(own))])
+        weights = sampling_weights(sample_weight, len(frame))
+        bounds = (error_bounds(own[k], codes[rows] == k, expected[k], of_rows(weights, rows)) for k in range(len(own)))
+        self.error_bounds_ = np.array(list(bounds))
         self.n_ranked_, self._link = np.full(len(own), rows.sum()), None
-        self._adopt(frame, rows, units)
+        self._adopt(frame, rows, units, weights)
+        self._weigh(weights, rows)
         if unseen is not None:
             held = f"{counted(int(unseen.sum()), 'row')} of {len(frame):,} were kept from learning"
             self.notes_ = [*old.notes_, f"{held}, to show how far each answer can be trusted."]
         elif hasattr(old, "predict_proba"):
-            self._link = PlattScaling.fit(self._log_risks(frame), codes, len(own))
+            self._link = PlattScaling.fit(self._log_risks(frame), codes, len(own), link_weights(weights, codes))
         return self
 
     @property

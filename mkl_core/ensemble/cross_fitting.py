@@ -6,6 +6,7 @@ The risk ranks nothing, so its members learn from the calibration rows too, and 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
+from typing import cast
 
 import numpy as np
 import pandas as pd
@@ -13,7 +14,14 @@ import pandas as pd
 from mkl_core.arrays import Array
 from mkl_core.ensemble.low_rank_ridge import Basis, Expansion, LowRankRidge, nystroem, on_landmarks
 from mkl_core.ensemble.members import BoostedTrees, Coded, Member, Term, part_of
-from mkl_core.ensemble.risk import PlattScaling, Spread, log_odds_moves, logistic_weights
+from mkl_core.ensemble.risk import (
+    PlattScaling,
+    Spread,
+    link_weights,
+    log_odds_moves,
+    logistic_weights,
+    precision_weights,
+)
 from mkl_core.ensemble.screening import SCREENING_ROWS, importances
 from mkl_core.ensemble.spec import BlendSpec
 from mkl_core.ensemble.stacking import CrossFit, Part, by_member, class_weights, least_squares_weights
@@ -21,6 +29,7 @@ from mkl_core.ensemble.trees import grow_by_fold
 from mkl_core.models.inputs import signs
 from mkl_core.models.splits import fold_numbers
 from mkl_core.progress import track
+from mkl_core.stats.weights import of_rows
 
 _FOLDS = 5
 _STACKING_ROWS = 1_500
@@ -98,7 +107,7 @@ class Folds:
 class CrossFitting:
     """The ``learning`` and the ``held`` rows of the ``folds``, with the whole table's ``codes`` and ``row_weights``.
 
-    The held rows serve only the risk.
+    The held rows and the ``sample_weight`` serve only the risk.
     """
 
     folds: Folds
@@ -108,6 +117,7 @@ class CrossFitting:
     n_classes: int
     row_weights: Array | None
     seed: int
+    sample_weight: Array | None = None
 
     def default_members(
         self, spec: BlendSpec, offered: list[Term | Member | BoostedTrees], measured: Array
@@ -189,6 +199,9 @@ class CrossFitting:
         risks = PlattScaling(1.0, intercepts)(outputs := np.tensordot(slopes, left_out, axes=1))
         moves = self._refitting_moves(refits, outputs, codes, worth)
         paired = risks[: len(moves)]
+        if self.sample_weight is not None:
+            own = of_rows(self.row_weights, rows)
+            worth = cast(Array, precision_weights(worth / (1 if own is None else own), codes, risks, own))
         spread = Spread.of_platt(risks, worth).with_moves(paired, log_odds_moves(paired, moves))
         return RiskFit(_in_log_odds(refits, slopes, intercepts), spread)
 
@@ -206,7 +219,7 @@ class CrossFitting:
 
     def _worth(self, rows: Array) -> Array:
         """The rows' weights, which restore the table's mix of classes, since a rare one is held out more often."""
-        weights = self.row_weights
+        weights = link_weights(self.sample_weight, self.codes, self.row_weights)
         weights, codes = np.ones(len(self.codes)) if weights is None else weights, self.codes[rows]
         worth = weights[rows] * np.bincount(self.codes, weights)[codes] / np.bincount(codes, weights[rows])[codes]
         return worth * weights[rows].sum() / worth.sum()

@@ -7,6 +7,7 @@ from scipy.optimize import minimize
 from scipy.special import expit, log_softmax, logit, softmax
 
 from mkl_core.arrays import Array
+from mkl_core.stats.weights import mean_case_weights
 
 _Z = 1.96
 # Platt's intercept, and about three free choices among the members, which overlap a good deal.
@@ -49,6 +50,26 @@ def logistic_weights(outputs: Array, codes: Array, n_classes: int, weights: Arra
     bounds = [*[(0, None)] * count, *[(None, None)] * n_classes]
     found = minimize(loss, start, jac=True, method="L-BFGS-B", bounds=bounds).x
     return found[:count], found[count:]
+
+
+def link_weights(sampling: Array | None, codes: Array, weights: Array | None = None) -> Array | None:
+    """The rows' own ``weights`` times their ``sampling`` weights, for a fit of risks to the population.
+
+    No class counts as fewer rows than it is worth, or Platt's targets would flatten the risks of one made rare.
+    """
+    if sampling is None:
+        return weights
+    unit = mean_case_weights(sampling, codes)[codes[sampling > 0]].min()
+    return sampling / unit * (1 if weights is None else weights)
+
+
+def precision_weights(sampling: Array | None, codes: Array, risks: Array, weights: Array | None) -> Array | None:
+    """As `link_weights`, for the variance of that fit: they allow for the design effect, by the sandwich formula."""
+    if sampling is None:
+        return weights
+    worth = sampling * (1 if weights is None else weights)
+    squares = worth * ((risks - (codes[:, None] == np.arange(risks.shape[1]))) ** 2).sum(axis=1)
+    return worth * squares.sum() / (squares @ sampling)
 
 
 @dataclass(frozen=True)

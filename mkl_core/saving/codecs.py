@@ -161,6 +161,18 @@ def mask(*sizes: str) -> Codec:
     return array("Booleans", lambda dtype: dtype.kind == "b", sizes)
 
 
+def weights(size: str) -> Codec:
+    codec = floats(size)
+
+    def read(value: Any, place: Place) -> Array:
+        found = codec.read(value, place)
+        place.archive.spend(found.size)
+        place.require(found.min() >= 0 and found.max() < 1e12, "holds a weight out of range")
+        return found
+
+    return Codec(codec.write, read)
+
+
 def integers(size: str, below: str | None = None) -> Codec:
     codec = array("whole numbers", lambda dtype: dtype.kind == "i", (size,))
 

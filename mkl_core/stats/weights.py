@@ -29,3 +29,24 @@ def at_prevalence(weights: Array | None, events: Array, prevalence: float) -> Ar
     weights = np.ones(len(events)) if weights is None else weights
     share = np.average(events, weights=weights)
     return weights * np.where(events, prevalence / share, (1 - prevalence) / (1 - share)) / weights.mean()
+
+
+def of_rows(weights: Array | None, rows: Array) -> Array | None:
+    return None if weights is None else weights[rows]
+
+
+def mean_case_weights(weights: Array, cells: Array, n_cells: int = 0) -> Array:
+    """For each cell, the mean weight of a case drawn from the population, Σw² / Σw. It is 1 for a cell with none."""
+    totals, squares = np.bincount(cells, weights, n_cells), np.bincount(cells, weights**2, n_cells)
+    return np.divide(squares, totals, out=np.ones(len(totals)), where=squares > 0)
+
+
+def at_effective_size(weights: Array, cells: Array) -> Array:
+    """Rescaled so that those of each cell add up to its `effective_size`."""
+    return weights / mean_case_weights(weights, cells)[cells]
+
+
+def median(values: Array, weights: Array | None) -> float:
+    return float(
+        np.median(values) if weights is None else np.quantile(values, 0.5, weights=weights, method="inverted_cdf")
+    )

@@ -1,5 +1,6 @@
 """The kernel blend, the default predictor."""
 
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -15,6 +16,7 @@ from mkl_core.conformal.guarantee import calibration_groups, guarantee_with
 from mkl_core.conformal.mondrian import MondrianCategories, asked_for
 from mkl_core.conformal.preparation import BLEND_SHORTCUT_FROM, PART_NOTE, choose_preparation
 from mkl_core.conformal.reference import Reference
+from mkl_core.conformal.weighting import sampling_weights
 from mkl_core.data.schema import Rows
 from mkl_core.ensemble.members import BoostedTrees
 from mkl_core.ensemble.spec import BlendSpec
@@ -65,14 +67,16 @@ class ConformalMKLClassifier(ConformalClassifier):
         The labels, sorted.
     n_ranked_ : ndarray of shape (classes,)
         The rows that each candidate label is ranked among, one from each group. Error level a needs 1/a − 1 or more.
+        With weights, it is their effective number.
     n_groups_ : int or None
         The groups in the calibration set, if rows share any.
     group_size_ : float or None
         The mean number of training rows in a group, if rows share any.
     n_copies_ : int
         The training rows that were found to copy another, and were grouped with it.
-    guarantee_ : {"full", "groups"}
-        At confidence level 1 − a, the chance of an error is at most a. With groups, that is approximate.
+    guarantee_ : {"full", "groups", "weighted"}
+        At confidence level 1 − a, the chance of an error is at most a. That is approximate with groups, or with
+        weights that differ among rows ranked together.
     weights_ : Series
         Each member's share of the blend, as fitted on the training rows, the largest first.
     leans_on_ : Series
@@ -132,7 +136,7 @@ class ConformalMKLClassifier(ConformalClassifier):
         self.random_state = random_state
 
     @one_thread()
-    def fit(self, X: Any, y: Any, groups: Any = None, subgroups: Any = None) -> Self:
+    def fit(self, X: Any, y: Any, groups: Any = None, subgroups: Any = None, sample_weight: Any = None) -> Self:
         """Fit to labelled rows.
 
         Parameters
@@ -147,6 +151,8 @@ class ConformalMKLClassifier(ConformalClassifier):
             A named column, such as sex, within whose subgroups the promise is to hold. A number is cut into bands.
             New rows then need that column, and nothing is ruled out for a subgroup that training lacked.
             With "sources", each pattern of the kernels' sources that rows have or lack is a subgroup.
+        sample_weight : array of shape (rows,), optional
+            How many cases each row stands for. The promise and the risks are then for that population.
 
         Returns
         -------
@@ -154,17 +160,18 @@ class ConformalMKLClassifier(ConformalClassifier):
             The fitted estimator.
         """
         frame, codes, units = self._labelled(X, y, groups)
+        weights = sampling_weights(sample_weight, len(frame))
         spec, notes = BlendSpec.of(self.kernels, self.extra_kernels, frame, self.standardize, self.per_class)
         self.notes_ += notes
         self.guarantee_ = guarantee_with(units)
         rows, needed = spec.schema.read(frame), 8.0 * (spec.n_machines + 4) * len(frame) ** 2
-        self.reference_ = Reference.of(spec.schema, rows)
+        self.reference_ = Reference.of(spec.schema, rows, weights)
         self._blend: FullBlend | SplitBlend
         if len(rows) > BLEND_EXACT_ROWS or needed > memory_budget() / 2:
             held_out = calibration_rows(codes, units, self.per_class, self._seed)
             in_calibration = one_of_each_group(held_out, codes, units, self.per_class, self._seed)
             self._blend = SplitBlend.fit(
-                spec, rows, codes, len(self.classes_), held_out, in_calibration, units, self._seed
+                spec, rows, codes, len(self.classes_), held_out, in_calibration, units, self._seed, weights
             )
             members = "low-rank kernels" + " and boosted trees" * (BoostedTrees.label in self._blend.member_weights)
             self.notes_.append(
@@ -174,12 +181,13 @@ class ConformalMKLClassifier(ConformalClassifier):
         else:
             needed += 48.0 * rows.numbers.size
             require_memory(needed, f"The blend on {len(rows):,} rows", "Use fewer rows, columns or kernels.")
-            self._blend = self._full_blend(spec, rows, codes, units)
+            self._blend = replace(self._full_blend(spec, rows, codes, units), sample_weight=weights)
             in_calibration = self._blend.in_calibration
         self.n_ranked_ = self._calibration_sizes(codes[in_calibration])
         self.n_groups_ = calibration_groups(units, in_calibration)
         subgroups = asked_for(subgroups, frame, spec.schema)
-        self.within_ = MondrianCategories.of(subgroups, in_calibration, codes if self.per_class else None)
+        self.within_ = MondrianCategories.of(subgroups, in_calibration, classes := codes if self.per_class else None)
+        self._rank_weights = self._weigh(weights, in_calibration, classes)
         return self
 
     def _full_blend(self, spec: BlendSpec, rows: Rows, codes: Array, groups: Array | None) -> FullBlend:
@@ -195,9 +203,13 @@ class ConformalMKLClassifier(ConformalClassifier):
         weights = row_weights(codes, groups)
         return FullBlend(spec, fitted, rows, codes, len(self.classes_), groups, preparing, in_calibration, weights)
 
+    @property
+    def _n_scores(self) -> int:
+        return int(self._blend.in_calibration.sum()) if isinstance(self._blend, FullBlend) else len(self._blend.codes)
+
     def _rank_counts(self, frame: pd.DataFrame) -> Array:
         mondrian = self.within_.categories(frame) if self.within_ else None
-        return self._blend.rank_counts(self._rows(frame), self.per_class, mondrian)
+        return self._blend.rank_counts(self._rows(frame), self.per_class, mondrian, self._rank_weights)
 
     @property
     @one_thread()

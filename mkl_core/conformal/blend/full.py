@@ -11,11 +11,12 @@ from scipy.optimize import isotonic_regression
 
 from mkl_core.arrays import Array
 from mkl_core.conformal.pvalues import margin_scores, rank_counts
+from mkl_core.conformal.weighting import on_all_rows
 from mkl_core.data.schema import Rows
 from mkl_core.ensemble.class_stacking import ClassStacking
 from mkl_core.ensemble.committee import Committee
 from mkl_core.ensemble.exact_ridge import ExactStack, left_out_of
-from mkl_core.ensemble.risk import PlattScaling, Spread, log_odds_moves
+from mkl_core.ensemble.risk import PlattScaling, Spread, link_weights, log_odds_moves, precision_weights
 from mkl_core.ensemble.spec import BlendSpec, FittedMembers
 from mkl_core.models.inputs import signs
 from mkl_core.progress import track
@@ -37,7 +38,7 @@ class FullBlend:
     """The training rows and the members. Unless ``fitted`` holds them, these are fitted anew with each new row.
 
     With groups, ``row_weights`` keep a group from swaying the scales and the weights more than a new row can.
-    An older model file has ``venn_abers`` ranges.
+    ``sample_weight`` serves only the risk. An older model file has ``venn_abers`` ranges.
     """
 
     spec: BlendSpec
@@ -50,6 +51,7 @@ class FullBlend:
     in_calibration: Array
     row_weights: Array | None
     venn_abers: bool = False
+    sample_weight: Array | None = None
 
     @cached_property
     def _targets(self) -> Array:
@@ -69,16 +71,19 @@ class FullBlend:
         fitted = self.fitted or self.spec.fit_members(self.rows)
         return Committee(self.spec, fitted, self.rows, self.preparing, self._targets, self.groups, self.row_weights)
 
-    def rank_counts(self, new: Rows, per_class: bool, mondrian: tuple[Array, Array] | None = None) -> Array:
+    def rank_counts(
+        self, new: Rows, per_class: bool, mondrian: tuple[Array, Array] | None = None, weights: Array | None = None
+    ) -> Array:
         """``mondrian`` has the subgroups of the calibration rows, and those of the new ones."""
-        counts = np.empty((len(new), self.n_classes, 3), dtype=int)
+        weights = on_all_rows(weights, self.in_calibration)
+        counts = np.empty((len(new), self.n_classes, 3), dtype=int if weights is None else float)
         for row, codes, outputs in self._blended(new):
             scores, peers = self._own_scores(codes, outputs), self.in_calibration.copy()
             if mondrian:
                 peers[self.in_calibration] = mondrian[0] == mondrian[1][row]
             for own in np.arange(len(codes))[:, None] if per_class else [np.arange(len(codes))]:
                 in_calibration = peers & (self.codes == codes[own[0]]) if per_class else peers
-                counts[row, codes[own]] = rank_counts(scores[own, :-1], scores[own, -1], in_calibration)
+                counts[row, codes[own]] = rank_counts(scores[own, :-1], scores[own, -1], in_calibration, weights)
         return counts
 
     def risk_ranges(self, new: Rows, risks: Array) -> Array:
@@ -89,7 +94,9 @@ class FullBlend:
         for part in track(chunks(len(new), self.spec.n_machines * self._targets.size)):
             moves = fit.platt.slope * fit.stack.moves(self._committee.fitted.coded(new[part]), len(self._targets))
             variances[part] = (log_odds_moves(risks[part], moves) ** 2).sum(axis=2)
-        return Spread.of_platt(fit.platt(fit.left_out), self.row_weights).ranges(risks, variances)
+        known = fit.platt(fit.left_out)
+        worth = precision_weights(self.sample_weight, self.codes, known, self.row_weights)
+        return Spread.of_platt(known, worth).ranges(risks, variances)
 
     def _isotonic_ranges(self, new: Rows) -> Array:
         """For each class, the least and the most that the candidate labels make of its isotonic share."""
@@ -122,7 +129,8 @@ class FullBlend:
         left_out = left_out_of(members)
         weights = self._stacking.weights(left_out)
         outputs = np.tensordot(weights, left_out, axes=1)
-        platt = PlattScaling.fit(outputs, self.codes, self.n_classes, self.row_weights)
+        worth = link_weights(self.sample_weight, self.codes, self.row_weights)
+        platt = PlattScaling.fit(outputs, self.codes, self.n_classes, worth)
         return _TrainingFit(scales, ExactStack(members, weights), platt, outputs)
 
     def _blended(self, new: Rows) -> Iterator[tuple[int, Array, Array]]:

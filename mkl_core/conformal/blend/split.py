@@ -19,6 +19,7 @@ from mkl_core.ensemble.stacking import outputs_of
 from mkl_core.kernels.encoding import RankCoder
 from mkl_core.limits import EXACT_ROWS
 from mkl_core.resources import require_memory
+from mkl_core.stats.weights import of_rows
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,7 @@ class SplitBlend:
     codes: Array
     n_classes: int
     outputs: Array | None = None
+    sample_weight: Array | None = None
 
     @classmethod
     def fit(
@@ -46,6 +48,7 @@ class SplitBlend:
         in_calibration: Array,
         groups: Array | None,
         seed: int,
+        sample_weight: Array | None = None,
     ) -> "SplitBlend":
         order = np.random.default_rng(seed).permutation(np.flatnonzero(~held_out))
         sample, labels = rows[order[:EXACT_ROWS]], codes[in_calibration]
@@ -55,18 +58,28 @@ class SplitBlend:
         by_default = spec.focus and np.ptp(codes[order]) and (groups is None or np.ptp(groups[order]))
         fitted = FittedMembers(encoder, RankCoder.fit(encoder(sample)), []) if by_default else spec.fit_members(sample)
         learning, held = fitted.coded(rows[folds.learning]), fitted.coded(rows[folds.held])
-        fitting = CrossFitting(folds, learning, held, codes, n_classes, row_weights(codes, groups), seed)
+        fitting = CrossFitting(folds, learning, held, codes, n_classes, row_weights(codes, groups), seed, sample_weight)
         if by_default:
             stack = fitting.default_members(spec, spec.for_big_table(encoder, fitted.coded(sample)), encoder.measured)
         else:
             stack = fitting.dictionary(spec, fitted.members)
-        blend = cls(replace(fitted, members=stack.terms), stack, np.zeros(0), labels, n_classes)
+        blend = cls(
+            replace(fitted, members=stack.terms),
+            stack,
+            np.zeros(0),
+            labels,
+            n_classes,
+            None,
+            of_rows(sample_weight, in_calibration),
+        )
         outputs = blend._outputs(rows[in_calibration])
         return replace(blend, scores=margin_scores(outputs)[labels, np.arange(len(labels))], outputs=outputs)
 
-    def rank_counts(self, new: Rows, per_class: bool, within: tuple[Array, Array] | None = None) -> Array:
+    def rank_counts(
+        self, new: Rows, per_class: bool, within: tuple[Array, Array] | None = None, weights: Array | None = None
+    ) -> Array:
         """As `FullBlend.rank_counts`."""
-        return label_counts(self.scores, self.codes, margin_scores(self._outputs(new)).T, per_class, within)
+        return label_counts(self.scores, self.codes, margin_scores(self._outputs(new)).T, per_class, within, weights)
 
     def probabilities(self, new: Rows) -> Array:
         if risk := self.stack.risk:

@@ -6,6 +6,8 @@ from functools import cached_property
 import numpy as np
 
 from mkl_core.arrays import Array
+from mkl_core.conformal.pvalues import at_places
+from mkl_core.conformal.quantity.scale import mean_miss
 from mkl_core.data.schema import Rows
 from mkl_core.ensemble.difficulty import DifficultyEstimator, in_column_order
 from mkl_core.ensemble.exact_ridge import ExactStack, KernelMachines, left_out_of
@@ -22,7 +24,8 @@ from mkl_core.resources import chunks
 class FullIntervals:
     """``shares`` is (terms, ridges). They, the terms and the difficulty come from the tuning rows.
 
-    Those are neither ``in_calibration`` nor the ``mates`` of a calibration row, in its group.
+    Those are neither ``in_calibration`` nor the ``mates`` of a calibration row, in its group. ``shift`` carries the
+    predictions to the population that sampling weights describe, and comes from the tuning rows too.
     """
 
     fitted: FittedMembers
@@ -37,6 +40,7 @@ class FullIntervals:
     groups: Array | None
     in_calibration: Array
     mates: Array | None
+    shift: float = 0.0
 
     @classmethod
     def fit(
@@ -48,6 +52,7 @@ class FullIntervals:
         groups: Array | None,
         tuning: Array,
         in_calibration: Array,
+        sample_weight: Array | None = None,
     ) -> "FullIntervals":
         order, limits = np.flatnonzero(tuning), PreparationLimits.current()
         coded, wanted, units = fitted.coded(rows[order]), targets[order], None if groups is None else groups[order]
@@ -76,6 +81,7 @@ class FullIntervals:
             groups,
             in_calibration,
             mates,
+            0.0 if sample_weight is None else mean_miss(wanted - weights @ left_out, sample_weight[order]),
         )
 
     @property
@@ -85,23 +91,25 @@ class FullIntervals:
     @property
     def left_out(self) -> Array:
         """Each training row's prediction, by machines that learned without it and its group."""
-        return self._on_all.weights @ left_out_of(self._on_all.members).reshape(-1, len(self.rows))
+        return self._on_all.weights @ left_out_of(self._on_all.members).reshape(-1, len(self.rows)) + self.shift
 
     def predict(self, new: Rows) -> Array:
         parts = chunks(len(new), 8 * len(self.rows))
-        return np.concatenate([self._on_all(self.fitted.coded(new[part]))[0] for part in parts])
+        return np.concatenate([self._on_all(self.fitted.coded(new[part]))[0] for part in parts]) + self.shift
 
-    def ends(self, new: Rows, places: Array, strangest: Array) -> Array:
-        """The ends (places, rows, 2) at these places among the calibration rows, counted from the least strange.
+    def ends(self, new: Rows, places: Array, strangest: Array, weights: Array | None = None) -> Array:
+        """The ends (places, rows, 2) `at_places` among the calibration rows, counted from the least strange.
 
         The calibration rows marked ``strangest`` count as stranger than any new row.
         """
         parts = chunks(len(new), 8 * len(self.rows))
-        return np.concatenate([self._ends(self.fitted.coded(new[part]), places, strangest) for part in parts], axis=1)
+        ends = [self._ends(self.fitted.coded(new[part]), places, strangest, weights) for part in parts]
+        return np.concatenate(ends, axis=1)
 
-    def _ends(self, coded: Coded, places: Array, strangest: Array) -> Array:
+    def _ends(self, coded: Coded, places: Array, strangest: Array, weights: Array | None) -> Array:
         """The new row misses by t. Rescaled to its size, a calibration row misses by a + b·t. They tie at two roots."""
         base, slope = self._on_all.with_row(coded, len(self.rows))
+        base = base + self.shift
         centres, base, slope = base[:, -1:], base[:, :-1][:, self.in_calibration], slope[:, :-1][:, self.in_calibration]
         ratios = self._sizes_of(coded)[:, None] / self._calibration_difficulties
         a, b = ratios * (self.targets[self.in_calibration] - base - slope * centres), -ratios * slope
@@ -109,7 +117,7 @@ class FullIntervals:
         b = np.where(bounded, b, 0)
         roots = a / (1 - b), -a / (1 + b)
         reaches = np.where(bounded, [-np.minimum(*roots), np.maximum(*roots)], np.inf)
-        return centres + np.sort(reaches)[:, :, places].T * [-1, 1]
+        return centres + at_places(reaches, places, weights).T * [-1, 1]
 
     def _sizes_of(self, coded: Coded) -> Array:
         return self.difficulty(coded[1], self._on_tuning(coded)[0], self.nearby(coded[1]) if self.nearby else None)

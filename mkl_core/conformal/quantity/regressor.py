@@ -19,6 +19,7 @@ from mkl_core.conformal.quantity.full import FullIntervals
 from mkl_core.conformal.quantity.scale import TargetScale, known_limits
 from mkl_core.conformal.quantity.split import SplitIntervals
 from mkl_core.conformal.reference import Reference, unseen_patterns
+from mkl_core.conformal.weighting import WeightedRanks, sampling_weights
 from mkl_core.data.schema import Rows, Schema
 from mkl_core.ensemble.spec import QUANTITY_RIDGES, BlendSpec
 from mkl_core.ensemble.stacking import member_shares
@@ -29,14 +30,14 @@ from mkl_core.models import inputs
 from mkl_core.models.grouping import groups_and_copies
 from mkl_core.models.splits import random_part
 from mkl_core.resources import memory_budget, one_thread, require_memory
-from mkl_core.stats.coverage import quantile_place
+from mkl_core.stats.coverage import TOLERANCE, quantile_place
 
 _SHARE_BY_ROWS = ((100, 400, 5_000), (1 / 2, 1 / 3, 1 / 6))
 _MAX_CALIBRATION_ROWS = 5_000
 _OUTWARDS = np.array([-1e-9, 1e-9])  # so that rounding never drops a value that lies on an end
 
 
-class ConformalBlendRegressor(RegressorMixin, inputs.TableEstimator):
+class ConformalBlendRegressor(RegressorMixin, WeightedRanks, inputs.TableEstimator):
     """Blended kernel ridge machines, with intervals that widen where the outcome is less certain.
 
     A random part of the rows makes every choice: the scaling, the columns to lean on, the blend's weights, and a model
@@ -77,15 +78,15 @@ class ConformalBlendRegressor(RegressorMixin, inputs.TableEstimator):
         or if those members have no weight.
     n_ranked_ : int
         The rows that a new one is ranked among. Level a needs at least 1/a − 1; with fewer, the interval reaches to
-        the bounds, or is infinite.
+        the bounds, or is infinite. With weights, it is their effective number.
     n_groups_ : int or None
         The groups in the calibration set, if rows share any. Each gives one row, unless there are under 19.
     group_size_ : float or None
         The mean number of training rows in a group, if rows share any.
     n_copies_ : int
         The training rows that were found to copy another, and were grouped with it.
-    guarantee_ : {"full", "groups"}
-        At confidence level 1 − a, the chance of a miss is at most a. With groups, that is approximate.
+    guarantee_ : {"full", "groups", "weighted"}
+        At confidence level 1 − a, the chance of a miss is at most a. With groups or weights, that is approximate.
     within_ : MondrianCategories or None
         The ``subgroups`` that each have their own promise, and the ``n_ranked`` rows of each.
     notes_ : list of str
@@ -140,7 +141,7 @@ class ConformalBlendRegressor(RegressorMixin, inputs.TableEstimator):
         self.random_state = random_state
 
     @one_thread()
-    def fit(self, X: Any, y: Any, groups: Any = None, subgroups: Any = None) -> Self:
+    def fit(self, X: Any, y: Any, groups: Any = None, subgroups: Any = None, sample_weight: Any = None) -> Self:
         """Fit to rows with a known quantity.
 
         Parameters
@@ -155,6 +156,8 @@ class ConformalBlendRegressor(RegressorMixin, inputs.TableEstimator):
             A named column, such as sex, within whose subgroups the promise is to hold. A number is cut into bands.
             New rows then need that column, and nothing is ruled out for a subgroup that training lacked.
             With "sources", each pattern of the kernels' sources that rows have or lack is a subgroup.
+        sample_weight : array of shape (rows,), optional
+            How many cases each row stands for. The estimates and the promise are then for that population.
 
         Returns
         -------
@@ -180,8 +183,10 @@ class ConformalBlendRegressor(RegressorMixin, inputs.TableEstimator):
         self.notes_ += notes
         self.within_ = MondrianCategories.of(asked_for(subgroups, frame, spec.schema), in_calibration)
         rows = spec.schema.read(frame)
-        self.reference_ = Reference.of(spec.schema, rows)
-        self._intervals = self._fit_intervals(spec, rows, self._scale(values), units, tuning, in_calibration, seed)
+        targets, weights = self._scale(values), sampling_weights(sample_weight, len(frame))
+        self.reference_ = Reference.of(spec.schema, rows, weights)
+        self._intervals = self._fit_intervals(spec, rows, targets, units, tuning, in_calibration, seed, weights)
+        self._rank_weights = self._weigh(weights, in_calibration)
         return self
 
     def _fit_intervals(
@@ -193,6 +198,7 @@ class ConformalBlendRegressor(RegressorMixin, inputs.TableEstimator):
         tuning: Array,
         in_calibration: Array,
         seed: int,
+        weights: Array | None,
     ) -> FullIntervals | SplitIntervals:
         order = np.random.default_rng(seed).permutation(np.flatnonzero(tuning))
         fitted = spec.fit_members(preparing := rows[order[:EXACT_ROWS]])
@@ -202,12 +208,16 @@ class ConformalBlendRegressor(RegressorMixin, inputs.TableEstimator):
         terms = spec.terms_for(fitted, fitted.coded(preparing), targets[order[:EXACT_ROWS]])
         needed = 12.0 * len(terms) * len(QUANTITY_RIDGES) * len(rows) ** 2
         if len(rows) <= BLEND_EXACT_ROWS and needed <= memory_budget() / 2:
-            return FullIntervals.fit(fitted, terms, rows, targets, groups, tuning, in_calibration)
+            return FullIntervals.fit(fitted, terms, rows, targets, groups, tuning, in_calibration, weights)
         self.notes_.append(
             f"With {len(rows):,} rows the blend uses low-rank kernels, and holds {(~tuning).sum():,} rows out for "
             "calibration. The guarantee is unchanged."
         )
-        return SplitIntervals.fit(fitted, terms, rows, targets, groups, order, in_calibration)
+        return SplitIntervals.fit(fitted, terms, rows, targets, groups, order, in_calibration, weights)
+
+    @property
+    def _n_scores(self) -> int:
+        return len(self._strangest)
 
     def _fitted_schema(self) -> Schema:
         return self.reference_.schema
@@ -292,7 +302,7 @@ class ConformalBlendRegressor(RegressorMixin, inputs.TableEstimator):
             check_level(level)
         frame, ends = self.matched(X), np.empty((len(levels), len(rows), 2))
         known, codes = (
-            self.within_.categories(frame) if self.within_ else (np.zeros(self.n_ranked_), np.zeros(len(rows)))
+            self.within_.categories(frame) if self.within_ else (np.zeros(self._n_scores), np.zeros(len(rows)))
         )
         for code in np.unique(codes):
             ends[:, codes == code] = self._ends_among(rows[codes == code], levels, known == code)
@@ -301,10 +311,14 @@ class ConformalBlendRegressor(RegressorMixin, inputs.TableEstimator):
 
     def _ends_among(self, rows: Rows, levels: Sequence[float], among: Array) -> Array:
         """The calibration rows not ``among`` those asked for are sent to the far end, where no place reaches."""
-        count = int(among.sum())
-        places = np.array([quantile_place(count, level) for level in levels], dtype=int)
-        enough, places = places < count, np.minimum(places, count - 1)
-        ends = self._in_units(self._intervals.ends(rows, places, self._strangest | ~among) + _OUTWARDS)
+        if (weights := self._rank_weights) is None:
+            count = int(among.sum())
+            places = np.array([quantile_place(count, level) for level in levels], dtype=int)
+            enough, places = places < count, np.minimum(places, count - 1)
+        else:
+            places = (np.array(levels) - TOLERANCE) * ((total := weights[among].sum()) + 1)
+            enough = places <= total
+        ends = self._in_units(self._intervals.ends(rows, places, self._strangest | ~among, weights) + _OUTWARDS)
         return np.where(enough[:, None, None], ends, self._limits)
 
     def _rows(self, X: Any) -> Rows:

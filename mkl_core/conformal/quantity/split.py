@@ -5,6 +5,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from mkl_core.arrays import Array
+from mkl_core.conformal.pvalues import at_places
+from mkl_core.conformal.quantity.scale import mean_miss
 from mkl_core.data.schema import Rows
 from mkl_core.ensemble.difficulty import DifficultyEstimator, in_column_order
 from mkl_core.ensemble.low_rank_stack import LowRankStack
@@ -17,7 +19,7 @@ _RANK = 400
 
 @dataclass(frozen=True)
 class SplitIntervals:
-    """``scores`` holds each calibration row's miss, divided by its size."""
+    """``scores`` holds each calibration row's miss, divided by its size. ``shift`` is as in `FullIntervals`."""
 
     fitted: FittedMembers
     stack: LowRankStack
@@ -25,6 +27,7 @@ class SplitIntervals:
     correction: LocalCorrection | None
     difficulty: DifficultyEstimator
     scores: Array
+    shift: float = 0.0
 
     @classmethod
     def fit(
@@ -36,6 +39,7 @@ class SplitIntervals:
         groups: Array | None,
         tuning: Array,
         in_calibration: Array,
+        sample_weight: Array | None = None,
     ) -> "SplitIntervals":
         """``tuning`` lists the rows to learn from, in random order. ``in_calibration`` is a mask of others."""
         coded, wanted = fitted.coded(rows[tuning]), targets[tuning]
@@ -50,10 +54,10 @@ class SplitIntervals:
             predictions = np.concatenate([left_out[:count], later])
             correction = LocalCorrection.fit(found, wanted[:count] - predictions)
             left_out[:count] += correction(found)[: len(left_out)]
-        difficulty = DifficultyEstimator.fit(
-            coded[1][: len(left_out)], left_out, wanted[: len(left_out)] - left_out, found
-        )
-        uncalibrated = cls(fitted, stack, nearby, correction, difficulty, np.zeros(0))
+        misses = wanted[: len(left_out)] - left_out
+        difficulty = DifficultyEstimator.fit(coded[1][: len(left_out)], left_out, misses, found)
+        shift = 0.0 if sample_weight is None else mean_miss(misses, sample_weight[tuning[: len(misses)]])
+        uncalibrated = cls(fitted, stack, nearby, correction, difficulty, np.zeros(0), shift)
         centres, scales = uncalibrated._centres_and_sizes(rows[in_calibration])
         return replace(uncalibrated, scores=np.abs(targets[in_calibration] - centres) / scales)
 
@@ -68,10 +72,10 @@ class SplitIntervals:
     def predict(self, new: Rows) -> Array:
         return self._centres_and_sizes(new)[0]
 
-    def ends(self, new: Rows, places: Array, strangest: Array) -> Array:
+    def ends(self, new: Rows, places: Array, strangest: Array, weights: Array | None = None) -> Array:
         """As `FullIntervals.ends`."""
         centres, sizes = self._centres_and_sizes(new)
-        reaches = np.sort(np.where(strangest, np.inf, self.scores))[places, None] * sizes
+        reaches = at_places(np.where(strangest, np.inf, self.scores), places, weights)[:, None] * sizes
         return np.stack([centres - reaches, centres + reaches], axis=-1)
 
     def _centres_and_sizes(self, rows: Rows) -> tuple[Array, Array]:
@@ -79,4 +83,4 @@ class SplitIntervals:
         centres, found = self.stack(coded), self.nearby(coded[1]) if self.nearby else None
         if found and self.correction:
             centres += self.correction(found)
-        return centres, self.difficulty(coded[1], centres, found)
+        return centres + self.shift, self.difficulty(coded[1], centres, found)

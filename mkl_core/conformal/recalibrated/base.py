@@ -10,6 +10,7 @@ from mkl_core.arrays import Array
 from mkl_core.conformal.guarantee import calibration_groups, guarantee_with
 from mkl_core.conformal.mondrian import MondrianCategories, mondrian_of
 from mkl_core.conformal.reference import Reference
+from mkl_core.conformal.weighting import WeightedRanks
 from mkl_core.data.schema import Schema
 from mkl_core.data.subgroups import UNSEEN, Subgroups
 from mkl_core.models import inputs
@@ -21,7 +22,7 @@ _OFFSET_SHARE = 0.2
 _MOST_OFFSET_ROWS = 200
 
 
-class Recalibrated(inputs.TableEstimator):
+class Recalibrated(WeightedRanks, inputs.TableEstimator):
     """Split conformal prediction around ``estimator``, which is already fitted and is never changed."""
 
     estimator: Any
@@ -30,14 +31,19 @@ class Recalibrated(inputs.TableEstimator):
     group_size_: float | None = None
 
     def _adopt(
-        self, frame: pd.DataFrame, in_calibration: Array, units: Array | None, classes: Array | None = None
+        self,
+        frame: pd.DataFrame,
+        in_calibration: Array,
+        units: Array | None,
+        weights: Array | None,
+        classes: Array | None = None,
     ) -> None:
         """Take the estimator's columns, origin and subgroups, and the new rows as the yardstick."""
         old, schema = self.estimator, inputs.schema_of(self.estimator)
         self._columns, self.n_features_in_, self.origin_ = list(old.columns_), old.n_features_in_, old.origin_
         if hasattr(old, "feature_names_in_"):
             self.feature_names_in_ = old.feature_names_in_
-        self.reference_ = Reference.of(schema, schema.read(frame))
+        self.reference_ = Reference.of(schema, schema.read(frame), weights)
         if hasattr(old, "reference_"):  # a category that the estimator knows is not new, though these rows lack it
             known = old.reference_.categories
             both = {name: sorted({*seen, *known.get(name, ())}) for name, seen in self.reference_.categories.items()}

@@ -15,10 +15,12 @@ from mkl_core.conformal.pvalues import check_level
 from mkl_core.conformal.quantity.scale import known_limits
 from mkl_core.conformal.recalibrated.base import Recalibrated, offset_rows, one_of_each
 from mkl_core.conformal.reference import unseen_patterns
+from mkl_core.conformal.weighting import sampling_weights
 from mkl_core.models import inputs
 from mkl_core.phrases import figure
 from mkl_core.resources import one_thread
 from mkl_core.stats.coverage import TOLERANCE
+from mkl_core.stats.weights import median, of_rows
 
 _SHAPE_LEVEL = 0.8
 _LEAST_SIDE = 0.1
@@ -31,7 +33,7 @@ class RecalibratedRegressor(RegressorMixin, Recalibrated):
         self.estimator = estimator
 
     @one_thread()
-    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+    def fit(self, X: Any, y: Any, groups: Any = None, sample_weight: Any = None) -> Self:
         """Rank rows that ``estimator`` never saw. Of 100 or more, some are set apart to learn the site's offset."""
         old = self.estimator
         frame = old.matched(X)
@@ -40,16 +42,22 @@ class RecalibratedRegressor(RegressorMixin, Recalibrated):
         apart, in_calibration = counted & aside, counted & ~aside
         self._limits = known_limits(values, getattr(old, "bounds", None), getattr(old, "log_scale", False))
         centres, reaches, self._shift = old.predict(frame), self._reaches(frame), 0.0
+        weights = sampling_weights(sample_weight, len(frame))
         if apart.any():
-            self._shift = _offset((values - centres)[apart])
+            self._shift = _offset((values - centres)[apart], of_rows(weights, apart))
         self._scores = ((values - centres - self._shift)[:, None] / reaches).max(axis=1)[in_calibration]
         self.n_ranked_ = len(self._scores)
-        self._adopt(frame, in_calibration, units)
+        self._adopt(frame, in_calibration, units, weights)
+        self._rank_weights = self._weigh(weights, in_calibration)
         if self._shift:
             self.notes_.append(
                 f"Predictions were moved by {figure(self._shift, 3)}, as learned from {apart.sum():,} of the rows."
             )
         return self
+
+    @property
+    def _n_scores(self) -> int:
+        return len(self._scores)
 
     def _reaches(self, frame: pd.DataFrame) -> Array:
         """Of shape (rows, 2): below 0, and above. Any will keep the promise, if it depends on the row alone."""
@@ -79,12 +87,13 @@ class RecalibratedRegressor(RegressorMixin, Recalibrated):
         for level in levels:
             check_level(level)
         known, new = self.within_.categories(frame) if self.within_ else (0, np.zeros(len(frame), dtype=int))
-        times = Calibrator(self._scores, known).quantiles(levels, new)[..., None] + TOLERANCE
+        times = Calibrator(self._scores, known, self._rank_weights).quantiles(levels, new)[..., None] + TOLERANCE
         times[:, unseen_patterns(self, frame)] = np.inf
         centres = self.estimator.predict(frame) + self._shift
         return np.clip(centres[:, None] + times * self._reaches(frame), *self._limits)
 
 
-def _offset(misses: Array) -> float:
+def _offset(misses: Array, weights: Array | None) -> float:
     """The median miss, if a sign test puts it two standard errors from zero."""
-    return float(np.median(misses)) if abs(np.sign(misses).sum()) > 2 * np.sqrt(len(misses)) else 0.0
+    worth = np.ones(len(misses)) if weights is None else weights
+    return median(misses, weights) if abs(worth @ np.sign(misses)) > 2 * np.linalg.norm(worth) else 0.0

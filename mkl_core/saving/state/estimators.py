@@ -12,6 +12,7 @@ from mkl_core.arrays import Array
 from mkl_core.conformal.cross import Fold, FoldModel
 from mkl_core.conformal.learn_then_test import THRESHOLDS
 from mkl_core.conformal.protocols import gives_sets, is_selective
+from mkl_core.conformal.weighting import whole_rows
 from mkl_core.data.schema import Schema
 from mkl_core.ensemble.risk import PlattScaling
 from mkl_core.saving import codecs as c
@@ -47,6 +48,11 @@ def _estimator(kind: str, schema_at: str, *keys: Key, finish: Callable[[Any, c.P
             model.feature_names_in_ = np.array(model.columns_, dtype=object)
         return model
 
+    def check(model: Any, place: c.Place) -> None:
+        _check_rank_weights(model, place)
+        if finish:
+            finish(model, place)
+
     common = (
         parameters_key(KINDS[kind]),
         Key("columns", c.list_of(c.TEXT, distinct=True), "_columns", settles=lambda names: {"columns": set(names)}),
@@ -55,7 +61,7 @@ def _estimator(kind: str, schema_at: str, *keys: Key, finish: Callable[[Any, c.P
         Key("notes", c.list_of(c.TEXT), "notes_"),
         Key("origin", c.or_null(ORIGIN), "origin_", default=None),
     )
-    return {kind: (KINDS[kind], record(build, *common, *keys, check=finish, apart=True))}
+    return {kind: (KINDS[kind], record(build, *common, *keys, check=check, apart=True))}
 
 
 def _sparse(kind: str, *keys: Key) -> State:
@@ -100,14 +106,25 @@ _MARGIN = _estimator(
 )
 
 _PROMISE = (
-    Key("guarantee", c.one_of("full", "cross", "groups", "panel", "none"), "guarantee_"),
+    Key("guarantee", c.one_of("full", "cross", "groups", "weighted", "panel", "none"), "guarantee_"),
     Key("n_groups", c.or_null(c.COUNT), "n_groups_", default=None),
     Key(
         "group_size", c.or_null(c.POSITIVE), "group_size_", default=None, get=lambda m: getattr(m, "group_size_", None)
     ),
     Key("n_copies", c.WHOLE, "n_copies_", default=0, get=lambda model: getattr(model, "n_copies_", 0)),
     Key("reference", REFERENCE, "reference_"),
+    Key("rank_weights", c.or_null(c.weights("weighted")), "_rank_weights", default=None),
 )
+_N_SCORES = attrgetter("_n_scores")
+
+
+def _check_rank_weights(model: Any, place: c.Place) -> None:
+    """A regressor's file counts its scores, and their effective number follows from the weights."""
+    if (weights := getattr(model, "_rank_weights", None)) is not None:
+        fits = not is_selective(model) and len(weights) == model._n_scores >= whole_rows(weights.sum())
+        place.at("rank_weights").require(fits, "does not fit the ranked rows")
+        if not gives_sets(model):
+            model.n_ranked_ = int(whole_rows(weights.sum()))
 
 
 def _conformal(kind: str, *keys: Key, finish: Callable[[Any, c.Place], None] | None = None) -> State:
@@ -178,14 +195,14 @@ _INTERVALS = _estimator(
     "reference_.schema",
     *_PROMISE,
     Key("estimator", variants(_SPARSE_REGRESSOR), "estimator_"),
-    Key("n_ranked", c.COUNT, "n_ranked_", settles=lambda count: {"residuals": count}),
+    Key("n_ranked", c.COUNT, "n_ranked_", get=_N_SCORES, settles=lambda count: {"residuals": count}),
     Key("residuals", c.floats("residuals"), "_misses"),
 )
 _BLEND_INTERVALS = _estimator(
     "blend_regressor",
     "reference_.schema",
     *_PROMISE,
-    Key("n_ranked", c.COUNT, "n_ranked_", settles=lambda count: {"n_ranked": count, "ends": 2}),
+    Key("n_ranked", c.COUNT, "n_ranked_", get=_N_SCORES, settles=lambda count: {"n_ranked": count, "ends": 2}),
     Key("limits", c.floats("ends", finite=False), "_limits"),
     Key("never_negative", c.FLAG, "_never_negative"),
     Key("strangest", c.mask("n_ranked"), "_strangest"),
@@ -201,7 +218,7 @@ def _check_scores(model: Any, place: c.Place) -> None:
     fits = isinstance(labels, tuple) and len(model.columns_) == len(labels) == sum(name in labels for name in classes)
     place.at("parameters").require(fits and len(classes) in (len(labels), 2), "does not give each class its score")
     place.at("schema").require(model.reference_.schema.number_columns == model.columns_, "does not fit the columns")
-    check_mondrian(model, place, len(model._scores))
+    check_mondrian(model, place)
 
 
 _SCORES = _conformal(
@@ -219,7 +236,7 @@ _SCORES = _conformal(
     "score_regressor",
     "reference_.schema",
     *_PROMISE,
-    Key("n_ranked", c.COUNT, "n_ranked_", settles=lambda count: {"n_ranked": count}),
+    Key("n_ranked", c.COUNT, "n_ranked_", get=_N_SCORES, settles=lambda count: {"n_ranked": count}),
     Key("scores", c.floats("n_ranked"), "_scores"),
     Key("usual", c.NUMBER, "_usual"),
     MONDRIAN_KEY,
@@ -252,7 +269,7 @@ def _check_recalibrated(model: Any, place: c.Place) -> None:
     if is_selective(model):
         place.at("estimator").require(gives_sets(old), "gives no p-values")
     else:
-        check_mondrian(model, place, len(model._scores))
+        check_mondrian(model, place)
 
 
 _SCORER_KEY = Key("estimator", variants(TRAINED))
@@ -262,6 +279,7 @@ _RECALIBRATED_CLASSIFIER = _conformal(
     Key("support", c.floats("rows", "n_classes", finite=False), "_support"),
     Key("labels", c.integers("rows", below="n_classes"), "_codes"),
     Key("ranked", c.mask("rows"), "in_calibration_"),
+    Key("sample_weight", c.or_null(c.weights("rows")), "_sample_weight", default=None),
     Key("offsets", c.floats("n_classes"), "_offsets"),
     Key("link", c.or_null(_LINK), "_link"),
     MONDRIAN_KEY,
@@ -272,7 +290,7 @@ _RECALIBRATED_REGRESSOR = _estimator(
     "reference_.schema",
     *_PROMISE,
     _SCORER_KEY,
-    Key("n_ranked", c.COUNT, "n_ranked_", settles=lambda count: {"n_ranked": count, "ends": 2}),
+    Key("n_ranked", c.COUNT, "n_ranked_", get=_N_SCORES, settles=lambda count: {"n_ranked": count, "ends": 2}),
     Key("limits", c.floats("ends", finite=False), "_limits"),
     Key("shift", c.NUMBER, "_shift"),
     Key("scores", c.floats("n_ranked"), "_scores"),

@@ -96,6 +96,7 @@ _CORRECTION = record(
     Key("weights", c.floats("widths")),
     Key("towards_zero", c.POSITIVE),
 )
+_SHIFT_KEY = Key("shift", c.NUMBER, default=0.0)
 _FITTED_KEY = Key(
     "fitted", FITTED_MEMBERS, settles=lambda fitted: {"encoder": fitted.encoder, "width": fitted.encoder.width}
 )
@@ -130,6 +131,7 @@ _FULL = record(
     Key("groups", c.or_null(c.integers("rows"))),
     Key("ranked", c.mask("rows"), "in_calibration"),
     Key("mates", c.or_null(c.mask("rows")), default=None),
+    _SHIFT_KEY,
     check=_check_full,
 )
 _SPLIT = record(
@@ -140,5 +142,6 @@ _SPLIT = record(
     Key("correction", c.or_null(_CORRECTION)),
     Key("sizes", _DIFFICULTY, "difficulty"),
     Key("scores", c.floats("n_ranked", finite=False)),
+    _SHIFT_KEY,
 )
 INTERVALS = variants({"full": (FullIntervals, _FULL), "split": (SplitIntervals, _SPLIT)})

@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from mkl_core.conformal.blend.full import FullBlend
 from mkl_core.conformal.mondrian import MondrianCategories
 from mkl_core.data.dates import DATE_FORMS
 from mkl_core.data.subgroups import Subgroups
@@ -38,19 +37,11 @@ _MONDRIAN = record(
 MONDRIAN_KEY = Key("within", c.or_null(_MONDRIAN), "within_", default=None)
 
 
-def check_mondrian(model: Any, place: c.Place, count: int | None = None) -> None:
+def check_mondrian(model: Any, place: c.Place) -> None:
     if model.within_:
-        blend = getattr(model, "_blend", None)
-        count = count or (
-            model.n_ranked_
-            if blend is None
-            else blend.in_calibration.sum()
-            if isinstance(blend, FullBlend)
-            else len(blend.codes)
-        )
+        count = model._n_scores
         place.at("within").require(len(model.within_.codes) == count, "does not fit the ranked rows")
         kinds = len(model.classes_) if getattr(model, "per_class", False) else 1
         sizes = model.within_.sizes
-        place.at("within").require(
-            sizes.shape[1] == kinds and sizes.min() >= 0 and sizes.sum() == count, "has wrong sizes"
-        )
+        add_up = sizes.sum() == count if model._rank_weights is None else sizes.sum() <= count
+        place.at("within").require(sizes.shape[1] == kinds and sizes.min() >= 0 and add_up, "has wrong sizes")

@@ -13,6 +13,7 @@ from mkl_core.conformal.mondrian import mondrian_of, subgroup_column
 from mkl_core.conformal.neighbours import Nearest
 from mkl_core.conformal.protocols import Calibrated, Predictor, gives_sets
 from mkl_core.conformal.pvalues import p_values, rank_counts
+from mkl_core.conformal.weighting import on_all_rows
 from mkl_core.data.dataset import Dataset
 from mkl_core.data.horizon import FollowUp
 from mkl_core.data.origin import ClassRecord
@@ -88,7 +89,7 @@ def neighbour_view(fitted: FittedSplit, case: int) -> NeighbourView:
         neighbours += [(label, ids[row], distances[0, row]) for row in nearest]
         scores, score = neighbourhood.scores(distances, code)
         in_calibration = known.in_calibration & (alike | (not model.per_class))
-        counts = rank_counts(scores, score, in_calibration)[0]
+        counts = rank_counts(scores, score, in_calibration, on_all_rows(model._rank_weights, known.in_calibration))[0]
         same, other = (Nearest.among(distances, mask, known.k).mean()[0] for mask in (alike, ~alike))
         steps.append((label, same, other, score[0], counts[0] + counts[1], counts[2], p_values(counts)))
         calibration_scores[label] = scores[0, in_calibration]
