@@ -11,7 +11,6 @@ import numpy as np
 from scipy import stats
 
 from mkl_core.arrays import Array
-from mkl_core.stats.weights import efficiency
 
 TOLERANCE = 1e-9
 TAIL = 0.025
@@ -54,14 +53,9 @@ def most_errors(chances: Array, tail: float) -> int:
 
 
 @lru_cache(maxsize=4_096)
-def error_band(
-    n_calibration: int, n_test: int, confidence_level: float, tail: float = TAIL, worth: float = 1.0
-) -> tuple[float, float]:
-    """The range of one split's error rate, less a ``tail`` at each end.
-
-    Under weights, ``n_test`` is an effective size, and the calibration rows are ``worth`` that share of their number.
-    """
-    chances = error_chances(n_calibration, n_test, confidence_level, ceil(worth * n_calibration))
+def error_band(n_calibration: int, n_test: int, confidence_level: float, tail: float = TAIL) -> tuple[float, float]:
+    """The range of one split's error rate, less a ``tail`` at each end. With weights, pass effective sizes."""
+    chances = error_chances(n_calibration, n_test, confidence_level)
     low, high = (most_errors(chances, own) / max(n_test, 1) for own in (1 - tail, tail))
     return low, high
 
@@ -78,8 +72,7 @@ def running_band(
     rates: Array | float = 1 - confidence_level
     if n_calibration is not None:
         failing = failing_ranks(n_calibration, confidence_level)
-        worth = 1 if weights is None else efficiency(np.array(weights))
-        rates = generator.beta(worth * failing, worth * (n_calibration + 1 - failing), (_RUNS, 1)) if failing else 0.0
+        rates = generator.beta(failing, n_calibration + 1 - failing, (_RUNS, 1)) if failing else 0.0
     errors = generator.random((_RUNS, n_test), dtype=np.float32) < rates
     runs = errors.cumsum(axis=1, dtype=np.int16) if weights is None else (errors * weights).cumsum(axis=1)
     ordered = np.sort(runs, axis=0)

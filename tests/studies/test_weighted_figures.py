@@ -104,7 +104,7 @@ def test_the_highest_risks_are_cut_by_weight():
 def test_a_case_control_sample_tells_of_its_population():
     frame, population = screened(800, 0.5), screened(20_000, 0.06, seed=1)
     settings = mkl.Settings("target", positive="ill", prevalence=0.06, method="logistic", costs=COSTS)
-    model, ill = mkl.fit_predictor(frame, settings), (population["target"] == "ill").to_numpy()
+    model, ill = mkl.fit_model(frame, settings, test=False), (population["target"] == "ill").to_numpy()
     sets = model_promise(model).sets(model.predict_p(population[["x"]]))
     clear = sets.sum(axis=1) == 1
     with remembering(frame):

@@ -102,20 +102,18 @@ def _terms(facts: Facts) -> str:
     """A pass mark for each class, since one for all cases would pass a model that overlooks the rarer."""
     w, result, start = facts.words, facts.trial.result, "It runs beside current practice, and decides nothing yet."
     if not isinstance(result, SetResult):
-        most, cases = _pass_mark(result.n_ranked, result.efficiency(), 1 - facts.allowed)
+        most, cases = _pass_mark(result.n_ranked, 1 - facts.allowed)
         return f"{start} It passes with at most {most} mistakes in the next {cases:,} {w.rows}, which allows for luck."
     made, alike = facts.trial.promise, dict[float, list[str]]()
     if made.selective:
-        most, cases = _pass_mark(result.n_ranked, result.efficiency(), made.level, len(facts.classes))
+        most, cases = _pass_mark(result.n_ranked, made.level, len(facts.classes))
         mark = f"{most} mistakes in the next {cases:,} of each answer"
         return f"{start} It passes with at most {mark}, which allows for luck."
     for name in facts.classes:
         alike.setdefault(made.levels[name], []).append(name)
     marks = []
     for own, names in alike.items():
-        members = [facts.trial.truth == result.stratum_names.index(name) for name in names]
-        worth = min(map(result.efficiency, members)) if made.per_class else result.efficiency()
-        most, cases = _pass_mark(min(made.calibration_sizes[name] for name in names), worth, own, len(facts.classes))
+        most, cases = _pass_mark(min(made.calibration_sizes[name] for name in names), own, len(facts.classes))
         whom = f"{w.rows} of each {w.target}"
         if len(alike) > 1:
             whom = (
@@ -125,8 +123,8 @@ def _terms(facts: Facts) -> str:
     return f"{start} It passes with at most {listing(marks, most=8)}, which allows for luck."
 
 
-def _pass_mark(n_calibration: int, worth: float, confidence_level: float, n_marks: int = 1) -> tuple[int, int]:
+def _pass_mark(n_calibration: int, confidence_level: float, n_marks: int = 1) -> tuple[int, int]:
     """The most mistakes that luck explains, and the cases among which a few are to be expected."""
     cases = int(float(f"{_EXPECTED_MISTAKES / (1 - confidence_level):.2g}"))
-    share = error_band(n_calibration, cases, confidence_level, 2 * TAIL / max(n_marks, 2), worth)[1]
+    share = error_band(n_calibration, cases, confidence_level, 2 * TAIL / max(n_marks, 2))[1]
     return max(round(cases * share), _EXPECTED_MISTAKES), cases

@@ -97,8 +97,9 @@ def _limits(scores: Array, weights: Array, confidence_level: float) -> Array | N
     if not len(scores):
         return None
     order = np.argsort(-scores)
-    above = np.append(0, weights[order].cumsum()) / weights.mean()
-    if not (failing := np.sum(above + 1 <= (1 - confidence_level + TOLERANCE) * (len(scores) + 1))):
+    ranks = 1 + np.append(0, weights[order].cumsum()) * efficiency(weights) / weights.mean()
+    if not (failing := np.sum(ranks <= (1 - confidence_level + TOLERANCE) * ranks[-1])):
         return None
-    looser = failing + ceil((failing / efficiency(weights)) ** 0.5)
+    rank = round(ranks[failing - 1], 6)
+    looser = np.sum(ranks <= rank + ceil(rank**0.5) + 1e-6)
     return scores[order].take([failing - 1, looser - 1], mode="clip")

@@ -66,7 +66,7 @@ class IntervalResult(MethodResult):
         for place in np.unique(fifths):
             members = fifths == place
             rows, error = len(np.unique(self.rows[members])), self.mean(missed, members)
-            band = error_band(self.n_ranked, self.effective_size(members), confidence_level, tail, self.efficiency())
+            band = error_band(self.n_ranked, self.effective_size(members), confidence_level, tail)
             limit, span = max(band[1], 1 - confidence_level), (predicted[members].min(), predicted[members].max())
             records.append((FIFTHS[place], *span, rows, error, limit, error > limit, self.mean(widths, members)))
         columns = ["fifth", "from", "to", "rows tested", "error", "luck explains", "short", "width"]

@@ -115,9 +115,10 @@ class MethodResult(Displayed):
             return len(np.unique(self.units[among]))
         return round(effective_size(weights[among], self.units[among]))
 
-    def efficiency(self, among: Among = ALL) -> float:
-        """The share of their number that weights leave such rows worth."""
-        return 1.0 if (weights := self.sampling) is None else efficiency(weights[among])
+    @property
+    def n_ranked_in_all(self) -> int:
+        """What the calibration set is worth for the error over all cases."""
+        return self.n_ranked
 
     def resampling(self, refitted: bool) -> Resampling:
         return Resampling.of(self.units, refitted, self.sampling)
@@ -156,9 +157,9 @@ class MethodResult(Displayed):
     def band(self, confidence_level: At) -> tuple[float, float]:
         """One split's chance band. The splits share training rows, so their mean is held to no narrower one."""
         counted = self.judged_in(confidence_level) >= 0
-        tested = self.n_test * np.mean(counted) * self.efficiency(counted)
+        tested = self.n_test * np.mean(counted) * efficiency(None if (own := self.sampling) is None else own[counted])
         units = round(tested * len(np.unique(self.units)) / len(np.unique(self.rows)))
-        return error_band(self.n_ranked, units, 1 - self.allowed(confidence_level), TAIL, self.efficiency())
+        return error_band(self.n_ranked_in_all, units, 1 - self.allowed(confidence_level))
 
     def kept_promise(self, confidence_level: At) -> bool:
         return self.error(confidence_level) <= max(self.band(confidence_level)[1], self.allowed(confidence_level))
@@ -166,7 +167,7 @@ class MethodResult(Displayed):
     def run(self, confidence_level: float) -> tuple[Array, Array, Array]:
         """Errors so far along the first split's shuffled test rows, and the band that sampling error explains."""
         weights = None if self.sample_weight is None else self.sample_weight[self.splits[0].test]
-        return running_errors(self.misses(confidence_level)[0], weights, self.n_ranked, confidence_level)
+        return running_errors(self.misses(confidence_level)[0], weights, self.n_ranked_in_all, confidence_level)
 
     def by_stratum(self, confidence_level: At) -> pd.DataFrame:
         """Error within each class, and whether it is clearly above the promise, judged on its distinct test units."""
@@ -179,7 +180,7 @@ class MethodResult(Displayed):
             name, members = self.stratum_names[stratum], strata == stratum
             own, error = promise.levels.get(name, promise.level), self.mean(missed, members)
             sizes = self._n_calibration_for(stratum), self.effective_size(members)
-            limit = max(error_band(*sizes, own, tail, self.efficiency(members if promise.apart else ALL))[1], 1 - own)
+            limit = max(error_band(*sizes, own, tail)[1], 1 - own)
             rows, short = len(np.unique(self.rows[members])), error > limit + 1e-12
             records.append((name, rows, error, limit, short, self.mean(costs, members), own))
         columns = ["class", "rows tested", "error", "luck explains", "short", "cost", "confidence"]
@@ -270,6 +271,14 @@ class SetResult(MethodResult):
         weights = np.ones(len(truth)) if self.sampling is None else self.sampling
         shares = {names[code]: np.average(sets[own := truth == code], 0, weights[own]) for code in np.unique(truth)}
         return pd.DataFrame.from_dict(shares, "index", columns=list(names))
+
+    @property
+    def n_ranked_in_all(self) -> int:
+        """A class that is ranked apart passes on its sampling error by its share of the population."""
+        if self.sample_weight is None or not self.per_class:
+            return self.n_ranked
+        shares = np.bincount(np.concatenate(self.truth), self.sampling, len(self.stratum_names)) / len(self.rows)
+        return min(round(1 / np.sum(shares**2 / np.maximum(self.n_calibration_by_class, 1))), self.n_ranked)
 
     def _n_calibration_for(self, stratum: int) -> int:
         return int(self.n_calibration_by_class[stratum])

@@ -10,7 +10,7 @@ from mkl_core.arrays import Array
 from mkl_core.data.subgroups import UNSEEN, Subgroups
 from mkl_core.stats.coverage import error_band, rows_needed
 from mkl_core.stats.proportions import share_interval
-from mkl_core.stats.weights import effective_size, efficiency
+from mkl_core.stats.weights import effective_size
 from mkl_core.studies.wording import Worded
 
 SHORT, KEPT, TOO_FEW = "short-changed", "within luck", "too few to tell"
@@ -91,7 +91,7 @@ def subgroup_errors(
         count, price, error, mistaken = _size(rows), _mean(cases, "cost"), _mean(rows, "missed"), _mean(rows, "wrong")
         among, level = calibration_sizes[min(code, len(calibration_sizes) - 1)], round(_mean(cases, "level"), 12)
         ranked = int(among.min() if label is None else among[label])
-        judgement = judged(error, count, ranked, level, tail, efficiency(rows["weight"].to_numpy()))
+        judgement = judged(error, count, ranked, level, tail)
         ends = share_interval(error, count, 0.025 / len(cells))
         spread = share_interval(price, _size(cases), 0.025 / len(cells)) if truth is not None else (np.nan, np.nan)
         cell = names[code], None if label is None else classes[label], rows["unit"].nunique()
@@ -108,12 +108,10 @@ def _size(rows: pd.DataFrame) -> int:
     return round(effective_size(rows["weight"].to_numpy(), rows["unit"].to_numpy())) if len(rows) else 0
 
 
-def judged(
-    error: float, rows: int, n_calibration: int, confidence_level: float, tail: float, worth: float = 1.0
-) -> tuple[float, str]:
+def judged(error: float, rows: int, n_calibration: int, confidence_level: float, tail: float) -> tuple[float, str]:
     """The most error that chance allows, and the verdict. Rows are too few if they leave thrice the allowance open."""
     allowed, needed = 1 - confidence_level, rows_needed(confidence_level)
-    limit = max(error_band(max(n_calibration, needed), rows, confidence_level, tail, worth)[1], allowed)
+    limit = max(error_band(max(n_calibration, needed), rows, confidence_level, tail)[1], allowed)
     if error > limit + 1e-12:
         return limit, SHORT
     open_to = share_interval(error, rows, tail)[1]

@@ -70,9 +70,7 @@ def time_study(frame: pd.DataFrame, settings: Settings) -> TimeStudy:
         result, error, allowed = trial.result, trial.result.error(trial.promise), trial.result.allowed(trial.promise)
         counted = result.judged_in(trial.promise) >= 0
         count = result.effective_size(counted)
-        limit, verdict = judged(
-            error, count, result.n_groups or result.n_ranked, 1 - allowed, TAIL, result.efficiency()
-        )
+        limit, verdict = judged(error, count, result.n_groups or result.n_ranked_in_all, 1 - allowed, TAIL)
         judgement = limit, verdict if trial.kept else SHORT
         shares = trial.price, trial.mean(trial.wrong, counted), allowed
         records.append((name, trial.count(counted), error, *share_interval(error, count, TAIL), *judgement, *shares))

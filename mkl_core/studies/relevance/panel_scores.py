@@ -77,7 +77,7 @@ def _width(trial: Trial, result: IntervalResult, weights: Array, shares: Array) 
 def _cut_offs(scores: Array, weights: Array, confidence_level: float) -> Array:
     """The conformal quantile or, where the rows are too few for one, the largest score."""
     order = np.argsort(scores)
-    counts = weights[:, order].cumsum(axis=1) / weights[0].mean()
+    counts = weights[:, order].cumsum(axis=1) / np.average(weights[0], weights=weights[0])
     below = (counts < confidence_level * (counts[:, -1:] + 1) - 1e-9).sum(axis=1)
     return scores[order][np.minimum(below, len(scores) - 1)]
 
