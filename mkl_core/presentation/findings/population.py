@@ -1,6 +1,6 @@
 """Whom the figures describe if the rows have weights, and what follow-up that ends early makes us assume."""
 
-from mkl_core.phrases import counted, listing, percent, quote, quoted
+from mkl_core.phrases import counted, percent, quote, quoted
 from mkl_core.studies.calibration.population import Population
 from mkl_core.studies.calibration.results import MethodResult
 
@@ -31,13 +31,15 @@ def described(result: MethodResult) -> list[str]:
     if result.sample_weight is None:
         return []
     own = result.population
-    whom = [f"the population that {quote(own.weight_column)} stands for"] if own.weight_column else []
-    if own.prevalence:
-        whom = [f"{whom[0] if whom else 'a population'}, with {percent(own.prevalence)} {quote(own.positive)}"]
-    whom += ["those who left follow-up early too"] * bool(own.n_left)
+    whom = (
+        "the population" if own.weight_column else "a population" if own.prevalence else "every row that was followed"
+    )
+    whom += f" that {quote(own.weight_column)} stands for" * bool(own.weight_column)
+    whom += f" with {percent(own.prevalence)} {quote(own.positive)}" if own.prevalence else ""
+    whom += ", including those that left early" * bool(own.n_left)
     units = counted(len(set(result.units)), "held-out row" if result.groups is None else "held-out group")
     return [
-        f"Shares, costs and sets in a split are weighted to describe {listing(whom)}. Counts of rows tested are not. "
+        f"Shares, costs and sets in a split are weighted to describe {whom}. Counts of rows tested are not. "
         f"Intervals and luck allow for the weights: the {units} are worth about {result.effective_size():,} equal ones."
     ]
 

@@ -101,6 +101,8 @@ def _answer(slide: Slide) -> str:
 def _terms(facts: Facts) -> str:
     """A pass mark for each class, since one for all cases would pass a model that overlooks the rarer."""
     w, result, start = facts.words, facts.trial.result, "It runs beside current practice, and decides nothing yet."
+    if asked := facts.dataset.follow_up:
+        start += f" Each {w.row} is followed for {asked.span(asked.horizon)}." if asked.unit else ""
     if not isinstance(result, SetResult):
         most, cases = _pass_mark(result.n_ranked, 1 - facts.allowed)
         return f"{start} It passes with at most {most} mistakes in the next {cases:,} {w.rows}, which allows for luck."

@@ -68,6 +68,8 @@ def _weighted(facts: Facts) -> str:
     w, own = facts.words, facts.trial.result.population
     if own.prevalence and own.positive:
         return f". Figures are for a population in which {rate(own.prevalence)} are {w.quoted(own.positive)}"
+    if own.n_left and not own.weight_column:
+        return ". They are weighted to stand in for those who left early"
     return ". Figures are weighted to stand for the whole population" * (facts.dataset.weights is not None)
 
 

@@ -32,7 +32,7 @@ class Words:
 
     def for_table(self, dataset: Dataset) -> "Words":
         named = "outcome" if _SAYS_NOTHING.fullmatch(dataset.target) else dataset.target.replace("_", " ")
-        if not self.target and dataset.classes and _IS_NO_NOUN.fullmatch(named):
+        if not self.target and dataset.classes and (dataset.follow_up or _IS_NO_NOUN.fullmatch(named)):
             return replace(self, target="outcome", flag=named)
         return replace(self, target=self.target or named)
 

@@ -49,8 +49,8 @@ def promised_model(frame: pd.DataFrame, settings: Settings) -> FittedSplit:
     levels = tuple(trial.promise.levels.items()) if trial.promise.per_class else ()
     origin = replace(origin_of(fitted.model), confidence_level=settings.confidence_level, class_levels=levels)
     origin = replace(origin, tested=trial.records() if trial.classifying else ())
-    if asked := fitted.dataset.follow_up:
-        origin = replace(origin, positive=asked.event)
+    if fitted.dataset.follow_up or fitted.dataset.prevalence:
+        origin = replace(origin, positive=fitted.dataset.positive)
     return replace(fitted, model=fitted.model.with_origin(origin))
 
 
