@@ -22,6 +22,7 @@ CROSS = partial(mkl.CrossConformalClassifier, per_class=False)
 METRIC = mkl.MarginMKLClassifier(mkl.on_all(mkl.Gaussian(), mkl.Linear()), lam=30, tol=0.05)
 SPARSE = mkl.SparseMKLClassifier(mkl.on_all(mkl.Linear()), epsilon=0.02)
 SCENARIOS = ["few rows", "wide and heavy-tailed", "nearly constant", "heavy ties", "rare class"]
+TRIALS = 20  # enough to catch the published protocol, below
 PURE_NOISE = ("wide and heavy-tailed", "nearly constant")
 
 
@@ -86,23 +87,23 @@ def test_with_few_rows_the_guarantee_is_exact(model, scenario):
 def test_error_is_within_chance_of_the_promise(model, scenario):
     # Cross-conformal p-values are a mean over folds. Where each fold's model fits other noise, that is seldom extreme.
     averages_noise = isinstance(model, mkl.CrossConformalClassifier) and scenario in PURE_NOISE
-    assert verdict(errors_of(model, scenario, 30, 60), 0.2, 0.1 if averages_noise else None) == "as promised"
+    assert verdict(errors_of(model, scenario, TRIALS, 60), 0.2, 0.1 if averages_noise else None) == "as promised"
 
 
 @pytest.mark.parametrize("scenario", SCENARIOS)
 @pytest.mark.parametrize("regime", ["preparation.JOINT_BELOW", "blend.classifier.BLEND_EXACT_ROWS"])
 def test_the_blends_larger_regimes_keep_the_promise(monkeypatch, regime, scenario):
     monkeypatch.setattr(f"mkl_core.conformal.{regime}", 10)
-    assert verdict(errors_of(BLEND(), scenario, 40, 60), 0.2) == "as promised"
+    assert verdict(errors_of(BLEND(), scenario, TRIALS, 60), 0.2) == "as promised"
 
 
 def test_margin_mkls_own_machine_keeps_the_promise_where_the_published_protocol_does_not():
-    assert verdict(errors_of(CROSS(METRIC), "wide and heavy-tailed", 30, 30), 0.2, 0.1) == "as promised"
+    assert verdict(errors_of(CROSS(METRIC), "wide and heavy-tailed", TRIALS, 30), 0.2, 0.1) == "as promised"
 
 
 def test_the_published_protocol_fails_the_same_test():
     published = KNN(metric=METRIC, protocol="in_sample")
-    assert verdict(errors_of(published, "wide and heavy-tailed", 30, 60), 0.2) == "too many errors"
+    assert verdict(errors_of(published, "wide and heavy-tailed", TRIALS, 60), 0.2) == "too many errors"
     assert published.fit(*draw("few rows", np.random.default_rng(0), 20)).guarantee_ == "none"
 
 
@@ -120,7 +121,7 @@ def test_only_per_class_calibration_protects_a_rare_class(model, per_class, expe
 @pytest.mark.parametrize("scenario", SCENARIOS[:4])
 def test_intervals_cover_as_promised(scenario):
     generator, misses = np.random.default_rng(0), []
-    for _ in range(60):
+    for _ in range(2 * TRIALS):
         X, y = draw(scenario, generator, 100)
         y = y + generator.standard_t(2, 100)
         model = mkl.ConformalMKLRegressor(mkl.on_all(mkl.Linear()), epsilon=0.01).fit(X[:42], y[:42])

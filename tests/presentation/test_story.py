@@ -122,6 +122,7 @@ def test_a_rare_class_is_named_until_it_has_a_promise_of_its_own():
     frame["target"] = np.where(frame["a"] + generator.normal(size=700) > 1.9, "ill", "well")
     options = {"confidence_level": 0.9, "positive": "ill", "method": "knn"}
     before, after = (told(frame, per_class=apart, **options)[0] for apart in (False, True))
+    assert ["for each" in slides["The promise"].title for slides in (before, after)] == [False, True]
     assert before["For whom?"].title.endswith("Not for “ill” patients")
     assert "Not for" not in after["For whom?"].title
     refers = re.search(r"refers (\d+)", after["Its price"].title)[1]

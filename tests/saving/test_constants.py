@@ -31,17 +31,21 @@ def answers(model):
     return model.predict_p(models.NEW[:3]).tolist(), reference.far(reference.schema.read(OUTWARDS)).tolist()
 
 
-@pytest.fixture(scope="module")
-def before():
-    return [answers(mkl.load(path)) for path in FILES], list(map(answers, models.prepared_for_each_row().values()))
+@pytest.mark.simulation
+def test_changed_constants_alter_no_saved_model(monkeypatch):
+    before = [answers(mkl.load(path)) for path in FILES]
+    for constant, value in CHANGED.items():
+        monkeypatch.setattr(f"mkl_core.{constant}", value)
+    assert [answers(mkl.load(path)) for path in FILES] == before
 
 
 @pytest.mark.simulation
-@pytest.mark.parametrize("constant", CHANGED)
-def test_a_changed_constant_alters_new_fits_and_no_saved_model(constant, before, monkeypatch):
-    monkeypatch.setattr(f"mkl_core.{constant}", CHANGED[constant])
-    assert [answers(mkl.load(path)) for path in FILES] == before[0]
-    assert list(map(answers, models.prepared_for_each_row().values())) != before[1]
+def test_each_of_those_constants_alters_new_fits(monkeypatch):
+    before = list(map(answers, models.prepared_for_each_row().values()))
+    for constant, value in CHANGED.items():
+        with monkeypatch.context() as patch:
+            patch.setattr(f"mkl_core.{constant}", value)
+            assert list(map(answers, models.prepared_for_each_row().values())) != before, constant
 
 
 def test_the_allowances_for_rounding_are_those_that_the_format_defines():

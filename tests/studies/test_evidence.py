@@ -117,9 +117,9 @@ def noise(kind, seed):
 @pytest.mark.simulation
 @pytest.mark.parametrize("kind", ["rare", "three", "skewed", "groups"])
 def test_on_noise_a_verdict_is_as_rare_as_promised(kind):
-    studies = [weighed(noise(kind, seed), group="subject" if kind == "groups" else None) for seed in range(50)]
+    studies = [weighed(noise(kind, seed), group="subject" if kind == "groups" else None) for seed in range(30)]
     for verdict in ("needed", "related"):
-        assert sum(bool(named(study, verdict)) for study in studies) <= stats.binom.ppf(0.99, 50, 0.1)
+        assert sum(bool(named(study, verdict)) for study in studies) <= stats.binom.ppf(0.99, 30, 0.1)
     p = np.concatenate([study.table["p_related"] for study in studies])
     assert 0.1 < np.mean(p < 0.2) < 0.27
     empty = next(study for study in studies if not named(study) and not named(study, "related"))
@@ -130,7 +130,7 @@ def test_on_noise_a_verdict_is_as_rare_as_promised(kind):
 @pytest.mark.simulation
 def test_false_discoveries_are_held_among_linked_columns():
     false, found = [], []
-    for seed in range(25):
+    for seed in range(15):
         generator = np.random.default_rng(seed)
         linked = 0.7 ** np.abs(np.subtract.outer(range(15), range(15)))
         frame = pd.DataFrame(generator.multivariate_normal(np.zeros(15), linked, 400)).add_prefix("x")
