@@ -15,6 +15,7 @@ from playwright.sync_api import expect, sync_playwright
 ROOT = Path(__file__).parents[2]
 CHROMIUM = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
 QUIET_FLAGS = ["--disable-quic", "--disable-background-networking", "--disable-component-update", "--disable-sync"]
+NO_GPU_FLAGS = ["--disable-gpu", "--disable-software-rasterizer"]  # emulating one slows every page load
 PATIENCE = 60_000
 expect.set_options(timeout=PATIENCE / 2)
 
@@ -61,7 +62,7 @@ def server(command=None, cwd=ROOT):
 @contextmanager
 def chromium():
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=CHROMIUM, args=QUIET_FLAGS)
+        browser = playwright.chromium.launch(executable_path=CHROMIUM, args=QUIET_FLAGS + NO_GPU_FLAGS)
         yield browser
         browser.close()
 

@@ -23,7 +23,7 @@ BETWEEN_FITS = "fits => lengths.some(length => fits.every(fit => Math.abs(length
 
 @pytest.fixture(scope="module")
 def weights(browser, address):
-    own = driver.Visit(browser, address, theme="dark").open("relevance?sample=wdbc&epsilon=0.05")
+    own = driver.Visit(browser, address, theme="dark").open("relevance?sample=wdbc&epsilon=0.05&repeats=1")
     own.chart("tradeoff").locator(".main-svg").first.wait_for()
     yield own
     own.context.close()

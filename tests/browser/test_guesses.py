@@ -5,6 +5,8 @@ import pandas as pd
 import pytest
 
 from tests import planted
+from tests.browser.test_dashboard import QUICK_OVERVIEW
+from tests.browser.test_nothing_is_lost import chosen
 
 pytestmark = pytest.mark.browser
 ROWS = 120
@@ -50,7 +52,18 @@ def test_warnings_are_settled_and_types_set_and_taken_back(visit, ward):
 
 
 def test_a_warning_has_its_remedy_beside_it(visit, ward, tmp_path):
-    visit.open().upload(ward)
+    frame = planted.classes(40).round(2)
+    frame.rename(columns={"a": "yaş"}).to_csv(tmp_path / "turkish.csv", index=False, encoding="cp1254")
+    frame.rename(columns={"a": "年齢、性別"}).to_csv(tmp_path / "japanese.csv", index=False, encoding="cp932")
+    visit.open(QUICK_OVERVIEW).upload(tmp_path / "turkish.csv")
+    assert "it has “yaþ”" in visit.text()
+    visit.choose("Encoding: which reads right?", "yaş (Turkish)")
+    assert "yaþ" not in visit.text()
+    visit.upload(tmp_path / "japanese.csv")
+    visit.choose("Encoding", "Japanese")
+    assert chosen(visit, "Table") == "japanese.csv"
+
+    visit.upload(ward)
     visit.click("Count -1 as missing")
     assert "code for a gap" not in visit.text()
 

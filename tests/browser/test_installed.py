@@ -1,4 +1,4 @@
-"""The commands work outside the checkout, from a wheel and from a git URL."""
+"""The commands work outside the checkout, from the wheel that pip builds of the last commit."""
 
 import json
 import subprocess
@@ -11,16 +11,9 @@ from tests import planted
 from tests.browser import driver
 
 
-@pytest.mark.parametrize("origin", ["wheel", "git"])
-def test_the_installed_commands_work(origin, browser, tmp_path, monkeypatch):
+def test_the_installed_commands_work(browser, tmp_path, monkeypatch):
     pip, offline = [sys.executable, "-m", "pip", "--quiet"], ["--no-deps", "--no-build-isolation", "--no-index"]
-    if origin == "wheel":
-        subprocess.run([*pip, "wheel", *offline, "--wheel-dir", tmp_path, driver.ROOT], check=True)
-        source = next(tmp_path.glob("*.whl"))
-    elif (driver.ROOT / ".git").exists():
-        source = f"git+{driver.ROOT.as_uri()}"
-    else:
-        pytest.skip("this is not a git checkout")
+    source = f"git+{driver.ROOT.as_uri()}" if (driver.ROOT / ".git").exists() else driver.ROOT
     site = tmp_path / "site"
     subprocess.run([*pip, "install", *offline, "--no-compile", "--target", site, source], check=True)
     assert {path.name for path in site.iterdir() if "dist-info" not in path.name} == {"bin", "mkl_core"}

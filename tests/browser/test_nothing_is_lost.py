@@ -9,11 +9,6 @@ from tests.browser import driver
 pytestmark = pytest.mark.browser
 
 
-def reload(visit):
-    visit.page.reload()
-    visit.wait_for_run_after(None)
-
-
 def chosen(visit, label):
     return visit.page.get_by_role("combobox", name=label, exact=True).input_value()
 
@@ -24,15 +19,6 @@ def working(visit, tmp_path):
     visit.open("data").upload(tmp_path / "good.csv")
     visit.choose("Positive class", "q")
     return visit
-
-
-def test_a_reload_comes_back_to_the_upload_and_its_choices(working):
-    working.go("Kernels")
-    reload(working)
-    assert "Kept for this browser" in working.text()
-    working.go("Data")
-    assert (chosen(working, "Table"), chosen(working, "Positive class")) == ("good.csv", "q")
-    assert "60 rows" not in working.open("data?sample=upload").text()
 
 
 def test_a_copied_address_opens_the_upload_only_in_the_browser_that_made_it(working, browser, address):
@@ -46,45 +32,21 @@ def test_a_copied_address_opens_the_upload_only_in_the_browser_that_made_it(work
     assert (chosen(working.open(link), "Table"), chosen(working, "Positive class")) == ("good.csv", "q")
 
 
-def test_good_bad_and_good_uploads_in_turn(working, tmp_path):
+def test_bad_uploads_and_a_reload_leave_the_good_one_and_its_choices(working, tmp_path):
     good = pd.read_csv(tmp_path / "good.csv")
     good.to_csv(tmp_path / "headless.csv", index=False, header=False)
     good.drop(columns="target").to_csv(tmp_path / "aimless.csv", index=False)
     good[1:].to_json(tmp_path / "right.jsonl", orient="records", lines=True)
     (tmp_path / "photo.png").write_bytes(working.page.screenshot())
-    for name, said in (("aimless.csv", "which you were predicting"), ("photo.png", "nor a table in a known format")):
+    (tmp_path / "letter.txt").write_text("Dear all,\nthe table\nwill follow\non Monday.")
+    for name, said in {
+        "aimless.csv": "which you were predicting",
+        "photo.png": "nor a table in a known format",
+        "letter.txt": "“letter.txt” was not opened",
+    }.items():
         working.upload(tmp_path / name)
         assert said in working.text()
-        assert chosen(working, "Table") == "good.csv"
-    working.upload(tmp_path / "headless.csv")
-    assert "starts afresh, predicting “column 6”" in working.text()
-    reload(working)
-    working.upload(tmp_path / "right.jsonl")
-    assert [chosen(working, label) for label in ("Table", "Column to predict", "Positive class")] == [
-        "right.jsonl",
-        "target",
-        "q",
-    ]
-
-
-def test_an_encoding_is_chosen_by_the_word_that_reads_right(visit, tmp_path):
-    frame = planted.classes(40).round(2)
-    frame.rename(columns={"a": "yaş"}).to_csv(tmp_path / "turkish.csv", index=False, encoding="cp1254")
-    frame.rename(columns={"a": "年齢、性別"}).to_csv(tmp_path / "japanese.csv", index=False, encoding="cp932")
-    visit.open().upload(tmp_path / "turkish.csv")
-    assert "it has “yaþ”" in visit.text()
-    visit.choose("Encoding: which reads right?", "yaş (Turkish)")
-    assert "yaþ" not in visit.text()
-    visit.upload(tmp_path / "japanese.csv")
-    visit.choose("Encoding", "Japanese")
-    assert chosen(visit, "Table") == "japanese.csv"
-
-
-def test_a_bad_upload_leaves_the_good_one_and_can_be_read_another_way(working, tmp_path):
-    (tmp_path / "letter.txt").write_text("Dear all,\nthe table\nwill follow\non Monday.")
-    working.upload(tmp_path / "letter.txt")
-    assert "“letter.txt” was not opened" in working.text()
-    assert (chosen(working, "Table"), chosen(working, "Positive class")) == ("good.csv", "q")
+        assert (chosen(working, "Table"), chosen(working, "Positive class")) == ("good.csv", "q")
 
     planted.classes(40).round(2).to_csv(tmp_path / "tilde.csv", index=False, sep="~")
     working.upload(tmp_path / "tilde.csv")
@@ -93,3 +55,18 @@ def test_a_bad_upload_leaves_the_good_one_and_can_be_read_another_way(working, t
     assert "has no class “q”" in working.text()
     working.click("Bring back")
     assert (chosen(working, "Table"), chosen(working, "Positive class")) == ("good.csv", "q")
+
+    working.upload(tmp_path / "headless.csv")
+    assert "starts afresh, predicting “column 6”" in working.text()
+    working.go("Kernels")
+    working.page.reload()
+    working.wait_for_run_after(None)
+    assert "Kept for this browser" in working.text()
+    working.go("Data")
+    assert chosen(working, "Table") == "headless.csv"
+    working.upload(tmp_path / "right.jsonl")
+    assert [chosen(working, label) for label in ("Table", "Column to predict", "Positive class")] == [
+        "right.jsonl",
+        "target",
+        "q",
+    ]

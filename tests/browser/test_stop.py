@@ -17,8 +17,19 @@ def pick_hinge(visit):
     visit.page.keyboard.press("Escape")
 
 
-def test_stop_then_move_epsilon(visit):
-    before = visit.open("relevance").bars("weights")
+def test_a_refused_file_or_a_stop_loses_nothing_and_epsilon_still_moves(visit, tmp_path):
+    before = visit.open().bars("weights")
+    (tmp_path / "empty.csv").touch()
+    visit.upload(tmp_path / "empty.csv")
+    assert "“empty.csv” was not opened" in visit.text()
+    visit.go("Calibration")
+    visit.tab("The methods")
+    visit.tab("Compare every method")
+    visit.page.get_by_role("button", name="Compare every method").click()
+    stop(visit)
+    visit.go("Relevance")
+    assert visit.bars("weights") == before
+
     pick_hinge(visit)
     stop(visit)
     assert "heaviest kernel" not in visit.text() or "Loss: Hinge" in visit.text()  # the path itself may have finished

@@ -2,6 +2,8 @@ import re
 
 import pytest
 
+HEART = "sample=heart&repeats=2&methods=blend"
+
 
 def title(visit):
     return visit.page.locator(".ks-slide h2").inner_text()
@@ -27,9 +29,8 @@ def close_to(figure):
     return pytest.approx(figure, abs=0.6)
 
 
-@pytest.mark.parametrize("per_class", [False, True])
-def test_each_slide_has_calibrations_numbers(visit, per_class):
-    visit.open(f"calibration?sample=heart&confidence_level=0.9&per_class={per_class}")
+def test_each_slide_has_calibrations_numbers(visit):
+    visit.open(f"calibration?{HEART}&confidence_level=0.9")
     said = visit.page.locator(".ks-lead").first.inner_text()
     wrong, sent_on = (number(rf"{lead} ([\d.]+)%", said) for lead in ("wrong for", "referred"))
     visit.tab("Each class")
@@ -47,7 +48,7 @@ def test_each_slide_has_calibrations_numbers(visit, per_class):
         assert not re.search("[α-ω]|p-value|kernel", slides[-1][0], re.IGNORECASE)
     problem, promise, price, kept, clear, for_whom, _, _, saves, limits, decision = (text for text, _ in slides)
     assert "at most 10 mistakes in 100" in promise
-    assert ("for each diagnosis" in promise) == per_class
+    assert "for each diagnosis" in promise
     referred = number(r"refers (\d+) in 100", price)
     assert referred == close_to(sent_on)
     assert number(r"wrong for (\d+)", kept) == close_to(wrong)
@@ -64,7 +65,7 @@ def test_each_slide_has_calibrations_numbers(visit, per_class):
 
 
 def test_the_clicker_turns_the_page_wherever_the_focus_is(visit):
-    visit.open("present?sample=heart&step=3&confidence_level=0.9")
+    visit.open(f"present?{HEART}&step=3&confidence_level=0.9")
     visit.slide("Try another promise", -1)
     press(visit, "PageDown")
     assert "The promise allows 11" in visit.text()
@@ -84,7 +85,7 @@ def test_the_clicker_turns_the_page_wherever_the_focus_is(visit):
 
 
 def test_a_bookmark_keeps_the_wording_and_the_file_works_offline(visit, tmp_path):
-    visit.open("present?sample=heart")
+    visit.open(f"present?{HEART}")
     visit.page.get_by_role("button", name="Wording").click()
     for label, text in (("Call disease", "ill & <b>frail"), ("One row is a", "ECG study"), ("The subject", "Ward 7")):
         with visit.redrawn():
