@@ -30,7 +30,9 @@ def entries(thing, title):
     return {name.lstrip("*") for head in heads for name in head.split(", ")}
 
 
-@pytest.mark.parametrize("name", PUBLIC)
+@pytest.mark.parametrize(
+    "name", [pytest.param(name, marks=[pytest.mark.simulation] * name.endswith("_study")) for name in PUBLIC]
+)
 def test_the_example_runs(name, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     text = section(PUBLIC[name], "Examples")

@@ -98,6 +98,7 @@ def test_a_source_keeps_its_weight_and_mere_presence_earns_none():
 
 
 @pytest.mark.parametrize("outcome", ["rare class", "quantity"])
+@pytest.mark.simulation
 def test_presence_is_seldom_said_to_go_with_noise_and_is_found_when_planted(outcome):
     generator, named = np.random.default_rng(0), 0
     y = np.where(np.arange(100) < 8, "ill", "well") if outcome == "rare class" else np.linspace(0, 1, 100)
@@ -191,6 +192,7 @@ def test_a_big_blend_gives_a_row_with_no_source_its_intercept(monkeypatch):
     assert outputs.mean() < -0.3
 
 
+@pytest.mark.simulation
 def test_the_command_shows_each_pattern_unasked_and_makes_and_checks_the_promise_for_each(tmp_path):
     def run(*arguments):
         result = CliRunner().invoke(app, list(map(str, arguments)))

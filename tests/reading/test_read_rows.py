@@ -62,6 +62,7 @@ def test_a_shop_called_total_is_a_case():
 
 
 @pytest.mark.parametrize("every_row", [False, True])
+@pytest.mark.simulation
 def test_no_real_case_is_lost_from_small_sorted_or_gappy_tables(every_row):
     for seed in range(60):
         generator = np.random.default_rng(seed)
@@ -97,6 +98,7 @@ def test_a_series_matrix_gives_samples_with_their_traits(transpose):
 
 
 @pytest.mark.parametrize("label", ["Average", "Social media", "After 5 min", "Total hip", "Max", "N", "Total"])
+@pytest.mark.simulation
 def test_a_category_that_sounds_like_a_statistic_stays(label):
     for seed in range(25):
         generator = np.random.default_rng(seed)

@@ -77,8 +77,8 @@ def test_every_estimator_comes_back_whole_and_predicts_identically(fitted, tmp_p
 def test_files_of_every_version_open_and_can_be_saved_again(path, expected, monkeypatch):
     monkeypatch.setattr("mkl_core.ensemble.members.MEMBERS", ())  # no file may lean on today's defaults
     model = mkl.load(path)
-    np.testing.assert_allclose(models.outputs(model), expected, atol=1e-8)
-    np.testing.assert_array_equal(models.outputs(model_from(model_bytes(model), "m")), models.outputs(model))
+    np.testing.assert_allclose(found := models.outputs(model), expected, atol=1e-8)
+    np.testing.assert_array_equal(models.outputs(model_from(model_bytes(model), "m")), found)
 
 
 @pytest.mark.simulation

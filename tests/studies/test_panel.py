@@ -59,6 +59,7 @@ def test_the_planted_columns_are_the_panel(frame, settings, truth):
     [(planted.classes(150), replace(KNN, repeats=1, class_levels={"yes": 0.8})), (planted.quantity(100), LINE)],
     ids=["classes", "quantity"],
 )
+@pytest.mark.simulation
 def test_every_figure_is_the_one_that_calibration_shows(frame, settings):
     study = panels_tested(frame, replace(settings, panel=["e"]), (3,))
     for size in (3, 5):

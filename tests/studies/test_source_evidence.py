@@ -108,6 +108,7 @@ def test_the_referrals_are_calibrations_own_on_the_rows_that_have_the_source():
     assert table.at["true", "all"] == trial_of(frame, settings).referred.mean()
 
 
+@pytest.mark.simulation
 def test_a_panel_takes_the_site_as_given():
     frame, _ = sites(0, "quantity", 150, 6)
     study = mkl.panel_study(frame, mkl.Settings("y", adjust_for=["site"], repeats=2))
@@ -127,6 +128,7 @@ def test_a_sources_price_is_paid_once():
     assert [order.prices.total(names) for names in (["copy0", "copy2"], order.names[:3], order.names)] == [10, 12, 62]
 
 
+@pytest.mark.simulation
 def test_the_command_names_the_option_and_gives_the_referrals(kernelscope):
     frame, sources = sites(0, "classes", width=12)
     frame.to_csv("t.csv", index=False)

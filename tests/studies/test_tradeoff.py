@@ -55,6 +55,7 @@ def two_matter():
     return mkl.tradeoff_study(planted.classes(1_000), replace(EACH, epsilon=0.1))
 
 
+@pytest.mark.simulation
 def test_dropping_noise_is_free_and_dropping_a_cause_is_not(two_matter):
     assert two_matter.finding.startswith("2 of 5 kernels, and no more referrals than with all. At 95% for each class")
     none_kept = at(two_matter, 9)
