@@ -1,27 +1,29 @@
 import streamlit as st
 
-from mkl_core.studies.deployment.prediction import fit_and_test
 from pages.common import choices, folds, promise_controls, shell, show, workspace
 from pages.common.samples import SAMPLES
-from pages.sections import new_cases, take_away
+from pages.sections import model_in_use, new_cases, take_away, typed_case
 
 shell.heading("What about new cases?")
 with st.container(), shell.guarded():
     take_away.load_settings()
-ws = workspace.current()
-answer = st.container()
-promise_controls.row(ws)
+model_in_use.bar()
+answer, promise = st.container(), st.container()
+if not model_in_use.chosen_file():
+    ws = workspace.current()
+    with promise:
+        promise_controls.row(ws)
 
 with st.container():
-    model = ws.run(fit_and_test, ws.data.table.record)
-    folds.notes(model.notes_)
+    in_use = model_in_use.current()
+    folds.notes(in_use.model.notes_)
 # With a sample there is seldom a file to hand, and a typed case gives an answer at once.
 opening = "Type one case" if choices.source() in SAMPLES and not choices.get("cases") else None
 many, one, downloads = choices.tabs("predict_tab", ["A file of cases", "Type one case", "Take it away"], opening)
-for tab, draw in ((many, new_cases.from_file), (one, new_cases.typed), (downloads, take_away.downloads)):
+for tab, draw in ((many, new_cases.from_file), (one, typed_case.typed), (downloads, take_away.downloads)):
     if tab.open:
         with tab, shell.guarded():
-            draw(ws, model, answer)
+            draw(in_use, answer)
 with st.container(horizontal=True, horizontal_alignment="right", vertical_alignment="center"):
     if not downloads.open:
         look: dict = {"icon": ":material/download:", "type": "tertiary"}

@@ -33,7 +33,7 @@ def follow() -> None:
         if changed.keys() - wanted.keys():
             wanted[_PARTIAL] = "True"
     kept_visits.VISITS.expire()
-    if choices.UPLOAD in st.session_state and _mark():
+    if _has_files() and _mark():
         wanted[_KEY] = st.session_state.setdefault("link", kept_visits.new_key())
         kept = {name: st.session_state[name] for name in _KEPT if name in st.session_state}
         kept_visits.VISITS.put(_own(wanted[_KEY]), kept)
@@ -48,7 +48,7 @@ def retire_link() -> None:
 
 def link_terms() -> None:
     """Says on every page where an upload is kept, and who can open it."""
-    if choices.UPLOAD not in st.session_state:
+    if not _has_files():
         return
     if not _mark():
         with st.popover("A reload loses your upload", icon=":material/warning:", type="tertiary"):
@@ -63,6 +63,12 @@ def link_terms() -> None:
             f"A reload loses nothing. Your files stay in the server's memory for {kept_visits.HOURS} hours after you "
             f"last use them, or less if the server restarts or its uploads pass {kept_visits.MOST_BYTES // 10**9} GB."
         )
+
+
+def _has_files() -> bool:
+    """A model that was brought to a sample counts too, or a reload would answer with another."""
+    every = st.session_state.get("choices", {}).values()
+    return choices.UPLOAD in st.session_state or any(made.get("model_file") for made in every)
 
 
 def _mark() -> str | None:

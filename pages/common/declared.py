@@ -51,6 +51,8 @@ DECLARED: dict[str, Choice] = CHOICES | {
     # Current practice, while its rates are being typed
     "compare_practice": Choice(False, Flag(), follows=("target", "task")),
     "typed_rates": Choice(_NOTHING, ByName(Number(0, 1)), follows=("target", "task")),
+    # The model that Predict and Check use in place of the study's
+    "model_file": Choice(None, Uploaded()),
     # New cases
     "cases": Choice(None, Uploaded()),
     "typed": Choice(_NOTHING, ByName(String())),
@@ -59,22 +61,23 @@ DECLARED: dict[str, Choice] = CHOICES | {
     "cases_id": Choice(None, String(), follows=("cases",)),
     "no_outcome": Choice(False, Flag(), follows=("cases",)),
     "cases_controls": Choice(False, Flag(), follows=("cases",)),
+    "cases_reasons": Choice(None, Flag(), follows=("cases",)),
+    "typed_sought": Choice("", String()),
     "with_inputs": Choice(False, Flag()),
     # Later rows, to check a model on
-    "check_model": Choice(None, Uploaded()),
     "check_rows": Choice(None, Uploaded()),
     "second_site": Choice(False, Flag(), follows=("check_rows",)),
     "check_reading": Choice(ReadOptions(), Uploaded(), follows=("check_rows",)),
     **dict.fromkeys(("check_no_outcome", "check_controls"), Choice(False, Flag(), follows=("check_rows",))),
-    "check_target": Choice(None, String(), follows=("check_model", "target")),
-    "check_group": Choice(None, String(), follows=("check_model",)),
+    "check_target": Choice(None, String(), follows=("model_file", "target")),
+    "check_group": Choice(None, String(), follows=("model_file",)),
     **dict.fromkeys(
-        ("check_trust_units", "check_with_values"), Choice(False, Flag(), follows=("check_rows", "check_model"))
+        ("check_trust_units", "check_with_values"), Choice(False, Flag(), follows=("check_rows", "model_file"))
     ),
-    "check_level": Choice(None, Level(), follows=("check_model",)),
-    "check_class": Choice(None, String(), follows=("check_model", "target", "positive")),
+    "check_level": Choice(None, Level(), follows=("model_file",)),
+    "check_class": Choice(None, String(), follows=("model_file", "target", "positive")),
     **dict.fromkeys(("check_by", "check_order", "check_tab"), _NAME),
-    "check_column": Choice(None, String(), follows=("check_rows", "check_model")),
+    "check_column": Choice(None, String(), follows=("check_rows", "model_file")),
     # What is in view
     **dict.fromkeys(("tab", "data_tab", "kernel_tab", "defence_tab", "closer_tab", "predict_tab"), _NAME),
     **dict.fromkeys(("focus", "curve", "towards", "totals", "source_edited", "column_edited", "matrix_ids"), _NAME),

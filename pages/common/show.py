@@ -100,6 +100,10 @@ def link(page: str, label: str) -> None:
     st.page_link(Path(__file__).parents[1] / f"{page}.py", label=label, icon=":material/arrow_forward:")
 
 
+def go_to(page: str) -> None:
+    st.switch_page(Path(__file__).parents[1] / f"{page}.py")
+
+
 def next_step(page: str, label: str) -> None:
     with st.container(key="next-step", horizontal_alignment="right"):
         link(page, f"Next: {label}")

@@ -1,4 +1,4 @@
-"""Check: the model, the later rows, and what their columns are used for."""
+"""Check: the later rows, and what their columns are used for."""
 
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
@@ -8,39 +8,30 @@ from typing import Any, TypeVar
 import pandas as pd
 import streamlit as st
 
-from mkl_core.conformal.protocols import Predictor, is_calibrated
+from mkl_core.conformal.protocols import is_calibrated
 from mkl_core.phrases import quote
 from mkl_core.reading.table import Table
-from mkl_core.saving.model_file import model_from
 from mkl_core.studies.check.groups import usual_group
 from mkl_core.studies.check.later_rows import outcome_column
 from mkl_core.studies.check.study import ModelCheck, check_answers
 from mkl_core.studies.deployment.later_files import read_case_files
-from mkl_core.studies.deployment.prediction import fit_and_test, predict_cases
+from mkl_core.studies.deployment.prediction import predict_cases
 from mkl_core.studies.deployment.remembered import origin_of
-from pages.common import cache, choices, controls, loading, show, workspace
+from pages.common import cache, choices, controls, loading, show
 from pages.common.loading import Upload
 from pages.common.samples import FOLDER, SAMPLES, SecondSite
 from pages.sections import reading
+from pages.sections.model_in_use import InUse, chosen_file
 
 T = TypeVar("T")
 _NONE, _FOUND = "(none)", "(found)"
 
 
 @dataclass(frozen=True)
-class Chosen:
-    """A model, the name of its file or its table's, and all that it depends on."""
-
-    model: Predictor
-    name: str
-    key: Hashable
-
-
-@dataclass(frozen=True)
 class Later:
     """A model with later rows. ``asked`` holds the arguments of `check_model`."""
 
-    chosen: Chosen
+    chosen: InUse
     upload: Upload
     table: Table
     asked: dict[str, Any]
@@ -56,10 +47,9 @@ class Later:
         return self.once("check", lambda: check_answers(answers, self.table.frame, **self.asked))
 
 
-def take_uploads() -> None:
-    for name in ("check_model", "check_rows"):
-        if arrived := loading.taken(name):
-            choices.put(name, arrived)
+def take_upload() -> None:
+    if arrived := loading.taken("check_rows"):
+        choices.put("check_rows", arrived)
 
 
 def rows() -> Upload | None:
@@ -68,44 +58,21 @@ def rows() -> Upload | None:
     return choices.get("check_rows")
 
 
-def uploaded_model() -> Chosen | None:
-    if (upload := choices.get("check_model")) is None:
-        return None
-    loaded = cache.compute(upload.digest, "check_model", None, lambda: model_from(upload.content, upload.name))
-    return Chosen(loaded, upload.name, (upload.digest, upload.name))
+def box() -> None:
+    """The upload, with what stands in for it."""
+    loading.file_box("Later rows, with their outcomes if those are known", "check_rows", several=True)
+    if upload := rows():
+        with st.container(horizontal=True, vertical_alignment="center"):
+            show.aside(f"The rows are those of {quote(upload.title)}.")
+            st.button("Remove the rows", on_click=choices.put, args=("check_rows", None), type="tertiary")
+    elif site := _second_site():
+        st.button(f"Check it on {site.title}", type="primary", on_click=choices.put, args=("second_site", True))
+    elif choices.source() in SAMPLES and not chosen_file():
+        show.aside("This sample has no later rows. Upload some with the same column names, in any order.")
+        st.button("Try the heart disease sample, which has a second hospital", on_click=_open_heart)
 
 
-def model() -> Chosen:
-    """The uploaded model, or else that of Predict."""
-    if uploaded := uploaded_model():
-        return uploaded
-    ws = workspace.current()
-    fitted = ws.run(fit_and_test, ws.data.table.record)
-    return Chosen(fitted, ws.data.file_name, (ws.key(fit_and_test), fitted.origin_))
-
-
-def boxes() -> None:
-    """The two uploads, each with what stands in for it."""
-    for_rows, for_model = st.columns(2, gap="medium")
-    with for_rows:
-        loading.file_box("Later rows, with their outcomes if those are known", "check_rows", several=True)
-        if upload := rows():
-            _in_use(f"The rows are those of {quote(upload.title)}.", "Remove the rows", "check_rows")
-        elif site := _second_site():
-            label = f"Check it on {site.title}"
-            st.button(label, type="primary", on_click=choices.put, args=("second_site", True))
-        elif choices.source() in SAMPLES and not choices.get("check_model"):
-            show.aside("This sample has no later rows. Upload some with the same column names, in any order.")
-            st.button("Try the heart disease sample, which has a second hospital", on_click=_open_heart)
-    with for_model:
-        loading.file_box("A saved model, to check in place of the current one", "check_model")
-        if upload := choices.get("check_model"):
-            _in_use(f"The model is that of {quote(upload.name)}.", "Use the current model", "check_model")
-        else:
-            show.aside("The model is the one on Predict, fitted on every labelled row of the table.")
-
-
-def read(chosen: Chosen, upload: Upload, problems: Any) -> Table | None:
+def read(chosen: InUse, upload: Upload, problems: Any) -> Table | None:
     options, no_outcome = choices.get("check_reading"), choices.get("check_no_outcome")
 
     def table() -> Table:
@@ -119,7 +86,7 @@ def read(chosen: Chosen, upload: Upload, problems: Any) -> Table | None:
     return reading.later_file(chosen.model, table, "check", "check_no_outcome", problems)
 
 
-def questions(chosen: Chosen, frame: pd.DataFrame) -> dict[str, Any]:
+def questions(chosen: InUse, frame: pd.DataFrame) -> dict[str, Any]:
     """The outcome and the groups. With an outcome and a promise, also the subgroups, the time order and the level."""
     cells, names = st.columns((1, 1, 1, 1, 1.3), vertical_alignment="center"), list(frame.columns)
     with cells[0]:
@@ -157,7 +124,7 @@ def _column(label: str, name: str, offered: list[str], usual: str | None, withou
     return None if picked == _NONE else picked
 
 
-def _rows_key(chosen: Chosen) -> Hashable:
+def _rows_key(chosen: InUse) -> Hashable:
     return chosen.key, choices.get("check_reading"), choices.get("check_no_outcome")
 
 
@@ -168,9 +135,3 @@ def _second_site() -> SecondSite | None:
 def _open_heart() -> None:
     choices.open_source("heart")
     choices.put("second_site", True)
-
-
-def _in_use(text: str, label: str, name: str) -> None:
-    with st.container(horizontal=True, vertical_alignment="center"):
-        show.aside(text)
-        st.button(label, on_click=choices.put, args=(name, None), type="tertiary")

@@ -2,6 +2,7 @@
 
 from functools import partial
 from pathlib import PurePath
+from typing import Any
 
 import streamlit as st
 
@@ -11,7 +12,9 @@ from mkl_core.studies.check.recalibration import recalibration_study
 from mkl_core.studies.check.study import DO_NOT_RELY, VERDICTS, ModelCheck
 from mkl_core.studies.deployment.remembered import origin_of
 from pages.common import choices, show
+from pages.common.loading import Upload
 from pages.sections.check_inputs import Later
+from pages.sections.model_in_use import use_recalibrated
 from pages.sections.take_away import model_file
 
 
@@ -34,13 +37,12 @@ def recalibrate(later: Later, check: ModelCheck) -> None:
         show.text_table(findings.recalibration.price_table(study), "recalibration", 240)
         show.aside(*findings.recalibration.notes(study))
     with download:
-        st.download_button(
-            "Download the recalibrated model",
-            later.once("recalibrated_file", lambda: model_file(study.model)),
-            f"{PurePath(later.chosen.name).stem}-recalibrated.kscope",
-            "application/zip",
-            on_click="ignore",
-            type="secondary" if study.severity else "primary",
-            icon=":material/download:",
-        )
+        name = f"{PurePath(later.chosen.name).stem.removesuffix('-recalibrated')}-recalibrated.kscope"
+        file = later.once("recalibrated_file", lambda: Upload.of([(name, model_file(study.model))]))
+        with st.container(horizontal=True):
+            if st.button("Use it for new cases", type="secondary" if study.severity else "primary"):
+                use_recalibrated(file, later.upload)
+                show.go_to("predict")
+            look: dict[str, Any] = {"on_click": "ignore", "icon": ":material/download:"}
+            st.download_button("Download the recalibrated model", file.content, name, "application/zip", **look)
         show.aside(HOLDS_ROWS)

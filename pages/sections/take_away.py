@@ -16,21 +16,28 @@ from mkl_core.studies.dataset import dataset_of
 from pages.common import bookmark, cache, choices, folds, loading, shell, show, workspace
 from pages.common.workspace import Workspace
 from pages.sections import wording
+from pages.sections.model_in_use import InUse
 
 _DOWNLOAD: dict[str, Any] = {"on_click": "ignore", "icon": ":material/download:"}
 
 
-def downloads(ws: Workspace, model: Predictor, answer: Any) -> None:
+def downloads(in_use: InUse, answer: Any) -> None:
+    ws, stem = in_use.ws, PurePath(in_use.name).stem
     with answer:
-        show.lead("Take away the model, a report, or the settings that repeat this study exactly.")
-    stem = PurePath(ws.data.file_name).stem
-    saved, report, settings = st.columns(3, border=True)
+        show.lead(
+            "Take away the model, a report, or the settings that repeat this study exactly."
+            if ws
+            else "Take away the model in use. For a report or the settings, go back to the study's model."
+        )
+    saved, report, settings = st.columns(3, border=bool(ws))
     with saved, shell.guarded():
         st.subheader("The model", anchor=False)
         st.caption("For `kernelscope predict`, or `mkl_core.load` in Python.")
-        content = ws.once("model_file", (ws.settings, model.origin_), lambda: model_file(model))
+        content = in_use.once("model_file", in_use.key, lambda: model_file(in_use.model))
         st.download_button("Download the model", content, f"{stem}.kscope", "application/zip", **_DOWNLOAD)
         show.notes([HOLDS_ROWS], "warning")
+    if not ws:
+        return
     with settings:
         st.subheader("The settings", anchor=False)
         st.caption("For `--settings` on the command line, or to load here later.")

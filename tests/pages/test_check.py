@@ -5,6 +5,7 @@ import hashlib
 import numpy as np
 
 from pages.common.loading import Upload
+from pages.sections.model_in_use import ModelFile
 from tests import planted
 from tests.conftest import ROOT
 from tests.pages.test_pages import opened, said
@@ -65,10 +66,12 @@ def test_a_bad_file_gets_a_sentence_and_the_next_one_a_verdict():
 
 def test_an_uploaded_model_takes_the_place_of_the_current_one():
     saved = upload("old.kscope", (models.FIXTURES / "version-1" / "joint_blend.kscope").read_bytes())
-    app = checking(planted.classes(40), models.FRAME.assign(a=models.FRAME["a"] + 9), check_model=saved)
+    app = checking(planted.classes(40), models.FRAME.assign(a=models.FRAME["a"] + 9), model_file=ModelFile(saved))
     assert "Checked the model from “old.kscope” on 36 rows" in said(app)
     assert "Do not rely on it" in said(app)
-    assert "“notes.kscope”" in problem(after(app, check_model=upload("notes.kscope", b"no model")))
+    app.session_state["arrived:model_file"] = upload("notes.kscope", b"no model")
+    assert "“notes.kscope”" in problem(said(app.run()))
+    assert "Model in use: “old.kscope”" in said(app.switch_page(str(ROOT / "pages" / "predict.py")).run())
 
 
 def test_the_studys_model_brings_what_its_test_found():

@@ -17,9 +17,9 @@ def predicting(content):
 
 def test_a_marker_added_on_data_changes_the_answers_and_each_case_has_its_card():
     app = predicting(b"id,a,b\nX,-999,0.5\n,0.5,0.5\nX,0.1,0.5\n")
-    assert "“a” is -999" in app.dataframe[0].value["flags"][0]
+    assert "“a” is -999" in app.dataframe[0].value["Flags"][0]
     app.session_state["choices"]["upload"]["reading"] = mkl.ReadOptions(missing=["-999"])
-    assert app.run().dataframe[0].value["flags"][0] == "1 of 2 values filled in"
+    assert app.run().dataframe[0].value["Flags"][0] == "1 of 2 values filled in"
     for case, name in ((1, "Case in row 2"), (2, "Case X (row 3)")):
         assert name in said(app.selectbox("widget:explained").set_value(case).run())
 

@@ -25,10 +25,24 @@ REASONS = (
     "A reason is a measurement that moved the answer, against a typical value in its place. Those that stand in for "
     "each other are moved together. Reasons describe the model, and show no cause."
 )
+NO_TYPICAL_CASE = "This model keeps no rows from which to start a case. Upload the case as a file."
+OWN_ROWS = "These rows recalibrated the model in use, so they cannot test it. Upload other rows to check it."
 BLANKS = (
     "A blank counts as a typical value. But if its column had blanks in training too, the model may read the blank "
     "itself as a sign, so leave blank only what would have been blank then."
 )
+
+
+def study_in_use(table_name: str, target: str) -> str:
+    return f"Model in use: the study's, which predicts {quote(target)} and is fitted on {quote(table_name)}."
+
+
+def file_in_use(model: Predictor, file_name: str, recalibrated_on: str | None) -> str:
+    target = origin_of(model).target
+    said = [f"predicts {quote(target)}"] * bool(target)
+    said += [f"was recalibrated on {quote(recalibrated_on)}"] if recalibrated_on else []
+    said += [f"promises {model_promise(model).name}" if is_calibrated(model) else "makes no promise"]
+    return f"Model in use: {quote(file_name)}, which {listing(said)}. The study's settings do not change it."
 
 
 def summary(predictions: Predictions) -> str:

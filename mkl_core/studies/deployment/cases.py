@@ -136,7 +136,7 @@ def card_from_model(model: Calibrated, case: pd.DataFrame, confidence_level: flo
         answer,
         labels,
         leaning,
-        answers.reasons[0][:_REASONS_SHOWN],
+        predictions.reasons[0],
         model.guarantee_,
         bool(predictions.n_unusual),
         _risks_shown(risks, positive_of(model)) if risks else {},

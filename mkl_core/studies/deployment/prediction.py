@@ -1,6 +1,5 @@
 """New cases in, a table of answers out."""
 
-from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -37,7 +36,7 @@ from mkl_core.studies.dependencies import study
 from mkl_core.studies.deployment.levels import model_promise
 from mkl_core.studies.deployment.reasons import MOST_REASONS, Reason, reasons_for
 from mkl_core.studies.deployment.remembered import origin_for, origin_of
-from mkl_core.studies.deployment.risks import Risks, risk_column, risks_of
+from mkl_core.studies.deployment.risks import Risks, risks_of
 from mkl_core.studies.deployment.typical import shown
 from mkl_core.studies.kinds import Number
 from mkl_core.studies.methods import CHOSEN_METHOD, method_of
@@ -62,20 +61,11 @@ class Predictions:
     table: pd.DataFrame
     unusual: Array
     risks: Risks | None
+    reasons: list[list[Reason]] = field(default_factory=list)
 
     @property
     def n_unusual(self) -> int:
         return int(self.unusual.sum())
-
-    def risks_first(self, columns: Iterable[str]) -> list[str]:
-        """An order for the screen, where the risks in words come before the p-values."""
-        names = list(columns)
-        if not self.risks or "confidence" not in self.table:
-            return names
-        front = [*names[: names.index("prediction")], *map(risk_column, self.risks.labels), "flags"]
-        if self.n_unusual:
-            front.insert(names.index("prediction"), "flags")
-        return list(dict.fromkeys([*front, *names]))
 
     def case_names(self, most: int) -> list[str]:
         """A name for each of the first cases that is its own. A blank or repeated id gets its row."""
@@ -125,7 +115,7 @@ class Answers:
             columns["promise"] = f"{promise.name}. {promise.note}".strip()
         name = f"{self.id_name} (id)" if self.id_name in columns else self.id_name
         table = pd.DataFrame({name: self.ids, **columns})
-        return Predictions(model, promise, table, self.unusual, self.risks)
+        return Predictions(model, promise, table, self.unusual, self.risks, self._reasons_asked)
 
     def with_reasons(self, count: int) -> "Answers":
         """With that many columns of reasons in the table."""
@@ -138,6 +128,10 @@ class Answers:
             )
         best = best_labels(self.values, self.risks.figures if self.risks else None) if gives_sets(self.model) else None
         return replace(self, reasons=self.reasons or reasons_for(self.model, self.X, best), n_reasons=count)
+
+    @cached_property
+    def _reasons_asked(self) -> list[list[Reason]]:
+        return [own[: self.n_reasons] for own in self.reasons if self.n_reasons]
 
     @cached_property
     def _reason_columns(self) -> dict[str, Any]:
