@@ -152,7 +152,7 @@ class Settings:
     )
     max_error: float | None = _choice(
         None,
-        Number(0, MOST_ERROR, above=True),
+        Number(1e-6, MOST_ERROR),
         PREDICTOR,
         "Promise instead that at most this share of each clear answer is wrong, such as 0.02. It sets the confidence "
         "level.",

@@ -69,7 +69,8 @@ def test_every_choice_survives_the_url(made):
 
 @given(every_one_of(CHOICES))
 def test_every_setting_survives_the_settings_file(values):
-    settings = mkl.Settings(**values)
+    rival_promise = values["class_levels"] or values["per_subgroup"]
+    settings = mkl.Settings(**values | ({"max_error": None} if rival_promise else {}))
     assert mkl.Settings.from_json(settings.to_json().encode()) == settings
 
 

@@ -43,6 +43,8 @@ def fitted(monkeypatch):
         "intervals": mkl.ConformalMKLRegressor(epsilon=0.05).fit(PLAIN, AMOUNT),
         "blend_intervals": mkl.ConformalBlendRegressor(FUSED, bounds=(None, 1e6)).fit(X, AMOUNT, np.arange(36) // 2),
         "joint_blend": fit_predictor(FRAME[["id", *PLAIN, "target"]], mkl.Settings("target")),
+        "score": fit_predictor(FRAME[["a", "target"]], mkl.Settings("target", score="a", per_class=False)),
+        "estimate": fit_predictor(FRAME[["a", "c"]], mkl.Settings("c", score="a")),
     }
     with monkeypatch.context() as patch:
         patch.setattr("mkl_core.conformal.preparation.JOINT_BELOW", 10)
