@@ -63,7 +63,7 @@ def predict(
     tell([*table.notes, *(f"Warning: {warning}" for warning in table.warnings)])
     with progress():
         answered = predict_cases(predictor, table.frame, id_column, reasons)
-        predictions, drift = answered.at(confidence_level), check_drift(answered, confidence_level)
+        predictions, drift = answered.at(confidence_level), check_drift(answered, confidence_level, only_alarms=True)
     words, shifted = findings.prediction, findings.check.batch_warning(drift)
     finding, cautions = words.summary(predictions), words.cautions(predictions)
     tell([*(f"Warning: {warning}" for warning in shifted), finding, *words.track_record(predictor)])

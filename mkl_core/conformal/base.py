@@ -93,7 +93,9 @@ class ConformalClassifier(ClassifierMixin, TableEstimator):
             The p-values, in the order of ``classes_``.
         """
         frame = self.matched(X)
-        counts = self._rank_counts(frame)
+        return self._p_values(frame, self._rank_counts(frame))
+
+    def _p_values(self, frame: pd.DataFrame, counts: Array) -> Array:
         p = p_values(counts, self._tie_shares(frame)) if self.smooth else p_values(counts)
         p[unseen_patterns(self, frame)] = 1.0
         return p

@@ -54,6 +54,25 @@ class ClassStacking:
                     held[place] += added
         return self._solved((second, first, total), self._sizes.sum() + 1)
 
+    def outputs_for_two(self, base: Array, slope: Array, label: int) -> Array:
+        """For two classes and one label, the outputs (new rows, n + 1) under each new row's weights by `with_row`.
+
+        With one output it is quicker to form the machines' outputs under the label than to share terms between labels.
+        """
+        codes, count = np.append(self.codes, label), base.shape[1]
+        worth = np.append(self.row_weights, 1.0)
+        if self.balanced:
+            worth *= class_weights(np.bincount(codes, worth, 2))[codes]
+        roots, values = np.sqrt(worth), np.empty((count + 2, len(codes)))
+        values[-2], values[-1] = signs(codes, 2)[0] * roots, roots  # the last row gives the sums
+        products, join = np.empty((len(base), count + 2, count + 2)), np.add if label else np.subtract
+        for row, product in enumerate(products):  # one row's values fit in the processor's cache
+            np.multiply(join(base[row, :, 0], slope[row], out=values[:count]), roots, out=values[:count])
+            np.matmul(values, values.T, out=product)
+        moments = products[:, :-1, :-1], products[:, :-1, -1:], products[:, -1, -1]
+        weights = self._solved(moments, self._sizes.sum() + 1)[:, None]
+        return join(weights @ base[:, :, 0], weights @ slope)[:, 0]
+
     def _solved(self, moments: Moments, count: float) -> Array:
         second, first, total = moments
         if self.balanced:

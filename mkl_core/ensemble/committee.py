@@ -51,18 +51,27 @@ class Committee:
         if not (focus := self._spec.focus):
             yield from np.zeros((len(new), len(candidates), 1))
             return
-        for part in chunks(len(new), self._coded[0].shape[1]):
-            for ranks in self.fitted.coded(new[part])[1]:
-                yield self._scales(focus, self._sums.with_row(ranks[self._measured], candidates))
+        for part in chunks(len(new), 12 * self._coded[0].shape[1] * max(candidates.size, 3)):
+            ranks = self.fitted.coded(new[part])[1][:, self._measured]
+            yield from self._scales(focus, self._sums.with_row(ranks, candidates))
 
-    def updates(self, new: Rows, members: list[KernelMachines]) -> tuple[Array, Array]:
-        """`RidgeMachine.add_row` for every machine, along the second axis of base and slope."""
-        count = sum(len(member.machines) for member in members)
-        base = np.empty((len(new), count, len(self._labelled[0]), self._count + 1))
-        slope = np.empty((len(new), count, self._count + 1))
+    def updates(self, new: Rows, members: list[KernelMachines], weights: Array | None) -> tuple[Array, Array, Array]:
+        """`RidgeMachine.add_row` for every machine, along the second axis of base and slope.
+
+        The third result is `ExactStack.moves` under any ``weights``, which then costs little more.
+        """
+        count, outputs = sum(len(member.machines) for member in members), len(self._labelled[0])
+        base, slope = (
+            np.empty((len(new), count, outputs, self._count + 1)),
+            np.empty((len(new), count, self._count + 1)),
+        )
+        moves = np.zeros((len(new), outputs, 1))
         for place, (machine, cross, diagonal) in enumerate(kernel_values(members, self.fitted.coded(new))):
-            machine.add_row(cross, diagonal, base[:, place], slope[:, place])
-        return base, slope
+            own = machine.add_row(cross, diagonal, base[:, place], slope[:, place])
+            if weights is not None and weights[place]:
+                own *= weights[place]
+                moves = np.add(own, moves, out=own)
+        return base, slope, moves
 
     def _scales(self, focus: Focus, sums: LinkSums) -> Array:
         own = focus.scales(sums.links())

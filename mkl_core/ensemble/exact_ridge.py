@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -48,27 +49,35 @@ class RidgeMachine:
         return self._targets - self._misses
 
     def predict(self, cross: Array) -> Array:
-        return self._alpha @ (cross + 1).T
+        return self._alpha @ cross.T + self._alpha.sum(axis=1, keepdims=True)
 
     def moves(self, cross: Array) -> Array:
         """How far each training row or group moves the predictions, u_gᵀe_g, of shape (new rows, outputs, groups)."""
+        return self._by_group(self._influence(cross)[0][:, None] * self._misses)
+
+    def _influence(self, cross: Array) -> tuple[Array, Array]:
+        """u = A(k + 1) for each new row, and (k + 1)ᵀu."""
         whitened = blas.dtrmm(1.0, self._root, (cross + 1).T, lower=True, overwrite_b=True)
-        influence = blas.dtrmm(1.0, self._root, whitened, lower=True, trans_a=True, overwrite_b=True).T
-        moves = influence[:, None] * self._misses
-        if self._membership is None:
-            return moves
-        return (moves.reshape(-1, moves.shape[-1]) @ self._membership).reshape(*moves.shape[:2], -1)
+        explained = np.einsum("ij,ij->j", whitened, whitened)
+        return blas.dtrmm(1.0, self._root, whitened, lower=True, trans_a=True, overwrite_b=True).T, explained
 
     def _solve_blocks(self, values: Array) -> Array:
         return values * self._inverse_blocks if self._membership is None else values @ self._inverse_blocks
 
-    def _group_sums(self, values: Array) -> Array:
+    def _by_group(self, values: Array) -> Array:
+        """Sums along the last axis."""
         if self._membership is None:
             return values
-        return ((values.reshape(-1, values.shape[-1]) @ self._membership) @ self._membership.T).reshape(values.shape)
+        return (values.reshape(-1, values.shape[-1]) @ self._membership).reshape(*values.shape[:-1], -1)
 
-    def add_row(self, cross: Array, diagonal: Array, base: Array, slope: Array) -> None:
-        """Write the predictions for the n + 1 rows as ``base + slope·y*``, for each new row by itself.
+    def _by_row(self, sums: Array) -> Array:
+        """Each row gets its group's."""
+        if self._membership is None:
+            return sums
+        return (sums.reshape(-1, sums.shape[-1]) @ self._membership.T).reshape(*sums.shape[:-1], -1)
+
+    def add_row(self, cross: Array, diagonal: Array, base: Array, slope: Array) -> Array:
+        """Write the predictions for the n + 1 rows as ``base + slope·y*``, for each new row by itself. Return `moves`.
 
         ``cross`` is (new rows, n). ``base`` is (new rows, outputs, n + 1) and ``slope`` (new rows, n + 1).
 
@@ -79,18 +88,42 @@ class RidgeMachine:
 
         and the new row's left-out prediction is f. Below, u is ``influence``, f ``fitted`` and s ``variance``.
         """
-        column = cross + 1
-        fitted = column @ self._alpha.T
-        whitened = blas.dtrmm(1.0, self._root, column.T, lower=True, overwrite_b=True)
-        variance = np.maximum(diagonal + 1 - np.einsum("ij,ij->j", whitened, whitened), 0) + self._ridge
-        influence = blas.dtrmm(1.0, self._root, whitened, lower=True, trans_a=True, overwrite_b=True).T
-        spread = self._solve_blocks(influence)
-        slope[:, :-1] = spread / (variance[:, None] + self._group_sums(influence * spread))
-        shift = self._group_sums(influence[:, None] * self._misses)
-        shift -= fitted[:, :, None]
+        fitted, (influence, explained) = self.predict(cross).T, self._influence(cross)
+        variance = np.maximum(diagonal + 1 - explained, 0) + self._ridge
+        moves, spread = self._by_group(influence[:, None] * self._misses), self._solve_blocks(influence)
+        influence *= spread
+        divisors = self._by_row(self._by_group(influence))
+        divisors += variance[:, None]
+        np.divide(spread, divisors, out=slope[:, :-1])
+        shift = np.subtract(self._by_row(moves), fitted[:, :, None], out=base[:, :, :-1])
         shift *= slope[:, None, :-1]
-        np.add(shift, self.left_out, out=base[:, :, :-1])
+        shift += self.left_out
         base[:, :, -1], slope[:, -1] = fitted, 0
+        return moves
+
+
+class FeatureMachine(RidgeMachine):
+    """For a kernel with few features. A new row comes as its own features φ in place of k, since k + 1 = Φφ + 1."""
+
+    def __init__(self, gram: Array, ridge: float, targets: Array, groups: Array | None, features: Array) -> None:
+        super().__init__(gram, ridge, targets, groups)
+        self._features = _with_ones(features)
+
+    @cached_property
+    def _solved(self) -> tuple[Array, Array]:
+        whitened = self._root @ self._features
+        return whitened.T @ self._root, whitened.T @ whitened
+
+    def predict(self, cross: Array) -> Array:
+        return (self._alpha @ self._features) @ _with_ones(cross).T
+
+    def _influence(self, cross: Array) -> tuple[Array, Array]:
+        own, (influences, products) = _with_ones(cross), self._solved
+        return own @ influences, np.einsum("ij,ij->i", own @ products, own)
+
+
+def _with_ones(features: Array) -> Array:
+    return np.column_stack([features, np.ones(len(features))])
 
 
 @dataclass(frozen=True)
@@ -117,8 +150,17 @@ class KernelMachines:
         prepared, values = prepare(term.kernel, term.view(coded), preparing, limits=limits)
         gram, count = values @ values.T if isinstance(prepared, ExplicitKernel) else values, targets.shape[1]
         last = (gram[count:, :count].copy(), gram[count:, count].copy()) if len(gram) > count else None
+        if last is None and isinstance(prepared, ExplicitKernel) and values.shape[1] < count / 4:
+            return cls(term, [FeatureMachine(gram, own, targets, groups, values) for own in ridges], prepared, None)
         machines = [RidgeMachine(gram[:count, :count], ridge, targets, groups) for ridge in ridges]
         return cls(term, machines, prepared, last)
+
+    def values(self, new: Coded) -> tuple[Array, Array]:
+        """What the machines take for new rows, and each one's kernel value against itself."""
+        if isinstance(self.prepared, ExplicitKernel) and any(isinstance(own, FeatureMachine) for own in self.machines):
+            features = self.prepared.features(self.term.view(new))
+            return features, np.einsum("ij,ij->i", features, features)
+        return self.last or self.prepared.against_anchors(self.term.view(new))
 
 
 def left_out_of(members: Iterable[KernelMachines]) -> Array:
@@ -129,7 +171,7 @@ def left_out_of(members: Iterable[KernelMachines]) -> Array:
 def kernel_values(members: list[KernelMachines], new: Coded) -> Iterator[tuple[RidgeMachine, Array, Array]]:
     """Each machine, with the new rows' kernel values against the training rows and against themselves."""
     for member in members:
-        cross, diagonal = member.last or member.prepared.against_anchors(member.term.view(new))
+        cross, diagonal = member.values(new)
         yield from ((machine, cross, diagonal) for machine in member.machines)
 
 

@@ -76,13 +76,13 @@ class LinkSums:
         return cls(weights.sum(), *sums, targets @ weights, targets**2 @ weights)
 
     def with_row(self, ranks: Array, candidates: Array) -> "LinkSums":
-        """With one more row, under each of the ``candidates`` (labels, outputs)."""
-        waves = np.cos(np.pi * ranks[:, None] * _WAVES)
+        """With one more row: each of ``ranks`` (rows, columns) under each of the ``candidates`` (labels, outputs)."""
+        waves = np.cos(np.pi * ranks[:, None, :, None] * _WAVES)
         return LinkSums(
             self.count + 1,
             self.of_waves + waves,
-            self.of_squares + waves[:, :, None] * waves[:, None, :],
-            self.of_products + waves[:, :, None] * candidates[:, None, None, :],
+            self.of_squares + waves[..., None] * waves[..., None, :],
+            self.of_products + waves[..., None] * candidates[:, None, None, :],
             self.of_targets + candidates,
             self.of_target_squares + candidates**2,
         )
@@ -91,11 +91,11 @@ class LinkSums:
         """√(χ² − degrees of freedom) for the regression of the targets on each column's φ, averaged over outputs."""
         means = self.of_targets / self.count
         variances = np.maximum(self.of_target_squares / self.count - means**2, 1e-12)
-        gram = self.of_squares - self.of_waves[:, :, None] * self.of_waves[:, None, :] / self.count
+        gram = self.of_squares - self.of_waves[..., None] * self.of_waves[..., None, :] / self.count
         inverse = np.linalg.inv(gram + _WEAK * self.count * np.eye(len(_WAVES)))
-        moments = self.of_products - self.of_waves[:, :, None] * means[..., None, None, :]
+        moments = self.of_products - self.of_waves[..., None] * means[..., None, None, :]
         chi2 = (((inverse @ moments) * moments).sum(axis=-2) / variances[..., None, :]).mean(axis=-1)
-        return np.sqrt(np.maximum(chi2 - np.einsum("ckl,clk->c", gram, inverse), 0))
+        return np.sqrt(np.maximum(chi2 - np.einsum("...kl,...lk->...", gram, inverse), 0))
 
 
 def importances(points: Array, ranks: Array, codes: Array, n_classes: int, seed: int) -> Array:

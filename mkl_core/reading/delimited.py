@@ -5,6 +5,7 @@ import io
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from itertools import islice
 
 import numpy as np
@@ -24,6 +25,7 @@ SEPARATORS = {"\t": "tab", ";": "semicolon", "|": "vertical bar", ",": "comma", 
 CHUNK_CELLS = 200_000
 SAMPLE_LINES = 200
 SAMPLE_CHARACTERS = 2_000_000
+_FEW_ROWS, _MANY_COLUMNS = 100, 1_000
 _DECLARATION = re.compile(r'"?sep=(.)"?[,;\t ]*\n', re.IGNORECASE)
 
 
@@ -53,19 +55,7 @@ def split_cells(text: str, options: ReadOptions, log: ReadingLog) -> CellGrid:
             text = _single_spaced(text)
         widths = np.fromiter(map(len, _records(io.StringIO(text), separator)), dtype=np.int64)
         check_shape(len(widths), int(widths.max()), roughly=True)
-        parts = pd.read_csv(
-            io.BytesIO(text.encode()),
-            sep=separator,
-            header=None,
-            names=range(max(widths.max(), 1)),
-            dtype=object,
-            na_filter=False,
-            skip_blank_lines=False,
-            skipinitialspace=True,
-            chunksize=max(CHUNK_CELLS // max(widths.max(), 1), 100),
-        )
-        # Each part is packed into one array at once, which keeps Python strings few and short-lived.
-        cells = pa.concat_arrays([pa.array(part.to_numpy().ravel(), pa.large_string()) for part in parts])
+        cells = _cells(text, separator, len(widths), max(widths.max(), 1))
     except (csv.Error, pd.errors.ParserError) as error:
         raise InputError(_unclosed_quote(text)) from error
     if text.count("\n") > len(widths):
@@ -73,6 +63,27 @@ def split_cells(text: str, options: ReadOptions, log: ReadingLog) -> CellGrid:
     by_column = np.arange(len(cells)).reshape(len(widths), -1).T.ravel()
     cells = pc.utf8_trim_whitespace(cells).take(by_column)
     return CellGrid([cells.slice(start, len(widths)) for start in range(0, len(cells), len(widths))], widths, separator)
+
+
+def _cells(text: str, separator: str, rows: int, width: int) -> pa.Array:
+    """Row by row, each padded to the ``width``."""
+    if rows <= _FEW_ROWS and width >= _MANY_COLUMNS:  # pandas pays for each column, however short
+        with suppress(csv.Error):
+            records = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True, strict=True)
+            return pa.array([cell for own in records for cell in own + [""] * (width - len(own))], pa.large_string())
+    parts = pd.read_csv(
+        io.BytesIO(text.encode()),
+        sep=separator,
+        header=None,
+        names=range(width),
+        dtype=object,
+        na_filter=False,
+        skip_blank_lines=False,
+        skipinitialspace=True,
+        chunksize=max(CHUNK_CELLS // width, 100),
+    )
+    # Each part is packed into one array at once, which keeps Python strings few and short-lived.
+    return pa.concat_arrays([pa.array(part.to_numpy().ravel(), pa.large_string()) for part in parts])
 
 
 def _records(lines: Iterable[str], separator: str) -> Iterator[list[str]]:

@@ -85,7 +85,7 @@ def _answers(in_use: InUse, frame: pd.DataFrame, answer: Any, explained: Any) ->
     id_column = choices.get("cases_id") if choices.get("cases_id") in offered else None
     plain = in_use.once("predictions", key, lambda: predict_cases(model, frame, id_column))
     answered = replace(plain, model=model)  # the kept answers may be from before the promise changed
-    drift = in_use.once("drift", (key, in_use.key), lambda: check_drift(answered))
+    drift = in_use.once("drift", (key, in_use.key), lambda: check_drift(answered, only_alarms=True))
     listed = st.container()
     with st.container(horizontal=True, vertical_alignment="bottom"):
         choices.kept(st.selectbox, "Name the cases by", "cases_id", offered, showing=answered.id_name, width=240)

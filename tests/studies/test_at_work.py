@@ -9,6 +9,7 @@ import pandas as pd
 import pytest
 
 import mkl_core as mkl
+from mkl_core.studies.check.drift import check_drift
 from mkl_core.studies.deployment.prediction import predict_cases
 from tests import planted
 
@@ -89,3 +90,33 @@ def test_a_model_without_risks_has_reasons_and_a_category_goes_with_its_code():
     model = mkl.ConformalKNNClassifier().fit(frame.drop(columns="target"), frame["target"])
     said = mkl.predict(model, {"c": 0, "ward": "heart", "code": 2.5}, reasons=1)["reason 1"][0]
     assert said == "code is 2.5, ward is heart: raises the support for yes"
+
+
+@pytest.mark.parametrize(("labels", "grouped"), [("ny", False), ("ny", True), ("lmh", False)])
+def test_one_pass_gives_what_the_estimators_own_methods_do(labels, grouped):
+    X, y = planted.split(planted.classes(120, labels=list(labels)))
+    asked = {"groups": np.arange(120) // 2, "subgroups": (X["c"] > 0).rename("side")} if grouped else {}
+    new = planted.measurements(60, seed=1)[0].assign(side=np.resize([True, False], 60))
+    answers = predict_cases(model := mkl.ConformalMKLClassifier().fit(X, y, **asked), new)
+    np.testing.assert_array_equal(answers.values, model.predict_p(new))
+    np.testing.assert_allclose(answers.risks.figures, model.predict_proba(new), rtol=1e-9)
+    np.testing.assert_allclose(answers.risks.ranges, model.predict_proba_range(new), rtol=1e-9)
+
+
+def test_columns_go_unchecked_only_where_none_could_raise_an_alarm():
+    X, y = planted.split(planted.classes(30))
+    model, unchecked, alarms = mkl.ConformalKNNClassifier().fit(X, y), [], []
+    for rows in range(1, 6):
+        answers = predict_cases(model, X[:rows] + 50)
+        quick, whole = check_drift(answers, only_alarms=True), check_drift(answers)
+        assert quick.drifted == whole.drifted
+        unchecked.append(not quick.columns)
+        alarms.append(bool(whole.drifted))
+    assert (unchecked[0], alarms[-1]) == (True, True)
+
+
+def test_a_short_wide_file_is_split_as_a_long_one_is():
+    lines = [",".join(f"m{place}" for place in range(1_000)), '"a, ""b""", 2,' + ",".join(["1"] * 990)]
+    short, long = (mkl.read_table("\n".join(lines[:1] + lines[1:] * rows).encode()).frame for rows in (2, 101))
+    pd.testing.assert_frame_equal(short, long[:2])
+    assert short.iloc[0, :2].tolist() == ['a, "b"', 2]

@@ -29,6 +29,10 @@ def _gives_risks(model: "ConformalMKLClassifier") -> bool:
     return not isinstance(blend, SplitBlend) or blend.outputs is not None
 
 
+def _holding(ranges: Array, risks: Array) -> Array:
+    return np.stack([np.minimum(ranges[..., 0], risks), np.maximum(ranges[..., 1], risks)], axis=-1)
+
+
 class ConformalMKLClassifier(ConformalClassifier):
     """Kernel ridge machines, blended for the fewest multiple predictions, with no row set aside.
 
@@ -248,8 +252,18 @@ class ConformalMKLClassifier(ConformalClassifier):
             The low and high ends. A wide range means that the training rows say little about this one.
         """
         rows = self._rows(self.matched(X))
-        ranges = self._blend.risk_ranges(rows, risks := self._blend.probabilities(rows))
-        return np.stack([np.minimum(ranges[..., 0], risks), np.maximum(ranges[..., 1], risks)], axis=-1)
+        risks = self._blend.probabilities(rows)
+        return _holding(self._blend.risk_ranges(rows, risks), risks)
+
+    @available_if(lambda self: isinstance(vars(self).get("_blend"), FullBlend))
+    @one_thread()
+    def _p_with_risks(self, X: Any) -> tuple[Array, Array, Array]:
+        """`predict_p`, `predict_proba` and `predict_proba_range`, for little more than the first."""
+        assert isinstance(self._blend, FullBlend)
+        frame = self.matched(X)
+        mondrian = self.within_.categories(frame) if self.within_ else None
+        counts, risks, ranges = self._blend.with_risks(self._rows(frame), self.per_class, mondrian)
+        return self._p_values(frame, counts), risks, _holding(ranges, risks)
 
     def _rows(self, frame: pd.DataFrame) -> Rows:
         return self.reference_.schema.read(frame)

@@ -21,6 +21,8 @@ from mkl_core.models.inputs import signs
 from mkl_core.progress import track
 from mkl_core.resources import chunks
 
+_Blended = tuple[Array, Array, Array]  # new rows, a candidate label for each, and the outputs (pairs, outputs, n + 1)
+
 
 @dataclass(frozen=True)
 class _TrainingFit:
@@ -30,6 +32,14 @@ class _TrainingFit:
     stack: ExactStack
     platt: PlattScaling
     left_out: Array
+
+
+@dataclass(frozen=True)
+class _Risks:
+    """Filled in for the rows whose ranking has solved the training fit's machines. Each is (rows, classes)."""
+
+    figures: Array
+    variances: Array
 
 
 @dataclass(frozen=True)
@@ -71,25 +81,59 @@ class FullBlend:
 
     def rank_counts(self, new: Rows, per_class: bool, mondrian: tuple[Array, Array] | None = None) -> Array:
         """``mondrian`` has the subgroups of the calibration rows, and those of the new ones."""
-        counts = np.empty((len(new), self.n_classes, 3), dtype=int)
-        for row, codes, outputs in self._blended(new):
-            scores, peers = self._own_scores(codes, outputs), self.in_calibration.copy()
-            if mondrian:
-                peers[self.in_calibration] = mondrian[0] == mondrian[1][row]
-            for own in np.arange(len(codes))[:, None] if per_class else [np.arange(len(codes))]:
-                in_calibration = peers & (self.codes == codes[own[0]]) if per_class else peers
-                counts[row, codes[own]] = rank_counts(scores[own, :-1], scores[own, -1], in_calibration)
+        return self._counts(self._blended(new), len(new), per_class, mondrian)
+
+    def with_risks(
+        self, new: Rows, per_class: bool, mondrian: tuple[Array, Array] | None
+    ) -> tuple[Array, Array, Array]:
+        """`rank_counts`, `probabilities` and `risk_ranges`. A row that leaves the scales alone is solved only once."""
+        shared = _Risks(*np.full((2, len(new), self.n_classes), np.nan))
+        counts = self._counts(self._blended(new, shared), len(new), per_class, mondrian)
+        risks, variances = shared.figures, shared.variances
+        if (rest := np.isnan(risks[:, 0])).any():
+            risks[rest] = self.probabilities(new[rest])
+        if self.venn_abers:
+            return counts, risks, self._isotonic_ranges(new)
+        variances[rest] = self._variances(new[rest], risks[rest])
+        return counts, risks, self._spread.ranges(risks, variances)
+
+    def _counts(
+        self, blended: Iterator[_Blended], count: int, per_class: bool, mondrian: tuple[Array, Array] | None
+    ) -> Array:
+        counts = np.empty((count, self.n_classes, 3), dtype=int)
+        for rows, codes, outputs in blended:
+            scores = self._own_scores(codes, outputs)
+            # Each row and label is ranked with all the others that have the same calibration rows.
+            strata = codes * per_class + (self.n_classes * mondrian[1][rows] if mondrian else 0)
+            for stratum in np.unique(strata):
+                first, peers = (own := np.flatnonzero(strata == stratum))[0], self.in_calibration.copy()
+                if mondrian:
+                    peers[self.in_calibration] = mondrian[0] == mondrian[1][rows[first]]
+                if per_class:
+                    peers &= self.codes == codes[first]
+                counts[rows[own], codes[own]] = rank_counts(scores[own, :-1], scores[own, -1], peers)
         return counts
 
     def risk_ranges(self, new: Rows, risks: Array) -> Array:
-        """The machines' part is a jackknife: the sum of squares of what leaving each row or group out would do."""
-        if self.venn_abers:
-            return self._isotonic_ranges(new)
-        fit, variances = self._training_fit, np.empty(risks.shape)
+        return (
+            self._isotonic_ranges(new) if self.venn_abers else self._spread.ranges(risks, self._variances(new, risks))
+        )
+
+    @property
+    def _spread(self) -> Spread:
+        return Spread.of_platt(self._training_fit.platt(self._training_fit.left_out), self.row_weights)
+
+    def _variances(self, new: Rows, risks: Array) -> Array:
+        stack, variances = self._training_fit.stack, np.empty(risks.shape)
         for part in track(chunks(len(new), self.spec.n_machines * self._targets.size)):
-            moves = fit.platt.slope * fit.stack.moves(self._committee.fitted.coded(new[part]), len(self._targets))
-            variances[part] = (log_odds_moves(risks[part], moves) ** 2).sum(axis=2)
-        return Spread.of_platt(fit.platt(fit.left_out), self.row_weights).ranges(risks, variances)
+            moves = stack.moves(self._committee.fitted.coded(new[part]), len(self._targets))
+            variances[part] = self._jackknife(risks[part], moves)
+        return variances
+
+    def _jackknife(self, risks: Array, moves: Array) -> Array:
+        """The machines' part of a risk's variance: what leaving each row or group out would do, squared and summed."""
+        in_odds = log_odds_moves(risks, moves)
+        return self._training_fit.platt.slope**2 * np.einsum("rkg,rkg->rk", in_odds, in_odds)
 
     def _isotonic_ranges(self, new: Rows) -> Array:
         """For each class, the least and the most that the candidate labels make of its isotonic share."""
@@ -97,8 +141,8 @@ class FullBlend:
             np.empty((len(new), self.n_classes, self.n_classes)),
             np.append(self.in_calibration, True),
         )
-        for row, codes, outputs in self._blended(new):
-            for code, margins in zip(codes, -margin_scores(outputs[:, :, in_calibration]), strict=True):
+        for rows, codes, outputs in self._blended(new):
+            for row, code, margins in zip(rows, codes, -margin_scores(outputs[:, :, in_calibration]), strict=True):
                 labels = np.append(self.codes, code)[in_calibration]
                 shares[row, :, code] = [_isotonic_share(margin, labels == k) for k, margin in enumerate(margins)]
         return np.stack([shares.min(axis=2), shares.max(axis=2)], axis=2)
@@ -125,37 +169,50 @@ class FullBlend:
         platt = PlattScaling.fit(outputs, self.codes, self.n_classes, self.row_weights)
         return _TrainingFit(scales, ExactStack(members, weights), platt, outputs)
 
-    def _blended(self, new: Rows) -> Iterator[tuple[int, Array, Array]]:
-        """A new row's number, some candidate labels, and under each the outputs (labels, outputs, n + 1)."""
+    def _blended(self, new: Rows, risks: _Risks | None = None) -> Iterator[_Blended]:
         if self.fitted:
-            yield from self._by_pattern(self._committee, new)
+            yield from self._by_pattern(self._committee, new, risks)
             return
         for row in track(range(len(new)), "Predicting"):
             together = self.rows.followed_by(new[row : row + 1])
             joint = Committee(
                 self.spec, self.spec.fit_members(together), together, None, self._targets, self.groups, self.row_weights
             )
-            yield from ((row, codes, outputs) for _, codes, outputs in self._by_pattern(joint, new[row : row + 1]))
+            for first, codes, outputs in self._by_pattern(joint, new[row : row + 1], None):
+                yield first + row, codes, outputs
 
-    def _by_pattern(self, committee: Committee, new: Rows) -> Iterator[tuple[int, Array, Array]]:
+    def _by_pattern(self, committee: Committee, new: Rows, risks: _Risks | None) -> Iterator[_Blended]:
         """The focused machines are factorised once for all the rows and labels that give the same scales."""
-        patterns: dict[bytes, dict[int, list[int]]] = defaultdict(lambda: defaultdict(list))
+        patterns: dict[bytes, list[tuple[int, int]]] = defaultdict(list)
         for row, by_label in enumerate(committee.scales_with(new, self._candidates)):
             for code, scales in enumerate(by_label):
-                patterns[scales.tobytes()][row].append(code)
-        for pattern, asked in track(patterns.items(), "Predicting"):
-            members, rows = committee.members(np.frombuffer(pattern)), np.array(list(asked))
+                patterns[scales.tobytes()].append((row, code))
+        for pattern, pairs in track(patterns.items(), "Predicting"):
+            fit = self._training_fit if risks and pattern == self._training_fit.scales.tobytes() else None
+            members = fit.stack.members if fit else committee.members(np.frombuffer(pattern))
+            rows, places = np.unique([row for row, _ in pairs], return_inverse=True)
+            asked = np.zeros((len(rows), self.n_classes), dtype=bool)
+            asked[places, [code for _, code in pairs]] = True
             for batch in track(chunks(len(rows), self.spec.n_machines * self._targets.size)):
-                updates = committee.updates(new[rows[batch]], members)
-                for row, base, slope in zip(rows[batch].tolist(), *updates, strict=True):
-                    candidates = self._candidates[codes := np.array(asked[row])]
-                    weights = self._stacking.with_row(base, slope, codes)
-                    outputs = np.tensordot(weights, base, axes=1)
-                    if self.n_classes == 2:
-                        outputs += candidates[:, :, None] * (weights @ slope)[:, None]
-                    else:  # y* is −1 but for the label's own output, and a shift of all outputs moves no margin
-                        outputs[np.arange(len(codes)), codes] += 2 * weights @ slope
-                    yield row, codes, outputs
+                base, slope, moves = committee.updates(new[rows[batch]], members, fit.stack.weights if fit else None)
+                if fit and risks:
+                    figures = risks.figures[rows[batch]] = fit.platt((fit.stack.weights @ base[..., -1]).T)
+                    risks.variances[rows[batch]] = self._jackknife(figures, moves)
+                yield from self._stacked(rows[batch], asked[batch], base, slope)
+                del base, slope  # or two batches would be held at once
+
+    def _stacked(self, rows: Array, asked: Array, base: Array, slope: Array) -> Iterator[_Blended]:
+        if self.n_classes == 2:
+            for code in np.flatnonzero(asked.any(axis=0)).tolist():
+                outputs, own = self._stacking.outputs_for_two(base, slope, code), asked[:, code]
+                yield rows[own], np.full(own.sum(), code), outputs[own, None]
+            return
+        for place, codes in enumerate(map(np.flatnonzero, asked)):
+            weights = self._stacking.with_row(base[place], slope[place], codes)
+            outputs = np.tensordot(weights, base[place], axes=1)
+            # y* is −1 but for the label's own output, and a shift of all outputs moves no margin.
+            outputs[np.arange(len(codes)), codes] += 2 * weights @ slope[place]
+            yield np.full(len(codes), rows[place]), codes, outputs
 
     def _own_scores(self, codes: Array, outputs: Array) -> Array:
         """Each row's margin score for its own label (labels, n + 1), without those for every other label."""

@@ -13,7 +13,7 @@ from mkl_core.studies.check import drift_columns
 from mkl_core.studies.check.drift_answers import AnswerMix, answer_mix
 from mkl_core.studies.check.drift_columns import GAPS, UNSEEN, VALUES, VERY_LARGE, ColumnDrift
 from mkl_core.studies.check.drift_sources import Lacking, SourceRows, rows_by_column
-from mkl_core.studies.check.drift_tests import GROSS_RATIO
+from mkl_core.studies.check.drift_tests import GROSS_RATIO, run_chance
 from mkl_core.studies.check.groups import Groups, groups_of, rows_as_one, training_copies, training_rows
 from mkl_core.studies.check.prevalence import Prevalence, in_training_mix
 from mkl_core.studies.check.truth import Truth
@@ -84,9 +84,17 @@ def status_of(column: ColumnDrift) -> str:
 
 
 def check_drift(
-    answers: Answers, confidence_level: float | None = None, budget: float = FALSE_ALARMS, groups: Groups | None = None
+    answers: Answers,
+    confidence_level: float | None = None,
+    budget: float = FALSE_ALARMS,
+    groups: Groups | None = None,
+    *,
+    only_alarms: bool = False,
 ) -> Drift:
-    """On rows like the training rows, the chance of any alarm is at most ``budget``. Copies count once."""
+    """On rows like the training rows, the chance of any alarm is at most ``budget``. Copies count once.
+
+    With ``only_alarms``, the columns are left out if the new rows are too few for any of them to raise one.
+    """
     model, n_rows = answers.model, len(answers.X)
     if not is_calibrated(model):
         return Drift(n_rows, 0, 1.0, budget, (), None)
@@ -98,7 +106,10 @@ def check_drift(
     mix = answer_mix(answers, confidence_level, together / (1 - old_copies.mean()), _ANSWERS_SHARE * budget)
     old = _by_name(model, model.reference_.rows[~old_copies] if old_copies.any() else model.reference_.rows)
     sources = rows_by_column(model, old, answers.X)
-    found, used = list(_compared(answers, together, old, sources)), set(model.used_columns_)
+    used, n_new = set(model.used_columns_), len(answers.X)
+    # No test gives a p-value under the chance that the new rows are the most extreme of all.
+    least_p, tested = run_chance(len(old_copies), n_new, n_new), used - {*sources, *model.reference_.schema.ids}
+    found = [] if only_alarms and least_p * len(tested) > budget else list(_compared(answers, together, old, sources))
     # A column that the model ignores can raise no alarm, so it takes nothing from the budget of those it uses.
     n_used = sum(column.name in used for column in found)
     share, leans = budget * (1 - _ANSWERS_SHARE * bool(mix)), getattr(model, "leans_on_", ())
@@ -182,7 +193,10 @@ def _column(model: Calibrated, old: Array, given: pd.Series, ends: Array | None,
     whole, name = model.reference_, str(given.name)
     kind = whole.schema.kinds[name]
     schema = replace(whole.schema, kinds={name: kind}, ids={})
-    rows = schema.read(given.to_frame())
+    if kind == "number" and given.dtype in (np.float64, np.int64):  # a wide table has thousands
+        rows = Rows(given.to_numpy(dtype=float)[:, None], np.empty((len(given), 0), dtype=object))
+    else:
+        rows = schema.read(given.to_frame())
     if kind == "text":
         return drift_columns.of_text(name, old, rows.words[:, 0], together)
     if kind == "category":

@@ -69,8 +69,8 @@ def usual_group(model: Predictor, frame: pd.DataFrame, target: str | None) -> st
     used = {*model.columns_, target, origin_of(model).target}
     ids = {
         name: column
-        for place, (name, column) in enumerate(frame.items())
-        if name not in used and role_of(name, column, numbers_or_labels(column), is_first=place == 0).kind == "id"
+        for name, column in frame[[name for name in frame if name not in used]].items()
+        if role_of(name, column, numbers_or_labels(column), is_first=name == frame.columns[0]).kind == "id"
     }
     return found[0] if (found := repeating_id(ids)) else None
 
@@ -82,7 +82,8 @@ def training_rows(reference: Reference) -> int:
 
 def training_copies(reference: Reference) -> Array:
     """A mask of the kept training rows that copy an earlier one."""
-    return _copies(pd.DataFrame(dict(enumerate([*reference.rows.numbers.T, *reference.rows.words.T]))))
+    sides = [pd.DataFrame(reference.rows.numbers), pd.DataFrame(reference.rows.words)]
+    return _copies(pd.concat(sides, axis=1, ignore_index=True))
 
 
 def only_copies(model: Calibrated) -> bool:

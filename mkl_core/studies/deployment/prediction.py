@@ -36,7 +36,7 @@ from mkl_core.studies.dependencies import study
 from mkl_core.studies.deployment.levels import model_promise
 from mkl_core.studies.deployment.reasons import MOST_REASONS, Reason, reasons_for
 from mkl_core.studies.deployment.remembered import origin_for, origin_of
-from mkl_core.studies.deployment.risks import Risks, risks_of
+from mkl_core.studies.deployment.risks import Risks, values_and_risks
 from mkl_core.studies.deployment.typical import shown
 from mkl_core.studies.kinds import Number
 from mkl_core.studies.methods import CHOSEN_METHOD, method_of
@@ -193,13 +193,13 @@ def predict_cases(model: Predictor, frame: pd.DataFrame, id_column: str | None =
     """Columns are matched by name, and others are ignored. By default, the id column is that of training."""
     X = model.matched(frame := as_pandas(frame))
     ids = _ids(model, frame, id_column)
-    values = model.predict_p(X) if gives_sets(model) else model.predict(X)
+    values, risks = values_and_risks(model, X)
     flags, unusual = list[str](), np.zeros(len(X), dtype=bool)
     if is_calibrated(model):
         flags, unusual, blank = _flags(model, set(map(str, frame)), X)
         if gives_sets(model):
             values[blank] = 1  # with no measurement, nothing can be ruled out
-    return Answers(model, *ids, values, flags, unusual, risks_of(model, X), X).with_reasons(reasons)
+    return Answers(model, *ids, values, flags, unusual, risks, X).with_reasons(reasons)
 
 
 def reason_column(place: int) -> str:
@@ -273,7 +273,8 @@ def _likely_id(model: Predictor, frame: pd.DataFrame) -> str | None:
     origin = origin_of(model)
     if origin.id_column is not None and origin.id_column in frame:
         return origin.id_column
-    spare = frame[[name for name in frame if name not in model.columns_ and name != origin.target]]
+    known = {*model.columns_, origin.target}
+    spare = frame[[name for name in frame if name not in known]]
     # Roles are suggested relative to a target, so one is made up. A single row shows no pattern, but has a name.
     roles = suggest_roles(spare.assign(**{"\0": 0}), "\0")
     return next((name for name in spare if roles[str(name)].kind == "id" or str(name).strip().lower() == "id"), None)

@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 
 from mkl_core.arrays import Array
-from mkl_core.conformal.protocols import Predictor, gives_risk_ranges, gives_risks
+from mkl_core.conformal.protocols import Predictor, gives_risk_ranges, gives_risks, gives_sets
 from mkl_core.phrases import in_a_hundred
 
 MOST_CLASSES_WITH_RANGES = 12  # a case's ranges take a fit for every pair of classes
@@ -36,6 +36,14 @@ class Risks:
 
 def risk_column(label: str) -> str:
     return f"risk of {label}"
+
+
+def values_and_risks(model: Predictor, X: pd.DataFrame) -> tuple[Array, Risks | None]:
+    """The p-values or else the predictions, with any risks. The exact blend finds them all in one pass."""
+    if gives_sets(model) and hasattr(model, "_p_with_risks") and len(model.classes_) <= MOST_CLASSES_WITH_RANGES:
+        p, figures, ranges = model._p_with_risks(X)
+        return p, Risks(list(map(str, model.classes_)), figures, ranges)
+    return model.predict_p(X) if gives_sets(model) else model.predict(X), risks_of(model, X)
 
 
 def risks_of(model: Predictor, X: pd.DataFrame) -> Risks | None:

@@ -1,7 +1,7 @@
 """Cells of new rows, spelled as the training table spelled them."""
 
 from collections.abc import Callable, Collection, Hashable, Iterable
-from functools import partial
+from functools import cache, partial
 
 import numpy as np
 import pandas as pd
@@ -38,7 +38,7 @@ def as_trained(frame: pd.DataFrame, later: LaterNumbers) -> pd.DataFrame:
     A label among its gaps that training never saw is a gap. A cell that fits nothing stays as it is.
     """
     model, notes, gaps, changed = later.model, later.notes, set(later.gaps), {}
-    written, is_number = written_numbers(model), frame.dtypes.map(pd.api.types.is_numeric_dtype)
+    written, is_number = written_numbers(model), frame.dtypes.map(cache(pd.api.types.is_numeric_dtype)).to_dict()
     quantity = [origin_of(model).target] * (not is_classifier(model))
     for name in dict.fromkeys([*number_columns(model), *quantity, *written]):
         if name in frame and (not is_number[name] or name in later.forms):
@@ -73,7 +73,11 @@ def as_trained(frame: pd.DataFrame, later: LaterNumbers) -> pd.DataFrame:
             if respelt:
                 pairs = listing(f"{quote(new)} as {quote(old)}" for new, old in respelt.items())
                 notes.append(f"In {quote(name)}, read {pairs}, as in training.")
-    return pd.DataFrame(dict(frame.items()) | changed) if changed else frame
+    return (
+        pd.concat([frame.drop(columns=list(changed)), pd.DataFrame(changed)], axis=1)[frame.columns]
+        if changed
+        else frame
+    )
 
 
 def spellings(unseen: Iterable[str], known: Iterable[str], key: Callable[[str], Hashable]) -> dict[str, str]:
