@@ -59,7 +59,8 @@ if preview.open:
         show.table(frame, "table", shown_rows=200, height=300, column_order=target_first[:300])
     if ws:
         with balance:
-            show.chart(target_balance(ws.dataset), "balance")
+            if not ws.dataset.follow_up:
+                show.chart(target_balance(ws.dataset), "balance")
             if len(ws.dataset.unlabelled):
                 show.link("predict", "Predict the rows that have no label")
 if roles.open:

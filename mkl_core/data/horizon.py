@@ -142,8 +142,9 @@ def check_horizon(asked: FollowUp, times: Array, events: Array) -> None:
     furthest = furthest_horizon(times, events)
     if asked.horizon > furthest:
         reach = int(np.sum((times > asked.horizon) | ((times == asked.horizon) & ~events)))
+        few = f"Only {reach} rows are" if reach > 1 else "Only 1 row is" if reach else "No row is"
         raise InputError(
-            f"Only {counted(reach, 'row')} {'is' if reach == 1 else 'are'} followed for {asked.span(asked.horizon)} "
+            f"{few} followed for {asked.span(asked.horizon)} "
             f"without the event, and {FEWEST_AT_HORIZON} are needed. Choose a horizon under {figure(furthest)}."
         )
     if (events & (times <= asked.horizon)).sum() < 2:

@@ -1,5 +1,6 @@
 """Data: the target, the group, and what each column is used for."""
 
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
@@ -59,9 +60,10 @@ def target_controls(data: Loaded, ws: Workspace | None) -> None:
         choices.kept(
             st.selectbox, "It holds", "task", list(_TASKS), showing=now, format_func=_TASKS.get, help=_TASK_TIP
         )
-    if classes := _classes(data):
+    plain = _as_in_the_table(data)
+    if classes := plain.classes if plain else _commonest_labels(data):
         with positive:
-            now = (ws.dataset.positive if ws else None) or classes[0]
+            now = (ws.dataset.positive if ws else plain and plain.positive) or classes[0]
             tip = "The outcome that matters most, such as the disease. It is shown first."
             choices.kept(
                 st.selectbox,
@@ -231,17 +233,19 @@ def _guess_types() -> None:
     choices.put("categorical", ())
 
 
-def _classes(data: Loaded) -> tuple[str, ...]:
-    """The target's own classes, before any are merged."""
+def _as_in_the_table(data: Loaded) -> Dataset | None:
+    """With the target's own classes, before any are merged."""
     plain = replace(data_settings(data), positive=None, against_rest=False, **_AS_IN_THE_TABLE)
-    try:
-        with data.remembering():
-            return dataset_of(data.table.frame, plain).classes
-    except InputError:
-        # Too many classes are refused, and one of them against the rest is a remedy.
-        labels = data.table.frame[plain.target].dropna().astype(str).value_counts().index
-        too_many = len(labels) > MAX_CLASSES and plain.task != "regression"
-        return tuple(labels[:MAX_CATEGORIES]) if too_many else ()
+    with suppress(InputError), data.remembering():
+        return dataset_of(data.table.frame, plain)
+    return None
+
+
+def _commonest_labels(data: Loaded) -> tuple[str, ...]:
+    """Too many classes are refused, and one of them against the rest is a remedy."""
+    settings = data_settings(data)
+    labels = data.table.frame[settings.target].dropna().astype(str).value_counts().index
+    return tuple(labels[:MAX_CATEGORIES]) if len(labels) > MAX_CLASSES and settings.task != "regression" else ()
 
 
 def _set_against_rest(merge: bool, positive: str) -> None:

@@ -97,7 +97,7 @@ def test_the_event_is_told_by_its_word_however_common_it_is(status, classes, eve
 @pytest.mark.parametrize(
     ("change", "asked", "said"),
     [
-        ({}, {"horizon": 500}, "Only 0 rows are followed for 500 months .* Choose a horizon under"),
+        ({}, {"horizon": 500}, "No row is followed for 500 months .* Choose a horizon under"),
         ({}, {"horizon": 0.5}, "Fewer than two rows have “dead” by 0.5 months"),
         ({"months": -1}, {}, "“months” is negative in 1 row, first in row 4"),
         ({"status": "lost"}, {}, "Competing events are not covered.*--against-rest"),

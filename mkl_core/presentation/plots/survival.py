@@ -9,7 +9,7 @@ from mkl_core.presentation.plots import chart as c
 from mkl_core.presentation.plots.calibration import PERCENT
 from mkl_core.presentation.plots.chart import Chart
 
-_STEPS, _TICKS = 200, 6
+_STEPS, _TICKS = 200, 10
 
 
 def kaplan_meier(dataset: Dataset) -> Chart:
@@ -46,4 +46,6 @@ def kaplan_meier(dataset: Dataset) -> Chart:
     )
     table = pd.DataFrame({"time": times, "free of the event": free, "low": low, "high": high, "at risk": at_risk})
     reading = "The Kaplan–Meier curve, which counts each row for as long as it was followed. Grey is its 95% interval."
+    if censoring.allowed_for:
+        reading += f" Allowing for who left, as the other pages do, the share is {percent(censoring.risk)}."
     return Chart(title, reading, [c.band(times.tolist(), low.tolist(), high.tolist()), curve], layout, table)
