@@ -16,6 +16,7 @@ from mkl_core.presentation.check_report import check_report
 from mkl_core.reading.options import ReadOptions
 from mkl_core.saving.files import write_atomically
 from mkl_core.saving.model_file import load
+from mkl_core.studies.calibration.performance import Figures
 from mkl_core.studies.check.later_rows import outcome_column
 from mkl_core.studies.check.outcomes import Outcomes
 from mkl_core.studies.check.prevalence import Prevalence
@@ -36,6 +37,17 @@ GROUP = Annotated[
     str | None, _column("Rows that share its value count as one. By default, the model's own, or an id that repeats.")
 ]
 FIND_GROUPS = Annotated[bool, typer.Option(help="Find an id that repeats, and count copies once.")]
+WEIGHTS = Annotated[
+    str | None, _column("Sampling weights. By default, the model's own if they are there; '' for none.")
+]
+PREVALENCE = Annotated[
+    float | None, typer.Option(help="For a case-control sample: the positive class's share where it was drawn.")
+]
+TIME = Annotated[
+    list[str] | None,
+    _column("How long each row was followed. Give it twice for entry and exit. By default, the model's."),
+]
+HORIZON = Annotated[float | None, typer.Option(help="The time by which the event is predicted, if the model has none.")]
 
 
 @reading_a_file
@@ -47,6 +59,10 @@ def check(
     order: Annotated[str | None, _column("A date or number, for an alarm that follows the cases in time.")] = None,
     group: GROUP = None,
     find_groups: FIND_GROUPS = True,
+    weights: WEIGHTS = None,
+    prevalence: PREVALENCE = None,
+    time: TIME = None,
+    horizon: HORIZON = None,
     confidence_level: Annotated[
         float | None, typer.Option("--confidence", "--confidence-level", help="By default, the model's own.")
     ] = None,
@@ -81,6 +97,10 @@ def check(
             order=order,
             groups=group,
             find_groups=find_groups,
+            weights=weights,
+            prevalence=prevalence,
+            time=time or (),
+            horizon=horizon,
         )
     model_name, file_name = (typer.format_filename(path.name) for path in (model, options.file))
     summary = findings.check.what_was_checked(result, model_name, file_name)
@@ -111,8 +131,10 @@ def _as_text(result: ModelCheck) -> None:
             tell(findings.outcomes.subgroup_notes(outcomes))
         name = findings.outcomes.usual_class(outcomes)
         say_table(f"\n{findings.check.figures_title(outcomes, name)}", findings.outcomes.figures_table(outcomes, name))
-        if risks := findings.outcomes.risk_finding(outcomes, name):
-            say(harmless(f"\n{risks}"))
+        for own in findings.outcomes.validated(outcomes, name):
+            say(harmless(f"\n{findings.validation.finding(own)}"))
+            if own.name == name is not None:
+                say_table("\nThe decision curve", findings.validation.benefit_table(own))
 
 
 def _as_json(result: ModelCheck) -> dict[str, Any]:
@@ -130,6 +152,7 @@ def _as_json(result: ModelCheck) -> dict[str, Any]:
         "training_rows": int(result.seen.rows.sum()),
         "mostly_missed": [asdict(own) for own in result.neglected],
         "drifted": result.drifted,
+        "case_mix": result.drift.case_mix,
         "columns": records(result.table),
         "outcomes": _outcomes(result.outcomes) if result.outcomes else None,
     }
@@ -143,12 +166,17 @@ def _outcomes(outcomes: Outcomes) -> dict[str, Any]:
         "confidence_level": outcomes.confidence_level,
         "class_levels": outcomes.levels,
         "positive": name,
-        "figures": {
-            key: {part: value if np.isfinite(value := getattr(own, part)) else None for part in _FIGURE}
-            for key, own in outcomes.scored.figures(name).items()
+        "horizon": outcomes.follow_up.horizon if outcomes.follow_up else None,
+        "weighted": outcomes.weighted,
+        "decisive": outcomes.decisive,
+        "figures": _figures(outcomes.figures(name)),
+        "validation": {
+            own.name: _figures(own.figures) | {"decision_curve": records(own.decision_curve)}
+            for own in findings.outcomes.validated(outcomes, name)
+            if own.name is not None
         },
         "classes": _classes(outcomes.prevalence) if outcomes.prevalence else None,
-        "risks": findings.outcomes.risk_finding(outcomes, name),
+        "risks": " ".join(findings.outcomes.validation_findings(outcomes, name)) if outcomes.reliability else None,
         "overall": _tally(outcomes.overall) if outcomes.overall else None,
         "by_class": {own.name: _tally(own) for own in outcomes.by_class},
         "by_answer": {own.name: _tally(own) for own in outcomes.by_answer or ()},
@@ -156,6 +184,13 @@ def _outcomes(outcomes: Outcomes) -> dict[str, Any]:
         "in_time": {"order": watch.order, "alarm_at": watch.alarm_at, "alarm_when": watch.alarm_when}
         if watch
         else None,
+    }
+
+
+def _figures(figures: Figures) -> dict[str, Any]:
+    return {
+        key: {part: value if np.isfinite(value := getattr(own, part)) else None for part in _FIGURE}
+        for key, own in figures.items()
     }
 
 
@@ -174,6 +209,7 @@ def _tally(own: Tally) -> dict[str, Any]:
     shares = {"rate": own.rate, "low": own.low, "high": own.high, "allowed": own.allowed}
     judged = {
         "most_by_luck": own.critical_misses,
+        "worth": own.worth,
         "promised": bool(own.promised),
         "beyond_luck": bool(own.beyond_sampling_error),
     }

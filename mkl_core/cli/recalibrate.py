@@ -5,12 +5,13 @@ from typing import Annotated
 
 import typer
 
-from mkl_core.cli.check import FIND_GROUPS, GROUP, STATUSES
+from mkl_core.cli.check import FIND_GROUPS, GROUP, HORIZON, PREVALENCE, STATUSES, TIME, WEIGHTS
 from mkl_core.cli.options import FileOptions, reading_a_file
 from mkl_core.cli.terminal import check_output, harmless, progress, say, say_table, tell
 from mkl_core.presentation import findings
 from mkl_core.reading.options import ReadOptions
 from mkl_core.saving.model_file import HOLDS_ROWS, load, save
+from mkl_core.studies.check.population import Design
 from mkl_core.studies.check.recalibration import recalibration_study
 from mkl_core.studies.check.study import DO_NOT_RELY, VERDICTS
 from mkl_core.studies.deployment.later_files import read_cases
@@ -29,6 +30,10 @@ def recalibrate(
     ] = None,
     group: GROUP = None,
     find_groups: FIND_GROUPS = True,
+    weights: WEIGHTS = None,
+    prevalence: PREVALENCE = None,
+    time: TIME = None,
+    horizon: HORIZON = None,
     trust_units: Annotated[
         bool, typer.Option("--trust-units", help="Go on though a column or the outcome seems to be in another unit.")
     ] = False,
@@ -50,6 +55,7 @@ def recalibrate(
             groups=group,
             find_groups=find_groups,
             trust_units=trust_units,
+            design=Design(weights, prevalence, time or (), horizon),
         )
     if (verdict := VERDICTS[study.severity]) == DO_NOT_RELY:
         say(harmless(study.finding))

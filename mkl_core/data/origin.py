@@ -84,3 +84,8 @@ class Origin:
     follow_up: FollowUp | None = None
     weight_column: str | None = None
     prevalence: float | None = None
+
+    @property
+    def reserved(self) -> set[str | None]:
+        """The outcome, its follow-up time and the weights: no measurement, and no id."""
+        return {self.target, self.weight_column, *(self.follow_up.time if self.follow_up else ())}

@@ -20,6 +20,7 @@ from mkl_core.presentation.plots.coverage import coverage, gap_bars
 from mkl_core.presentation.plots.curves import curve_chart
 from mkl_core.presentation.plots.evidence import evidence_tree
 from mkl_core.presentation.plots.intervals import coverage_by_prediction, intervals
+from mkl_core.presentation.plots.net_benefit import net_benefit_chart
 from mkl_core.presentation.plots.outcomes import alarm_chart, promise_chart
 from mkl_core.presentation.plots.performance import reliability_chart
 from mkl_core.presentation.plots.selective import first_chart
@@ -223,7 +224,9 @@ def _(drift: Drift) -> Charts:
     charts = {"shifts": Entry(lambda: drift_plots.overview(drift))} if drift.columns else {}
     if mix := drift.mix:
         charts["answers"] = Entry(lambda: drift_plots.answers(mix))
-    worst = [own.name for own in drift.columns if own.severity and can_be_drawn(own)][:_COLUMNS_REPORTED]
+    worst = [own.name for own in drift.columns if (own.severity or own.case_mix) and can_be_drawn(own)][
+        :_COLUMNS_REPORTED
+    ]
     return charts | {
         f"column {own.name}": Entry(partial(drift_plots.column, drift, own.name), reported=own.name in worst)
         for own in drift.columns
@@ -239,6 +242,9 @@ def _(outcomes: Outcomes) -> Charts:
         name = findings.outcomes.usual_class(outcomes)
         risks = partial(reliability_chart, outcomes.reliability[name], name)
         charts["risks"] = Entry(risks, lambda: [risks(fewest=withheld.FEWEST)])
+        for own in outcomes.validation.values():
+            key = "net benefit" if own.name == name else f"net benefit for {own.name}"
+            charts[key] = Entry(partial(net_benefit_chart, own), reported=name in (None, own.name))
     if errors := outcomes.subgroups:  # a report gives them a section of their own
         charts["subgroups"] = Entry(lambda: subgroup_misses(errors), reported=False)
     return charts

@@ -62,13 +62,19 @@ def _columns_section(drift: Drift) -> Section:
 
 def _outcome_sections(outcomes: Outcomes, with_rows: bool) -> list[Section]:
     words, name = findings.outcomes, findings.outcomes.usual_class(outcomes)
-    charts, tallies = (
-        reported(charts_of(outcomes), with_rows),
-        words.promise_table(outcomes) if outcomes.overall else None,
-    )
+    charts, tallies = charts_of(outcomes), words.promise_table(outcomes) if outcomes.overall else None
+    promised = reported({key: charts.pop(key) for key in ("promise", "alarm") if key in charts}, with_rows)
+    title, said = findings.check.figures_title(outcomes, name), words.validation_findings(outcomes, name)
     sections = [
-        Section("Was the promise kept?", [outcomes.finding], [], charts, tallies, tuple(words.notes(outcomes))),
-        Section(findings.check.figures_title(outcomes, name), [], [], [], words.figures_table(outcomes, name)),
+        Section("Was the promise kept?", [outcomes.finding], [], promised, tallies, tuple(words.notes(outcomes))),
+        Section(
+            title,
+            said,
+            [],
+            reported(charts, with_rows),
+            words.figures_table(outcomes, name),
+            words.figure_notes(outcomes),
+        ),
     ]
     if errors := outcomes.subgroups:
         table, notes = findings.subgroups.readable_table(errors), tuple(words.subgroup_notes(outcomes))

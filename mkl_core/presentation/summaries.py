@@ -127,8 +127,9 @@ def _(study: DecisionStudy) -> Summary:
 
 @summary_of.register
 def _(check: ModelCheck) -> Summary:
-    promised = [findings.outcomes.promise_table(check.outcomes)] if check.outcomes and check.outcomes.overall else []
-    return Summary([*promised, findings.check.column_table(check.drift)], findings.check.notes(check))
+    found = summary_of(check.outcomes) if check.outcomes else Summary()
+    columns = [findings.check.column_table(check.drift)] if check.drift.columns else []
+    return Summary([*found.tables, *columns], [*found.notes, *findings.check.notes(check)])
 
 
 @summary_of.register
@@ -140,4 +141,6 @@ def _(drift: Drift) -> Summary:
 def _(outcomes: Outcomes) -> Summary:
     words = findings.outcomes
     promised = [words.promise_table(outcomes)] if outcomes.overall else []
-    return Summary([*promised, words.figures_table(outcomes, words.usual_class(outcomes))], words.notes(outcomes))
+    name = words.usual_class(outcomes)
+    notes = [*words.validation_findings(outcomes, name), *words.notes(outcomes)]
+    return Summary([*promised, words.figures_table(outcomes, name)], notes)

@@ -4,6 +4,8 @@ import numpy as np
 
 from mkl_core.arrays import Array
 
+_TRIMMED = 0.02
+
 
 def effective_size(weights: Array, units: Array | None = None) -> float:
     """Kish's: how many equal rows would be as precise. The rows of one of the ``units`` count as their mean."""
@@ -22,6 +24,17 @@ def weighted_quantile(values: Array, shares: Array | list[float] | float, weight
     if weights is None:
         return np.quantile(values, shares)
     return np.quantile(values, shares, method="inverted_cdf", weights=weights)
+
+
+def fair_sample(weights: Array) -> Array:
+    """A mask of rows, drawn by lot in proportion to their weights, that are a plain sample of the population.
+
+    The heaviest lose a little of their weight, or one of them could leave hardly any others.
+    """
+    ordered = np.sort(weights)
+    kept = ordered.cumsum() + ordered * np.arange(len(ordered))[::-1]
+    cap = ordered[np.searchsorted(kept, (1 - _TRIMMED) * kept[-1])]
+    return np.random.default_rng(0).random(len(weights)) * cap < weights
 
 
 def at_prevalence(weights: Array | None, events: Array, prevalence: float) -> Array:

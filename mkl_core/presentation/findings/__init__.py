@@ -21,6 +21,7 @@ from mkl_core.presentation.findings import (
     sources,
     subgroups,
     tradeoff,
+    validation,
 )
 
 __all__ = [
@@ -44,4 +45,5 @@ __all__ = [
     "sources",
     "subgroups",
     "tradeoff",
+    "validation",
 ]

@@ -7,7 +7,7 @@ from mkl_core.presentation.findings import drift as drift_findings
 from mkl_core.presentation.findings import later_rows
 from mkl_core.stats.coverage import rows_needed
 from mkl_core.studies.check.drift import Drift, status_of
-from mkl_core.studies.check.outcomes import Outcomes
+from mkl_core.studies.check.outcomes import FEWEST_DECISIVE, Outcomes
 from mkl_core.studies.check.study import FEWEST_GROUPS, VERDICTS, ModelCheck
 from mkl_core.studies.wording import finding_of
 
@@ -25,11 +25,25 @@ def notes(check: ModelCheck) -> list[str]:
     if check.outcomes and not check.seen.spoil:
         said += later_rows.about_seen(check.seen)
     said += drift_findings.notes(check.drift)
+    if check.outcomes and check.drifted:
+        said.append(_why_columns_count(check, check.outcomes))
     if check.outcomes is None:
         if check.drift.severity and (mix := check.drift.mix) and mix.certain and not mix.estimates:
             said.append("A class that has become rarer or commoner shifts columns too. Outcomes would tell.")
         said.append("Without outcomes, a change in what the measurements mean for the outcome cannot be seen.")
     return said
+
+
+def _why_columns_count(check: ModelCheck, outcomes: Outcomes) -> str:
+    if not outcomes.decisive:
+        return (
+            f"The columns count in the verdict until the outcomes can decide. That takes {FEWEST_DECISIVE} fresh "
+            f"cases{' of each class' * bool(outcomes.by_class)}, more for a promise above 95%, and an outcome "
+            "for most rows."
+        )
+    if any(column.survived for column in check.drift.columns):
+        return "The outcomes rule out a broken promise, but what looks like a fault in the data should be mended."
+    return "What looks like a fault in the data counts in full, since the outcomes cannot rule out that it does harm."
 
 
 def batch_warning(drift: Drift) -> list[str]:
@@ -60,7 +74,7 @@ def _lines(check: ModelCheck, about_columns: str) -> list[str]:
         lines.append((0, few))
     lines.append((check.drift.severity, about_columns))
     if outcomes := check.outcomes:
-        lines.append((outcomes.severity, outcomes.finding))
+        lines.append((outcomes.severity + 0.5 * bool(check.drift.case_mix), outcomes.finding))
     return [line for _, line in sorted(lines, key=lambda pair: -pair[0])]
 
 
@@ -84,6 +98,8 @@ def needs_outcomes(confidence_level: float) -> str:
 
 def what_was_checked(check: ModelCheck, model_name: str, file_name: str) -> str:
     known = f"with their outcomes in {quote(check.outcomes.target)}" if check.outcomes else "without outcomes"
+    if check.outcomes and (asked := check.outcomes.follow_up):
+        known = f"for {quote(asked.event)} {asked.by}"
     rows = counted(check.drift.n_rows, "row")
     return f"Checked the model from {quote(model_name)} on {rows} of {quote(file_name)}, {known}."
 
@@ -96,4 +112,4 @@ def column_table(drift: Drift) -> pd.DataFrame:
 def figures_title(outcomes: Outcomes, name: str | None) -> str:
     if name is not None:
         return f"The figures for {quote(name)}"
-    return "The figures, as a mean over classes" if outcomes.scored.by_class else "The figures"
+    return "The figures, for each class or as their mean" if outcomes.scored.by_class else "The figures"

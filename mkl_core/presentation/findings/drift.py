@@ -25,6 +25,12 @@ def finding(drift: Drift) -> str:
     if drift.severity:
         return " ".join(alarms(drift))
     rows = counted(drift.n_rows, "row")
+    if names := drift.case_mix:
+        others = f", and {quoted(names[1:])} {'differs' if len(names) == 2 else 'differ'} too" if names[1:] else ""
+        return (
+            f"The mix of cases has changed: {about(drift.column(names[0]))}{others}. That raises no alarm, since there "
+            "are enough outcomes to go by."
+        )
     if any(column.follows_classes for column in drift.columns):
         return "No column is shown to differ from training by more than the changed mix of classes explains."
     if drift.n_rows / drift.together < FEW_ROWS and not any(column.certain for column in drift.columns):
@@ -70,6 +76,8 @@ def notes(drift: Drift) -> list[str]:
     """What raises no alarm but should be known, and what could not be checked."""
     quiet = [column for column in drift.columns if not column.severity]
     said = [f"{about(column)}." for column in quiet if column.moves_on]
+    if drift.severity and drift.case_mix:
+        said.append(f"The shift in {quoted(drift.case_mix)} is taken as another mix of cases, and raises no alarm.")
     if drift.severity and (small := _small(drift)):
         said.append(f"The shift in {quoted(small)} is beyond luck, but small.")
     if ignored := [column.name for column in quiet if column.large and not column.used and not column.moves_on]:
@@ -118,7 +126,7 @@ def about_answers(mix: AnswerMix) -> str:
     name, before, after = _most_changed(mix.levels)
     what = f"the estimate is {name}" if mix.estimates else f"{quote(name)} is the answer"
     return (
-        f"The mix of answers has changed{'' if mix.severity else ' a little'}: {what} for "
+        f"The mix of answers has changed{'' if mix.difference.size >= LARGE else ' a little'}: {what} for "
         f"{percent(after)} of the rows, against {percent(before)} of training rows that the model had not seen"
     )
 

@@ -4,15 +4,19 @@ import numpy as np
 import pandas as pd
 
 from mkl_core.phrases import counted, figure, level, percent, quote
-from mkl_core.presentation.findings import clear_answers, subgroups
+from mkl_core.presentation.findings import clear_answers, subgroups, validation
 from mkl_core.presentation.findings.calibration import GUARANTEES
 from mkl_core.presentation.findings.drift import in_other_unit
-from mkl_core.presentation.findings.performance import figure_table, reliability_title
+from mkl_core.presentation.findings.performance import figure_table
 from mkl_core.studies.check.outcomes import Outcomes
 from mkl_core.studies.check.promise import Tally
+from mkl_core.studies.check.validation import Validation
 from mkl_core.studies.wording import finding_of
 
 NO_ORDER = "Name a date or number column as the order to get an alarm that follows the cases one by one."
+_ENRICHED = 2
+_LEADING = 2  # the AUC and the Brier score, or the two errors of a quantity
+_NO_ALARM = "There is no alarm that follows the cases one by one, since it needs cases of equal weight."
 
 
 @finding_of.register
@@ -38,7 +42,7 @@ def usual_class(outcomes: Outcomes) -> str | None:
 
 
 def prevalence_findings(outcomes: Outcomes) -> list[str]:
-    if not ((shares := outcomes.prevalence) and shares.severity):
+    if not (shares := outcomes.prevalence):
         return []
     said, usual = [], usual_class(outcomes)
 
@@ -56,12 +60,21 @@ def prevalence_findings(outcomes: Outcomes) -> list[str]:
             f"{'So the' if said else 'The'} risks are off: the mean risk of {name} is {given}, but it occurred in "
             f"{now}. Recalibrate before using them."
         )
+        code = shares.names.index(outcomes.positive) if outcomes.positive in shares.names else None
+        if code is not None and not outcomes.weighted and shares.observed[code] >= _ENRICHED * shares.mean_risk[code]:
+            said.append("Or, if these rows are a case-control sample, give their prevalence.")
+    elif off := outcomes.slopes_off:
+        said.append(validation.slope_alarm(outcomes.validation[usual if usual in off else off[0]]))
     return said
 
 
-def risk_finding(outcomes: Outcomes, name: str | None) -> str | None:
-    """Band by band, as the reliability chart has it."""
-    return f"{reliability_title(outcomes.reliability[name], name)}." if outcomes.reliability else None
+def validated(outcomes: Outcomes, name: str | None) -> list[Validation]:
+    """That of the class ``name`` or, with None, a quantity's or every class's."""
+    return [own for own in outcomes.validation.values() if name in (None, own.name)]
+
+
+def validation_findings(outcomes: Outcomes, name: str | None) -> list[str]:
+    return [validation.finding(own) for own in validated(outcomes, name)]
 
 
 def promise_title(outcomes: Outcomes) -> str:
@@ -87,7 +100,9 @@ def promise_finding(outcomes: Outcomes) -> str:
     if outcomes.by_answer is not None:
         return clear_answers.later_finding(overall, outcomes.by_answer, outcomes.n_rows)
     luck = f"luck explains up to {overall.critical_misses:,}"
-    if overall.n_units < overall.n_rows:
+    if overall.weighted:
+        luck = f"luck explains up to {percent(overall.critical_misses / overall.worth)}"
+    elif overall.n_units < overall.n_rows:
         luck += f" of {counted(overall.n_units, 'group')}"
     test = f"missed in {_count(overall)}, where {_allowed(overall)} is allowed and {luck}"
     if not outcomes.by_class:
@@ -131,7 +146,7 @@ def alarm_title(outcomes: Outcomes) -> str:
 
 def alarm_finding(outcomes: Outcomes) -> str:
     if outcomes.watch is None:
-        return NO_ORDER
+        return _NO_ALARM if outcomes.unwatchable else NO_ORDER
     if outcomes.promise_severity and not outcomes.watch.alarm_at:
         return f"{alarm_title(outcomes)}. That does not clear the model: a count of all the misses can see more."
     since = outcomes.since_alarm
@@ -139,7 +154,7 @@ def alarm_finding(outcomes: Outcomes) -> str:
 
 
 def notes(outcomes: Outcomes) -> list[str]:
-    said = list(outcomes.notes)
+    said = [*outcomes.notes, *[_NO_ALARM] * outcomes.unwatchable]
     if outcomes.by_answer is not None:
         said.append("The promise is tested on the clear answers alone, all together and each apart.")
     elif outcomes.overall and outcomes.by_class:
@@ -200,7 +215,18 @@ def row_name(outcomes: Outcomes, own: Tally) -> str:
 
 def figures_table(outcomes: Outcomes, name: str | None = None) -> pd.DataFrame:
     """For the class ``name`` against the rest or, with None, the mean over classes."""
-    return figure_table([outcomes.scored], name)
+    table, each = figure_table([outcomes.scored], name), validated(outcomes, name)
+    rows = [
+        (validation.NAMES[key] + f", {own.name}" * (len(each) > 1), validation.written(own, key))
+        for own in each
+        for key in own.figures
+    ]
+    first, rest = table.to_numpy().tolist()[:_LEADING], table.to_numpy().tolist()[_LEADING:]
+    return pd.DataFrame([*first, *rows, *rest], columns=table.columns)
+
+
+def figure_notes(outcomes: Outcomes) -> tuple[str, ...]:
+    return tuple(map(validation.how_to_read, validated(outcomes, None)[:1]))
 
 
 def standing(own: Tally) -> str:
@@ -212,8 +238,8 @@ def standing(own: Tally) -> str:
 
 
 def _count(own: Tally) -> str:
-    by_group = ", counting a group as one" * (own.n_units < own.n_rows)
-    return f"{own.misses:,} of {counted(own.n_rows, 'case')} ({percent(own.rate)}{by_group})"
+    how = " weighted" * own.weighted + ", counting a group as one" * (own.n_units < own.n_rows)
+    return f"{own.misses:,} of {counted(own.n_rows, 'case')} ({percent(own.rate)}{how})"
 
 
 def _allowed(own: Tally) -> str:

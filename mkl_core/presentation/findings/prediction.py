@@ -6,13 +6,13 @@ import pandas as pd
 from mkl_core.conformal.guarantee import too_few_groups
 from mkl_core.conformal.mondrian import mondrian_of, subgroup_column
 from mkl_core.conformal.protocols import Calibrated, Predictor, gives_risk_ranges, is_calibrated, is_classifier
-from mkl_core.phrases import a_promise, counted, figure, listing, quote, quoted
+from mkl_core.phrases import a_promise, counted, figure, listing, percent, quote, quoted
 from mkl_core.presentation.findings import promise
 from mkl_core.presentation.findings.calibration import GUARANTEES, guarantee
 from mkl_core.stats.coverage import rows_needed
 from mkl_core.studies.deployment.levels import model_promise
 from mkl_core.studies.deployment.prediction import FILLED, LACKS, Predictions, reason_column
-from mkl_core.studies.deployment.remembered import origin_of
+from mkl_core.studies.deployment.remembered import origin_of, positive_of
 from mkl_core.studies.deployment.risks import MOST_CLASSES_WITH_RANGES
 from mkl_core.studies.promise import Promise
 
@@ -48,7 +48,22 @@ def file_in_use(model: Predictor, file_name: str, recalibrated_on: str | None) -
 def summary(predictions: Predictions) -> str:
     unusual = predictions.n_unusual
     unlike = f"{counted(unusual, 'case')} {'is' if unusual == 1 else 'are'} unlike any past case." * bool(unusual)
-    return " ".join(filter(None, [_counts(predictions), unlike, predictions.promise.note]))
+    return " ".join(
+        filter(None, [_counts(predictions), *question(predictions.model), unlike, predictions.promise.note])
+    )
+
+
+def question(model: Predictor) -> list[str]:
+    """What the answers are of, and for whom, where the rows were followed in time or weighted."""
+    origin, said = origin_of(model), []
+    if asked := origin.follow_up:
+        said.append(f"Answers and risks are of {quote(asked.event)} {asked.by}.")
+    if origin.prevalence:
+        name = asked.event if asked else positive_of(model) or origin.positive
+        said.append(f"Risks are for a population in which {percent(origin.prevalence)} are {quote(name)}.")
+    elif origin.weight_column:
+        said.append(f"The model is for the population that the weights in {quote(origin.weight_column)} describe.")
+    return said
 
 
 def _counts(predictions: Predictions) -> str:

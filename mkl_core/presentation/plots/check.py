@@ -4,6 +4,7 @@ from mkl_core.presentation import findings
 from mkl_core.presentation.plots import drift as drift_plots
 from mkl_core.presentation.plots import outcomes as outcome_plots
 from mkl_core.presentation.plots.chart import Chart
+from mkl_core.presentation.plots.net_benefit import net_benefit_chart
 from mkl_core.presentation.plots.performance import reliability_chart
 from mkl_core.presentation.plots.subgroups import subgroup_misses
 from mkl_core.studies.check.study import ModelCheck
@@ -23,11 +24,14 @@ def leading_charts(check: ModelCheck) -> list[Chart]:
         ranked.append((outcomes.severity + 0.4, outcome_plots.alarm_chart(outcomes)))
     if outcomes and outcomes.subgroups and not outcomes.subgroups.short.empty:
         ranked.append((outcomes.severity + 0.1, subgroup_misses(outcomes.subgroups)))
-    if outcomes and outcomes.prevalence and outcomes.prevalence.risks_off.any():
+    if outcomes and outcomes.reliability:
         name = findings.outcomes.usual_class(outcomes)
-        ranked.append((1.2, reliability_chart(outcomes.reliability[name], name)))
-    if drift.drifted:
-        ranked.append((drift.severity + 0.25, drift_plots.column(drift, drift.drifted[0])))
+        if outcomes.risks_off:
+            ranked.append((1.2, reliability_chart(outcomes.reliability[name], name)))
+        if outcomes.decisive and name is not None:
+            ranked.append((0.1, net_benefit_chart(outcomes.validation[name])))
+    if shifted := drift.drifted or drift.case_mix:
+        ranked.append((drift.severity + 0.25, drift_plots.column(drift, shifted[0])))
     if drift.mix:
         ranked.append((drift.mix.severity - 0.5, drift_plots.answers(drift.mix)))
     if drift.columns:

@@ -17,7 +17,7 @@ _SHOWN_ABOVE_ALARM = 3
 def promise_chart(outcomes: Outcomes) -> Chart:
     tallies = list(filter(None, (outcomes.overall, *outcomes.apart)))
     places, rates = list(range(len(tallies))), [own.rate for own in tallies]
-    luck = [own.critical_misses / own.n_units for own in tallies]
+    luck = [own.critical_misses / own.worth for own in tallies]
     room = {"type": "bar", "orientation": "h", "x": luck, "y": places, "width": 0.7, "marker": {"color": c.BAND}}
     tick = {"symbol": "line-ns", "size": 26, "line": {"color": c.GREY, "width": 2}}
     allowed = c.dots([own.allowed for own in tallies], places, 0, name="Allowed", hoverinfo="x") | {"marker": tick}

@@ -9,6 +9,7 @@ import pandas as pd
 from mkl_core.arrays import Array
 from mkl_core.conformal.protocols import Calibrated, is_calibrated
 from mkl_core.data.schema import Rows
+from mkl_core.stats.weights import fair_sample
 from mkl_core.studies.check import drift_columns
 from mkl_core.studies.check.drift_answers import AnswerMix, answer_mix
 from mkl_core.studies.check.drift_columns import GAPS, UNSEEN, VALUES, VERY_LARGE, ColumnDrift
@@ -49,6 +50,11 @@ class Drift(Worded):
     def drifted(self) -> list[str]:
         return [column.name for column in self.columns if column.severity]
 
+    @property
+    def case_mix(self) -> list[str]:
+        """The columns that differ much, and raise no alarm since the outcomes decide."""
+        return [column.name for column in self.columns if column.case_mix]
+
     def column(self, name: str) -> ColumnDrift:
         return {column.name: column for column in self.columns}[name]
 
@@ -76,6 +82,8 @@ class Drift(Worded):
 def status_of(column: ColumnDrift) -> str:
     if column.severity:
         return "shifted" if column.severity == 1 else "badly shifted"
+    if column.case_mix:
+        return "another mix of cases"
     if column.follows_classes:
         return "follows the classes"
     if column.moves_on:
@@ -88,23 +96,27 @@ def check_drift(
     confidence_level: float | None = None,
     budget: float = FALSE_ALARMS,
     groups: Groups | None = None,
+    weights: Array | None = None,
     *,
     only_alarms: bool = False,
 ) -> Drift:
     """On rows like the training rows, the chance of any alarm is at most ``budget``. Copies count once.
 
-    With ``only_alarms``, the columns are left out if the new rows are too few for any of them to raise one.
+    Where either side has ``weights``, a fair sample of it is compared. With ``only_alarms``, the columns are left out
+    if the new rows are too few for any of them to raise one.
     """
     model, n_rows = answers.model, len(answers.X)
     if not is_calibrated(model):
         return Drift(n_rows, 0, 1.0, budget, (), None)
     groups, old_copies = groups or groups_of(model, answers.X, answers.X, None), training_copies(model.reference_)
     together = rows_as_one(model, groups, old_copies)
-    if groups.copies.any():
-        answers = _only(answers, ~groups.copies)
-    # The past answers may be those of copies, which cannot be told apart.
-    mix = answer_mix(answers, confidence_level, together / (1 - old_copies.mean()), _ANSWERS_SHARE * budget)
-    old = _by_name(model, model.reference_.rows[~old_copies] if old_copies.any() else model.reference_.rows)
+    if not (new := _fair(~groups.copies, weights)).all():
+        answers = _only(answers, new)
+    kept, mix = _fair(~old_copies, model.reference_.weights), None
+    if model.reference_.weights is None:
+        # The past answers may be those of copies, which cannot be told apart.
+        mix = answer_mix(answers, confidence_level, together / (1 - old_copies.mean()), _ANSWERS_SHARE * budget)
+    old = _by_name(model, model.reference_.rows if kept.all() else model.reference_.rows[kept])
     sources = rows_by_column(model, old, answers.X)
     used, n_new = set(model.used_columns_), len(answers.X)
     # No test gives a p-value under the chance that the new rows are the most extreme of all.
@@ -139,7 +151,26 @@ def allowing_for_classes(drift: Drift, answers: Answers, groups: Groups, shares:
         replace(own, follows_classes=bool(own.severity) and not (own.name in still or _has_own_fault(own)))
         for own in drift.columns
     ]
-    return replace(drift, columns=_worst_first(columns), mix=drift.mix and replace(drift.mix, follows_classes=True))
+    return replace(drift, columns=_worst_first(columns), mix=drift.mix and replace(drift.mix, excused=True))
+
+
+def allowing_for_outcomes(drift: Drift, harmless: bool) -> Drift:
+    """Where the outcomes decide, only a fault in the data still counts, and for less if they show it ``harmless``."""
+    columns = [
+        replace(own, survived=harmless) if _is_fault(own) else replace(own, case_mix=bool(own.severity))
+        for own in drift.columns
+    ]
+    return replace(drift, columns=_worst_first(columns), mix=drift.mix and replace(drift.mix, excused=True))
+
+
+def _is_fault(column: ColumnDrift) -> bool:
+    """Another unit, stray values, a column that is lost to blanks or unknown words, or one that has moved on."""
+    lost = any(own in column.large and column.differences[own].size >= VERY_LARGE for own in (GAPS, UNSEEN))
+    return lost or column.moves_on or (VALUES in column.large and column.odd)
+
+
+def _fair(rows: Array, weights: Array | None) -> Array:
+    return rows if weights is None else fair_sample(weights * rows)
 
 
 def _has_own_fault(column: ColumnDrift) -> bool:
@@ -162,7 +193,9 @@ def _only(answers: Answers, rows: Array) -> Answers:
 
 
 def _worst_first(columns: list[ColumnDrift]) -> tuple[ColumnDrift, ...]:
-    return tuple(sorted(columns, key=lambda own: (-own.severity, not own.large, not own.certain, -own.size)))
+    return tuple(
+        sorted(columns, key=lambda own: (-own.severity, not own.case_mix, not own.large, not own.certain, -own.size))
+    )
 
 
 def _by_name(model: Calibrated, rows: Rows) -> dict[str, Array]:

@@ -17,14 +17,17 @@ NOT_SURE, NO_ANSWER = "not sure", "no answer"
 
 @dataclass(frozen=True)
 class AnswerMix:
-    """``levels`` has a clear answer of each class, and then “not sure” and “no answer”; or bands of ``estimates``."""
+    """``levels`` has a clear answer of each class, and then “not sure” and “no answer”; or bands of ``estimates``.
+
+    A change is ``excused`` if the classes have changed too, or if the outcomes decide.
+    """
 
     levels: Levels
     n_held_out: int
     difference: Difference
     threshold: float
     estimates: bool = False
-    follows_classes: bool = False
+    excused: bool = False
 
     @property
     def certain(self) -> bool:
@@ -33,7 +36,7 @@ class AnswerMix:
     @property
     def severity(self) -> int:
         """Never the worst: the answers should change when the cases do."""
-        return int(self.certain and self.difference.size >= LARGE and not self.follows_classes)
+        return int(self.certain and self.difference.size >= LARGE and not self.excused)
 
 
 def answer_mix(answers: Answers, confidence_level: float | None, together: float, budget: float) -> AnswerMix | None:

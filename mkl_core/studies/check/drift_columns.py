@@ -68,7 +68,8 @@ class ColumnDrift:
 
     An aspect is certain if that is at most ``threshold``. For text, ``numbers`` are lengths in words. With
     ``follows_classes``, its values differ only as far as a changed mix of classes explains. It has ``lacking`` if its
-    only new blanks are those of a whole source.
+    only new blanks are those of a whole source. Where the outcomes decide, a shift that is no fault is ``case_mix``,
+    and a fault is ``survived`` if they rule out that it did harm.
     """
 
     name: str
@@ -82,6 +83,8 @@ class ColumnDrift:
     leaned_on: bool | None = None
     moves_on: bool = False
     follows_classes: bool = False
+    case_mix: bool = False
+    survived: bool = False
     lacking: Lacking | None = None
     date_form: str | None = field(default=None, repr=False)
 
@@ -113,8 +116,10 @@ class ColumnDrift:
     @property
     def severity(self) -> int:
         """0 for fine, 1 to look into, and 2 where the model should not be relied on."""
-        if self.follows_classes:
-            return 0
+        return 0 if self.follows_classes or self.case_mix else min(self._gravity, 2 - self.survived)
+
+    @property
+    def _gravity(self) -> int:
         large = [aspect for aspect in self.large if not (self.moves_on and aspect == VALUES)]
         if not self.used or not large:
             return int(self.used and self.moves_on and bool(self.leaned_on))

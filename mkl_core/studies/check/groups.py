@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from mkl_core.arrays import Array
-from mkl_core.conformal.protocols import Calibrated, Predictor
+from mkl_core.conformal.protocols import Calibrated, Predictor, is_calibrated
 from mkl_core.conformal.reference import Reference
 from mkl_core.data.column_types import numbers_or_labels
 from mkl_core.data.copies import copy_groups
@@ -16,6 +16,7 @@ from mkl_core.data.roles import require_column, role_of, with_text_names
 from mkl_core.errors import InputError
 from mkl_core.models.inputs import group_codes
 from mkl_core.phrases import quote
+from mkl_core.stats.weights import efficiency
 from mkl_core.studies.deployment.remembered import origin_of
 
 
@@ -66,7 +67,7 @@ def usual_group(model: Predictor, frame: pd.DataFrame, target: str | None) -> st
     """The column that kept the training rows together, or else an id that repeats."""
     if (own := origin_of(model).group) in frame and own != target:
         return own
-    used = {*model.columns_, target, origin_of(model).target}
+    used = {*model.columns_, target, *origin_of(model).reserved}
     ids = {
         name: column
         for name, column in frame[[name for name in frame if name not in used]].items()
@@ -108,6 +109,13 @@ def rows_as_one(model: Calibrated, groups: Groups, old_copies: Array) -> float:
 def independent(model: Predictor, n_calibration: int) -> int:
     """How many of so many calibration rows are unrelated, whether or not the model counted a group as one."""
     return min(n_calibration, getattr(model, "n_groups_", None) or n_calibration)
+
+
+def training_worth(model: Predictor) -> int | None:
+    """The unrelated rows of equal weight that would be as precise as the training rows, if those are known."""
+    if not is_calibrated(model):
+        return None
+    return max(round(independent(model, training_rows(model.reference_)) * efficiency(model.reference_.weights)), 1)
 
 
 def shares_in_group(units: Array) -> Array:

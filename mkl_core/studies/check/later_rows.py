@@ -11,6 +11,9 @@ from mkl_core.conformal.protocols import Predictor, is_calibrated
 from mkl_core.conformal.reference import Reference
 from mkl_core.data.schema import Rows
 from mkl_core.studies.check.groups import training_copies, training_rows
+from mkl_core.studies.check.population import Design
+from mkl_core.studies.check.truth import Truth, truth_of
+from mkl_core.studies.deployment.prediction import Answers
 from mkl_core.studies.deployment.remembered import origin_of
 
 _TIMES_CHANCE = 3
@@ -35,6 +38,15 @@ def outcome_column(model: Predictor, frame: pd.DataFrame) -> str | None:
     """The column that the model was trained to predict, if it is there and not wholly blank."""
     target = origin_of(model).target
     return target if target in frame and frame[target].notna().any() else None
+
+
+def fresh_truth(
+    answers: Answers, frame: pd.DataFrame, target: str, copies: Array, models: list[Any], design: Design
+) -> tuple[Truth, Seen]:
+    """The weighted outcomes, without the ``copies`` and the rows that made the ``models``."""
+    every = truth_of(answers.model, frame, target).without(copies)
+    seen = seen_rows(answers.X, models, (truth := design.weighed(every, answers, frame, target)).rows)
+    return design.weighed(every.without(seen.left_out), answers, frame, target) if seen.left_out.any() else truth, seen
 
 
 def seen_rows(X: pd.DataFrame, models: list[Any], used: Array | slice = slice(None)) -> Seen:

@@ -8,9 +8,10 @@ import pandas as pd
 
 from mkl_core.arrays import Array
 from mkl_core.conformal.mondrian import mondrian_of
-from mkl_core.conformal.protocols import is_calibrated, is_classifier, is_selective
+from mkl_core.conformal.protocols import Predictor, is_calibrated, is_classifier, is_selective
 from mkl_core.conformal.pvalues import check_level, clear_answers, leads
 from mkl_core.data.frames import as_pandas
+from mkl_core.data.horizon import FollowUp
 from mkl_core.data.labels import as_labels
 from mkl_core.data.roles import require_column, with_text_names
 from mkl_core.data.subgroups import UNSEEN
@@ -21,22 +22,26 @@ from mkl_core.stats.bootstrap import Resampling
 from mkl_core.stats.coverage import TOLERANCE
 from mkl_core.stats.metrics import quantity_figures
 from mkl_core.stats.reliability import reliability
+from mkl_core.stats.weights import weighted_quantile
 from mkl_core.studies.calibration.intervals import intervals_at
-from mkl_core.studies.calibration.performance import Scored, class_figures
+from mkl_core.studies.calibration.performance import Figures, Scored, class_figures
 from mkl_core.studies.calibration.subgroups import SubgroupErrors
 from mkl_core.studies.check import sequential
+from mkl_core.studies.check.groups import training_worth
 from mkl_core.studies.check.prevalence import Prevalence, prevalence_of
 from mkl_core.studies.check.promise import Stratum, Tally, tally
 from mkl_core.studies.check.sequential import MartingaleRun
 from mkl_core.studies.check.subgroups import later_patterns, later_subgroups, promises_each
 from mkl_core.studies.check.truth import Truth, truth_of
 from mkl_core.studies.check.units import OtherUnit, outcome_in_other_unit
+from mkl_core.studies.check.validation import Validation, validations
 from mkl_core.studies.deployment.levels import model_levels, model_promise, model_sets
 from mkl_core.studies.deployment.prediction import Answers
 from mkl_core.studies.deployment.remembered import origin_of
 from mkl_core.studies.wording import Worded
 
 PREVALENCE_BUDGET = 0.005
+FEWEST_DECISIVE, _FEWEST_MISSES = 100, 5
 _MOST_UNITS = 2_500
 _ERROR_GRID = np.linspace(0, 1, 41)[1:-1] ** 2
 _UNPROMISED_BUDGET = 0.05
@@ -54,6 +59,11 @@ class Outcomes(Worded):
     ``levels`` are those in force for each class, and ``positive`` is the class of interest, if the model has one.
 
     If the promise is about the clear answers, ``overall`` counts only those, and ``by_answer`` has each that was given.
+
+    ``validation`` has the calibration and the net benefit of each class's risks, or under None that of a quantity. The
+    outcomes are ``decisive`` if there are enough for the verdict to rest on them. Only then are the classes in
+    ``slopes_off`` sought, whose risks are far too extreme or too timid. With ``unwatchable``, an order was given,
+    but weights leave the cases no equal ranks for the sequential alarm.
     """
 
     target: str
@@ -78,6 +88,16 @@ class Outcomes(Worded):
     lowered: str = ""
     positive: str | None = None
     by_answer: tuple[Tally, ...] | None = None
+    validation: dict[str | None, Validation] = field(default_factory=dict)
+    decisive: bool = False
+    slopes_off: tuple[str, ...] = ()
+    follow_up: FollowUp | None = None
+    weighted: bool = False
+    unwatchable: bool = False
+
+    def figures(self, name: str | None) -> Figures:
+        """For one class against the rest or, with None, for a quantity or as the mean over classes."""
+        return (self.validation[name].figures if name in self.validation else {}) | self.scored.figures(name)
 
     @property
     def apart(self) -> tuple[Tally, ...]:
@@ -94,7 +114,21 @@ class Outcomes(Worded):
 
     @property
     def severity(self) -> int:
-        return max(self.promise_severity, self.prevalence.severity if self.prevalence else 0, 2 * bool(self.other_unit))
+        changed = bool(self.prevalence and self.prevalence.changed.any() and not self.decisive)
+        return max(self.promise_severity, int(changed or self.risks_off), 2 * bool(self.other_unit))
+
+    @property
+    def risks_off(self) -> bool:
+        return bool(self.slopes_off or (self.prevalence and self.prevalence.risks_off.any()))
+
+    @property
+    def promised(self) -> list[Tally]:
+        return [own for own in (self.overall, *self.apart) if own and own.promised]
+
+    @property
+    def rule_out_harm(self) -> bool:
+        """Whether nothing was found, and a broken promise lies outside every interval."""
+        return not self.severity and all(own.high < own.large_from for own in self.promised)
 
     @property
     def promise_severity(self) -> int:
@@ -139,6 +173,12 @@ def check_outcomes(
     guarantee, scored = getattr(model, "guarantee_", "none"), _scored(answers, truth, sets, units)
     reliable = _reliability(scored, truth, units)
     result = Outcomes(str(target), level, guarantee, len(truth.rows), truth.n_blank, scored, reliable, truth.notes)
+    result = replace(
+        result,
+        validation=validations(scored, truth, units),
+        follow_up=truth.follow_up,
+        weighted=truth.weights is not None,
+    )
     promises, labels = is_calibrated(model), None if sets is None else sets.sum(axis=1)
     if sets is None:
         result = replace(result, other_unit=outcome_in_other_unit(answers, truth, str(target), units))
@@ -146,14 +186,15 @@ def check_outcomes(
             return result
         low, high = answers.intervals(level)[truth.rows].T
         missed, cost = (truth.values < low) | (truth.values > high), high - low
-        result = replace(result, width=float(np.median(cost)))
+        result = replace(result, width=float(weighted_quantile(cost, 0.5, truth.weights)))
     else:
         missed, cost = ~sets[np.arange(len(sets)), truth.values], sets.sum(axis=1) != 1
         shares = prevalence_of(answers, truth, units, PREVALENCE_BUDGET)
-        result = replace(result, prevalence=shares, positive=origin_of(model).positive)
+        positive = truth.follow_up.event if truth.follow_up else origin_of(model).positive
+        result = replace(result, prevalence=shares, positive=positive)
         if promises:
-            promise = model_promise(model, confidence_level)
-            result = replace(result, referred=float(np.mean(cost)), levels=promise.levels, lowered=promise.note)
+            promise, referred = model_promise(model, confidence_level), float(np.average(cost, weights=truth.weights))
+            result = replace(result, referred=referred, levels=promise.levels, lowered=promise.note)
     if promises and (cut := later_patterns(answers) if by is None else frame[by]) is not None:
         promised = promises_each(model, by)
         budget /= 1 + promised
@@ -161,7 +202,8 @@ def check_outcomes(
         subgroups = later_subgroups(answers, cut, truth, missed, sets, cost, units, confidence_level, tail)
         result = replace(result, subgroups=subgroups, subgroups_promised=promised)
     strata, share = _strata(answers, truth, confidence_level) if promises else [], budget / (1 if order is None else 2)
-    per_class, count = getattr(model, "per_class", False), partial(tally, labels=labels, units=units)
+    per_class = getattr(model, "per_class", False)
+    count = partial(tally, labels=labels, units=units, sampling=truth.weights)
     tail, judged = share / (1 + (per_class or is_selective(model))), np.ones_like(missed)
 
     def each(codes: Array, among: list[Stratum], promised: bool) -> tuple[Tally, ...]:
@@ -177,13 +219,29 @@ def check_outcomes(
         result = replace(result, by_class=each(truth.values, [], False), by_answer=each(given, strata, True))
     elif sets is not None:
         result = replace(result, by_class=each(truth.values, strata, per_class))
-    if not promises:
+    result = _with_their_say(
+        replace(result, overall=count(None, missed, judged, strata, tail) if promises else None), model
+    )
+    if order is None or not (promises and judged.any()):
         return result
-    result = replace(result, overall=count(None, missed, judged, strata, tail))
-    if order is None or not judged.any():
-        return result
+    if any(own.weighted for own in (result.by_class if per_class else result.promised)) or guarantee == "weighted":
+        return replace(result, unwatchable=True)
     watch, later = _watched(answers, frame[order], truth, missed, units, strata, share, judged)
     return replace(result, watch=watch, since_alarm=count(None, missed, later, strata, share) if later.any() else None)
+
+
+def _with_their_say(found: Outcomes, model: Predictor) -> Outcomes:
+    """Enough is 100 of each class, as is usual for a validation, and enough to expect 5 misses under each promise."""
+    counts = [own.worth for own in found.by_class] or [own.worth for own in found.promised]
+    every_class = len(found.by_class) == len(found.scored.by_class)
+    tested = all(own.worth * own.allowed >= _FEWEST_MISSES - 1e-6 for own in found.promised)
+    if not (every_class and tested and min(counts) >= FEWEST_DECISIVE and found.n_blank <= found.n_rows):
+        return found
+    # The test of the slopes takes the half of the budget that a changed mix of classes no longer needs.
+    each, n_old = [own for own in found.validation.values() if own.name is not None], training_worth(model)
+    budget = PREVALENCE_BUDGET / 2 / (len(each) if len(each) > 2 else 1)
+    off = (str(own.name) for own in each if own.slope_is_off(n_old or sum(counts), budget))
+    return replace(found, decisive=True, slopes_off=tuple(off))
 
 
 def _strata(answers: Answers, truth: Truth, asked: float | None) -> list[Stratum]:
@@ -213,7 +271,8 @@ def _sets(answers: Answers, truth: Truth, asked: float | None) -> Array:
 
 def _scored(answers: Answers, truth: Truth, sets: Array | None, units: Array) -> Scored:
     # A long table's rows are reweighted in random lots, or the bootstrap would need more memory than the predictions.
-    resampling = Resampling.of(np.random.default_rng(0).permutation(units.max() + 1)[units] % _MOST_UNITS)
+    lots = np.random.default_rng(0).permutation(units.max() + 1)[units] % _MOST_UNITS
+    resampling = Resampling.of(lots, sampling=truth.weights)
     values = answers.values[truth.rows]
     if sets is None:
         return Scored(_LABEL, 0, values, False, quantity_figures(truth.values, values, resampling), {})
@@ -226,11 +285,11 @@ def _scored(answers: Answers, truth: Truth, sets: Array | None, units: Array) ->
 def _reliability(scored: Scored, truth: Truth, units: Array) -> dict[str | None, pd.DataFrame]:
     if not scored.gives_risks:
         return {}
-    risks = scored.scores
+    risks, table = scored.scores, partial(reliability, units=units, weights=truth.weights)
     tables: dict[str | None, pd.DataFrame] = {
-        name: reliability(truth.values == code, risks[:, code], units) for code, name in enumerate(scored.by_class)
+        name: table(truth.values == code, risks[:, code]) for code, name in enumerate(scored.by_class)
     }
-    return tables | {None: reliability(truth.values == risks.argmax(axis=1), risks.max(axis=1), units)}
+    return tables | {None: table(truth.values == risks.argmax(axis=1), risks.max(axis=1))}
 
 
 def _watched(

@@ -5,14 +5,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from mkl_core.arrays import Array
-from mkl_core.conformal.protocols import SetPredictor, gives_sets, is_calibrated
+from mkl_core.conformal.protocols import SetPredictor, gives_sets
 from mkl_core.conformal.recalibrated.base import Recalibrated
+from mkl_core.stats.weights import effective_size
 from mkl_core.studies.check.drift_columns import LARGE
 from mkl_core.studies.check.drift_tests import in_shares, share_sizes
-from mkl_core.studies.check.groups import independent, only_copies, training_rows
+from mkl_core.studies.check.groups import only_copies, training_rows, training_worth
 from mkl_core.studies.check.truth import Truth
 from mkl_core.studies.deployment.prediction import Answers
-from mkl_core.studies.deployment.remembered import origin_of
+from mkl_core.studies.deployment.remembered import origin_of, positive_of
 
 _LARGE_RATIO = 2
 _AMPLE = 100
@@ -32,21 +33,18 @@ class Prevalence:
     changed: Array
     risks_off: Array
 
-    @property
-    def severity(self) -> int:
-        return int(self.changed.any() or self.risks_off.any())
-
 
 def prevalence_of(answers: Answers, truth: Truth, units: Array, budget: float) -> Prevalence:
     """A group's rows are taken to be all alike. Both tests allow for the sampling error of the training rows too."""
     model = answers.model
-    observed = np.bincount(truth.values, minlength=len(answers.classes)) / len(units)
-    risk = answers.risks.figures[truth.rows].mean(axis=0) if answers.risks else None
+    weights = np.ones(len(units)) if truth.weights is None else truth.weights
+    observed = np.bincount(truth.values, weights, len(answers.classes)) / weights.sum()
+    risk = np.average(answers.risks.figures[truth.rows], axis=0, weights=weights) if answers.risks else None
     n_new, training = (
-        round(len(units) ** 2 / np.sum(np.bincount(units) ** 2.0)),
+        round(effective_size(np.bincount(units, weights))),
         _training_shares(model) if gives_sets(model) else None,
     )
-    n_old = independent(model, training_rows(model.reference_)) if is_calibrated(model) else n_new
+    n_old = training_worth(model) or n_new
 
     def unlike(expected: Array | None) -> Array:
         if expected is None:
@@ -79,8 +77,12 @@ def _ranks_classes_alike(model: SetPredictor) -> bool:
 
 def _training_shares(model: SetPredictor) -> Array | None:
     """Fit's test counts copies, and ranked rows count a group once for each of its classes. Neither would do then."""
-    tested = {own.label: own.rows for own in origin_of(model).tested}
-    grouped = model.n_groups_
+    origin, grouped = origin_of(model), model.n_groups_
+    if origin.prevalence and len(model.classes_) == 2:
+        return np.where(model.classes_.astype(str) == positive_of(model), origin.prevalence, 1 - origin.prevalence)
+    if model.reference_.weights is not None:  # counts of rows are then no shares
+        return None
+    tested = {own.label: own.rows for own in origin.tested}
     if tested and not (grouped and (isinstance(model, Recalibrated) or only_copies(model))):
         counts = np.array([tested.get(str(label), 0) for label in model.classes_])
     elif model.per_class and not grouped and _ranks_classes_alike(model):

@@ -1,6 +1,7 @@
 """A new promise for a new site, with the rows that it needs and its price."""
 
 import warnings
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Any
@@ -15,18 +16,19 @@ from mkl_core.conformal.recalibrated.base import Recalibrated
 from mkl_core.conformal.recalibrated.classifier import RecalibratedClassifier
 from mkl_core.conformal.recalibrated.regressor import RecalibratedRegressor
 from mkl_core.conformal.selective import SelectiveClassifier
-from mkl_core.conformal.wrapped import wrapped
 from mkl_core.data.frames import as_pandas
 from mkl_core.data.origin import ClassRecord
 from mkl_core.errors import InputError
 from mkl_core.stats.coverage import error_quantile, rows_needed
+from mkl_core.stats.weights import weighted_quantile
 from mkl_core.studies.calibration.intervals import intervals_at
 from mkl_core.studies.check.drift import allowing_for_classes, check_drift
 from mkl_core.studies.check.groups import Groups, groups_of
-from mkl_core.studies.check.later_rows import Seen, seen_rows
+from mkl_core.studies.check.later_rows import Seen, fresh_truth
 from mkl_core.studies.check.neglect import is_most
+from mkl_core.studies.check.population import Design
 from mkl_core.studies.check.prevalence import prevalence_of
-from mkl_core.studies.check.truth import Truth, truth_of
+from mkl_core.studies.check.truth import Truth
 from mkl_core.studies.check.units import OtherUnit, columns_in_other_units, outcome_in_other_unit
 from mkl_core.studies.deployment.levels import model_promise
 from mkl_core.studies.deployment.prediction import Answers, predict_cases
@@ -98,6 +100,10 @@ def recalibrate(
     groups: Any = None,
     find_groups: bool = True,
     trust_units: bool = False,
+    weights: str | None = None,
+    prevalence: float | None = None,
+    time: str | Sequence[str] = (),
+    horizon: float | None = None,
 ) -> Any:
     """A new model whose promise holds for rows like these. The old one still does the scoring, and is not changed.
 
@@ -120,6 +126,8 @@ def recalibrate(
         Count copies once and, without ``groups``, use the model's own group column or else an id that repeats.
     trust_units : bool, default=False
         Go on though a column or the outcome seems to be in another unit.
+    weights, prevalence, time, horizon : optional
+        How the rows were sampled and followed, as in `check_model`. The new model is for that population.
 
     Returns
     -------
@@ -153,7 +161,10 @@ def recalibrate(
     0.1
     0.9
     """
-    study = recalibration_study(model, frame, target, groups=groups, find_groups=find_groups, trust_units=trust_units)
+    design = Design(weights, prevalence, time, horizon)
+    study = recalibration_study(
+        model, frame, target, groups=groups, find_groups=find_groups, trust_units=trust_units, design=design
+    )
     if study.other_units:
         raise InputError(f"{study.finding} If the units are right, pass trust_units=True.")
     if study.severity or study.seen.rows.any():
@@ -170,19 +181,20 @@ def recalibration_study(
     groups: Any = None,
     find_groups: bool = True,
     trust_units: bool = False,
+    design: Design = Design(),
 ) -> Recalibration:
     """`recalibrate`, with its price. A ``confidence_level`` becomes the new model's own."""
-    model = wrapped(model, frame, target)
+    model = design.around(model, frame, target)
     if target is None and not (target := origin_of(model).target):
         raise InputError("This model does not remember its outcome's column. Name it as the target.")
-    truth, scorer = truth_of(model, frame, target), model.estimator if isinstance(model, Recalibrated) else model
-    answers = predict_cases(model, frame := as_pandas(frame))
+    if not len(frame := as_pandas(frame)):
+        raise InputError("The table has no rows. Give rows whose outcome is known.")
+    scorer = model.estimator if isinstance(model, Recalibrated) else model
+    answers = predict_cases(model, frame)
     together = groups_of(model, frame, answers.X, target, groups, find_groups)
-    truth = truth.without(together.copies)
-    seen = seen_rows(answers.X, [scorer], truth.rows)
-    truth = truth.without(seen.left_out)
-    units = together.units[truth.rows]
-    other_units = () if trust_units else _other_units(answers, truth, str(target), together)
+    truth, seen = fresh_truth(answers, frame, target, together.copies, [scorer], design)
+    units, every = together.units[truth.rows], design.of_every_row(truth, model, frame, target)
+    other_units = () if trust_units else _other_units(answers, truth, str(target), together, every)
     if together.found and len(np.unique(units)) == 1:  # such as one hospital, which is then the site itself
         together, units = Groups(None, together.copies), truth.rows
     X, origin = answers.X.iloc[truth.rows], origin_of(model)
@@ -191,20 +203,26 @@ def recalibration_study(
         check_level(confidence_level)
         notes += ["The one level that was asked for replaces each class's own."] * bool(origin.class_levels)
         origin = replace(origin, confidence_level=confidence_level, class_levels=())
-    new.origin_ = replace(origin, capped=True, tested=(), group=together.column or origin.group)
+    origin = replace(origin, follow_up=truth.follow_up, prevalence=truth.prevalence)
+    origin = replace(origin, weight_column=design.weight_column(model, frame), group=together.column or origin.group)
+    new.origin_ = replace(origin, capped=True, tested=())
     promise, before, absent = model_promise(new), None, []
+    weights = np.ones(len(X)) if truth.weights is None else truth.weights
     level = max([*promise.own.values(), *[promise.level] * (len(promise.own) < max(len(promise.calibration_sizes), 1))])
     if isinstance(new, RecalibratedClassifier | SelectiveClassifier):
         absent = list(map(str, np.delete(new.classes_, truth.values)))
         p = new.left_out_p(X) if isinstance(new, RecalibratedClassifier) else new.predict_p(X[new.in_calibration_])
         sets, codes = promise.sets(p), truth.values[new.in_calibration_]
-        after, new.origin_ = _of_sets(sets, codes), replace(origin_of(new), tested=_records(new.classes_, sets, codes))
+        ranked = weights[new.in_calibration_]
+        after = _of_sets(sets, codes, ranked)
+        new.origin_ = replace(origin_of(new), tested=_records(new.classes_, sets, codes, ranked))
         if gives_sets(model):
-            before = _of_sets(model_promise(model, confidence_level).sets(answers.values[truth.rows]), truth.values)
+            old_sets = model_promise(model, confidence_level).sets(answers.values[truth.rows])
+            before = _of_sets(old_sets, truth.values, weights)
     else:
-        after = replace(_of_intervals(new, X, truth.values, level), missed=None)  # these rows set the width
+        after = replace(_of_intervals(new, X, truth, level), missed=None)  # these rows set the width
         if gives_intervals(model):
-            before = _of_intervals(model, X, truth.values, level)
+            before = _of_intervals(model, X, truth, level)
     n_calibration = int(np.min(new.within_.n_ranked if new.within_ else new.n_ranked_))
     steady_error = round((1 - level) * (1 + _MARGIN_SHARE), 12)
     needs = (rows_needed(level), rows_for(level, steady_error), steady_error, float(likely_error(n_calibration, level)))
@@ -228,9 +246,11 @@ def rows_for(confidence_level: float, error: float) -> int:
     return int(counts[likely_error(counts, confidence_level) > error].max()) + 1
 
 
-def _other_units(answers: Answers, truth: Truth, target: str, groups: Groups) -> tuple[OtherUnit, ...]:
+def _other_units(
+    answers: Answers, truth: Truth, target: str, groups: Groups, weights: Array | None
+) -> tuple[OtherUnit, ...]:
     """A column in another unit spoils the predictions, which then say nothing of the outcome's."""
-    drift, units = check_drift(answers, groups=groups), groups.units[truth.rows]
+    drift, units = check_drift(answers, groups=groups, weights=weights), groups.units[truth.rows]
     if is_classifier(answers.model):
         drift = allowing_for_classes(drift, answers, groups, prevalence_of(answers, truth, units, drift.budget), truth)
     if columns := columns_in_other_units(drift):
@@ -242,28 +262,31 @@ def _other_units(answers: Answers, truth: Truth, target: str, groups: Groups) ->
 def _recalibrated(model: Predictor, scorer: Any, X: pd.DataFrame, truth: Truth, units: Array) -> Any:
     groups = units if len(np.unique(units)) < len(units) else None
     if not is_classifier(model):
-        return RecalibratedRegressor(scorer).fit(X, truth.values, groups)
+        return RecalibratedRegressor(scorer).fit(X, truth.values, groups, sample_weight=truth.weights)
     per_class = getattr(model, "per_class", True)
     new = SelectiveClassifier(scorer) if is_selective(model) else RecalibratedClassifier(scorer, per_class=per_class)
-    return new.fit(X, model.classes_[truth.values], groups)
+    return new.fit(X, model.classes_[truth.values], groups, sample_weight=truth.weights)
 
 
-def _of_sets(sets: Array, codes: Array) -> Price:
+def _of_sets(sets: Array, codes: Array, weights: Array) -> Price:
     missed, referred = ~sets[np.arange(len(codes)), codes], sets.sum(axis=1) != 1
-    return Price(float(missed.mean()), float(referred.mean()), wrong=float(np.mean(missed & sets.any(axis=1))))
+    shares = np.average([missed, referred, missed & sets.any(axis=1)], axis=1, weights=weights).tolist()
+    return Price(shares[0], shares[1], wrong=shares[2])
 
 
-def _records(classes: Array, sets: Array, codes: Array) -> tuple[ClassRecord, ...]:
+def _records(classes: Array, sets: Array, codes: Array, weights: Array) -> tuple[ClassRecord, ...]:
     """They replace those of fit's test, which were for the old promise."""
     records = []
     for code in np.unique(codes):
         own, named = codes == code, sets[:, code] & (sets.sum(axis=1) == 1)
-        price, right = _of_sets(sets[own], codes[own]), float(own[named].mean()) if named.any() else 0.0
+        price = _of_sets(sets[own], codes[own], weights[own])
+        right = float(np.average(own[named], weights=weights[named])) if named.any() else 0.0
         shares = (price.missed or 0.0, price.wrong or 0.0, price.referred or 0.0)
         records.append(ClassRecord(str(classes[code]), int(own.sum()), *shares, int(named.sum()), right))
     return tuple(records)
 
 
-def _of_intervals(model: Predictor, X: pd.DataFrame, values: Array, level: float) -> Price:
+def _of_intervals(model: Predictor, X: pd.DataFrame, truth: Truth, level: float) -> Price:
     low, high = intervals_at(model, X, [level])[0].T
-    return Price(float(np.mean((values < low) | (values > high))), width=float(np.median(high - low)))
+    missed = np.average((truth.values < low) | (truth.values > high), weights=truth.weights)
+    return Price(float(missed), width=float(weighted_quantile(high - low, 0.5, truth.weights)))

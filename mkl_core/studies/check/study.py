@@ -1,22 +1,22 @@
 """A model against later rows, with one verdict."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 import pandas as pd
 
 from mkl_core.conformal.protocols import Predictor, is_calibrated
 from mkl_core.conformal.recalibrated.base import Recalibrated
-from mkl_core.conformal.wrapped import wrapped
 from mkl_core.data.frames import as_pandas
 from mkl_core.errors import InputError
 from mkl_core.stats.coverage import rows_needed
-from mkl_core.studies.check.drift import FALSE_ALARMS, Drift, allowing_for_classes, check_drift
+from mkl_core.studies.check.drift import FALSE_ALARMS, Drift, allowing_for_classes, allowing_for_outcomes, check_drift
 from mkl_core.studies.check.groups import Groups, groups_of
-from mkl_core.studies.check.later_rows import Seen, seen_rows
+from mkl_core.studies.check.later_rows import Seen, fresh_truth, seen_rows
 from mkl_core.studies.check.neglect import Neglect, neglected
 from mkl_core.studies.check.outcomes import PREVALENCE_BUDGET, Outcomes, check_outcomes
-from mkl_core.studies.check.truth import truth_of
+from mkl_core.studies.check.population import Design
 from mkl_core.studies.deployment.prediction import Answers, predict_cases
 from mkl_core.studies.wording import Worded
 
@@ -87,10 +87,15 @@ def check_model(
     order: str | None = None,
     groups: Any = None,
     find_groups: bool = True,
+    weights: str | None = None,
+    prevalence: float | None = None,
+    time: str | Sequence[str] = (),
+    horizon: float | None = None,
 ) -> ModelCheck:
     """Whether later rows are still like those that a model was trained on.
 
-    On rows that are, the chance of an alarm is at most 5%, over all the tests together.
+    On rows that are, the chance of an alarm is at most 5%, over all the tests together. With enough outcomes the
+    verdict rests on them, and another mix of cases is only described.
 
     Parameters
     ----------
@@ -111,6 +116,14 @@ def check_model(
         A column, or a value for each row. Rows that share one, such as one patient's, count as one.
     find_groups : bool, default=True
         Count copies once and, without ``groups``, use the model's own group column or else an id that repeats.
+    weights : str, optional
+        A column of sampling weights. By default the model's own, if ``frame`` has it. Give "" for none.
+    prevalence : float, optional
+        For later rows that are a case-control sample: the positive class's share where they were drawn.
+    time : str or pair of str, optional
+        The column that says how long each row was followed, or the dates of entry and exit. By default the model's.
+    horizon : float, optional
+        The time by which the model predicts the event, if it does not remember one.
 
     Returns
     -------
@@ -119,7 +132,9 @@ def check_model(
         ``drifted`` names the columns behind an alarm, ``finding`` says it in words, and ``table`` has a row for each
         column. ``drift`` holds the figures behind it, and ``outcomes`` is None without a ``target``.
         ``groups`` says which rows counted as one, ``seen`` which had made the model, and ``neglected`` has the classes
-        of which most cases are missed.
+        of which most cases are missed. ``outcomes.figures(label)`` has observed over expected, the calibration
+        intercept and slope, the AUC and the Brier score, and ``outcomes.validation[label].decision_curve`` the net
+        benefit.
 
     Examples
     --------
@@ -137,10 +152,11 @@ def check_model(
     """
     if not len(frame := as_pandas(frame)):
         raise InputError("The table has no rows, so there is nothing to check.")
-    model = wrapped(model, frame, target)
+    design = Design(weights, prevalence, time, horizon)
+    model = design.around(model, frame, target)
     _require_evidence(model, target)
     asked: dict[str, Any] = {"by": by, "order": order, "groups": groups, "find_groups": find_groups}
-    return check_answers(predict_cases(model, frame), frame, target, confidence_level, **asked)
+    return check_answers(predict_cases(model, frame), frame, target, confidence_level, design=design, **asked)
 
 
 def check_answers(
@@ -153,17 +169,18 @@ def check_answers(
     order: str | None = None,
     groups: Any = None,
     find_groups: bool = True,
+    design: Design = Design(),
 ) -> ModelCheck:
     """`check_model`, for rows that have been predicted."""
     _require_evidence(model := answers.model, target)
     together = groups_of(model, frame, answers.X, target, groups, find_groups)
     makers = [model, model.estimator] if isinstance(model, Recalibrated) else [model]
     if target is None:
-        drift, seen = check_drift(answers, confidence_level, FALSE_ALARMS, together), seen_rows(answers.X, makers)
-        return ModelCheck(drift, None, together, seen, neglected(answers, (), confidence_level))
-    truth, budget = truth_of(model, frame, target).without(together.copies), FALSE_ALARMS / 2
-    seen = seen_rows(answers.X, makers, truth.rows)
-    truth = truth.without(seen.left_out)
+        if design.prevalence is not None:
+            raise InputError("prevalence weighs the rows by their outcomes. Name their column, or leave it out.")
+        drift = check_drift(answers, confidence_level, FALSE_ALARMS, together, design.sampling(model, frame, None))
+        return ModelCheck(drift, None, together, seen_rows(answers.X, makers), neglected(answers, (), confidence_level))
+    (truth, seen), budget = fresh_truth(answers, frame, target, together.copies, makers, design), FALSE_ALARMS / 2
     outcomes = check_outcomes(
         answers,
         frame,
@@ -175,9 +192,14 @@ def check_answers(
         truth=truth,
         units=together.units,
     )
-    drift = check_drift(answers, confidence_level, budget - PREVALENCE_BUDGET * bool(outcomes.prevalence), together)
+    budget -= PREVALENCE_BUDGET * bool(outcomes.prevalence)
+    drift = check_drift(answers, confidence_level, budget, together, design.of_every_row(truth, model, frame, target))
+    if seen.spoil:
+        outcomes = replace(outcomes, decisive=False)
     if outcomes.prevalence:
         drift = allowing_for_classes(drift, answers, together, outcomes.prevalence, truth)
+    if outcomes.decisive:
+        drift = allowing_for_outcomes(drift, outcomes.rule_out_harm)
     return ModelCheck(drift, outcomes, together, seen, neglected(answers, outcomes.by_class, confidence_level))
 
 

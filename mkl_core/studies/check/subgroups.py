@@ -64,6 +64,7 @@ def later_subgroups(
         classes=classes,
         wrong=wrong,
         units=units,
+        weights=truth.weights,
         budget=budget,
         selective=is_selective(model),
     )

@@ -8,6 +8,7 @@ import pandas as pd
 from mkl_core.arrays import Array
 from mkl_core.conformal.protocols import Classifier, Predictor, is_classifier
 from mkl_core.data.frames import as_pandas
+from mkl_core.data.horizon import FollowUp
 from mkl_core.data.labels import as_labels
 from mkl_core.data.roles import require_column, with_text_names
 from mkl_core.errors import InputError
@@ -19,18 +20,28 @@ from mkl_core.studies.deployment.spelling import label_spellings
 
 @dataclass(frozen=True)
 class Truth:
-    """``rows`` are the positions of the rows with an outcome, and ``values`` their class codes or quantities."""
+    """``rows`` are the positions of the rows with an outcome, and ``values`` their class codes or quantities.
+
+    Their ``weights`` allow for sampling, for any ``follow_up`` that ended early, and for a given ``prevalence``.
+    """
 
     rows: Array
     values: Array
     n_blank: int
     notes: tuple[str, ...]
+    weights: Array | None = None
+    follow_up: FollowUp | None = None
+    prevalence: float | None = None
+
+    def noting(self, note: str) -> "Truth":
+        return replace(self, notes=(*self.notes, note))
 
     def without(self, left_out: Array) -> "Truth":
         """``left_out`` masks rows of the whole table."""
         if not (kept := ~left_out[self.rows]).any():
             raise InputError("Every row with an outcome repeats another, or a training row. Give fresh rows.")
-        return replace(self, rows=self.rows[kept], values=self.values[kept])
+        weights = None if self.weights is None else self.weights[kept]
+        return replace(self, rows=self.rows[kept], values=self.values[kept], weights=weights)
 
 
 def truth_of(model: Predictor, frame: pd.DataFrame, target: str) -> Truth:

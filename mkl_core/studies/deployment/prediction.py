@@ -273,7 +273,7 @@ def _likely_id(model: Predictor, frame: pd.DataFrame) -> str | None:
     origin = origin_of(model)
     if origin.id_column is not None and origin.id_column in frame:
         return origin.id_column
-    known = {*model.columns_, origin.target}
+    known = {*model.columns_, *origin.reserved}
     spare = frame[[name for name in frame if name not in known]]
     # Roles are suggested relative to a target, so one is made up. A single row shows no pattern, but has a name.
     roles = suggest_roles(spare.assign(**{"\0": 0}), "\0")
