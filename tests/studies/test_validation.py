@@ -133,9 +133,11 @@ def test_another_mix_of_cases_is_described_once_the_outcomes_can_decide(model):
 
 
 def test_a_fault_in_the_data_is_never_fine_and_condemns_unless_the_outcomes_clear_it(model):
-    later = cohort(1_500, 3)
-    assert mkl.check_model(model, later.assign(age=later["age"] / 2.2), "y").verdict == "look into it"
-    assert mkl.check_model(model, later.assign(age=later["age"] / 2.2)[:230], "y").verdict == "do not rely on it"
+    later = cohort(1_500, 3).eval("age = age / 2.2")
+    assert mkl.check_model(model, later, "y").verdict == "look into it"
+    assert mkl.check_model(model, later[:150], "y").verdict == "do not rely on it"
+    unsure = mkl.check_model(model, later[:230], "y", confidence_level=0.7)
+    assert (unsure.outcomes.decisive, unsure.outcomes.severity, unsure.verdict) == (True, 0, "do not rely on it")
 
 
 def test_risks_that_are_right_only_on_average_raise_the_alarm(logistic):

@@ -22,7 +22,7 @@ from mkl_core.stats.bootstrap import Resampling
 from mkl_core.stats.coverage import TOLERANCE
 from mkl_core.stats.metrics import quantity_figures
 from mkl_core.stats.reliability import reliability
-from mkl_core.stats.weights import weighted_quantile
+from mkl_core.stats.weights import median
 from mkl_core.studies.calibration.intervals import intervals_at
 from mkl_core.studies.calibration.performance import Figures, Scored, class_figures
 from mkl_core.studies.calibration.subgroups import SubgroupErrors
@@ -186,7 +186,7 @@ def check_outcomes(
             return result
         low, high = answers.intervals(level)[truth.rows].T
         missed, cost = (truth.values < low) | (truth.values > high), high - low
-        result = replace(result, width=float(weighted_quantile(cost, 0.5, truth.weights)))
+        result = replace(result, width=median(cost, truth.weights))
     else:
         missed, cost = ~sets[np.arange(len(sets)), truth.values], sets.sum(axis=1) != 1
         shares = prevalence_of(answers, truth, units, PREVALENCE_BUDGET)

@@ -133,7 +133,8 @@ def _by_horizon(truth: Truth, answers: Answers, frame: pd.DataFrame, asked: Foll
             f"without {quote(asked.event)}, and {FEWEST_AT_HORIZON} are needed. Wait for longer follow-up, or "
             f"{_COLUMNS_ALONE}."
         )
-    columns = {str(name): column for name, column in answers.X.iloc[truth.rows].items()}
+    measured = (name for name in answers.model.columns_ if name in answers.X and name not in asked.time)
+    columns = {name: answers.X[name].iloc[truth.rows] for name in measured}
     censoring = Censoring.at(asked.horizon, times, events, columns, truth.weights)
     rows, values = truth.rows[censoring.known], np.where(censoring.had_event, event, 1 - event)
     said = [f"The outcome is {quote(asked.event)} {asked.by}."]

@@ -20,7 +20,7 @@ from mkl_core.data.frames import as_pandas
 from mkl_core.data.origin import ClassRecord
 from mkl_core.errors import InputError
 from mkl_core.stats.coverage import error_quantile, rows_needed
-from mkl_core.stats.weights import weighted_quantile
+from mkl_core.stats.weights import median
 from mkl_core.studies.calibration.intervals import intervals_at
 from mkl_core.studies.check.drift import allowing_for_classes, check_drift
 from mkl_core.studies.check.groups import Groups, groups_of
@@ -289,4 +289,4 @@ def _records(classes: Array, sets: Array, codes: Array, weights: Array) -> tuple
 def _of_intervals(model: Predictor, X: pd.DataFrame, truth: Truth, level: float) -> Price:
     low, high = intervals_at(model, X, [level])[0].T
     missed = np.average((truth.values < low) | (truth.values > high), weights=truth.weights)
-    return Price(float(missed), width=float(weighted_quantile(high - low, 0.5, truth.weights)))
+    return Price(float(missed), width=median(high - low, truth.weights))
