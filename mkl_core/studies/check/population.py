@@ -83,9 +83,10 @@ class Design:
             truth = _at_prevalence(truth, answers, self.prevalence)
         if truth.weights is None or np.allclose(weights := truth.weights / truth.weights.mean(), 1):
             return replace(truth, weights=None)
+        worth = round(effective_size(weights))
+        price = f" The {len(weights):,} rows are about as precise as {worth:,} equal ones." * (worth < len(weights))
         return replace(truth, weights=weights).noting(
-            f"The weights make these {len(weights):,} rows about as precise as {effective_size(weights):,.0f} equal "
-            "ones. Counts are of rows. Shares and figures are weighted, and their tests approximate."
+            f"Counts are of rows, but shares and figures are weighted.{price}"
         )
 
     def _follow_up(self, answers: Answers, frame: pd.DataFrame, target: str) -> FollowUp | None:
