@@ -12,7 +12,6 @@ from mkl_core.conformal.calibrator import label_counts
 from mkl_core.conformal.pvalues import margin_scores, p_values
 from mkl_core.conformal.quantity.full import FullIntervals
 from mkl_core.conformal.quantity.regressor import ConformalBlendRegressor
-from mkl_core.stats.weights import at_effective_size, of_rows
 
 _LEAST_Z = 3
 
@@ -31,10 +30,8 @@ def out_of_fold_p_values(model: Any) -> Array | None:
     scores, rows = margin_scores(outputs), np.arange(len(codes))
     if isinstance(blend, FullBlend) and not any(_follows(own, codes == code) for code, own in enumerate(-scores)):
         return None
-    if (weights := out_of_fold_weights(model)) is not None:
-        weights = at_effective_size(weights, codes * model.per_class)
-    counts = label_counts(scores[codes, rows], codes, scores.T, model.per_class, weights=weights)
-    counts[rows, codes, 1:] -= 1 if weights is None else weights[:, None]  # a row is not ranked against itself
+    counts = label_counts(scores[codes, rows], codes, scores.T, model.per_class)
+    counts[rows, codes, 1:] -= 1  # a row is not ranked against itself
     return p_values(counts, np.random.default_rng(0).random((len(codes), 1)) if model.smooth else 1.0)
 
 
@@ -44,14 +41,6 @@ def out_of_fold_estimates(model: Any) -> Array | None:
         return None
     left_out = model._intervals.left_out
     return model._in_units(left_out) if _follows(left_out, model._intervals.targets) else None
-
-
-def out_of_fold_weights(model: ConformalMKLClassifier | ConformalBlendRegressor) -> Array | None:
-    """The sampling weights of the rows that have such answers."""
-    if isinstance(model, ConformalBlendRegressor):
-        return model.reference_.weights
-    blend = model._blend
-    return of_rows(blend.sample_weight, blend.in_calibration) if isinstance(blend, FullBlend) else blend.sample_weight
 
 
 def _follows(outputs: Array, truth: Array) -> bool:

@@ -15,6 +15,8 @@ from mkl_core.conformal.mondrian import mondrian_of
 from mkl_core.models.inputs import row_weights_of
 from mkl_core.stats.weights import at_effective_size
 
+_LEAST_WEIGHT = 1e-9  # as good as 0, and no part of a split is left with no weight at all
+
 
 class WeightedRanks:
     """A conformal predictor whose calibration rows count as their ``_rank_weights``, or else once each."""
@@ -54,7 +56,7 @@ class WeightedRanks:
 def sampling_weights(sample_weight: Any, n_rows: int) -> Array | None:
     """A fit's ``sample_weight``, checked. Only their ratios matter, so the largest is 1, and equal weights are none."""
     weights = row_weights_of(sample_weight, n_rows)
-    return weights / weights.max() if weights is not None and np.ptp(weights) else None
+    return np.maximum(weights / weights.max(), _LEAST_WEIGHT) if weights is not None and np.ptp(weights) else None
 
 
 def whole_rows(sizes: Array) -> Array:

@@ -6,7 +6,6 @@ The risk ranks nothing, so its members learn from the calibration rows too, and 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
-from typing import cast
 
 import numpy as np
 import pandas as pd
@@ -199,10 +198,10 @@ class CrossFitting:
         risks = PlattScaling(1.0, intercepts)(outputs := np.tensordot(slopes, left_out, axes=1))
         moves = self._refitting_moves(refits, outputs, codes, worth)
         paired = risks[: len(moves)]
-        if self.sample_weight is not None:
-            own = of_rows(self.row_weights, rows)
-            worth = cast(Array, precision_weights(worth / (1 if own is None else own), codes, risks, own))
-        spread = Spread.of_platt(risks, worth).with_moves(paired, log_odds_moves(paired, moves))
+        own = of_rows(self.row_weights, rows)
+        sampling = worth if own is None else worth / own
+        precision = worth if self.sample_weight is None else precision_weights(sampling, codes, risks, own)
+        spread = Spread.of_platt(risks, precision).with_moves(paired, log_odds_moves(paired, moves))
         return RiskFit(_in_log_odds(refits, slopes, intercepts), spread)
 
     def _refitting_moves(self, refits: Sequence[CrossFit], outputs: Array, codes: Array, worth: Array) -> Array:

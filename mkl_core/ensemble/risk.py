@@ -59,7 +59,7 @@ def link_weights(sampling: Array | None, codes: Array, weights: Array | None = N
     """
     if sampling is None:
         return weights
-    unit = mean_case_weights(sampling, codes)[codes[sampling > 0]].min()
+    unit = mean_case_weights(sampling, codes)[codes].min()
     return sampling / unit * (1 if weights is None else weights)
 
 

@@ -19,7 +19,6 @@ from mkl_core.ensemble.stacking import outputs_of
 from mkl_core.kernels.encoding import RankCoder
 from mkl_core.limits import EXACT_ROWS
 from mkl_core.resources import require_memory
-from mkl_core.stats.weights import of_rows
 
 
 @dataclass(frozen=True)
@@ -35,7 +34,6 @@ class SplitBlend:
     codes: Array
     n_classes: int
     outputs: Array | None = None
-    sample_weight: Array | None = None
 
     @classmethod
     def fit(
@@ -63,15 +61,7 @@ class SplitBlend:
             stack = fitting.default_members(spec, spec.for_big_table(encoder, fitted.coded(sample)), encoder.measured)
         else:
             stack = fitting.dictionary(spec, fitted.members)
-        blend = cls(
-            replace(fitted, members=stack.terms),
-            stack,
-            np.zeros(0),
-            labels,
-            n_classes,
-            None,
-            of_rows(sample_weight, in_calibration),
-        )
+        blend = cls(replace(fitted, members=stack.terms), stack, np.zeros(0), labels, n_classes)
         outputs = blend._outputs(rows[in_calibration])
         return replace(blend, scores=margin_scores(outputs)[labels, np.arange(len(labels))], outputs=outputs)
 

@@ -7,7 +7,6 @@ import numpy as np
 
 from mkl_core.arrays import Array
 from mkl_core.conformal.pvalues import at_places
-from mkl_core.conformal.quantity.scale import mean_miss
 from mkl_core.data.schema import Rows
 from mkl_core.ensemble.difficulty import DifficultyEstimator, in_column_order
 from mkl_core.ensemble.exact_ridge import ExactStack, KernelMachines, left_out_of
@@ -81,7 +80,7 @@ class FullIntervals:
             groups,
             in_calibration,
             mates,
-            0.0 if sample_weight is None else mean_miss(wanted - weights @ left_out, sample_weight[order]),
+            0.0 if sample_weight is None else np.average(wanted - weights @ left_out, 0, sample_weight[order]),
         )
 
     @property

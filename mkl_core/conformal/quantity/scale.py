@@ -39,11 +39,6 @@ class TargetScale:
             return values if self.offset is None else np.exp(values) - self.offset
 
 
-def mean_miss(misses: Array, weights: Array) -> float:
-    """In the population. Rows that were sampled by their outcome bias a fit by about this much."""
-    return float(np.average(misses, weights=weights)) if weights.any() else 0.0
-
-
 def known_limits(values: Array, bounds: Any, log_scale: bool) -> Array:
     """The least and greatest value that the user's choices allow, once the training values are seen to keep to them."""
     low, high = _ends(bounds)

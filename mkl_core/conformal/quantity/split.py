@@ -6,7 +6,6 @@ import numpy as np
 
 from mkl_core.arrays import Array
 from mkl_core.conformal.pvalues import at_places
-from mkl_core.conformal.quantity.scale import mean_miss
 from mkl_core.data.schema import Rows
 from mkl_core.ensemble.difficulty import DifficultyEstimator, in_column_order
 from mkl_core.ensemble.low_rank_stack import LowRankStack
@@ -56,7 +55,7 @@ class SplitIntervals:
             left_out[:count] += correction(found)[: len(left_out)]
         misses = wanted[: len(left_out)] - left_out
         difficulty = DifficultyEstimator.fit(coded[1][: len(left_out)], left_out, misses, found)
-        shift = 0.0 if sample_weight is None else mean_miss(misses, sample_weight[tuning[: len(misses)]])
+        shift = 0.0 if sample_weight is None else np.average(misses, weights=sample_weight[tuning[: len(misses)]])
         uncalibrated = cls(fitted, stack, nearby, correction, difficulty, np.zeros(0), shift)
         centres, scales = uncalibrated._centres_and_sizes(rows[in_calibration])
         return replace(uncalibrated, scores=np.abs(targets[in_calibration] - centres) / scales)

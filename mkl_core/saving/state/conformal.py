@@ -31,7 +31,6 @@ from mkl_core.saving.state.tables import ENCODER_KEY, LIMITS, ROWS_KEY
 
 CODES_KEY = Key("labels", c.integers("rows", below="n_classes"), "codes")
 _GROUPS_KEY = Key("groups", c.or_null(c.integers("rows")))
-_SAMPLE_WEIGHT_KEY = Key("sample_weight", c.or_null(c.weights("rows")), default=None)
 _SMALLER = "Fit it on fewer rows or kernels."
 
 
@@ -137,7 +136,7 @@ _FULL = record(
     Key("ranked", c.mask("rows"), "in_calibration"),
     Key("row_weights", c.or_null(c.floats("rows")), default=None),
     Key("venn_abers", c.FLAG, default=True),
-    _SAMPLE_WEIGHT_KEY,
+    Key("sample_weight", c.or_null(c.weights("rows")), default=None),
     shares=("n_classes",),
     check=_check_full,
 )
@@ -222,7 +221,7 @@ def _split_blend(fitted: FittedMembers, scores: Array, codes: Array, n_classes: 
 
     risk = held["risk"] and RiskFit(parts(held["risk"]), held["risk"]["spread"])
     stack = ClassStack(parts(held), focus, held["weights"], risk)
-    return SplitBlend(replace(fitted, members=terms), stack, scores, codes, n_classes, outputs, held["sample_weight"])
+    return SplitBlend(replace(fitted, members=terms), stack, scores, codes, n_classes, outputs)
 
 
 _RISK = record(dict, *_parts_keys(lambda risk: risk.parts), Key("spread", _SPREAD))
@@ -241,7 +240,6 @@ _SPLIT = record(
     Key("scales", c.or_null(_SCALES), default=None, get=_scales_of),
     _TREES_KEY,
     Key("risk", c.or_null(_RISK), default=None, get=lambda blend: blend.stack.risk),
-    _SAMPLE_WEIGHT_KEY,
     shares=("n_classes",),
     check=_check_split,
 )
