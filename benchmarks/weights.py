@@ -1,5 +1,6 @@
 """Models fitted to censored or unevenly sampled synthetic patients, and scored on fresh ones from the population."""
 
+import time
 import warnings
 from collections.abc import Callable
 from functools import partial
@@ -82,7 +83,7 @@ def cost(rows: int) -> list[float]:
         model.predict_p(X[:100])
         return model.predict_proba(X)[:, 1]
 
-    (plain, before), (weighted, after) = (timed(partial(run, own), 3) for own in (None, weights))
+    (plain, before), (weighted, after) = (timed(partial(run, own), 3, time.process_time) for own in (None, weights))
     return [weighted / plain, roc_auc_score(event <= horizon, after) - roc_auc_score(event <= horizon, before)]
 
 
