@@ -24,7 +24,7 @@ from mkl_core.ensemble.risk import PlattScaling, link_weights
 from mkl_core.models import inputs
 from mkl_core.models.splits import random_part
 from mkl_core.stats.coverage import TOLERANCE
-from mkl_core.stats.weights import of_rows, weighted_quantile
+from mkl_core.stats.weights import median, of_rows
 
 UNSEEN_ROWS = "The promise holds only if none of these rows trained the model that gave the scores."
 _LEAST_RISK = 1e-15
@@ -141,8 +141,7 @@ class ScoreRegressor(RegressorMixin, WeightedRanks, inputs.TableEstimator):
         values, units = inputs.numeric_target(y, len(frame)), inputs.group_codes(groups, len(frame))
         ranked = interval_calibration_rows(np.ones(len(frame), dtype=bool), units, self.random_state)
         weights = sampling_weights(sample_weight, len(frame))
-        self.reference_, self.notes_ = _reference(frame, weights), [UNSEEN_ROWS]
-        self._usual = float(weighted_quantile(values, 0.5, weights))
+        self.reference_, self.notes_, self._usual = _reference(frame, weights), [UNSEEN_ROWS], median(values, weights)
         self._scores = np.abs(values - self.predict(frame))[ranked]
         self.n_ranked_, self.guarantee_ = len(self._scores), guarantee_with(units)
         self.n_groups_, self.group_size_ = calibration_groups(units, ranked), group_size(units)

@@ -57,3 +57,9 @@ def mean_case_weights(weights: Array, cells: Array, n_cells: int = 0) -> Array:
 def at_effective_size(weights: Array, cells: Array) -> Array:
     """Rescaled so that those of each cell add up to its `effective_size`."""
     return weights / mean_case_weights(weights, cells)[cells]
+
+
+def median(values: Array, weights: Array | None) -> float:
+    return float(
+        np.median(values) if weights is None else np.quantile(values, 0.5, weights=weights, method="inverted_cdf")
+    )

@@ -67,6 +67,7 @@ class FullIntervals:
         nearby, found = Nearby.fit(coded[1][mixed], groups)
         difficulty = DifficultyEstimator.fit(coded[1][mixed], predictions, wanted[mixed] - predictions, found)
         shares, mates = weights.reshape(len(terms), -1), None if groups is None else ~(tuning | in_calibration)
+        shift = 0 if sample_weight is None else np.average(wanted - weights @ left_out, weights=sample_weight[order])
         return cls(
             fitted,
             limits,
@@ -80,7 +81,7 @@ class FullIntervals:
             groups,
             in_calibration,
             mates,
-            0.0 if sample_weight is None else np.average(wanted - weights @ left_out, 0, sample_weight[order]),
+            float(shift),
         )
 
     @property

@@ -20,7 +20,7 @@ from mkl_core.models import inputs
 from mkl_core.phrases import figure
 from mkl_core.resources import one_thread
 from mkl_core.stats.coverage import TOLERANCE
-from mkl_core.stats.weights import of_rows, weighted_quantile
+from mkl_core.stats.weights import median, of_rows
 
 _SHAPE_LEVEL = 0.8
 _LEAST_SIDE = 0.1
@@ -96,5 +96,4 @@ class RecalibratedRegressor(RegressorMixin, Recalibrated):
 def _offset(misses: Array, weights: Array | None) -> float:
     """The median miss, if a sign test puts it two standard errors from zero."""
     worth = np.ones(len(misses)) if weights is None else weights
-    clear = abs(worth @ np.sign(misses)) > 2 * np.linalg.norm(worth)
-    return float(weighted_quantile(misses, 0.5, weights)) if clear else 0.0
+    return median(misses, weights) if abs(worth @ np.sign(misses)) > 2 * np.linalg.norm(worth) else 0.0
