@@ -7,6 +7,7 @@ from scipy.spatial.distance import squareform
 from mkl_core.arrays import Array
 from mkl_core.kernels.design import Design
 from mkl_core.progress import track
+from mkl_core.stats.weights import of_rows
 
 STAND_IN_CORRELATION = 0.9
 _CELLS = 30_000_000
@@ -17,11 +18,11 @@ def alignments(design: Design, kernels: Array, random_state: int = 0) -> Array:
     n_rows = design.basis.shape[1]
     count = min(n_rows, int(np.sqrt(_CELLS / max(len(kernels), 1))))
     rows = np.random.default_rng(random_state).permutation(n_rows)[:count]
-    sample = Design(design.basis[:, rows], design.layout)
+    sample = Design(design.basis[:, rows], design.layout, of_rows(design.weights, rows))
     flat = np.empty((len(kernels), count * count), dtype=np.float32)
     for position, kernel in enumerate(track(kernels, "Comparing the kernels")):
         factor = sample.factor(kernel)
-        factor = (factor - factor.mean(axis=1, keepdims=True)).astype(np.float32)
+        factor = sample.scaled(factor - np.average(factor, axis=1, weights=sample.weights)[:, None]).astype(np.float32)
         np.matmul(factor.T, factor, out=flat[position].reshape(count, count))
     products = (flat @ flat.T).astype(float)
     norms = np.sqrt(np.maximum(products.diagonal(), 1e-30))

@@ -10,11 +10,12 @@ from mkl_core.data.schema import Rows
 from mkl_core.kernels.blocks import KernelSpec
 from mkl_core.kernels.encoding import Encoder
 from mkl_core.kernels.factors import FeatureMap, factorise
-from mkl_core.kernels.lacking import boost, known, only
+from mkl_core.kernels.lacking import boost, known, only, present
 from mkl_core.kernels.normalisation import centre_features, unit_gain
 from mkl_core.limits import EXACT_ROWS
 from mkl_core.progress import track
 from mkl_core.resources import memory_budget, require_memory
+from mkl_core.stats.weights import of_rows
 
 _BIG_TABLE_FEATURES = 3_000
 _BIG_TABLE_RANKS = (20, 500)
@@ -68,10 +69,20 @@ class Layout:
 
 @dataclass(frozen=True)
 class Design:
-    """Centred features, of shape (features, rows), and the kernels that they make."""
+    """Centred features, of shape (features, rows), and the kernels that they make. Rows may have ``weights``."""
 
     basis: Array
     layout: Layout
+    weights: Array | None = None
+
+    @property
+    def n_cases(self) -> float:
+        """The n of the formulas: a row counts as many cases as its weight."""
+        return self.basis.shape[1] if self.weights is None else float(self.weights.sum())
+
+    def scaled(self, values: Array) -> Array:
+        """``values`` (..., rows), in a form whose plain mean products are their weighted ones."""
+        return values if self.weights is None else values * np.sqrt(self.weights / self.weights.mean())
 
     def factor(self, kernel: int) -> Array:
         """Φ_jᵀ, of shape (rank, rows)."""
@@ -85,7 +96,8 @@ class Design:
         features, feature = np.unique(layout.feature[entries], return_inverse=True)
         owner = (np.cumsum(kernels) - 1)[layout.owner[entries]]
         part = Layout(owner, feature, layout.scale[entries], int(kernels.sum()), len(features))
-        return Design(self.basis if len(features) == len(self.basis) else self.basis[features], part), entries
+        basis = self.basis if len(features) == len(self.basis) else self.basis[features]
+        return Design(basis, part, self.weights), entries
 
 
 @dataclass(frozen=True)
@@ -149,7 +161,7 @@ def rank_cap(specs: list[KernelSpec], encoder: Encoder, n_rows: int) -> int:
 
 
 def build_design(
-    specs: list[KernelSpec], encoder: Encoder, rows: Rows, random_state: int = 0
+    specs: list[KernelSpec], encoder: Encoder, rows: Rows, random_state: int = 0, weights: Array | None = None
 ) -> tuple[FactoredDictionary, Design]:
     """Prepare and factor every kernel: centred in feature space, positive semidefinite, with mean diagonal 1.
 
@@ -166,8 +178,9 @@ def build_design(
 
     maps, features = {}, {}
     for kernel in track([j for j, spec in enumerate(specs) if not spec.kernel.linear], "Preparing the kernels"):
-        view = known(view_of(specs[kernel])[sample])
-        maps[kernel], features[kernel] = factorise(specs[kernel].kernel.resolved(view), view, cap)
+        seen = present(view := view_of(specs[kernel])[sample])
+        view, counts = known(view), of_rows(of_rows(weights, sample), seen) if seen.any() else None
+        maps[kernel], features[kernel] = factorise(specs[kernel].kernel.resolved(view), view, cap, counts)
 
     linear = encoder.positions({name: 0 for spec in specs if spec.kernel.linear for name in spec.columns})
     linear_positions = np.array(
@@ -180,8 +193,9 @@ def build_design(
     shared[:] = points[:, linear_positions].T
     if having:  # a row that lacks a source goes to the mean of those that have it, which centring makes 0
         had = ~encoder.absent(rows)[:, linear_positions].T
-        shared[:] = np.where(had, shared, (shared * had).sum(axis=1)[:, None] / had.sum(axis=1)[:, None])
-    linear_centre = centre_features(shared.T)
+        counted = had if weights is None else had * weights
+        shared[:] = np.where(had, shared, (shared * counted).sum(axis=1)[:, None] / counted.sum(axis=1)[:, None])
+    linear_centre = centre_features(shared.T, weights)
 
     feature_of = {position: feature for feature, position in enumerate(linear_positions.tolist())}
     members: list[list[int] | range] = []
@@ -195,18 +209,24 @@ def build_design(
         on_sample = features.pop(kernel)
         if (have := having.get(spec.source)) is None:
             block[:] = on_sample if count <= EXACT_ROWS else maps[kernel](view_of(spec))
-            maps[kernel] = maps[kernel].normalised(block)
+            maps[kernel] = maps[kernel].normalised(block, weights)
         elif have.any():
-            maps[kernel] = maps[kernel].normalised(own := maps[kernel](known(view_of(spec))))
+            maps[kernel] = maps[kernel].normalised(own := maps[kernel](known(view_of(spec))), of_rows(weights, have))
             block[have], block[~have] = own, 0
         start += maps[kernel].rank
 
     owner = np.repeat(np.arange(len(specs)), [len(indices) for indices in members])
     feature = np.array([index for indices in members for index in indices], dtype=int)
-    sizes = np.bincount(owner, (np.einsum("ij,ij->i", basis, basis) / count)[feature], len(specs))
+    if weights is None:
+        squares = np.einsum("ij,ij->i", basis, basis) / count
+    else:
+        squares = np.einsum("ij,ij,j->i", basis, basis, weights / weights.sum())
+    sizes = np.bincount(owner, squares[feature], len(specs))
     scales = np.sqrt([unit_gain(size) for size in sizes.tolist()])
     for kernel, spec in enumerate(specs):
         if (have := having.get(spec.source)) is not None:
-            scales[kernel] *= np.sqrt(have.mean()) * boost(have)
+            scales[kernel] *= np.sqrt(np.average(have, weights=weights)) * boost(have, weights)
     layout = Layout(owner, feature, scales[owner], len(specs), total)
-    return FactoredDictionary(specs, encoder, layout, linear_positions, linear_centre, maps), Design(basis, layout)
+    return FactoredDictionary(specs, encoder, layout, linear_positions, linear_centre, maps), Design(
+        basis, layout, weights
+    )

@@ -16,7 +16,8 @@ from mkl_core.errors import InputError
 from mkl_core.limits import MAX_ENCODED_CATEGORIES, MIN_GAPS_FOR_LEVEL
 from mkl_core.resources import require_memory
 from mkl_core.stats import wild
-from mkl_core.stats.moments import mean_and_spread
+from mkl_core.stats.moments import mean_and_spread, median
+from mkl_core.stats.weights import of_rows, repeats
 
 MAX_TERMS = 1_000
 _LEAST_SPAN = 1e-150  # below it, squares are lost
@@ -35,15 +36,21 @@ class CategoryCoder:
 
     @classmethod
     def fit(
-        cls, words: Array, standardize: bool, max_levels: int, min_gaps: int = MIN_GAPS_FOR_LEVEL
+        cls,
+        words: Array,
+        standardize: bool,
+        max_levels: int,
+        min_gaps: int = MIN_GAPS_FOR_LEVEL,
+        weights: Array | None = None,
     ) -> "CategoryCoder":
-        counts = Counter(words)
-        if counts[""] < min_gaps:
+        counts = _tally(words, weights)
+        blank, total = counts[""], len(words) if weights is None else weights.sum()
+        if (blank if repeats(weights) is not None else (words == "").sum()) < min_gaps:
             del counts[""]
         levels = tuple(sorted(counts, key=lambda word: (-counts[word], word))[:max_levels]) or ("",)
         shares = np.array([counts[word] for word in levels], dtype=float)
-        shares[0] += 0 if counts[""] and "" in levels else (words == "").sum()
-        shares /= len(words)
+        shares[0] += 0 if counts[""] and "" in levels else blank
+        shares /= total
         variance = float(shares @ (1 - shares))
         if not standardize:
             return cls(levels, np.zeros(len(levels)), 1.0)
@@ -67,11 +74,13 @@ class TextCoder:
     rarity: Array
 
     @classmethod
-    def fit(cls, words: Array, max_terms: int = MAX_TERMS) -> "TextCoder":
+    def fit(cls, words: Array, max_terms: int = MAX_TERMS, weights: Array | None = None) -> "TextCoder":
         split = CountVectorizer().build_analyzer()
-        documents = Counter(term for text in words for term in set(split(text)))
+        held, total = [set(split(text)) for text in words], len(words) if weights is None else weights.sum()
+        each = None if weights is None else np.repeat(weights, list(map(len, held)))
+        documents = _tally((term for terms in held for term in terms), each)
         terms = tuple(sorted(documents, key=lambda term: (-documents[term], term))[:max_terms]) or ("",)
-        return cls(terms, 1 + np.log((1 + len(words)) / (1 + np.array([documents[term] for term in terms]))))
+        return cls(terms, 1 + np.log((1 + total) / (1 + np.array([documents[term] for term in terms]))))
 
     @property
     def width(self) -> int:
@@ -112,34 +121,37 @@ class Encoder:
         max_terms: int | None = None,
         min_gaps_for_level: int | None = None,
         tame: bool = False,
+        weights: Array | None = None,
     ) -> "Encoder":
         max_levels, max_terms = max_levels or MAX_ENCODED_CATEGORIES, max_terms or MAX_TERMS
         gaps, min_gaps = np.isnan(rows.numbers), min_gaps_for_level or MIN_GAPS_FOR_LEVEL
-        fill = np.median(rows.numbers, axis=0)
+        fill = median(rows.numbers, weights)
         for column in np.flatnonzero(gaps.any(axis=0)):
-            present = rows.numbers[~gaps[:, column], column]
-            fill[column] = np.median(present) if present.size else 0.0
+            seen = ~gaps[:, column]
+            fill[column] = median(rows.numbers[seen, column], of_rows(weights, seen)) if seen.any() else 0.0
         centre, gain = np.zeros_like(fill), np.ones_like(fill)
         measured = np.array([name not in schema.ids for name in schema.number_columns], dtype=bool)
-        bounds = _wild_bounds(rows.numbers, measured) if tame else None
+        bounds = _wild_bounds(rows.numbers, measured, repeats(weights)) if tame else None
         had, had_words = np.hsplit(~schema.absent(rows), [len(fill)])
         if standardize:
             filled = np.where(gaps, fill, rows.numbers)
             if bounds is not None:
                 np.clip(filled, bounds[0], bounds[1], out=filled)
-            mean, spread = mean_and_spread(filled)
+            mean, spread = mean_and_spread(filled, weights)
             for column in np.flatnonzero(had.any(axis=0) & ~had.all(axis=0)):
-                mean[column], spread[column] = mean_and_spread(filled[had[:, column], column])
+                own = had[:, column]
+                mean[column], spread[column] = mean_and_spread(filled[own, column], of_rows(weights, own))
             varies = np.ptp(filled, axis=0) > 1e-14 * np.abs(mean)
             centre[measured] = mean[measured]
             varies &= spread >= np.finfo(float).tiny
             gain[measured] = np.divide(1, spread, out=np.zeros_like(spread), where=varies)[measured]
         elif tame:
             _require_workable_scale(schema, rows.numbers)
+        had_words[:, ~had_words.any(axis=0)] = True
         coders = [
-            TextCoder.fit(words, max_terms)
+            TextCoder.fit(words, max_terms, weights)
             if schema.kinds[name] == "text"
-            else CategoryCoder.fit(words[own] if own.any() else words, standardize, max_levels, min_gaps)
+            else CategoryCoder.fit(words[own], standardize, max_levels, min_gaps, of_rows(weights, own))
             for name, words, own in zip(schema.word_columns, rows.words.T, had_words.T, strict=True)
         ]
         return cls(schema, fill, centre, gain, coders, bounds)
@@ -218,6 +230,15 @@ class Encoder:
         return points
 
 
+def _tally(words: Iterable[str], weights: Array | None) -> Counter[str]:
+    if weights is None:
+        return Counter(words)
+    counts = Counter[str]()
+    for word, weight in zip(words, weights.tolist(), strict=True):
+        counts[word] += weight
+    return counts
+
+
 def _require_workable_scale(schema: Schema, numbers: Array) -> None:
     spans = np.fmax.reduce(numbers) - np.fmin.reduce(numbers)
     if (tiny := np.flatnonzero((spans > 0) & (spans < _LEAST_SPAN))).size:
@@ -227,10 +248,10 @@ def _require_workable_scale(schema: Schema, numbers: Array) -> None:
         )
 
 
-def _wild_bounds(numbers: Array, measured: Array) -> Array | None:
+def _wild_bounds(numbers: Array, measured: Array, counts: Array | None) -> Array | None:
     bounds = np.tile([[-np.inf], [np.inf]], len(measured))
     for column in np.flatnonzero(measured):
-        bounds[:, column] = wild.bounds(numbers[:, column])
+        bounds[:, column] = wild.bounds(numbers[:, column], counts)
     return bounds if np.isfinite(bounds).any() else None
 
 

@@ -47,19 +47,20 @@ class FeatureMap:
         intercept = constant if self.intercept is None else self.intercept + constant
         return replace(self, centre=self.centre - constant, intercept=intercept)
 
-    def normalised(self, features: Array) -> "FeatureMap":
+    def normalised(self, features: Array, weights: Array | None = None) -> "FeatureMap":
         """Centre ``features`` and scale them to mean squared length 1, in place. Returns the map that gives them."""
-        mean, scale = normalise_features(features)
+        mean, scale = normalise_features(features, weights=weights)
         return replace(self, projection=self.projection * scale, centre=(self.centre + mean) * scale)
 
 
-def factorise(kernel: Kernel, points: Array, max_rank: int) -> tuple[FeatureMap, Array]:
+def factorise(kernel: Kernel, points: Array, max_rank: int, weights: Array | None = None) -> tuple[FeatureMap, Array]:
     """Factor a resolved kernel until the residual trace is under 1e-6 of the centred trace, or ``max_rank`` is reached.
 
     Returns the map and its features on ``points``, of shape (rows, rank). A constant kernel has rank 0.
+    The rows' ``weights`` bear only on which part of an indefinite kernel is kept.
     """
     if not kernel.definite:
-        return positive_part(kernel, points, max_rank, True, RESIDUAL_TRACE)
+        return positive_part(kernel, points, max_rank, True, RESIDUAL_TRACE, weights)
     diagonal = kernel.diagonal(points)
     # On one or two columns the rank is low, so most of the matrix need never be computed.
     lazy = (points.shape[1] <= 2 and kernel.smooth) or max_rank <= len(points) // 16
@@ -107,13 +108,17 @@ def _dense_cholesky(kernel: Kernel, points: Array, diagonal: Array, max_rank: in
 
 
 def positive_part(
-    kernel: Kernel, points: Array, max_rank: int, centre: bool, residual_trace: float
+    kernel: Kernel, points: Array, max_rank: int, centre: bool, residual_trace: float, weights: Array | None = None
 ) -> tuple[FeatureMap, Array]:
     """`factorise` for an indefinite kernel, whose negative eigen-directions are dropped."""
     gram = kernel(points, points)
     floor = ROUNDING * len(points) * np.abs(gram).max()
-    means = gram.mean(axis=0) if centre else np.zeros(len(points))
-    values, vectors = eigh(gram - means - means[:, None] + means.mean(), driver="evd", check_finite=False)
+    means = np.average(gram, axis=0, weights=weights) if centre else np.zeros(len(points))
+    gram = gram - means - means[:, None] + np.average(means, weights=weights)
+    sizes = np.ones((len(points), 1)) if weights is None else np.sqrt(weights / weights.mean())[:, None]
+    gram *= sizes
+    gram *= sizes.T
+    values, vectors = eigh(gram, driver="evd", check_finite=False)
     negative_share = float(-values[values < -floor].sum() / max(np.abs(values).sum(), 1e-300))
     values, vectors = values[::-1], vectors[:, ::-1]
     positive = values[values > floor]
@@ -121,6 +126,7 @@ def positive_part(
     needed = int((tails > residual_trace * positive.sum()).sum())
     rank = min(needed, max_rank)
     roots, vectors = np.sqrt(positive[:rank]), vectors[:, :rank]
-    projection = (vectors - vectors.mean(axis=0) if centre else vectors) / roots
+    duals, vectors = vectors * sizes, vectors / sizes
+    projection = (duals - sizes**2 * duals.mean(axis=0) if centre else duals) / roots
     unexplained = float(tails[rank] / tails[0]) if rank < needed else 0.0
     return FeatureMap(kernel, points, projection, means @ projection, negative_share, unexplained), vectors * roots

@@ -26,11 +26,11 @@ def filled(view: Array) -> Array:
     return view if (having := present(view)).all() else np.where(having[:, None], view, known(view)[0])
 
 
-def boost(having: Array) -> float:
+def boost(having: Array, weights: Array | None = None) -> float:
     """What a source's features are multiplied by, so that its weight is judged on the rows that have it.
 
     With a share π of the rows, it can lower the mean loss by only π as much, and 1/π makes up for that exactly. But
     noise fits fewer rows better, by 1/√π, so under a half the boost grows only as fast as keeps that advantage level.
     """
-    share = max(float(having.mean()), 1e-9)
+    share = max(float(np.average(having, weights=weights)), 1e-9)
     return min(1 / share, (2 / share) ** 0.5)

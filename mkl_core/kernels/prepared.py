@@ -11,6 +11,7 @@ from mkl_core.kernels.families import Kernel
 from mkl_core.kernels.lacking import filled, present
 from mkl_core.kernels.normalisation import gram_normalisation, normalise_features
 from mkl_core.kernels.preparation_limits import PreparationLimits
+from mkl_core.stats.weights import of_rows
 
 
 @dataclass(frozen=True)
@@ -81,6 +82,7 @@ def prepare(
     preparing: Array | None = None,
     normalize: str = "variance",
     limits: PreparationLimits | None = None,
+    weights: Array | None = None,
 ) -> tuple[PreparedKernel, Array]:
     """Prepare a kernel with ``points`` as its anchors.
 
@@ -92,6 +94,8 @@ def prepare(
         Centred with mean diagonal 1, or uncentred with trace 1.
     limits : PreparationLimits, optional
         Those of a model that was fitted earlier. By default, today's.
+    weights : array of shape (rows,), optional
+        How much each row counts in the centre and the scale.
 
     Returns
     -------
@@ -102,15 +106,16 @@ def prepare(
         nothing = ExplicitKernel(None, np.zeros(points.shape[1]), 0.0, points)
         return nothing, nothing.features(points)
     sample, centred, limits = points[preparing], normalize == "variance", limits or PreparationLimits.current()
-    target = 1.0 if centred else 1 / len(sample)
+    own = of_rows(weights, preparing)
+    target = 1.0 if centred else 1 / (len(sample) if own is None else own.sum())
     kernel = kernel.resolved_on_sample(sample, limits.width_rows)
     if kernel.linear or not kernel.definite:
         feature_map, features = None, sample
         if not kernel.linear:
-            feature_map, features = positive_part(kernel, sample, len(points), centred, limits.residual_trace)
-        explicit = ExplicitKernel(feature_map, *normalise_features(features, centred, target), points)
+            feature_map, features = positive_part(kernel, sample, len(points), centred, limits.residual_trace, own)
+        explicit = ExplicitKernel(feature_map, *normalise_features(features, centred, target, own), points)
         return explicit, explicit.features(points)
     gram = kernel(filled(points), filled(points))
-    averaging, means, gain = gram_normalisation(gram, preparing, centred, target)
+    averaging, means, gain = gram_normalisation(gram, preparing, centred, target, weights=weights)
     implicit = ImplicitKernel(kernel, points, averaging, means, gain)
     return implicit, implicit.centred(gram, means, present(points))

@@ -14,7 +14,7 @@ def principal_axes(design: Design) -> list[tuple[Array, Array]]:
     """For each kernel, the eigenvalues μ of K_j/n, largest first, and the rotation of Φ_j that goes with them."""
     axes = []
     for kernel in track(range(design.layout.n_kernels), "Measuring the spectra"):
-        factor = design.factor(kernel)
+        factor = design.scaled(design.factor(kernel))
         values, vectors = np.linalg.eigh(factor @ factor.T / factor.shape[1])
         kept = np.flatnonzero(values > 1e-13)[::-1]
         axes.append((values[kept], vectors[:, kept]))
@@ -28,10 +28,10 @@ def rotated(design: Design, axes: list[tuple[Array, Array]]) -> Design:
     basis = np.empty((len(owner), design.basis.shape[1]))
     for kernel, (_, rotation) in enumerate(axes):
         basis[layout.entries(kernel)] = rotation.T @ design.factor(kernel)
-    return Design(basis, layout)
+    return Design(basis, layout, design.weights)
 
 
-def adaptive_epsilon(spectrum: Array, n_rows: int, n_kernels: int, floor_constant: float = 1.0) -> float:
+def adaptive_epsilon(spectrum: Array, n_rows: float, n_kernels: int, floor_constant: float = 1.0) -> float:
     """The least e ≥ √(A·log(max(N, 2))/n) with γ(δ) ≤ eδ + e² for all δ in (0, 1].
 
     Here γ(δ) = (Σ_k min(μ_k, δ²) / n)^½, ``spectrum`` holds the μ_k and ``floor_constant`` is A.

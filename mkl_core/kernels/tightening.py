@@ -3,19 +3,22 @@
 import numpy as np
 
 from mkl_core.arrays import Array
+from mkl_core.stats.weights import of_rows
 
 
-def within_class_residuals(points: Array, codes: Array) -> Array:
+def within_class_residuals(points: Array, codes: Array, weights: Array | None = None) -> Array:
     residuals = points.copy()
     for code in np.unique(codes):
-        residuals[codes == code] -= points[codes == code].mean(axis=0)
+        residuals[codes == code] -= np.average(points[codes == code], axis=0, weights=of_rows(weights, codes == code))
     return residuals
 
 
-def tightening(residuals: Array, lam: float) -> tuple[Array, Array]:
+def tightening(residuals: Array, lam: float, weights: Array | None = None) -> tuple[Array, Array]:
     """Λ^(−½) for Λ = I + λ·S_w/n, as I + Vᵀ diag(shrink) V so that wide tables stay cheap. Returns V and shrink."""
     if lam == 0:
         return residuals[:0], np.zeros(0)
+    if weights is not None:
+        residuals = residuals * np.sqrt(weights / weights.mean())[:, None]
     _, singular, axes = np.linalg.svd(residuals, full_matrices=False)
     return axes, (1 + lam * singular**2 / len(residuals)) ** -0.5 - 1
 

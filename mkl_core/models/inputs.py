@@ -184,6 +184,14 @@ def row_weights_of(sample_weight: Any, n_rows: int) -> Array | None:
     return weights
 
 
+def counted_rows(frame: pd.DataFrame, y: Any, sample_weight: Any) -> tuple[pd.DataFrame, Any, Array | None, Array]:
+    """The table, target and weights without the rows of weight 0, and a mask of those that stay."""
+    if (weights := row_weights_of(sample_weight, len(frame))) is None or (weights == 1).all():
+        return frame, y, None, np.ones(len(frame), dtype=bool)
+    kept = weights > 0
+    return frame[kept], _one_per_row(y, len(frame))[kept], weights[kept], kept
+
+
 def signs(codes: Array, n_classes: int) -> Array:
     """±1 targets of shape (outputs, rows): one output for two classes, else each class against the rest."""
     outputs = np.array([1]) if n_classes == 2 else np.arange(n_classes)

@@ -1,6 +1,7 @@
 """Margin MKL with class tightening (Balasubramanian, Chakraborty and Panchanathan)."""
 
 from dataclasses import replace
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -24,6 +25,7 @@ from mkl_core.progress import track
 from mkl_core.resources import chunks, memory_budget, one_thread, require_memory
 from mkl_core.solvers.level import KernelStack, level_method
 from mkl_core.stats.moments import partialled_out
+from mkl_core.stats.weights import of_rows
 
 _LEAST_ROWS = 100
 
@@ -127,7 +129,7 @@ class MarginMKLClassifier(ClassifierMixin, inputs.TableEstimator):
         """
         return as_dictionary(self.kernels or margin_default()).resolve(frame)
 
-    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+    def fit(self, X: Any, y: Any, groups: Any = None, sample_weight: Any = None) -> Self:
         """Fit to labelled rows.
 
         Parameters
@@ -138,36 +140,39 @@ class MarginMKLClassifier(ClassifierMixin, inputs.TableEstimator):
             The labels, of at least two classes.
         groups : array of shape (rows,), optional
             Nothing is split, so they change nothing.
+        sample_weight : array of shape (rows,), optional
+            How many cases each row counts as. A whole number is so many repeats, and 0 drops the row.
 
         Returns
         -------
         self
             The fitted estimator.
         """
-        return self._weigh_beyond(X, y, None)
+        return self._weigh_beyond(X, y, None, sample_weight)
 
     @one_thread()
-    def _weigh_beyond(self, X: Any, y: Any, covariates: Array | None) -> Self:
+    def _weigh_beyond(self, X: Any, y: Any, covariates: Array | None, sample_weight: Any = None) -> Self:
         """Each kernel loses what the ``covariates`` (rows, terms) explain. Only the weights then mean anything."""
         check_number("lam", self.lam, 0)
         check_number("C", self.C, 0, above=True)
         check_number("tol", self.tol, 0, above=True)
         check_choice("normalize", self.normalize, ("variance", "trace"))
-        frame = self._training_frame(X)
+        frame, y, counts, _ = inputs.counted_rows(self._training_frame(X), y, sample_weight)
         self.classes_, codes = inputs.class_codes(y, len(frame))
         specs, schema = self.resolve(frame)
         sample = at_most(len(frame), _row_limit(specs, len(frame)), inputs.seed_of(self.random_state), codes)
         self.notes_ = []
         if len(sample) < len(frame):
             self.notes_.append(f"Margin MKL learned from a random {len(sample):,} of {len(frame):,} rows.")
-        rows, codes = schema.read(frame)[sample], codes[sample]
-        encoder = Encoder.fit(schema, rows, self.standardize, tame=True)
-        parts, stack = self._prepare(specs, encoder, encoder(rows), codes, schema.having(rows))
+        rows, codes, counts = schema.read(frame)[sample], codes[sample], of_rows(counts, sample)
+        encoder = Encoder.fit(schema, rows, self.standardize, tame=True, weights=counts)
+        parts, stack = self._prepare(specs, encoder, encoder(rows), codes, schema.having(rows), counts)
         if covariates is not None:
-            stack.features[:] = partialled_out(stack.features.T, covariates[sample]).T
+            beyond = partial(partialled_out, covariates=covariates[sample], weights=counts)
+            stack.features[:] = beyond(stack.features.T).T
             for gram in stack.grams:
-                gram[:] = partialled_out(partialled_out(gram, covariates[sample]).T, covariates[sample])
-        found = level_method(stack, inputs.signs(codes, len(self.classes_)), self.C, self.tol)
+                gram[:] = beyond(beyond(gram).T)
+        found = level_method(stack, inputs.signs(codes, len(self.classes_)), self.C, self.tol, counts)
         weights = found.machine.weights
         kept = np.flatnonzero(weights) if weights.any() else [0]
         self.metric_ = KernelMetric(encoder, [WeightedKernel(float(weights[j]), *parts[j]) for j in kept])
@@ -184,9 +189,15 @@ class MarginMKLClassifier(ClassifierMixin, inputs.TableEstimator):
         return [name for name, slot in self.metric_.encoder.slots.items() if slot.start in read]
 
     def _prepare(
-        self, specs: list[KernelSpec], encoder: Encoder, points: Array, codes: Array, having: dict[str | None, Array]
+        self,
+        specs: list[KernelSpec],
+        encoder: Encoder,
+        points: Array,
+        codes: Array,
+        having: dict[str | None, Array],
+        counts: Array | None,
     ) -> tuple[list[tuple[list[int], Array, Array, PreparedKernel, str | None]], KernelStack]:
-        residuals = within_class_residuals(points, codes)
+        residuals = within_class_residuals(points, codes, counts)
         whole = [j for j, spec in enumerate(specs) if spec.kernel.definite and not spec.kernel.linear]
         grams, slots = np.empty((len(whole), len(points), len(points))), iter(range(len(whole)))
         parts, features, owner = [], [points[:, :0]], list[int]()
@@ -194,15 +205,15 @@ class MarginMKLClassifier(ClassifierMixin, inputs.TableEstimator):
         for kernel, spec in enumerate(track(specs, "Preparing the kernels")):
             positions, have = encoder.positions(spec.columns), having.get(spec.source)
             if spec.columns not in projections:
-                own = residuals[:, positions]
+                own, weights = residuals[:, positions], counts if have is None else of_rows(counts, have)
                 if have is not None:
-                    own = within_class_residuals(points[:, positions][have], codes[have])
+                    own = within_class_residuals(points[:, positions][have], codes[have], weights)
                 # One column would only be rescaled, and an id is no measurement.
-                projections[spec.columns] = tightening(own, self.lam if len(positions) > 1 and len(own) else 0)
+                projections[spec.columns] = tightening(own, self.lam if len(positions) > 1 and len(own) else 0, weights)
             view = only(tighten(points[:, positions], *projections[spec.columns]), have)
-            prepared, values = prepare(spec.kernel, view, normalize=self.normalize)
+            prepared, values = prepare(spec.kernel, view, normalize=self.normalize, weights=counts)
             if have is not None:
-                gain = boost(have) ** (1 if isinstance(prepared, ExplicitKernel) else 2)
+                gain = boost(have, counts) ** (1 if isinstance(prepared, ExplicitKernel) else 2)
                 prepared, values = replace(prepared, gain=gain * prepared.gain), gain * values
             parts.append((positions, *projections[spec.columns], prepared, spec.source))
             if isinstance(prepared, ExplicitKernel):

@@ -13,6 +13,7 @@ from mkl_core.models.sparse_base import SparseEstimator
 from mkl_core.solvers.sparse.losses import LOSSES, Loss
 from mkl_core.stats import wild
 from mkl_core.stats.moments import mean_and_spread
+from mkl_core.stats.weights import repeats
 
 
 class SparseMKLClassifier(ClassifierMixin, SparseEstimator):
@@ -104,7 +105,9 @@ class SparseMKLClassifier(ClassifierMixin, SparseEstimator):
 
     classes_: Array
 
-    def _encode_target(self, y: Any, n_rows: int) -> tuple[Array, Array | None, dict[str, Any]]:
+    def _encode_target(
+        self, y: Any, n_rows: int, weights: Array | None = None
+    ) -> tuple[Array, Array | None, dict[str, Any]]:
         classes, codes = inputs.class_codes(y, n_rows)
         return inputs.signs(codes, len(classes)), codes, {"classes_": classes}
 
@@ -261,10 +264,12 @@ class SparseMKLRegressor(RegressorMixin, SparseEstimator):
     def _suits(self, loss: Loss | type[Loss]) -> bool:
         return loss.for_quantities
 
-    def _encode_target(self, y: Any, n_rows: int) -> tuple[Array, Array | None, dict[str, Any]]:
+    def _encode_target(
+        self, y: Any, n_rows: int, weights: Array | None = None
+    ) -> tuple[Array, Array | None, dict[str, Any]]:
         values = inputs.numeric_target(y, n_rows)
-        values = wild.tamed(values)
-        mean, spread = map(float, mean_and_spread(values))
+        values = wild.tamed(values, repeats(weights))
+        mean, spread = map(float, mean_and_spread(values, weights))
         scale = spread if values.min() < values.max() else 1.0
         return ((values - mean) / scale)[None], None, {"target_mean_": mean, "target_scale_": scale}
 

@@ -22,6 +22,7 @@ from mkl_core.resources import one_thread
 from mkl_core.solvers.sparse.losses import LOSSES, Loss
 from mkl_core.solvers.sparse.path import SOLVERS
 from mkl_core.solvers.sparse.penalties import PENALTIES, ElasticNet, Penalty
+from mkl_core.stats.weights import of_rows
 
 
 def penalty_from(penalty: str | Penalty, l1_ratio: float) -> Penalty:
@@ -56,7 +57,9 @@ class SparseEstimator(inputs.TableEstimator):
         self.find_groups = find_groups
         self.random_state = random_state
 
-    def _encode_target(self, y: Any, n_rows: int) -> tuple[Array, Array | None, dict[str, Any]]:
+    def _encode_target(
+        self, y: Any, n_rows: int, weights: Array | None = None
+    ) -> tuple[Array, Array | None, dict[str, Any]]:
         """Targets (outputs, rows), class codes if any, and the fitted attributes that undo the coding."""
         raise NotImplementedError
 
@@ -80,7 +83,7 @@ class SparseEstimator(inputs.TableEstimator):
         """
         return as_dictionary(self.kernels or sparse_default()).resolve(frame)
 
-    def task(self, X: Any, y: Any) -> SparseTask:
+    def task(self, X: Any, y: Any, sample_weight: Any = None) -> SparseTask:
         """The checked data and options of a fit, for studies that solve it many times.
 
         Parameters
@@ -89,6 +92,8 @@ class SparseEstimator(inputs.TableEstimator):
             The measurements. A DataFrame may hold gaps, categories and text.
         y : array of shape (rows,)
             The target, with no gaps.
+        sample_weight : array of shape (rows,), optional
+            How many cases each row counts as. A whole number is so many repeats, and 0 drops the row.
 
         Returns
         -------
@@ -105,14 +110,14 @@ class SparseEstimator(inputs.TableEstimator):
             raise InputError(
                 f"Newton's method needs a smooth loss. For {loss.name} loss, use the solver “auto” or “cvxpy”."
             )
-        frame = inputs.as_frame(X)
-        targets, codes, _ = self._encode_target(y, len(frame))
+        frame, y, weights, _ = inputs.counted_rows(inputs.as_frame(X), y, sample_weight)
+        targets, codes, _ = self._encode_target(y, len(frame), weights)
         specs, schema = self.resolve(frame)
         options = (loss, penalty, self.solver, self.tol, self.standardize, inputs.seed_of(self.random_state))
-        return SparseTask(specs, schema, schema.read(frame), targets, codes, *options)
+        return SparseTask(specs, schema, schema.read(frame), targets, codes, *options, weights=weights)
 
     @one_thread()
-    def path(self, X: Any, y: Any, epsilons: Iterable[float] | None = None) -> SparsePath:
+    def path(self, X: Any, y: Any, epsilons: Iterable[float] | None = None, sample_weight: Any = None) -> SparsePath:
         """Fit at many values of ε. It needs no `fit`, and leaves the estimator as it was.
 
         Parameters
@@ -124,6 +129,8 @@ class SparseEstimator(inputs.TableEstimator):
         epsilons : iterable of float, optional
             By default, 50 values from ε_max down to ε_max/100, or 12 where cvxpy does the solving. A very large
             problem gets 12, down to ε_max/20.
+        sample_weight : array of shape (rows,), optional
+            How many cases each row counts as. A whole number is so many repeats, and 0 drops the row.
 
         Returns
         -------
@@ -135,11 +142,11 @@ class SparseEstimator(inputs.TableEstimator):
             check_number("epsilon", epsilon, 0)
         if chosen == []:
             raise InputError("epsilons is empty. Give at least one value, or None for the default grid.")
-        fitter = PathFitter(self.task(X, y))
+        fitter = PathFitter(self.task(X, y, sample_weight))
         return fitter.path(fitter.grid() if chosen is None else np.array(chosen, dtype=float))
 
     @one_thread()
-    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+    def fit(self, X: Any, y: Any, groups: Any = None, sample_weight: Any = None) -> Self:
         """Choose ε if it is "cv", and fit at it.
 
         Parameters
@@ -150,6 +157,9 @@ class SparseEstimator(inputs.TableEstimator):
             The target, with no gaps.
         groups : array of shape (rows,), optional
             Each group stays within one fold when ε is cross-validated.
+        sample_weight : array of shape (rows,), optional
+            How many cases each row counts as. A whole number is so many repeats, and 0 drops the row. In
+            cross-validation a row stays whole, and its loss is weighted.
 
         Returns
         -------
@@ -157,8 +167,10 @@ class SparseEstimator(inputs.TableEstimator):
         """
         if self.epsilon != "cv":
             check_number("epsilon, unless it is “cv”,", self.epsilon, 0)
-        frame = self._training_frame(X)
-        task = self.task(frame, y)
+        frame, y, weights, kept = inputs.counted_rows(self._training_frame(X), y, sample_weight)
+        if groups is not None and not kept.all():
+            groups = of_rows(inputs.group_codes(groups, len(kept)), kept)
+        task = self.task(frame, y, weights)
         outcome = task.targets[0] if task.codes is None else task.codes
         group_codes, _, notes = groups_and_copies(frame, outcome, groups, self.find_groups and self.epsilon == "cv")
         fitter, epsilon = PathFitter(task), self.epsilon
@@ -166,12 +178,13 @@ class SparseEstimator(inputs.TableEstimator):
             validation = task.cross_validate(fitter.grid(), group_codes)
             epsilon = validation.epsilons[validation.chosen]
         self._fit = path = fitter.path(np.array([epsilon], dtype=float))
-        self.__dict__.update(self._encode_target(y, len(frame))[2])
+        self.__dict__.update(self._encode_target(y, len(frame), weights)[2])
         self.epsilon_, self.epsilon_max_ = float(epsilon), path.epsilon_max
         self.objective_, self.dual_gap_ = float(path.objectives[0]), float(path.gaps[0])
         self.weights_: pd.Series = path.weights.iloc[0].rename("weight")
         self.shares_: pd.Series = path.shares.iloc[0].rename("share")
-        self.feature_importances_ = column_shares(path, 0, task.rows).reindex(frame.columns, fill_value=0).to_numpy()
+        shares = column_shares(path, 0, task.rows, weights=weights)
+        self.feature_importances_ = shares.reindex(frame.columns, fill_value=0).to_numpy()
         self.notes_ = [*notes, *fitter.notes]
         return self
 

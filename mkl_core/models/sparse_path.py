@@ -17,10 +17,12 @@ from mkl_core.models.validation import CrossValidation
 from mkl_core.parallel import run_each
 from mkl_core.resources import chunks, one_thread
 from mkl_core.solvers.sparse.losses import Loss
+from mkl_core.solvers.sparse.losses.weighted import weighted
 from mkl_core.solvers.sparse.path import PathSolver
 from mkl_core.solvers.sparse.penalties import Penalty
 from mkl_core.solvers.sparse.ties import TieBreaker
 from mkl_core.stats.moments import partialled_out
+from mkl_core.stats.weights import of_rows
 
 N_FOLDS = 5
 _DEPTH = 100
@@ -120,7 +122,8 @@ class SparseTask:
     """Rows, targets (outputs, rows) and options: all that a fit needs, before anything is learned.
 
     With ``covariates`` (rows, terms), every feature loses the part of it that they explain, so a kernel is weighed by
-    what it adds to them. Under the squared loss, that is the same as fitting them with no penalty.
+    what it adds to them. Under the squared loss, that is the same as fitting them with no penalty. The rows'
+    ``weights`` are above 0.
     """
 
     specs: list[KernelSpec]
@@ -135,6 +138,7 @@ class SparseTask:
     standardize: bool
     seed: int
     covariates: Array | None = None
+    weights: Array | None = None
 
     @property
     def conic(self) -> bool:
@@ -142,14 +146,21 @@ class SparseTask:
         return not self.loss.smooth or self.solver == "cvxpy"
 
     def on(self, rows: Array) -> "SparseTask":
-        codes, covariates = (None if held is None else held[rows] for held in (self.codes, self.covariates))
-        return replace(self, rows=self.rows[rows], targets=self.targets[:, rows], codes=codes, covariates=covariates)
+        codes, covariates, weights = (of_rows(held, rows) for held in (self.codes, self.covariates, self.weights))
+        return replace(
+            self,
+            rows=self.rows[rows],
+            targets=self.targets[:, rows],
+            codes=codes,
+            covariates=covariates,
+            weights=weights,
+        )
 
     def design(self) -> tuple[FactoredDictionary, Design]:
-        encoder = Encoder.fit(self.schema, self.rows, self.standardize, tame=True)
-        factored, design = build_design(self.specs, encoder, self.rows, self.seed)
+        encoder = Encoder.fit(self.schema, self.rows, self.standardize, tame=True, weights=self.weights)
+        factored, design = build_design(self.specs, encoder, self.rows, self.seed, self.weights)
         if self.covariates is not None:
-            design.basis[:] = partialled_out(design.basis, self.covariates)
+            design.basis[:] = partialled_out(design.basis, self.covariates, self.weights)
         return factored, design
 
     def cross_validate(self, epsilons: Array, groups: Array | None) -> CrossValidation:
@@ -158,7 +169,8 @@ class SparseTask:
         held_out = [folds == fold for fold in np.unique(folds)]
         losses = run_each(_held_out_losses, [(self, fold, epsilons) for fold in held_out], "Choosing ε")
         units = np.arange(len(folds)) if groups is None else groups
-        return CrossValidation.of(epsilons, losses, np.concatenate([units[fold] for fold in held_out]))
+        order = np.argsort(folds, kind="stable")
+        return CrossValidation.of(epsilons, losses, units[order], of_rows(self.weights, order))
 
 
 class PathFitter:
@@ -195,8 +207,8 @@ class PathFitter:
         having = self._task.schema.having(self._task.rows)
         for kernel, spec in enumerate(self._task.specs):
             if describe and (have := having.get(spec.source)) is not None and have.any():
-                norms[:, kernel] *= boost(have)  # both as on the rows that have the source
-                sizes[:, kernel] /= np.sqrt(have.mean())
+                norms[:, kernel] *= boost(have, self._task.weights)  # both as on the rows that have the source
+                sizes[:, kernel] /= np.sqrt(np.average(have, weights=self._task.weights))
         names = pd.Index([spec.name for spec in self._task.specs], name="kernel")
         weights, shares = (
             pd.DataFrame(_as_shares(values), index=pd.Index(epsilons, name="epsilon"), columns=names)
@@ -223,7 +235,7 @@ class PathFitter:
             alike = np.flatnonzero(used & (ranks == rank))
             for part in chunks(len(alike), rank * max(basis.shape[1], coefs[..., 0].size)):
                 entries = layout.starts[alike[part], None] + np.arange(rank)
-                features = basis[layout.feature[entries]]
+                features = self._design.scaled(basis[layout.feature[entries]])
                 beta = (coefs[..., entries] * layout.scale[entries]).reshape(-1, *entries.shape).swapaxes(0, 1)
                 by_output = np.einsum("kpr,kpr->pk", beta @ (features @ features.swapaxes(1, 2)), beta)
                 squares[:, alike[part]] = by_output.reshape(len(coefs), -1, len(entries)).sum(axis=1)
@@ -239,11 +251,14 @@ def _held_out_losses(task: SparseTask, held_out: Array, epsilons: Array) -> Arra
     """Of shape (1 + points, rows): first a constant's losses, then those at each ε."""
     training, targets = task.on(~held_out), task.targets[:, held_out]
     path = PathFitter(training).path(epsilons, describe=False)
-    constant = np.broadcast_to(task.loss.best_constant(training.targets)[:, None], (1, *targets.shape))
+    intercepts = weighted(task.loss, training.weights).best_constant(training.targets)
+    constant = np.broadcast_to(intercepts[:, None], (1, *targets.shape))
     decisions = path.decisions(_within_reach(task.rows[held_out], training.rows, path.factored.encoder))
     if task.covariates is not None:
         fitted = path.decisions(training.rows) - path.intercepts[:, :, None]
-        decisions -= fitted @ np.linalg.pinv(task.covariates[~held_out], 1e-8).T @ task.covariates[held_out].T
+        roots = np.ones(len(training.rows)) if training.weights is None else np.sqrt(training.weights)
+        inverse = np.linalg.pinv(task.covariates[~held_out] * roots[:, None], 1e-8) * roots
+        decisions -= fitted @ inverse.T @ task.covariates[held_out].T
     return task.loss.by_row(targets, np.concatenate([constant, decisions]))
 
 

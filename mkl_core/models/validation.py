@@ -24,15 +24,22 @@ class CrossValidation:
     p_value: float
 
     @classmethod
-    def of(cls, epsilons: Array, by_fold: list[Array], units: Array) -> "CrossValidation":
-        """From each fold's losses, of shape (1 + points, rows) with the constant's first, and those rows' groups."""
-        means, pooled = np.array([fold[1:].mean(axis=1) for fold in by_fold]), np.hstack(by_fold)
+    def of(cls, epsilons: Array, by_fold: list[Array], units: Array, weights: Array | None = None) -> "CrossValidation":
+        """From each fold's losses, of shape (1 + points, rows) with the constant's first, and those rows' groups.
+
+        ``weights`` make the means a population's. They add no rows, so the errors are sandwich estimates.
+        """
+        weights = np.ones(len(units)) if weights is None else weights / weights.mean()
+        parts = np.split(weights, np.cumsum([fold.shape[1] for fold in by_fold])[:-1])
+        means = np.array([np.average(fold[1:], axis=1, weights=own) for fold, own in zip(by_fold, parts, strict=True)])
+        pooled = np.hstack(by_fold)
         constant, by_row = pooled[0], pooled[1:]
+        losses = (weights * by_row).mean(axis=1)
+        spreads = np.sqrt(((weights * (by_row - losses[:, None])) ** 2).mean(axis=1))
         # Five stratified folds understate the error, and rows in groups do too, so the larger estimate is taken.
-        errors = np.maximum(means.std(axis=0, ddof=1) / len(means) ** 0.5, by_row.std(axis=1) / len(units) ** 0.5)
-        losses = by_row.mean(axis=1)
-        gains = constant - by_row[losses.argmin()]
-        return cls(epsilons, losses, errors, float(gains.mean()), _paired_p_value(gains, units))
+        errors = np.maximum(means.std(axis=0, ddof=1) / len(means) ** 0.5, spreads / len(units) ** 0.5)
+        gains = weights * (constant - by_row[losses.argmin()])
+        return cls(epsilons, losses, errors, float(gains.mean()), _paired_p_value(gains, units, weights))
 
     @property
     def best(self) -> int:
@@ -54,9 +61,9 @@ class CrossValidation:
         return max(int(np.argmax(self.losses <= self.losses[self.best] + allowance)), 1)
 
 
-def _paired_p_value(gains: Array, units: Array) -> float:
+def _paired_p_value(gains: Array, units: Array, weights: Array) -> float:
     """Rows of one group are not independent, so the error comes from the groups' totals."""
-    totals = np.bincount(np.unique(units, return_inverse=True)[1], gains - gains.mean())
+    totals = np.bincount(np.unique(units, return_inverse=True)[1], gains - weights * gains.mean())
     if gains.mean() <= 1e-12:
         return 1.0
     error = np.sqrt(totals @ totals * len(totals) / (len(totals) - 1))

@@ -68,14 +68,19 @@ class LevelResult:
     bounds: Array
 
 
-def level_method(stack: KernelStack, targets: Array, C: float, tol: float = 1e-3) -> LevelResult:
-    """Alternate SVM solves with projections onto the level set of the cutting planes, until the bounds meet."""
+def level_method(
+    stack: KernelStack, targets: Array, C: float, tol: float = 1e-3, counts: Array | None = None
+) -> LevelResult:
+    """Alternate SVM solves with projections onto the level set of the cutting planes, until the bounds meet.
+
+    ``counts`` are the rows' weights, which multiply C.
+    """
     usable = stack.quadratics(np.random.default_rng(0).normal(size=(1, targets.shape[1]))) > 0
     if not usable.any():
-        machine = _fit_machine(stack, targets, C, np.zeros(stack.n_kernels))
+        machine = _fit_machine(stack, targets, C, counts, np.zeros(stack.n_kernels))
         return LevelResult(machine, 0.0, np.full((1, 2), machine.primal))
     weights = usable / usable.sum()
-    best = machine = _fit_machine(stack, targets, C, weights)
+    best = machine = _fit_machine(stack, targets, C, counts, weights)
     planes, bounds, lower = [], [], -np.inf
     for step in range(MAX_STEPS):
         checkpoint()
@@ -86,7 +91,7 @@ def level_method(stack: KernelStack, targets: Array, C: float, tol: float = 1e-3
         lower = max(lower, floor * best.primal)
         bounds.append((lower, best.primal))
         if best.primal - lower <= tol * best.primal or step == MAX_STEPS - 1:
-            final = _pruned(stack, targets, C, best)
+            final = _pruned(stack, targets, C, counts, best)
             gap = max(1 - lower / final.primal, 0.0)
             if gap <= tol:
                 break
@@ -94,7 +99,7 @@ def level_method(stack: KernelStack, targets: Array, C: float, tol: float = 1e-3
         projected = _project(weights[usable], model, level)
         weights = np.zeros(stack.n_kernels)
         weights[usable] = lowest if projected is None else projected
-        machine = _fit_machine(stack, targets, C, weights)
+        machine = _fit_machine(stack, targets, C, counts, weights)
     else:
         warnings.warn(
             f"Margin MKL stopped with a relative gap of {gap:.2e}, above the tolerance of {tol:.0e}. "
@@ -105,22 +110,22 @@ def level_method(stack: KernelStack, targets: Array, C: float, tol: float = 1e-3
     return LevelResult(final, gap, np.array(bounds))
 
 
-def _fit_machine(stack: KernelStack, targets: Array, C: float, weights: Array) -> Machine:
+def _fit_machine(stack: KernelStack, targets: Array, C: float, counts: Array | None, weights: Array) -> Machine:
     gram = stack.combined(weights)
     coefs, intercepts = np.zeros_like(targets), np.zeros(len(targets))
     with config_context(assume_finite=True, skip_parameter_validation=True):
         for output, signs in enumerate(targets):
-            svm = SVC(C=C, kernel="precomputed", tol=1e-5 / max(C, 1)).fit(gram, signs)
+            svm = SVC(C=C, kernel="precomputed", tol=1e-5 / max(C, 1)).fit(gram, signs, counts)
             coefs[output, svm.support_], intercepts[output] = svm.dual_coef_[0], svm.intercept_[0]
     quadratics = stack.quadratics(coefs)
-    slack = np.maximum(0, 1 - targets * (coefs @ gram + intercepts[:, None])).sum()
-    primal = float(weights @ quadratics / 2 + C * slack)
+    slack = np.maximum(0, 1 - targets * (coefs @ gram + intercepts[:, None]))
+    primal = float(weights @ quadratics / 2 + C * (slack if counts is None else slack * counts).sum())
     return Machine(weights, coefs, intercepts, np.abs(coefs).sum() - quadratics / 2, primal)
 
 
-def _pruned(stack: KernelStack, targets: Array, C: float, machine: Machine) -> Machine:
+def _pruned(stack: KernelStack, targets: Array, C: float, counts: Array | None, machine: Machine) -> Machine:
     kept = np.where(machine.weights < min(_LEAST_WEIGHT, machine.weights.max()), 0, machine.weights)
-    return machine if (kept == machine.weights).all() else _fit_machine(stack, targets, C, kept / kept.sum())
+    return machine if (kept == machine.weights).all() else _fit_machine(stack, targets, C, counts, kept / kept.sum())
 
 
 def _lowest_point(planes: Array) -> tuple[float, Array]:

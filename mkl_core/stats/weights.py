@@ -44,7 +44,7 @@ def at_prevalence(weights: Array | None, events: Array, prevalence: float) -> Ar
     return weights * np.where(events, prevalence / share, (1 - prevalence) / (1 - share)) / weights.mean()
 
 
-def of_rows(weights: Array | None, rows: Array) -> Array | None:
+def of_rows(weights: Array | None, rows: Array | slice) -> Array | None:
     return None if weights is None else weights[rows]
 
 
@@ -63,3 +63,8 @@ def median(values: Array, weights: Array | None) -> float:
     return float(
         np.median(values) if weights is None else np.quantile(values, 0.5, weights=weights, method="inverted_cdf")
     )
+
+
+def repeats(weights: Array | None) -> Array | None:
+    """Whole weights, which are repeated rows. Others do not say how often a value was seen, and give None."""
+    return None if weights is None or (weights % 1).any() else weights

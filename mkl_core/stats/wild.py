@@ -16,26 +16,31 @@ _OTHERS_EACH = 8
 _COLUMNS_NAMED = 5
 
 
-def bounds(values: Array) -> tuple[float, float]:
-    """The least and the most that a column's values count as. A side with no wild value has an infinite bound."""
-    ordered = np.sort(values[np.isfinite(values)])
-    if not ordered.size:
+def bounds(values: Array, counts: Array | None = None) -> tuple[float, float]:
+    """The least and the most that a column's values count as. A side with no wild value has an infinite bound.
+
+    ``counts`` says how many times each value was seen.
+    """
+    finite = np.isfinite(values)
+    if not (ordered := np.sort(values[finite])).size:
         return -np.inf, np.inf
+    counts = np.ones(len(ordered)) if counts is None else counts[finite][np.argsort(values[finite])]
     # In a column that is nearly all one value, the rest are the measurement and no mistake.
-    varying = np.count_nonzero(ordered != ordered[len(ordered) // 2])
-    few = min(max(_FEW, int(_FEW_SHARE * len(ordered))), int(varying) // _OTHERS_EACH)
-    return -_upper_bound(-ordered[::-1], few), _upper_bound(ordered, few)
+    varying = counts @ (ordered != ordered[np.searchsorted(counts.cumsum(), counts.sum() // 2, "right")])
+    few = min(max(_FEW, int(_FEW_SHARE * counts.sum())), int(varying) // _OTHERS_EACH)
+    return -_upper_bound(-ordered[::-1], counts[::-1], few), _upper_bound(ordered, counts, few)
 
 
-def tamed(values: Array) -> Array:
+def tamed(values: Array, counts: Array | None = None) -> Array:
     """A column with each wild value replaced by the nearest of the others."""
-    return np.clip(values, *bounds(values))
+    return np.clip(values, *bounds(values, counts))
 
 
-def _upper_bound(ordered: Array, few: int) -> float:
-    top = ordered[-few - 1 :]
+def _upper_bound(ordered: Array, counts: Array, few: int) -> float:
+    low, high = np.searchsorted(counts.cumsum(), [few, counts.sum() - few - 1], "right")
+    top = ordered[high:]
     with np.errstate(over="ignore"):
-        ranges = top[:-1] - ordered[few]
+        ranges = top[:-1] - ordered[low]
         breaks = np.flatnonzero((np.diff(top) > GAP * ranges) & (ranges > 0))
     return float(top[breaks[0]]) if breaks.size else np.inf
 

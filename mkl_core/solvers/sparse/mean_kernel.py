@@ -15,7 +15,7 @@ def solve_mean_kernel(problem: Problem, tolerance: float) -> Solution:
     """Fit the machine, and split it into each kernel's β_j = (n/N) Φ_jᵀα."""
     basis, layout, targets = problem.design.basis, problem.design.layout, problem.targets
     loss, n_rows = problem.loss, targets.shape[1]
-    share = n_rows / layout.n_kernels
+    share = problem.design.n_cases / layout.n_kernels
     variances = share * layout.by_feature(layout.scale2)
 
     def certified(correlation: Array, intercepts: Array, alpha: Array | None = None) -> Solution:
@@ -32,7 +32,8 @@ def solve_mean_kernel(problem: Problem, tolerance: float) -> Solution:
 
     intercepts = loss.best_constant(targets)
     if loss.quadratic:
-        return certified(correlations([RidgeSystem(basis, targets - intercepts[:, None], n_rows)]), intercepts)
+        scaled, centred = map(problem.design.scaled, (basis, targets - intercepts[:, None]))
+        return certified(correlations([RidgeSystem(scaled, centred, n_rows)]), intercepts)
 
     if not loss.smooth:
         require_memory(16.0 * n_rows**2, f"{loss.label} loss on {n_rows:,} rows", "Use squared or logistic loss.")

@@ -17,6 +17,7 @@ from mkl_core.resources import require_memory
 from mkl_core.solvers.sparse.certificate import Problem, Solution
 from mkl_core.solvers.sparse.conic import solve_on_working_set, solve_whole
 from mkl_core.solvers.sparse.losses import Loss
+from mkl_core.solvers.sparse.losses.weighted import weighted
 from mkl_core.solvers.sparse.mean_kernel import solve_mean_kernel
 from mkl_core.solvers.sparse.newton import Weighting, minimise
 from mkl_core.solvers.sparse.penalties import Penalty
@@ -43,7 +44,7 @@ class PathSolver:
     """
 
     def __init__(self, design: Design, targets: Array, loss: Loss, penalty: Penalty, solver: str, tol: float) -> None:
-        self._whole = solver == "cvxpy"
+        self._whole, loss = solver == "cvxpy", weighted(loss, design.weights)
         if self._whole or not loss.smooth:
             features = len(design.basis) if self._whole else min(len(design.basis), 500)
             what = f"{'The cvxpy solver' if loss.smooth else f'{loss.label} loss'} on {targets.shape[1]:,} rows"
@@ -105,8 +106,10 @@ class PathSolver:
         """Stride down to each ε. Once rounding halts the descent, the best of the last fits stands for the rest."""
         problem, solution, halted = self._problem, self._empty, False
         if problem.loss.quadratic:
-            centred = problem.targets - solution.intercepts[:, None]
-            systems = [RidgeSystem(problem.design.basis, centred, centred.shape[1], self._uniform_blocks())]
+            basis, centred = map(
+                self._plain.design.scaled, (problem.design.basis, problem.targets - solution.intercepts[:, None])
+            )
+            systems = [RidgeSystem(basis, centred, centred.shape[1], self._uniform_blocks())]
         history = [(self.epsilon_max, Weighting.empty(problem.design.layout.n_kernels))]
         for goal in epsilons:
             while history[-1][0] > goal and not halted:
@@ -156,7 +159,9 @@ class PathSolver:
             fit = (solution.coefs, problem.fitted(solution.coefs, solution.intercepts))
             if self._excess(epsilon, *fit) >= 0:
                 break
-            epsilon, certain = brentq(self._excess, epsilon, 2 * bound, args=fit), True
+            last, epsilon, certain = epsilon, brentq(self._excess, epsilon, 2 * bound, args=fit), True
+            if epsilon <= last * (1 + 1e-7):  # a gap that rounding keeps open would have it go round for ever
+                break
         return epsilon
 
     def _excess(self, epsilon: float, coefs: Array, fitted: Array) -> float:

@@ -55,25 +55,28 @@ def curve_of(
     study: RelevanceStudy, name: str, towards: str | None = None, refits: list[SparsePath] | None = None
 ) -> Curve:
     task, X = study.task, study.dataset.X
+    cases = pd.Series(1 if task.weights is None else task.weights, range(len(X)))
     if task.schema.kinds[name] == "category":
         words = pd.Series(task.rows.words[:, task.schema.word_columns.index(name)])
         levels = words[words != ""].value_counts().iloc[:_LEVELS].sort_index()
         grid, counts = levels.index.to_numpy(dtype=object), levels.to_numpy()
+        shares = cases.groupby(words).sum()[levels.index].to_numpy()
     else:
         seen = pd.Series(wild.tamed(task.rows.numbers[:, task.schema.number_columns.index(name)])).dropna()
         # One wild cell would otherwise squeeze the rest of the curve into a corner.
         inner = seen[seen.between(*seen.quantile([0.005, 0.995], interpolation="nearest"))]
         seen = inner if inner.nunique() > _LEVELS else seen
         grid = np.unique(seen) if seen.nunique() <= _LEVELS else np.linspace(seen.min(), seen.max(), _STEPS)
-        counts = np.bincount(np.searchsorted((grid[1:] + grid[:-1]) / 2, seen), minlength=len(grid))
+        nearest = np.searchsorted((grid[1:] + grid[:-1]) / 2, seen)
+        counts, shares = (np.bincount(nearest, each, len(grid)) for each in (None, cases[seen.index]))
     filled = X.iloc[np.zeros(len(grid), dtype=int)].reset_index(drop=True)
     filled[name] = grid
     probes = task.schema.read(filled)
     towards, output, gain = study.dataset.outcome.contrast(towards)
 
     def centred(path: SparsePath, point: int) -> Array:
-        values = gain * column_curve(path, point, name, probes, task.rows)[:, output]
-        return values - np.average(values, weights=counts)
+        values = gain * column_curve(path, point, name, probes, task.rows, task.weights)[:, output]
+        return values - np.average(values, weights=shares)
 
     # Halves of a sample vary about as much among themselves as whole samples would.
     margin = 2 * abs(gain) * np.std([centred(refit, 0) / gain for refit in refits], axis=0, ddof=1) if refits else None

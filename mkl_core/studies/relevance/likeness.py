@@ -89,7 +89,7 @@ def likeness_study(frame: pd.DataFrame, settings: Settings, *priority: int) -> L
             "kernel": [spec.name for spec in task.specs],
             "rank": [len(values) for values in spectra],
             "decay β": [decay(values) for values in spectra],
-            "ε̂": [adaptive_epsilon(values, len(task.rows), count) for values in spectra],
+            "ε̂": [adaptive_epsilon(values, design.n_cases, count) for values in spectra],
             "negative share": [factored.maps[j].negative_share if j in factored.maps else 0.0 for j in range(count)],
         }
     )
@@ -110,7 +110,7 @@ def weightiest(weights: pd.DataFrame) -> tuple[int, ...]:
 
 def _task(frame: pd.DataFrame, settings: Settings) -> SparseTask:
     dataset = dataset_of(frame, settings)
-    return sparse_estimator(settings, dataset.task).task(dataset.X, dataset.y)
+    return sparse_estimator(settings, dataset.task).task(dataset.X, dataset.y, dataset.weights)
 
 
 def _plane(alignment: Array) -> Array:

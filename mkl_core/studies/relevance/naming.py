@@ -28,8 +28,9 @@ def adds(task: SparseTask, groups: Array | None, name: str, given: str | None = 
     if given is not None:
         known = np.hstack([known, shapes := _shapes(task, given)])
         trials.append((added[:, :2, None] * shapes[:, None, :2]).reshape(len(added), -1))
-    known = orth(known)
-    residuals = task.targets.T - known @ (known.T @ task.targets.T)
+    roots = np.ones((len(known), 1)) if task.weights is None else np.sqrt(task.weights / task.weights.mean())[:, None]
+    known, targets, trials = orth(roots * known), roots * task.targets.T, [roots * trial for trial in trials]
+    residuals = targets - known @ (known.T @ targets)
     least = 1.0
     for trial in trials:
         for residual in residuals.T:

@@ -102,7 +102,8 @@ class RelevanceStudy(Worded):
             home = {column: name for name, columns in (sources or {}).items() for column in columns}
             loose = np.array([not spec.source for spec in self.specs])
             names = list(dict.fromkeys(name for spec in self.specs if not spec.source for name in spec.columns))
-            split = column_shares(self.path, self.point, self.task.rows, loose)[names] * self.weights[loose].sum()
+            shares = column_shares(self.path, self.point, self.task.rows, loose, self.task.weights)
+            split = shares[names] * self.weights[loose].sum()
             owners = [*(spec.source for spec in self.specs if spec.source), *(home.get(name, name) for name in names)]
             totals = pd.Series([*self.weights[~loose], *split], owners).groupby(level=0, sort=False).sum()
         return totals.rename("weight").rename_axis(by).sort_values(ascending=False, kind="stable")
@@ -117,7 +118,7 @@ class RelevanceStudy(Worded):
     @cached_property
     @one_thread()
     def _column_shares(self) -> pd.Series:
-        return column_shares(self.path, self.point, self.task.rows)
+        return column_shares(self.path, self.point, self.task.rows, weights=self.task.weights)
 
     @property
     def subjects(self) -> Array:
@@ -136,7 +137,7 @@ class RelevanceStudy(Worded):
 def path_study(frame: pd.DataFrame, settings: Settings, *extra: float) -> RelevanceStudy:
     """The path alone, with round values of ε, the panels' and any ``extra`` among its points."""
     dataset = dataset_of(frame, settings)
-    task = sparse_estimator(settings, dataset.task).task(dataset.X, dataset.y)
+    task = sparse_estimator(settings, dataset.task).task(dataset.X, dataset.y, dataset.weights)
     fitter = PathFitter(task := replace(task, covariates=covariates_of(dataset, settings)))
     grid = fitter.grid()
     readable = [] if task.conic or fitter.large else round_values(grid[-1], grid[0])

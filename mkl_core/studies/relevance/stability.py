@@ -90,7 +90,8 @@ def _chosen(task: SparseTask, groups: Array | None, seed: int, epsilons: Array) 
     half = random_part(len(task.rows), 0.5, seed, task.codes, groups)
     real = task.on(half)
     donors = real.on(_shuffle(np.arange(half.sum()) if groups is None else groups[half], seed))
-    shuffled = replace(real, targets=donors.targets, codes=donors.codes)
+    # A weight goes with its label, or the shuffle would change how common each class is.
+    shuffled = replace(real, targets=donors.targets, codes=donors.codes, weights=donors.weights)
     return [PathFitter(each).path(epsilons).weights.to_numpy() > 0 for each in (real, shuffled)]
 
 

@@ -52,7 +52,7 @@ def tightening_study(frame: pd.DataFrame, settings: Settings) -> TighteningStudy
     if dataset.task == "regression":
         raise InputError(f"Class tightening needs classes, and “{dataset.target}” is a quantity. Use sparsity (ε).")
     model = margin_estimator(settings, settings.kernels)._weigh_beyond(
-        dataset.X, dataset.y, covariates_of(dataset, settings)
+        dataset.X, dataset.y, covariates_of(dataset, settings), dataset.weights
     )
     specs, schema = model.resolve(dataset.X)
     n_single = untightened(specs, schema)

@@ -16,7 +16,8 @@ class Loss(Term, ABC):
 
     A smooth loss needs `values`, `derivative`, `curvature` and `dual_values`. Classes are coded as ±1, and a quantity
     is standardised. For parameters, write it as a frozen dataclass whose fields have defaults, and check their ranges
-    in ``__post_init__``.
+    in ``__post_init__``. Weighted rows need nothing more, except that a `kernel_machine` must take ``weights``, which
+    have a mean of 1.
 
     Attributes
     ----------
@@ -57,24 +58,25 @@ class Loss(Term, ABC):
         """The chance that each target is +1."""
         raise InputError(f"The loss “{self.name}” gives no probabilities. Use logistic loss.")
 
-    def conic(self, cp: Any, targets: Array, fitted: Any) -> Any:
+    def conic(self, cp: Any, targets: Array, fitted: Any, weights: Array | None = None) -> Any:
         """Σ ℓ(y, f) as an expression of the module ``cp``, which is cvxpy."""
         remedy = "Add one, or use the solver “auto”." if self.smooth else "Add one."
         raise InputError(f"The loss “{self.name}” has no `conic` method, which states it for cvxpy. {remedy}")
 
-    def kernel_machine(self, gram: Array, targets: Array) -> tuple[Array, Array]:
+    def kernel_machine(self, gram: Array, targets: Array, weights: Array | None = None) -> tuple[Array, Array]:
         """α and the intercepts that minimise L_n + ‖f‖²/2n in one kernel. Only a loss that is not smooth needs it."""
         raise InputError(f"The loss “{self.name}” has no `kernel_machine` method, which ε = 0 needs. Use an ε above 0.")
 
-    def best_constant(self, targets: Array) -> Array:
+    def best_constant(self, targets: Array, weights: Array | None = None) -> Array:
         """The intercepts of the model with no kernel."""
 
         def total(constant: float, output: Array) -> float:
-            return float(self.values(output[None], np.full((1, len(output)), constant)).sum())
+            values = self.values(output[None], np.full((1, len(output)), constant))
+            return float((values if weights is None else weights * values).sum())
 
         return np.array([minimize_scalar(total, args=(output,), tol=1e-12).x for output in targets])
 
-    def feasible(self, targets: Array, alpha: Array) -> Array:
+    def feasible(self, targets: Array, alpha: Array, weights: Array | None = None) -> Array:
         """A nearby α that sums to 0, as the free intercept demands.
 
         The heavier sign is scaled down. That stays in the dual's domain, which is an interval around 0.
@@ -100,8 +102,13 @@ class Loss(Term, ABC):
         return float(self.dual_values(targets, targets.shape[1] * alpha).sum()) / targets.shape[1]
 
 
-class MarginLoss(Loss):
-    """A loss of the margin yf whose slope lies in [−1, 0], so that the dual's domain is 0 ≤ nyα ≤ 1."""
+def conic_sum(cp: Any, cells: Any, weights: Array | None) -> Any:
+    return cp.sum(cells if weights is None else cells @ weights)
 
-    def feasible(self, targets: Array, alpha: Array) -> Array:
-        return super().feasible(targets, targets * np.clip(targets * alpha, 0, 1 / targets.shape[1]))
+
+class MarginLoss(Loss):
+    """A loss of the margin yf whose slope lies in [−1, 0], so that the dual's domain is 0 ≤ nyα ≤ w."""
+
+    def feasible(self, targets: Array, alpha: Array, weights: Array | None = None) -> Array:
+        most = (1 if weights is None else weights) / targets.shape[1]
+        return super().feasible(targets, targets * np.clip(targets * alpha, 0, most))

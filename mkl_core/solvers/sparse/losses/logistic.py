@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import entr, expit
 
 from mkl_core.arrays import Array
-from mkl_core.solvers.sparse.losses.base import MarginLoss
+from mkl_core.solvers.sparse.losses.base import MarginLoss, conic_sum
 
 
 class Logistic(MarginLoss):
@@ -32,8 +32,8 @@ class Logistic(MarginLoss):
     def probabilities(self, fitted: Array) -> Array:
         return expit(fitted)
 
-    def conic(self, cp: Any, targets: Array, fitted: Any) -> Any:
-        return cp.sum(cp.logistic(-cp.multiply(targets, fitted)))
+    def conic(self, cp: Any, targets: Array, fitted: Any, weights: Array | None = None) -> Any:
+        return conic_sum(cp, cp.logistic(-cp.multiply(targets, fitted)), weights)
 
-    def best_constant(self, targets: Array) -> Array:
-        return 2 * np.arctanh(np.clip(targets.mean(axis=1), -1 + 1e-12, 1 - 1e-12))
+    def best_constant(self, targets: Array, weights: Array | None = None) -> Array:
+        return 2 * np.arctanh(np.clip(np.average(targets, axis=1, weights=weights), -1 + 1e-12, 1 - 1e-12))

@@ -27,11 +27,12 @@ class Squared(Loss):
     def dual_values(self, targets: Array, residuals: Array) -> Array:
         return residuals * (targets - residuals / 2)
 
-    def conic(self, cp: Any, targets: Array, fitted: Any) -> Any:
-        return cp.sum_squares(targets - fitted) / 2
+    def conic(self, cp: Any, targets: Array, fitted: Any, weights: Array | None = None) -> Any:
+        misses = targets - fitted
+        return cp.sum_squares(misses if weights is None else cp.multiply(np.sqrt(weights)[None], misses)) / 2
 
-    def best_constant(self, targets: Array) -> Array:
-        return targets.mean(axis=1)
+    def best_constant(self, targets: Array, weights: Array | None = None) -> Array:
+        return np.average(targets, axis=1, weights=weights)
 
-    def feasible(self, targets: Array, alpha: Array) -> Array:
-        return alpha - alpha.mean(axis=1, keepdims=True)
+    def feasible(self, targets: Array, alpha: Array, weights: Array | None = None) -> Array:
+        return alpha - (1 if weights is None else weights) * alpha.mean(axis=1, keepdims=True)

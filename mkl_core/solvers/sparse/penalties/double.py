@@ -38,7 +38,9 @@ class DoublePenalty(Penalty):
         )
         axes = principal_axes(design)
         turned, (spectra, rotations) = rotated(design, axes), zip(*axes, strict=True)
-        adaptive = np.array([adaptive_epsilon(values, n_rows, n_kernels) for values in spectra])[turned.layout.owner]
+        adaptive = np.array([adaptive_epsilon(values, design.n_cases, n_kernels) for values in spectra])[
+            turned.layout.owner
+        ]
         prepared, _ = super().prepare(turned)
         return prepared.holding(spectrum=np.concatenate(spectra), adaptive=adaptive, rotations=list(rotations)), turned
 
