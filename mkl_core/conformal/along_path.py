@@ -19,7 +19,7 @@ from mkl_core.conformal.guarantee import calibration_groups, guarantee_with
 from mkl_core.conformal.pvalues import margin_scores
 from mkl_core.conformal.reference import Reference
 from mkl_core.conformal.regression import held_out_part
-from mkl_core.conformal.weighting import WeightedRanks, sampling_weights
+from mkl_core.conformal.weighting import WeightedRanks, learning_weights, sampling_weights
 from mkl_core.data.schema import Schema
 from mkl_core.models import inputs
 from mkl_core.models.sparse import SparseMKLClassifier, SparseMKLRegressor, class_probabilities
@@ -32,8 +32,15 @@ from mkl_core.progress import track
 class _Fits:
     """One estimator at every ε."""
 
-    def __init__(self, estimator: SparseEstimator, frame: pd.DataFrame, y: Array, epsilons: Sequence[float]) -> None:
-        task = estimator.task(frame, y)
+    def __init__(
+        self,
+        estimator: SparseEstimator,
+        frame: pd.DataFrame,
+        y: Array,
+        epsilons: Sequence[float],
+        weights: Array | None,
+    ) -> None:
+        task = estimator.task(frame, y, weights)
         self.path = PathFitter(task).path(np.array(epsilons, dtype=float), describe=False)
         self.schema, self.loss = task.schema, task.loss
 
@@ -73,7 +80,10 @@ class SetsAlongPath(ConformalClassifier):
         for fold in track(np.unique(folds)):
             training, ranked = folds != fold, (folds == fold) & in_calibration
             seen, labels = np.unique(codes[training]), codes[ranked]
-            fits = _Fits(self.estimator, frame[training], codes[training], self.epsilons) if len(seen) > 1 else None
+            own = learning_weights(weights, training)
+            fits = (
+                _Fits(self.estimator, frame[training], codes[training], self.epsilons, own) if len(seen) > 1 else None
+            )
             scores = self._scores(fits, seen, frame[ranked])[:, labels, np.arange(len(labels))]
             self._folds.append((fits, seen, scores, labels))
         self.n_ranked_, self.guarantee_ = self._calibration_sizes(codes[in_calibration]), guarantee_with(units, "cross")
@@ -118,8 +128,9 @@ class IntervalsAlongPath(WeightedRanks, inputs.TableEstimator):
         values, units = inputs.numeric_target(y, len(frame)), inputs.group_codes(groups, len(frame))
         held_out, in_calibration = held_out_part(len(frame), units, inputs.seed_of(self.random_state))
         weights = sampling_weights(sample_weight, len(frame))
-        self._fits = _Fits(self.estimator, frame[~held_out], values[~held_out], self.epsilons)
-        self._unit = self.estimator._encode_target(values[~held_out], int((~held_out).sum()))[2]
+        own = learning_weights(weights, ~held_out)
+        self._fits = _Fits(self.estimator, frame[~held_out], values[~held_out], self.epsilons, own)
+        self._unit = self.estimator._encode_target(values[~held_out], int((~held_out).sum()), own)[2]
         misses = np.abs(values[in_calibration] - self.predict(frame[in_calibration]))
         self.n_ranked_, self.guarantee_ = int(in_calibration.sum()), guarantee_with(units)
         self.n_groups_, self.notes_ = calibration_groups(units, in_calibration), list[str]()

@@ -21,7 +21,7 @@ from mkl_core.conformal.calibrator import label_counts
 from mkl_core.conformal.guarantee import calibration_groups, guarantee_with
 from mkl_core.conformal.pvalues import margin_scores
 from mkl_core.conformal.reference import Reference
-from mkl_core.conformal.weighting import sampling_weights
+from mkl_core.conformal.weighting import learning_weights, sampling_weights
 from mkl_core.data.column_types import column_kinds
 from mkl_core.data.schema import Schema
 from mkl_core.ensemble.risk import PlattScaling, link_weights
@@ -304,7 +304,9 @@ def _fit_fold(
         encoder = Encoder.fit(schema, rows, standardize)
         X = encoder(rows)
     ours = isinstance(template, inputs.TableEstimator)
-    options = {"groups": groups[~held_out]} if ours and groups is not None else {}
+    options: dict[str, Any] = {"groups": groups[~held_out]} if ours and groups is not None else {}
+    if isinstance(template, SparseMKLClassifier):
+        options["sample_weight"] = learning_weights(weights, ~held_out)
     # scikit-learn's classifiers refuse intervals as labels, and codes sort the same way.
     y = codes if isinstance(classes[0], pd.Interval) else classes[codes]
     estimator = without_search(clone(template)).fit(X, y[~held_out], **options) if len(seen) > 1 else None

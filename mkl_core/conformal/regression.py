@@ -12,7 +12,7 @@ from mkl_core.conformal.calibrator import Calibrator
 from mkl_core.conformal.guarantee import calibration_groups, group_size, guarantee_with, warn_of_weak_intervals
 from mkl_core.conformal.pvalues import check_level
 from mkl_core.conformal.reference import Reference, unseen_patterns
-from mkl_core.conformal.weighting import WeightedRanks, sampling_weights
+from mkl_core.conformal.weighting import WeightedRanks, learning_weights, sampling_weights
 from mkl_core.data.schema import Schema
 from mkl_core.kernels.dictionary import Dictionary
 from mkl_core.models import inputs
@@ -162,7 +162,8 @@ class ConformalMKLRegressor(RegressorMixin, WeightedRanks, inputs.TableEstimator
         held_out, in_calibration = held_out_part(len(frame), units, inputs.seed_of(self.random_state))
         weights = sampling_weights(sample_weight, len(frame))
         self.estimator_ = without_search(SparseMKLRegressor(**self.get_params(deep=False)))
-        self.estimator_.fit(frame[~held_out], values[~held_out], None if units is None else units[~held_out])
+        taught = frame[~held_out], values[~held_out], None if units is None else units[~held_out]
+        self.estimator_.fit(*taught, learning_weights(weights, ~held_out))
         self._misses = values[in_calibration] - self.estimator_.predict(frame[in_calibration])
         schema = self.estimator_.resolve(frame)[1]
         self.reference_ = Reference.of(schema, schema.read(frame), weights)

@@ -59,6 +59,11 @@ def sampling_weights(sample_weight: Any, n_rows: int) -> Array | None:
     return np.maximum(weights / weights.max(), _LEAST_WEIGHT) if weights is not None and np.ptp(weights) else None
 
 
+def learning_weights(weights: Array | None, rows: Array) -> Array | None:
+    """For a sparse fit to these ``rows``, whose ε is meant for the weighted loss. Their mean is 1."""
+    return None if weights is None else weights[rows] / weights[rows].mean()
+
+
 def whole_rows(sizes: Array) -> Array:
     """Effective sizes, rounded down, so that a level which they allow can be reached."""
     return np.floor(sizes + 1e-7).astype(int)

@@ -7,6 +7,7 @@ from scipy.optimize import isotonic_regression
 from scipy.special import expit
 
 import mkl_core as mkl
+from mkl_core.conformal.along_path import IntervalsAlongPath, SetsAlongPath
 from mkl_core.conformal.blend import classifier
 from mkl_core.conformal.given_scores import ScoreClassifier, ScoreRegressor
 from mkl_core.conformal.learn_then_test import error_bounds
@@ -95,7 +96,7 @@ def test_p_values_and_sizes_agree_with_counting_in_each_class_of_each_subgroup(t
         assert model.within_.sizes[place, label] == int(effective_size(weights[peers]))
 
 
-@pytest.mark.parametrize("kind", ["full", "split", "recalibrated", "score"])
+@pytest.mark.parametrize("kind", ["full", "split", "line", "recalibrated", "score"])
 def test_estimates_and_intervals_are_for_the_population_when_sampling_follows_the_outcome(kind, monkeypatch, tmp_path):
     (X, y, weights), (new, truth, _) = amounts(900, 5, sampled=True), amounts(2_000, 6)
     model = mkl.ConformalBlendRegressor()
@@ -123,6 +124,17 @@ def test_weights_that_barely_differ_give_the_plain_intervals_in_each_subgroup():
     plain = model.predict_intervals(new, levels)
     model._rank_weights = 1 + 1e-12 * np.arange(model.n_ranked_)
     np.testing.assert_array_equal(model.predict_intervals(new, levels), plain)
+
+
+def test_a_path_gives_the_weighted_answers_of_single_fits():
+    (X, y, weights), lines = amounts(120, 9, sampled=True), mkl.on_each(mkl.Linear())
+    sparse = mkl.SparseMKLClassifier(lines, epsilon=0.02)
+    single, path = mkl.CrossConformalClassifier(sparse, cv=3), SetsAlongPath(sparse, [0.02], 3)
+    one, many = (model.fit(X, y > 0.5, sample_weight=weights).predict_p(X[:30] + 0.1) for model in (single, path))
+    np.testing.assert_allclose(many[..., 0], one)
+    single = mkl.ConformalMKLRegressor(lines, epsilon=0.02).fit(X, y, sample_weight=weights)
+    path = IntervalsAlongPath(mkl.SparseMKLRegressor(lines), [0.02]).fit(X, y, sample_weight=weights)
+    np.testing.assert_allclose(path.calibrators_[0].quantiles([0.8]), single.half_widths([0.8]), rtol=1e-4)
 
 
 def test_weighted_venn_abers_ranges_agree_with_refitting():

@@ -50,7 +50,8 @@ def score_ranks(view: NeighbourView) -> Chart:
         "yaxis": c.rows_axis([f"if {c.literal(label, 20)}" for label in view.steps["label"]]),
     }
     best = view.steps.loc[view.steps["p-value"].idxmax()]
-    title = f"As “{best['label']}”, {best['at least as strange']:,} of {best['ranked']:,} rows are at least as strange"
+    share = f"{best['at least as strange']:,.0f} of {best['ranked']:,.0f}"
+    title = f"As “{best['label']}”, {share} rows are at least as strange"
     return Chart(
         title,
         "The star is this case, and the dots the ranked rows. The share to its right is the p-value.",
