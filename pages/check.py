@@ -32,7 +32,7 @@ with answer, shell.guarded():
     if table is None:
         raise shell.Halt
     with asking:
-        later = check_inputs.Later(chosen, upload, table, check_inputs.questions(chosen, table.frame))
+        later = check_inputs.Later(chosen, upload, table, check_inputs.questions(chosen, table.frame, inputs))
     check = later.check()
     st.html(part("verdict", check.verdict, findings.check.reasons(check)))
     with results:

@@ -74,6 +74,10 @@ DECLARED: dict[str, Choice] = CHOICES | {
     **dict.fromkeys(
         ("check_trust_units", "check_with_values"), Choice(False, Flag(), follows=("check_rows", "model_file"))
     ),
+    "check_weights": Choice(None, String(), follows=("check_rows", "model_file")),
+    "check_prevalence": Choice(None, Number(0, 0.9999, above=True), follows=("check_rows", "model_file", "target")),
+    "check_time": Choice((), Many(String()), follows=("check_rows", "model_file", "target")),
+    "check_horizon": Choice(None, Number(0, above=True), follows=("check_time", "check_rows", "model_file")),
     "check_level": Choice(None, Level(), follows=("model_file",)),
     "check_class": Choice(None, String(), follows=("model_file", "target", "positive")),
     **dict.fromkeys(("check_by", "check_order", "check_tab"), _NAME),

@@ -13,15 +13,17 @@ from mkl_core.phrases import quote
 from mkl_core.reading.table import Table
 from mkl_core.studies.check.groups import usual_group
 from mkl_core.studies.check.later_rows import outcome_column
+from mkl_core.studies.check.population import Design
 from mkl_core.studies.check.study import ModelCheck, check_answers
 from mkl_core.studies.deployment.later_files import read_case_files
 from mkl_core.studies.deployment.prediction import predict_cases
-from mkl_core.studies.deployment.remembered import origin_of
-from pages.common import cache, choices, controls, loading, show
+from mkl_core.studies.deployment.remembered import origin_of, positive_of
+from pages.common import cache, choices, controls, folds, loading, show
 from pages.common.loading import Upload
 from pages.common.samples import FOLDER, SAMPLES, SecondSite
 from pages.sections import reading
 from pages.sections.model_in_use import InUse, chosen_file
+from pages.sections.population import prevalence_box
 
 T = TypeVar("T")
 _NONE, _FOUND = "(none)", "(found)"
@@ -86,8 +88,11 @@ def read(chosen: InUse, upload: Upload, problems: Any) -> Table | None:
     return reading.later_file(chosen.model, table, "check", "check_no_outcome", problems)
 
 
-def questions(chosen: InUse, frame: pd.DataFrame) -> dict[str, Any]:
-    """The outcome and the groups. With an outcome and a promise, also the subgroups, the time order and the level."""
+def questions(chosen: InUse, frame: pd.DataFrame, below: Any) -> dict[str, Any]:
+    """The outcome and the groups. With an outcome and a promise, also the subgroups, the time order and the level.
+
+    What few tables need goes ``below``.
+    """
     cells, names = st.columns((1, 1, 1, 1, 1.3), vertical_alignment="center"), list(frame.columns)
     with cells[0]:
         spare = [name for name in names if name not in chosen.model.columns_]
@@ -95,6 +100,8 @@ def questions(chosen: InUse, frame: pd.DataFrame) -> dict[str, Any]:
     others = [name for name in names if name != target]
     with cells[1]:
         asked = {"target": target} | _groups(others, usual_group(chosen.model, frame, target))
+    with below, folds.fold("Weights, prevalence and follow-up", "check_design"):
+        asked["design"] = _design(chosen, frame, target)
     if target is None or not is_calibrated(chosen.model):
         return asked
     with cells[2]:
@@ -107,6 +114,29 @@ def questions(chosen: InUse, frame: pd.DataFrame) -> dict[str, Any]:
         if level == own and origin_of(chosen.model).class_levels:
             show.aside("Each class is held to its own level. Move this to check one level for all.")
     return asked | {"by": by, "order": order, "confidence_level": None if level == own else level}
+
+
+def _design(chosen: InUse, frame: pd.DataFrame, target: str | None) -> Design:
+    """Only weights mean anything without an outcome, and a model's own horizon is fixed."""
+    model, cells, origin = chosen.model, st.columns(4, vertical_alignment="bottom"), origin_of(chosen.model)
+    spare = [name for name in frame if name != target and name not in model.columns_]
+    with cells[0]:
+        own = Design().weight_column(model, frame)
+        weights = _column("Sampling weights", "check_weights", spare, own, "No weights") or ("" if own else None)
+    if target is None or not (positive_of(model) or origin.positive):
+        return Design(weights)
+    with cells[1]:
+        prevalence = prevalence_box("Prevalence, %, for a case-control sample", "check_prevalence")
+    usual = tuple(name for name in origin.follow_up.time if name in frame) if origin.follow_up else ()
+    with cells[2]:
+        look: dict[str, Any] = {"placeholder": "None", "max_selections": 2}
+        picked = {"showing": choices.get("check_time") or usual, "on_pick": partial(choices.put, "check_time")}
+        time = choices.kept(st.multiselect, "Follow-up time", "check_time", spare, **look, **picked)
+    if origin.follow_up or not time:
+        return Design(weights, prevalence, time)
+    with cells[3]:
+        look = {"min_value": 1e-6, "value": None, "format": "%.6g", "placeholder": "In the time's unit"}
+        return Design(weights, prevalence, time, choices.kept(st.number_input, "Horizon", "check_horizon", **look))
 
 
 def _groups(offered: list[str], usual: str | None) -> dict[str, Any]:

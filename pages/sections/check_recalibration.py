@@ -24,7 +24,7 @@ def recalibrate(later: Later, check: ModelCheck) -> None:
         return
     model, target, level = later.chosen.model, check.outcomes.target, later.asked.get("confidence_level")
     trusted = choices.get("check_trust_units")
-    asked = {"groups": later.asked["groups"], "find_groups": later.asked["find_groups"], "trust_units": trusted}
+    asked = {key: later.asked[key] for key in ("groups", "find_groups", "design")} | {"trust_units": trusted}
     work = partial(recalibration_study, model, later.table.frame, target, confidence_level=level, **asked)
     study = later.once("recalibration", work, trusted)
     show.lead(study.finding)

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import PurePath
+from typing import Any
 
 import streamlit as st
 
@@ -12,6 +13,7 @@ from mkl_core.presentation.plots import drift as drift_plots
 from mkl_core.presentation.plots import outcomes as outcome_plots
 from mkl_core.presentation.plots.chart import Chart
 from mkl_core.presentation.plots.check import leading_charts
+from mkl_core.presentation.plots.net_benefit import net_benefit_chart
 from mkl_core.presentation.plots.performance import reliability_chart
 from mkl_core.presentation.plots.subgroups import subgroup_misses
 from mkl_core.presentation.withheld import HOLDS_ROWS
@@ -25,7 +27,7 @@ _DOWNLOAD = ":material/download:"
 
 def _glance(later: Later, check: ModelCheck) -> None:
     _side_by_side(leading_charts(check), "check")
-    show.aside(_summary(later, check), *findings.check.notes(check))
+    show.aside(_summary(later, check), *(check.outcomes.notes if check.outcomes else ()), *findings.check.notes(check))
 
 
 def _columns(later: Later, check: ModelCheck) -> None:
@@ -44,22 +46,23 @@ def _columns(later: Later, check: ModelCheck) -> None:
 def _outcomes(later: Later, check: ModelCheck) -> None:
     outcomes, words = check.outcomes, findings.outcomes
     assert outcomes
-    if outcomes.overall:
-        show.text_table(words.promise_table(outcomes), "promise", 400)
-    figures, risks = st.columns(2, gap="medium")
+    name = words.usual_class(outcomes)
+    if classes := list(outcomes.scored.by_class):
+        labels = {"": "The mean over classes"} | {own: f"“{own}” against the rest" for own in classes}
+        look: dict[str, Any] = {"showing": name or "", "format_func": labels.get, "width": 320}
+        name = choices.kept(st.selectbox, "Figures for", "check_class", list(labels), **look) or None
+    if own := outcomes.validation.get(name):
+        show.lead(findings.validation.calibration_finding(own))
+    if outcomes.reliability:
+        benefit = [net_benefit_chart(own)] if own else []
+        _side_by_side([reliability_chart(outcomes.reliability[name], name), *benefit], "risks")
+    figures, promise = st.columns((2, 3), gap="medium")
     with figures:
-        name = words.usual_class(outcomes)
-        if classes := list(outcomes.scored.by_class):
-            labels = {"": "The mean over classes"} | {own: f"“{own}” against the rest" for own in classes}
-            picked = choices.kept(
-                st.selectbox, "Figures for", "check_class", list(labels), showing=name or "", format_func=labels.get
-            )
-            name = picked or None
         show.text_table(words.figures_table(outcomes, name), "figures", 600)
-    with risks:
-        if outcomes.reliability:
-            show.chart(reliability_chart(outcomes.reliability[name], name), "risks")
-        show.aside(*words.notes(outcomes))
+    with promise:
+        if outcomes.overall:
+            show.text_table(words.promise_table(outcomes), "promise", 400)
+        show.aside(*words.figure_notes(outcomes), *words.notes(outcomes))
 
 
 def _subgroups(later: Later, check: ModelCheck) -> None:

@@ -13,6 +13,16 @@ from pages.common.workspace import Workspace, data_settings
 TAB = "Follow-up and weights"
 
 
+def prevalence_box(label: str, name: str) -> float | None:
+    """In percent on the screen, and kept as a share."""
+    share = choices.get(name)
+    look: dict[str, Any] = {"min_value": 0.001, "max_value": 99.99, "step": 1.0, "format": "%.6g", "value": None}
+    look |= {"showing": share and min(max(100 * share, 0.001), 99.99)}
+    look |= {"on_pick": lambda typed: choices.put(name, typed and round(typed / 100, 12))}
+    choices.kept(st.number_input, label, name, placeholder="As in this table", **look)
+    return share
+
+
 def controls(data: Loaded, ws: Workspace | None) -> None:
     settings = data_settings(data)
     names = [name for name in data.table.frame.columns if name != settings.target]
@@ -27,10 +37,7 @@ def controls(data: Loaded, ws: Workspace | None) -> None:
         st.caption("How many cases each row stands for, as in a survey.")
     if ws is None or ws.dataset.positive is not None or settings.prevalence:
         with prevalence:
-            look = {"min_value": 0.001, "max_value": 99.99, "step": 1.0, "format": "%.6g", "value": None}
-            look |= {"showing": settings.prevalence and min(max(100 * settings.prevalence, 0.001), 99.99)}
-            look |= {"on_pick": lambda share: choices.put("prevalence", share and round(share / 100, 12))}
-            choices.kept(st.number_input, "Prevalence, %", "prevalence", placeholder="As in this table", **look)
+            prevalence_box("Prevalence, %", "prevalence")
             st.caption("How common the positive class is where the model will be used, as for a case-control sample.")
 
 

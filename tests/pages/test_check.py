@@ -34,6 +34,15 @@ def problem(text):
     return text.split('class="ks-problem"')[1].split("</div>")[0]
 
 
+def test_later_rows_are_weighted_and_followed_as_asked():
+    later = planted.classes(300, seed=1).assign(w=np.resize([1, 3], 300), months=np.resize(np.arange(1, 31), 300))
+    app = checking(planted.classes(120), later, method="logistic", check_tab="Outcomes", check_weights="w")
+    assert all(words in said(app) for words in ("weighted by “w”", "the calibration slope is"))
+    assert "Give both" in problem(after(app, check_time=("months",)))
+    assert "“yes” by 12 months" in after(app, check_horizon=12.0)
+    assert "weighted so that it is 10%" in after(app, check_prevalence=0.1, check_tab="Recalibrate")
+
+
 def test_every_tab_answers_for_a_quantity_and_only_when_opened():
     later = planted.quantity(120, seed=1)
     app = checking(planted.quantity(240), later.assign(target=later["target"] + 25), check_by="c", check_order="d")

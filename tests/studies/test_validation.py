@@ -172,11 +172,12 @@ def test_follow_up_that_cannot_judge_gets_a_way_on(by_a_year, logistic):
             mkl.check_model(by_a_year, rows, "y")
     for given, asked, said in (
         (by_a_year, {"horizon": 6}, "Leave the horizon out"),
+        (by_a_year, {"time": "days"}, "Give the time in months"),
         (logistic, {"time": "months"}, "Give both"),
         (logistic, {"prevalence": 1.5}, "prevalence"),
     ):
         with pytest.raises(mkl.InputError, match=said):
-            mkl.check_model(given, later, "y", **asked)
+            mkl.check_model(given, later.assign(days=30 * later["months"]), "y", **asked)
 
 
 def test_a_scikit_learn_model_is_recalibrated_for_a_horizon_and_remembers_it():

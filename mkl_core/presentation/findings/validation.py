@@ -27,13 +27,16 @@ def written(own: Validation, key: str) -> str:
 
 
 def finding(own: Validation) -> str:
-    """The level and the spread of the predictions, and then whether they are worth acting on."""
+    return calibration_finding(own) + ("" if own.name is None else f" {benefit_title(own)}.")
+
+
+def calibration_finding(own: Validation) -> str:
+    """The level and the spread of the predictions."""
     keys = ("intercept" if own.name is None else "observed_expected", "slope")
     defined = [key for key in keys if not np.isnan(own.figures[key].value)]
     numbers = listing(f"the {NAMES[key].lower()} is {written(own, key)}" for key in defined)
     numbers = numbers.replace("the observed", "observed")
-    said = f"{_standing(own, *(own.figures[key] for key in keys))}{f': {numbers}' * bool(numbers)}."
-    return said if own.name is None else f"{said} {benefit_title(own)}."
+    return f"{_standing(own, *(own.figures[key] for key in keys))}{f': {numbers}' * bool(numbers)}."
 
 
 def _standing(own: Validation, height: Estimate, slope: Estimate) -> str:
@@ -46,11 +49,12 @@ def _standing(own: Validation, height: Estimate, slope: Estimate) -> str:
         "too extreme": slope.high < 1 and not few,
         "too close together": slope.low > 1 and not few,
     }
-    if found := [fault for fault, shown in faults.items() if shown]:
-        return f"The {what} are {listing(found)}"
     ratios = [slope] if own.name is None else [height, slope]
+    if found := [fault for fault, shown in faults.items() if shown]:
+        slight = own.name is not None and all(1 / _CLOSE < ratio.value < _CLOSE for ratio in ratios)
+        return f"The {what} are {'a little ' * slight}{listing(found)}"
     if not few and all(ratio.low > 1 / _CLOSE and ratio.high < _CLOSE for ratio in ratios):
-        return f"The {what} are close to what happened"
+        return "The estimates show no clear bias" if own.name is None else f"The {what} are close to what happened"
     return f"No fault shows in the {what}, but these rows cannot rule one out"
 
 

@@ -78,7 +78,8 @@ class Design:
                 "be a fair sample of the population."
             )
         if asked := self._follow_up(answers, frame, target):
-            truth = _by_horizon(truth, answers, frame, asked)
+            times = times_in(frame, asked.time, asked.forms)
+            truth = _by_horizon(truth, answers, times, origin_of(model).follow_up or asked)
         if self.prevalence is not None:
             truth = _at_prevalence(truth, answers, self.prevalence)
         if truth.weights is None or np.allclose(weights := truth.weights / truth.weights.mean(), 1):
@@ -104,7 +105,13 @@ class Design:
                 )
             return own
         if own:
-            return replace(own, time=time, forms=date_forms(frame, time, {}))
+            renamed = replace(own, time=time, forms=date_forms(frame, time, {}))
+            if own.unit and renamed.unit not in ("", own.unit):
+                raise InputError(
+                    f"The model's horizon is {own.span(own.horizon)}, and {quoted(time)} seems to count "
+                    f"{renamed.unit}s. Give the time in {own.unit}s."
+                )
+            return renamed
         if not time and self.horizon is None:
             return None
         if not time or self.horizon is None:
@@ -123,8 +130,8 @@ def _having(truth: Truth, has: Array, what: str) -> Truth:
     return truth.without(~has).noting(f"Left out {counted(int((~kept).sum()), 'row')} without {what}.")
 
 
-def _by_horizon(truth: Truth, answers: Answers, frame: pd.DataFrame, asked: FollowUp) -> Truth:
-    times, event = times_in(frame, asked.time, asked.forms), list(map(str, answers.classes)).index(asked.event)
+def _by_horizon(truth: Truth, answers: Answers, times: Array, asked: FollowUp) -> Truth:
+    event = list(map(str, answers.classes)).index(asked.event)
     truth = _having(truth, ~np.isnan(times), "a follow-up time")
     times, events = times[truth.rows], truth.values == event
     reach = int(np.sum((times > asked.horizon) | ((times == asked.horizon) & ~events)))
