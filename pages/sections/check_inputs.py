@@ -130,8 +130,8 @@ def _design(chosen: InUse, frame: pd.DataFrame, target: str | None) -> Design:
     usual = tuple(name for name in origin.follow_up.time if name in frame) if origin.follow_up else ()
     with cells[2]:
         look: dict[str, Any] = {"placeholder": "None", "max_selections": 2}
-        picked = {"showing": choices.get("check_time") or usual, "on_pick": partial(choices.put, "check_time")}
-        time = choices.kept(st.multiselect, "Follow-up time", "check_time", spare, **look, **picked)
+        look |= {"showing": choices.get("check_time") or usual, "on_pick": partial(choices.put, "check_time")}
+        time = choices.kept(st.multiselect, "Follow-up time", "check_time", spare, **look)
     if origin.follow_up or not time:
         return Design(weights, prevalence, time)
     with cells[3]:
