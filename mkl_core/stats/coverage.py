@@ -62,25 +62,24 @@ def error_band(n_calibration: int, n_test: int, confidence_level: float, tail: f
 
 @lru_cache(maxsize=64)
 def running_band(
-    n_calibration: int | None, n_test: int, confidence_level: float, weights: tuple[float, ...] | None = None
+    n_calibration: int | None, n_test: int, confidence_level: float, unit: float = 1
 ) -> tuple[Array, Array]:
     """Bounds on the count of errors so far that hold along the whole run, in 95% of simulated runs.
 
-    ``n_calibration`` is None for an online run, whose errors are independent. An error counts as its row's weight.
+    ``n_calibration`` is None for an online run, whose errors are independent. Errors come ``unit`` at a time.
     """
     generator = np.random.default_rng(0)
     rates: Array | float = 1 - confidence_level
     if n_calibration is not None:
         failing = failing_ranks(n_calibration, confidence_level)
         rates = generator.beta(failing, n_calibration + 1 - failing, (_RUNS, 1)) if failing else 0.0
-    errors = generator.random((_RUNS, n_test), dtype=np.float32) < rates
-    runs = errors.cumsum(axis=1, dtype=np.int16) if weights is None else (errors * weights).cumsum(axis=1)
+    runs = (generator.random((_RUNS, n_test), dtype=np.float32) < rates / unit).cumsum(axis=1, dtype=np.int16)
     ordered = np.sort(runs, axis=0)
     for depth in range(int(TAIL * _RUNS), -1, -2):
         low, high = ordered[depth].copy(), ordered[-1 - depth].copy()
         if ((runs >= low) & (runs <= high)).all(axis=1).mean() >= 1 - 2 * TAIL:
             break
-    return low, high
+    return unit * low, unit * high
 
 
 def running_errors(
@@ -90,4 +89,6 @@ def running_errors(
     if weights is None:
         return missed.cumsum(), *running_band(n_calibration, len(missed), confidence_level)
     weights = weights / weights.mean()
-    return (missed * weights).cumsum(), *running_band(n_calibration, len(missed), confidence_level, tuple(weights))
+    # The errors may fall on the heavy rows, and then come in larger steps than the weights alone suggest.
+    unit = max(float(own @ own / own.sum()) for own in (weights, weights[missed]) if len(own))
+    return (missed * weights).cumsum(), *running_band(n_calibration, len(missed), confidence_level, unit)
