@@ -91,4 +91,5 @@ def running_errors(
     weights = weights / weights.mean()
     # The errors may fall on the heavy rows, and then come in larger steps than the weights alone suggest.
     unit = max(float(own @ own / own.sum()) for own in (weights, weights[missed]) if len(own))
-    return (missed * weights).cumsum(), *running_band(n_calibration, len(missed), confidence_level, unit)
+    low, high = running_band(n_calibration, len(missed), confidence_level, unit)
+    return (missed * weights).cumsum(), low, high + unit / 2  # real steps are uneven, so they fall between the band's

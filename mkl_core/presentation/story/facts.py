@@ -210,4 +210,7 @@ class Facts:
     @property
     def subject(self) -> str:
         w, asked = self.words, self.dataset.follow_up
-        return w.subject or f"Predicting {f'{w.quoted(asked.event)} {asked.by}' if asked else w.target}"
+        if asked is None:
+            return w.subject or f"Predicting {w.target}"
+        event = f"{w.quoted(asked.event)} {asked.by}"
+        return f"{w.subject}: {event}" if w.subject else f"Predicting {event}"
