@@ -20,6 +20,7 @@ from mkl_core.stats import metrics as figures
 from mkl_core.stats.bootstrap import Resampling
 from mkl_core.stats.reliability import reliability
 from mkl_core.stats.weights import at_prevalence
+from mkl_core.studies.audience.rehearsal import rehearsal_study
 from mkl_core.studies.audience.standing import beats_guessing
 from mkl_core.studies.calibration.capture import capture_study
 from mkl_core.studies.calibration.performance import performance_study
@@ -111,6 +112,7 @@ def test_a_case_control_sample_tells_of_its_population():
         found, worth = performance_study(frame, settings).chosen.figures("ill"), promise_worth(frame, settings)
         facts = Facts(frame, settings, Words())
         card, match = slide(facts, ONE_CASE), facts.match
+        assert not rehearsal_study(frame, settings).sound.check.alarm
         assert capture_study(frame, settings).prevalence == pytest.approx(0.06)
     truths = {
         "ppv": ill[population["x"] > 1 + np.log(94 / 6) / 2].mean(),

@@ -20,7 +20,7 @@ from mkl_core.studies.deployment.remembered import origin_of
 from mkl_core.studies.settings import Settings
 
 SLIP = 10
-_BATCH = 40
+_BATCH, _FEWEST_IN_A_BATCH = 40, 10
 _CONTINUOUS_FROM = 10
 
 
@@ -62,7 +62,8 @@ def rehearsal_study(frame: pd.DataFrame, settings: Settings) -> Rehearsal | None
     The fault is chosen before its effect is known.
     """
     fitted, swaying = promised_model(frame, settings), reliance_study(frame, settings).index
-    kinds, cases = fitted.model.reference_.schema.kinds, fitted.X_test.iloc[:_BATCH]
+    kinds, batch = fitted.model.reference_.schema.kinds, _like_the_population(fitted)[:_BATCH]
+    cases, truth = fitted.X_test.iloc[batch], fitted.dataset.y[fitted.split.test[batch]]
     known = fitted.dataset.X.iloc[fitted.split.train]
     if not (plain := [name for name in swaying if kinds[name] in ("number", "category")]):
         return None
@@ -72,12 +73,20 @@ def rehearsal_study(frame: pd.DataFrame, settings: Settings) -> Rehearsal | None
     usual = None if column is None else tuple(known[column].quantile([0.025, 0.975]))
     faulty = cases.copy()
     faulty[column or plain[0]] = np.nan if column is None else cases[column] / SLIP
-    return Rehearsal(column or plain[0], usual, *(_checked(fitted, rows, column) for rows in (cases, faulty)))
+    return Rehearsal(column or plain[0], usual, *(_checked(fitted, rows, truth, column) for rows in (cases, faulty)))
 
 
-def _checked(fitted: FittedSplit, cases: pd.DataFrame, column: str | None) -> Batch:
+def _like_the_population(fitted: FittedSplit) -> Array:
+    """Test rows, each kept with a chance that goes by its weight. The table's own mix would set off the alarm."""
+    if fitted.dataset.weights is None:
+        return np.arange(len(fitted.X_test))
+    weights = fitted.dataset.weights[fitted.split.test]
+    heavy = np.sort(weights)[-min(_FEWEST_IN_A_BATCH, len(weights))]
+    return np.flatnonzero(np.random.default_rng(fitted.split.seed).random(len(weights)) * heavy < weights)
+
+
+def _checked(fitted: FittedSplit, cases: pd.DataFrame, truth: Array, column: str | None) -> Batch:
     model, dataset = fitted.model, fitted.dataset
-    truth = dataset.y[fitted.split.test[: len(cases)]]
     referred = None
     if gives_sets(model):
         sets = for_every_class(model_sets(model, model.predict_p(cases)), model.classes_, dataset.classes)

@@ -282,7 +282,8 @@ def _records(classes: Array, sets: Array, codes: Array, weights: Array) -> tuple
         price = _of_sets(sets[own], codes[own], weights[own])
         right = float(np.average(own[named], weights=weights[named])) if named.any() else 0.0
         shares = (price.missed or 0.0, price.wrong or 0.0, price.referred or 0.0)
-        records.append(ClassRecord(str(classes[code]), int(own.sum()), *shares, int(named.sum()), right))
+        share = float(np.average(own, weights=weights)) if np.ptp(weights) else None
+        records.append(ClassRecord(str(classes[code]), int(own.sum()), *shares, int(named.sum()), right, share))
     return tuple(records)
 
 
