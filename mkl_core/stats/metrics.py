@@ -104,7 +104,7 @@ def roc_curve(
     rates, total, pairs = np.linspace(0, 1, _ROC_STEPS + 1), np.zeros(_ROC_STEPS + 1), 0.0
     for rows in _rows_of_each(fits, len(actual)):
         own = np.ones(len(rows)) if weights is None else weights[rows]
-        if weight := (own @ actual[rows]) * (own @ ~actual[rows]):
+        if weight := float(own @ actual[rows] * (own @ ~actual[rows])):
             total += weight * np.interp(rates, *metrics.roc_curve(actual[rows], scores[rows], sample_weight=own)[:2])
             pairs += weight
     return np.append(0, rates), np.append(0, ratio(total, np.array(pairs)))
