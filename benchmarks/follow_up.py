@@ -1,5 +1,6 @@
 """The event by a horizon on public cohorts, beside scikit-survival's Cox model and survival forest."""
 
+import time
 import warnings
 from collections.abc import Iterator
 
@@ -66,7 +67,9 @@ def speed(rows: int = 3_000) -> float:
     event, left = generator.exponential(np.exp(-X["x0"] - X["x1"] ** 2 / 2)), generator.exponential(2, rows)
 
     def study(frame: pd.DataFrame, settings: mkl.Settings) -> float:
-        return timed(lambda: (mkl.evidence_study(frame, settings), mkl.calibration_study(frame, settings)))[0]
+        return timed(
+            lambda: (mkl.evidence_study(frame, settings), mkl.calibration_study(frame, settings)), 1, time.process_time
+        )[0]
 
     censored = X.assign(status=(event <= left).astype(int), time=np.minimum(event, left))
     whole = study(X.assign(status=(event <= 0.5).astype(int)), mkl.Settings("status"))

@@ -17,7 +17,8 @@ from mkl_core.stats.survival import Hazard, cox_survival, martingale_residuals
 _BY_CHANCE = 0.01
 _MOST_COLUMNS, _MOST_LEVELS = 3, 20
 _LEAST_CHANCE = 0.05
-_NEVER_FOLLOWED_SHARE = 0.1
+_TIMES_ITS_LINK_TO_THE_EVENT = 3
+_END_SHARE, _FEWEST_IN_AN_END, _HARDLY_ANY = 0.05, 15, 0.02
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,15 +46,17 @@ class Censoring:
         known, until = _known(times, events, horizon), np.minimum(times, horizon)
         linked = _linked_to_leaving(columns, until, ~known, sampling)
 
-        def staying(X: Array, to: Array) -> Array:
-            return cox_survival(X, until, ~known, sampling, to)
-
-        ends = np.full(len(times), horizon)
-        decisive = [n for n, X in linked.items() if np.mean(staying(X, ends) < _LEAST_CHANCE) > _NEVER_FOLLOWED_SHARE]
+        dying = sampling * martingale_residuals(until, events & (times <= horizon), sampling)
+        decisive = [
+            name
+            for name, (X, z) in linked.items()
+            if z > _TIMES_ITS_LINK_TO_THE_EVENT * _log_rank(X, dying, sampling)
+            and _shuts_out(X, ~known, times >= horizon)
+        ]
         allowed = [name for name in linked if name not in decisive][:_MOST_COLUMNS]
         chances = Hazard.of(times, ~events, sampling, gone_first=events).survival(until, just_before=True)
         if allowed:
-            own = staying(np.hstack([linked[name] for name in allowed]), until)
+            own = cox_survival(np.hstack([linked[name][0] for name in allowed]), until, ~known, sampling, until)
             chances = np.maximum(own, np.minimum(chances, _LEAST_CHANCE))
         weights = sampling[known] / chances[known]
         return cls(times, events, horizon, sampling, weights, tuple(allowed), tuple(decisive))
@@ -80,22 +83,34 @@ def _known(times: Array, events: Array, horizon: float) -> Array:
     return events | (times >= horizon)
 
 
-def _linked_to_leaving(columns: Mapping[str, pd.Series], times: Array, left: Array, weights: Array) -> dict[str, Array]:
-    """The columns that pass a log-rank test that allows for their number, coded for a fit, the strongest first."""
+def _linked_to_leaving(
+    columns: Mapping[str, pd.Series], times: Array, left: Array, weights: Array
+) -> dict[str, tuple[Array, float]]:
+    """The columns that pass a log-rank test that allows for their number, coded for a fit, with their z. Strongest first."""
     if not (left.any() and columns):
         return {}
-    residuals, p = weights * martingale_residuals(times, left, weights), {}
+    residuals = weights * martingale_residuals(times, left, weights)
     numbers = [name for name, column in columns.items() if holds_numbers(column)]
     ranks = pd.DataFrame({name: columns[name] for name in numbers}).rank(pct=True).fillna(0.5).to_numpy()
     coded = {name: 12**0.5 * ranks[:, [place]] for place, name in enumerate(numbers)}
     for name in columns.keys() - coded.keys():
         if columns[name].nunique() <= _MOST_LEVELS:
             coded[name] = pd.get_dummies(columns[name]).to_numpy(dtype=float)
-    for name, X in coded.items():
-        centred = X - np.average(X, axis=0, weights=weights)
-        terms = centred * residuals[:, None]
-        # A rare level's own residuals understate their spread.
-        variances = np.maximum((terms**2).sum(axis=0), (centred**2).sum(axis=0) * np.mean(residuals**2))
-        z = np.abs(terms.sum(axis=0)) / np.sqrt(np.maximum(variances, 1e-12))
-        p[name] = 2 * stats.norm.sf(z.max()) * X.shape[1] * len(coded)
-    return {name: coded[name] for name in sorted(p, key=lambda name: (p[name], name)) if p[name] < _BY_CHANCE}
+    z = {name: _log_rank(X, residuals, weights) for name, X in coded.items()}
+    linked = [name for name, X in coded.items() if 2 * stats.norm.sf(z[name]) * X.shape[1] * len(coded) < _BY_CHANCE]
+    return {name: (coded[name], z[name]) for name in sorted(linked, key=lambda name: (-z[name], name))}
+
+
+def _log_rank(X: Array, residuals: Array, weights: Array) -> float:
+    """The largest |z| among the columns of X. A rare level's own residuals would understate their spread."""
+    centred = X - np.average(X, axis=0, weights=weights)
+    terms = centred * residuals[:, None]
+    variances = np.maximum((terms**2).sum(axis=0), (centred**2).sum(axis=0) * np.mean(residuals**2))
+    return float(np.max(np.abs(terms.sum(axis=0)) / np.sqrt(np.maximum(variances, 1e-12))))
+
+
+def _shuts_out(X: Array, left: Array, reached: Array) -> bool:
+    """Whether at either end of a number, or in one category, most rows left and hardly any reached the horizon."""
+    count = min(max(round(_END_SHARE * len(X)), _FEWEST_IN_AN_END), len(X))
+    ends = [side >= np.sort(side)[-count] for column in X.T for side in (column, -column)]
+    return any(left[end].mean() >= 0.5 and reached[end].mean() < _HARDLY_ANY for end in ends)
