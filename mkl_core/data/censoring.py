@@ -18,7 +18,7 @@ _BY_CHANCE = 0.01
 _MOST_COLUMNS, _MOST_LEVELS = 3, 20
 _LEAST_CHANCE = 0.05
 _TIMES_ITS_LINK_TO_THE_EVENT = 3
-_END_SHARE, _FEWEST_IN_AN_END, _HARDLY_ANY = 0.05, 15, 0.02
+_END_SHARES, _FEWEST_IN_AN_END, _HARDLY_ANY = (0.02, 0.05), 15, 0.02
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,7 +86,7 @@ def _known(times: Array, events: Array, horizon: float) -> Array:
 def _linked_to_leaving(
     columns: Mapping[str, pd.Series], times: Array, left: Array, weights: Array
 ) -> dict[str, tuple[Array, float]]:
-    """The columns that pass a log-rank test that allows for their number, coded for a fit, with their z. Strongest first."""
+    """The columns that pass a log-rank test, coded for a fit and with their z, the strongest first."""
     if not (left.any() and columns):
         return {}
     residuals = weights * martingale_residuals(times, left, weights)
@@ -111,6 +111,6 @@ def _log_rank(X: Array, residuals: Array, weights: Array) -> float:
 
 def _shuts_out(X: Array, left: Array, reached: Array) -> bool:
     """Whether at either end of a number, or in one category, most rows left and hardly any reached the horizon."""
-    count = min(max(round(_END_SHARE * len(X)), _FEWEST_IN_AN_END), len(X))
-    ends = [side >= np.sort(side)[-count] for column in X.T for side in (column, -column)]
+    counts = {min(max(round(share * len(X)), _FEWEST_IN_AN_END), len(X)) for share in _END_SHARES}
+    ends = [side >= np.sort(side)[-count] for column in X.T for side in (column, -column) for count in counts]
     return any(left[end].mean() >= 0.5 and reached[end].mean() < _HARDLY_ANY for end in ends)

@@ -46,6 +46,11 @@ def population_dataset(
     if weights and sampling is not None:
         role = Role("weight", "It says how many cases each row stands for.")
         reserved[weights] = Reserved(role, "a weight above 0", ~np.isnan(sampling))
+    if time and (status := choices["target"]) in frame and frame[status].nunique() == 1:
+        raise InputError(
+            f"{quote(status)} is the same in every row. If every row had the event, nothing is censored: predict the "
+            "time itself, as a quantity."
+        )
     dataset = make_dataset(frame, reserved=reserved, **choices)
     if sampling is not None:
         dataset = replace(dataset, weights=sampling[dataset.places], weight_column=weights)
