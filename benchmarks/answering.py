@@ -49,6 +49,19 @@ def peak_megabytes() -> int:
     return round(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024)
 
 
+def reasons_on_noise() -> None:
+    """The share of new cases that get any reason from a model of pure noise."""
+    harness.header("Training rows of noise", "Classes", "A quantity")
+    new = synthetic(100, 10, 1_000)
+    for rows in (100, 1_000):
+        shares = []
+        for seed in range(20):
+            frame, noise = synthetic(rows, 10, seed), np.random.default_rng([seed, 1]).normal(size=rows)
+            models = (mkl.fit_model(frame.assign(y=y), mkl.Settings("y"), test=False) for y in (noise > 0, noise))
+            shares.append([(mkl.predict(model, new, reasons=1)["reason 1"] != "").mean() for model in models])
+        harness.row(rows, *np.mean(shares, axis=0).tolist())
+
+
 def main() -> None:
     arguments = harness.parser(__doc__, data=False)
     arguments.add_argument("--cases", type=int, default=20_000)
@@ -58,6 +71,7 @@ def main() -> None:
         measure(Path(name), 100, 10_000, 1)
         split, exact = (measure(Path(name), rows, 20, count) for rows in (1_600, 1_400))
     harness.row("1,400 over 1,600", "", *np.divide(exact, split).tolist(), "", "")
+    reasons_on_noise()
 
 
 if __name__ == "__main__":

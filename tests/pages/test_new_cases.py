@@ -31,3 +31,10 @@ def test_a_refused_file_keeps_the_controls_that_mend_it():
     app.session_state["choices"]["upload"]["cases_reading"] = mkl.ReadOptions(separator=":")
     assert len(app.run().dataframe[0].value) == 1
     assert app.selectbox("widget:cases_read_separator").value == ":"
+
+
+def test_a_typed_case_offers_its_categories_and_gets_its_reasons():
+    app = opened(planted.messy(), predict_tab="Type one case").switch_page(str(ROOT / "pages" / "predict.py")).run()
+    assert app.selectbox("widget:typed:site").options == ["east", "north", "south", "(not known)"]
+    assert "towards yes" in said(app.text_input("widget:typed:b").set_value("2.5").run())
+    assert "For the case typed in: yes" in said(app.selectbox("widget:typed:site").set_value("north").run())
