@@ -45,6 +45,7 @@ def typed(in_use: InUse, answer: Any) -> None:
                 show.aside(*findings.prediction.p_values_explained(predictions))
     with answer:
         show.lead(f"For the case typed in: {said}." if edited else f"For a typical case: {said}. Type in your own.")
+        show.aside(*findings.prediction.question(model))
 
 
 def _boxes(values: dict[str, str], offered: dict[str, list[str]]) -> None:
