@@ -177,8 +177,12 @@ def notes(study: EvidenceStudy) -> list[str]:
     if study.n_rows < count:
         said.append(f"Tested on a random {study.n_rows:,} of the {count:,} rows.")
     if study.information < _LITTLE_INFORMATION and not study.few_groups:
-        few = "rows" if study.information == study.n_rows else "rows outside the commonest class"
+        few = "rows outside the commonest class" if dataset.classes and study.information < study.n_rows else "rows"
+        if dataset.weights is not None and (dataset.weight_column or dataset.follow_up):
+            few += ", once their weights are allowed for"
         said.append(f"There are few {few}, so only a strong link can show.")
+    if dataset.prevalence is not None:
+        said.append("The prevalence plays no part here, since it has no bearing on which measurements matter.")
     if study.n_unpaired:
         said.append(f"Pairs were not sought among the {study.n_unpaired:,} measurements with the weakest links.")
     if any(len(names) > 1 for names in study.stand_ins):

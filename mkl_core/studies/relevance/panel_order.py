@@ -14,6 +14,8 @@ from mkl_core.data.dataset import Dataset
 from mkl_core.models.splits import at_most
 from mkl_core.progress import checkpoint
 from mkl_core.stats.moments import partialled_out
+from mkl_core.stats.weights import of_rows
+from mkl_core.studies.relevance.evidence.response import weights_for_tests
 from mkl_core.studies.relevance.evidence.study import EvidenceStudy
 from mkl_core.studies.relevance.panel_prices import Prices
 
@@ -84,16 +86,23 @@ def order_of(
 
     With G a term's Gram matrix and b its products with the targets, both given the terms before it, twice the
     gain is bᵀ(G + λI)⁻¹b/σ² − log det(I + G/λ) for each output. It starts with the ``given``, and gains are
-    beyond the ``covariates`` (every row, terms).
+    beyond the ``covariates`` (every row, terms). Rows are weighted as in the evidence.
     """
     most = min(_MAX_ROWS, max(500, _MAX_CELLS // len(prices.each)))
     rows = rows[at_most(len(rows), most, 0, dataset.outcome.on(rows).strata)]
     targets = dataset.outcome.on(rows).targets
     targets, outputs = targets - targets.mean(axis=0), max(targets.shape[1] - 1, 1)
     terms = _terms(dataset.X[[name for name in prices.each if name not in given]].iloc[rows], prices, needed)
-    if covariates is not None:
+    weights, count = (
+        weights_for_tests(of_rows(dataset.weights, rows), dataset.outcome.on(rows).strata),
+        float(len(rows)),
+    )
+    if covariates is not None or weights is not None:
         ends = np.cumsum([values.shape[1] for values in (targets, *terms.values())])
-        rest = partialled_out(np.hstack([targets, *terms.values()]).T, covariates[rows]).T
+        known = np.ones((len(rows), 1)) if covariates is None else covariates[rows]
+        rest = partialled_out(np.hstack([targets, *terms.values()]).T, known, weights).T
+        if weights is not None:
+            rest, count = rest * np.sqrt(weights)[:, None], weights.sum()
         targets, *shapes = np.split(rest, ends[:-1], axis=1)
         terms = dict(zip(terms, shapes, strict=True))
     members, widths = list(terms), np.array([shape.shape[1] for shape in terms.values()])
@@ -108,7 +117,7 @@ def order_of(
     while len(order) < min(LARGEST_PANEL + len(given), len(prices.each)):
         checkpoint()
         explained = (products[places] * np.linalg.solve(grams, products[places])).sum(axis=(1, 2))
-        gains = explained * len(targets) * outputs / (left or 1) - outputs * np.linalg.slogdet(grams / _RIDGE)[1]
+        gains = explained * count * outputs / (left or 1) - outputs * np.linalg.slogdet(grams / _RIDGE)[1]
         gains[taken] = -np.inf
         owed = [[name for name in names if name not in order] for names in members]
         if wanted := set().union(*needed.lacking_from(order)):

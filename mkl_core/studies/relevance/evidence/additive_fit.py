@@ -19,16 +19,25 @@ Term = tuple[int, ...]
 
 @dataclass(frozen=True)
 class Residuals:
-    """Residuals (rows, outputs), their ``sizes`` once the fit's pull on each is undone, and the model's variances."""
+    """Residuals (rows, outputs), their ``sizes`` once the fit's pull on each is undone, and the model's variances.
+
+    With weighted rows, all three are those of the residuals times their ``counts``, so sums of squares are sandwiches.
+    """
 
     values: Array
     sizes: Array
     variances: Array
+    counts: Array | float = 1.0
+
+    @property
+    def curvatures(self) -> Array:
+        """A weight comes once into the likelihood, and twice into a variance."""
+        return self.variances / self.counts
 
     @property
     def row_weights(self) -> Array:
         """How much each row can tell, with mean 1."""
-        weights = self.variances.mean(axis=1) + 1e-3 * self.variances.mean()
+        weights = self.curvatures.mean(axis=1) + 1e-3 * self.curvatures.mean()
         return weights / weights.mean()
 
 
@@ -67,19 +76,20 @@ class AdditiveFit:
     def residuals(self) -> Residuals:
         """Leaving row i out moves its predictor by −r_i·q_i/(1 − w_i·q_i), with q_i = x_iᵀ(XᵀWX + I)⁻¹x_i."""
         outcome, design, means = self.outcome, self.design, self.outcome.means(self.predictor)
-        weights, left_out = outcome.weights(means), self.predictor.copy()
+        counts = outcome.counts
+        weights, left_out = counts * outcome.weights(means), self.predictor.copy()
         for output, weight in enumerate(weights.T):
             root = np.linalg.cholesky((design.T * weight) @ design + np.eye(design.shape[1]))
             reach = (solve_triangular(root, design.T, lower=True, check_finite=False) ** 2).sum(axis=0)
-            left_out[:, output] -= (outcome.targets - means)[:, output] * reach / (1 - weight * reach)
+            left_out[:, output] -= (counts * (outcome.targets - means))[:, output] * reach / (1 - weight * reach)
         values, unseen = outcome.targets - means, outcome.means(left_out)
         sizes = np.sign(values) * np.sqrt(np.abs(values * (outcome.targets - unseen)))
-        return Residuals(values, sizes, weights * outcome.dispersion(sizes))
+        return Residuals(counts * values, counts * sizes, counts * weights * outcome.dispersion(sizes), counts)
 
     @property
     def error(self) -> float:
         """The mean squared error that is left, without the flattery of having been fitted to these rows."""
-        return float((self.residuals.sizes**2).sum(axis=1).mean())
+        return float((self.residuals.sizes**2 / self.outcome.counts).sum(axis=1).mean())
 
     @property
     def penalised_deviance(self) -> float:
@@ -88,7 +98,7 @@ class AdditiveFit:
     @property
     def marginal_deviance(self) -> float:
         """−2 log marginal likelihood, by Laplace's approximation. It charges for flexibility that goes unused."""
-        design, weights = self.design, self.outcome.weights(self.outcome.means(self.predictor))
+        design, weights = self.design, self.outcome.counts * self.outcome.weights(self.outcome.means(self.predictor))
         curvature = (design.T * weights.mean(axis=1)) @ design + np.eye(design.shape[1])
         return self.penalised_deviance + weights.shape[1] * np.linalg.slogdet(curvature)[1]
 

@@ -70,12 +70,18 @@ def basis_of(column: pd.Series, fine: bool = False) -> Basis:
     return orthonormal([directions[0], (GAP, min(1.0, 10 * (~known).mean()), ~known), *directions[1:]])
 
 
-def orthonormal(directions: list[tuple[str, float, Array]], covariates: Array | None = None) -> Basis:
-    """Gram–Schmidt in the order given, without the directions that ``covariates`` and earlier ones all but span."""
+def orthonormal(
+    directions: list[tuple[str, float, Array]], covariates: Array | None = None, roots: Array | None = None
+) -> Basis:
+    """Gram–Schmidt in the order given, without the directions that ``covariates`` and earlier ones all but span.
+
+    With the ``roots`` of weights, they are centred by those weights, and then multiplied by the roots.
+    """
     count = len(directions[0][2])
     kept, weights, kinds = np.empty((len(directions), count)), list[float](), list[str]()
     for kind, weight, values in directions:
-        centred, earlier = values - values.mean(), kept[: len(kinds)]
+        centred = values - values.mean() if roots is None else roots * (values - np.average(values, weights=roots**2))
+        earlier = kept[: len(kinds)]
         rest = centred - (earlier @ centred / count) @ earlier
         if covariates is not None:
             rest -= covariates @ (centred @ covariates)

@@ -43,13 +43,19 @@ def confounder_of(
         return None
     outcome, found = next(iter(findings.values()))[0].whole, list[Confounder]()
     everyone = Scope(outcome, np.ones(len(rows), dtype=bool))
-    links = {name: (_link(codes, everyone.scores), codes) for name, codes in _categories(dataset, rows, allowed_for)}
+    links = {
+        name: (_link(codes, everyone.scores, outcome.roots), codes)
+        for name, codes in _categories(dataset, rows, allowed_for)
+    }
     own = {name: scope.own(basis) for name, (scope, basis) in findings.items()}
-    strengths = {name: strength_of(own[name], scope.scores) for name, (scope, _) in findings.items()}
+    strengths = {
+        name: strength_of(own[name], scope.scores, scope.outcome.effective_rows)
+        for name, (scope, _) in findings.items()
+    }
     for column in sorted((name for name in links if links[name][0] < 0.01), key=lambda n: links[n][0])[:_CANDIDATES]:
         checkpoint()
         codes, others = links[column][1], [name for name in findings if name != column]
-        ties = {name: _tie(codes[findings[name][0].having], own[name]) for name in others}
+        ties = {name: _tie(codes, own[name], findings[name][0]) for name in others}
         tied = [name for name in others if ties[name] > _CLOSER * strengths[name]]
         if len(tied) < (least := max(_MANY, _LEAST_SHARE * len(others))):
             continue
@@ -73,15 +79,16 @@ def _categories(dataset: Dataset, rows: Array, allowed_for: Collection[str]) -> 
                 yield name, codes
 
 
-def _between(codes: Array, values: Array) -> Array:
-    """For each column of ``values``, its sum of squares between the levels."""
-    return (summed(values, codes) ** 2 / np.maximum(np.bincount(codes), 1)[:, None]).sum(axis=0)
+def _between(codes: Array, values: Array, roots: Array) -> Array:
+    """For each column of ``values``, its sum of squares between the levels. They are times ``roots``."""
+    return (summed(roots * values, codes) ** 2 / np.maximum(summed(roots**2, codes), 1e-12)).sum(axis=0)
 
 
-def _link(codes: Array, scores: Array) -> float:
-    return float(chi2.sf(_between(codes, scores).sum(), codes.max() * scores.shape[1]))
+def _link(codes: Array, scores: Array, roots: Array) -> float:
+    return float(chi2.sf(_between(codes, scores, roots).sum() / np.mean(roots**4), codes.max() * scores.shape[1]))
 
 
-def _tie(codes: Array, basis: Basis) -> float:
+def _tie(codes: Array, basis: Basis, scope: Scope) -> float:
     """The share of a column's closest direction that the category explains, beyond chance."""
-    return float((_between(codes, basis.values).max(initial=0) - codes.max()) / len(codes))
+    codes, roots = codes[scope.having], scope.outcome.roots
+    return float((_between(codes, basis.values, roots).max(initial=0) - codes.max() * np.mean(roots**4)) / len(codes))

@@ -45,8 +45,8 @@ def _alone(others: AdditiveFit, measurements: Measurements, basis: Basis, links:
     """What the others leave of the outcome, against what they leave of the cluster."""
     outcome, residuals = others.outcome, others.residuals
     linked = measurements.linked_features(basis, links)
-    # A likelihood needs independent rows, and enough of them for each level of a category.
-    likely = isinstance(outcome, Multinomial) and outcome.clusters is None
+    # A likelihood needs independent rows of equal weight, and enough of them for each level of a category.
+    likely = isinstance(outcome, Multinomial) and outcome.clusters is None and outcome.sampling is None
     levels = max(measurements.most_levels, outcome.n_covariates)
     likely = likely and levels <= max(_FEW_LEVELS, outcome.information / _ROWS_A_LEVEL)
     firmness = np.sqrt(residuals.variances.mean()) if likely else 1.0

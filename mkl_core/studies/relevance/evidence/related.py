@@ -21,13 +21,14 @@ def related_p(bases: list[Basis], outcome: Response, seed: int) -> Array:
     """A score test on each basis: by permutation, unless rows come in groups or there are thousands to go on.
 
     With covariates, both sides are what those leave, and rows change places only with rows that have the same values.
-    Where too few do, as with an age, the test is the one that allows each row its own variance.
+    Where too few do, as with an age, the test is the one that allows each row its own variance. So it is with
+    weighted rows, whose ``bases`` are from `Scope.own`.
     """
     scores, cells = outcome_scores(outcome), _cells(outcome)
-    if outcome.clusters is not None or outcome.information > _PLENTY or cells is None:
-        pull = 0.0 if outcome.covariates is None else (outcome.covariates**2).sum(axis=1, keepdims=True)
+    if outcome.clusters is not None or outcome.information > _PLENTY or cells is None or outcome.sampling is not None:
+        pull = 0.0 if outcome.covariates is None else (outcome.scaled_given**2).sum(axis=1, keepdims=True)
         sizes = scores / np.sqrt(np.maximum(1 - pull, 0.05))
-        residuals = Residuals(scores, sizes, np.ones_like(scores) / (1 - np.mean(pull)))
+        residuals = Residuals(scores, sizes, np.ones_like(scores) * outcome.roots**2 / (1 - np.mean(pull)))
         tested = track(bases, "Testing each measurement")
         return np.array([score_p(basis, residuals, outcome.clusters) for basis in tested])
     generator, p = np.random.default_rng(seed), np.ones(len(bases))
@@ -42,10 +43,18 @@ def related_p(bases: list[Basis], outcome: Response, seed: int) -> Array:
 
 
 def outcome_scores(outcome: Response) -> Array:
-    """What the covariates leave of the outcome, at mean 0 and variance 1."""
+    """What the covariates leave of the outcome, at mean 0 and variance 1. Weighted rows are times their roots."""
+    if outcome.sampling is not None:
+        return scaled_scores(outcome.scores, outcome)
     if outcome.covariates is None:
         return standardised(outcome.scores)
     return standardised(partialled_out(outcome.scores.T, outcome.covariates).T)
+
+
+def scaled_scores(values: Array, outcome: Response) -> Array:
+    """`outcome_scores` of any values (rows, outputs), for weighted rows."""
+    left = partialled_out((outcome.roots * values).T, outcome.scaled_given).T
+    return left / np.maximum(np.sqrt((left**2).mean(axis=0)), 1e-12)
 
 
 def _cells(outcome: Response) -> Array | None:

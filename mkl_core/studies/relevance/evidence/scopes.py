@@ -8,8 +8,9 @@ import pandas as pd
 from scipy.linalg import orth
 
 from mkl_core.arrays import Array
+from mkl_core.studies.relevance.evidence.additive_fit import Residuals
 from mkl_core.studies.relevance.evidence.bases import Basis, basis_of, orthonormal
-from mkl_core.studies.relevance.evidence.related import outcome_scores, related_p
+from mkl_core.studies.relevance.evidence.related import outcome_scores, related_p, scaled_scores, standardised
 from mkl_core.studies.relevance.evidence.response import Response
 
 _SPARE_ROWS = 5
@@ -53,10 +54,19 @@ class Scope:
         return orthonormal(directions, self.outcome.covariates)
 
     def own(self, basis: Basis) -> Basis:
-        """One of `basis`, on these rows alone."""
-        if self.having.all():
+        """One of `basis`, on these rows alone. With weights, it is made afresh for the population, as `scores` is."""
+        if not self.having.all():
+            basis = replace(basis, values=basis.values[self.having] * np.sqrt(self.having.mean()))
+        if self.whole.sampling is None or not basis.kinds:
             return basis
-        return replace(basis, values=basis.values[self.having] * np.sqrt(self.having.mean()))
+        directions = list(zip(basis.kinds, basis.weights, basis.values.T, strict=True))
+        return orthonormal(directions, self.outcome.scaled_given, self.outcome.roots[:, 0])
+
+    def left_of(self, residuals: Residuals) -> Array:
+        """A fit's residuals on these rows, scaled as `scores`."""
+        if self.whole.sampling is None:
+            return standardised(residuals.values)[self.having]
+        return scaled_scores((residuals.values / residuals.counts)[self.having], self.outcome)
 
 
 def scopes_of(

@@ -127,7 +127,8 @@ def _kernel_rows(scope: Scope, seed: int) -> Array:
 def _related(block: _Block, scope: Scope, rows: Array) -> float:
     """Half of the level is for the kernel, and half for Simes's test over the columns."""
     outcome = scope.whole.on(rows)
-    whole = kernel_p(block.kernel(rows, np.ones(len(rows))), outcome.scores, outcome.given, outcome.units)
+    kernel = block.kernel(rows, outcome.roots[:, 0])
+    whole = kernel_p(kernel, outcome.roots * outcome.scores, outcome.scaled_given, outcome.units)
     return min(1.0, 2 * whole, 2 * false_discovery_control(block.tested.p_related[block.columns]).min())
 
 
@@ -182,4 +183,5 @@ def _present(tested: Tested, having: Array) -> float:
     if having.all() or not having.any():
         return np.nan
     basis = orthonormal([(LEVEL, 1.0, having)], tested.outcome.covariates)
+    basis = Scope(tested.outcome, np.ones_like(having)).own(basis)
     return float(related_p([basis], tested.outcome, tested.seed)[0])

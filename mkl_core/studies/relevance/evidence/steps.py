@@ -26,7 +26,7 @@ def _step(numbers: Array, features: Array, residuals: Residuals) -> Array | None
     cuts = np.flatnonzero(np.diff(numbers[order]) < 0)
     if not len(cuts := cuts[(cuts >= _LEAST_ROWS - 1) & (cuts < len(order) - _LEAST_ROWS)]):
         return None
-    variances = np.maximum(residuals.variances, 1e-12)
+    variances = np.maximum(residuals.curvatures, 1e-12)
     weights, design = variances.mean(axis=1), np.column_stack([np.ones(len(numbers)), features])
     spanning = np.linalg.qr(design * np.sqrt(weights)[:, None])[0] * np.sqrt(weights)[:, None]
     total = np.cumsum(weights[order])[cuts]

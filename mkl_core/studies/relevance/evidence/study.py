@@ -15,6 +15,7 @@ from mkl_core.errors import InputError
 from mkl_core.kernels.alignment import STAND_IN_CORRELATION, alike_groups
 from mkl_core.models.splits import at_most
 from mkl_core.resources import memory_budget, one_thread, require_memory
+from mkl_core.stats.weights import of_rows
 from mkl_core.stats.wild import tamed
 from mkl_core.studies.covariates import covariates_of
 from mkl_core.studies.dataset import dataset_of, plain_columns
@@ -26,8 +27,7 @@ from mkl_core.studies.relevance.evidence.importance import shares_of
 from mkl_core.studies.relevance.evidence.measurements import Measurements
 from mkl_core.studies.relevance.evidence.needed import needed_p
 from mkl_core.studies.relevance.evidence.pvalues import discoveries
-from mkl_core.studies.relevance.evidence.related import standardised
-from mkl_core.studies.relevance.evidence.response import Multinomial, Response
+from mkl_core.studies.relevance.evidence.response import Multinomial, Response, weights_for_tests
 from mkl_core.studies.relevance.evidence.scopes import related_in, scopes_of, with_marks
 from mkl_core.studies.relevance.evidence.selection import MAX_PAIRED_GROUPS, on_best_scale, select
 from mkl_core.studies.relevance.evidence.shapes import Shape, Together, shape_of, strength_of
@@ -251,24 +251,25 @@ def weigh_evidence(dataset: Dataset, settings: Settings, rows: Array, only_colum
         group: columns[min(modelled[members], key=p_related.item)] for group, members in enumerate(measurements.members)
     }
     shapes: dict[str, Shape | Together] = {}
-    left_by_others = cache(lambda group: standardised(fit.without([group]).residuals.values))
+    left_by_others = cache(lambda group: fit.without([group]).residuals)
     needed_itself = needed & (clusters == groups)  # in a wider cluster, this one may do nothing
     for column in np.flatnonzero(needed_itself | related):
         group = groups[column]
         if not alone[column] and (partners := [names[sum(pair) - group] for pair in pairs if group in pair]):
             shapes[columns[column]] = Together(tuple(partners))
-        elif bases[column].kinds:
-            scope = scopes[column]
-            look = partial(
-                shape_of, X.iloc[scope.having, column], scope.own(bases[column]), outcomes, bool(dataset.classes)
-            )
+        elif (own := (scope := scopes[column]).own(bases[column])).kinds:
+            roots = scope.outcome.roots[:, 0]
+            look = partial(shape_of, X.iloc[scope.having, column], own, outcomes, bool(dataset.classes), roots)
             shape = look(scope.scores, adjusted=False)
             if needed_itself[column]:
-                adjusted = look(left_by_others(group)[scope.having], adjusted=True)
+                adjusted = look(scope.left_of(left_by_others(group)), adjusted=True)
                 shape = adjusted if not alone[column] or adjusted.reverses(shape) else shape
             shapes[columns[column]] = shape
     together = pd.DataFrame([(names[a], names[b], p) for (a, b), p in pairs.items()], columns=["first", "second", "p"])
-    sizes = [strength_of(s.own(b), s.scores) if b.kinds else 0.0 for s, b in zip(scopes, bases, strict=True)]
+    sizes = [
+        strength_of(s.own(b), s.scores, s.outcome.effective_rows) if b.kinds else 0.0
+        for s, b in zip(scopes, bases, strict=True)
+    ]
     unpaired = sum(bool(basis.kinds) for basis in bases) - int(np.isin(groups, paired).sum())
     evidence = EvidenceStudy(
         settings,
@@ -317,11 +318,14 @@ def _sample(dataset: Dataset, rows: Array, columns: list[str], seed: int) -> Arr
 def _outcome(dataset: Dataset, rows: Array) -> tuple[Response, list[str]]:
     y = dataset.y[rows]
     clusters = None if dataset.groups is None or only_copies(dataset) else dataset.on(rows).units
+    sampling = weights_for_tests(of_rows(dataset.weights, rows), dataset.outcome.on(rows).strata)
     if dataset.task == "regression":
         y = tamed(y)
         y = y / (np.abs(y).max() or 1)
-        return Response(((y - y.mean()) / (y.std() or 1))[:, None], clusters), [dataset.target]
+        return Response(((y - y.mean()) / (y.std() or 1))[:, None], clusters, sampling=sampling), [dataset.target]
     classes = sorted(set(y))
     if len(classes) <= 2:
         classes = [dataset.positive if dataset.positive in classes else classes[-1]]
-    return Multinomial((y[:, None] == np.array(classes, dtype=object)).astype(float), clusters), classes
+    return Multinomial(
+        (y[:, None] == np.array(classes, dtype=object)).astype(float), clusters, sampling=sampling
+    ), classes
