@@ -32,7 +32,7 @@ def weighted_table(design: str, seed: int, effect: float, n_rows: int = 600) -> 
         event = generator.exponential(size=count) / (0.7 * np.exp(signal))
         leaving = generator.exponential(size=count) / (1.5 * np.exp(0.4 * z * ("column" in design)))
         frame = frame.assign(y=np.where(event <= leaving, "died", "alive"), time=np.minimum(event, leaving))
-        return frame, mkl.Settings("y", time="time", horizon=1, positive="died", sources=SOURCES)
+        return frame, mkl.Settings("y", time=("time",), horizon=1, positive="died", sources=SOURCES)
     y = signal + (generator.normal if "quantity" in design else generator.logistic)(size=count)
     if "adjusting" in design:
         y += frame["n3"]
