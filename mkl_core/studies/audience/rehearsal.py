@@ -8,6 +8,7 @@ import pandas as pd
 from mkl_core.arrays import Array
 from mkl_core.conformal.protocols import gives_sets
 from mkl_core.resources import one_thread
+from mkl_core.stats.weights import fair_sample
 from mkl_core.studies.audience.reliance import reliance_study
 from mkl_core.studies.calibration.held_out import for_every_class
 from mkl_core.studies.calibration.intervals import intervals_at, outside
@@ -20,7 +21,7 @@ from mkl_core.studies.deployment.remembered import origin_of
 from mkl_core.studies.settings import Settings
 
 SLIP = 10
-_BATCH, _FEWEST_IN_A_BATCH = 40, 10
+_BATCH = 40
 _CONTINUOUS_FROM = 10
 
 
@@ -80,9 +81,7 @@ def _like_the_population(fitted: FittedSplit) -> Array:
     """Test rows, each kept with a chance that goes by its weight. The table's own mix would set off the alarm."""
     if fitted.dataset.weights is None:
         return np.arange(len(fitted.X_test))
-    weights = fitted.dataset.weights[fitted.split.test]
-    heavy = np.sort(weights)[-min(_FEWEST_IN_A_BATCH, len(weights))]
-    return np.flatnonzero(np.random.default_rng(fitted.split.seed).random(len(weights)) * heavy < weights)
+    return np.flatnonzero(fair_sample(fitted.dataset.weights[fitted.split.test]))
 
 
 def _checked(fitted: FittedSplit, cases: pd.DataFrame, truth: Array, column: str | None) -> Batch:
