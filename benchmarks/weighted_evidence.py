@@ -9,6 +9,9 @@ import mkl_core as mkl
 from benchmarks.harness import header, parser, row
 from mkl_core.resources import one_thread
 from mkl_core.studies.dataset import dataset_of
+from mkl_core.studies.relevance.evidence.pvalues import discoveries
+from mkl_core.studies.relevance.evidence.response import Multinomial, weights_for_tests
+from mkl_core.studies.relevance.evidence.scopes import Scope, related_in
 from mkl_core.studies.relevance.evidence.study import EvidenceStudy, weigh_evidence
 
 DESIGNS = (
@@ -69,18 +72,31 @@ def run(design: str, seed: int, effect: float) -> list[float]:
     return [*false_shares(study, False), false_shares(ignoring, False)[0]]
 
 
+@one_thread()
+def any_related(seed: int) -> bool:
+    """The test of being related, by itself, on sampled classes with no effect. It is quick enough for many seeds."""
+    X = weighted_table("Sampled classes", seed, 0)[0]
+    events, weights = (X.pop("y") == "yes").to_numpy(), X.pop("weight").to_numpy()
+    outcome = Multinomial(1.0 * events[:, None], None, sampling=weights_for_tests(weights, events))
+    scope = Scope(outcome, np.ones(len(X), dtype=bool))
+    return bool(discoveries(related_in([scope] * X.shape[1], [scope.basis(X[name]) for name in X], 0), 0.1).any())
+
+
 def main() -> None:
     arguments = parser(__doc__, data=False)
     arguments.add_argument("--seeds", type=int, default=80)
     arguments.add_argument("--first", type=int, default=1_000)
+    arguments.add_argument("--designs", nargs="+", default=DESIGNS, choices=DESIGNS)
     options = arguments.parse_args()
     header("%", "No effect: false", "Weights ignored", "Planted: false", "Found")
-    for design in DESIGNS:
+    for design in options.designs:
         cells, seeds = [], range(options.first, options.first + options.seeds)
         for effect in (0, 0.4):
             *false, last = 100 * np.mean([run(design, seed, effect) for seed in seeds], axis=0)
             cells += [" / ".join(f"{share:.0f}" for share in false), f"{last:.0f}"]
         row(design, *cells)
+    share = np.mean([any_related(seed) for seed in range(options.first, options.first + 1_000)])
+    print(f"\nSampled classes with no effect, 1,000 seeds: a column is related in {share:.1%}.")
 
 
 if __name__ == "__main__":
