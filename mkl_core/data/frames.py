@@ -5,6 +5,7 @@ from typing import Any
 
 import pandas as pd
 import pyarrow as pa
+from scipy.sparse import issparse
 
 from mkl_core.errors import InputError
 
@@ -14,7 +15,7 @@ def as_pandas(table: Any) -> Any:
 
     A dict is one row, or whole columns. A list of dicts has a row for each.
     """
-    if isinstance(table, Mapping):
+    if isinstance(table, Mapping) and not issparse(table):  # one of SciPy's sparse forms is a dict
         return _of_dict(table)
     if isinstance(table, list | tuple) and any(is_dict := [isinstance(row, Mapping) for row in table]):
         if not all(is_dict):
