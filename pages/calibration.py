@@ -24,7 +24,7 @@ with st.container():
     chosen, promise = trial.result, Promise.asked(ws.settings)
     with answer:
         given = ws.run(performance_study) if method_of(chosen.key, ws.dataset.task).reads_scores else None
-        show.lead(findings.performance.audit(given, trial) if given else trial.finding)
+        show.lead(findings.performance.audit(given, trial, risks=trial.promise.selective) if given else trial.finding)
     each_class.offer(trial)
     for_whom.patterns(ws)
     results = []

@@ -68,4 +68,7 @@ if named_sources.open:
 if guesses.open:
     with guesses:
         joined_files.overrides(data.table)
-show.next_step("kernels", "choose what the model may look at")
+if ws and ws.dataset.scores:
+    show.next_step("calibration", "test your model")
+else:
+    show.next_step("kernels", "choose what the model may look at")

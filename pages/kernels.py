@@ -11,7 +11,7 @@ from pages.common import choices, kernel_choice, shell, show, workspace
 from pages.sections import by_hand, sources, sparsity, tightening
 
 shell.heading("What may the model look at?")
-workspace.require_measurements(bare := workspace.without_kernels())
+shell.require_measurements(bare := workspace.without_kernels())
 answer = st.container()
 presets, details = st.columns([2, 3], gap="large")
 

@@ -4,7 +4,7 @@ from pages.common import choices, shell, show, workspace
 from pages.sections import evidence, panel, sparsity, tightening
 
 shell.heading("Which measurements matter?")
-workspace.require_measurements(ws := workspace.current())
+shell.require_measurements(ws := workspace.current())
 answer = st.container()
 views = {"Evidence": evidence.tab, "Smallest panel": panel.tab, sparsity.TITLE: sparsity.tab}
 if ws.classifying:

@@ -134,7 +134,7 @@ def calibrate(options: StudyOptions, as_json: AsJson = False) -> None:
     trials = {key: Trial.of(result, settings) for key, result in study.results.items()}
     tell(words.how_counted(scored, name))
     if not as_json:
-        verdicts = [f"{trial.result.label}. {trial.finding}" for trial in trials.values()]
+        verdicts = [findings.calibration.verdict(study, result) for result in study.results.values()]
         say_table("\n".join(verdicts), findings.calibration.readable_table(study))
         for part in added.values():
             say_table(f"\n{part.finding}", part.readable)
@@ -149,6 +149,7 @@ def calibrate(options: StudyOptions, as_json: AsJson = False) -> None:
     parts = {key: part.as_json() for key, part in added.items()}
     say_json(
         {
+            "finding": study.finding,
             "confidence_level": level,
             "max_error": settings.max_error,
             "methods": methods,

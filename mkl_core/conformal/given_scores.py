@@ -16,6 +16,7 @@ from mkl_core.conformal.calibrator import Calibrator, label_counts
 from mkl_core.conformal.guarantee import calibration_groups, group_size, guarantee_with, warn_of_weak_intervals
 from mkl_core.conformal.mondrian import MondrianCategories
 from mkl_core.conformal.pvalues import check_level, margin_scores
+from mkl_core.conformal.recalibrated.base import Recalibrated
 from mkl_core.conformal.reference import Reference
 from mkl_core.data.schema import Schema
 from mkl_core.data.scores import RISK_UNITS, by_class
@@ -27,6 +28,7 @@ from mkl_core.stats.coverage import TOLERANCE
 UNSEEN_ROWS = "The promise holds only if none of these rows trained the model that gave the scores."
 _LEAST_RISK = 1e-15
 _BOUNDARY_SHARE = 0.2
+_ROUNDING = 1e-6
 
 
 def _reference(frame: pd.DataFrame) -> Reference:
@@ -84,7 +86,11 @@ class ScoreClassifier(ConformalClassifier):
         return self
 
     def _values(self, frame: pd.DataFrame) -> Array:
-        return self.reference_.schema.read(frame).numbers
+        """A risk that cannot be one, such as a per cent among shares, counts as a gap."""
+        values = self.reference_.schema.read(frame).numbers
+        if self.scale not in RISK_UNITS:
+            return values
+        return np.where(np.abs(values / RISK_UNITS[self.scale] - 0.5) <= 0.5 + _ROUNDING, values, np.nan)
 
     def _risks(self, frame: pd.DataFrame) -> Array:
         return by_class(np.clip(self._values(frame) / RISK_UNITS[self.scale], 0, 1), self.labels, self.classes_, 1)
@@ -161,3 +167,12 @@ class ScoreRegressor(RegressorMixin, inputs.TableEstimator):
         reach = Calibrator(self._scores, known).quantiles(levels, new) * (1 + TOLERANCE)
         reach[:, np.isnan(self._estimates(frame))] = np.inf
         return self.predict(frame)[:, None] + reach[..., None] * [-1, 1]
+
+
+def unscored(model: Any, frame: pd.DataFrame) -> Array:
+    """A mask of the matched rows that lack a usable score, if ``model`` rests on given ones."""
+    if isinstance(model, ScoreClassifier):
+        return np.isnan(model._values(frame).sum(axis=1))
+    if isinstance(model, ScoreRegressor):
+        return np.isnan(model._estimates(frame))
+    return unscored(model.estimator, frame) if isinstance(model, Recalibrated) else np.zeros(len(frame), dtype=bool)

@@ -50,7 +50,7 @@ class SelectiveClassifier(Recalibrated, ConformalClassifier):
         self.n_ranked_, self._link = np.full(len(own), rows.sum()), None
         self._adopt(frame, rows, units)
         if unseen is not None:
-            held = f"{counted(int(unseen.sum()), 'row')} of {len(frame):,} were kept from learning"
+            held = f"{counted(int(unseen.sum()), 'row')} of {len(frame):,} were set apart"
             self.notes_ = [*old.notes_, f"{held}, to show how far each answer can be trusted."]
         elif hasattr(old, "predict_proba"):
             self._link = PlattScaling.fit(self._log_risks(frame), codes, len(own))

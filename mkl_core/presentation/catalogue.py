@@ -30,6 +30,7 @@ from mkl_core.reading.table import Table
 from mkl_core.studies.calibration.capture import CaptureStudy
 from mkl_core.studies.calibration.held_out import CalibrationStudy
 from mkl_core.studies.calibration.intervals import IntervalResult
+from mkl_core.studies.calibration.performance import audit_of
 from mkl_core.studies.calibration.results import MethodResult, SetResult
 from mkl_core.studies.calibration.subgroups import SubgroupErrors
 from mkl_core.studies.calibration.temporal_validation import TimeStudy
@@ -161,6 +162,10 @@ def _(study: CalibrationStudy) -> Charts:
         "calibration": Entry(lambda: first_chart(trial, results, None)),
         "cost": Entry(lambda: ambiguity.cost_by_level(results, promise)),
     }
+    if (given := audit_of(study, chosen)) and given.chosen.gives_risks:  # a report has it among the figures
+        name = given.usual_class
+        risks = {"risks": Entry(lambda: reliability_chart(given.reliability(given.chosen, name), name), reported=False)}
+        charts = charts | risks if trial.promise.selective else risks | charts
     if isinstance(chosen, IntervalResult):
         shown = chosen, study.settings.confidence_level, study.dataset.target
         charts["intervals"] = Entry(lambda: intervals(*shown), lambda: binned.intervals(*shown))

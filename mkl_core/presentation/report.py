@@ -8,7 +8,6 @@ import pandas as pd
 from plotly.offline import get_plotlyjs
 
 from mkl_core.data.frames import as_pandas
-from mkl_core.models.sparse_path import SparsePath
 from mkl_core.phrases import counted, quote
 from mkl_core.presentation import findings, withheld
 from mkl_core.presentation.catalogue import charts_of, relevance_charts, reported
@@ -28,7 +27,7 @@ from mkl_core.studies.dependencies import remembering
 from mkl_core.studies.relevance.curves import drawable, refit_study
 from mkl_core.studies.relevance.evidence.study import EvidenceStudy, evidence_study, tested_columns
 from mkl_core.studies.relevance.likeness import cost_study
-from mkl_core.studies.relevance.path import RelevanceStudy, relevance_study
+from mkl_core.studies.relevance.path import relevance_study
 from mkl_core.studies.relevance.source_trials import quick, source_trials
 from mkl_core.studies.settings import Settings
 
@@ -54,15 +53,15 @@ def html_report(
     """
     frame = as_pandas(frame)
     with remembering(frame):
-        relevance, tested = relevance_study(frame, settings), calibration_study(frame, settings)
-        public = withheld.public_quotes(relevance.dataset)
+        dataset = dataset_of(frame, settings)
+        public, measured = withheld.public_quotes(dataset), not dataset.only_scores
 
         def told(text: str) -> str:
             return text if with_rows else withheld.without_cells(text, public)
 
-        banded = drawable(relevance) and cost_study(frame, settings).quick
-        refits = refit_study(frame, settings, relevance.epsilon, *relevance.extra) if banded else None
-        testable = tested_columns(relevance.dataset, settings)
+        read = [*map(told, dataset.notes)]
+        kernels = [_relevance_section(frame, settings, read, with_rows)] if measured else []
+        tested, testable = calibration_study(frame, settings), measured and tested_columns(dataset, settings)
         evidence = [_evidence_section(evidence_study(frame, settings), told)] if testable else []
         evidence = _sources_sections(frame, replace(settings, method=tested.chosen.key)) + evidence if testable else []
         scored = performance_study(frame, replace(settings, method=tested.chosen.key))
@@ -71,27 +70,25 @@ def html_report(
         caught = [capture_study(frame, replace(settings, method=tested.chosen.key))] if tested.dataset.classes else []
         case = (story_case or 0) if with_rows else None
         slides = every_slide(Facts(frame, replace(settings, method=tested.chosen.key), story, case)) if story else []
-    dataset = relevance.dataset
+    basis = counted(dataset.X.shape[1], "measurement") if measured else "your model's scores"
     without_ids = None if with_rows else withheld.settings_without_ids(settings)
     described = without_ids or settings.to_json()
     if len(described) > _LONGEST_SETTINGS:
         described = described[:_LONGEST_SETTINGS] + "\n… cut short. Download the settings file for the whole."
     page = templates().get_template("report.html")
     return page.render(
-        classifying=dataset_of(frame, settings).task == "classification",
+        classifying=dataset.task == "classification",
+        measured=measured,
         title=f"Kernelscope report: {name}",
-        summary=(
-            f"Predicting “{dataset.target}” from {counted(dataset.X.shape[1], 'measurement')}, "
-            f"on {len(dataset.y):,} rows."
-        ),
+        summary=f"Predicting “{dataset.target}” from {basis}, on {len(dataset.y):,} rows.",
         with_rows=with_rows,
         privacy=withheld.HOLDS_ROWS if with_rows else withheld.SUMMARIES_ONLY,
         ids_withheld=bool(without_ids),
         warnings=[told(text) for text in (*warnings, *dataset.warnings)],
         sections=[
             *evidence,
-            _relevance_section(relevance, refits, [*map(told, dataset.notes)], with_rows),
-            _calibration_section(tested, with_rows),
+            *kernels,
+            _calibration_section(tested, [] if measured else read, with_rows),
             *closer,
             _figures_section(scored, with_rows),
             *map(_capture_section, caught),
@@ -135,17 +132,18 @@ def _evidence_section(study: EvidenceStudy, told: Callable[[str], str]) -> Secti
     return Section("Which measurements matter", [said], notes, reported(charts_of(study)), table, footnotes)
 
 
-def _relevance_section(
-    study: RelevanceStudy, refits: list[SparsePath] | None, notes: list[str], with_rows: bool
-) -> Section:
+def _relevance_section(frame: pd.DataFrame, settings: Settings, notes: list[str], with_rows: bool) -> Section:
+    study = relevance_study(frame, settings)
+    banded = drawable(study) and cost_study(frame, settings).quick
+    refits = refit_study(frame, settings, study.epsilon, *study.extra) if banded else None
     charts = reported(relevance_charts(study, refits), with_rows)
     notes = [*notes, *findings.relevance.notes(study)]
     return Section("Which kernels a sparse model keeps", [study.finding], notes, charts, study.table.head(20))
 
 
-def _calibration_section(study: CalibrationStudy, with_rows: bool) -> Section:
+def _calibration_section(study: CalibrationStudy, notes: list[str], with_rows: bool) -> Section:
     charts = reported(charts_of(study), with_rows)
-    notes, table = findings.calibration.notes(study), findings.calibration.readable_table(study)
+    notes, table = [*notes, *findings.calibration.notes(study)], findings.calibration.readable_table(study)
     return Section("How far each prediction can be trusted", [study.finding], notes, charts, table)
 
 

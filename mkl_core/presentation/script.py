@@ -7,7 +7,8 @@ from mkl_core.kernels.families import Precomputed
 from mkl_core.studies.settings import Settings
 
 
-def python_script(settings: Settings, *file_names: str) -> str:
+def python_script(settings: Settings, *file_names: str, measured: bool = True) -> str:
+    """A table that is not ``measured`` has only a model's scores."""
     plain, blocks = Settings(settings.target), settings.kernels.blocks if settings.kernels else ()
     first, *more = file_names
     given = ({"join": more} if more else {}) | settings.reading.given()
@@ -34,15 +35,10 @@ def python_script(settings: Settings, *file_names: str) -> str:
     if settings.sources or settings.adjust_for:
         lines += ["", "evidence = mkl.evidence_study(frame, settings)", "print(evidence.finding)"]
         lines += ["print(evidence.sources.to_string())"] * bool(settings.sources)
-    lines += [
-        "",
-        "relevance = mkl.relevance_study(frame, settings)",
-        "print(relevance.finding)",
-        "print(relevance.table.to_string())",
-    ]
-    return "\n".join(
-        [*lines, "", "calibration = mkl.calibration_study(frame, settings)", "print(calibration.table.to_string())", ""]
-    )
+    for name in ["relevance"] * measured + ["calibration"]:
+        lines += ["", f"{name} = mkl.{name}_study(frame, settings)"]
+        lines += [f"print({name}.finding)", f"print({name}.table.to_string())"]
+    return "\n".join([*lines, ""])
 
 
 def _foreign(block: Block) -> type | None:

@@ -137,8 +137,10 @@ class Promise:
         """Why some class has a lower level than was asked for, or is never the answer. Otherwise empty."""
         if beyond := self.out_of_reach:
             said = f"The rows cannot show that at most {level(self.error)} of the answers {quoted(beyond, 'or')}"
-            near = [f"{level(own)} for {quote(name)}" for name, own in beyond.items() if own <= USEFUL_ERROR]
-            nearest = f"The nearest that they can is {listing(near, most=4)}." if near else "No useful promise is near."
+            near = [f"{level(own)} wrong for {quote(name)}" for name, own in beyond.items() if own <= USEFUL_ERROR]
+            nearest = (
+                f"The nearest that they can show is {listing(near, most=4)}." if near else "No useful promise is near."
+            )
             return f"{said} would be wrong, so those cases are referred. {nearest}"
         if not (lowered := self.lowered):
             return ""

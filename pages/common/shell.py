@@ -11,6 +11,7 @@ from typing import Any
 import streamlit as st
 
 from mkl_core import InputError
+from mkl_core.presentation.findings.data import NO_MEASUREMENTS
 from mkl_core.presentation.markup import chart_script, stylesheet
 from pages.common import (
     background,
@@ -25,7 +26,7 @@ from pages.common import (
     stale_choices,
     stopping,
 )
-from pages.common.workspace import DataProblem, KernelProblem
+from pages.common.workspace import DataProblem, KernelProblem, Workspace
 
 
 class Halt(Exception):
@@ -72,6 +73,14 @@ def guarded() -> Iterator[None]:
             f"Kernelscope failed here ({type(error).__name__}), and the details are in its terminal. "
             "Your data and choices are kept: undo the last change, or try other settings."
         )
+
+
+def require_measurements(ws: Workspace) -> None:
+    """A file of scores alone is no fault, and has its place on Calibration."""
+    if ws.dataset.only_scores:
+        show.lead(NO_MEASUREMENTS)
+        show.link("calibration", "Test your model on the Calibration page")
+        raise Halt
 
 
 def heading(question: str) -> None:

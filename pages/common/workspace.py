@@ -10,7 +10,6 @@ from mkl_core import InputError, Settings
 from mkl_core.data.dataset import Dataset
 from mkl_core.data.roles import suggest_target
 from mkl_core.data.sources import among
-from mkl_core.presentation.findings.data import NO_MEASUREMENTS
 from mkl_core.studies.dataset import dataset_of, has_subgroups, plain_columns
 from mkl_core.studies.dependencies import NEEDS
 from mkl_core.studies.estimators import loss_for
@@ -142,11 +141,6 @@ def current() -> Workspace:
     settings = replace(bare.settings, kernels=kernels, panels=panels, sources=sources, prices=prices)
     apart = settings.per_subgroup and has_subgroups(bare.dataset, settings)
     return replace(bare, settings=replace(settings, per_subgroup=apart))
-
-
-def require_measurements(ws: Workspace) -> None:
-    if ws.dataset.only_scores:
-        raise DataProblem(NO_MEASUREMENTS)
 
 
 def adopt(settings: Settings) -> None:

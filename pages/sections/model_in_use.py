@@ -12,6 +12,7 @@ from mkl_core.presentation import findings
 from mkl_core.saving.model_file import model_from
 from mkl_core.studies.deployment.prediction import fit_and_test, fit_predictor
 from mkl_core.studies.deployment.remembered import origin_of
+from mkl_core.studies.methods import method_of
 from pages.common import bookmark, cache, choices, loading, shell, show, workspace
 from pages.common.loading import Upload
 from pages.common.workspace import Workspace
@@ -77,7 +78,8 @@ def bar() -> None:
                 show.aside(findings.prediction.file_in_use(model, chosen.file.name, rows))
             else:
                 ws = workspace.without_kernels()
-                show.aside(findings.prediction.study_in_use(ws.data.file_name, ws.dataset.target))
+                given = method_of(ws.settings.method, ws.dataset.task).reads_scores
+                show.aside(findings.prediction.study_in_use(ws.data.file_name, ws.dataset.target, given))
         if chosen:
             label = (
                 f"Back to {show.code_span(chosen.before.file.name)}" if chosen.before else "Back to the study's model"

@@ -71,7 +71,7 @@ def downloads(in_use: InUse, answer: Any) -> None:
 def _script(ws: Workspace) -> None:
     uploaded = choices.source() == choices.UPLOAD
     names = [name for name, _ in st.session_state[choices.UPLOAD].files] if uploaded else ["table.csv"]
-    script = python_script(ws.settings, *names)
+    script = python_script(ws.settings, *names, measured=not ws.dataset.only_scores)
     st.code(script, "python", wrap_lines=True)
     st.download_button("Download the script", script, "study.py", "text/x-python", **_DOWNLOAD)
     if not uploaded:

@@ -80,7 +80,9 @@ def test_noise_gets_no_answer_and_every_sentence_says_so():
     assert "No useful promise is near" in trial.finding
     assert every_slide(Facts(frame, settings, Words()))[-1].title.startswith("We ask you not to adopt")
     check = mkl.check_model(fit_predictor(frame, settings), planted(200, 0, seed=1), "y", by="site", order="other")
-    assert "no case got a clear answer" in check.outcomes.finding
+    assert check.verdict == "inconclusive"
+    assert check.finding.startswith("Inconclusive. No case got a clear answer")
+    assert check.outcomes.overall.allowed == 0.05
 
 
 def test_the_nearest_promise_that_is_named_can_be_reached():
@@ -112,6 +114,7 @@ def test_the_report_follows_the_promise():
     assert "With at most 10% of each clear answer wrong" in page
     assert "at most 10 mistakes in 100 clear answers" in page
     assert "Guaranteed on average" not in page
+    assert "It holds within each class" not in page
 
 
 @pytest.mark.parametrize(

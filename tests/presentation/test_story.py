@@ -85,7 +85,7 @@ def test_the_rival_keeps_the_same_promise_and_pays_what_theory_says(per_class):
     match = matched(trial, Rival("truth", "the truth", np.column_stack([1 - risk, risk])))
     assert (match.price, match.wrong) == (pytest.approx(0.31, abs=0.05), pytest.approx(0.05, abs=0.005))
     assert match.verdict == "as good"
-    assert matched(trial, Rival("noise", generator.dirichlet([1, 1], 2_000))).verdict == "worse"
+    assert matched(trial, Rival("noise", "noise", generator.dirichlet([1, 1], 2_000))).verdict == "worse"
 
 
 @pytest.mark.simulation

@@ -101,6 +101,32 @@ def test_a_file_of_scores_alone_gets_a_report_and_a_story(asked):
     page = html_report(frame, mkl.Settings("y", score="risk", **asked), "scores", story=Words())
     assert "none of these rows trained the model" in page
     assert "We leave our model as it is" in page
+    assert "Which kernels" not in page
+
+
+def test_the_finding_and_the_first_chart_are_the_models_own():
+    frame = scored(300)[["y", "risk"]]
+    study = mkl.calibration_study(frame, mkl.Settings("y", score="risk"))
+    auc, brier = (own(frame["y"] == "ill", frame["risk"]) for own in (metrics.roc_auc_score, metrics.brier_score_loss))
+    assert study.finding.startswith(f"Your model has AUC {auc:.3f} and Brier score {brier:.3f}. The risks are off")
+    assert study.plot().layout.title.text.startswith("The risks are off")
+
+
+@pytest.mark.parametrize("asked", [{"confidence_level": 0.8}, {"max_error": 0.2}])
+@pytest.mark.filterwarnings("ignore:Recalibrated on")
+def test_a_blank_or_impossible_risk_is_referred_with_no_reason_after_recalibrating_too(asked):
+    model = fit_predictor(scored(600), mkl.Settings("y", score="risk", **asked))
+    for own in (model, mkl.recalibrate(model, scored(600, seed=1))):
+        answers = mkl.predict(own, [{"risk": value} for value in (0.2, None, 5, -1)], reasons=1)
+        assert list(answers["answer"]) == ["clear", *["not sure"] * 3]
+        assert list(answers["reason 1"] != "") == [True, False, False, False]
+        assert list(answers["flags"].str.endswith("nothing is ruled out")) == [False, True, True, True]
+
+
+def test_a_recalibrated_estimate_that_is_blank_gets_no_interval():
+    frame = scored(200).assign(y=lambda own: own["x"] + own["other"])[["x", "y"]]
+    local = mkl.recalibrate(fit_predictor(frame[:100], mkl.Settings("y", score="x")), frame[100:])
+    assert list(np.isfinite(mkl.predict(local, [{"x": 0}, {"x": None}])["upper"])) == [True, False]
 
 
 @pytest.mark.parametrize(

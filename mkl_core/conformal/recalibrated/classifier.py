@@ -11,6 +11,7 @@ from sklearn.utils.metaestimators import available_if
 from mkl_core.arrays import Array
 from mkl_core.conformal.base import ConformalClassifier
 from mkl_core.conformal.calibrator import label_counts
+from mkl_core.conformal.given_scores import unscored
 from mkl_core.conformal.pvalues import margin_scores, p_values, rank_counts
 from mkl_core.conformal.recalibrated.base import Recalibrated, offset_rows, one_of_each
 from mkl_core.conformal.venn_abers import venn_abers
@@ -71,7 +72,8 @@ class RecalibratedClassifier(Recalibrated, ConformalClassifier):
         return -(self._support + self._offsets)[self.in_calibration_, self._codes[self.in_calibration_]]
 
     def _rank_counts(self, frame: pd.DataFrame) -> Array:
-        return self._counts(frame, -(self._support_of(frame, self._link is not None) + self._offsets))
+        scores = -(self._support_of(frame, self._link is not None) + self._offsets)
+        return self._counts(frame, np.where(unscored(self, frame)[:, None], -np.inf, scores))
 
     def _counts(self, frame: pd.DataFrame, scores: Array) -> Array:
         subgroups = self.within_.categories(frame) if self.within_ else None

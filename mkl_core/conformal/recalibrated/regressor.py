@@ -10,6 +10,7 @@ from sklearn.base import RegressorMixin
 
 from mkl_core.arrays import Array
 from mkl_core.conformal.calibrator import Calibrator
+from mkl_core.conformal.given_scores import unscored
 from mkl_core.conformal.guarantee import warn_of_weak_intervals
 from mkl_core.conformal.pvalues import check_level
 from mkl_core.conformal.quantity.scale import known_limits
@@ -80,7 +81,7 @@ class RecalibratedRegressor(RegressorMixin, Recalibrated):
             check_level(level)
         known, new = self.within_.categories(frame) if self.within_ else (0, np.zeros(len(frame), dtype=int))
         times = Calibrator(self._scores, known).quantiles(levels, new)[..., None] + TOLERANCE
-        times[:, unseen_patterns(self, frame)] = np.inf
+        times[:, unseen_patterns(self, frame) | unscored(self, frame)] = np.inf
         centres = self.estimator.predict(frame) + self._shift
         return np.clip(centres[:, None] + times * self._reaches(frame), *self._limits)
 

@@ -10,11 +10,13 @@ from mkl_core.conformal.guarantee import too_few_groups
 from mkl_core.phrases import a_promise, counted, level, listing, percent, quote, quoted
 from mkl_core.presentation.findings import clear_answers
 from mkl_core.presentation.findings.panel import lacks
+from mkl_core.presentation.findings.performance import audit
 from mkl_core.presentation.findings.promise import APPROXIMATE, never_ruled_out
 from mkl_core.stats.coverage import rows_needed
 from mkl_core.studies.calibration.comparison import difference, fewest
 from mkl_core.studies.calibration.held_out import CalibrationStudy
 from mkl_core.studies.calibration.online import MAX_CASES, OnlineRun
+from mkl_core.studies.calibration.performance import audit_of
 from mkl_core.studies.calibration.results import LEVELS, At, MethodResult
 from mkl_core.studies.calibration.trial import Trial
 from mkl_core.studies.methods import METHODS, method_of
@@ -52,19 +54,25 @@ P_VALUE_STEPS = "Score = distance to own ÷ distance to others. p-value = (1 + a
 
 @finding_of.register
 def _(study: CalibrationStudy) -> str:
-    return f"{study.chosen.label}. {Trial.of(study.chosen, study.settings).finding}"
+    return verdict(study, study.chosen)
+
+
+def verdict(study: CalibrationStudy, result: MethodResult) -> str:
+    """How one of the study's methods fared."""
+    trial, given = Trial.of(result, study.settings), audit_of(study, result)
+    return audit(given, trial) if given else f"{result.label}. {trial.finding}"
 
 
 @finding_of.register
 def _(result: MethodResult) -> str:
     """It knows no promise, so it is judged at each of the usual levels."""
     tested = f"{result.label}, on {counted(len(np.unique(result.rows)), 'held-out row')}."
-    verdict = f"the promise holds within luck from {level(LEVELS[0])} to {level(LEVELS[-1])}"
+    held = f"the promise holds within luck from {level(LEVELS[0])} to {level(LEVELS[-1])}"
     if broken := [level(own) for own in LEVELS if not result.kept_promise(own)]:
-        verdict = f"it erred more than luck explains at {listing(broken)}"
+        held = f"it erred more than luck explains at {listing(broken)}"
     beyond = [level(own) for own in LEVELS if not result.supports(own)]
     among = "Among its clear answers" if result.promise(LEVELS[0]).selective else "Over all cases"
-    return f"{tested} {among}, {verdict}." + f" It has too few rows for {listing(beyond)}." * bool(beyond)
+    return f"{tested} {among}, {held}." + f" It has too few rows for {listing(beyond)}." * bool(beyond)
 
 
 def guarantee(kind: str, promise: Promise) -> str:

@@ -60,7 +60,7 @@ def _lines(check: ModelCheck, about_columns: str) -> list[str]:
         lines.append((0, few))
     lines.append((check.drift.severity, about_columns))
     if outcomes := check.outcomes:
-        lines.append((outcomes.severity, outcomes.finding))
+        lines.append((outcomes.severity or check.untested / 2, outcomes.finding))
     return [line for _, line in sorted(lines, key=lambda pair: -pair[0])]
 
 

@@ -39,7 +39,7 @@ def _overlooked(trial: Trial) -> str:
 
 def later_title(overall: Tally, answers: tuple[Tally, ...]) -> str:
     if not overall.n_rows:
-        return "Inconclusive: no case got a clear answer, so the promise was not tested"
+        return "No case got a clear answer, so the promise was not tested"
     worst = max((*answers, overall), key=lambda own: own.severity)
     if worst.severity:
         whom = "its clear answers" if worst.name is None else f"the answer {quote(worst.name)}"

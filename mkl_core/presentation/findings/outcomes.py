@@ -184,7 +184,7 @@ def promise_table(outcomes: Outcomes) -> pd.DataFrame:
             **({"Groups": own.n_units} if grouped else {}),
             **({"Right": own.right, "Wrong": own.wrong, "Referred": own.referred} if classes else {}),
             "Missed" if outcomes.by_answer is None else "Wrong": own.misses,
-            "Share (95% interval)": f"{percent(own.rate)} ({percent(own.low)} to {percent(own.high)})",
+            "Share (95% interval)": _share(own),
             "Allowed": _allowed(own) if own.promised else "no promise",
             "Standing": standing(own),
         }
@@ -204,11 +204,17 @@ def figures_table(outcomes: Outcomes, name: str | None = None) -> pd.DataFrame:
 
 
 def standing(own: Tally) -> str:
+    if not own.n_rows:
+        return "not tested"
     if own.low > 0.5 and not own.promised:
         return "mostly missed"
     if not own.beyond_sampling_error:
         return "too few to tell" if own.high >= own.large_from else "within luck"
     return "fares badly" if not own.promised else "broken" if own.severity == 2 else "missed, not by much"
+
+
+def _share(own: Tally) -> str:
+    return f"{percent(own.rate)} ({percent(own.low)} to {percent(own.high)})" if own.n_rows else "no such cases"
 
 
 def _count(own: Tally) -> str:

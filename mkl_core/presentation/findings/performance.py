@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from mkl_core.phrases import counted, listing, percent, quote
+from mkl_core.phrases import counted, level, listing, percent, quote
 from mkl_core.stats.metrics import Estimate, gap
 from mkl_core.studies.calibration.performance import Performance, Scored
 from mkl_core.studies.calibration.trial import Trial
@@ -30,16 +30,23 @@ def headline(study: Performance, name: str | None) -> str:
         f"{written('wrong_when_clear', wrong)} of clear answers are wrong" if wrong.n_units else "no answer is clear"
     )
     said = [f"AUC for {subject(name)}: {written('auc', own['auc'])}.", standing(study, name)]
-    return " ".join([*filter(None, said), f"At {study.promise.name}, {clear}."])
+    at = f"Held to {level(study.promise.error)} wrong" if study.promise.selective else f"At {study.promise.name}"
+    return " ".join([*filter(None, said), f"{at}, {clear}."])
 
 
-def audit(study: Performance, trial: Trial) -> str:
-    """A given model's own figures, and then what the promise makes of it."""
+def audit(study: Performance, trial: Trial, *, risks: bool = True) -> str:
+    """A given model's own figures, whether its ``risks`` are off, and then what the promise makes of it."""
     own = study.chosen.figures(name := study.usual_class)
     figures = [
         f"{_NUMBERS[key]} {_number(key, own[key].value)}" for key in ("auc", "brier", "rmse", "r2") if key in own
     ]
-    return " ".join(filter(None, [f"Your model has {listing(figures)}.", standing(study, name), trial.finding]))
+    tested, count = trial.count(), len(study.dataset.y)
+    some = f" on {tested:,} of the {count:,} rows" * (tested < count)
+    some += ", as a mean over classes" * (len(study.chosen.by_class) > 2)
+    said = [f"Your model has {listing(figures)}{some}.", standing(study, name)]
+    if risks and study.chosen.gives_risks:
+        said.append(f"{reliability_title(study.reliability(study.chosen, name), name)}.")
+    return " ".join(filter(None, [*said, trial.finding]))
 
 
 def subject(name: str | None) -> str:
@@ -62,7 +69,8 @@ def standing(study: Performance, name: str | None) -> str:
     if not (low > 0 or high < 0):
         return f"Against {rival} ({_number(key, other.value)}), the difference is inconclusive."
     better = (low > 0) == (key == "auc")
-    return f"That is {'better' if better else 'worse'} than {rival} ({_number(key, other.value)})."
+    that = f"By {_NUMBERS[key]}, it" if study.given else "That"
+    return f"{that} is {'better' if better else 'worse'} than {rival} ({_number(key, other.value)})."
 
 
 def written(key: str, figure: Estimate) -> str:

@@ -31,9 +31,12 @@ BLANKS = (
     "A blank counts as a typical value. But if its column had blanks in training too, the model may read the blank "
     "itself as a sign, so leave blank only what would have been blank then."
 )
+_FEW_COLUMNS = 5
 
 
-def study_in_use(table_name: str, target: str) -> str:
+def study_in_use(table_name: str, target: str, given: bool) -> str:
+    if given:
+        return f"Model in use: yours, which predicts {quote(target)}, with a promise made on {quote(table_name)}."
     return f"Model in use: the study's, which predicts {quote(target)} and is fitted on {quote(table_name)}."
 
 
@@ -95,7 +98,8 @@ def _needed_measurements(model: Predictor, n_measurements: int) -> str:
     if files := [file.source for file in origin_of(model).joined_files if set(file.joined_names.values()) & set(used)]:
         return f"New cases come in files like {quoted(files)}, or in one table with their columns."
     if len(used) == n_measurements:
-        return "New rows need every measurement's column."
+        needed = quoted(used) if len(used) <= _FEW_COLUMNS else "every measurement's column"
+        return f"New rows need {needed}."
     names = listing(map(quote, used), most=30)
     return f"New rows need only {len(used):,} of the {n_measurements:,} measurements: {names}."
 

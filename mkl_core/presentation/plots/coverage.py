@@ -41,9 +41,8 @@ def coverage(present: pd.DataFrame) -> Chart:
     reading = "Every row is kept. One that lacks a source has gaps in its columns."
     if len(shown) < len(patterns):
         reading += f" The {_MOST_PATTERNS} commonest of {len(patterns):,} patterns are drawn."
-    table = pd.DataFrame(list(patterns.index), columns=present.columns).join(
-        patterns.reset_index(drop=True), rsuffix=" of rows"
-    )
+    table = pd.DataFrame(list(patterns.index), columns=present.columns)
+    table["count of rows" if "count" in table else "count"] = patterns.to_numpy()
     return Chart(title, reading, traces, layout, table)
 
 

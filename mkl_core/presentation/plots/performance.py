@@ -35,7 +35,8 @@ def roc_chart(study: Performance, name: str | None) -> Chart:
     if area.low > 0.5:
         title = f"A case of {words.subject(name)} ranks above another case {percent(area.value)} of the time"
     layout = {"xaxis": c.axis("False alarms (1 − specificity)", **_WHOLE), "yaxis": c.axis("Sensitivity", **_WHOLE)}
-    reading = "The ROC curve, averaged over the splits. The area under it is the AUC, and the diagonal is chance."
+    over = "" if study.given else ", averaged over the splits"
+    reading = f"The ROC curve{over}. The area under it is the AUC, and the diagonal is chance."
     return Chart(title, reading, traces, layout, pd.DataFrame(table))
 
 

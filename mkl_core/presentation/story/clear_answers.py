@@ -50,6 +50,6 @@ def never_said(facts: Facts) -> list[str]:
     w, beyond = facts.words, facts.trial.promise.out_of_reach
     if not beyond:
         return []
-    near = [f"{level(own)} for {w.quoted(name)}" for name, own in beyond.items() if own <= USEFUL_ERROR]
-    nearest = f" The nearest promise that they could back is {listing(near, most=3)} wrong." * bool(near)
+    near = [f"{level(own)} wrong for {w.quoted(name)}" for name, own in beyond.items() if own <= USEFUL_ERROR]
+    nearest = f" The nearest promise that they could back is {listing(near, most=3)}." * bool(near)
     return [f"It never says {listing(map(w.quoted, beyond), 'or', most=3)}: the past {w.rows} cannot back it.{nearest}"]

@@ -29,11 +29,12 @@ def proposal(facts: Facts) -> Slide:
     selective = facts.trial.promise.selective
     wrong = facts.trial.result.error(facts.trial.promise) if selective else facts.wrong
     made = Base.of(wrong, facts.allowed).rate(wrong) + " clear answers" * selective
+    record = "" if selective and facts.trial.referred.all() else f" It was wrong for {made}."
     third = f"Each {w.target}" if selective else "Clear answers" if facts.classes else "Accuracy"
     entries = [
         ("The promise", f"{sentence_case(facts.promise.replace('to be wrong', 'it is wrong', 1))}."),
         ("The price", f"{first_half.price(facts).title}."),
-        ("Kept?", f"{_answer(first_half.kept(facts))}. It was wrong for {made}."),
+        ("Kept?", f"{_answer(first_half.kept(facts))}.{record}"),
         (third, f"{_answer(first_half.clear_answers(facts))}."),
         ("For each group?", f"{_answer(first_half.for_whom(facts))}.{worst}"),
     ]

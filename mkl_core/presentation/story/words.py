@@ -15,6 +15,7 @@ _PEOPLE = {
 }
 _SAYS_NOTHING = re.compile(r"target|label|class|y|column[ _]?\d+|\d+", re.IGNORECASE)
 _IS_NO_NOUN = re.compile(r"(is|has|was|had) .+|\w+[^e]ed|died", re.IGNORECASE)
+_YES_OR_NO = ({"yes", "no"}, {"y", "n"}, {"true", "false"}, {"0", "1"})
 _NEEDS_ITS_TARGET = re.compile(r"[-+]?[\d.]+|yes|no|true|false|y|n", re.IGNORECASE)
 
 
@@ -28,11 +29,12 @@ class Words:
     plural: str = ""
     subject: str = ""
     as_people: bool | None = None
-    flag: str = ""  # a target such as "failed", which names the classes but is no noun
+    flag: str = ""  # a target such as "failed" or "relapse", which names the classes but is no word for both
 
     def for_table(self, dataset: Dataset) -> "Words":
         named = "outcome" if _SAYS_NOTHING.fullmatch(dataset.target) else dataset.target.replace("_", " ")
-        if not self.target and dataset.classes and _IS_NO_NOUN.fullmatch(named):
+        yes_or_no = named != "outcome" and {name.lower() for name in dataset.classes} in _YES_OR_NO
+        if not self.target and dataset.classes and (yes_or_no or _IS_NO_NOUN.fullmatch(named)):
             return replace(self, target="outcome", flag=named)
         return replace(self, target=self.target or named)
 

@@ -18,9 +18,9 @@ from mkl_core.stats.bootstrap import Resampling
 from mkl_core.stats.metrics import Estimate
 from mkl_core.stats.reliability import reliability
 from mkl_core.studies.calibration.baselines import ordinary_predictions
-from mkl_core.studies.calibration.held_out import method_study
+from mkl_core.studies.calibration.held_out import CalibrationStudy, method_study
 from mkl_core.studies.calibration.intervals import IntervalResult
-from mkl_core.studies.calibration.results import SetResult
+from mkl_core.studies.calibration.results import MethodResult, SetResult
 from mkl_core.studies.dataset import dataset_of, plain_columns
 from mkl_core.studies.dependencies import study
 from mkl_core.studies.methods import colour_of, method_of, on_measurements
@@ -102,10 +102,11 @@ class Performance:
 @one_thread()
 def performance_study(frame: pd.DataFrame, settings: Settings) -> Performance:
     dataset, result = dataset_of(frame, settings), method_study(frame, settings)
+    if method_of(settings.method, dataset.task).reads_scores:
+        ours = None if dataset.only_scores else method_study(frame, on_measurements(settings))
+        return _given(dataset, settings, result, ours)
     promise, rows, truth = result.promise(Promise.asked(settings)), result.rows, np.concatenate(result.truth)
     fits = np.repeat(np.arange(len(result.splits)), [len(split.test) for split in result.splits])
-    if method_of(settings.method, dataset.task).reads_scores:
-        return Performance(dataset, promise, rows, 0 * fits, truth, *_given_and_ours(frame, settings), given=True)
     resampling = Resampling.of(result.units, len(result.splits) > 1)
     plain = np.concatenate(ordinary_predictions(frame, settings)) if plain_columns(dataset, settings) else None
     rival = None
@@ -127,11 +128,16 @@ def performance_study(frame: pd.DataFrame, settings: Settings) -> Performance:
     return Performance(dataset, promise, rows, fits, truth, _classes(result, risks, promise, fits, resampling), rival)
 
 
-def _given_and_ours(frame: pd.DataFrame, settings: Settings) -> tuple[Scored, Scored | None]:
+def audit_of(tested: CalibrationStudy, result: MethodResult) -> Performance | None:
+    """The figures of one of a study's methods, if that is a given model."""
+    if not method_of(result.key, task := tested.dataset.task).reads_scores:
+        return None
+    return _given(tested.dataset, tested.settings, result, tested.results.get(method_of(None, task).key))
+
+
+def _given(dataset: Dataset, settings: Settings, given: MethodResult, ours: MethodResult | None) -> Performance:
     """A given model's scores are the same in every split, so they are ranked together."""
-    dataset, given = dataset_of(frame, settings), method_study(frame, settings)
     truth = np.concatenate(given.truth)
-    ours = None if dataset.only_scores else method_study(frame, on_measurements(settings))
     resampling, scored = Resampling.of(given.units, ours is not None), []
     for result in filter(None, (given, ours)):
         if isinstance(result, IntervalResult):
@@ -143,7 +149,8 @@ def _given_and_ours(frame: pd.DataFrame, settings: Settings) -> tuple[Scored, Sc
         if result is given and dataset.scores and dataset.scores.scale not in RISK_UNITS:
             own = _without_risks(own, dataset.scores.of_classes(dataset.classes)[given.rows], truth, resampling)
         scored.append(own)
-    return scored[0], scored[1] if ours else None
+    promise, rows = given.promise(Promise.asked(settings)), given.rows
+    return Performance(dataset, promise, rows, 0 * rows, truth, scored[0], scored[1] if ours else None, given=True)
 
 
 def _without_risks(linked: Scored, scores: Array, truth: Array, resampling: Resampling) -> Scored:

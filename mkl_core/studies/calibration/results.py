@@ -114,7 +114,8 @@ class MethodResult(Displayed):
         """One split's chance band. The splits share training rows, so their mean is held to no narrower one."""
         tested = self.n_test * np.mean(self.judged_in(confidence_level) >= 0)
         units = round(tested * len(np.unique(self.units)) / len(np.unique(self.rows)))
-        return error_band(self.n_ranked, units, 1 - self.allowed(confidence_level))
+        low, high = error_band(self.n_ranked, units, 1 - self.allowed(confidence_level))
+        return (0.0 if self.promise(confidence_level).selective else low), high  # that promise is only a ceiling
 
     def kept_promise(self, confidence_level: At) -> bool:
         return self.error(confidence_level) <= max(self.band(confidence_level)[1], self.allowed(confidence_level))

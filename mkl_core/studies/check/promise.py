@@ -99,6 +99,8 @@ def tally(
         chances = reduce(signal.convolve, (own.chances(count) for own, count in zip(strata, counts, strict=True)))
         most = most_errors(chances, tail)
         allowed = round(float(sizes @ [1 - stratum.confidence_level for stratum in strata]) / n_units, 12)
+    elif strata:
+        allowed = round(1 - min(stratum.confidence_level for stratum in strata), 12)
     labels = np.ones(len(missed)) if labels is None else labels
     results = (among, missed, ~missed & (labels == 1), missed & (labels > 0), labels != 1)
     n_rows, misses, right, wrong, referred = (int(own[among].sum()) for own in results)

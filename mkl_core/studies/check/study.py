@@ -52,12 +52,17 @@ class ModelCheck(Worded):
 
     @property
     def too_few_groups(self) -> bool:
-        return self.groups.shared and self.n_groups < FEWEST_GROUPS
+        return self.groups.shared and self.n_groups < FEWEST_GROUPS and not self.untested
+
+    @property
+    def untested(self) -> bool:
+        """Whether the promise is about the clear answers, and no case with an outcome got one."""
+        return bool(self.outcomes and self.outcomes.overall and not self.outcomes.overall.n_rows)
 
     @property
     def verdict(self) -> str:
         """Without an alarm there is still no all-clear if the groups, or a badly missed class's cases, are few."""
-        if not self.alarm and (self.too_few_groups or self.neglected):
+        if not self.alarm and (self.too_few_groups or self.neglected or self.untested):
             return INCONCLUSIVE
         return VERDICTS[self.severity]
 

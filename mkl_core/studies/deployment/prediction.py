@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from mkl_core.arrays import Array
+from mkl_core.conformal.given_scores import unscored
 from mkl_core.conformal.mondrian import mondrian_of
 from mkl_core.conformal.protocols import (
     Calibrated,
@@ -47,6 +48,7 @@ from mkl_core.studies.splits import Split
 FAR = "far from every training row"
 OUTSIDE = "far outside its training range"
 FILLED, LACKS = "values filled in", "lacks"
+NO_SCORE = "the score is blank or impossible, so nothing is ruled out"
 NEW_PATTERN = "no training row had just these sources, so nothing is ruled out"
 ROW_NUMBERS = "row"
 _RANGES_NAMED = 3
@@ -236,7 +238,8 @@ def _flags(model: Calibrated, given: set[str], X: pd.DataFrame) -> tuple[list[st
         flag = f"training had no such subgroup of {quote(mondrian.subgroups.column)}, so nothing is ruled out"
         flag = NEW_PATTERN if mondrian.subgroups.sources else flag
         raised[flag] = raised.get(flag, False) | (mondrian.codes_of(X) == UNSEEN)
-    raised[FAR] = reference.far(rows)
+    raised[FAR], raised[NO_SCORE] = reference.far(rows), unscored(model, X)
+    gaps[raised[NO_SCORE]] = 0
     outside = reference.out_of_range(rows)
     unusual = np.any([*raised.values(), outside.any(axis=1), blank], axis=0)
     flags = [""] * len(rows)

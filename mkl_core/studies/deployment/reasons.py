@@ -12,6 +12,7 @@ import pandas as pd
 from scipy.special import logit
 
 from mkl_core.arrays import Array
+from mkl_core.conformal.given_scores import unscored
 from mkl_core.conformal.mondrian import subgroup_column
 from mkl_core.conformal.protocols import Calibrated, gives_risks, gives_sets, is_calibrated
 from mkl_core.conformal.reference import Reference
@@ -123,6 +124,7 @@ def reasons_for(model: Calibrated, X: pd.DataFrame, best: Array | None) -> list[
         least = np.where(np.abs(own - usual[about[part]]) > 2 * chance[part], small[part], chance[part])
         sizes = np.abs(effects)
         moved = (sizes > least[:, None]) & (sizes >= _LEAST_OF_STRONGEST * sizes.max(axis=1, initial=0)[:, None])
+        moved[unscored(model, X.iloc[part])] = False
         write = _writer(model, found, rows[part], X)
         for row, order in enumerate(np.argsort(-sizes, axis=1, kind="stable")[:, :MOST_REASONS]):
             label = labels[about[part][row]] if labels else None
