@@ -15,6 +15,7 @@ def say_worth(study: DecisionStudy | None) -> None:
         words = findings.decision
         say_table("\n".join(["", study.finding, *words.in_use(study)]), words.readable_table(study))
         options = " ".join(f"--class-level {shlex.quote(f'{name}={own}')}" for name, own in study.levels.items())
+        options += " and without --max-error" * study.in_use.promise.selective
         how = f"To use these levels, run fit with {options}" if study.recommended is not study.standing else ""
         tell([*words.notes(study), *filter(None, [how])])
 

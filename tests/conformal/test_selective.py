@@ -1,5 +1,7 @@
 """The promise about the clear answers."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -11,6 +13,7 @@ from mkl_core.presentation.report import html_report
 from mkl_core.presentation.story.facts import Facts
 from mkl_core.presentation.story.telling import every_slide
 from mkl_core.presentation.story.words import Words
+from mkl_core.studies.calibration.temporal_validation import time_study
 from mkl_core.studies.calibration.trial import trial_of
 from mkl_core.studies.deployment.prediction import fit_predictor
 
@@ -79,6 +82,7 @@ def test_noise_gets_no_answer_and_every_sentence_says_so():
     assert "decided no held-out case" in trial.finding
     assert "No useful promise is near" in trial.finding
     assert every_slide(Facts(frame, settings, Words()))[-1].title.startswith("We ask you not to adopt")
+    assert time_study(frame, replace(settings, order="other")).finding.endswith("it referred every later row.")
     check = mkl.check_model(fit_predictor(frame, settings), planted(200, 0, seed=1), "y", by="site", order="other")
     assert check.verdict == "inconclusive"
     assert check.finding.startswith("Inconclusive. No case got a clear answer")

@@ -134,13 +134,18 @@ def _ranged(table: pd.DataFrame, *columns: str) -> list[str]:
     return ["{} ({} to {})".format(*map(percent, row)) for row in table[list(columns)].to_numpy()]
 
 
+def _errors(table: pd.DataFrame) -> list[str]:
+    ranged = _ranged(table, "error", "low", "high")
+    return [said if rows else "no such cases" for said, rows in zip(ranged, table["rows"], strict=True)]
+
+
 def readable_table(errors: SubgroupErrors) -> pd.DataFrame:
     table = errors.by_subgroup
     shown = table[["subgroup", "class", "rows"]].fillna({"class": "(all)"})
     if errors.selective:
         referred = np.where(table["class"].isna(), _ranged(table, "cost", "cost low", "cost high"), "")
         shown = shown.rename(columns={"class": "answer", "rows": "clear answers"})
-        return shown.assign(wrong=_ranged(table, "error", "low", "high"), verdict=table["verdict"], referred=referred)
+        return shown.assign(wrong=_errors(table), verdict=table["verdict"], referred=referred)
     shown["truth left out"], shown["verdict"] = _ranged(table, "error", "low", "high"), table["verdict"]
     if errors.classifying:
         return shown.assign(wrong=table["wrong"].map(percent), referred=_ranged(table, "cost", "cost low", "cost high"))
@@ -150,7 +155,8 @@ def readable_table(errors: SubgroupErrors) -> pd.DataFrame:
 def time_title(study: TimeStudy) -> str:
     verdict = study.table["verdict"].iloc[1]
     if verdict == TOO_FEW:
-        return "There are too few later rows to tell whether the promise lasts"
+        few = "later clear answers" if study.trial.promise.selective else "later rows"
+        return f"There are too few {few} to tell whether the promise lasts"
     return (
         "The promise did not hold on later rows" if verdict == SHORT else "The promise held on later rows, within luck"
     )
@@ -159,11 +165,14 @@ def time_title(study: TimeStudy) -> str:
 @finding_of.register
 def _(study: TimeStudy) -> str:
     (_, random), (_, later) = study.table.iterrows()
+    trained = f"Trained on rows with {quote(study.later.column)} before {study.later.start}"
+    if not later["rows"]:
+        return f"{time_title(study)}. {trained}, it referred every later row."
     cost = cost_of(study.trial.classifying)
     costs = [cost.written(row["cost"]) for row in (later, random)]
     unit = "later clear answer" if study.trial.promise.selective else "later row"
     said = (
-        f"{time_title(study)}. Trained on rows with {quote(study.later.column)} before {study.later.start}, it "
+        f"{time_title(study)}. {trained}, it "
         f"{promise.misses(later['error'], later['wrong'], counted(later['rows'], unit))}, with "
         f"{level(round(later['allowed'], 4))} allowed. In random splits it was wrong for {percent(random['wrong'])}. "
         f"{cost.lead_in} {costs[0]}, against {costs[1]}."
@@ -185,6 +194,6 @@ def time_notes(study: TimeStudy) -> list[str]:
 
 def time_table(study: TimeStudy) -> pd.DataFrame:
     table, cost = study.table, cost_of(study.trial.classifying)
-    shown = table[["tested on", "rows"]].assign(missed=_ranged(table, "error", "low", "high"))
+    shown = table[["tested on", "rows"]].assign(missed=_errors(table))
     shown["verdict"] = table["verdict"].replace(SHORT, "more than luck explains")
     return shown.assign(**{cost.heading: table["cost"].map(cost.written)})

@@ -24,7 +24,7 @@ def changes_for(kind: str, confidence_level: float) -> dict[str, Any]:
     """The settings that make that kind of promise."""
     if kind == CLEAR_ANSWERS:
         error = min(round(1 - confidence_level, 12), MOST_ERROR)
-        return {"class_levels": {}, "per_subgroup": False, "max_error": error}
+        return {"class_levels": {}, "per_class": True, "per_subgroup": False, "max_error": error}
     return {"max_error": None, "per_class": kind == EACH_CLASS} | ({} if kind == EACH_CLASS else {"class_levels": {}})
 
 

@@ -110,6 +110,8 @@ class EvidenceStudy(Worded):
 def _evidence(frame: pd.DataFrame, settings: Settings) -> EvidenceStudy:
     """Apart from the kernels, so that a change of them does not weigh it again."""
     dataset = dataset_of(frame, settings)
+    if dataset.only_scores:
+        raise InputError("Evidence needs measurements, and this table has only a model's scores.")
     if not plain_columns(dataset, settings):
         raise InputError("Evidence needs a column of numbers or categories. Text and matrices get kernel weights only.")
     if not tested_columns(dataset, settings):
