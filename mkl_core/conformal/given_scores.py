@@ -16,6 +16,7 @@ from mkl_core.conformal.calibrator import Calibrator, label_counts
 from mkl_core.conformal.guarantee import calibration_groups, group_size, guarantee_with, warn_of_weak_intervals
 from mkl_core.conformal.mondrian import MondrianCategories
 from mkl_core.conformal.pvalues import check_level, margin_scores
+from mkl_core.conformal.recalibrated.base import Recalibrated
 from mkl_core.conformal.reference import Reference
 from mkl_core.conformal.weighting import WeightedRanks, sampling_weights
 from mkl_core.data.schema import Schema
@@ -24,11 +25,13 @@ from mkl_core.ensemble.risk import PlattScaling, link_weights
 from mkl_core.models import inputs
 from mkl_core.models.splits import random_part
 from mkl_core.stats.coverage import TOLERANCE
-from mkl_core.stats.weights import median, of_rows
+from mkl_core.stats.moments import median
+from mkl_core.stats.weights import of_rows
 
 UNSEEN_ROWS = "The promise holds only if none of these rows trained the model that gave the scores."
 _LEAST_RISK = 1e-15
 _BOUNDARY_SHARE = 0.2
+_ROUNDING = 1e-6
 
 
 def _reference(frame: pd.DataFrame, weights: Array | None) -> Reference:
@@ -94,7 +97,11 @@ class ScoreClassifier(ConformalClassifier):
         return len(self._scores)
 
     def _values(self, frame: pd.DataFrame) -> Array:
-        return self.reference_.schema.read(frame).numbers
+        """A risk that cannot be one, such as a per cent among shares, counts as a gap."""
+        values = self.reference_.schema.read(frame).numbers
+        if self.scale not in RISK_UNITS:
+            return values
+        return np.where(np.abs(values / RISK_UNITS[self.scale] - 0.5) <= 0.5 + _ROUNDING, values, np.nan)
 
     def _risks(self, frame: pd.DataFrame) -> Array:
         return by_class(np.clip(self._values(frame) / RISK_UNITS[self.scale], 0, 1), self.labels, self.classes_, 1)
@@ -141,7 +148,11 @@ class ScoreRegressor(RegressorMixin, WeightedRanks, inputs.TableEstimator):
         values, units = inputs.numeric_target(y, len(frame)), inputs.group_codes(groups, len(frame))
         ranked = interval_calibration_rows(np.ones(len(frame), dtype=bool), units, self.random_state)
         weights = sampling_weights(sample_weight, len(frame))
-        self.reference_, self.notes_, self._usual = _reference(frame, weights), [UNSEEN_ROWS], median(values, weights)
+        self.reference_, self.notes_, self._usual = (
+            _reference(frame, weights),
+            [UNSEEN_ROWS],
+            float(median(values, weights)),
+        )
         self._scores = np.abs(values - self.predict(frame))[ranked]
         self.n_ranked_, self.guarantee_ = len(self._scores), guarantee_with(units)
         self.n_groups_, self.group_size_ = calibration_groups(units, ranked), group_size(units)
@@ -178,3 +189,12 @@ class ScoreRegressor(RegressorMixin, WeightedRanks, inputs.TableEstimator):
         reach = Calibrator(self._scores, known, self._rank_weights).quantiles(levels, new) * (1 + TOLERANCE)
         reach[:, np.isnan(self._estimates(frame))] = np.inf
         return self.predict(frame)[:, None] + reach[..., None] * [-1, 1]
+
+
+def unscored(model: Any, frame: pd.DataFrame) -> Array:
+    """A mask of the matched rows that lack a usable score, if ``model`` rests on given ones."""
+    if isinstance(model, ScoreClassifier):
+        return np.isnan(model._values(frame).sum(axis=1))
+    if isinstance(model, ScoreRegressor):
+        return np.isnan(model._estimates(frame))
+    return unscored(model.estimator, frame) if isinstance(model, Recalibrated) else np.zeros(len(frame), dtype=bool)

@@ -55,7 +55,7 @@ class SelectiveClassifier(Recalibrated, ConformalClassifier):
         self._adopt(frame, rows, units, weights)
         self._weigh(weights, rows)
         if unseen is not None:
-            held = f"{counted(int(unseen.sum()), 'row')} of {len(frame):,} were kept from learning"
+            held = f"{counted(int(unseen.sum()), 'row')} of {len(frame):,} were set apart"
             self.notes_ = [*old.notes_, f"{held}, to show how far each answer can be trusted."]
         elif hasattr(old, "predict_proba"):
             self._link = PlattScaling.fit(self._log_risks(frame), codes, len(own), link_weights(weights, codes))

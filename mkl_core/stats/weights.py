@@ -59,12 +59,6 @@ def at_effective_size(weights: Array, cells: Array) -> Array:
     return weights / mean_case_weights(weights, cells)[cells]
 
 
-def median(values: Array, weights: Array | None) -> float:
-    return float(
-        np.median(values) if weights is None else np.quantile(values, 0.5, weights=weights, method="inverted_cdf")
-    )
-
-
 def repeats(weights: Array | None) -> Array | None:
     """Whole weights, which are repeated rows. Others do not say how often a value was seen, and give None."""
     return None if weights is None or (weights % 1).any() else weights

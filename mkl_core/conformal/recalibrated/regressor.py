@@ -10,6 +10,7 @@ from sklearn.base import RegressorMixin
 
 from mkl_core.arrays import Array
 from mkl_core.conformal.calibrator import Calibrator
+from mkl_core.conformal.given_scores import unscored
 from mkl_core.conformal.guarantee import warn_of_weak_intervals
 from mkl_core.conformal.pvalues import check_level
 from mkl_core.conformal.quantity.scale import known_limits
@@ -20,7 +21,8 @@ from mkl_core.models import inputs
 from mkl_core.phrases import figure
 from mkl_core.resources import one_thread
 from mkl_core.stats.coverage import TOLERANCE
-from mkl_core.stats.weights import median, of_rows
+from mkl_core.stats.moments import median
+from mkl_core.stats.weights import of_rows
 
 _SHAPE_LEVEL = 0.8
 _LEAST_SIDE = 0.1
@@ -88,7 +90,7 @@ class RecalibratedRegressor(RegressorMixin, Recalibrated):
             check_level(level)
         known, new = self.within_.categories(frame) if self.within_ else (0, np.zeros(len(frame), dtype=int))
         times = Calibrator(self._scores, known, self._rank_weights).quantiles(levels, new)[..., None] + TOLERANCE
-        times[:, unseen_patterns(self, frame)] = np.inf
+        times[:, unseen_patterns(self, frame) | unscored(self, frame)] = np.inf
         centres = self.estimator.predict(frame) + self._shift
         return np.clip(centres[:, None] + times * self._reaches(frame), *self._limits)
 
@@ -96,4 +98,4 @@ class RecalibratedRegressor(RegressorMixin, Recalibrated):
 def _offset(misses: Array, weights: Array | None) -> float:
     """The median miss, if a sign test puts it two standard errors from zero."""
     worth = np.ones(len(misses)) if weights is None else weights
-    return median(misses, weights) if abs(worth @ np.sign(misses)) > 2 * np.linalg.norm(worth) else 0.0
+    return float(median(misses, weights)) if abs(worth @ np.sign(misses)) > 2 * np.linalg.norm(worth) else 0.0

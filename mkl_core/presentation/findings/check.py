@@ -74,7 +74,7 @@ def _lines(check: ModelCheck, about_columns: str) -> list[str]:
         lines.append((0, few))
     lines.append((check.drift.severity, about_columns))
     if outcomes := check.outcomes:
-        lines.append((outcomes.severity + 0.5 * bool(check.drift.case_mix), outcomes.finding))
+        lines.append((outcomes.severity + 0.5 * bool(check.drift.case_mix or check.untested), outcomes.finding))
     return [line for _, line in sorted(lines, key=lambda pair: -pair[0])]
 
 

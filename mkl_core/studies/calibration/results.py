@@ -159,7 +159,8 @@ class MethodResult(Displayed):
         counted = self.judged_in(confidence_level) >= 0
         tested = self.n_test * np.mean(counted) * efficiency(None if (own := self.sampling) is None else own[counted])
         units = round(tested * len(np.unique(self.units)) / len(np.unique(self.rows)))
-        return error_band(self.n_ranked_in_all, units, 1 - self.allowed(confidence_level))
+        low, high = error_band(self.n_ranked_in_all, units, 1 - self.allowed(confidence_level))
+        return (0.0 if self.promise(confidence_level).selective else low), high  # that promise is only a ceiling
 
     def kept_promise(self, confidence_level: At) -> bool:
         return self.error(confidence_level) <= max(self.band(confidence_level)[1], self.allowed(confidence_level))
