@@ -27,6 +27,10 @@ _TARGET_NAMES = (
 )
 MODEL_OUTPUT = re.compile(r"\b(pred|preds|predicted|predictions?|probs?|proba|probability|logit|y ?hat|forecast)\b")
 _LIKELY_TARGET_NAMES = ("labels", "classification", "status", "result", "species")
+_SELDOM_A_TARGET = re.compile(r"sex|gender|age|site|cent(re|er)|hospital|race|ethnicity|region|country")
+_AN_EVENT = re.compile(
+    r"(\w+ )?(status|event|relapsed?|recurrence|death|died|dead|disease|default(ed)?|fraud|readmitted)"
+)
 # SPSS adds this column to mark the selected rows. R and others respell its last character.
 _FILTER = re.compile(r"filter_[$._]?", re.IGNORECASE)
 
@@ -120,6 +124,10 @@ def suggest_target(frame: pd.DataFrame, sources: Mapping[str, Sequence[str]] | N
     ):
         return min(own, key=lambda name: (not _could_be_classes(columns[name]), holds_numbers(columns[name])))
     few_valued = [name for name, column in columns.items() if _could_be_classes(column)]
+    if _SELDOM_A_TARGET.fullmatch(plain_name(usable[-1])) and (
+        events := [n for n in few_valued if _AN_EVENT.fullmatch(plain_name(n))]
+    ):
+        return events[0]
     last = columns[usable[-1]]
     if usable[-1] in few_valued and not holds_numbers(last):
         return usable[-1]

@@ -45,6 +45,12 @@ def _dataset(frame: pd.DataFrame, settings: Settings) -> Dataset:
     return population_dataset(frame, **{name: getattr(settings, name) for name in names_in(DATA)})
 
 
+def measured_dataset(frame: pd.DataFrame, settings: Settings) -> Dataset:
+    if (dataset := dataset_of(frame, settings)).only_scores:
+        raise InputError("Relevance needs measurements, and this table has only a model's scores.")
+    return dataset
+
+
 def plain_columns(dataset: Dataset, settings: Settings) -> list[str]:
     """The numbers, categories and dates, without the free text and ids that only the user's own kernels can read."""
     claimed = set(claimed_columns(settings))

@@ -65,6 +65,14 @@ def test_several_classes_are_matched_by_name_and_a_quantity_keeps_its_estimates(
     assert figures(frame, score="guess")[0]["rmse"] == pytest.approx(metrics.root_mean_squared_error(*frame.T.values))
 
 
+def test_an_estimate_that_runs_low_is_told_and_the_outcome_is_found_among_measurements():
+    frame = scored(300).assign(guess=lambda own: own["x"] + own["other"] - 3)
+    assert (
+        "On average it is 3" in mkl.calibration_study(frame[["x", "guess"]], mkl.Settings("x", score="guess")).finding
+    )
+    assert suggest_target(frame[["y", "risk", "x", "sex"]].rename(columns={"y": "relapse"})) == "relapse"
+
+
 def test_ours_stands_beside_it_and_does_not_see_the_score():
     frame = scored(200)
     leaking = frame.assign(risk=(frame["y"] == "ill") * 0.9, x=frame["other"] ** 2)

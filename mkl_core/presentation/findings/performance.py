@@ -47,6 +47,8 @@ def audit(study: Performance, trial: Trial, *, risks: bool = True) -> str:
     some = f" on {tested:,} of the {count:,} rows" * (tested < count)
     some += ", as a mean over classes" * (len(study.chosen.by_class) > 2)
     said = [f"Your model has {listing(figures)}{some}.", standing(study, name)]
+    if "rmse" in own and (off := study.shortfall).low * off.high > 0:
+        said.append(f"On average it is {_number('rmse', abs(off.value))} too {'low' if off.value > 0 else 'high'}.")
     if risks and study.chosen.gives_risks:
         said.append(f"{reliability_title(study.reliability(study.chosen, name), name)}.")
     return " ".join(filter(None, [*said, trial.finding]))

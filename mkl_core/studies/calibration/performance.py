@@ -15,6 +15,7 @@ from mkl_core.errors import InputError
 from mkl_core.resources import one_thread
 from mkl_core.stats import metrics
 from mkl_core.stats.bootstrap import Resampling
+from mkl_core.stats.calibration_line import of_estimates
 from mkl_core.stats.metrics import Estimate
 from mkl_core.stats.reliability import reliability
 from mkl_core.studies.calibration.baselines import ordinary_predictions
@@ -78,6 +79,14 @@ class Performance:
     def weights(self) -> Array | None:
         """Each prediction's."""
         return None if self.dataset.weights is None else self.dataset.weights[self.rows]
+
+    @property
+    def shortfall(self) -> Estimate:
+        """Of a quantity: the mean of the truth less the chosen estimates. A row counts once."""
+        rows, first = np.unique(self.rows, return_index=True)
+        weights = np.ones(len(rows)) if self.dataset.weights is None else self.dataset.weights[rows]
+        units = np.unique(self.dataset.units[rows], return_inverse=True)[1]
+        return of_estimates(self.truth[first], self.chosen.scores[first], units, weights)["intercept"]
 
     def table(self, name: str | None) -> pd.DataFrame:
         records = [

@@ -18,7 +18,7 @@ from mkl_core.phrases import round_values
 from mkl_core.resources import one_thread
 from mkl_core.studies.choice import KERNELS, SPARSE
 from mkl_core.studies.covariates import covariates_of
-from mkl_core.studies.dataset import dataset_of
+from mkl_core.studies.dataset import measured_dataset
 from mkl_core.studies.dependencies import results_last, study
 from mkl_core.studies.estimators import sparse_estimator
 from mkl_core.studies.settings import Settings
@@ -136,7 +136,7 @@ class RelevanceStudy(Worded):
 @one_thread()
 def path_study(frame: pd.DataFrame, settings: Settings, *extra: float) -> RelevanceStudy:
     """The path alone, with round values of ε, the panels' and any ``extra`` among its points."""
-    dataset = dataset_of(frame, settings)
+    dataset = measured_dataset(frame, settings)
     task = sparse_estimator(settings, dataset.task).task(dataset.X, dataset.y, dataset.weights)
     fitter = PathFitter(task := replace(task, covariates=covariates_of(dataset, settings)))
     grid = fitter.grid()

@@ -18,7 +18,7 @@ from mkl_core.resources import memory_budget, one_thread, require_memory
 from mkl_core.stats.weights import of_rows
 from mkl_core.stats.wild import tamed
 from mkl_core.studies.covariates import covariates_of
-from mkl_core.studies.dataset import dataset_of, plain_columns
+from mkl_core.studies.dataset import dataset_of, measured_dataset, plain_columns
 from mkl_core.studies.dependencies import study
 from mkl_core.studies.named_sources import NAMED_SOURCES, rows_having, sources_in
 from mkl_core.studies.relevance.evidence.bases import MOST_LEVELS, likeness_of
@@ -109,9 +109,7 @@ class EvidenceStudy(Worded):
 @one_thread()
 def _evidence(frame: pd.DataFrame, settings: Settings) -> EvidenceStudy:
     """Apart from the kernels, so that a change of them does not weigh it again."""
-    dataset = dataset_of(frame, settings)
-    if dataset.only_scores:
-        raise InputError("Evidence needs measurements, and this table has only a model's scores.")
+    dataset = measured_dataset(frame, settings)
     if not plain_columns(dataset, settings):
         raise InputError("Evidence needs a column of numbers or categories. Text and matrices get kernel weights only.")
     if not tested_columns(dataset, settings):
