@@ -28,9 +28,7 @@ _TARGET_NAMES = (
 MODEL_OUTPUT = re.compile(r"\b(pred|preds|predicted|predictions?|probs?|proba|probability|logit|y ?hat|forecast)\b")
 _LIKELY_TARGET_NAMES = ("labels", "classification", "status", "result", "species")
 _SELDOM_A_TARGET = re.compile(r"sex|gender|age|site|cent(re|er)|hospital|race|ethnicity|region|country")
-_AN_EVENT = re.compile(
-    r"(\w+ )?(status|event|relapsed?|recurrence|death|died|dead|disease|default(ed)?|fraud|readmitted)"
-)
+_AN_EVENT = re.compile(r"(\w+ )?(status|event|relapse|recurrence|death|died|dead|disease|default|fraud)")
 # SPSS adds this column to mark the selected rows. R and others respell its last character.
 _FILTER = re.compile(r"filter_[$._]?", re.IGNORECASE)
 

@@ -10,8 +10,11 @@ def mean_and_spread(values: Array, weights: Array | None = None) -> tuple[Array,
     """Down each column. Squares would overflow or vanish, so a power of two, which rounds nothing, is taken out."""
     exponent = np.frexp(np.abs(values).max(axis=0))[1]
     scaled = np.ldexp(values, -exponent)
-    mean = np.average(scaled, axis=0, weights=weights)
-    spread = np.sqrt(np.average((scaled - mean) ** 2, axis=0, weights=weights))
+    if weights is None:
+        mean, spread = scaled.mean(axis=0), scaled.std(axis=0)
+    else:
+        mean = (shares := weights / weights.sum()) @ scaled
+        spread = np.sqrt(shares @ (scaled - mean) ** 2)
     return np.ldexp(mean, exponent), np.ldexp(spread, exponent)
 
 

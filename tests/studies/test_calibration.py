@@ -116,7 +116,9 @@ def test_the_online_run_predicts_each_case_from_those_before_it():
 def test_the_comparison_holds_every_method_and_marks_the_published_protocol():
     entries = comparison_study(planted.classes(60), replace(KNN, repeats=2, protocol="in_sample"), (3,))
     table = findings.calibration.standings(entries, 0.95)[1]
-    assert table["Method"].tolist() == [method.label for method in METHODS["classification"].values()]
+    assert table["Method"].tolist() == [
+        method.label for method in METHODS["classification"].values() if not method.reads_scores
+    ]
     assert (table["At your promise"] == "fewest").sum() == 1
     assert table.loc[table["Guarantee"] == "none", "At your promise"].tolist() == ["no guarantee"] * 3
 

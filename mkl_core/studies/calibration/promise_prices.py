@@ -13,6 +13,7 @@ from mkl_core.studies.dependencies import study
 from mkl_core.studies.settings import MOST_ERROR, Settings
 
 EACH_CLASS, CLEAR_ANSWERS, ALL_CASES = "each class", "clear answers", "all cases"
+_ANY_LEVEL = 0.95
 _QUICK_CELLS = 30_000
 
 
@@ -36,6 +37,6 @@ def quick_to_price(dataset: Dataset) -> bool:
 def other_promises(frame: pd.DataFrame, settings: Settings) -> dict[str, MethodResult]:
     """The chosen method under the two promises that are not the default."""
     return {
-        kind: method_study(frame, replace(settings, **changes_for(kind, settings.confidence_level)))
+        kind: method_study(frame, replace(settings, **changes_for(kind, _ANY_LEVEL)))
         for kind in track((CLEAR_ANSWERS, ALL_CASES))
     }

@@ -23,7 +23,7 @@ from mkl_core.studies.promise import Promise
 from mkl_core.studies.relevance.tightening import untightened
 from mkl_core.studies.settings import Settings
 
-_TESTING = ("per_class", "repeats", "seed")
+_TESTING = ("per_class", "max_error", "repeats", "seed")
 
 
 @dataclass(frozen=True)
@@ -75,7 +75,7 @@ class _OneWidth(IntervalResult):
 
 @study(KERNELS, SPARSE, *_TESTING)
 def epsilon_sweep(frame: pd.DataFrame, settings: Settings, *epsilons: float) -> Sweep:
-    dataset = dataset_of(frame, settings)
+    dataset, settings = dataset_of(frame, settings), replace(settings, max_error=None)
     method = SPARSE_METHOD[dataset.task]
 
     def along_path(own: Settings) -> SetsAlongPath | IntervalsAlongPath:
@@ -102,7 +102,7 @@ def _at(together: MethodResult, point: int) -> MethodResult:
 
 @study(KERNELS, "C", *_TESTING)
 def lambda_sweep(frame: pd.DataFrame, settings: Settings, *lams: float) -> Sweep:
-    dataset = dataset_of(frame, settings)
+    dataset, settings = dataset_of(frame, settings), replace(settings, max_error=None)
     specs, schema = margin_estimator(settings, settings.kernels).resolve(dataset.X)
     if untightened(specs, schema) == len(specs):
         return Sweep("lam", lams, [held_out(frame, settings, SVM)] * len(lams))
