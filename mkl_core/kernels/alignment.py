@@ -7,6 +7,7 @@ from scipy.spatial.distance import squareform
 from mkl_core.arrays import Array
 from mkl_core.kernels.design import Design
 from mkl_core.progress import track
+from mkl_core.stats.moments import mean
 from mkl_core.stats.weights import of_rows
 
 STAND_IN_CORRELATION = 0.9
@@ -22,7 +23,7 @@ def alignments(design: Design, kernels: Array, random_state: int = 0) -> Array:
     flat = np.empty((len(kernels), count * count), dtype=np.float32)
     for position, kernel in enumerate(track(kernels, "Comparing the kernels")):
         factor = sample.factor(kernel)
-        factor = sample.scaled(factor - np.average(factor, axis=1, weights=sample.weights)[:, None]).astype(np.float32)
+        factor = sample.scaled(factor - mean(factor.T, sample.weights)[:, None]).astype(np.float32)
         np.matmul(factor.T, factor, out=flat[position].reshape(count, count))
     products = (flat @ flat.T).astype(float)
     norms = np.sqrt(np.maximum(products.diagonal(), 1e-30))

@@ -3,13 +3,14 @@
 import numpy as np
 
 from mkl_core.arrays import Array
+from mkl_core.stats.moments import mean
 from mkl_core.stats.weights import of_rows
 
 
 def within_class_residuals(points: Array, codes: Array, weights: Array | None = None) -> Array:
     residuals = points.copy()
     for code in np.unique(codes):
-        residuals[codes == code] -= np.average(points[codes == code], axis=0, weights=of_rows(weights, codes == code))
+        residuals[codes == code] -= mean(points[codes == code], of_rows(weights, codes == code))
     return residuals
 
 

@@ -11,6 +11,7 @@ from mkl_core.arrays import Array
 from mkl_core.data.schema import Rows
 from mkl_core.models.sparse_path import SparsePath
 from mkl_core.models.splits import at_most
+from mkl_core.stats.moments import mean
 from mkl_core.stats.weights import of_rows
 
 _ROWS = 2_000
@@ -61,7 +62,7 @@ def column_shares(
         if name in parts or name in moves or slopes[slot].any():
             part = parts[name] + points[:, slot] @ slopes[slot]
             joint = moves[name] * (moves[name] / 2 + part[own] - part[other])
-            variance = np.average((part - np.average(part, axis=0, weights=weights)) ** 2, axis=0, weights=weights)
+            variance = mean((part - mean(part, weights)) ** 2, weights)
             sizes[name] = np.sqrt(max(variance.sum() + joint.mean(axis=0).sum(), 0))
     return sizes / (sizes.sum() or 1)
 

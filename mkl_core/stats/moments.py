@@ -6,16 +6,17 @@ from scipy.linalg import orth
 from mkl_core.arrays import Array
 
 
+def mean(values: Array, weights: Array | None = None) -> Array:
+    """Down each column. Unlike `np.average`, it takes a table of no columns."""
+    return values.mean(axis=0) if weights is None else np.tensordot(weights / weights.sum(), values, axes=1)
+
+
 def mean_and_spread(values: Array, weights: Array | None = None) -> tuple[Array, Array]:
     """Down each column. Squares would overflow or vanish, so a power of two, which rounds nothing, is taken out."""
     exponent = np.frexp(np.abs(values).max(axis=0))[1]
     scaled = np.ldexp(values, -exponent)
-    if weights is None:
-        mean, spread = scaled.mean(axis=0), scaled.std(axis=0)
-    else:
-        mean = (shares := weights / weights.sum()) @ scaled
-        spread = np.sqrt(shares @ (scaled - mean) ** 2)
-    return np.ldexp(mean, exponent), np.ldexp(spread, exponent)
+    centre = mean(scaled, weights)
+    return np.ldexp(centre, exponent), np.ldexp(np.sqrt(mean((scaled - centre) ** 2, weights)), exponent)
 
 
 def median(values: Array, weights: Array | None = None) -> Array:

@@ -76,7 +76,10 @@ def test_a_common_class_does_not_take_in_the_rare_one():
 
 
 def test_noise_gets_no_answer_and_every_sentence_says_so():
-    frame, settings = planted(300, 0), mkl.Settings("y", max_error=0.05, method="knn", by="site", costs=COSTS)
+    frame, settings = (
+        planted(300, 0),
+        mkl.Settings("y", max_error=0.05, method="logistic", by="site", costs=COSTS, repeats=2),
+    )
     trial = trial_of(frame, settings)
     assert trial.referred.all()
     assert "decided no held-out case" in trial.finding

@@ -11,9 +11,10 @@ from sklearn.utils.estimator_checks import check_estimator
 
 import mkl_core as mkl
 from mkl_core.progress import reporting
-from mkl_core.saving.model_file import ESTIMATORS
+from mkl_core.saving import model_file
 from tests import planted
 
+ESTIMATORS = [kind for kind in model_file.ESTIMATORS if kind.__name__ in mkl.__all__]
 CLASSIFIERS = [kind for kind in ESTIMATORS if "Classifier" in kind.__name__]
 
 
