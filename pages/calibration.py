@@ -31,7 +31,8 @@ with st.container():
     for key in compared_methods(ws.settings, ws.dataset):
         with shell.guarded():
             results.append(ws.run(method_study, method=key))
-    show.notes(findings.calibration.cautions(results, promise), "warning")
+    cautions = findings.calibration.cautions([chosen], promise)
+    show.notes(cautions, "warning")
 
 curve, cost = st.columns([2, 3], gap="medium")
 with curve:
@@ -43,6 +44,7 @@ with cost:
         )
     else:
         show.chart(ambiguity.cost_by_level(results, promise), "cost")
+show.aside(*(of_rival for of_rival in findings.calibration.cautions(results, promise) if of_rival not in cautions))
 folds.look_closer("closer_tab", closer_look.VIEWS[ws.dataset.task], ws)
 show.aside(*findings.calibration.how_tested(CalibrationStudy(ws.settings, ws.dataset, {r.key: r for r in results})))
 folds.small_print(

@@ -25,7 +25,7 @@ def offered() -> dict[str, tuple[str, str]]:
     """Each preset's title and summary."""
     presets = {key: (preset.title, preset.summary) for key, preset in PRESETS.items()}
     if not _has_special_sources():
-        summary = "As on the command line: a line and a curve for each measurement. Class tightening uses shapes."
+        summary = "A line and a curve for each measurement. Class tightening uses shapes."
         presets = {STANDARD: ("Standard", summary)} | presets
     if choices.source() == "wdbc":
         summary = "Straight-line pairs, with panels at the values of ε in his slides."

@@ -18,6 +18,8 @@ from mkl_core.presentation.story.card import Card
 _TOOLBAR = TOOLBAR | {
     "modeBarButtonsToRemove": ["lasso2d", "select2d", "zoomIn2d", "zoomOut2d", "autoScale2d"],
 }
+# A message names its option for the terminal, in brackets at the end of a clause. A page has a control instead.
+_OPTIONS = re.compile(r" \(--[a-z-]+(, --[a-z-]+)*\)(?=[.,])(?![^“]*”)")
 
 
 def lead(text: str) -> None:
@@ -31,7 +33,7 @@ def aside(*texts: str) -> None:
 
 def notes(texts: Iterable[str | None], kind: str = "note") -> None:
     for text in filter(None, dict.fromkeys(texts)):
-        st.html(part("note", text, kind))
+        st.html(part("note", _OPTIONS.sub("", text), kind))
 
 
 def problem(error: object) -> None:

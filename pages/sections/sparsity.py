@@ -139,7 +139,7 @@ def _slider(study: RelevanceStudy) -> None:
 
     choices.kept(
         st.select_slider,
-        "Sparsity (ε). Looking for the lasso's λ? It is ε here.",
+        "Sparsity (ε, the lasso's λ)",
         "epsilon",
         study.path.epsilons[::-1].tolist(),
         showing=study.epsilon,

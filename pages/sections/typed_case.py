@@ -44,7 +44,7 @@ def typed(in_use: InUse, answer: Any) -> None:
                 new_cases.whole_table(predictions.table.iloc[:, 1:], "prediction")
                 show.aside(*findings.prediction.p_values_explained(predictions))
     with answer:
-        show.lead(f"For the case typed in: {said}." if edited else f"For a typical case: {said}. Type in your own.")
+        show.lead(f"The case typed in gets “{said}”." if edited else f"A typical case gets “{said}”. Type in your own.")
         show.aside(*findings.prediction.question(model))
 
 

@@ -37,4 +37,4 @@ def test_a_typed_case_offers_its_categories_and_gets_its_reasons():
     app = opened(planted.messy(), predict_tab="Type one case").switch_page(str(ROOT / "pages" / "predict.py")).run()
     assert app.selectbox("widget:typed:site").options == ["east", "north", "south", "(not known)"]
     assert "towards yes" in said(app.text_input("widget:typed:b").set_value("2.5").run())
-    assert "For the case typed in: yes" in said(app.selectbox("widget:typed:site").set_value("north").run())
+    assert "The case typed in gets “yes”" in said(app.selectbox("widget:typed:site").set_value("north").run())

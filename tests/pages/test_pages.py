@@ -3,6 +3,7 @@
 import hashlib
 
 import numpy as np
+import pandas as pd
 import pytest
 from streamlit.testing.v1 import AppTest
 
@@ -137,3 +138,11 @@ def test_one_click_adjusts_for_a_site_and_a_source_keeps_its_price():
     next(button for button in app.button if button.label.startswith("Adjust for")).click().run()
     assert "Adjusted for “site”. Of the 2 sources, “true” is needed" in said(app)
     assert app.session_state["choices"]["upload"]["prices"] == {"echo": 5.0}
+
+
+def test_a_page_names_no_option_of_the_command_line_but_leaves_a_column_its_name():
+    risk = np.random.default_rng(0).random(120)
+    frame = pd.DataFrame({"risk (--raw), new": risk, "event": np.random.default_rng(1).random(120) < risk})
+    text = said(opened(frame))
+    assert "“risk (--raw), new” may be the output of an existing model" in text
+    assert "as the score." in text

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import mkl_core as mkl
-from mkl_core.phrases import a_promise
+from mkl_core.phrases import a_promise, percent
 from mkl_core.presentation import findings
 from mkl_core.presentation.plots import ambiguity
 from mkl_core.presentation.story.card import card_for
@@ -57,7 +57,9 @@ def test_a_rare_class_is_kept_by_default_and_named_under_the_promise_over_all_ca
     each, overall = (trial_of(frame, replace(KNN, per_class=apart)) for apart in (True, False))
     missed = [trial.missed[trial.truth == 0].mean() for trial in (each, overall)]
     assert missed[0] <= 0.1 < 0.5 < missed[1]
+    worst = max(each.wrong[each.truth == label].mean() for label in (0, 1))
     assert "The promise held" in each.finding
+    assert f" {percent(worst)} of " in each.finding.partition("The promise held")[2]
     assert f"it was wrong for {overall.wrong[overall.truth == 0].mean():.0%} of “event”" in overall.finding
 
 

@@ -38,11 +38,11 @@ GUARANTEES = {
     "weighted": "The promise is only approximate: the rows that a case is ranked among have unequal weights.",
     "none": "No guarantee: as published, the distance is learned from the very rows that it then scores.",
 }
-GROUP_NOTE = (
-    "Each group stays on one side of every split, so the errors are those for groups never seen. Rows of one group are "
-    "not independent, so the promise is only approximate, luck's range is wider than drawn, and no single group is "
-    "promised anything."
+_GROUPS_TESTED = (
+    "Each group stays on one side of every split, so the errors are those for groups never seen. Luck's range is wider "
+    "than drawn, and no single group is promised anything."
 )
+GROUP_NOTE = f"{_GROUPS_TESTED} Rows of one group are not independent, so the promise is only approximate."
 PAPERS = "As in the papers, these experiments make one promise over all cases."
 WINNER_CAVEAT = "Picking the winner on the test rows flatters it: on new rows, expect a smaller lead."
 ONLINE_RUN = f"Each of up to {MAX_CASES} shuffled cases is predicted, and then joins the training rows."
@@ -173,7 +173,7 @@ def how_tested(study: CalibrationStudy) -> list[str]:
     if trial.promise.own:
         notes.append(APPROXIMATE)
     if dataset.groups is not None:
-        notes.append(GROUP_NOTE)
+        notes.append(_GROUPS_TESTED if study.chosen.guarantee == "groups" else GROUP_NOTE)
     if study.settings.epsilon != "cv" and any("epsilon" in method_of(r.key, dataset.task).settings for r in results):
         notes.append("ε was set by hand. If it was chosen by looking at these rows, the result flatters it a little.")
     return list(dict.fromkeys(notes))

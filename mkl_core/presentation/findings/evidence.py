@@ -109,7 +109,7 @@ def of_measurements(study: EvidenceStudy) -> str:
         said.append(too_few(study.dataset, study.few_groups, "say more"))
     elif needed:
         said = _claims(study, f"needed to predict {target}", needed, _NAMED)
-        if related:
+        if related and len(said) == 1:  # a third sentence would only repeat the chart's title
             verbs = ("goes", "is") if n_related == 1 else ("go", "are")
             others = counted(n_related, "other")
             said.append(f"{others} {verbs[0]} with {target}, but {verbs[1]} not shown to add anything.")

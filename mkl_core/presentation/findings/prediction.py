@@ -131,7 +131,7 @@ def cautions(predictions: Predictions) -> list[str]:
         said.append(
             f"{counted(lacking, 'case')} {'lacks' if lacking == 1 else 'lack'} a source. The promise is an average "
             "over cases with it and without, so these may be missed more often. The blend can make it for each pattern "
-            "of sources: on Calibration, or with fit --per-subgroup."
+            "of sources, as Calibration offers (--per-subgroup)."
         )
     return said + standing_cautions(model, predictions.promise)
 

@@ -36,13 +36,12 @@ def _how_it_fared(trial: Trial) -> str:
 
 def results(trial: Trial) -> str:
     right, wrong, referred = map(percent, trial.shares.values())
-    said = (
+    both = trial.mean(trial.wrong & trial.referred)
+    overlap = f" ({percent(both)} were both wrong and referred)" * bool(both)
+    return (
         f"At {trial.promise.name}, it was right for {right} of held-out cases, wrong for {wrong} "
-        f"and referred {referred}."
+        f"and referred {referred}{overlap}."
     )
-    if both := trial.mean(trial.wrong & trial.referred):
-        return f"{said} The {percent(both)} whose short list lacked the truth count as both wrong and referred."
-    return said
 
 
 def verdict(trial: Trial) -> str:
@@ -59,12 +58,14 @@ def verdict(trial: Trial) -> str:
     if not promise.per_class:
         kept = "inside the promise" if trial.mean(trial.wrong) <= allowed else "a gap that luck explains"
         return f"With {level(allowed)} allowed, that is {kept}. {hidden}".strip()
-    luck = ", within luck" * bool((table["wrong"] > 1 - table["confidence"] + 1e-9).any())
     if not trial.wrong.any():
         return "The promise held."
-    named = [f"{percent(wrong)} of {quote(name)}" for name, wrong in table[["class", "wrong"]].to_numpy()]
-    wrong = f"it was wrong for {listing(named)}" if len(named) <= _CLASSES_NAMED else f"the most wrong was {named[0]}"
-    return f"The promise held{luck}: {wrong}{f', with {level(allowed)} allowed' * bool(promise.one_level)}."
+    over = table[table["wrong"] > 1 - table["confidence"] + 1e-9]
+    if over.empty:
+        return f"The promise held: it was wrong for at most {percent(table['wrong'].max())} of any class."
+    named = (f"{percent(wrong)} of {quote(name)}" for name, wrong in over[["class", "wrong"]].to_numpy())
+    limit = f", with {level(allowed)} allowed" * bool(promise.one_level)
+    return f"The promise held, within luck: it was wrong for {listing(named, most=_CLASSES_NAMED)}{limit}."
 
 
 def hidden_class(trial: Trial) -> str:
