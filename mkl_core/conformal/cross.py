@@ -201,7 +201,7 @@ class CrossConformalClassifier(ConformalClassifier):
         schema = Schema(dict(column_kinds(frame)), {})
         if isinstance(estimator, SparseMKLClassifier | MarginMKLClassifier):
             schema = estimator.resolve(frame)[1]
-        self.reference_ = Reference.of(schema, schema.read(frame), weights)
+        self.reference_ = Reference.of(schema, schema.read(frame), weights, units)
         shared = (estimator, None if reads_tables else schema, self.standardize, frame, self.classes_, codes, units)
         in_calibration = one_of_each_group(np.ones(len(frame), dtype=bool), codes, units, self.per_class, self._seed)
         tasks = [(*shared, folds == fold, in_calibration, weights) for fold in np.unique(folds)]

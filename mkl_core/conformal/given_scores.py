@@ -34,9 +34,9 @@ _BOUNDARY_SHARE = 0.2
 _ROUNDING = 1e-6
 
 
-def _reference(frame: pd.DataFrame, weights: Array | None) -> Reference:
+def _reference(frame: pd.DataFrame, weights: Array | None, groups: Array | None) -> Reference:
     schema = Schema(dict.fromkeys(frame, "number"), {})
-    return Reference.of(schema, schema.read(frame), weights)
+    return Reference.of(schema, schema.read(frame), weights, groups)
 
 
 def _boundary(margins: Array, codes: Array, weights: Array | None) -> float:
@@ -70,7 +70,7 @@ class ScoreClassifier(ConformalClassifier):
     def fit(self, X: Any, y: Any, groups: Any = None, subgroups: Any = None, sample_weight: Any = None) -> Self:
         frame, codes, units = self._labelled(X, y, groups)
         weights = sampling_weights(sample_weight, len(frame))
-        self.reference_, self._centre, self._spread, self._boundary = _reference(frame, weights), 0.0, 1.0, 0.0
+        self.reference_, self._centre, self._spread, self._boundary = _reference(frame, weights, units), 0.0, 1.0, 0.0
         self.notes_, self._link, ranked = [UNSEEN_ROWS], None, np.ones(len(frame), dtype=bool)
         self._shares = (sizes := np.bincount(codes, weights)) / sizes.sum()
         if self.scale not in RISK_UNITS:
@@ -149,7 +149,7 @@ class ScoreRegressor(RegressorMixin, WeightedRanks, inputs.TableEstimator):
         ranked = interval_calibration_rows(np.ones(len(frame), dtype=bool), units, self.random_state)
         weights = sampling_weights(sample_weight, len(frame))
         self.reference_, self.notes_, self._usual = (
-            _reference(frame, weights),
+            _reference(frame, weights, units),
             [UNSEEN_ROWS],
             float(median(values, weights)),
         )

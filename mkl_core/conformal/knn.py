@@ -159,7 +159,8 @@ class ConformalKNNClassifier(ConformalClassifier):
         weights = sampling_weights(sample_weight, len(frame))
         if len(sample) < len(frame):
             self.notes_.append(f"Neighbours come from a random {len(sample):,} of {len(frame):,} rows.")
-        whole, frame, codes, units = frame, frame.iloc[sample], codes[sample], None if units is None else units[sample]
+        whole, all_units = frame, units
+        frame, codes, units = frame.iloc[sample], codes[sample], of_rows(units, sample)
 
         in_calibration, specs, limits = np.ones(len(frame), dtype=bool), list[KernelSpec](), PreparationLimits.current()
         metric: KernelMetric | None = None
@@ -189,7 +190,9 @@ class ConformalKNNClassifier(ConformalClassifier):
         self.known_ = KnownRows(
             schema, rows, codes, units, in_calibration, int(self.k), metric, specs, self.standardize, limits
         )
-        self.reference_ = Reference.of(schema, rows if len(rows) == len(whole) else schema.read(whole), weights)
+        self.reference_ = Reference.of(
+            schema, rows if len(rows) == len(whole) else schema.read(whole), weights, all_units
+        )
         self.n_ranked_ = self._calibration_sizes(codes[in_calibration])
         self.n_groups_ = calibration_groups(units, in_calibration)
         self._rank_weights = self._weigh(of_rows(weights, sample), in_calibration, codes if self.per_class else None)

@@ -31,6 +31,7 @@ class Reference:
     A new row is far if its nearest training row is over ``far_factor`` times as distant as those of ``usual_share`` of
     the training rows are. ``ranges`` has each number column's least and greatest value over all the training rows,
     and ``patterns`` each distinct row of `Schema.lacking`. ``weights`` are the kept rows' sampling weights.
+    With ``groups``, a row's neighbour is sought outside its group, as that of a new group's row must be.
     """
 
     schema: Schema
@@ -43,17 +44,18 @@ class Reference:
     ranges: Array | None = None
     patterns: Array | None = None
     weights: Array | None = None
+    groups: Array | None = None
 
     @classmethod
-    def of(cls, schema: Schema, rows: Rows, weights: Array | None = None) -> "Reference":
+    def of(cls, schema: Schema, rows: Rows, weights: Array | None = None, groups: Array | None = None) -> "Reference":
         places = at_most(len(rows), EXACT_ROWS, 0)
         words = zip(schema.word_columns, rows.words.T, strict=True)
         categories = {name: sorted(set(column) - {""}) for name, column in words if schema.kinds[name] == "category"}
         kept = rows if len(places) == len(rows) else rows[places]
         ranges = np.column_stack([np.fmin.reduce(rows.numbers), np.fmax.reduce(rows.numbers)])
         patterns = np.unique(schema.lacking(rows), axis=0) if schema.sources else None
-        limits, weights = PreparationLimits.current(), of_rows(weights, places)
-        return cls(schema, kept, places, categories, _FAR, _USUAL_SHARE, limits, ranges, patterns, weights)
+        limits, weights, groups = PreparationLimits.current(), of_rows(weights, places), of_rows(groups, places)
+        return cls(schema, kept, places, categories, _FAR, _USUAL_SHARE, limits, ranges, patterns, weights, groups)
 
     def on(self, columns: Collection[str]) -> "Reference":
         """The yardstick for new rows that have only ``columns``. If they have none of its own, it stays whole."""
@@ -82,6 +84,8 @@ class Reference:
         for part in chunks(len(points), len(points)):
             distances = cdist(points[part], points)
             distances[distances == 0] = np.inf
+            if self.groups is not None:
+                distances[self.groups[part, None] == self.groups] = np.inf
             reach.append(distances.min(axis=1))
         return float(np.quantile(np.concatenate(reach), self.usual_share, method="higher"))
 

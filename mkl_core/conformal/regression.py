@@ -166,7 +166,7 @@ class ConformalMKLRegressor(RegressorMixin, WeightedRanks, inputs.TableEstimator
         self.estimator_.fit(*taught, learning_weights(weights, ~held_out))
         self._misses = values[in_calibration] - self.estimator_.predict(frame[in_calibration])
         schema = self.estimator_.resolve(frame)[1]
-        self.reference_ = Reference.of(schema, schema.read(frame), weights)
+        self.reference_ = Reference.of(schema, schema.read(frame), weights, units)
         self.n_ranked_, self.guarantee_ = len(self._misses), guarantee_with(units)
         self.notes_ = [*notes, *self.estimator_.notes_]
         self.n_groups_, self.group_size_ = calibration_groups(units, in_calibration), group_size(units)

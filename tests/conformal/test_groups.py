@@ -3,6 +3,7 @@
 import re
 
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.base import clone, is_classifier
 from typer.testing import CliRunner
@@ -29,6 +30,20 @@ def test_groups_make_the_promise_approximate_and_the_file_remembers(model, tmp_p
     assert loaded.group_size_ == 3
     assert np.max(loaded.n_ranked_) == loaded.n_groups_ * (1 if is_classifier(model) else 3)
     assert clone(model).fit(X, y, np.arange(24.0)).guarantee_ == clone(model).fit(X, y).guarantee_ != "groups"
+
+
+@pytest.mark.parametrize("model", ESTIMATORS, ids=lambda model: type(model).__name__)
+def test_a_new_patient_is_not_far_just_because_each_past_one_came_back_much_the_same(model, tmp_path):
+    rng, patient = np.random.default_rng(0), np.arange(120) // 3
+    visits = rng.normal(size=(40, 4))[patient] + rng.normal(scale=0.05, size=(120, 4))
+    mkl.save(clone(model).fit(visits, patient % 2, patient), tmp_path / "model.kscope")
+    new = rng.normal(size=(50, 4))
+    new[0] = 4.5
+    far = mkl.predict(mkl.load(tmp_path / "model.kscope"), pd.DataFrame(new).add_prefix("x"))["flags"].str.contains(
+        "far from"
+    )
+    assert far[0]
+    assert far[1:].mean() < 0.1
 
 
 @pytest.mark.parametrize("model", ESTIMATORS, ids=lambda model: type(model).__name__)

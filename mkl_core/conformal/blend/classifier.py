@@ -169,7 +169,7 @@ class ConformalMKLClassifier(ConformalClassifier):
         self.notes_ += notes
         self.guarantee_ = guarantee_with(units)
         rows, needed = spec.schema.read(frame), 8.0 * (spec.n_machines + 4) * len(frame) ** 2
-        self.reference_ = Reference.of(spec.schema, rows, weights)
+        self.reference_ = Reference.of(spec.schema, rows, weights, units)
         self._blend: FullBlend | SplitBlend
         if len(rows) > BLEND_EXACT_ROWS or needed > memory_budget() / 2:
             held_out = calibration_rows(codes, units, self.per_class, self._seed)

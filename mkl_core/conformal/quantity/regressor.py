@@ -184,7 +184,7 @@ class ConformalBlendRegressor(RegressorMixin, WeightedRanks, inputs.TableEstimat
         self.within_ = MondrianCategories.of(asked_for(subgroups, frame, spec.schema), in_calibration)
         rows = spec.schema.read(frame)
         targets, weights = self._scale(values), sampling_weights(sample_weight, len(frame))
-        self.reference_ = Reference.of(spec.schema, rows, weights)
+        self.reference_ = Reference.of(spec.schema, rows, weights, units)
         self._intervals = self._fit_intervals(spec, rows, targets, units, tuning, in_calibration, seed, weights)
         self._rank_weights = self._weigh(weights, in_calibration)
         return self

@@ -43,7 +43,7 @@ class Recalibrated(WeightedRanks, inputs.TableEstimator):
         self._columns, self.n_features_in_, self.origin_ = list(old.columns_), old.n_features_in_, old.origin_
         if hasattr(old, "feature_names_in_"):
             self.feature_names_in_ = old.feature_names_in_
-        self.reference_ = Reference.of(schema, schema.read(frame), weights)
+        self.reference_ = Reference.of(schema, schema.read(frame), weights, units)
         if hasattr(old, "reference_"):  # a category that the estimator knows is not new, though these rows lack it
             known = old.reference_.categories
             both = {name: sorted({*seen, *known.get(name, ())}) for name, seen in self.reference_.categories.items()}

@@ -49,11 +49,7 @@ def file_in_use(model: Predictor, file_name: str, recalibrated_on: str | None) -
 
 
 def summary(predictions: Predictions) -> str:
-    unusual = predictions.n_unusual
-    unlike = f"{counted(unusual, 'case')} {'is' if unusual == 1 else 'are'} unlike any past case." * bool(unusual)
-    return " ".join(
-        filter(None, [_counts(predictions), *question(predictions.model), unlike, predictions.promise.note])
-    )
+    return " ".join(filter(None, [_counts(predictions), *question(predictions.model), predictions.promise.note]))
 
 
 def question(model: Predictor) -> list[str]:

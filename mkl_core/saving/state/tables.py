@@ -207,6 +207,7 @@ REFERENCE = record(
     Key("ranges", c.or_null(c.floats("numbers", "ends", finite=False)), default=None),
     Key("patterns", c.or_null(c.mask("patterns", "sources")), default=None),
     Key("weights", c.or_null(c.weights("rows")), default=None),
+    Key("groups", c.or_null(c.integers("rows")), default=None),
     shares=("schema",),
     check=_check_reference,
 )
