@@ -21,16 +21,19 @@ def log_odds(risks: Array) -> Array:
     return logit(np.clip(risks, LEAST_RISK, 1 - LEAST_RISK))
 
 
-def of_risks(actual: Array, risks: Array, units: Array, weights: Array) -> dict[str, Estimate]:
-    """The intercept is that of a logistic fit with the slope held at 1. Figures that no fit settles are NaN."""
+def of_risks(actual: Array, risks: Array, units: Array, weights: Array, tilt: float = 1.0) -> dict[str, Estimate]:
+    """The intercept is that of a logistic fit with the slope held at 1. Figures that no fit settles are NaN.
+
+    In a case-control sample, a row weighs ``tilt`` times as much with the event as it would without.
+    """
     given, ones = log_odds(risks), np.ones((len(risks), 1))
-    figures = {"observed_expected": _events_ratio(actual, risks, units, weights)}
+    figures = {"observed_expected": _events_ratio(actual, risks, units, weights, tilt)}
     if actual.all() or not actual.any():
         return figures | {"intercept": _UNDEFINED, "slope": _UNDEFINED}
-    figures["intercept"] = _logistic(actual, ones, given, units, weights)
+    figures["intercept"] = _logistic(actual, ones, given, units, weights, tilt)
     overlap = given[actual].min() < given[~actual].max() and given[~actual].min() < given[actual].max()
     line = np.column_stack([ones, given - given.mean()])
-    return figures | {"slope": _logistic(actual, line, 0 * given, units, weights) if overlap else _UNDEFINED}
+    return figures | {"slope": _logistic(actual, line, 0 * given, units, weights, tilt) if overlap else _UNDEFINED}
 
 
 def of_estimates(truth: Array, estimates: Array, units: Array, weights: Array) -> dict[str, Estimate]:
@@ -64,7 +67,13 @@ def reach(units: Array) -> float:
     return float(stats.t.ppf(1 - TAIL, units.max()))
 
 
-def _events_ratio(actual: Array, risks: Array, units: Array, weights: Array) -> Estimate:
+def _model_variance(pulls: Array, actual: Array, risks: Array, tilt: float) -> float:
+    """What the sandwich would be on average, if the risks were right."""
+    either_way = (tilt * (1 - risks) + risks) / np.where(actual, tilt, 1)
+    return float(pulls**2 @ (risks * (1 - risks) * either_way))
+
+
+def _events_ratio(actual: Array, risks: Array, units: Array, weights: Array, tilt: float) -> Estimate:
     """The exact interval for the Poisson count that would be as precise (Fay and Feuer, 1997)."""
     observed, expected, n_units = weights @ actual, weights @ risks, int(units.max()) + 1
     if not expected:
@@ -75,14 +84,14 @@ def _events_ratio(actual: Array, risks: Array, units: Array, weights: Array) -> 
     if not observed:
         one = np.bincount(units, weights) @ np.bincount(units, weights * risks) / expected
         return Estimate(0.0, 0.0, float(-np.log(TAIL) * one / expected), n_units, np.zeros(0))
-    fitted = np.minimum(ratio * risks, 1)
-    variance = max(sandwich(weights * (actual - ratio * risks), units), weights**2 @ (fitted * (1 - fitted)), 1e-12)
+    least = _model_variance(weights, actual, np.minimum(ratio * risks, 1), tilt)
+    variance = max(sandwich(weights * (actual - ratio * risks), units), least, 1e-12)
     count = observed**2 / variance * (stats.norm.isf(TAIL) / reach(units)) ** 2
     low, high = ratio * stats.gamma.ppf([TAIL, 1 - TAIL], [count, count + 1]) / count
     return Estimate(ratio, float(low), float(high), n_units, np.zeros(0))
 
 
-def _logistic(actual: Array, X: Array, offset: Array, units: Array, weights: Array) -> Estimate:
+def _logistic(actual: Array, X: Array, offset: Array, units: Array, weights: Array, tilt: float) -> Estimate:
     """The last coefficient, by Newton's method with halved steps."""
     signs, found = np.where(actual, 1, -1), np.zeros(X.shape[1])
 
@@ -97,7 +106,7 @@ def _logistic(actual: Array, X: Array, offset: Array, units: Array, weights: Arr
             step /= 2
         if np.abs(step).max() <= _SETTLED:
             pull = weights * (X @ inverse[-1])
-            variance = max(sandwich(pull * (actual - risks), units), pull**2 @ (risks * (1 - risks)))
+            variance = max(sandwich(pull * (actual - risks), units), _model_variance(pull, actual, risks, tilt))
             return _wald(found[-1], variance, units)
         found += step
     return _UNDEFINED

@@ -24,7 +24,7 @@ def decision_curve(actual: Array, risks: Array, units: Array, weights: Array) ->
         gains = np.where(actual, 1, -odds) * treated
         benefit = float(shares @ gains)
         margin = errors * np.sqrt(sandwich(shares * (gains - benefit), units))
-        among, spared = (_event_share(actual, shares * side, units) for side in (treated, ~treated))
+        among, spared = (_event_share(actual, side, shares, units) for side in (treated, ~treated))
         # A few treated cases that all fared alike have no spread of their own, but their share has an exact interval.
         least, most = shares @ treated * (np.array(among) - threshold) / (1 - threshold)
         ends = np.fmin(benefit - margin, least), np.fmax(benefit + margin, most)
@@ -40,8 +40,22 @@ def _thresholds(risks: Array, prevalence: float) -> Array:
     return np.arange(1, int(top * steps) + 1) / steps
 
 
-def _event_share(actual: Array, weights: Array, units: Array) -> tuple[float, float]:
+def _event_share(actual: Array, side: Array, weights: Array, units: Array) -> tuple[float, float]:
+    """Its interval on one ``side`` of a threshold.
+
+    That side's own weights say nothing of a heavier class that is absent by luck, as controls may be. So each class
+    is also given the most of itself that could lie there.
+    """
+    low, high = _share(actual, weights * side, units)
+    if not np.ptp(weights) or not side.any():
+        return low, high
+    events, others = (weights @ (own & side) for own in (actual, ~actual))
+    most_events, most_others = (weights @ own * _share(side, weights * own, units)[1] for own in (actual, ~actual))
+    return min(low, events / (events + most_others)), max(high, most_events / (most_events + others))
+
+
+def _share(hits: Array, weights: Array, units: Array) -> tuple[float, float]:
     """Its interval, with a unit's rows taken at their worst, as sharing one outcome."""
     if not (total := weights.sum()):
         return 0.0, 1.0
-    return share_interval(min(weights @ actual / total, 1), total**2 / np.sum(np.bincount(units, weights) ** 2))
+    return share_interval(min(weights @ hits / total, 1), total**2 / np.sum(np.bincount(units, weights) ** 2))

@@ -13,6 +13,7 @@ from mkl_core.presentation import findings
 from mkl_core.presentation.check_report import check_report
 from mkl_core.stats.calibration_line import of_risks
 from mkl_core.stats.net_benefit import decision_curve
+from mkl_core.studies.check.recalibration import recalibration_study
 from mkl_core.studies.check.validation import Validation
 from mkl_core.studies.deployment.prediction import fit_and_test, predict_cases
 
@@ -198,3 +199,30 @@ def test_a_model_for_a_prevalence_is_judged_against_that_share():
     check = mkl.check_model(model, sample, "y", prevalence=share)
     assert (check.verdict, check.drift.case_mix) == ("fine", [])
     assert check.outcomes.figures("ill")["observed_expected"].value == pytest.approx(1, abs=0.25)
+    assert "are now for the mix of classes in these rows" in " ".join(recalibration_study(model, sample, "y").notes)
+
+
+def sampled_by_outcome(seed, each=200):
+    """Right risks, with a mean of about 6%."""
+    generator = np.random.default_rng(seed)
+    risks = expit(generator.normal(-3.7, 1.5, 20_000))
+    actual = generator.random(len(risks)) < risks
+    rows = np.concatenate([np.flatnonzero(side)[:each] for side in (actual, ~actual)])
+    weights = np.repeat([risks.mean(), 1 - risks.mean()], each)
+    return Validation("ill", actual[rows], risks[rows], np.arange(2 * each), weights, case_control=True)
+
+
+def test_a_case_control_sample_has_intervals_that_cover_and_are_not_needlessly_wide():
+    found = [sampled_by_outcome(seed).figures for seed in range(100)]
+    for name, right in (("observed_expected", 1), ("intercept", 0), ("slope", 1)):
+        values, low, high = np.transpose([(own[name].value, own[name].low, own[name].high) for own in found])
+        assert np.mean((low < right) & (right < high)) >= 0.9
+        assert np.median(high - low) < 2 * 3.92 * values.std()
+
+
+def test_no_benefit_is_claimed_from_a_lucky_lack_of_heavy_controls():
+    actual, risks = np.arange(400) < 200, np.where(np.arange(400) < 15, 0.6, 0.05)
+    curve = decision_curve(actual, risks, np.arange(400), np.where(actual, 0.06, 0.94)).set_index("threshold")
+    # One control would outweigh all 15 cases at even odds, but not at 1 to 9.
+    assert curve.loc[0.5, "low"] < 0 < curve.loc[0.1, "low"]
+    assert not curve.loc[0.5, "better"]

@@ -19,6 +19,7 @@ from mkl_core.conformal.selective import SelectiveClassifier
 from mkl_core.data.frames import as_pandas
 from mkl_core.data.origin import ClassRecord
 from mkl_core.errors import InputError
+from mkl_core.phrases import percent
 from mkl_core.stats.coverage import error_quantile, rows_needed
 from mkl_core.stats.moments import median
 from mkl_core.studies.calibration.intervals import intervals_at
@@ -203,6 +204,11 @@ def recalibration_study(
         check_level(confidence_level)
         notes += ["The one level that was asked for replaces each class's own."] * bool(origin.class_levels)
         origin = replace(origin, confidence_level=confidence_level, class_levels=())
+    if origin.prevalence and not truth.prevalence:
+        notes.append(
+            f"The risks were for a prevalence of {percent(origin.prevalence)}, and are now for the mix of classes in "
+            "these rows. If they are a case-control sample, give their prevalence."
+        )
     origin = replace(origin, follow_up=truth.follow_up, prevalence=truth.prevalence)
     origin = replace(origin, weight_column=design.weight_column(model, frame), group=together.column or origin.group)
     new.origin_ = replace(origin, capped=True, tested=())

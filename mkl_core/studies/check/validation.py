@@ -27,11 +27,16 @@ class Validation:
     given: Array = field(repr=False)
     units: Array = field(repr=False)
     weights: Array = field(repr=False)
+    case_control: bool = False
 
     @cached_property
     def figures(self) -> Figures:
-        fit = calibration_line.of_estimates if self.name is None else calibration_line.of_risks
-        return fit(self.actual, self.given, self.units, self.weights)
+        rows = self.actual, self.given, self.units, self.weights
+        if self.name is None:
+            return calibration_line.of_estimates(*rows)
+        if not (self.case_control and 0 < self.actual.mean() < 1):
+            return calibration_line.of_risks(*rows)
+        return calibration_line.of_risks(*rows, self.weights[self.actual].mean() / self.weights[~self.actual].mean())
 
     @cached_property
     def decision_curve(self) -> pd.DataFrame:
@@ -62,6 +67,6 @@ def validations(scored: Scored, truth: Truth, units: Array) -> dict[str | None, 
     if not scored.by_class:
         return {None: Validation(None, truth.values, scored.scores, units, weights)}
     return {
-        name: Validation(name, truth.values == code, scored.scores[:, code], units, weights)
+        name: Validation(name, truth.values == code, scored.scores[:, code], units, weights, bool(truth.prevalence))
         for code, name in enumerate(scored.by_class if scored.gives_risks else ())
     }
