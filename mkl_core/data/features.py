@@ -14,8 +14,7 @@ from mkl_core.data.follow_up import follow_up_columns
 from mkl_core.data.gap_codes import evident_codes
 from mkl_core.data.labels import as_labels
 from mkl_core.data.owners import owner_column
-from mkl_core.data.roles import FEATURE_KINDS, NUMBERS_AS_TEXT, TARGET_ROLE, Role, role_of
-from mkl_core.data.sampling import looks_like_weights
+from mkl_core.data.roles import FEATURE_KINDS, NUMBERS_AS_TEXT, TARGET_ROLE, Role, looks_like_weights, role_of
 from mkl_core.data.set_types import typed
 from mkl_core.outcomes import Outcome
 from mkl_core.phrases import counted, quote

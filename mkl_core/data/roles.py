@@ -26,6 +26,12 @@ _TARGET_NAMES = (
     *("y true", "y test", "truth", "ground truth", "actual"),
 )
 MODEL_OUTPUT = re.compile(r"\b(pred|preds|predicted|predictions?|probs?|proba|probability|logit|y ?hat|forecast)\b")
+# A plain "weight" or "wt" is more often a body's.
+_WEIGHTS = re.compile(
+    r"(sampl(e|ing)|survey|design|case|person|household|final|probability|selection|expansion|freq(uency)?|ipt?w?|"
+    r"post ?strat\w*|non ?response|analysis|population) ?(weights?|wgts?|wts?)|"
+    r"weights|fnlwgt|finalwt|[pf]weights?|ip[tc]?w|(per|hh|samp)wt|wt(mec|int|saf) ?\d ?yr|llcpwt"
+)
 _LIKELY_TARGET_NAMES = ("labels", "classification", "status", "result", "species")
 _SELDOM_A_TARGET = re.compile(r"sex|gender|age|site|cent(re|er)|hospital|race|ethnicity|region|country")
 _AN_EVENT = re.compile(r"(\w+ )?(status|event|relapse|recurrence|death|died|dead|disease|default|fraud)")
@@ -107,6 +113,7 @@ def suggest_target(frame: pd.DataFrame, sources: Mapping[str, Sequence[str]] | N
     roles = _roles(frame)
     usable = [name for name, role in roles.items() if role.kind in FEATURE_KINDS] or list(frame.columns)
     usable = [name for name in usable if not MODEL_OUTPUT.search(plain_name(name))] or usable
+    usable = [name for name in usable if not looks_like_weights(name, frame[name])] or usable
     # A label with one value is still the target. Saying so beats predicting some measurement in its place.
     constant = [name for name, role in roles.items() if role.kind == "constant"]
     by_name = {plain_name(name): name for name in (*constant, *usable)}
@@ -138,6 +145,10 @@ def suggest_target(frame: pd.DataFrame, sources: Mapping[str, Sequence[str]] | N
     if few_valued == usable[:1] and len(usable) > 2 and _is_whole(last) == _is_whole(columns[usable[-2]]):
         return usable[0]
     return usable[-1]
+
+
+def looks_like_weights(name: str, column: pd.Series) -> bool:
+    return bool(_WEIGHTS.fullmatch(plain_name(name)) and holds_numbers(column) and column.min() >= 0)
 
 
 def _could_be_classes(column: pd.Series) -> bool:

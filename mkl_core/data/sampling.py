@@ -1,26 +1,13 @@
 """Sampling weights: a column that says how many cases each row stands for."""
 
-import re
-
 import numpy as np
 import pandas as pd
 
 from mkl_core.arrays import Array
-from mkl_core.data.column_types import holds_numbers, numbers_or_labels
-from mkl_core.data.roles import plain_name, require_column
+from mkl_core.data.column_types import numbers_or_labels
+from mkl_core.data.roles import require_column
 from mkl_core.errors import InputError
 from mkl_core.phrases import quote
-
-# A plain "weight" or "wt" is more often a body's.
-_NAME = re.compile(
-    r"(sampl(e|ing)|survey|design|case|person|household|final|probability|selection|expansion|freq(uency)?|ipt?w?|"
-    r"post ?strat\w*|non ?response|analysis|population) ?(weights?|wgts?|wts?)|"
-    r"weights|fnlwgt|finalwt|[pf]weights?|ip[tc]?w|(per|hh|samp)wt|wt(mec|int|saf) ?\d ?yr|llcpwt"
-)
-
-
-def looks_like_weights(name: str, column: pd.Series) -> bool:
-    return bool(_NAME.fullmatch(plain_name(name)) and holds_numbers(column) and column.min() >= 0)
 
 
 def weights_in(frame: pd.DataFrame, name: str) -> Array:

@@ -52,6 +52,7 @@ def test_roles(name, values, kind):
         ({"x": MEASURED, "y": MEASURED, "kind": CLASSES}, "kind"),
         ({"a": MEASURED, "b": CLASSES, "id": range(ROWS), "spare": np.nan}, "b"),
         ({"class": [1, 2, 3] * 20, "a": MEASURED, "survived": [0, 1] * 30}, "survived"),
+        ({"a": MEASURED, "ill": CLASSES, "sample_weight": [14.3, 83.3] * 30}, "ill"),
     ],
 )
 def test_suggested_target(columns, target):
