@@ -72,7 +72,8 @@ with answers, shell.guarded():
         if (joined := ws.data.table.joined) and choices.source() not in SAMPLES:
             show.aside(*findings.data.of_join(joined, ws.dataset))
         columns.warnings(ws.dataset)
-        show.aside(*ws.dataset.population_notes.values())
+        # What follow-up assumes is told beside the promise.
+        show.aside(*(note for name, note in ws.dataset.population_notes.items() if name != "time"))
     matters, trust = st.columns(2, border=True)
     with matters, shell.guarded():
         if ws.dataset.only_scores:

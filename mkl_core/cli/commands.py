@@ -129,7 +129,9 @@ def calibrate(options: StudyOptions, as_json: AsJson = False) -> None:
         priced = decision_study(table.frame, replace(settings, method=study.chosen.key)) if asked else None
         scored = performance_study(table.frame, replace(settings, method=study.chosen.key))
         added = additions(table.frame, replace(settings, method=study.chosen.key))
-    tell([*findings.calibration.notes(study), *(note for part in added.values() for note in part.notes)])
+    told = findings.population.assumed(study.chosen.population)  # with the table's own notes
+    notes = [*findings.calibration.notes(study), *(note for part in added.values() for note in part.notes)]
+    tell(note for note in notes if note not in told)
     level, words, name = settings.confidence_level, findings.performance, scored.usual_class
     trials = {key: Trial.of(result, settings) for key, result in study.results.items()}
     tell(words.how_counted(scored, name))

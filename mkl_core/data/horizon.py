@@ -122,7 +122,7 @@ def furthest_horizon(times: Array, events: Array) -> float:
 
 
 def usual_horizon(times: Array, unit: str) -> float:
-    """A round time near the median of follow-up."""
+    """The last round time within the median of follow-up."""
     middle = float(np.median(times[times > 0])) if (times > 0).any() else 1.0
     year = _YEAR.get(unit, np.inf)
     if middle >= year:

@@ -67,7 +67,8 @@ def follow_up_offer(time: tuple[str, ...], outcome: str, is_used: bool) -> Pitfa
     used = " That is not known beforehand, so it must not be a measurement." * is_used
     return Pitfall(
         f"{quoted(time)} may tell how long each case was followed until {quote(outcome)} was recorded.{used} A case "
-        "that left early now counts as free of the event. To allow for that, name it as the time (--time).",
+        f"that left early now counts as free of the event. To allow for that, name {'them' if time[1:] else 'it'} as "
+        "the time (--time).",
         (("time", "\n".join(time)), *[("exclude", time[0])] * is_used),
     )
 

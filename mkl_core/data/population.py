@@ -85,7 +85,7 @@ def _by_horizon(dataset: Dataset, asked: FollowUp, times: Array, choices: dict[s
     events, notes, warnings = dataset.y == asked.event, [], []
     if not asked.horizon:
         asked = replace(asked, horizon=usual_horizon(times, asked.unit))
-        notes.append(f"No horizon was given, so it is {asked.span(asked.horizon)}, near the median follow-up.")
+        notes.append(f"No horizon was given, so it is {asked.span(asked.horizon)}, within the median follow-up.")
     check_horizon(asked, times, events)
     plain = {name: own for name, own in dataset.X.items() if dataset.roles[name].kind in (*FEATURE_KINDS, "date")}
     censoring = Censoring.at(asked.horizon, times, events, plain, dataset.weights)

@@ -117,8 +117,8 @@ def html_report(
 def _follow_up_sections(study: CalibrationStudy) -> list[Section]:
     if not study.dataset.follow_up:
         return []
-    said, assumed = findings.data.question(study.dataset), findings.population.assumed(study.chosen.population)
-    return [Section("How the event comes about over time", [said], assumed, [kaplan_meier(study.dataset)], None)]
+    said = findings.data.question(study.dataset)
+    return [Section("How the event comes about over time", [said], [], [kaplan_meier(study.dataset)], None)]
 
 
 def _sources_sections(frame: pd.DataFrame, settings: Settings) -> list[Section]:

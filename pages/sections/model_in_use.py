@@ -79,7 +79,7 @@ def bar() -> None:
             else:
                 ws = workspace.without_kernels()
                 given = method_of(ws.settings.method, ws.dataset.task).reads_scores
-                show.aside(findings.prediction.study_in_use(ws.data.file_name, ws.dataset.target, given))
+                show.aside(findings.prediction.study_in_use(ws.data.file_name, ws.dataset, given))
         if chosen:
             label = (
                 f"Back to {show.code_span(chosen.before.file.name)}" if chosen.before else "Back to the study's model"

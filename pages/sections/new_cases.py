@@ -57,7 +57,7 @@ def from_file(in_use: InUse, answer: Any) -> None:
 
 def _invite(in_use: InUse, answer: Any) -> None:
     with answer:
-        fitted = f"All {len(in_use.ws.dataset.y):,} past rows were used. " if in_use.ws else ""
+        fitted = f"{findings.prediction.rows_used(in_use.ws.dataset)} " if in_use.ws else ""
         show.lead(f"{fitted}Upload new rows, or type one case.")
     if is_calibrated(model := in_use.model):
         show.aside(findings.prediction.promised(model), *findings.prediction.track_record(model))

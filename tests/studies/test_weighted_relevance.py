@@ -9,7 +9,9 @@ import pytest
 import mkl_core as mkl
 from benchmarks.weighted_evidence import weighted_table
 from mkl_core.presentation.findings.evidence import notes
+from mkl_core.presentation.plots import binned
 from mkl_core.studies.relevance.curves import curve_of
+from mkl_core.studies.relevance.effects import effect_of
 from mkl_core.studies.relevance.naming import adds
 from mkl_core.studies.relevance.panel_search import panel_order
 from mkl_core.studies.relevance.tightening import tightening_study
@@ -72,3 +74,11 @@ def test_kernel_weights_and_the_panel_pass_over_such_a_link():
         assert (tightening_study(*own).weights["Linear: z"] > 0.3) == fooled
         assert adds(study.task, None, "z") == fooled
         assert ("z" in order.names[: order.n_telling]) == fooled
+
+
+def test_the_binned_effect_shows_the_populations_shares():
+    frame = pd.DataFrame({"a": np.repeat([0.0, 1.0], 40), "y": np.repeat(["yes", "no"] * 2, [10, 30, 30, 10])})
+    frame = frame.assign(z=np.linspace(0, 1, 80) ** 2 % 0.1, w=np.where(frame["y"] == "no", 3, 1))
+    study = mkl.relevance_study(frame, mkl.Settings("y", weights="w", kernels=LINEAR, epsilon=0.01))
+    (chart,) = binned.effect(effect_of(study, 0, "yes"), study.dataset)
+    assert chart.table["mean"].tolist() == pytest.approx([0.1, 0.5])

@@ -6,6 +6,8 @@ import pandas as pd
 from mkl_core.conformal.guarantee import too_few_groups
 from mkl_core.conformal.mondrian import mondrian_of, subgroup_column
 from mkl_core.conformal.protocols import Calibrated, Predictor, gives_risk_ranges, is_calibrated, is_classifier
+from mkl_core.data.dataset import Dataset
+from mkl_core.data.horizon import FollowUp
 from mkl_core.phrases import a_promise, counted, figure, listing, percent, quote, quoted
 from mkl_core.presentation.findings import promise
 from mkl_core.presentation.findings.calibration import GUARANTEES, guarantee
@@ -31,18 +33,29 @@ BLANKS = (
     "A blank counts as a typical value. But if its column had blanks in training too, the model may read the blank "
     "itself as a sign, so leave blank only what would have been blank then."
 )
+_LEFT_EARLY = "The promise is only approximate: we assume that cases who left follow-up fared like those who stayed."
 _FEW_COLUMNS = 5
 
 
-def study_in_use(table_name: str, target: str, given: bool) -> str:
+def _predicted(target: str, asked: FollowUp | None) -> str:
+    return f"{quote(asked.event)} {asked.by}" if asked else quote(target)
+
+
+def study_in_use(table_name: str, dataset: Dataset, given: bool) -> str:
+    target = _predicted(dataset.target, dataset.follow_up)
     if given:
-        return f"Model in use: yours, which predicts {quote(target)}, with a promise made on {quote(table_name)}."
-    return f"Model in use: the study's, which predicts {quote(target)} and is fitted on {quote(table_name)}."
+        return f"Model in use: yours, which predicts {target}, with a promise made on {quote(table_name)}."
+    return f"Model in use: the study's, which predicts {target} and is fitted on {quote(table_name)}."
+
+
+def rows_used(dataset: Dataset) -> str:
+    known = f" whose outcome {dataset.follow_up.by} is known" if dataset.follow_up else ""
+    return f"All {len(dataset.y):,} past rows{known} were used."
 
 
 def file_in_use(model: Predictor, file_name: str, recalibrated_on: str | None) -> str:
     target = origin_of(model).target
-    said = [f"predicts {quote(target)}"] * bool(target)
+    said = [f"predicts {_predicted(target, origin_of(model).follow_up)}"] * bool(target)
     said += [f"was recalibrated on {quote(recalibrated_on)}"] if recalibrated_on else []
     said += [f"promises {model_promise(model).name}" if is_calibrated(model) else "makes no promise"]
     return f"Model in use: {quote(file_name)}, which {listing(said)}. The study's settings do not change it."
@@ -157,6 +170,9 @@ def standing_cautions(model: Calibrated, made: Promise | None = None) -> list[st
     """Those that hold whatever the cases. By default, under the model's own promise."""
     made, tested = made or model_promise(model), origin_of(model).tested
     said = promise.mostly_missed(tested) + [GUARANTEES[model.guarantee_]] * (model.guarantee_ != "full")
+    origin = origin_of(model)
+    if model.guarantee_ == "weighted" and origin.follow_up and not (origin.weight_column or origin.prevalence):
+        said[-1] = _LEFT_EARLY
     if made.calibration_sizes and not (made.apart or tested):
         said.append(promise.AVERAGE_ONLY)
     if made.own:

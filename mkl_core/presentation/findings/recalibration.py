@@ -53,11 +53,13 @@ def _unit(study: Recalibration) -> str:
 def rows_finding(study: Recalibration) -> str:
     apart = ["class"] * bool(getattr(study.model, "per_class", False)) + ["subgroup"] * bool(mondrian_of(study.model))
     each = f" in each {' and '.join(apart)}" if apart else ""
+    weighted = getattr(study.model, "guarantee_", None) == "weighted"
+    size = f"the worth of {study.n_ranked:,} equal ones" if weighted else f"{study.n_ranked:,}"
     said = (
         f"{a_promise(study.confidence_level).capitalize()} needs at least "
         f"{counted(study.least_rows, _unit(study))}{each}, and "
         f"{study.steady_rows:,} to keep this site's error under {level(study.steady_error)} for 9 samples in 10. "
-        f"{'The smallest has' if apart else 'This one ranks'} {study.n_ranked:,}"
+        f"{'The smallest has' if apart else 'This one ranks'} {size}"
     )
     if study.n_ranked < study.least_rows:
         return f"{said}."

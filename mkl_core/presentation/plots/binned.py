@@ -69,9 +69,12 @@ def _scale(column: pd.Series, grid: Array, bins: float, dataset: Dataset) -> _Sc
     return _Scale(places, c.axis(name), grid, np.linspace(first * step, (last + 1) * step, _STEPS))
 
 
-def _bins(outcomes: Array, *scales: _Scale) -> pd.DataFrame:
+def _bins(outcomes: Array, *scales: _Scale, weights: Array | None = None) -> pd.DataFrame:
     """The ``size`` and ``mean`` of each bin that is large enough, after a column of places for each scale."""
-    found = pd.Series(outcomes).groupby([scale.places for scale in scales]).agg(["size", "mean"])
+    places = [scale.places for scale in scales]
+    if weights is not None:
+        outcomes = outcomes * weights / pd.Series(weights).groupby(places).transform("mean").to_numpy()
+    found = pd.Series(outcomes).groupby(places).agg(["size", "mean"])
     return found[found["size"] >= FEWEST].rename_axis(["x", "y"][: len(scales)]).reset_index()
 
 
@@ -107,7 +110,7 @@ def effect(whole: Effect, dataset: Dataset) -> list[Chart]:
     wanted = min(count / _ROWS_A_BIN, _MOST_BINS) if len(along) == 1 else min((count / FEWEST / 2) ** 0.5, _MOST_ACROSS)
     scales = [scale for column, grid in along if (scale := _scale(column, grid, wanted, dataset))]
     outcomes = (whole.outcomes == whole.towards).astype(float) if whole.classes else wild.tamed(whole.outcomes)
-    if len(scales) < len(along) or (bins := _bins(outcomes, *scales)).empty:
+    if len(scales) < len(along) or (bins := _bins(outcomes, *scales, weights=whole.sample_weight)).empty:
         return []
     what = f"Share that is {quote(whole.towards)}" if whole.classes else f"Mean {whole.target}"
     written, ticks = (percent, {"tickformat": ".0%"}) if whole.classes else (figure, {})
@@ -117,6 +120,7 @@ def effect(whole: Effect, dataset: Dataset) -> list[Chart]:
     sizes = (6 + 22 * np.sqrt(bins["size"] / bins["size"].max())).tolist()
     trace = c.dots(bins["x"], bins["mean" if len(scales) == 1 else "y"], 0, sizes, **tips)
     reading = "Each dot is a bin of rows, and a larger dot holds more."
+    reading += " Within it, the rows are weighted." * (whole.sample_weight is not None)
     if rest := count - int(bins["size"].sum()):
         reading += f" Not drawn: {rest:,} of {count:,} rows, with a gap or in thin bins."
     if len(scales) == 1:

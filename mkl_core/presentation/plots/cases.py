@@ -83,6 +83,8 @@ def target_balance(dataset: Dataset) -> Chart:
     title = f"The smallest class, “{sizes.index[-1]}”, has {percent(sizes.iloc[-1] / sizes.sum())} of the rows"
     if sizes.nunique() == 1:
         title = f"Each class has {sizes.iloc[0]:,} of the {sizes.sum():,} rows"
-    return Chart(
-        title, "Rows in each class.", [trace], layout | {"height": max(200, 80 + 26 * len(sizes))}, sizes.reset_index()
-    )
+    reading = "Rows in each class."
+    if dataset.weights is not None:
+        share = np.average(dataset.y == sizes.index[-1], weights=dataset.weights)
+        reading += f" Weighted, as on the other pages, “{sizes.index[-1]}” is {percent(share)} of cases."
+    return Chart(title, reading, [trace], layout | {"height": max(200, 80 + 26 * len(sizes))}, sizes.reset_index())

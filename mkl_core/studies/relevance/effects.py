@@ -11,6 +11,7 @@ from mkl_core.kernels.blocks import KernelSpec
 from mkl_core.models.splits import at_most
 from mkl_core.resources import one_thread
 from mkl_core.stats import wild
+from mkl_core.stats.weights import of_rows
 from mkl_core.studies.relevance.path import RelevanceStudy
 
 _ROWS_DRAWN = 1_000
@@ -35,6 +36,7 @@ class Effect:
     values: Array
     axes: list[Array]
     surface: Array | None
+    sample_weight: Array | None = None
 
 
 @one_thread()
@@ -54,9 +56,8 @@ def effect_of(study: RelevanceStudy, kernel: int, towards: str | None = None) ->
         filled[list(spec.columns)] = grid
         surface = component(filled).reshape([len(axis) for axis in axes])
     weight, shown = float(study.weights.iloc[kernel]), X[list(spec.columns)]
-    return Effect(
-        spec, weight, dataset.target, towards, dataset.classes, shown, dataset.y[sample], component(X), axes, surface
-    )
+    drawn = shown, dataset.y[sample], component(X), axes, surface, of_rows(dataset.weights, sample)
+    return Effect(spec, weight, dataset.target, towards, dataset.classes, *drawn)
 
 
 def pair_grid(study: RelevanceStudy) -> tuple[list[str], Array, Array]:
