@@ -160,12 +160,12 @@ def power(data: Path, fits: int) -> None:
             count = training_rows(frame)
             past, later = frame[:count].drop(columns="target"), frame[count : count + 300]
             # The columns' tests do not read the answers, so these serve for every changed batch.
-            answers = answered(fitted(frame[:count], name), later[:30])
+            answers = answered(fitted(frame[:count], name), later)
             offered = [column for column in past.select_dtypes("number") if past[column].nunique() >= 20]
             for column in generator.choice(offered, 4):
                 wrong = later.sample(30, random_state=generator)
                 wrong = wrong.assign(**{column: wrong[column] * generator.choice([1 / 18, 18, 1 / 1000, 88.4])})
-                one = check_drift(replace(answers, X=wrong), budget=budget).column(column)
+                one = check_drift(replace(answers, X=wrong, values=answers.values[:30]), budget=budget).column(column)
                 units.append(bool(one.severity and one.numbers and one.numbers.ratio))
                 if len(later) == 300:
                     moved = later.assign(
