@@ -221,7 +221,7 @@ def test_the_story_names_no_one_and_shows_a_real_case_only_if_asked():
 @pytest.mark.simulation
 def test_the_pass_mark_fails_a_model_that_misses_a_quarter_of_one_class():
     slides, _ = told(planted.classes(400), repeats=5, per_class=False)
-    most, cases = re.search(r"at most (\d+) mistakes in the next (\d+) patients of each", plain_text(slides)).groups()
+    most, cases = re.search(r"more than (\d+) mistakes in the next (\d+) patients of any", plain_text(slides)).groups()
     assert 0.05 < int(most) / int(cases) < 0.15
 
 

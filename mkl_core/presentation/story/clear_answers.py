@@ -1,8 +1,8 @@
 """The slides that differ when the promise is about the clear answers."""
 
-from mkl_core.phrases import level, listing
+from mkl_core.phrases import listing
 from mkl_core.presentation.story.facts import Facts
-from mkl_core.presentation.story.rates import Base, rate
+from mkl_core.presentation.story.rates import HUNDRED, Base, rate
 from mkl_core.presentation.story.slides import Bar, Bars, Slide
 from mkl_core.studies.calibration.subgroups import KEPT, SHORT
 from mkl_core.studies.promise import USEFUL_ERROR
@@ -40,8 +40,9 @@ def each_outcome(facts: Facts) -> Slide:
     worst = max(records.values(), key=lambda own: own.wrong)
     title = f"Of the {w.those(worst.label)}, {rate(worst.wrong)} get a wrong answer"
     lines = [
-        f"The promise is about each answer. This looks from the other side, at the {w.rows} with each real {w.target}.",
-        "These figures are measured, not promised.",
+        f"The promise counts mistakes among the answers given. Here we count them among the {w.rows} who really have "
+        f"each {w.target}.",
+        "The promise does not cap these figures.",
     ]
     return Slide(title if worst.wrong else f"In the test, no {w.row} got a wrong answer", lines, Bars("", bars))
 
@@ -50,6 +51,6 @@ def never_said(facts: Facts) -> list[str]:
     w, beyond = facts.words, facts.trial.promise.out_of_reach
     if not beyond:
         return []
-    near = [f"{level(own)} wrong for {w.quoted(name)}" for name, own in beyond.items() if own <= USEFUL_ERROR]
-    nearest = f" The nearest promise that they could back is {listing(near, most=3)}." * bool(near)
-    return [f"It never says {listing(map(w.quoted, beyond), 'or', most=3)}: the past {w.rows} cannot back it.{nearest}"]
+    near = max(beyond.values())
+    nearest = f" It would if {HUNDRED.allowance(near)} mistakes in 100 were allowed." * (near <= USEFUL_ERROR)
+    return [f"It never says {listing(map(w.quoted, beyond), 'or', most=3)}: too many might be wrong.{nearest}"]

@@ -128,7 +128,7 @@ class Facts:
         if (one := made.one_level) is not None:
             most = HUNDRED.allowance(1 - one)
             if made.selective:
-                return f"at most {most} mistake{'s' * (most != '1')} in 100 clear answers, for each {w.target}"
+                return f"at most {most} mistake{'s' * (most != '1')} in 100 clear answers, whichever answer it gives"
             each = f", for each {w.target}" * made.per_class
             return f"at most {most} mistake{'s' * (most != '1')} in 100 {w.rows}{each}"
         odd = [name for name in self.classes if made.levels[name] != made.level]

@@ -82,7 +82,7 @@ def _measurements(facts: Facts, study: EvidenceStudy) -> Slide:
         lines[0] += f" {rest:,} more {'is' if rest == 1 else 'are'} not drawn."
     if panel := facts.settings.panel:
         lines.append(f"Our model uses only {listing(map(quote, panel), most=3)}.")
-    lines.append(f"These help to predict the {target}. That does not show that they cause it.")
+    lines.append(f"These {'may ' * perhaps}help to predict the {target}. That does not show that they cause it.")
     return Slide(title, lines, Bars(sentence_case(evidence.measure(study)), bars))
 
 
@@ -100,7 +100,9 @@ def one_case(facts: Facts) -> Slide:
         label, risk = next(iter(case.risks.items()))
         chance = "risk" if label == facts.dataset.positive else "chance"
         by = f" {case.follow_up.by}" if case.follow_up else ""
-        title = f"This {w.row}’s {chance} of {w.quoted(label)}{by} is {risk.partition(' (')[0]}"
+        estimate, _, between = risk.removesuffix(")").partition(" (")
+        told = f"uncertain: {between}" if estimate == "inconclusive" else estimate
+        title = f"This {w.row}’s {chance} of {w.quoted(label)}{by} is {told}"
         usual = f"Among all {w.rows} it is {rate(case.usual[label])}."
         lines = [f"That is an estimate for {w.rows} with such measurements, and no part of the promise. {usual}"]
     elif facts.classes:
@@ -122,7 +124,10 @@ def savings(facts: Facts) -> Slide:
     lines = [f"Against {_RIVALS[key]}, {_saving(shown[key])}." for key in sorted(shown, key=ORDINARY.__eq__)]
     if referring := worth.savings.get(ORDINARY_REFERRING):
         standing = {"saves": "costs more than", "costs more": "is cheaper than", "inconclusive": "may be as cheap as"}
-        lines.append(f"If the ordinary model may refer too, with no promise, it {standing[referring.verdict]} ours.")
+        said = f"{standing[referring.verdict]} ours"
+        if referring.verdict == "inconclusive" and referring.amount < 0:
+            said = "looks cheaper than ours, though that may be luck"
+        lines.append(f"If the ordinary model may refer too, with no promise, it {said}.")
         bars.append(
             Bar("The ordinary model, if it may refer", referring.rival.cost, money(referring.rival.cost), "pale")
         )

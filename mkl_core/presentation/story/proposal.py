@@ -30,7 +30,7 @@ def proposal(facts: Facts) -> Slide:
     wrong = facts.trial.result.error(facts.trial.promise) if selective else facts.wrong
     made = Base.of(wrong, facts.allowed).rate(wrong) + " clear answers" * selective
     record = "" if selective and facts.trial.referred.all() else f" It was wrong for {made}."
-    third = f"Each {w.target}" if selective else "Clear answers" if facts.classes else "Accuracy"
+    third = "Not promised" if selective else "Clear answers" if facts.classes else "Accuracy"
     entries = [
         ("The promise", f"{sentence_case(facts.promise.replace('to be wrong', 'it is wrong', 1))}."),
         ("The price", f"{first_half.price(facts).title}."),
@@ -106,24 +106,30 @@ def _terms(facts: Facts) -> str:
         start += f" Each {w.row} is followed for {asked.span(asked.horizon)}." if asked.unit else ""
     if not isinstance(result, SetResult):
         most, cases = _pass_mark(result.n_ranked, 1 - facts.allowed)
-        return f"{start} It passes with at most {most} mistakes in the next {cases:,} {w.rows}, which allows for luck."
+        return f"{start} {_failing([f'{most} mistakes in the next {cases:,} {w.rows}'])}"
     made, alike = facts.trial.promise, dict[float, list[str]]()
     if made.selective:
         most, cases = _pass_mark(result.n_ranked, made.level, len(facts.classes))
-        mark = f"{most} mistakes in the next {cases:,} of each answer"
-        return f"{start} It passes with at most {mark}, which allows for luck."
+        return f"{start} {_failing([f'{most} mistakes in the next {cases:,} of any one answer'])}"
     for name in facts.classes:
         alike.setdefault(made.levels[name], []).append(name)
     marks = []
     for own, names in alike.items():
         most, cases = _pass_mark(min(made.calibration_sizes[name] for name in names), own, len(facts.classes))
-        whom = f"{w.rows} of each {w.target}"
+        whom = f"{w.rows} of any one {w.target}"
         if len(alike) > 1:
             whom = (
-                w.those(names[0]) if len(names) == 1 else f"{w.rows} of each of {listing(map(w.quoted, names), most=3)}"
+                w.those(names[0]) if len(names) == 1 else f"{w.rows} of any of {listing(map(w.quoted, names), most=3)}"
             )
         marks.append(f"{most} mistakes in the next {cases:,} {whom}")
-    return f"{start} It passes with at most {listing(marks, most=8)}, which allows for luck."
+    return f"{start} {_failing(marks)}"
+
+
+def _failing(marks: list[str]) -> str:
+    return (
+        f"We stop it at more than {listing(marks, 'or', most=8)}. The promise means about {_EXPECTED_MISTAKES}, but "
+        "bad luck alone can bring that many."
+    )
 
 
 def _pass_mark(n_calibration: int, confidence_level: float, n_marks: int = 1) -> tuple[int, int]:

@@ -53,7 +53,7 @@ def slide(facts: Facts, step: int) -> Slide:
     past = counted(trial.count(), f"past {w.row}", f"past {w.rows}")
     return replace(
         told,
-        cautions=[*told.cautions, *(_cautions(facts) if step > 1 else [])],
+        cautions=[*told.cautions, *(_cautions(facts, step) if step > 1 else [])],
         details=[*told.details, method, *tested],
         heading=facts.subject,
         footer=f"Tested on {past}, without showing it their outcomes{_weighted(facts)}",
@@ -73,7 +73,7 @@ def _weighted(facts: Facts) -> str:
     return ". Figures are weighted to stand for the whole population" * (facts.dataset.weights is not None)
 
 
-def _cautions(facts: Facts) -> list[str]:
+def _cautions(facts: Facts, step: int) -> list[str]:
     rows, trial = facts.words.rows, facts.trial
     said = findings.population.assumed(trial.result.population, facts.words.row, rows)
     if (kind := trial.result.guarantee) in _WEAKER and not (said and kind == "weighted"):
@@ -85,8 +85,9 @@ def _cautions(facts: Facts) -> list[str]:
         )
     if facts.settings.class_levels:
         said.append(f"The promise is only approximate if its levels were chosen on these same {rows}.")
-    if facts.given:
+    terms = step <= PRICE or step == len(STEPS)  # the other slides have no room for them
+    if facts.given and terms:
         said.append(f"This holds only if the model did not learn from these {rows}.")
     if trial.promise.selective:
-        return said + clear_answers.never_said(facts)
+        return said + clear_answers.never_said(facts) * terms
     return said + [f"There are too few past {rows} for so strict a promise."] * (not trial.supported)
