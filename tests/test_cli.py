@@ -55,6 +55,7 @@ def test_calibrate_gives_the_figures_and_fit_names_a_missed_class(kernelscope):
     assert all(own["low"] < own["value"] < own["high"] for own in areas.values())
 
 
+@pytest.mark.simulation
 def test_predict_warns_of_a_shifted_batch_and_still_answers(kernelscope):
     kernelscope("fit t.csv --target target --method knn --no-test -o m.kscope")
     new = planted.messy(40, seed=1)
@@ -67,6 +68,7 @@ def test_predict_warns_of_a_shifted_batch_and_still_answers(kernelscope):
     assert "times higher than in training: check its unit" in err
 
 
+@pytest.mark.simulation
 def test_fit_then_predict(kernelscope):
     code, _, err = kernelscope("fit t.csv --target target --method knn --confidence 0.8 -o m.kscope")
     assert code == 0
@@ -116,6 +118,7 @@ def test_a_quantity_gets_intervals_and_a_report(kernelscope, tmp_path):
         ("predict t.csv t.csv", "not a Kernelscope model"),
     ],
 )
+@pytest.mark.simulation
 def test_bad_input_exits_2_with_the_cause(kernelscope, tmp_path, line, cause):
     (tmp_path / "empty.csv").touch()
     planted.classes().assign(target="same").to_csv("one.csv", index=False)
@@ -205,6 +208,7 @@ def test_calibrate_adds_subgroups_later_rows_and_levels_that_fit_takes(kernelsco
     assert dict(mkl.load("m.kscope").origin_.class_levels) == levels
 
 
+@pytest.mark.simulation
 def test_calibrate_gives_the_share_caught_among_the_highest_risks(kernelscope):
     line = "calibrate t.csv --target target --methods logistic --positive yes --capacity 0.33"
     found = json.loads(kernelscope(f"{line} --json")[1])["highest_risks"]

@@ -168,6 +168,7 @@ def test_a_changed_mix_of_classes_is_told_with_the_figures_as_text_and_as_json(g
     assert outcomes["figures"]["brier"]["value"] == pytest.approx(np.mean((risks - ill) ** 2))
 
 
+@pytest.mark.simulation
 def test_groups_are_found_named_or_undone(given):
     later = LIKE[:40].assign(patient_id=101 + LIKE.index[:40] // 4, home=LIKE.index[:40] // 2)
     for options, count in (("", 10), ("--group home", 20), ("--no-find-groups", 40)):
@@ -176,6 +177,7 @@ def test_groups_are_found_named_or_undone(given):
         assert (code, found["groups"]["count"], found["verdict"] == "inconclusive") == (0, count, count == 10)
 
 
+@pytest.mark.simulation
 def test_an_output_replaces_only_a_file_of_its_own_kind(given, model, tmp_path):
     mkl.save(model, "other.kscope")
     assert "not a check report" in given(LIKE, "check m.kscope later.csv -o other.kscope")[2]

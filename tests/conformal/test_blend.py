@@ -54,6 +54,7 @@ def test_p_values_match_brute_force(n_classes, ties, per_class, grouped):
 
 
 @pytest.mark.parametrize("n_classes", [2, 3])
+@pytest.mark.simulation
 def test_the_scales_follow_the_candidate_label_and_an_older_files_range_is_venn_abers(n_classes):
     generator = np.random.default_rng(0)
     y = np.arange(33) % n_classes

@@ -19,6 +19,7 @@ def brute_force(X, y, new, k, per_class=False, groups=None, joint=True, in_calib
 
 
 @given(st.integers(0, 10**6), st.integers(4, 25), st.integers(1, 6), st.integers(2, 4), st.booleans(), st.booleans())
+@pytest.mark.simulation
 def test_p_values_match_brute_force_ties_included(seed, rows, k, n_classes, per_class, grouped):
     generator = np.random.default_rng(seed)
     X, y = (

@@ -59,6 +59,7 @@ def test_a_bound_fails_at_most_one_time_in_ten_where_every_threshold_just_breaks
     assert runs / 50 < failed <= stats.binom.isf(0.001, runs, 1 - ASSURANCE)
 
 
+@pytest.mark.simulation
 def test_each_answer_keeps_the_promise_where_the_promise_for_each_class_does_not():
     past, new = planted(8_000, 2.5, 0.15), planted(20_000, 2.5, 0.15, seed=1)
     wrong, decided = wrong_by_answer(fit_predictor(past, mkl.Settings("y", max_error=0.1, method="logistic")), new, 0.1)
@@ -75,6 +76,7 @@ def test_a_common_class_does_not_take_in_the_rare_one():
     assert (model.predict_set(ill, 0.95) == [False, True]).all(axis=1).mean() < 0.2
 
 
+@pytest.mark.simulation
 def test_noise_gets_no_answer_and_every_sentence_says_so():
     frame, settings = (
         planted(300, 0),
@@ -102,6 +104,7 @@ def test_the_nearest_promise_that_is_named_can_be_reached():
     assert said == [True, False]
 
 
+@pytest.mark.simulation
 def test_a_saved_model_is_checked_and_recalibrated_on_its_own_promise(tmp_path):
     model = fit_predictor(planted(4_000), mkl.Settings("y", max_error=0.05, method="logistic"))
     mkl.save(model, tmp_path / "model.kscope")
@@ -114,6 +117,7 @@ def test_a_saved_model_is_checked_and_recalibrated_on_its_own_promise(tmp_path):
     assert wrong_by_answer(mkl.load(tmp_path / "local.kscope"), rare, 0.05)[0].max() < 0.08
 
 
+@pytest.mark.simulation
 def test_the_report_follows_the_promise():
     frame = planted(500).assign(day=np.arange(500))
     asked = {"by": "site", "order": "day", "costs": COSTS, "methods": ["logistic"], "epsilon": 0.1, "repeats": 2}

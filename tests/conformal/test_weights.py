@@ -52,6 +52,7 @@ def classifier_of(monkeypatch):
 
 
 @pytest.mark.parametrize("kind", ["full", "split", "cross", "recalibrated"])
+@pytest.mark.simulation
 def test_a_prevalence_moves_the_risks_and_leaves_each_classs_promise_exact(classifier_of, kind, tmp_path):
     (X, y), (new, truth) = cases(500, 0.43, 0), cases(10_000, 0.06, 1)
     plain, model = classifier_of(kind).fit(X, y), classifier_of(kind)
@@ -67,6 +68,7 @@ def test_a_prevalence_moves_the_risks_and_leaves_each_classs_promise_exact(class
 
 @pytest.mark.parametrize("per_class", [True, False])
 @pytest.mark.parametrize("kind", ["full", "split", "knn", "cross", "recalibrated"])
+@pytest.mark.simulation
 def test_the_error_is_that_of_the_population_when_hard_cases_are_seldom_sampled(
     classifier_of, kind, per_class, tmp_path
 ):
@@ -97,6 +99,7 @@ def test_p_values_and_sizes_agree_with_counting_in_each_class_of_each_subgroup(t
 
 
 @pytest.mark.parametrize("kind", ["full", "split", "line", "recalibrated", "score"])
+@pytest.mark.simulation
 def test_estimates_and_intervals_are_for_the_population_when_sampling_follows_the_outcome(kind, monkeypatch, tmp_path):
     (X, y, weights), (new, truth, _) = amounts(900, 5, sampled=True), amounts(2_000, 6)
     model = mkl.ConformalBlendRegressor()

@@ -233,6 +233,7 @@ def test_a_batch_without_a_source_is_one_alarm_and_none_under_a_promise_for_each
     assert list(findings.drift.reasons(check_drift(predict_cases(each, whole.drop(columns=SOURCES["a"]))))) == ["a"]
 
 
+@pytest.mark.simulation
 def test_a_panel_keeps_the_promise_for_each_pattern(tmp_path):
     X, y = cohort(80)
     X.loc[:4, "a0"] = np.nan  # gaps, and no lacking source

@@ -91,6 +91,7 @@ def test_an_outcome_that_two_files_hold_is_no_measurement():
     assert "state (genes)" not in dataset_of(joined.frame, mkl.Settings("state")).X
 
 
+@pytest.mark.simulation
 def test_files_a_zip_and_a_workbooks_sheets_give_the_same_table(tmp_path):
     clinic, genes, blood = cohort()
     first, *more = paths = saved(tmp_path, clinic, genes, blood[:40])

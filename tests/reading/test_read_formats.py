@@ -196,6 +196,7 @@ def test_kernel_matrix_faults_are_located(text, message):
         ("CTG.xls", (2126, 40), "CLASS", 0),
     ],
 )
+@pytest.mark.simulation
 def test_published_files(public_data, name, shape, target, gaps):
     table = read_table(public_data / "as_published" / name)
     assert table.frame.shape == shape

@@ -78,6 +78,7 @@ def test_floats_are_read_to_the_last_bit(values):
 
 @settings(max_examples=120)
 @given(st.binary(max_size=40) | st.text('01,;.\t "\n\nab?-#%', max_size=40).map(str.encode))
+@pytest.mark.simulation
 def test_any_bytes_give_a_well_formed_table_or_a_message(data):
     try:
         frame = read_table(data).frame

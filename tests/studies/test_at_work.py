@@ -16,6 +16,7 @@ from tests import planted
 CASE = {"id": "new", "site": "North", "a": 2.0, "b": None, "c": "0.5", "d": 0, "e": 90}
 
 
+@pytest.mark.simulation
 def test_python_and_the_command_give_one_table(kernelscope, monkeypatch, tmp_path):
     kernelscope("fit t.csv --target target --no-test -o m.kscope")
     model = mkl.fit_model(table := mkl.read_table("t.csv"), mkl.Settings("target"), test=False)
@@ -115,6 +116,7 @@ def test_columns_go_unchecked_only_where_none_could_raise_an_alarm():
     assert (unchecked[0], alarms[-1]) == (True, True)
 
 
+@pytest.mark.simulation
 def test_a_short_wide_file_is_split_as_a_long_one_is():
     lines = [",".join(f"m{place}" for place in range(1_000)), '"a, ""b""", 2,' + ",".join(["1"] * 990)]
     short, long = (mkl.read_table("\n".join(lines[:1] + lines[1:] * rows).encode()).frame for rows in (2, 101))

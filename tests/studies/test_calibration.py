@@ -87,12 +87,10 @@ def test_groups_stay_on_one_side_and_the_promise_holds_for_new_groups():
         result = method_study(frame, replace(KNN, group="person", method=method, repeats=10))
         assert all(not set(frame["person"][s.train]) & set(frame["person"][s.test]) for s in result.splits)
         assert result.error(0.9) < 0.17
-    assert (
-        "only approximate"
-        in findings.calibration.notes(
-            mkl.calibration_study(frame, replace(KNN, group="person", methods=["knn"], repeats=1))
-        )[-1]
+    said = findings.calibration.notes(
+        mkl.calibration_study(frame, replace(KNN, group="person", methods=["knn"], repeats=1))
     )
+    assert " ".join(said).count("only approximate") == 1
 
 
 def test_too_few_rows_says_how_many_are_needed():

@@ -29,6 +29,7 @@ def test_ties_count_as_the_mean_over_every_way_to_break_them():
 
 
 @pytest.mark.parametrize(("copies", "offset"), [(1, -1), (5, -1), (1, -4)], ids=["plain", "groups", "rare"])
+@pytest.mark.simulation
 def test_the_interval_covers_the_truth(copies, offset):
     random = np.random.default_rng(0)
 
@@ -56,6 +57,7 @@ def test_a_planted_truth_is_found_and_a_straight_rival_is_beaten():
     assert (study.table["caught"] <= study.table["perfect"] + 1e-9).all()
 
 
+@pytest.mark.simulation
 def test_noise_and_a_rare_class_are_inconclusive():
     for seed in range(3):
         study = capture_study(planted.classes(150, seed, noise=1e6), PLAIN)

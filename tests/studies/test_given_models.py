@@ -104,6 +104,7 @@ def test_check_finds_that_its_risks_are_off_and_recalibrating_mends_them():
 
 
 @pytest.mark.parametrize("asked", [{"costs": {"miss": 9, "false_alarm": 3, "referral": 1}}, {"max_error": 0.1}])
+@pytest.mark.simulation
 def test_a_file_of_scores_alone_gets_a_report_and_a_story(asked):
     frame = scored(300)[["y", "risk"]]
     page = html_report(frame, mkl.Settings("y", score="risk", **asked), "scores", story=Words())

@@ -60,6 +60,7 @@ def test_the_promise_returns_and_the_new_site_becomes_the_yardstick(model):
 
 
 @pytest.mark.parametrize("options", [{"shift": 2}, {"gap": 0}, {"ill": 0.05}], ids=["shifted", "noise", "rare"])
+@pytest.mark.simulation
 def test_a_row_left_out_is_missed_exactly_as_often_as_promised_and_is_priced_so(model, options):
     site = synthetic(20, 4, **options)
     sets = np.vstack([mkl.recalibrate(model, site.drop(row)).predict_set(site.loc[[row]], 0.9) for row in range(20)])
@@ -124,6 +125,7 @@ def test_a_quantity_is_moved_by_the_sites_offset_and_covered_again():
     assert not mkl.check_model(new, later, "y", order="day").alarm
 
 
+@pytest.mark.simulation
 def test_a_quantity_left_out_is_missed_exactly_as_often_as_promised():
     rows = pd.DataFrame(np.random.default_rng(0).normal(size=(80, 2)), columns=["x", "y"])
     old = mkl.ConformalMKLRegressor(mkl.on_each(mkl.Linear()), epsilon=0.02).fit(rows[["x"]][20:], rows["y"][20:])

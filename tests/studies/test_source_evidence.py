@@ -18,6 +18,7 @@ from mkl_core.studies.relevance.source_trials import source_trials
 
 
 @pytest.mark.parametrize("kind", ["quantity", "rare"])
+@pytest.mark.simulation
 def test_a_sites_echo_is_named_and_goes_once_adjusted(kind):
     table = sites(0, kind, width=12)
     plain, adjusted = studied(table), studied(table, "site")
@@ -53,6 +54,7 @@ def test_true_causes_are_not_put_down_to_a_category():
     assert study.confounder is None
 
 
+@pytest.mark.simulation
 def test_having_a_source_is_kept_apart_from_what_it_measures():
     frame, sources = lacking(0, "quantity")
     frame[["scarce0", "scarce1"]] = frame[["clinic1", "clinic2"]].head(4)
@@ -98,6 +100,7 @@ def test_the_kernel_test_holds_its_level_on_wide_noise_with_unequal_variances(si
     assert 0.04 < np.mean(np.array(p) < 0.1) < 0.16
 
 
+@pytest.mark.simulation
 def test_the_referrals_are_calibrations_own_on_the_rows_that_have_the_source():
     frame, sources = copied(0, "classes", 120, 3)
     frame.loc[:39, sources["copy"]] = np.nan

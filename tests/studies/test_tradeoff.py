@@ -31,6 +31,7 @@ def at(study, epsilon, **changes):
         (planted.quantity(120).assign(**WARDS), {"group": "ward", "penalty": "elastic"}),
     ],
 )
+@pytest.mark.simulation
 def test_each_point_is_the_method_on_calibration(frame, changes):
     settings = replace(EACH, method="sparse", repeats=1, **changes)
     sweep, promise = epsilon_sweep(frame, settings, 0.0, 0.05, 0.2, 9.0), Promise(0.8)
@@ -41,6 +42,7 @@ def test_each_point_is_the_method_on_calibration(frame, changes):
         assert row.iloc[1] == pytest.approx(real.counts((promise,)).loc[0, row.index[1]], rel=1e-3)
 
 
+@pytest.mark.simulation
 def test_each_lambda_is_the_method_svm():
     frame, settings = planted.classes(60), mkl.Settings("target", mkl.on_all(mkl.Linear()), method="svm", repeats=1)
     none, tight = lambda_sweep(frame, settings, 0.0, 30.0).results

@@ -108,6 +108,7 @@ def test_intervals_cover_the_truth_for_a_rare_class_groups_and_weights(base, vis
     assert (np.mean(missed, axis=0) < 0.1).all()
 
 
+@pytest.mark.simulation
 def test_noise_is_seldom_useful_and_a_few_events_are_inconclusive():
     generator = np.random.default_rng(0)
     noise = [plain(generator.random(300) < 0.2, generator.random(300) / 2) for _ in range(30)]
@@ -121,6 +122,7 @@ def test_noise_is_seldom_useful_and_a_few_events_are_inconclusive():
         assert "is not shown to beat" in said
 
 
+@pytest.mark.simulation
 def test_another_mix_of_cases_is_described_once_the_outcomes_can_decide(model):
     older = cohort(600, 3, older=10)
     check = mkl.check_model(model, older, "y")

@@ -102,6 +102,7 @@ def test_the_highest_risks_are_cut_by_weight():
     assert [own.value for own in caught] == pytest.approx([0.25, 0.25, 0.5])
 
 
+@pytest.mark.simulation
 def test_a_case_control_sample_tells_of_its_population():
     frame, population = screened(800, 0.5), screened(20_000, 0.06, seed=1)
     settings = mkl.Settings("target", positive="ill", prevalence=0.06, method="logistic", costs=COSTS)
@@ -128,6 +129,7 @@ def test_a_case_control_sample_tells_of_its_population():
     assert "Among all cases it is 6 in 100" in card.lines[0]
 
 
+@pytest.mark.simulation
 def test_controls_that_weigh_much_and_happen_to_be_absent_mislead_no_interval():
     alarms = missed = 0
     for seed in range(40):
@@ -142,6 +144,7 @@ def test_controls_that_weigh_much_and_happen_to_be_absent_mislead_no_interval():
     assert reliability(ill, expit(2 * frame["x"].to_numpy() - 2), weights=weights)["beyond luck"].any()
 
 
+@pytest.mark.simulation
 def test_a_link_that_only_the_sampling_made_is_inconclusive():
     """In the population x is noise. Rows where it agrees with the outcome were drawn four times as often."""
     frame = screened(1_000, 0.5, apart=0)
@@ -155,6 +158,7 @@ def test_a_link_that_only_the_sampling_made_is_inconclusive():
         assert performance_study(frame, settings).chosen.figures("ill")["auc"].low < 0.5
 
 
+@pytest.mark.simulation
 def test_the_story_asks_about_the_event_by_the_horizon():
     frame = pd.read_csv(Path(__file__).parents[2] / "sample_data" / "wpbc.csv")
     facts = Facts(frame, mkl.Settings("status", time="months followed", horizon=24, method="logistic"), Words())

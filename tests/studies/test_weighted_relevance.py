@@ -24,6 +24,7 @@ def unweighted(frame, settings):
 
 
 @pytest.mark.parametrize("design", ["Sampled quantity", "Sampled, adjusting"])
+@pytest.mark.simulation
 def test_a_link_that_only_the_sampling_made_is_no_evidence(design):
     frame, settings = weighted_table(design, 0, 0.6)
     study, fooled = mkl.evidence_study(frame, settings), mkl.evidence_study(*unweighted(frame, settings))
@@ -64,6 +65,7 @@ def test_a_direction_is_the_populations():
     assert np.polyfit(curve.grid, curve.values, 1)[0] == pytest.approx(27 / 33, abs=0.15)
 
 
+@pytest.mark.simulation
 def test_kernel_weights_and_the_panel_pass_over_such_a_link():
     frame, settings = weighted_table("Sampled quantity", 0, 0.6)
     frame["y"] = frame["y"] > 0
