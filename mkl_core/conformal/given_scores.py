@@ -1,6 +1,5 @@
 """A promise around a model that exists already, from the columns that hold its output. Nothing of it is refitted."""
 
-import warnings
 from collections.abc import Sequence
 from typing import Any, Self
 
@@ -176,9 +175,7 @@ class ScoreRegressor(RegressorMixin, WeightedRanks, inputs.TableEstimator):
 
     def predict_interval(self, X: Any, confidence_level: float = 0.95) -> Array:
         ends = self.predict_intervals(X, [confidence_level])[0]
-        warn_of_weak_intervals(self.n_ranked_, self.n_groups_, confidence_level)
-        if self.within_ and (caution := self.within_.caution(confidence_level)):
-            warnings.warn(caution, stacklevel=2)
+        warn_of_weak_intervals(self.n_ranked_, self.n_groups_, confidence_level, self.within_)
         return ends
 
     def predict_intervals(self, X: Any, levels: Sequence[float]) -> Array:

@@ -5,6 +5,7 @@ import warnings
 import numpy as np
 
 from mkl_core.arrays import Array
+from mkl_core.conformal.mondrian import MondrianCategories
 from mkl_core.errors import InputError
 from mkl_core.phrases import a_promise
 from mkl_core.stats.coverage import rows_needed
@@ -45,7 +46,9 @@ def too_few_groups(n_groups: int | None, confidence_level: float) -> str | None:
     )
 
 
-def warn_of_weak_intervals(n_calibration: int, n_groups: int | None, confidence_level: float) -> None:
+def warn_of_weak_intervals(
+    n_calibration: int, n_groups: int | None, confidence_level: float, within: MondrianCategories | None = None
+) -> None:
     """The warning points at the caller of ``predict_interval``."""
     if n_calibration < (needed := rows_needed(confidence_level)):
         unit = "groups" if n_groups == n_calibration else "rows"
@@ -55,4 +58,6 @@ def warn_of_weak_intervals(n_calibration: int, n_groups: int | None, confidence_
             stacklevel=3,
         )
     elif caution := too_few_groups(n_groups, confidence_level):
+        warnings.warn(caution, stacklevel=3)
+    if within and (caution := within.caution(confidence_level)):
         warnings.warn(caution, stacklevel=3)

@@ -22,6 +22,10 @@ def venn_abers(scores: Array, hits: Array, new_scores: Array, weights: Array | N
     return np.column_stack([low, _share_as_hit(scores, hits, new_scores, as_hit)])
 
 
+def widened_to_hold(ranges: Array, risks: Array) -> Array:
+    return np.stack([np.minimum(ranges[..., 0], risks), np.maximum(ranges[..., 1], risks)], axis=-1)
+
+
 def _share_as_hit(scores: Array, hits: Array, new_scores: Array, weights: Array) -> Array:
     """The fit is the slope of the lower hull of (rows so far, hits so far). The new hit is moved along it."""
     levels, places = np.unique(scores[felt := weights > _LEAST_WEIGHT], return_inverse=True)

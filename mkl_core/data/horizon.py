@@ -48,6 +48,11 @@ class FollowUp:
     def by(self) -> str:
         return f"by {self.span(self.horizon)}"
 
+    @property
+    def event_by(self) -> str:
+        """Such as "“relapse” by 24 months"."""
+        return f"{quote(self.event)} {self.by}"
+
 
 def date_forms(frame: pd.DataFrame, time: Sequence[str], types: dict[str, str]) -> tuple[tuple[str, str], ...]:
     """Entry and exit share one order of day and month, so either may settle it."""
@@ -116,6 +121,11 @@ def likely_event(status: str, classes: Sequence[str], positive: str | None) -> s
     return classes[classes[0] == found] if opposite else found
 
 
+def rows_reaching(horizon: float, times: Array, events: Array) -> int:
+    """How many are followed that long, and free of the event."""
+    return int(np.sum((times > horizon) | ((times == horizon) & ~events)))
+
+
 def furthest_horizon(times: Array, events: Array) -> float:
     """The last time by which enough rows are still followed, and free of the event."""
     return float(np.sort(np.where(events, np.nextafter(times, 0), times))[-min(FEWEST_AT_HORIZON, len(times))])
@@ -141,7 +151,7 @@ def horizons(asked: FollowUp, times: Array, events: Array) -> list[float]:
 def check_horizon(asked: FollowUp, times: Array, events: Array) -> None:
     furthest = furthest_horizon(times, events)
     if asked.horizon > furthest:
-        reach = int(np.sum((times > asked.horizon) | ((times == asked.horizon) & ~events)))
+        reach = rows_reaching(asked.horizon, times, events)
         few = f"Only {reach} rows are" if reach > 1 else "Only 1 row is" if reach else "No row is"
         raise InputError(
             f"{few} followed for {asked.span(asked.horizon)} "
@@ -150,4 +160,4 @@ def check_horizon(asked: FollowUp, times: Array, events: Array) -> None:
     if (events & (times <= asked.horizon)).sum() < 2:
         second = np.sort(times[events])[1:2]
         way = f"Choose a horizon of {figure(second[0])} or more." if second.size else "Add rows that had it."
-        raise InputError(f"Fewer than two rows have {quote(asked.event)} {asked.by}. {way}")
+        raise InputError(f"Fewer than two rows have {asked.event_by}. {way}")

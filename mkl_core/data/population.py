@@ -9,8 +9,9 @@ import pandas as pd
 
 from mkl_core.arrays import Array
 from mkl_core.data import decisions
+from mkl_core.data.assembly import make_dataset
 from mkl_core.data.censoring import Censoring
-from mkl_core.data.dataset import Dataset, make_dataset
+from mkl_core.data.dataset import Dataset
 from mkl_core.data.features import Reserved
 from mkl_core.data.horizon import FollowUp, check_horizon, date_forms, likely_event, times_in, usual_horizon
 from mkl_core.data.roles import FEATURE_KINDS, Role, with_text_names
@@ -108,7 +109,7 @@ def _by_horizon(dataset: Dataset, asked: FollowUp, times: Array, choices: dict[s
             f"cause, the risk of {quote(asked.event)} is overstated."
         )
     if (count := int(censoring.had_event.sum())) < TINY_CLASS:
-        warnings.append(f"Only {count} rows have {quote(asked.event)} {asked.by}, so results are unreliable.")
+        warnings.append(f"Only {count} rows have {asked.event_by}, so results are unreliable.")
     known = _noting(dataset, "time", note).with_rows(censoring.known)
     return replace(
         known,

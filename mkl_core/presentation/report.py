@@ -77,7 +77,7 @@ def html_report(
     if len(described) > _LONGEST_SETTINGS:
         described = described[:_LONGEST_SETTINGS] + "\n… cut short. Download the settings file for the whole."
     whom = tested.chosen.population
-    asked = f"{quote(whom.follow_up.event)} {whom.follow_up.by}" if whom.follow_up else f"“{dataset.target}”"
+    asked = whom.follow_up.event_by if whom.follow_up else f"“{dataset.target}”"
     page = templates().get_template("report.html")
     return page.render(
         classifying=dataset.task == "classification",

@@ -6,7 +6,7 @@ import pytest
 from pandas.testing import assert_frame_equal
 from sklearn.datasets import load_breast_cancer
 
-from mkl_core.data.dataset import make_dataset
+from mkl_core.data.assembly import make_dataset
 from mkl_core.data.roles import suggest_target
 from mkl_core.errors import InputError
 from mkl_core.reading.files import read_table

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 import mkl_core as mkl
-from mkl_core.data.dataset import make_dataset
+from mkl_core.data.assembly import make_dataset
 from mkl_core.data.roles import suggest_target
 from mkl_core.studies.deployment.later_files import read_cases
 

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import mkl_core as mkl
-from mkl_core.data.dataset import make_dataset
+from mkl_core.data.assembly import make_dataset
 from mkl_core.data.roles import suggest_target
 
 ROWS = 120

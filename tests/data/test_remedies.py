@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 import mkl_core as mkl
-from mkl_core.data.dataset import make_dataset
+from mkl_core.data.assembly import make_dataset
 from mkl_core.reading.kernel_matrix import read_kernel_matrix
 
 

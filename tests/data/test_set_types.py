@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import mkl_core as mkl
-from mkl_core.data.dataset import make_dataset
+from mkl_core.data.assembly import make_dataset
 from mkl_core.data.dates import with_days
 from mkl_core.studies.dataset import dataset_of
 from mkl_core.studies.deployment.prediction import fit_predictor

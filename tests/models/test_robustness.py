@@ -6,7 +6,7 @@ import pytest
 from scipy.stats import ttest_rel
 
 import mkl_core as mkl
-from mkl_core.data.dataset import make_dataset
+from mkl_core.data.assembly import make_dataset
 from mkl_core.models import sparse_path
 from mkl_core.models.validation import CrossValidation
 from mkl_core.stats import wild

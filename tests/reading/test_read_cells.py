@@ -13,7 +13,7 @@ import pyreadstat
 import pytest
 from pandas.testing import assert_frame_equal
 
-from mkl_core.data.dataset import make_dataset
+from mkl_core.data.assembly import make_dataset
 from mkl_core.errors import InputError
 from mkl_core.reading import limits
 from mkl_core.reading.encoding import iconv_name

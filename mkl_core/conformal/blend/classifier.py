@@ -16,6 +16,7 @@ from mkl_core.conformal.guarantee import calibration_groups, guarantee_with
 from mkl_core.conformal.mondrian import MondrianCategories, asked_for
 from mkl_core.conformal.preparation import BLEND_SHORTCUT_FROM, PART_NOTE, choose_preparation
 from mkl_core.conformal.reference import Reference
+from mkl_core.conformal.venn_abers import widened_to_hold
 from mkl_core.conformal.weighting import sampling_weights
 from mkl_core.data.schema import Rows
 from mkl_core.ensemble.members import BoostedTrees
@@ -29,10 +30,6 @@ from mkl_core.resources import memory_budget, one_thread, require_memory
 def _gives_risks(model: "ConformalMKLClassifier") -> bool:
     blend = vars(model).get("_blend")
     return not isinstance(blend, SplitBlend) or blend.outputs is not None
-
-
-def _holding(ranges: Array, risks: Array) -> Array:
-    return np.stack([np.minimum(ranges[..., 0], risks), np.maximum(ranges[..., 1], risks)], axis=-1)
 
 
 class ConformalMKLClassifier(ConformalClassifier):
@@ -265,7 +262,7 @@ class ConformalMKLClassifier(ConformalClassifier):
         """
         rows = self._rows(self.matched(X))
         risks = self._blend.probabilities(rows)
-        return _holding(self._blend.risk_ranges(rows, risks), risks)
+        return widened_to_hold(self._blend.risk_ranges(rows, risks), risks)
 
     @available_if(lambda self: isinstance(vars(self).get("_blend"), FullBlend))
     @one_thread()
@@ -275,7 +272,7 @@ class ConformalMKLClassifier(ConformalClassifier):
         frame = self.matched(X)
         mondrian = self.within_.categories(frame) if self.within_ else None
         counts, risks, ranges = self._blend.with_risks(self._rows(frame), self.per_class, mondrian, self._rank_weights)
-        return self._p_values(frame, counts), risks, _holding(ranges, risks)
+        return self._p_values(frame, counts), risks, widened_to_hold(ranges, risks)
 
     def _rows(self, frame: pd.DataFrame) -> Rows:
         return self.reference_.schema.read(frame)

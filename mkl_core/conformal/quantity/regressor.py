@@ -1,6 +1,5 @@
 """The kernel blend for a quantity."""
 
-import warnings
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, Self
@@ -276,9 +275,7 @@ class ConformalBlendRegressor(RegressorMixin, WeightedRanks, inputs.TableEstimat
             If there are too few rows to rule a value out at this level, or too few groups.
         """
         ends = self.predict_intervals(X, [confidence_level])[0]
-        warn_of_weak_intervals(self.n_ranked_, self.n_groups_, confidence_level)
-        if self.within_ and (caution := self.within_.caution(confidence_level)):
-            warnings.warn(caution, stacklevel=2)
+        warn_of_weak_intervals(self.n_ranked_, self.n_groups_, confidence_level, self.within_)
         return ends
 
     @one_thread()

@@ -14,7 +14,7 @@ from mkl_core.conformal.calibrator import label_counts
 from mkl_core.conformal.given_scores import unscored
 from mkl_core.conformal.pvalues import margin_scores, p_values, rank_counts
 from mkl_core.conformal.recalibrated.base import Recalibrated, offset_rows, one_of_each
-from mkl_core.conformal.venn_abers import venn_abers
+from mkl_core.conformal.venn_abers import venn_abers, widened_to_hold
 from mkl_core.conformal.weighting import sampling_weights
 from mkl_core.ensemble.risk import PlattScaling, link_weights
 from mkl_core.errors import InputError
@@ -113,8 +113,7 @@ class RecalibratedClassifier(Recalibrated, ConformalClassifier):
         rows = self.in_calibration_ | (not self.group_size_)
         known, codes, weights = self._support[rows], self._codes[rows], of_rows(self._sample_weight, rows)
         each = [venn_abers(known[:, k], codes == k, support[:, k], weights) for k in range(support.shape[1])]
-        ranges, risks = np.stack(each, axis=1), self._risks(support)
-        return np.stack([np.minimum(ranges[..., 0], risks), np.maximum(ranges[..., 1], risks)], axis=-1)
+        return widened_to_hold(np.stack(each, axis=1), self._risks(support))
 
     def _risks(self, support: Array) -> Array:
         assert self._link

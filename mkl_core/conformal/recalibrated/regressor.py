@@ -1,6 +1,5 @@
 """A regressor's intervals, recalibrated."""
 
-import warnings
 from collections.abc import Sequence
 from typing import Any, Self
 
@@ -77,9 +76,7 @@ class RecalibratedRegressor(RegressorMixin, Recalibrated):
     def predict_interval(self, X: Any, confidence_level: float = 0.95) -> Array:
         """The lower and upper ends, of shape (rows, 2). It warns if the level needs more rows."""
         ends = self.predict_intervals(X, [confidence_level])[0]
-        warn_of_weak_intervals(self.n_ranked_, self.n_groups_, confidence_level)
-        if self.within_ and (caution := self.within_.caution(confidence_level)):
-            warnings.warn(caution, stacklevel=2)
+        warn_of_weak_intervals(self.n_ranked_, self.n_groups_, confidence_level, self.within_)
         return ends
 
     @one_thread()

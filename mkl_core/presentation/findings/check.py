@@ -99,7 +99,7 @@ def needs_outcomes(confidence_level: float) -> str:
 def what_was_checked(check: ModelCheck, model_name: str, file_name: str) -> str:
     known = f"with their outcomes in {quote(check.outcomes.target)}" if check.outcomes else "without outcomes"
     if check.outcomes and (asked := check.outcomes.follow_up):
-        known = f"for {quote(asked.event)} {asked.by}"
+        known = f"for {asked.event_by}"
     rows = counted(check.drift.n_rows, "row")
     return f"Checked the model from {quote(model_name)} on {rows} of {quote(file_name)}, {known}."
 

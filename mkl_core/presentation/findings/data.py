@@ -39,7 +39,7 @@ def question(dataset: Dataset) -> str:
         beside = f", beside ours from {counted(dataset.X.shape[1], 'measurement')}" * (not dataset.only_scores)
         return f"We test your model's prediction of “{dataset.target}”, {kind}{beside}."
     if asked := dataset.follow_up:
-        return f"We predict {quote(asked.event)} {asked.by}, from {counted(dataset.X.shape[1], 'measurement')}."
+        return f"We predict {asked.event_by}, from {counted(dataset.X.shape[1], 'measurement')}."
     return f"We predict “{dataset.target}”, {kind}, from {counted(dataset.X.shape[1], 'measurement')}."
 
 

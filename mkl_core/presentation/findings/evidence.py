@@ -94,7 +94,7 @@ def confounding(study: EvidenceStudy) -> list[str]:
 def of_measurements(study: EvidenceStudy) -> str:
     needed, related = study.groups(NEEDED), study.groups(RELATED)
     asked = study.dataset.follow_up
-    target = f"{quote(asked.event)} {asked.by}" if asked else quote(study.dataset.target)
+    target = asked.event_by if asked else quote(study.dataset.target)
     n_related = sum(map(len, related))
     if not needed and not related and study.few_groups:
         return too_few(study.dataset, study.few_groups, "test any measurement")

@@ -8,7 +8,7 @@ from mkl_core.studies.calibration.results import MethodResult
 def asked(population: Population) -> str:
     """A few words to open a headline with. Empty for a plain table."""
     own = population.follow_up
-    said = [f"predicting {quote(own.event)} {own.by}"] if own else []
+    said = [f"predicting {own.event_by}"] if own else []
     said += [f"weighted by {quote(population.weight_column)}"] * bool(population.weight_column)
     if population.prevalence:
         said.append(f"where {quote(population.positive)} is {percent(population.prevalence)} of cases")

@@ -38,7 +38,7 @@ _FEW_COLUMNS = 5
 
 
 def _predicted(target: str, asked: FollowUp | None) -> str:
-    return f"{quote(asked.event)} {asked.by}" if asked else quote(target)
+    return asked.event_by if asked else quote(target)
 
 
 def study_in_use(table_name: str, dataset: Dataset, given: bool) -> str:
@@ -69,7 +69,7 @@ def question(model: Predictor) -> list[str]:
     """What the answers are of, and for whom, where the rows were followed in time or weighted."""
     origin, said = origin_of(model), []
     if asked := origin.follow_up:
-        said.append(f"Answers and risks are of {quote(asked.event)} {asked.by}.")
+        said.append(f"Answers and risks are of {asked.event_by}.")
     if origin.prevalence:
         name = asked.event if asked else positive_of(model) or origin.positive
         said.append(f"Risks are for a population in which {percent(origin.prevalence)} are {quote(name)}.")

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from mkl_core.data.dataset import Dataset
-from mkl_core.phrases import percent, quote, round_values
+from mkl_core.phrases import percent, round_values
 from mkl_core.presentation.plots import chart as c
 from mkl_core.presentation.plots.calibration import PERCENT
 from mkl_core.presentation.plots.chart import Chart
@@ -41,8 +41,7 @@ def kaplan_meier(dataset: Dataset) -> Chart:
     }
     place = times.searchsorted(asked.horizon)
     title = (
-        f"{percent(1 - free[place])} have {quote(asked.event)} {asked.by} "
-        f"({percent(1 - high[place])} to {percent(1 - low[place])})"
+        f"{percent(1 - free[place])} have {asked.event_by} ({percent(1 - high[place])} to {percent(1 - low[place])})"
     )
     table = pd.DataFrame({"time": times, "free of the event": free, "low": low, "high": high, "at risk": at_risk})
     reading = "The Kaplan–Meier curve, which counts each row for as long as it was followed. Grey is its 95% interval."

@@ -15,6 +15,7 @@ from mkl_core.errors import InputError
 from mkl_core.kernels.encoding import Encoder
 from mkl_core.progress import track
 from mkl_core.resources import one_thread
+from mkl_core.stats.weights import of_rows
 from mkl_core.studies.calibration.held_out import for_every_class
 from mkl_core.studies.dataset import dataset_of, plain_columns
 from mkl_core.studies.dependencies import study
@@ -79,7 +80,7 @@ def _held_out(dataset: Dataset, settings: Settings, model: BaseEstimator) -> lis
     for split in track(splits_of(dataset, settings.repeats, settings.seed), "Fitting an ordinary model"):
         encoder = Encoder.fit(schema, rows[split.train])
         known, new = (encoder(rows[split.train]), dataset.y[split.train]), encoder(rows[split.test])
-        weights = None if dataset.weights is None else dataset.weights[split.train]
+        weights = of_rows(dataset.weights, split.train)
         if dataset.task == "regression":
             scale = TargetScale.fit(known[1], settings.log_scale)
             estimates = scale.undone(model.fit(known[0], scale(known[1]), sample_weight=weights).predict(new))

@@ -18,6 +18,7 @@ from mkl_core.stats.bootstrap import Resampling
 from mkl_core.stats.calibration_line import of_estimates
 from mkl_core.stats.metrics import Estimate
 from mkl_core.stats.reliability import reliability
+from mkl_core.stats.weights import of_rows
 from mkl_core.studies.calibration.baselines import ordinary_predictions
 from mkl_core.studies.calibration.held_out import CalibrationStudy, method_study
 from mkl_core.studies.calibration.intervals import IntervalResult
@@ -78,7 +79,7 @@ class Performance:
     @property
     def weights(self) -> Array | None:
         """Each prediction's."""
-        return None if self.dataset.weights is None else self.dataset.weights[self.rows]
+        return of_rows(self.dataset.weights, self.rows)
 
     @property
     def shortfall(self) -> Estimate:

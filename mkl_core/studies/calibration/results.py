@@ -12,7 +12,7 @@ from mkl_core.ensemble.members import ADDED
 from mkl_core.stats.bootstrap import Resampling
 from mkl_core.stats.coverage import TAIL, TOLERANCE, error_band, rows_needed, running_errors
 from mkl_core.stats.paired import mean_and_margin
-from mkl_core.stats.weights import effective_size, efficiency
+from mkl_core.stats.weights import effective_size, efficiency, of_rows
 from mkl_core.studies.calibration.population import Population
 from mkl_core.studies.promise import Promise
 from mkl_core.studies.splits import Split
@@ -107,7 +107,7 @@ class MethodResult(Displayed):
     def mean(self, values: Array, among: Among = ALL) -> float:
         """Of a value for each prediction, in the population. Every share is taken here. Of no prediction it is 0."""
         own, weights = values[among], self.sampling
-        return float(np.average(own, weights=None if weights is None else weights[among])) if len(own) else 0.0
+        return float(np.average(own, weights=of_rows(weights, among))) if len(own) else 0.0
 
     def effective_size(self, among: Among = ALL) -> int:
         """The distinct units among some predictions or, with weights, the equal ones that they are worth."""
@@ -167,7 +167,7 @@ class MethodResult(Displayed):
 
     def run(self, confidence_level: float) -> tuple[Array, Array, Array]:
         """Errors so far along the first split's shuffled test rows, and the band that sampling error explains."""
-        weights = None if self.sample_weight is None else self.sample_weight[self.splits[0].test]
+        weights = of_rows(self.sample_weight, self.splits[0].test)
         return running_errors(self.misses(confidence_level)[0], weights, self.n_ranked_in_all, confidence_level)
 
     def by_stratum(self, confidence_level: At) -> pd.DataFrame:

@@ -11,7 +11,7 @@ from mkl_core.arrays import Array
 from mkl_core.conformal.protocols import Predictor
 from mkl_core.conformal.wrapped import wrapped
 from mkl_core.data.censoring import Censoring
-from mkl_core.data.horizon import FEWEST_AT_HORIZON, FollowUp, date_forms, likely_event, times_in
+from mkl_core.data.horizon import FEWEST_AT_HORIZON, FollowUp, date_forms, likely_event, rows_reaching, times_in
 from mkl_core.data.roles import with_text_names
 from mkl_core.data.sampling import weights_in
 from mkl_core.errors import InputError
@@ -95,11 +95,11 @@ class Design:
         if target in time:
             raise InputError(f"{quote(target)} is the outcome, so it cannot be the time. Choose another column.")
         if own and self.horizon not in (None, own.horizon):
-            raise InputError(f"The model gives the risk of {quote(own.event)} {own.by}. Leave the horizon out.")
+            raise InputError(f"The model gives the risk of {own.event_by}. Leave the horizon out.")
         if own and time in ((), own.time):
             if absent := [name for name in own.time if name not in frame]:
                 raise InputError(
-                    f"The model is about {quote(own.event)} {own.by}, so judging it takes the time that each row was "
+                    f"The model is about {own.event_by}, so judging it takes the time that each row was "
                     f"followed, and these rows lack {quoted(absent)}. Name their own column as the time (--time), or "
                     f"{_COLUMNS_ALONE}."
                 )
@@ -134,7 +134,7 @@ def _by_horizon(truth: Truth, answers: Answers, times: Array, asked: FollowUp) -
     event = list(map(str, answers.classes)).index(asked.event)
     truth = _having(truth, ~np.isnan(times), "a follow-up time")
     times, events = times[truth.rows], truth.values == event
-    reach = int(np.sum((times > asked.horizon) | ((times == asked.horizon) & ~events)))
+    reach = rows_reaching(asked.horizon, times, events)
     if (early := int(np.sum(~events & (times < asked.horizon)))) and reach < FEWEST_AT_HORIZON:
         raise InputError(
             f"Only {counted(reach, 'row')} {'is' if reach == 1 else 'are'} followed for {asked.span(asked.horizon)} "
@@ -145,7 +145,7 @@ def _by_horizon(truth: Truth, answers: Answers, times: Array, asked: FollowUp) -
     columns = {name: answers.X[name].iloc[truth.rows] for name in measured}
     censoring = Censoring.at(asked.horizon, times, events, columns, truth.weights)
     rows, values = truth.rows[censoring.known], np.where(censoring.had_event, event, 1 - event)
-    said = [f"The outcome is {quote(asked.event)} {asked.by}."]
+    said = [f"The outcome is {asked.event_by}."]
     if early:
         said.append(
             f"{counted(early, 'row')} left follow-up before then, so the other {len(rows):,} are weighted to stand in "

@@ -13,6 +13,7 @@ from mkl_core.data.labels import as_labels
 from mkl_core.data.roles import require_column, with_text_names
 from mkl_core.errors import InputError
 from mkl_core.phrases import counted, quote, quoted
+from mkl_core.stats.weights import of_rows
 from mkl_core.studies.deployment.later_numbers import LaterNumbers, number_style_of
 from mkl_core.studies.deployment.remembered import origin_of
 from mkl_core.studies.deployment.spelling import label_spellings
@@ -40,7 +41,7 @@ class Truth:
         """``left_out`` masks rows of the whole table."""
         if not (kept := ~left_out[self.rows]).any():
             raise InputError("Every row with an outcome repeats another, or a training row. Give fresh rows.")
-        weights = None if self.weights is None else self.weights[kept]
+        weights = of_rows(self.weights, kept)
         return replace(self, rows=self.rows[kept], values=self.values[kept], weights=weights)
 
 

@@ -7,6 +7,7 @@ import numpy as np
 from mkl_core.arrays import Array
 from mkl_core.conformal.pvalues import clear_answers, prediction_sets
 from mkl_core.stats.coverage import rows_needed
+from mkl_core.stats.weights import of_rows
 from mkl_core.studies.decision.tariff import Tariff
 from mkl_core.studies.promise import sets_at
 
@@ -64,6 +65,6 @@ def cross_fitted_sets(
     sets = np.zeros(p.shape, dtype=bool)
     for fold in np.unique(folds):
         own = folds == fold
-        others = None if weights is None else weights[~own]
+        others = of_rows(weights, ~own)
         sets[own] = sets_at(p[own], cheapest_levels(p[~own], truth[~own], tariff, calibration_sizes, others))
     return sets
