@@ -160,7 +160,9 @@ class Visit:
         read = (
             "plot => plot.layout.yaxis.ticktext.slice(0, plot.data[0].x.length).map((t, i) => [t, plot.data[0].x[i]])"
         )
-        return dict(self.chart(key).locator(".js-plotly-plot").evaluate(read))
+        plot = self.chart(key).locator(".js-plotly-plot")
+        expect(plot).to_have_count(1, timeout=PATIENCE)  # a chart under a new key overlaps the old one for a moment
+        return dict(plot.evaluate(read))
 
     def resize(self, width):
         """Streamlit puts a chart's old height back for a moment, so the new one must hold for several frames."""
