@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 from joblib import Parallel, delayed
 from numpy.random import Generator
+from scipy import special  # a worker cannot unpickle its functions as names of __main__
 from scipy.optimize import brentq
-from scipy.special import expit
 from sklearn.metrics import roc_auc_score
 
 import mkl_core as mkl
@@ -49,7 +49,7 @@ def surveyed(rows: int, generator: Generator) -> Study:
     """Typical cases, and those with the event, are likelier to be sampled."""
     X, event = patients(10 * rows, generator)
     events = event <= HORIZON
-    chance = (0.2 + 0.8 * expit(2 * X["x0"] * (2 * events - 1))) * np.where(events, 1, 0.5)
+    chance = (0.2 + 0.8 * special.expit(2 * X["x0"] * (2 * events - 1))) * np.where(events, 1, 0.5)
     frame = X.assign(status=events.astype(int), weight=1 / chance)[generator.random(len(X)) < chance]
     return frame[:rows], {"weights": "weight"}, HORIZON
 
