@@ -111,6 +111,7 @@ def test_a_file_of_scores_alone_gets_a_report_and_a_story(asked):
     assert "none of these rows trained the model" in page
     assert "We leave our model as it is" in page
     assert "Which kernels" not in page
+    assert "Here the ordinary model" not in page
 
 
 def test_the_finding_and_the_first_chart_are_the_models_own():

@@ -139,7 +139,8 @@ def savings(facts: Facts) -> Slide:
     prices = [f"{figure(costs['miss'], 12)} for {missed}", f"{figure(costs['referral'], 12)} for a referral"]
     prices[1:1] = [f"{figure(costs['false_alarm'], 12)} for a false alarm"] * bool(facts.dataset.positive)
     key = f"Costs: {listing(prices)}, which is taken to end in the right answer."
-    key += " Here the ordinary model gives the answer that it expects to cost least, and not the likeliest."
+    if ORDINARY in shown:
+        key += " Here the ordinary model gives the answer that it expects to cost least, and not the likeliest."
     example = ["The costs are made up, and in no currency. Real ones may give another answer."] * (
         not facts.settings.costs
     )
