@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
@@ -14,6 +13,7 @@ from mkl_core.kernels.lacking import only
 from mkl_core.kernels.metric import KernelMetric, WeightedKernel
 from mkl_core.kernels.preparation_limits import PreparationLimits
 from mkl_core.kernels.prepared import prepare
+from mkl_core.lazy import cached_property
 from mkl_core.models.splits import at_most
 from mkl_core.progress import track
 from mkl_core.resources import chunks

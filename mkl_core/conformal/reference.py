@@ -2,7 +2,6 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -13,6 +12,7 @@ from mkl_core.arrays import Array
 from mkl_core.data.schema import Rows, Schema
 from mkl_core.kernels.encoding import Encoder
 from mkl_core.kernels.preparation_limits import PreparationLimits
+from mkl_core.lazy import cached_property
 from mkl_core.limits import EXACT_ROWS
 from mkl_core.models.splits import at_most
 from mkl_core.resources import chunks

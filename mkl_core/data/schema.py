@@ -2,7 +2,6 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass, field
-from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -10,6 +9,7 @@ import pandas as pd
 from mkl_core.arrays import Array
 from mkl_core.data.labels import as_labels
 from mkl_core.errors import InputError
+from mkl_core.lazy import cached_property
 from mkl_core.phrases import counted, quoted
 
 _LARGEST = 1e100

@@ -1,12 +1,12 @@
 """The weights of the exact blend's machines, on the training rows and with a new row under each candidate label."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from mkl_core.arrays import Array
 from mkl_core.ensemble.stacking import class_weights, stack_weights
+from mkl_core.lazy import cached_property
 from mkl_core.models.inputs import signs
 
 Moments = tuple[Array, Array, Array]  # of Z = [F; y]: Σ w·ZZᵀ, Σ w·Z for each output, and Σ w

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from functools import cached_property
 
 import numpy as np
 
@@ -13,6 +12,7 @@ from mkl_core.ensemble.members import Member, Term
 from mkl_core.ensemble.screening import Focus, LinkSums
 from mkl_core.ensemble.spec import BlendSpec, FittedMembers
 from mkl_core.kernels.preparation_limits import PreparationLimits
+from mkl_core.lazy import cached_property
 from mkl_core.progress import track
 from mkl_core.resources import chunks
 

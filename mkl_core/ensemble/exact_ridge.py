@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -13,6 +12,7 @@ from mkl_core.arrays import Array
 from mkl_core.ensemble.members import Coded, Term
 from mkl_core.kernels.preparation_limits import PreparationLimits
 from mkl_core.kernels.prepared import ExplicitKernel, PreparedKernel, prepare
+from mkl_core.lazy import cached_property
 
 
 class RidgeMachine:

@@ -1,13 +1,13 @@
 """What the nearest tuning rows say of a row: how near they are, and what the blend missed there."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 from scipy.optimize import nnls
 from sklearn.neighbors import NearestNeighbors
 
 from mkl_core.arrays import Array
+from mkl_core.lazy import cached_property
 
 _MOST_ROWS = 20_000
 _MOST_CELLS = 1_000_000

@@ -1,7 +1,6 @@
 """A whole dictionary as one matrix, in which linear kernels share their columns."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 
@@ -12,6 +11,7 @@ from mkl_core.kernels.encoding import Encoder
 from mkl_core.kernels.factors import FeatureMap, factorise
 from mkl_core.kernels.lacking import boost, known, only, present
 from mkl_core.kernels.normalisation import centre_features, unit_gain
+from mkl_core.lazy import cached_property
 from mkl_core.limits import EXACT_ROWS
 from mkl_core.progress import track
 from mkl_core.resources import memory_budget, require_memory

@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from functools import cached_property
 from itertools import compress
 
 import numpy as np
@@ -13,6 +12,7 @@ from sklearn.feature_extraction.text import CountVectorizer
 from mkl_core.arrays import Array
 from mkl_core.data.schema import Rows, Schema
 from mkl_core.errors import InputError
+from mkl_core.lazy import cached_property
 from mkl_core.limits import MAX_ENCODED_CATEGORIES, MIN_GAPS_FOR_LEVEL
 from mkl_core.resources import require_memory
 from mkl_core.stats import wild

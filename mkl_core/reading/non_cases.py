@@ -6,11 +6,11 @@ One rule tells them all: such a row holds nothing that cases hold in the same co
 import re
 from collections import Counter
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import takewhile
 
 import numpy as np
 
+from mkl_core.lazy import cached_property
 from mkl_core.reading.cells import CellGrid
 from mkl_core.reading.numerals import MISSING, looks_numeric
 from mkl_core.reading.options import ReadOptions

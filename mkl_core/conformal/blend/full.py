@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -18,6 +17,7 @@ from mkl_core.ensemble.committee import Committee
 from mkl_core.ensemble.exact_ridge import ExactStack, left_out_of
 from mkl_core.ensemble.risk import PlattScaling, Spread, link_weights, log_odds_moves, precision_weights
 from mkl_core.ensemble.spec import BlendSpec, FittedMembers
+from mkl_core.lazy import cached_property
 from mkl_core.models.inputs import signs
 from mkl_core.progress import track
 from mkl_core.resources import chunks

@@ -1,7 +1,6 @@
 """The blend for big tables: low-rank members, and calibration rows that they never saw."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -17,6 +16,7 @@ from mkl_core.ensemble.risk import PlattScaling
 from mkl_core.ensemble.spec import BlendSpec, FittedMembers
 from mkl_core.ensemble.stacking import outputs_of
 from mkl_core.kernels.encoding import RankCoder
+from mkl_core.lazy import cached_property
 from mkl_core.limits import EXACT_ROWS
 from mkl_core.resources import require_memory
 

@@ -1,7 +1,6 @@
 """Full conformal intervals from machines that learn from every row, under choices that the tuning rows made."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
@@ -15,6 +14,7 @@ from mkl_core.ensemble.nearby import Nearby
 from mkl_core.ensemble.spec import QUANTITY_RIDGES, QUANTITY_SHRINKAGE, FittedMembers
 from mkl_core.ensemble.stacking import least_squares_weights
 from mkl_core.kernels.preparation_limits import PreparationLimits
+from mkl_core.lazy import cached_property
 from mkl_core.progress import track
 from mkl_core.resources import chunks
 

@@ -2,7 +2,6 @@
 
 import hashlib
 from collections.abc import Iterable
-from functools import cached_property
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -12,6 +11,7 @@ from mkl_core.arrays import Array
 from mkl_core.data.schema import as_words
 from mkl_core.errors import InputError
 from mkl_core.kernels.families.base import Kernel
+from mkl_core.lazy import cached_property
 from mkl_core.phrases import quoted
 
 

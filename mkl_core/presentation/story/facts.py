@@ -1,12 +1,12 @@
 """All that the slides know. Each fact is worked out once, and only if a slide asks for it."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
 from mkl_core.data.dataset import Dataset
+from mkl_core.lazy import cached_property
 from mkl_core.phrases import level, listing
 from mkl_core.presentation.findings.decision import EXAMPLE_COSTS
 from mkl_core.presentation.story.rates import HUNDRED

@@ -3,7 +3,6 @@
 import warnings
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import cached_property
 
 import numpy as np
 from scipy.optimize import brentq
@@ -12,6 +11,7 @@ from sklearn.exceptions import ConvergenceWarning
 from mkl_core.arrays import Array
 from mkl_core.errors import InputError
 from mkl_core.kernels.design import Design
+from mkl_core.lazy import cached_property
 from mkl_core.progress import track
 from mkl_core.resources import require_memory
 from mkl_core.solvers.sparse.certificate import Problem, Solution

@@ -1,7 +1,6 @@
 """What sparsity, or class tightening, costs in referrals or in width: a sweep, read at one point and one promise."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Literal
 
 import numpy as np
@@ -9,6 +8,7 @@ import pandas as pd
 
 from mkl_core.checks import check_choice
 from mkl_core.data.dataset import Dataset
+from mkl_core.lazy import cached_property
 from mkl_core.studies.calibration.results import MethodResult, SetResult
 from mkl_core.studies.calibration.sweep import Sweep, epsilon_sweep, lambda_sweep
 from mkl_core.studies.calibration.trial import Trial

@@ -1,7 +1,6 @@
 """The held-out predictions at the promise in use. Every headline, slide, card and command reads this one result."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -9,6 +8,7 @@ import pandas as pd
 from mkl_core.arrays import Array
 from mkl_core.data.origin import ClassRecord
 from mkl_core.errors import InputError
+from mkl_core.lazy import cached_property
 from mkl_core.studies.calibration.held_out import method_study
 from mkl_core.studies.calibration.results import ALL, Among, MethodResult, SetResult
 from mkl_core.studies.dependencies import study

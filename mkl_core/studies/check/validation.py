@@ -1,13 +1,13 @@
 """What a journal asks of an external validation: whether the risks or estimates are right, and worth acting on."""
 
 from dataclasses import dataclass, field
-from functools import cached_property
 
 import numpy as np
 import pandas as pd
 from scipy import stats
 
 from mkl_core.arrays import Array
+from mkl_core.lazy import cached_property
 from mkl_core.stats import calibration_line
 from mkl_core.stats.calibration_line import reach
 from mkl_core.stats.net_benefit import decision_curve

@@ -2,7 +2,6 @@
 
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from itertools import compress
 from typing import Any
 
@@ -27,6 +26,7 @@ from mkl_core.data.labels import as_labels
 from mkl_core.data.roles import require_column, suggest_roles
 from mkl_core.data.subgroups import UNSEEN
 from mkl_core.errors import InputError
+from mkl_core.lazy import cached_property
 from mkl_core.phrases import counted, quote, quoted
 from mkl_core.reading.names import unique_names
 from mkl_core.reading.table import ReadingRecord

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
 
 from mkl_core.data.dataset import Dataset
+from mkl_core.lazy import cached_property
 from mkl_core.studies.dataset import plain_columns
 from mkl_core.studies.named_sources import sources_in
 from mkl_core.studies.settings import Settings

@@ -1,7 +1,6 @@
 """Which measurements matter: sparse MKL's weights along ε."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -11,6 +10,7 @@ from mkl_core.arrays import Array
 from mkl_core.data.dataset import Dataset
 from mkl_core.kernels.alignment import STAND_IN_CORRELATION, alike_groups
 from mkl_core.kernels.blocks import KernelSpec
+from mkl_core.lazy import cached_property
 from mkl_core.models.contributions import column_shares
 from mkl_core.models.sparse_path import PathFitter, SparsePath, SparseTask
 from mkl_core.models.validation import CrossValidation

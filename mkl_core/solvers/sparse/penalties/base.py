@@ -10,7 +10,6 @@ that are concave in t. Arrays run over kernels or over entries, as in `Layout`. 
 """
 
 from abc import ABC, abstractmethod
-from functools import cached_property
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -18,6 +17,7 @@ import numpy as np
 from mkl_core.arrays import Array
 from mkl_core.errors import InputError
 from mkl_core.kernels.design import Design, Layout
+from mkl_core.lazy import cached_property
 from mkl_core.solvers.sparse.terms import Term
 
 

@@ -1,6 +1,5 @@
 """Σ (ε_j ‖f_j‖_n + ε_j² ‖f_j‖_H), with ε_j = ε·ε̂_j."""
 
-from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -9,6 +8,7 @@ from scipy.optimize import brentq
 from mkl_core.arrays import Array
 from mkl_core.kernels.design import Design, Layout
 from mkl_core.kernels.spectra import adaptive_epsilon, principal_axes, rotated
+from mkl_core.lazy import cached_property
 from mkl_core.resources import require_memory
 from mkl_core.solvers.sparse.penalties.base import Penalty
 

@@ -1,11 +1,11 @@
 """ε Σ ‖f_j‖_H."""
 
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from mkl_core.arrays import Array
+from mkl_core.lazy import cached_property
 from mkl_core.solvers.sparse.penalties.base import Penalty
 
 

@@ -2,12 +2,12 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 from scipy.linalg import solve_triangular
 
 from mkl_core.arrays import Array
+from mkl_core.lazy import cached_property
 from mkl_core.studies.relevance.evidence.response import Response
 
 PRIOR_SPREAD = 1.5

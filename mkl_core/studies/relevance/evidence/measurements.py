@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 
 import numpy as np
 import pandas as pd
 from scipy.linalg import cho_factor, cho_solve
 
 from mkl_core.arrays import Array
+from mkl_core.lazy import cached_property
 from mkl_core.studies.relevance.evidence.additive_fit import PRIOR_SPREAD, AdditiveFit, Term
 from mkl_core.studies.relevance.evidence.bases import GAP, LEVEL, TREND, Basis, basis_of, merged
 from mkl_core.studies.relevance.evidence.response import Response

@@ -1,13 +1,13 @@
 """The outcome as the evidence models it: Gaussian for a quantity, and multinomial for classes."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 from scipy.linalg import cho_factor, cho_solve, orth, solve_triangular
 from scipy.optimize import minimize
 
 from mkl_core.arrays import Array
+from mkl_core.lazy import cached_property
 from mkl_core.stats.weights import effective_size, of_rows
 from mkl_core.studies.relevance.evidence.bases import normal_scores
 

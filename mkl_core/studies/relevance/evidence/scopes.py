@@ -1,13 +1,13 @@
 """The rows on which a column is judged, which are those that have its source, and what is allowed for there."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 import pandas as pd
 from scipy.linalg import orth
 
 from mkl_core.arrays import Array
+from mkl_core.lazy import cached_property
 from mkl_core.studies.relevance.evidence.additive_fit import Residuals
 from mkl_core.studies.relevance.evidence.bases import Basis, basis_of, orthonormal
 from mkl_core.studies.relevance.evidence.related import outcome_scores, related_p, scaled_scores, standardised

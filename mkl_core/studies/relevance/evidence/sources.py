@@ -1,7 +1,6 @@
 """A verdict for each whole source, on the rows that have it."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -10,6 +9,7 @@ from scipy.stats import false_discovery_control
 from sklearn.utils.extmath import randomized_svd
 
 from mkl_core.arrays import Array
+from mkl_core.lazy import cached_property
 from mkl_core.progress import track
 from mkl_core.studies.relevance.evidence.additive_fit import AdditiveFit
 from mkl_core.studies.relevance.evidence.bases import LEVEL, Basis, orthonormal

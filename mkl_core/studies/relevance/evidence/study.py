@@ -1,7 +1,7 @@
 """The evidence for each measurement, as one table."""
 
 from dataclasses import dataclass, field, replace
-from functools import cache, cached_property, partial
+from functools import cache, partial
 
 import numpy as np
 import pandas as pd
@@ -13,6 +13,7 @@ from mkl_core.data.dataset import Dataset
 from mkl_core.data.sources import among
 from mkl_core.errors import InputError
 from mkl_core.kernels.alignment import STAND_IN_CORRELATION, alike_groups
+from mkl_core.lazy import cached_property
 from mkl_core.models.splits import at_most
 from mkl_core.resources import memory_budget, one_thread, require_memory
 from mkl_core.stats.weights import of_rows
